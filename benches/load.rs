@@ -1,0 +1,3 @@
+//! How load time grows with the size of a file.
+
+fn main() {}

@@ -1,0 +1,3 @@
+//! The simplifier beside meshoptimizer.
+
+fn main() {}

@@ -1,0 +1,1 @@
+//! Flags for how chains are built.

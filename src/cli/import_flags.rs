@@ -1,0 +1,1 @@
+//! Flags for how model files are interpreted.

@@ -1,0 +1,67 @@
+//! Where commands write: results to standard output, all else to standard error.
+
+use std::fmt::Display;
+use std::io::{self, Write};
+use std::process::ExitCode;
+use std::sync::mpsc::{self, RecvTimeoutError};
+use std::time::Duration;
+
+use indicatif::{ProgressBar, ProgressStyle};
+use serde::Serialize;
+
+use crate::progress::Progress;
+
+#[derive(clap::Args)]
+pub struct OutputFlags {
+    /// Print the result as one JSON document
+    #[arg(long)]
+    json: bool,
+}
+
+impl OutputFlags {
+    /// Prints a command's result: as JSON if asked, or else in its readable form.
+    pub fn print(&self, result: &(impl Serialize + Display)) -> anyhow::Result<()> {
+        let text =
+            if self.json { serde_json::to_string_pretty(result)? } else { result.to_string() };
+        Ok(writeln!(io::stdout(), "{}", text.trim_end())?)
+    }
+}
+
+/// A mistake in the command's words that only shows after parsing. It exits with status 2.
+#[derive(Debug, thiserror::Error)]
+#[error("{0}")]
+pub struct BadUsage(pub String);
+
+pub fn warn(message: impl Display) {
+    // With standard error closed there is nobody to tell.
+    let _ = writeln!(io::stderr(), "warning: {message}");
+}
+
+pub fn report_failure(error: anyhow::Error) -> ExitCode {
+    if error.downcast_ref::<io::Error>().is_some_and(|e| e.kind() == io::ErrorKind::BrokenPipe) {
+        return ExitCode::SUCCESS;
+    }
+    let _ = writeln!(io::stderr(), "error: {error:#}");
+    ExitCode::from(if error.is::<BadUsage>() { 2 } else { 1 })
+}
+
+/// Runs `work` behind a progress bar, which shows only on a terminal.
+pub fn with_progress_bar<T>(label: &'static str, work: impl FnOnce(&Progress) -> T) -> T {
+    const STEPS: u64 = 1000;
+    let style =
+        ProgressStyle::with_template("{msg} {wide_bar} {percent}%").expect("a valid template");
+    let bar = ProgressBar::new(STEPS).with_style(style).with_message(label);
+    let progress = &Progress::default();
+    std::thread::scope(|scope| {
+        let (_working, finished) = mpsc::channel::<()>();
+        scope.spawn(move || {
+            while finished.recv_timeout(Duration::from_millis(100))
+                == Err(RecvTimeoutError::Timeout)
+            {
+                bar.set_position((progress.fraction() * STEPS as f32) as u64);
+            }
+            bar.finish_and_clear();
+        });
+        work(progress)
+    })
+}

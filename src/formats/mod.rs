@@ -1,0 +1,1 @@
+//! A file per format, read and written.

@@ -1,0 +1,75 @@
+//! Bounding boxes and spheres.
+
+use glam::{Affine3A, Mat3A, Vec3};
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Aabb {
+    pub min: Vec3,
+    pub max: Vec3,
+}
+
+impl Aabb {
+    pub const EMPTY: Self = Self { min: Vec3::INFINITY, max: Vec3::NEG_INFINITY };
+
+    pub fn of(points: impl IntoIterator<Item = Vec3>) -> Self {
+        points.into_iter().fold(Self::EMPTY, |all, p| all.union(Self { min: p, max: p }))
+    }
+
+    pub fn union(self, other: Self) -> Self {
+        Self { min: self.min.min(other.min), max: self.max.max(other.max) }
+    }
+
+    pub fn center(self) -> Vec3 {
+        (self.min + self.max) / 2.0
+    }
+
+    pub fn size(self) -> Vec3 {
+        self.max - self.min
+    }
+
+    /// The box around this one after a transform.
+    pub fn transformed(self, transform: Affine3A) -> Self {
+        let center = transform.transform_point3(self.center());
+        let half = transform.matrix3.abs() * (self.size() / 2.0);
+        Self { min: center - half, max: center + half }
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Sphere {
+    pub center: Vec3,
+    pub radius: f32,
+}
+
+impl Sphere {
+    /// The smallest sphere about the centre of the points' box. Engines measure distance to that
+    /// centre, so switch points carry over to them.
+    pub fn of(points: impl Iterator<Item = Vec3> + Clone) -> Self {
+        Self::around(points.map(|center| Self { center, radius: 0.0 }))
+    }
+
+    /// Like [`Self::of`], for spheres.
+    pub fn around(spheres: impl Iterator<Item = Self> + Clone) -> Self {
+        let ends = |sphere: Self| [sphere.center - sphere.radius, sphere.center + sphere.radius];
+        let bounds = Aabb::of(spheres.clone().flat_map(ends));
+        if bounds == Aabb::EMPTY {
+            return Self::default();
+        }
+        let center = bounds.center();
+        let reach = |sphere: Self| sphere.center.distance(center) + sphere.radius;
+        Self { center, radius: spheres.map(reach).fold(0.0, f32::max) }
+    }
+
+    pub fn transformed(self, transform: Affine3A) -> Self {
+        Self {
+            center: transform.transform_point3(self.center),
+            radius: self.radius * largest_scale(transform.matrix3),
+        }
+    }
+}
+
+/// The most that `linear` lengthens any vector: exact without shear, and an upper bound with it
+/// (Gershgorin's, on the eigenvalues of MᵀM).
+pub fn largest_scale(linear: Mat3A) -> f32 {
+    ((linear.transpose() * linear).abs() * Vec3::ONE).max_element().sqrt()
+}

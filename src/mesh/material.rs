@@ -1,0 +1,115 @@
+//! Metallic-roughness materials and their images, with glTF's meaning for every field.
+
+use std::sync::Arc;
+
+use glam::{Affine2, Vec2, Vec3, Vec4};
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Material {
+    pub name: String,
+    /// Linear RGBA.
+    pub base_color: Vec4,
+    pub base_color_map: Option<Texture>,
+    pub metallic: f32,
+    pub roughness: f32,
+    /// Roughness in green, metalness in blue.
+    pub metallic_roughness_map: Option<Texture>,
+    pub normal_map: Option<Texture>,
+    pub normal_scale: f32,
+    pub occlusion_map: Option<Texture>,
+    pub occlusion_strength: f32,
+    /// Linear RGB, which may exceed 1.
+    pub emissive: Vec3,
+    pub emissive_map: Option<Texture>,
+    pub alpha: Alpha,
+    pub double_sided: bool,
+    pub unlit: bool,
+}
+
+impl Default for Material {
+    /// White matte plastic. glTF's own default, a rough metal, hides a bare scan's shape.
+    fn default() -> Self {
+        Self {
+            name: String::new(),
+            base_color: Vec4::ONE,
+            base_color_map: None,
+            metallic: 0.0,
+            roughness: 0.7,
+            metallic_roughness_map: None,
+            normal_map: None,
+            normal_scale: 1.0,
+            occlusion_map: None,
+            occlusion_strength: 1.0,
+            emissive: Vec3::ZERO,
+            emissive_map: None,
+            alpha: Alpha::Opaque,
+            double_sided: false,
+            unlit: false,
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Alpha {
+    Opaque,
+    /// Drawn where alpha is at least this.
+    Mask(f32),
+    Blend,
+}
+
+/// How a material samples an image.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Texture {
+    /// An index into [`super::Model::images`].
+    pub image: usize,
+    pub uv_set: usize,
+    pub transform: UvTransform,
+    pub wrap: [Wrap; 2],
+    /// Magnified without filtering, as pixel art and palettes are.
+    pub nearest: bool,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub enum Wrap {
+    #[default]
+    Repeat,
+    Mirror,
+    Clamp,
+}
+
+/// `KHR_texture_transform`.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct UvTransform {
+    pub offset: Vec2,
+    /// Radians, counter-clockwise as the image is seen.
+    pub rotation: f32,
+    pub scale: Vec2,
+}
+
+impl Default for UvTransform {
+    fn default() -> Self {
+        Self { offset: Vec2::ZERO, rotation: 0.0, scale: Vec2::ONE }
+    }
+}
+
+impl UvTransform {
+    pub fn matrix(self) -> Affine2 {
+        // V points down, so a counter-clockwise turn is a negative angle.
+        Affine2::from_scale_angle_translation(self.scale, -self.rotation, self.offset)
+    }
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Image {
+    pub name: String,
+    /// Whether these are sRGB or linear depends on the material slot that samples them.
+    pub pixels: Arc<image::RgbaImage>,
+    /// The PNG or JPEG that `pixels` was decoded from, which an export passes on unchanged.
+    pub encoded: Option<EncodedImage>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct EncodedImage {
+    pub format: image::ImageFormat,
+    pub bytes: Arc<[u8]>,
+}

@@ -1,0 +1,73 @@
+//! Meshes, materials, skins and models as plain data.
+
+mod bounds;
+pub mod distance;
+mod material;
+mod model;
+mod normals;
+mod rig;
+pub mod shapes;
+mod tangents;
+mod vertices;
+pub mod weld;
+
+use std::ops::Range;
+
+use glam::{Affine3A, Vec3};
+
+pub use bounds::{Aabb, Sphere, largest_scale};
+pub use material::{Alpha, EncodedImage, Image, Material, Texture, UvTransform, Wrap};
+pub use model::{Model, Object, Placement};
+pub use rig::{Animation, Channel, Interpolation, Joint, Node, Pose, Property, Rig};
+pub use vertices::{BlendShape, Influences, Vertices};
+
+/// Indexed triangles, counter-clockwise from the front, in the space of their [`Object`].
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Mesh {
+    pub vertices: Vertices,
+    pub triangles: Vec<[u32; 3]>,
+    /// Consecutive runs that cover `triangles`. No vertex is used by two parts. Every generated
+    /// level of an object lists the same parts in the same order, some of them perhaps empty.
+    pub parts: Vec<Part>,
+}
+
+/// The triangles that one node draws with one material.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Part {
+    pub triangles: Range<usize>,
+    /// An index into [`Model::materials`].
+    pub material: usize,
+    /// The node whose transform is baked into these vertices, as an index into [`Rig::nodes`].
+    pub node: Option<usize>,
+}
+
+impl Mesh {
+    /// A mesh of one part, with material 0.
+    pub fn new(vertices: Vertices, triangles: Vec<[u32; 3]>) -> Self {
+        let parts = vec![Part { triangles: 0..triangles.len(), ..Part::default() }];
+        Self { vertices, triangles, parts }
+    }
+
+    pub fn corners(&self, triangle: [u32; 3]) -> [Vec3; 3] {
+        triangle.map(|vertex| self.vertices.positions[vertex as usize])
+    }
+
+    /// Adds the parts of `other` after this mesh's own.
+    pub fn append(&mut self, other: &Mesh) {
+        let (first_vertex, first_triangle) = (self.vertices.len() as u32, self.triangles.len());
+        self.vertices.append(&other.vertices);
+        self.triangles.extend(other.triangles.iter().map(|t| t.map(|v| v + first_vertex)));
+        self.parts.extend(other.parts.iter().map(|part| Part {
+            triangles: part.triangles.start + first_triangle..part.triangles.end + first_triangle,
+            ..part.clone()
+        }));
+    }
+
+    /// Bakes a transform in. A mirroring one also reverses the winding, so fronts stay fronts.
+    pub fn transform(&mut self, transform: Affine3A) {
+        self.vertices.transform(transform);
+        if transform.matrix3.determinant() < 0.0 {
+            self.triangles.iter_mut().for_each(|triangle| triangle.swap(1, 2));
+        }
+    }
+}

@@ -1,0 +1,203 @@
+//! The node hierarchy and its animations, and the poses that they give.
+
+use glam::{Affine3A, Quat, Vec3, Vec4};
+
+use super::Vertices;
+use super::vertices::normal_matrix;
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Rig {
+    /// Parents come before their children.
+    pub nodes: Vec<Node>,
+    pub animations: Vec<Animation>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Node {
+    pub name: String,
+    pub parent: Option<usize>,
+    pub translation: Vec3,
+    pub rotation: Quat,
+    pub scale: Vec3,
+    /// The resting weights of its blend shapes.
+    pub weights: Vec<f32>,
+}
+
+/// A node that moves vertices: a bone, or an animated node whose parts follow it rigidly.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Joint {
+    pub node: usize,
+    /// The inverse bind matrix. An object with joints is placed at the model's origin.
+    pub node_from_object: Affine3A,
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Animation {
+    pub name: String,
+    pub channels: Vec<Channel>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Channel {
+    pub node: usize,
+    pub property: Property,
+    pub interpolation: Interpolation,
+    /// Ascending seconds. Never empty.
+    pub times: Vec<f32>,
+    /// The property's components for each time; for a spline, in-tangent, value and out-tangent.
+    pub values: Vec<f32>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Property {
+    Translation,
+    Rotation,
+    Scale,
+    Weights,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Interpolation {
+    Step,
+    Linear,
+    CubicSpline,
+}
+
+/// Where every node is at one moment.
+#[derive(Clone, Debug)]
+pub struct Pose {
+    pub model_from_node: Vec<Affine3A>,
+    pub weights: Vec<Vec<f32>>,
+}
+
+impl Default for Node {
+    fn default() -> Self {
+        Self {
+            name: String::new(),
+            parent: None,
+            translation: Vec3::ZERO,
+            rotation: Quat::IDENTITY,
+            scale: Vec3::ONE,
+            weights: Vec::new(),
+        }
+    }
+}
+
+impl Rig {
+    pub fn rest_pose(&self) -> Pose {
+        self.pose(&Animation::default(), 0.0)
+    }
+
+    pub fn pose(&self, animation: &Animation, seconds: f32) -> Pose {
+        let mut local: Vec<_> =
+            self.nodes.iter().map(|n| (n.scale, n.rotation, n.translation)).collect();
+        let mut weights: Vec<_> = self.nodes.iter().map(|node| node.weights.clone()).collect();
+        for channel in &animation.channels {
+            let value = channel.sample(seconds);
+            let (scale, rotation, translation) = &mut local[channel.node];
+            match channel.property {
+                Property::Translation => *translation = Vec3::from_slice(&value),
+                Property::Rotation => *rotation = unit_rotation(&value),
+                Property::Scale => *scale = Vec3::from_slice(&value),
+                Property::Weights => weights[channel.node] = value,
+            }
+        }
+        let mut model_from_node: Vec<Affine3A> = Vec::with_capacity(local.len());
+        for (node, (scale, rotation, translation)) in self.nodes.iter().zip(local) {
+            let own = Affine3A::from_scale_rotation_translation(scale, rotation, translation);
+            model_from_node.push(node.parent.map_or(own, |parent| model_from_node[parent] * own));
+        }
+        Pose { model_from_node, weights }
+    }
+}
+
+impl Animation {
+    pub fn seconds(&self) -> f32 {
+        self.channels.iter().filter_map(|channel| channel.times.last().copied()).fold(0.0, f32::max)
+    }
+}
+
+impl Channel {
+    /// The value at a time, by the formulas of glTF 2.0, appendix C.
+    fn sample(&self, seconds: f32) -> Vec<f32> {
+        let next = self.times.partition_point(|&time| time <= seconds);
+        let (from, to) = (next.saturating_sub(1), next.min(self.times.len() - 1));
+        let span = self.times[to] - self.times[from];
+        let t = if span > 0.0 { (seconds - self.times[from]) / span } else { 0.0 };
+        let stride = self.values.len() / self.times.len();
+        let [a, b] = [from, to].map(|key| &self.values[key * stride..][..stride]);
+        match self.interpolation {
+            Interpolation::Step => a.to_vec(),
+            Interpolation::Linear if self.property == Property::Rotation => {
+                unit_rotation(a).slerp(unit_rotation(b), t).to_array().to_vec()
+            }
+            Interpolation::Linear => a.iter().zip(b).map(|(a, b)| a + (b - a) * t).collect(),
+            Interpolation::CubicSpline => {
+                let (width, ease) = (stride / 3, t * t * (3.0 - 2.0 * t));
+                let hermite = |i: usize| {
+                    let tangents = (1.0 - t) * a[2 * width + i] - t * b[i];
+                    a[width + i]
+                        + (b[width + i] - a[width + i]) * ease
+                        + span * t * (1.0 - t) * tangents
+                };
+                (0..width).map(hermite).collect()
+            }
+        }
+    }
+}
+
+fn unit_rotation(components: &[f32]) -> Quat {
+    Quat::from_vec4(Vec4::from_slice(components).normalize_or(Vec4::W))
+}
+
+impl Pose {
+    /// The positions, normals and tangents of `vertices` in this pose: blend shapes, then skin.
+    pub fn deform(&self, vertices: &Vertices, joints: &[Joint]) -> Vertices {
+        let mut posed = Vertices {
+            positions: vertices.positions.clone(),
+            normals: vertices.normals.clone(),
+            tangents: vertices.tangents.clone(),
+            ..Vertices::default()
+        };
+        for shape in &vertices.blend_shapes {
+            let weight = self.weights[shape.node].get(shape.weight).copied().unwrap_or(0.0);
+            if weight != 0.0 {
+                let add = |(value, offset): (&mut Vec3, &Vec3)| *value += *offset * weight;
+                posed.positions.iter_mut().zip(&shape.positions).for_each(add);
+                posed.normals.iter_mut().zip(&shape.normals).for_each(add);
+                for (tangent, offset) in posed.tangents.iter_mut().zip(&shape.tangents) {
+                    *tangent += (*offset * weight).extend(0.0);
+                }
+            }
+        }
+        let palette: Vec<_> =
+            joints.iter().map(|j| self.model_from_node[j.node] * j.node_from_object).collect();
+        for vertex in 0..posed.len() {
+            let skin = blended_joint(vertices, vertex, &palette);
+            posed.positions[vertex] = skin.transform_point3(posed.positions[vertex]);
+            if let Some(normal) = posed.normals.get_mut(vertex) {
+                *normal = (normal_matrix(skin.matrix3) * *normal).normalize_or_zero();
+            }
+            if let Some(tangent) = posed.tangents.get_mut(vertex) {
+                *tangent =
+                    (skin.matrix3 * tangent.truncate()).normalize_or_zero().extend(tangent.w);
+            }
+        }
+        posed
+    }
+}
+
+/// The weighted sum of a vertex's joint matrices; the identity for a rigid vertex.
+fn blended_joint(vertices: &Vertices, vertex: usize, palette: &[Affine3A]) -> Affine3A {
+    let (mut sum, mut rigid) = (Affine3A::ZERO, true);
+    for influences in vertices.influence_sets.iter().map(|set| set[vertex]) {
+        for (joint, weight) in influences.joints.into_iter().zip(influences.weights) {
+            if weight != 0.0 {
+                sum.matrix3 += palette[usize::from(joint)].matrix3 * weight;
+                sum.translation += palette[usize::from(joint)].translation * weight;
+                rigid = false;
+            }
+        }
+    }
+    if rigid { Affine3A::IDENTITY } else { sum }
+}

@@ -1,0 +1,1 @@
+//! Tangents for meshes that come without.

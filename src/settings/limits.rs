@@ -1,0 +1,61 @@
+//! The valid range of a numeric option, shared by flags, files and sliders.
+
+use std::fmt::Display;
+use std::ops::RangeInclusive;
+use std::str::FromStr;
+
+#[derive(Clone, Copy, Debug)]
+pub struct Limits<T> {
+    pub min: T,
+    pub max: T,
+}
+
+impl<T: Copy + PartialOrd + Display + FromStr> Limits<T> {
+    pub const fn new(min: T, max: T) -> Self {
+        Self { min, max }
+    }
+
+    pub fn range(self) -> RangeInclusive<T> {
+        self.min..=self.max
+    }
+
+    /// Refuses a value outside the range, NaN included.
+    pub fn check(self, value: T) -> Result<T, String> {
+        if self.range().contains(&value) { Ok(value) } else { Err(self.refusal()) }
+    }
+
+    /// Reads a typed value. Every failure names the range.
+    pub fn parse(self, text: &str) -> Result<T, String> {
+        self.check(text.trim().parse().map_err(|_| self.refusal())?)
+    }
+
+    /// [`Self::parse`] as a flag's value parser.
+    pub fn parser(self) -> impl Fn(&str) -> Result<T, String> + Clone {
+        move |text| self.parse(text)
+    }
+
+    fn refusal(self) -> String {
+        let kind = if "0.5".parse::<T>().is_ok() { "number" } else { "whole number" };
+        format!("must be a {kind} from {} to {}", self.min, self.max)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_refusal_names_the_range() {
+        for text in ["NaN", "inf", "-1", "2", "", "0,5"] {
+            assert_eq!(
+                Limits::new(0.0, 1.0).parse(text).unwrap_err(),
+                "must be a number from 0 to 1"
+            );
+        }
+        assert_eq!(
+            Limits::new(1, 9).parse("1.5").unwrap_err(),
+            "must be a whole number from 1 to 9"
+        );
+        assert_eq!(Limits::new(0.0, 1.0).parse(" 0.5"), Ok(0.5));
+    }
+}

@@ -1,0 +1,1 @@
+//! Quadric simplification: a mesh in; a mesh and its collapse map out.

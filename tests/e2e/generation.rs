@@ -1,0 +1,1 @@
+//! `lodscope simplify`, and the chains that it is the heart of.

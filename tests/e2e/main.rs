@@ -1,0 +1,5 @@
+//! End-to-end tests, through the binary. They are one crate so that they link once.
+
+mod formats;
+mod generation;
+mod support;
