@@ -5,6 +5,7 @@ use std::sync::Arc;
 use serde::Serialize;
 
 use crate::mesh::{Mesh, Sphere, Vertices};
+use crate::simplify::Stop;
 
 #[derive(Clone, Debug)]
 pub struct Chain {
@@ -15,7 +16,7 @@ pub struct Chain {
     pub warnings: Vec<String>,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct Level {
     pub mesh: Arc<Mesh>,
     /// ε, against level 0, in the object's units. It never falls along a chain.
@@ -23,12 +24,17 @@ pub struct Level {
     pub error_kind: ErrorKind,
     /// The way to the next level. Without one, the step dithers.
     pub morph: Option<Morph>,
+    /// The triangles that were asked for. Level 0, authored levels and error targets have none.
+    pub target: Option<usize>,
+    /// [`Stop::Target`] unless an error target or an obstacle ended the reduction.
+    pub stopped_by: Stop,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum ErrorKind {
     /// An upper bound on the two-sided Hausdorff distance.
+    #[default]
     Hausdorff,
     /// How much the picture of leaf cards changes, as a length.
     Coverage,

@@ -1,5 +1,21 @@
 //! What is built ahead of time: chains of levels, with their errors and morphs.
 
+mod authored;
+mod build;
 mod chain;
+mod descent;
+mod gauge;
+mod inspect;
+mod morph;
+mod poses;
+mod rules;
+mod single;
+#[cfg(test)]
+mod tests;
 
+pub use crate::simplify::{Stop, VertexClass};
+pub use build::build_chains;
 pub use chain::{Chain, ErrorKind, Level, Morph};
+pub use descent::Target;
+pub use inspect::{vertex_classes, vertex_deviations};
+pub use single::{Simplified, simplify_model, unique_triangles};

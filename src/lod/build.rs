@@ -1,0 +1,135 @@
+//! Building a chain for each object of a model.
+
+use rayon::prelude::*;
+
+use super::authored::authored_chain;
+use super::descent::{Descent, Target};
+use super::poses::Poses;
+use super::{Chain, Level, morph, rules, unique_triangles};
+use crate::mesh::Model;
+use crate::progress::{Cancelled, Progress};
+use crate::settings::{ChainSettings, MAX_LEVELS};
+
+/// A chain of no set length ends at about this many triangles. Fewer would save nothing beside
+/// the cost of an instance.
+const FEWEST_TRIANGLES: usize = 24;
+
+/// One chain for each of the model's objects, in their order.
+pub fn build_chains(
+    model: &Model,
+    settings: &ChainSettings,
+    progress: &Progress,
+) -> Result<Vec<Chain>, Cancelled> {
+    let total = unique_triangles(model);
+    let build = |index: usize| {
+        let object = &model.objects[index];
+        let progress =
+            progress.stage(object.levels[0].triangles.len() as f32 / total.max(1) as f32);
+        match object.levels.len() > 1 && !settings.regenerate {
+            true => authored_chain(model, object, &progress),
+            false => generated_chain(model, index, settings, &progress),
+        }
+    };
+    let mut chains: Vec<_> = on_threads(settings, || {
+        (0..model.objects.len()).into_par_iter().map(build).collect::<Result<_, _>>()
+    })?;
+    if let Some(first) = chains.first_mut() {
+        first.warnings.extend(rules::unmatched(model, settings));
+    }
+    Ok(chains)
+}
+
+/// Runs `work` on as many threads as the settings ask for.
+pub(super) fn on_threads<T: Send>(settings: &ChainSettings, work: impl FnOnce() -> T + Send) -> T {
+    let pool = |threads| rayon::ThreadPoolBuilder::new().num_threads(threads).build().ok();
+    match settings.threads.and_then(pool) {
+        Some(pool) => pool.install(work),
+        None => rayon::scope(|_| work()),
+    }
+}
+
+fn generated_chain(
+    model: &Model,
+    index: usize,
+    settings: &ChainSettings,
+    progress: &Progress,
+) -> Result<Chain, Cancelled> {
+    let (object, mesh) = (&model.objects[index], &model.objects[index].levels[0]);
+    let poses = Poses::of(model, object);
+    let levels = vec![Level { mesh: mesh.clone(), ..Level::default() }];
+    let mut chain = Chain { sphere: poses.sphere(mesh), levels, warnings: Vec::new() };
+    let targets = targets(settings, mesh.triangles.len());
+    if targets.is_empty() {
+        return progress.advance(1.0).map(|()| chain);
+    }
+    let first_without = |part| {
+        rules::rules_for(model, index, part, settings).filter_map(|rule| rule.remove_from).min()
+    };
+    let removals: Vec<_> = mesh.parts.iter().map(first_without).collect();
+    let source = rules::source(model, index, mesh, settings);
+    let mut descent = Descent::new(mesh, &source, &poses);
+    let (mut finer, mut progress) = (None, progress.clone());
+    for (position, &target) in targets.iter().enumerate() {
+        let number = chain.levels.len();
+        let mut warn = |what: String| {
+            chain.warnings.push(format!("level {number} of {:?} {what}", object.name))
+        };
+        for part in (0..removals.len()).filter(|&part| removals[part] == Some(number)) {
+            if !descent.simplifier.remove_part(part) {
+                warn("keeps a part that was to be removed, since nothing else is left".into());
+            }
+        }
+        // Most of the work is in the first levels.
+        let share = if position + 1 == targets.len() { 1.0 } else { 0.45 };
+        let step = descent.step(target, &progress.stage(share))?;
+        progress = progress.stage(1.0 - share);
+
+        let previous = &mut chain.levels[number - 1];
+        let is_smaller = |count| (1..previous.mesh.triangles.len()).contains(&count);
+        let stopped_by = step.as_ref().map(|step| step.stopped_by);
+        let Some(step) = step.filter(|step| is_smaller(step.reduction.mesh.triangles.len())) else {
+            match stopped_by.filter(|stop| !stop.is_target_met()) {
+                Some(stop) => {
+                    if number == 1 || settings.levels.is_some() {
+                        warn(format!("is left out because {}", stop.explanation()));
+                    }
+                    break;
+                }
+                None => continue,
+            }
+        };
+        let coarser = step.reduction.mesh.clone();
+        let is_removed = |part: usize| removals[part].is_some_and(|first| first <= number);
+        for material in rules::vanished_materials(model, &previous.mesh, &coarser, is_removed) {
+            warn(format!("loses {material}"));
+        }
+        let map = descent.simplifier.collapse_map(finer.as_ref(), &step.reduction);
+        previous.morph = Some(morph::along(&map, &previous.mesh, &coarser));
+        chain.levels.push(Level {
+            mesh: coarser,
+            error: step.error,
+            error_kind: step.error_kind,
+            morph: None,
+            target: if let Target::Triangles(count) = target { Some(count) } else { None },
+            stopped_by: step.stopped_by,
+        });
+        finer = Some(step.reduction);
+    }
+    progress.advance(1.0).map(|()| chain)
+}
+
+/// The targets for the levels after level 0, which has `count` triangles.
+fn targets(settings: &ChainSettings, count: usize) -> Vec<Target> {
+    let share = |ratio: f64| ((count as f64 * ratio).round() as usize).max(1);
+    let mut targets: Vec<_> = settings.errors.iter().map(|&error| Target::Error(error)).collect();
+    targets.extend(settings.triangles.iter().map(|&count| Target::Triangles(count)));
+    targets.extend(settings.ratios.iter().map(|&ratio| Target::Triangles(share(ratio.into()))));
+    if targets.is_empty() {
+        let after = |level: usize| share(f64::from(settings.ratio).powi(level as i32));
+        let fewest = if settings.levels.is_some() { 1 } else { FEWEST_TRIANGLES };
+        let levels = (1..MAX_LEVELS).take_while(|&level| after(level - 1) >= 2 * fewest);
+        targets.extend(levels.map(|level| Target::Triangles(after(level).max(fewest))));
+    }
+    targets.truncate(settings.levels.unwrap_or(MAX_LEVELS).clamp(1, MAX_LEVELS) - 1);
+    targets
+}

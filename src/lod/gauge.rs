@@ -1,0 +1,45 @@
+//! Measures a level's error against level 0.
+
+use super::poses::Poses;
+use crate::mesh::Mesh;
+use crate::mesh::distance::{SurfaceIndex, hausdorff_bound};
+use crate::progress::{Cancelled, Progress};
+
+/// The Hausdorff distance to some of a mesh's triangles, in the worst sampled pose.
+pub struct Gauge<'a> {
+    source: &'a Mesh,
+    triangles: &'a [[u32; 3]],
+    poses: &'a Poses<'a>,
+    /// Kept for an object that never deforms. One for each pose would take too much memory.
+    index: Option<SurfaceIndex>,
+}
+
+impl<'a> Gauge<'a> {
+    pub fn new(source: &'a Mesh, triangles: &'a [[u32; 3]], poses: &'a Poses<'a>) -> Self {
+        let index =
+            poses.is_empty().then(|| SurfaceIndex::new(&source.vertices.positions, triangles));
+        Self { source, triangles, poses, index }
+    }
+
+    /// An upper bound for these triangles of a level, or `at_least` if that is greater.
+    pub fn error(
+        &self,
+        level: &Mesh,
+        triangles: &[[u32; 3]],
+        at_least: f32,
+        progress: &Progress,
+    ) -> Result<f32, Cancelled> {
+        if let Some(source) = &self.index {
+            let level = SurfaceIndex::new(&level.vertices.positions, triangles);
+            return hausdorff_bound(source, &level, at_least, progress);
+        }
+        let progress = progress.stage(1.0 / self.poses.len() as f32);
+        (0..self.poses.len()).try_fold(at_least, |worst, pose| {
+            let posed =
+                |mesh, triangles| SurfaceIndex::new(&self.poses.positions(pose, mesh), triangles);
+            let (source, level) =
+                rayon::join(|| posed(self.source, self.triangles), || posed(level, triangles));
+            hausdorff_bound(&source, &level, worst, &progress)
+        })
+    }
+}

@@ -1,0 +1,44 @@
+//! Values for each vertex of a level, which show why it looks as it does.
+
+use rayon::prelude::*;
+
+use super::{VertexClass, rules};
+use crate::mesh::distance::SurfaceIndex;
+use crate::mesh::{Mesh, Model};
+use crate::settings::ChainSettings;
+use crate::simplify;
+
+/// How the simplifier sees each vertex of one of an object's levels.
+pub fn vertex_classes(
+    model: &Model,
+    object: usize,
+    level: &Mesh,
+    settings: &ChainSettings,
+) -> Vec<VertexClass> {
+    simplify::vertex_classes(&rules::source(model, object, level, settings))
+}
+
+/// For each vertex of a level, the greatest distance between it and the source nearby. A fitted
+/// vertex can lie on the source although its triangles cut off a whole feature, so each source
+/// vertex also counts for the level's vertex that is nearest to its closest point.
+pub fn vertex_deviations(source: &Mesh, level: &Mesh) -> Vec<f32> {
+    let (on_source, on_level) =
+        rayon::join(|| SurfaceIndex::of(source), || SurfaceIndex::of(level));
+    let distance = |&position| on_source.closest(position).map_or(0.0, |closest| closest.distance);
+    let mut deviations: Vec<_> = level.vertices.positions.par_iter().map(distance).collect();
+
+    let mut is_used = vec![false; source.vertices.len()];
+    source.triangles.as_flattened().iter().for_each(|&vertex| is_used[vertex as usize] = true);
+    let used = source.vertices.positions.par_iter().zip(is_used).filter(|&(_, is_used)| is_used);
+    let missed = used.filter_map(|(&position, _)| {
+        let closest = on_level.closest(position)?;
+        Some((
+            level.triangles[closest.triangle][closest.barycentrics.max_position()],
+            closest.distance,
+        ))
+    });
+    for (vertex, distance) in missed.collect::<Vec<_>>() {
+        deviations[vertex as usize] = deviations[vertex as usize].max(distance);
+    }
+    deviations
+}

@@ -1,0 +1,79 @@
+//! Which parts the user's rules are about.
+
+use crate::mesh::{Mesh, Model, Part};
+use crate::settings::{ChainSettings, PartRule};
+use crate::simplify::{PartControl, Source};
+
+/// The rules that name a part's material, its node or a node above it, or its object.
+pub fn rules_for<'a>(
+    model: &'a Model,
+    object: usize,
+    part: &Part,
+    settings: &'a ChainSettings,
+) -> impl Iterator<Item = &'a PartRule> {
+    let mut names = Vec::new();
+    if !settings.rules.is_empty() {
+        let placements = model.placements.iter().filter(|placement| placement.object == object);
+        let nodes = part.node.into_iter().chain(placements.filter_map(|placement| placement.node));
+        let lineage =
+            |node| std::iter::successors(Some(node), |&n: &usize| model.rig.nodes[n].parent);
+        names.extend(nodes.flat_map(lineage).map(|node| &model.rig.nodes[node].name));
+        names.extend([&model.materials[part.material].name, &model.objects[object].name]);
+    }
+    settings.rules.iter().filter(move |rule| names.contains(&&rule.name))
+}
+
+/// One of an object's meshes, ready for the simplifier.
+pub fn source<'a>(
+    model: &'a Model,
+    object: usize,
+    mesh: &'a Mesh,
+    settings: &ChainSettings,
+) -> Source<'a> {
+    let control = |part| {
+        rules_for(model, object, part, settings).fold(PartControl::default(), |all, rule| {
+            PartControl {
+                importance: (all.importance * rule.importance)
+                    .clamp(PartRule::IMPORTANCE.min, PartRule::IMPORTANCE.max),
+                lock: all.lock || rule.lock,
+            }
+        })
+    };
+    Source::new(mesh, settings.simplify, mesh.parts.iter().map(control).collect())
+}
+
+/// A warning for each rule that is about nothing.
+pub fn unmatched(model: &Model, settings: &ChainSettings) -> Vec<String> {
+    let mut waiting: Vec<_> = settings.rules.iter().map(|rule| &rule.name).collect();
+    for (index, object) in model.objects.iter().enumerate() {
+        for rule in object.levels[0].parts.iter().flat_map(|p| rules_for(model, index, p, settings))
+        {
+            waiting.retain(|&name| *name != rule.name);
+        }
+    }
+    waiting
+        .iter()
+        .map(|name| format!("no node or material with triangles is named {name:?}"))
+        .collect()
+}
+
+/// A warning for each material that `finer` draws and `coarser` does not, unless a rule says so.
+pub fn vanished_materials(
+    model: &Model,
+    finer: &Mesh,
+    coarser: &Mesh,
+    is_removed: impl Fn(usize) -> bool,
+) -> Vec<String> {
+    let drawn = |part: &&Part| !part.triangles.is_empty();
+    let kept: rustc_hash::FxHashSet<_> =
+        coarser.parts.iter().filter(drawn).map(|part| part.material).collect();
+    let expected =
+        finer.parts.iter().enumerate().filter(|(index, part)| drawn(part) && !is_removed(*index));
+    let lost: std::collections::BTreeSet<_> =
+        expected.map(|(_, part)| part.material).filter(|m| !kept.contains(m)).collect();
+    let name = |material: usize| match model.materials[material].name.as_str() {
+        "" => format!("material {material}"),
+        name => format!("material {name:?}"),
+    };
+    lost.into_iter().map(name).collect()
+}

@@ -1,0 +1,139 @@
+//! One simplified copy of a whole model.
+
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use super::build::on_threads;
+use super::descent::{Descent, Target};
+use super::poses::Poses;
+use super::{ErrorKind, Stop, rules};
+use crate::mesh::{Material, Model, largest_scale};
+use crate::progress::{Cancelled, Progress};
+use crate::settings::ChainSettings;
+
+pub struct Simplified {
+    pub model: Model,
+    /// Repeated objects count once.
+    pub triangles: usize,
+    /// The greatest of any placement, in the model's units.
+    pub error: f32,
+    pub error_kind: ErrorKind,
+    pub stopped_by: Stop,
+    /// How often a step was priced.
+    pub evaluations: u64,
+    pub simplifying: Duration,
+    pub measuring: Duration,
+    pub warnings: Vec<String>,
+}
+
+/// The triangles of level 0, with repeated objects counted once.
+pub fn unique_triangles(model: &Model) -> usize {
+    model.objects.iter().map(|object| object.levels[0].triangles.len()).sum()
+}
+
+/// Reduces level 0 of every object. A triangle target is shared in proportion to their sizes.
+pub fn simplify_model(
+    model: &Model,
+    target: Target,
+    settings: &ChainSettings,
+    progress: &Progress,
+) -> Result<Simplified, Cancelled> {
+    let mut result = Simplified {
+        model: model.clone(),
+        triangles: 0,
+        error: 0.0,
+        error_kind: ErrorKind::Hausdorff,
+        stopped_by: if let Target::Error(_) = target { Stop::Error } else { Stop::Target },
+        evaluations: 0,
+        simplifying: Duration::ZERO,
+        measuring: Duration::ZERO,
+        warnings: rules::unmatched(model, settings),
+    };
+    let mut scales = vec![0f32; model.objects.len()];
+    for placement in &model.placements {
+        let scale = &mut scales[placement.object];
+        *scale = scale.max(largest_scale(placement.model_from_object.matrix3));
+    }
+    let size = |object: usize| model.objects[object].levels[0].triangles.len();
+    // Small objects miss their shares most often, so they go first and the large make up for it.
+    let mut order: Vec<_> = (0..model.objects.len()).collect();
+    order.sort_by_key(|&object| size(object));
+    let (total, mut waiting) = (unique_triangles(model), unique_triangles(model));
+    on_threads(settings, || {
+        order.into_iter().try_for_each(|object| {
+            let own = match target {
+                Target::Error(error) => {
+                    Target::Error(error / scales[object].max(f32::MIN_POSITIVE))
+                }
+                Target::Triangles(count) => {
+                    let left = count.min(total).saturating_sub(result.triangles);
+                    Target::Triangles(left * size(object) / waiting.max(1))
+                }
+            };
+            waiting -= size(object);
+            let progress = progress.stage(size(object) as f32 / total.max(1) as f32);
+            result.reduce_object(model, object, own, scales[object], settings, &progress)
+        })
+    })?;
+    if let Target::Triangles(count) = target {
+        result.stopped_by = match result.stopped_by {
+            _ if result.triangles <= count => Stop::Target,
+            Stop::Target => Stop::Minimum,
+            obstacle => obstacle,
+        };
+    }
+    if settings.simplify.positions_only {
+        result.model.materials.iter_mut().for_each(drop_textures);
+        result.model.images.clear();
+    }
+    Ok(result)
+}
+
+impl Simplified {
+    fn reduce_object(
+        &mut self,
+        model: &Model,
+        index: usize,
+        target: Target,
+        scale: f32,
+        settings: &ChainSettings,
+        progress: &Progress,
+    ) -> Result<(), Cancelled> {
+        let start = Instant::now();
+        let (object, mesh) = (&model.objects[index], &model.objects[index].levels[0]);
+        let (source, poses) =
+            (rules::source(model, index, mesh, settings), Poses::of(model, object));
+        let mut descent = Descent::new(mesh, &source, &poses);
+        let step = match descent.step(target, progress)? {
+            Some(step) => step,
+            None => descent.step(Target::Triangles(usize::MAX), progress)?.expect("a count is met"),
+        };
+        self.measuring += descent.time_measuring();
+        self.simplifying += start.elapsed() - descent.time_measuring();
+        self.evaluations += descent.simplifier.evaluations();
+
+        let reduced: Arc<_> = step.reduction.mesh;
+        let lost = rules::vanished_materials(model, mesh, &reduced, |_| false);
+        self.warnings
+            .extend(lost.iter().map(|material| format!("{:?} loses {material}", object.name)));
+        self.triangles += reduced.triangles.len();
+        if step.error * scale > self.error {
+            (self.error, self.error_kind) = (step.error * scale, step.error_kind);
+        }
+        if !step.stopped_by.is_target_met() {
+            self.stopped_by = step.stopped_by;
+        }
+        self.model.objects[index].levels = vec![reduced];
+        self.model.objects[index].screen_coverage.clear();
+        Ok(())
+    }
+}
+
+/// Without UVs nothing can be sampled.
+fn drop_textures(material: &mut Material) {
+    material.base_color_map = None;
+    material.metallic_roughness_map = None;
+    material.normal_map = None;
+    material.occlusion_map = None;
+    material.emissive_map = None;
+}

@@ -1,1 +1,0 @@
-//! Distances between surfaces.

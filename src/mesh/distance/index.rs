@@ -1,0 +1,248 @@
+//! A four-way bounding volume hierarchy that finds the closest point of a surface.
+
+use glam::{Vec3, Vec3A, Vec4};
+use rayon::prelude::*;
+
+use super::lanes::{Lanes, closest_on_triangle};
+use crate::mesh::{Aabb, Mesh};
+
+/// Below this many triangles, handing work to another thread costs more than doing it.
+const PARALLEL_TRIANGLES: usize = 4096;
+
+/// A surface, arranged for closest-point queries. It keeps its own copy of the geometry.
+pub struct SurfaceIndex {
+    nodes: Vec<Node>,
+    /// Four neighbouring triangles each. The last repeats a triangle to fill its lanes.
+    leaves: Vec<[Lanes; 3]>,
+    /// The caller's number for the triangle in each slot, which is a leaf and a lane.
+    triangles: Vec<u32>,
+    bounds: Aabb,
+}
+
+/// The point of a surface that is closest to another point.
+#[derive(Clone, Copy, Debug)]
+pub struct Closest {
+    pub triangle: usize,
+    /// The weights of the triangle's three corners.
+    pub barycentrics: Vec3,
+    pub position: Vec3,
+    pub distance: f32,
+}
+
+#[derive(Clone, Copy)]
+struct Node {
+    min: Lanes,
+    max: Lanes,
+    /// Nodes, or leaves with [`LEAF`] set. An unused child has an empty box.
+    children: [u32; 4],
+}
+
+const LEAF: u32 = 1 << 31;
+
+/// A triangle while the tree is built.
+#[derive(Clone, Copy)]
+struct Item {
+    center: Vec3,
+    triangle: u32,
+}
+
+impl SurfaceIndex {
+    pub fn of(mesh: &Mesh) -> Self {
+        Self::new(&mesh.vertices.positions, &mesh.triangles)
+    }
+
+    pub fn new(positions: &[Vec3], triangles: &[[u32; 3]]) -> Self {
+        let corners = |triangle: u32| triangles[triangle as usize].map(|v| positions[v as usize]);
+        let item = |triangle| Item { center: corners(triangle).into_iter().sum(), triangle };
+        let mut items: Vec<_> = (0..triangles.len() as u32).map(item).collect();
+        sort_into_leaves(&mut items);
+
+        let mut triangles: Vec<_> = items.into_iter().map(|item| item.triangle).collect();
+        if let Some(&last) = triangles.last() {
+            triangles.resize(triangles.len().next_multiple_of(4), last);
+        }
+        let leaf = |four: &[u32]| {
+            let four = [0, 1, 2, 3].map(|lane| corners(four[lane]));
+            [0, 1, 2].map(|corner| Lanes::of(four.map(|triangle| triangle[corner])))
+        };
+        let leaves = triangles.par_chunks(4).with_min_len(PARALLEL_TRIANGLES).map(leaf).collect();
+        let mut index = Self { nodes: Vec::new(), leaves, triangles, bounds: Aabb::EMPTY };
+        index.nodes.reserve(index.leaves.len() / 2);
+        index.bounds = index.add_node(0, index.leaves.len());
+        index
+    }
+
+    /// The closest point, unless the surface has no triangles.
+    pub fn closest(&self, point: Vec3) -> Option<Closest> {
+        self.closest_among(point, |_| true)
+    }
+
+    /// The closest point on the triangles that `accepts` lets through.
+    pub fn closest_among(&self, point: Vec3, accepts: impl Fn(usize) -> bool) -> Option<Closest> {
+        let accepts = |slot: usize| accepts(self.triangles[slot] as usize);
+        let (slot, _) = self.search(point, f32::INFINITY, accepts)?;
+        let [a, b, c] = self.corners(slot);
+        let (barycentrics, squared) = closest_on_triangle(point, [a, b, c]);
+        Some(Closest {
+            triangle: self.triangles[slot] as usize,
+            barycentrics,
+            position: a + (b - a) * barycentrics.y + (c - a) * barycentrics.z,
+            distance: squared.sqrt(),
+        })
+    }
+
+    /// The slot of the closest triangle and the squared distance to it. The search is quickest
+    /// if the slot `guess` is near.
+    pub(super) fn nearest_slot(&self, point: Vec3, guess: usize) -> (usize, f32) {
+        let distances = Lanes::splat(point).squared_distances_to_triangles(&self.leaves[guess / 4]);
+        let guess = (guess / 4 * 4 + distances.min_position(), distances.min_element());
+        self.search(point, guess.1, |_| true).unwrap_or(guess)
+    }
+
+    pub(super) fn slots(&self) -> usize {
+        self.triangles.len()
+    }
+
+    pub(super) fn corners(&self, slot: usize) -> [Vec3; 3] {
+        let [a, b, c] = &self.leaves[slot / 4];
+        [a.lane(slot % 4), b.lane(slot % 4), c.lane(slot % 4)]
+    }
+
+    pub(super) fn bounds(&self) -> Aabb {
+        self.bounds
+    }
+
+    /// Visits nearer children first, and skips whatever cannot beat the squared distance `best`.
+    #[inline]
+    fn search(
+        &self,
+        point: Vec3,
+        mut best: f32,
+        accepts: impl Fn(usize) -> bool,
+    ) -> Option<(usize, f32)> {
+        let point = Lanes::splat(point);
+        let mut found = None;
+        // Three waiting children for each of at most 16 levels.
+        let mut waiting = [(0u32, 0f32); 52];
+        let mut count = 1;
+        while count > 0 {
+            count -= 1;
+            let (child, distance) = waiting[count];
+            if distance >= best {
+                continue;
+            }
+            if child & LEAF != 0 {
+                let leaf = (child & !LEAF) as usize;
+                let distances = point.squared_distances_to_triangles(&self.leaves[leaf]);
+                for lane in lanes_below(distances, best) {
+                    if distances[lane] < best && accepts(leaf * 4 + lane) {
+                        (best, found) = (distances[lane], Some(leaf * 4 + lane));
+                    }
+                }
+                continue;
+            }
+            let node = &self.nodes[child as usize];
+            let distances = point.squared_distances_to_boxes(node.min, node.max);
+            let first = count;
+            for lane in lanes_below(distances, best) {
+                waiting[count] = (node.children[lane], distances[lane]);
+                if count > first && waiting[count].1 > waiting[count - 1].1 {
+                    waiting.swap(count, count - 1);
+                }
+                count += 1;
+            }
+        }
+        found.map(|slot| (slot, best))
+    }
+
+    /// Adds the subtree over `count` leaves, split as [`sort_into_leaves`] did, and returns its box.
+    fn add_node(&mut self, first: usize, count: usize) -> Aabb {
+        let node = self.nodes.len();
+        let nowhere = Lanes::splat(Vec3::ZERO);
+        self.nodes.push(Node { min: nowhere, max: nowhere, children: [0; 4] });
+        let half = count.div_ceil(2);
+        let cuts = [0, half.div_ceil(2), half, half + (count - half).div_ceil(2), count];
+        let (mut boxes, mut children) = ([Aabb::EMPTY; 4], [0; 4]);
+        for lane in 0..4 {
+            let (first, count) = (first + cuts[lane], cuts[lane + 1] - cuts[lane]);
+            if count == 1 {
+                children[lane] = first as u32 | LEAF;
+                boxes[lane] = leaf_bounds(&self.leaves[first]);
+            } else if count > 1 {
+                children[lane] = self.nodes.len() as u32;
+                boxes[lane] = self.add_node(first, count);
+            }
+        }
+        let (min, max) = (Lanes::of(boxes.map(|b| b.min)), Lanes::of(boxes.map(|b| b.max)));
+        self.nodes[node] = Node { min, max, children };
+        boxes.into_iter().fold(Aabb::EMPTY, Aabb::union)
+    }
+}
+
+#[inline]
+fn lanes_below(values: Vec4, limit: f32) -> impl Iterator<Item = usize> {
+    let mut mask = values.cmplt(Vec4::splat(limit)).bitmask();
+    std::iter::from_fn(move || {
+        let lane = (mask != 0).then(|| mask.trailing_zeros() as usize & 3);
+        mask &= mask.wrapping_sub(1);
+        lane
+    })
+}
+
+fn leaf_bounds([a, b, c]: &[Lanes; 3]) -> Aabb {
+    let axes = [[a.x, b.x, c.x], [a.y, b.y, c.y], [a.z, b.z, c.z]];
+    Aabb {
+        min: axes.map(|[a, b, c]| a.min(b).min(c).min_element()).into(),
+        max: axes.map(|[a, b, c]| a.max(b).max(c).max_element()).into(),
+    }
+}
+
+/// Halves the triangles along their longest axis, in whole leaves, and then each half.
+fn sort_into_leaves(items: &mut [Item]) {
+    if items.len() <= 4 {
+        return;
+    }
+    let centers = items.iter().step_by(items.len().div_ceil(64)).map(|i| Vec3A::from(i.center));
+    let (min, max) = centers
+        .fold((Vec3A::INFINITY, Vec3A::NEG_INFINITY), |(min, max), c| (min.min(c), max.max(c)));
+    let axis = (max - min).max_position();
+    let middle = items.len().div_ceil(4).div_ceil(2) * 4;
+    items.select_nth_unstable_by(middle, |a, b| a.center[axis].total_cmp(&b.center[axis]));
+    let (low, high) = items.split_at_mut(middle);
+    if middle > PARALLEL_TRIANGLES {
+        rayon::join(|| sort_into_leaves(low), || sort_into_leaves(high));
+    } else {
+        sort_into_leaves(low);
+        sort_into_leaves(high);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn agrees_with_trying_every_triangle_even_when_many_are_degenerate() {
+        let mut rng = fastrand::Rng::with_seed(1);
+        for count in [1, 3, 4, 5, 17, 300] {
+            let mut on_grid = || Vec3::from_array([(); 3].map(|()| rng.i32(0..5) as f32));
+            let positions: Vec<_> = (0..count * 3).map(|_| on_grid()).collect();
+            let triangles: Vec<_> = (0..count).map(|t| [3 * t, 3 * t + 1, 3 * t + 2]).collect();
+            let index = SurfaceIndex::new(&positions, &triangles);
+            for _ in 0..100 {
+                let point = on_grid() * 1.3 - 0.7;
+                let to =
+                    |t: &[u32; 3]| closest_on_triangle(point, t.map(|v| positions[v as usize]));
+                let expected = triangles.iter().map(|t| to(t).1).fold(f32::MAX, f32::min).sqrt();
+                let found = index.closest(point).unwrap();
+                assert!((found.distance - expected).abs() < 1e-5);
+                assert!((found.position.distance(point) - expected).abs() < 1e-5);
+            }
+        }
+    }
+
+    #[test]
+    fn nothing_is_closest_on_an_empty_surface() {
+        assert!(SurfaceIndex::new(&[], &[]).closest(Vec3::ZERO).is_none());
+    }
+}

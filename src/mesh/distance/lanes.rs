@@ -1,0 +1,124 @@
+//! Point-triangle distance, four at a time and without branches.
+
+use std::ops::{Mul, Sub};
+
+use glam::{Vec3, Vec4};
+
+/// Four vectors, one in each SIMD lane.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Lanes {
+    pub x: Vec4,
+    pub y: Vec4,
+    pub z: Vec4,
+}
+
+impl Lanes {
+    pub fn splat(v: Vec3) -> Self {
+        Self { x: Vec4::splat(v.x), y: Vec4::splat(v.y), z: Vec4::splat(v.z) }
+    }
+
+    pub fn of(vectors: [Vec3; 4]) -> Self {
+        let [x, y, z] = [0, 1, 2].map(|axis| Vec4::from_array(vectors.map(|v| v[axis])));
+        Self { x, y, z }
+    }
+
+    pub fn lane(&self, lane: usize) -> Vec3 {
+        Vec3::new(self.x[lane], self.y[lane], self.z[lane])
+    }
+
+    /// The squared distance from each point to the box in its lane.
+    #[inline]
+    pub fn squared_distances_to_boxes(self, min: Self, max: Self) -> Vec4 {
+        let outside = |p: Vec4, min: Vec4, max: Vec4| (min - p).max(p - max).max(Vec4::ZERO);
+        let gap = Self {
+            x: outside(self.x, min.x, max.x),
+            y: outside(self.y, min.y, max.y),
+            z: outside(self.z, min.z, max.z),
+        };
+        gap.dot(gap)
+    }
+
+    /// The squared distance from each point to the triangle in its lane. It is always the
+    /// distance to some point of the triangle, so rounding on a sliver cannot make it too small.
+    #[inline]
+    pub fn squared_distances_to_triangles(self, &[a, b, c]: &[Self; 3]) -> Vec4 {
+        let (ab, ac, ap) = (b - a, c - a, self - a);
+        let to_edge = |offset: Self, edge: Self| {
+            let along = offset.dot(edge) / edge.dot(edge).max(Vec4::splat(f32::MIN_POSITIVE));
+            let gap = offset - edge * along.clamp(Vec4::ZERO, Vec4::ONE);
+            gap.dot(gap)
+        };
+        let to_outline = to_edge(ap, ab).min(to_edge(ap, ac)).min(to_edge(self - b, c - b));
+
+        // Without area these are NaN, which fails every comparison.
+        let normal = ab.cross(ac);
+        let (twist, scale) = (normal.cross(ap), normal.dot(normal).recip());
+        let (v, w) = (twist.dot(ac) * scale, -twist.dot(ab) * scale);
+        let inside = v.cmpge(Vec4::ZERO) & w.cmpge(Vec4::ZERO) & (v + w).cmple(Vec4::ONE);
+        let gap = ap - ab * v - ac * w;
+        Vec4::select(inside, gap.dot(gap).min(to_outline), to_outline)
+    }
+
+    #[inline]
+    fn dot(self, other: Self) -> Vec4 {
+        self.x * other.x + self.y * other.y + self.z * other.z
+    }
+
+    #[inline]
+    fn cross(self, other: Self) -> Self {
+        Self {
+            x: self.y * other.z - self.z * other.y,
+            y: self.z * other.x - self.x * other.z,
+            z: self.x * other.y - self.y * other.x,
+        }
+    }
+}
+
+impl Sub for Lanes {
+    type Output = Self;
+
+    #[inline]
+    fn sub(self, other: Self) -> Self {
+        Self { x: self.x - other.x, y: self.y - other.y, z: self.z - other.z }
+    }
+}
+
+impl Mul<Vec4> for Lanes {
+    type Output = Self;
+
+    #[inline]
+    fn mul(self, factor: Vec4) -> Self {
+        Self { x: self.x * factor, y: self.y * factor, z: self.z * factor }
+    }
+}
+
+/// The barycentric coordinates of a triangle's closest point, and the squared distance to it.
+pub fn closest_on_triangle(point: Vec3, corners: [Vec3; 3]) -> (Vec3, f32) {
+    let [a, b, c] = corners.map(|corner| (corner - point).to_vec3a());
+    let normal = (b - a).cross(c - a);
+    let twist = a.cross(normal) / normal.length_squared();
+    let (v, w) = (twist.dot(c - a), -twist.dot(b - a));
+    let is_inside = v >= 0.0 && w >= 0.0 && v + w <= 1.0;
+    let inside = (Vec3::new(1.0 - v - w, v, w), (a + (b - a) * v + (c - a) * w).length_squared());
+    // On a sliver these coordinates are mostly rounding, and an edge may be nearer.
+    let is_sliver =
+        normal.length_squared() < 1e-4 * (b - a).length_squared() * (c - a).length_squared();
+    if is_inside && !is_sliver {
+        return inside;
+    }
+    let on_edge = |from: glam::Vec3A, to: glam::Vec3A| {
+        let edge = to - from;
+        let t = (-from.dot(edge) / edge.length_squared().max(f32::MIN_POSITIVE)).clamp(0.0, 1.0);
+        (t, (from + edge * t).length_squared())
+    };
+    let ((s, ab), (t, bc), (u, ca)) = (on_edge(a, b), on_edge(b, c), on_edge(c, a));
+    if is_inside && inside.1 < ab.min(bc).min(ca) {
+        inside
+    } else if ab <= bc && ab <= ca {
+        (Vec3::new(1.0 - s, s, 0.0), ab)
+    } else if bc <= ca {
+        (Vec3::new(0.0, 1.0 - t, t), bc)
+    } else {
+        (Vec3::new(u, 0.0, 1.0 - u), ca)
+    }
+}

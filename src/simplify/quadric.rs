@@ -1,0 +1,135 @@
+//! Sums of squared distances to planes: Q = Σ w·ppᵀ.
+
+use std::ops::{Add, AddAssign};
+
+use glam::{Vec3A, Vec3Swizzles};
+
+/// Q(x) = xᵀAx + 2bᵀx + c, where x is an offset from the point that owns the quadric. About a
+/// common origin, the small errors of a fine mesh would drown in the rounding of an `f32`.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Quadric {
+    /// The diagonal of A.
+    squares: Vec3A,
+    /// A's xy, yz and zx.
+    products: Vec3A,
+    linear: Vec3A,
+    constant: f32,
+    /// The weight of the faces among its planes.
+    pub area: f32,
+}
+
+impl Quadric {
+    /// weight·(gradient·x + value)². For a unit gradient, that is the squared distance to a plane.
+    #[inline]
+    pub fn square_of(gradient: Vec3A, value: f32, weight: f32) -> Self {
+        let weighted = gradient * weight;
+        Self {
+            squares: weighted * gradient,
+            products: weighted * gradient.yzx(),
+            linear: weighted * value,
+            constant: weight * value * value,
+            area: 0.0,
+        }
+    }
+
+    #[inline]
+    pub fn at(&self, x: Vec3A) -> f32 {
+        (self.times(x) + self.linear * 2.0).dot(x) + self.constant
+    }
+
+    /// The same function about an origin that lies at `offset` from the present one.
+    #[inline]
+    pub fn about(&self, offset: Vec3A) -> Self {
+        let linear = self.times(offset) + self.linear;
+        Self { linear, constant: (linear + self.linear).dot(offset) + self.constant, ..*self }
+    }
+
+    /// Where Q is least, drawn towards `anchor` with a share `pull` of A's trace. That decides
+    /// the directions in which A is singular, as on a plane or a crease.
+    #[inline]
+    pub fn minimum(&self, anchor: Vec3A, pull: f32) -> Vec3A {
+        let [xx, yy, zz] = (self.squares + self.squares.element_sum() * pull).to_array();
+        let [xy, yz, zx] = self.products.to_array();
+        let [bx, by, bz] = (-(self.times(anchor) + self.linear)).to_array();
+        // LDLᵀ, which unlike Cramer's rule stays accurate for a nearly flat neighbourhood.
+        let (l10, l20) = (xy / xx, zx / xx);
+        let (d1, e) = (yy - l10 * xy, yz - l10 * zx);
+        let (l21, ry) = (e / d1, by - l10 * bx);
+        let z = (bz - l20 * bx - l21 * ry) / (zz - l20 * zx - l21 * e);
+        let y = ry / d1 - l21 * z;
+        let step = Vec3A::new(bx / xx - l10 * y - l20 * z, y, z);
+        if step.is_finite() { anchor + step } else { anchor }
+    }
+
+    /// A·x.
+    #[inline]
+    pub fn times(&self, x: Vec3A) -> Vec3A {
+        self.squares * x + self.products * x.yzx() + self.products.zxy() * x.zxy()
+    }
+
+    /// The same curvature, with the slope 2·`linear` at the origin.
+    #[inline]
+    pub fn with_linear(self, linear: Vec3A) -> Self {
+        Self { linear, ..self }
+    }
+
+    #[inline]
+    pub fn scaled(&self, factor: f32) -> Self {
+        Self {
+            squares: self.squares * factor,
+            products: self.products * factor,
+            linear: self.linear * factor,
+            constant: self.constant * factor,
+            area: self.area * factor,
+        }
+    }
+}
+
+impl Add for Quadric {
+    type Output = Self;
+
+    #[inline]
+    fn add(self, other: Self) -> Self {
+        Self {
+            squares: self.squares + other.squares,
+            products: self.products + other.products,
+            linear: self.linear + other.linear,
+            constant: self.constant + other.constant,
+            area: self.area + other.area,
+        }
+    }
+}
+
+impl AddAssign for Quadric {
+    #[inline]
+    fn add_assign(&mut self, other: Self) {
+        *self = *self + other;
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn planes_through(point: Vec3A, normals: &[Vec3A]) -> Quadric {
+        let plane = |&normal: &Vec3A| Quadric::square_of(normal, -normal.dot(point), 1.0);
+        normals.iter().map(plane).fold(Quadric::default(), Add::add)
+    }
+
+    #[test]
+    fn three_planes_meet_at_their_corner_from_any_origin() {
+        let (corner, origin) = (Vec3A::new(1.0, 2.0, 3.0), Vec3A::new(-1.0, 0.5, 2.0));
+        let quadric = planes_through(corner, &[Vec3A::X, Vec3A::new(0.6, 0.8, 0.0), Vec3A::ONE]);
+        let found = quadric.about(origin).minimum(Vec3A::ZERO, 1e-7);
+        assert!((found + origin).distance(corner) < 1e-3);
+        assert!((quadric.about(origin).at(Vec3A::ZERO) - quadric.at(origin)).abs() < 1e-4);
+    }
+
+    #[test]
+    fn a_singular_quadric_stays_near_its_anchor() {
+        let anchor = Vec3A::new(5.0, 7.0, 1.0);
+        let on_plane = planes_through(Vec3A::ZERO, &[Vec3A::Z]).minimum(anchor, 1e-5);
+        assert!(on_plane.distance(anchor.with_z(0.0)) < 1e-4);
+        assert_eq!(Quadric::default().minimum(anchor, 1e-5), anchor);
+    }
+}
