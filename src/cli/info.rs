@@ -1,10 +1,201 @@
 //! `lodscope info`.
 
+use std::fmt::{self, Display};
+use std::path::PathBuf;
+
+use serde::Serialize;
+
+use super::import_flags::ImportFlags;
+use super::output::{self, OutputFlags};
+use crate::formats;
+use crate::mesh::{Aabb, Alpha, Model};
+use crate::settings::ImportSettings;
+
+/// Describe a model: its objects, authored levels and materials, and what is not shown or kept
 #[derive(clap::Args)]
-pub struct Command {}
+pub struct Command {
+    /// A glTF, GLB, OBJ, PLY, STL or FBX file
+    model: PathBuf,
+    #[command(flatten)]
+    output: OutputFlags,
+    #[command(flatten)]
+    import: ImportFlags,
+}
 
 impl Command {
     pub fn run(self) -> anyhow::Result<()> {
-        anyhow::bail!("not built yet")
+        let mut settings = ImportSettings::default();
+        self.import.apply(&mut settings);
+        let model = formats::read_model(&self.model, &settings)?;
+        model.warnings.iter().for_each(output::warn);
+        self.output.print(&Info::of(&model))
     }
+}
+
+#[derive(Serialize)]
+struct Info<'a> {
+    name: &'a str,
+    triangles: u64,
+    radius: f32,
+    bounds: Bounds,
+    objects: Vec<ObjectInfo<'a>>,
+    materials: Vec<MaterialInfo<'a>>,
+    images: Vec<ImageInfo<'a>>,
+    animations: Vec<AnimationInfo<'a>>,
+    warnings: &'a [String],
+}
+
+#[derive(Serialize)]
+struct Bounds {
+    min: [f32; 3],
+    max: [f32; 3],
+}
+
+#[derive(Serialize)]
+struct ObjectInfo<'a> {
+    name: &'a str,
+    placements: usize,
+    joints: usize,
+    morph_targets: usize,
+    levels: Vec<LevelInfo>,
+}
+
+#[derive(Serialize)]
+struct LevelInfo {
+    triangles: usize,
+    vertices: usize,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    screen_coverage: Option<f32>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    error: Option<f32>,
+}
+
+#[derive(Serialize)]
+struct MaterialInfo<'a> {
+    name: &'a str,
+    base_color: [f32; 4],
+    alpha: &'static str,
+    double_sided: bool,
+    textures: usize,
+}
+
+#[derive(Serialize)]
+struct ImageInfo<'a> {
+    name: &'a str,
+    width: u32,
+    height: u32,
+}
+
+#[derive(Serialize)]
+struct AnimationInfo<'a> {
+    name: &'a str,
+    seconds: f32,
+}
+
+impl<'a> Info<'a> {
+    fn of(model: &'a Model) -> Self {
+        let mut placements = vec![0; model.objects.len()];
+        model.placements.iter().for_each(|placement| placements[placement.object] += 1);
+        let objects = model.objects.iter().zip(placements).map(|(object, placements)| {
+            let levels = object.levels.iter().enumerate().map(|(level, own)| {
+                let mesh = object.replacements.get(&level).unwrap_or(own);
+                LevelInfo {
+                    triangles: mesh.triangles.len(),
+                    vertices: mesh.vertices.len(),
+                    screen_coverage: object.screen_coverage.get(level).copied(),
+                    error: object.level_errors.get(level).copied(),
+                }
+            });
+            ObjectInfo {
+                name: &object.name,
+                placements,
+                joints: object.joints.len(),
+                morph_targets: object.levels[0].vertices.blend_shapes.len(),
+                levels: levels.collect(),
+            }
+        });
+        let materials = model.materials.iter().map(|material| MaterialInfo {
+            name: &material.name,
+            base_color: material.base_color.into(),
+            alpha: match material.alpha {
+                Alpha::Opaque => "opaque",
+                Alpha::Mask(_) => "mask",
+                Alpha::Blend => "blend",
+            },
+            double_sided: material.double_sided,
+            textures: material.textures().count(),
+        });
+        let images = model.images.iter().map(|image| ImageInfo {
+            name: &image.name,
+            width: image.pixels.width(),
+            height: image.pixels.height(),
+        });
+        let animations = model
+            .rig
+            .animations
+            .iter()
+            .map(|animation| AnimationInfo { name: &animation.name, seconds: animation.seconds() });
+        let (Aabb { min, max }, sphere) = model.bounds();
+        Self {
+            name: &model.name,
+            triangles: model.authored_triangles,
+            radius: sphere.radius,
+            bounds: Bounds { min: min.into(), max: max.into() },
+            objects: objects.collect(),
+            materials: materials.collect(),
+            images: images.collect(),
+            animations: animations.collect(),
+            warnings: &model.warnings,
+        }
+    }
+}
+
+/// Names are quoted and escaped, so that none can break a line or steer the terminal.
+impl Display for Info<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let [x, y, z] = [0, 1, 2].map(|axis| self.bounds.max[axis] - self.bounds.min[axis]);
+        writeln!(f, "triangles  {}", self.triangles)?;
+        writeln!(f, "size       {x} × {y} × {z}")?;
+        writeln!(f, "radius     {}", self.radius)?;
+        for object in &self.objects {
+            write!(f, "\nobject     {:?}", object.name)?;
+            note(f, object.placements > 1, format_args!("{} placements", object.placements))?;
+            note(f, object.joints > 0, format_args!("{} joints", object.joints))?;
+            note(
+                f,
+                object.morph_targets > 0,
+                format_args!("{} morph targets", object.morph_targets),
+            )?;
+            for (number, level) in object.levels.iter().enumerate() {
+                write!(
+                    f,
+                    "\n  level {number:<2} {} triangles, {} vertices",
+                    level.triangles, level.vertices
+                )?;
+                if let Some(coverage) = level.screen_coverage {
+                    write!(f, ", down to {:.2}% of the screen's height", 100.0 * coverage)?;
+                }
+                if let Some(error) = level.error {
+                    write!(f, ", error {error}")?;
+                }
+            }
+        }
+        writeln!(f)?;
+        for material in &self.materials {
+            write!(f, "\nmaterial   {:?}, {}", material.name, material.alpha)?;
+            note(f, material.double_sided, "double-sided")?;
+            note(f, material.textures > 0, format_args!("textures: {}", material.textures))?;
+        }
+        for image in &self.images {
+            write!(f, "\nimage      {:?}, {} × {}", image.name, image.width, image.height)?;
+        }
+        for animation in &self.animations {
+            write!(f, "\nanimation  {:?}, {:.2} s", animation.name, animation.seconds)?;
+        }
+        Ok(())
+    }
+}
+
+fn note(f: &mut fmt::Formatter, applies: bool, text: impl Display) -> fmt::Result {
+    if applies { write!(f, ", {text}") } else { Ok(()) }
 }

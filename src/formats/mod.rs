@@ -1,1 +1,109 @@
 //! A file per format, read and written.
+//!
+//! A reader fills a [`Source`], the file as its format describes it. [`assemble`] sorts that into
+//! objects and placements, in the same way for every format.
+
+mod assemble;
+mod binding;
+mod error;
+mod fbx;
+mod flatten;
+mod gltf;
+mod images;
+mod inputs;
+mod level_files;
+mod level_names;
+mod limits;
+mod loose_material;
+mod obj;
+mod output;
+mod ply;
+mod polygons;
+mod source;
+mod stl;
+
+use std::path::Path;
+
+use crate::mesh::Model;
+use crate::settings::ImportSettings;
+use error::Fault;
+pub use error::{ReadError, WriteError};
+pub use output::{refuse_overwriting, safe_file_name, write_atomically};
+use source::Source;
+
+/// The extensions that [`read_model`] takes, in any letter case.
+pub const MODEL_EXTENSIONS: &[&str] = &["gltf", "glb", "obj", "ply", "stl", "fbx"];
+
+/// The extensions that [`write_model`] takes, in any letter case.
+pub const EXPORT_EXTENSIONS: &[&str] = &["glb", "obj", "ply", "stl"];
+
+/// Reads a model with its textures, its authored levels and any that `settings` replace.
+pub fn read_model(path: &Path, settings: &ImportSettings) -> Result<Model, ReadError> {
+    let mut model = read_one_file(path, settings)?;
+    level_files::add_siblings(&mut model, path, settings)?;
+    level_files::add_replacements(&mut model, path, settings)?;
+    Ok(model)
+}
+
+fn read_one_file(path: &Path, settings: &ImportSettings) -> Result<Model, ReadError> {
+    let read = || {
+        let reader = match extension(path).as_str() {
+            "gltf" | "glb" => gltf::read,
+            "obj" => obj::read,
+            "ply" => ply::read,
+            "stl" => stl::read,
+            "fbx" => fbx::read,
+            _ => return Err(Fault::UnknownFormat),
+        };
+        let mut source = Source::new(path, settings);
+        let bytes = source.inputs.read_model_file()?;
+        reader(&bytes, &mut source)?;
+        drop(bytes);
+        assemble::assemble(source)
+    };
+    read().map_err(|fault| ReadError { path: path.to_owned(), fault })
+}
+
+/// Writes a model in the format that the extension names. [`losses`] says what that leaves out.
+pub fn write_model(path: &Path, model: &Model) -> Result<(), WriteError> {
+    check_destination(path, &model.files)?;
+    match extension(path).as_str() {
+        "glb" => gltf::write(path, model),
+        "obj" => obj::write(path, model),
+        "ply" => ply::write(path, model),
+        _ => stl::write(path, model),
+    }
+}
+
+/// Refuses what [`write_model`] would refuse for its name alone, before any long work is done.
+pub fn check_destination(path: &Path, inputs: &[std::path::PathBuf]) -> Result<(), WriteError> {
+    if !EXPORT_EXTENSIONS.contains(&extension(path).as_str()) {
+        return Err(WriteError::UnknownFormat(path.to_owned()));
+    }
+    refuse_overwriting(path, inputs)
+}
+
+/// What [`write_model`] cannot keep of this model in this format, a sentence each.
+pub fn losses(path: &Path, model: &Model) -> Vec<String> {
+    let format = extension(path);
+    let kept = match format.as_str() {
+        "obj" => obj::KEPT,
+        "ply" => ply::KEPT,
+        "stl" => stl::KEPT,
+        _ => return Vec::new(),
+    };
+    let lost = flatten::features(model).filter(|feature| !kept.contains(feature));
+    let names: Vec<_> = lost.map(flatten::Feature::name).collect();
+    if names.is_empty() {
+        return Vec::new();
+    }
+    vec![format!(
+        "{} leaves out what a GLB would keep: {}",
+        format.to_uppercase(),
+        names.join(", ")
+    )]
+}
+
+fn extension(path: &Path) -> String {
+    path.extension().unwrap_or_default().to_string_lossy().to_lowercase()
+}

@@ -24,6 +24,7 @@ pub struct Material {
     pub alpha: Alpha,
     pub double_sided: bool,
     pub unlit: bool,
+    pub extensions: Vec<MaterialExtension>,
 }
 
 impl Default for Material {
@@ -45,8 +46,50 @@ impl Default for Material {
             alpha: Alpha::Opaque,
             double_sided: false,
             unlit: false,
+            extensions: Vec::new(),
         }
     }
+}
+
+impl Material {
+    pub fn textures(&self) -> impl Iterator<Item = &Texture> {
+        let drawn = [
+            &self.base_color_map,
+            &self.metallic_roughness_map,
+            &self.normal_map,
+            &self.occlusion_map,
+            &self.emissive_map,
+        ];
+        let kept = self.extensions.iter().flat_map(|extension| &extension.textures);
+        drawn.into_iter().flatten().chain(kept.map(|(_, texture)| texture))
+    }
+
+    /// Gives each texture a new image, or removes it where there is none.
+    pub fn remap_images(&mut self, mut new: impl FnMut(usize) -> Option<usize>) {
+        let drawn = [
+            &mut self.base_color_map,
+            &mut self.metallic_roughness_map,
+            &mut self.normal_map,
+            &mut self.occlusion_map,
+            &mut self.emissive_map,
+        ];
+        for slot in drawn {
+            *slot =
+                slot.and_then(|texture| Some(Texture { image: new(texture.image)?, ..texture }));
+        }
+        for MaterialExtension { textures, .. } in &mut self.extensions {
+            textures.retain_mut(|(_, own)| new(own.image).map(|image| own.image = image).is_some());
+        }
+    }
+}
+
+/// A glTF material extension that is not drawn, but that an export passes on.
+#[derive(Clone, Debug, PartialEq)]
+pub struct MaterialExtension {
+    pub name: String,
+    pub properties: serde_json::Map<String, serde_json::Value>,
+    /// The properties that are textures, by key.
+    pub textures: Vec<(String, Texture)>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -93,6 +136,12 @@ impl Default for UvTransform {
 }
 
 impl UvTransform {
+    /// From a transform of UVs whose origin is the image's bottom left corner, as in OBJ and FBX.
+    pub fn from_bottom_left(offset: Vec2, rotation: f32, scale: Vec2) -> Self {
+        let top_left = offset + Vec2::from_angle(rotation).rotate(Vec2::Y * scale);
+        Self { offset: Vec2::new(top_left.x, 1.0 - top_left.y), rotation, scale }
+    }
+
     pub fn matrix(self) -> Affine2 {
         // V points down, so a counter-clockwise turn is a negative angle.
         Affine2::from_scale_angle_translation(self.scale, -self.rotation, self.offset)

@@ -1,6 +1,7 @@
 //! Meshes, materials, skins and models as plain data.
 
 mod bounds;
+mod corners;
 pub mod distance;
 mod material;
 mod model;
@@ -16,7 +17,10 @@ use std::ops::Range;
 use glam::{Affine3A, Vec3};
 
 pub use bounds::{Aabb, Sphere, largest_scale};
-pub use material::{Alpha, EncodedImage, Image, Material, Texture, UvTransform, Wrap};
+pub use corners::{compact_indices, split_vertices};
+pub use material::{
+    Alpha, EncodedImage, Image, Material, MaterialExtension, Texture, UvTransform, Wrap,
+};
 pub use model::{Model, Object, Placement};
 pub use rig::{Animation, Channel, Interpolation, Joint, Node, Pose, Property, Rig};
 pub use vertices::{BlendShape, Influences, Vertices};

@@ -1,11 +1,12 @@
 //! What a file holds: objects, where they stand, and what they are drawn with.
 
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use glam::Affine3A;
+use glam::{Affine3A, BVec3, DVec3, Vec3};
 
-use super::{Image, Joint, Material, Mesh, Rig};
+use super::{Aabb, Image, Joint, Material, Mesh, Rig, Sphere};
 
 /// Y is up. The meshes that a file draws once make one object together; each mesh that it
 /// repeats, and each authored chain, is an object of its own.
@@ -22,6 +23,14 @@ pub struct Model {
     pub warnings: Vec<String>,
     /// The file and all that it refers to, found or not.
     pub files: Vec<PathBuf>,
+    /// The triangles in the file's scene, instances and any levels that stand in it included.
+    pub authored_triangles: u64,
+    /// Where the model's origin is in the file's space. It is zero unless the file is so far from
+    /// its own origin, as a georeferenced scan is, that `f32` could not hold its detail.
+    pub origin: DVec3,
+    /// Whether the file had no normals, so that any here were computed.
+    pub computed_normals: bool,
+    pub copyright: Option<String>,
 }
 
 /// The unit of level of detail: one sphere, one level at a time, one list of thresholds.
@@ -34,6 +43,10 @@ pub struct Object {
     /// The authored switch points: for each level, the fraction of the screen's height down to
     /// which it is drawn. Empty if the file gives none.
     pub screen_coverage: Vec<f32>,
+    /// Each level's error as an export states it, in the object's units. Empty if it is unknown.
+    pub level_errors: Vec<f32>,
+    /// Meshes from other files that stand in for coarse levels, authored or generated, by number.
+    pub replacements: BTreeMap<usize, Arc<Mesh>>,
     /// The one skeleton that all levels share.
     pub joints: Vec<Joint>,
 }
@@ -63,5 +76,27 @@ impl Model {
             materials,
             ..Self::default()
         }
+    }
+
+    /// The box and the sphere around level 0 of every placement: exact, unless there are so many
+    /// instances that each object's own box has to stand for its vertices.
+    pub fn bounds(&self) -> (Aabb, Sphere) {
+        const MOST_VISITED: usize = 200_000_000;
+        let positions = |object: usize| &self.objects[object].levels[0].vertices.positions[..];
+        let visits: usize = self.placements.iter().map(|p| positions(p.object).len()).sum();
+        let box_corners = |object: usize| {
+            let Aabb { min, max } = Aabb::of(positions(object).iter().copied());
+            let corner =
+                |i: u8| Vec3::select(BVec3::new(i & 1 > 0, i & 2 > 0, i & 4 > 0), max, min);
+            (0..8).map(corner).collect::<Vec<_>>()
+        };
+        let boxes: Option<Vec<_>> =
+            (visits > MOST_VISITED).then(|| (0..self.objects.len()).map(box_corners).collect());
+        let points = self.placements.iter().flat_map(|placement| {
+            let object = placement.object;
+            let own = boxes.as_ref().map_or(positions(object), |boxes| &boxes[object]);
+            own.iter().map(|&point| placement.model_from_object.transform_point3(point))
+        });
+        (Aabb::of(points.clone()), Sphere::of(points))
     }
 }

@@ -1,6 +1,6 @@
 //! The node hierarchy and its animations, and the poses that they give.
 
-use glam::{Affine3A, Quat, Vec3, Vec4};
+use glam::{Affine3A, Mat3, Quat, Vec3, Vec4};
 
 use super::Vertices;
 use super::vertices::normal_matrix;
@@ -21,6 +21,10 @@ pub struct Node {
     pub scale: Vec3,
     /// The resting weights of its blend shapes.
     pub weights: Vec<f32>,
+    /// The names of its blend shapes, if the file gives them.
+    pub weight_names: Vec<String>,
+    /// The author's own properties, which an export passes on.
+    pub extras: serde_json::Map<String, serde_json::Value>,
 }
 
 /// A node that moves vertices: a bone, or an animated node whose parts follow it rigidly.
@@ -79,7 +83,36 @@ impl Default for Node {
             rotation: Quat::IDENTITY,
             scale: Vec3::ONE,
             weights: Vec::new(),
+            weight_names: Vec::new(),
+            extras: serde_json::Map::new(),
         }
+    }
+}
+
+impl Node {
+    /// The nearest that translation, rotation and scale come to a matrix.
+    pub fn from_matrix(parent_from_node: Affine3A) -> Self {
+        let linear = parent_from_node.matrix3;
+        let axes = [linear.x_axis, linear.y_axis, linear.z_axis].map(Vec3::from);
+        let mut scale = Vec3::from(axes.map(Vec3::length));
+        if linear.determinant() < 0.0 {
+            scale.x = -scale.x;
+        }
+        // A flattened axis has no direction of its own, and takes the one that the others leave.
+        let unit = [0, 1, 2].map(|axis| (axes[axis] * scale[axis].signum()).normalize_or_zero());
+        let or_crossed = |axis: usize| {
+            let crossed = unit[(axis + 1) % 3].cross(unit[(axis + 2) % 3]);
+            if scale[axis] == 0.0 { crossed } else { unit[axis] }
+        };
+        let x = or_crossed(0).normalize_or(Vec3::X);
+        let y = or_crossed(1).reject_from_normalized(x).normalize_or(x.any_orthonormal_vector());
+        let rotation = Quat::from_mat3(&Mat3::from_cols(x, y, x.cross(y))).normalize();
+        let translation = parent_from_node.translation.into();
+        Self { translation, rotation, scale, ..Self::default() }
+    }
+
+    pub fn parent_from_node(&self) -> Affine3A {
+        Affine3A::from_scale_rotation_translation(self.scale, self.rotation, self.translation)
     }
 }
 

@@ -99,6 +99,35 @@ impl Vertices {
         }
     }
 
+    /// Puts each vertex's influences in the form that glTF demands: heaviest first, no joint
+    /// twice, joint 0 where the weight is 0, and a sum of 1 unless the vertex is rigid.
+    pub fn tidy_influences(&mut self) {
+        let mut weighted: Vec<(u16, f32)> = Vec::new();
+        for vertex in 0..self.influence_sets.first().map_or(0, Vec::len) {
+            weighted.clear();
+            for (joint, weight) in self.influences(vertex) {
+                match weighted.iter_mut().find(|(other, _)| *other == joint) {
+                    Some((_, sum)) => *sum += weight,
+                    None => weighted.push((joint, weight)),
+                }
+            }
+            weighted.sort_by(|a, b| b.1.total_cmp(&a.1));
+            let total: f32 = weighted.iter().map(|(_, weight)| weight).sum();
+            let mut rest = weighted.iter().map(|&(joint, weight)| (joint, weight / total));
+            for set in &mut self.influence_sets {
+                let four: [_; 4] = std::array::from_fn(|_| rest.next().unwrap_or_default());
+                set[vertex] = Influences { joints: four.map(|i| i.0), weights: four.map(|i| i.1) };
+            }
+        }
+    }
+
+    /// The joints that move a vertex, with their weights.
+    pub fn influences(&self, vertex: usize) -> impl Iterator<Item = (u16, f32)> {
+        let sets = self.influence_sets.iter().map(move |set| set[vertex]);
+        sets.flat_map(|set| set.joints.into_iter().zip(set.weights))
+            .filter(|&(_, weight)| weight > 0.0 && weight.is_finite())
+    }
+
     pub fn transform(&mut self, transform: Affine3A) {
         if transform == Affine3A::IDENTITY {
             return;

@@ -1,9 +1,12 @@
 //! How model files are interpreted.
 
+use std::path::PathBuf;
+use std::str::FromStr;
+
 use clap::ValueEnum;
 use serde::{Deserialize, Serialize};
 
-use super::Limits;
+use super::{Limits, MAX_LEVELS};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -11,15 +14,30 @@ pub struct ImportSettings {
     pub up: UpAxis,
     /// Multiplies every length, after the file's own units.
     pub unit_scale: f32,
+    /// In degrees. Where an OBJ, PLY or FBX file has no normals, sharper edges stay hard.
+    pub crease_angle: f32,
+    pub replace_levels: Vec<LevelFile>,
 }
 
 impl ImportSettings {
     pub const UNIT_SCALE: Limits<f32> = Limits::new(1e-6, 1e6);
+    pub const CREASE_ANGLE: Limits<f32> = Limits::new(0.0, 180.0);
+
+    /// Names the first key whose value is out of range.
+    pub fn check(&self) -> Result<(), String> {
+        let named = |key: &'static str| move |refusal| format!("{key} {refusal}");
+        Self::UNIT_SCALE.check(self.unit_scale).map_err(named("unit_scale"))?;
+        Self::CREASE_ANGLE.check(self.crease_angle).map_err(named("crease_angle"))?;
+        for replacement in &self.replace_levels {
+            LevelFile::LEVEL.check(replacement.level).map_err(named("replace_levels.level"))?;
+        }
+        Ok(())
+    }
 }
 
 impl Default for ImportSettings {
     fn default() -> Self {
-        Self { up: UpAxis::Auto, unit_scale: 1.0 }
+        Self { up: UpAxis::Auto, unit_scale: 1.0, crease_angle: 60.0, replace_levels: Vec::new() }
     }
 }
 
@@ -34,4 +52,50 @@ pub enum UpAxis {
     Y,
     /// The file's Z axis points up, as in Blender, 3ds Max and most CAD
     Z,
+}
+
+/// A file that stands in for one level of an object.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct LevelFile {
+    /// The object's name, which a model of one object does not need.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub object: Option<String>,
+    pub level: usize,
+    pub file: PathBuf,
+}
+
+impl LevelFile {
+    pub const LEVEL: Limits<usize> = Limits::new(0, MAX_LEVELS - 1);
+}
+
+impl FromStr for LevelFile {
+    type Err = String;
+
+    /// Reads `[OBJECT:]LEVEL=FILE`.
+    fn from_str(text: &str) -> Result<Self, String> {
+        let (target, file) = text
+            .split_once('=')
+            .filter(|(_, file)| !file.is_empty())
+            .ok_or("must be LEVEL=FILE or OBJECT:LEVEL=FILE, as in 2=rock_low.obj")?;
+        let (object, level) = match target.rsplit_once(':') {
+            Some((object, level)) => (Some(object.to_owned()), level),
+            None => (None, target),
+        };
+        let level = Self::LEVEL.parse(level).map_err(|refusal| format!("the level {refusal}"))?;
+        Ok(Self { object, level, file: file.into() })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn colons_may_stand_in_the_object_and_in_the_path() {
+        let expected =
+            LevelFile { object: Some("rig:Body".into()), level: 2, file: r"C:\a=b.obj".into() };
+        assert_eq!(r"rig:Body:2=C:\a=b.obj".parse(), Ok(expected));
+        assert!("99=a.obj".parse::<LevelFile>().unwrap_err().contains("0 to 15"));
+    }
 }

@@ -1,0 +1,108 @@
+//! Reads FBX materials, which ufbx has brought from each tool's shaders to one set of maps.
+
+use glam::{DVec3, Vec2, Vec3};
+use ufbx::MaterialMap;
+
+use super::vector;
+use crate::formats::loose_material::{LooseMaterial, TextureFiles};
+use crate::formats::source::Source;
+use crate::mesh::{Material, Texture, UvTransform, Wrap};
+
+/// Adds every material, so that each has its `typed_id` as its index.
+pub fn read(scene: &ufbx::Scene, source: &mut Source) {
+    let mut files = TextureFiles::default();
+    for own in &scene.materials {
+        let (pbr, fbx) = (&own.pbr, &own.fbx);
+        let mut drawn = Vec::new();
+        let mut map = |slots: &[&MaterialMap]| {
+            let texture = slots.iter().find_map(|slot| slot.texture.as_ref())?;
+            drawn.push(texture.element.typed_id);
+            load(texture, scene, &mut files, source)
+        };
+        let material = Material {
+            name: own.element.name.to_string(),
+            base_color: (color(&pbr.base_color, 0.55) * number(&pbr.base_factor, 1.0))
+                .min(Vec3::ONE)
+                .extend(opacity(own)),
+            base_color_map: map(&[&pbr.base_color, &fbx.diffuse_color]),
+            metallic: number(&pbr.metalness, 0.0),
+            roughness: number(&pbr.roughness, Material::default().roughness),
+            normal_map: map(&[&pbr.normal_map, &fbx.normal_map]),
+            occlusion_map: map(&[&pbr.ambient_occlusion]),
+            emissive: color(&pbr.emission_color, 0.0) * color(&pbr.emission_factor, 1.0).x,
+            emissive_map: map(&[&pbr.emission_color]),
+            double_sided: own.features.double_sided.enabled,
+            ..Material::default()
+        };
+        let loose = LooseMaterial {
+            material,
+            opacity_map: map(&[&pbr.opacity, &fbx.transparency_color, &fbx.transparency_factor]),
+            // In a Phong material, the texture in this slot is a gloss map.
+            roughness_map: own.features.pbr.enabled.then(|| map(&[&pbr.roughness])).flatten(),
+            metallic_map: map(&[&pbr.metalness]),
+            bump_map: map(&[&fbx.bump]),
+        };
+        for other in
+            own.textures.iter().filter(|other| !drawn.contains(&other.texture.element.typed_id))
+        {
+            source.inputs.warn(format_args!("{} textures are left out", other.material_prop));
+        }
+        loose.add_to(source);
+    }
+}
+
+fn color(slot: &MaterialMap, default: f32) -> Vec3 {
+    let value = DVec3::new(slot.value_vec4.x, slot.value_vec4.y, slot.value_vec4.z).as_vec3();
+    if slot.has_value && value.is_finite() { value.max(Vec3::ZERO) } else { Vec3::splat(default) }
+}
+
+fn number(slot: &MaterialMap, default: f32) -> f32 {
+    color(slot, default).x.min(1.0)
+}
+
+/// Classic materials state a transparency, as a factor times a colour.
+fn opacity(material: &ufbx::Material) -> f32 {
+    let fbx = &material.fbx;
+    let transparency = number(&fbx.transparency_factor, 0.0)
+        * color(&fbx.transparency_color, 1.0).element_sum()
+        / 3.0;
+    number(&material.pbr.opacity, 1.0 - transparency)
+}
+
+fn load(
+    texture: &ufbx::Texture,
+    scene: &ufbx::Scene,
+    files: &mut TextureFiles,
+    source: &mut Source,
+) -> Option<Texture> {
+    // A layered or shader texture leads to the files that it is made of.
+    let file = texture.file_textures.first().map_or(texture, |file| file);
+    let names = [&file.relative_filename, &file.absolute_filename, &file.element.name];
+    let name = names.into_iter().find(|name| !name.is_empty())?;
+    // Of several textures that share an embedded file, only one carries it.
+    let shared = scene.texture_files.get(file.file_index as usize).filter(|_| file.has_file);
+    let embedded = [&file.content]
+        .into_iter()
+        .chain(shared.map(|shared| &shared.content))
+        .find(|bytes| !bytes.is_empty());
+    let image = files.load(name, embedded.map(|bytes| &bytes[..]), source)?;
+
+    let named_set =
+        |mesh: &ufbx::Mesh| mesh.uv_sets.iter().position(|set| *set.name == *file.uv_set);
+    let own = file.uv_transform;
+    let angle = 2.0 * own.rotation.z.atan2(own.rotation.w) as f32;
+    let [offset, scale]: [Vec2; 2] = [own.translation, own.scale].map(|v| vector(v).truncate());
+    let is_transformed = file.has_uv_transform && (offset + scale + angle).is_finite();
+    Some(Texture {
+        image,
+        uv_set: (&scene.meshes).into_iter().find_map(named_set).unwrap_or(0),
+        transform: if is_transformed {
+            UvTransform::from_bottom_left(offset, angle, scale)
+        } else {
+            UvTransform::default()
+        },
+        wrap: [file.wrap_u, file.wrap_v]
+            .map(|mode| if mode == ufbx::WrapMode::Clamp { Wrap::Clamp } else { Wrap::Repeat }),
+        nearest: false,
+    })
+}

@@ -1,0 +1,205 @@
+//! FBX, ASCII and binary, through ufbx.
+
+mod animation;
+mod materials;
+mod meshes;
+
+use std::rc::Rc;
+
+use glam::{Affine3A, DQuat, DVec3, Vec3};
+use rustc_hash::FxHashMap;
+use ufbx::ErrorType;
+
+use super::error::{Fault, invalid, quoted};
+use super::limits::{self, Limit};
+use super::loose_material;
+use super::source::{AuthoredChain, ChainLevel, Draw, Source};
+use crate::mesh::{Joint, Node};
+use crate::settings::UpAxis;
+
+pub fn read(bytes: &[u8], source: &mut Source) -> Result<(), Fault> {
+    let scene = load(bytes, source)?;
+    materials::read(&scene, source);
+    let (nodes, levels) = read_nodes(&scene, source)?;
+
+    let mut shapes = FxHashMap::default();
+    for node in &scene.nodes {
+        let Some(mesh) = &node.mesh else { continue };
+        let id = node.element.typed_id as usize;
+        let materials: Vec<_> =
+            node.materials.iter().map(|m| m.element.typed_id as usize).collect();
+        let key = (mesh.element.typed_id, materials);
+        if !shapes.contains_key(&key) {
+            let own = meshes::read(mesh, &key.1, source)
+                .map_err(|fault| fault.at(format_args!("mesh {}", quoted(&node.element.name))))?;
+            let shape = source.add_shape(&node.element.name, own)?;
+            let skin =
+                mesh.skin_deformers.first().map(|skin| add_skin(skin, &nodes, nodes[id], source));
+            shapes.insert(key.clone(), (shape, skin.transpose()?));
+        }
+        let own = &mut source.model.rig.nodes[nodes[id]];
+        (own.weight_names, own.weights) = meshes::blend_channels(mesh)
+            .map(|channel| (channel.element.name.to_string(), channel.weight as f32))
+            .unzip();
+        let (shape, skin) = &shapes[&key];
+        source.draws.push(Draw {
+            skin: *skin,
+            level: levels[id],
+            ..Draw::new(nodes[id], Rc::clone(shape))
+        });
+    }
+    animation::read(&scene, &nodes, source);
+    loose_material::settle_materials(source);
+
+    let curves = scene.line_curves.len() + scene.nurbs_curves.len() + scene.nurbs_surfaces.len();
+    source.inputs.leave_out(curves, "lines, curves and NURBS surfaces");
+    source.inputs.leave_out(scene.cameras.len(), "cameras");
+    source.inputs.leave_out(scene.lights.len(), "lights");
+    source.inputs.leave_out(scene.cache_deformers.len(), "geometry caches");
+    source.inputs.leave_out(scene.constraints.len(), "constraints");
+    for warning in &scene.metadata.warnings {
+        source.inputs.warn(format_args!("the file is irregular: {}", warning.description));
+    }
+    Ok(())
+}
+
+fn allocator(source: &Source) -> ufbx::AllocatorOpts {
+    let memory_limit = Limit::on_decoding(source.inputs.bytes_read).most as usize;
+    ufbx::AllocatorOpts { memory_limit, ..Default::default() }
+}
+
+fn load(bytes: &[u8], source: &Source) -> Result<ufbx::SceneRoot, Fault> {
+    let options = ufbx::LoadOpts {
+        temp_allocator: allocator(source),
+        result_allocator: allocator(source),
+        file_format: ufbx::FileFormat::Fbx,
+        node_depth_limit: limits::NODE_DEPTH.most as u32,
+        index_error_handling: ufbx::IndexErrorHandling::AbortLoading,
+        target_unit_meters: 1.0,
+        // Axes that are not set leave the file's as they are, for the user's choice to turn.
+        target_axes: match source.settings.up {
+            UpAxis::Auto => ufbx::CoordinateAxes::right_handed_y_up(),
+            _ => ufbx::CoordinateAxes::default(),
+        },
+        // These three reduce FBX's transforms to the plain hierarchy that glTF has.
+        space_conversion: ufbx::SpaceConversion::ModifyGeometry,
+        geometry_transform_handling: ufbx::GeometryTransformHandling::ModifyGeometry,
+        inherit_mode_handling: ufbx::InheritModeHandling::HelperNodes,
+        clean_skin_weights: true,
+        use_blender_pbr_material: true,
+        ..Default::default()
+    };
+    let without_mark = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes);
+    ufbx::load_memory(without_mark, options).map_err(|error| match error.type_ {
+        ErrorType::TruncatedFile | ErrorType::Io => {
+            Fault::Truncated("it ends in the middle of a record".into())
+        }
+        ErrorType::BadIndex => invalid!("an index is out of range: {}", error.info()),
+        ErrorType::MemoryLimit => invalid!("it claims more data than a file of its size can hold"),
+        ErrorType::NodeDepthLimit => {
+            invalid!("its nodes are nested past the limit of {}", limits::NODE_DEPTH.most)
+        }
+        _ => invalid!("it is damaged, truncated or not an FBX file ({})", error.description),
+    })
+}
+
+/// For each of the scene's nodes, the rig's, and the level of a `LodGroup` that it is part of.
+fn read_nodes(
+    scene: &ufbx::Scene,
+    source: &mut Source,
+) -> Result<(Vec<usize>, Vec<Option<ChainLevel>>), Fault> {
+    let groups: FxHashMap<_, _> = (scene.lod_groups.iter())
+        .flat_map(|group| {
+            group.element.instances.iter().map(move |node| (node.element.typed_id, group))
+        })
+        .collect();
+    let (mut nodes, mut levels) = (vec![0; scene.nodes.len()], vec![None; scene.nodes.len()]);
+    let mut stack: Vec<(&ufbx::Node, _, _)> = vec![(&scene.root_node, None, None)];
+    while let Some((own, parent, level)) = stack.pop() {
+        let ufbx::Transform { translation, rotation: q, scale } = own.local_transform;
+        let node = source.add_node(Node {
+            name: if own.is_root {
+                source.inputs.model_name()
+            } else {
+                own.element.name.to_string()
+            },
+            parent,
+            translation: vector(translation),
+            rotation: DQuat::from_xyzw(q.x, q.y, q.z, q.w).normalize().as_quat(),
+            scale: vector(scale),
+            ..Node::default()
+        })?;
+        let id = own.element.typed_id;
+        (nodes[id as usize], levels[id as usize]) = (node, level);
+        let chain = groups.get(&id).map(|group| {
+            source.chains.push(chain(
+                group,
+                &own.element.name,
+                node,
+                scene.settings.unit_meters * f64::from(source.settings.unit_scale),
+            ));
+            source.chains.len() - 1
+        });
+        for (index, child) in own.children.iter().enumerate().rev() {
+            stack.push((
+                child,
+                Some(node),
+                chain.map(|chain| ChainLevel { chain, level: index }).or(level),
+            ));
+        }
+    }
+    Ok((nodes, levels))
+}
+
+fn chain(group: &ufbx::LodGroup, name: &str, node: usize, unit: f64) -> AuthoredChain {
+    let starts = group
+        .lod_levels
+        .iter()
+        .skip(1)
+        .map(|level| level.distance)
+        .take_while(|&start| start > 0.0);
+    let mut chain = AuthoredChain {
+        name: name.into(),
+        node: Some(node),
+        all_in_scene: true,
+        ..AuthoredChain::default()
+    };
+    if group.relative_distances {
+        chain.screen_coverage = starts.map(|percent| (percent / 100.0) as f32).collect();
+    } else {
+        chain.distances = starts.map(|distance| (distance * unit) as f32).collect();
+    }
+    chain
+}
+
+fn add_skin(
+    skin: &ufbx::SkinDeformer,
+    nodes: &[usize],
+    own_node: usize,
+    source: &mut Source,
+) -> Result<usize, Fault> {
+    let joint = |cluster: &ufbx::SkinCluster| Joint {
+        node: cluster
+            .bone_node
+            .as_ref()
+            .map_or(own_node, |bone| nodes[bone.element.typed_id as usize]),
+        node_from_object: affine(&cluster.geometry_to_bone),
+    };
+    let joints: Vec<_> = (&skin.clusters).into_iter().map(joint).collect();
+    limits::JOINTS.check(joints.len())?;
+    if !joints.iter().all(|joint| joint.node_from_object.is_finite()) {
+        return Err(invalid!("a skin has a bind matrix that is NaN or infinite"));
+    }
+    source.skins.push(joints);
+    Ok(source.skins.len() - 1)
+}
+
+fn vector(ufbx::Vec3 { x, y, z }: ufbx::Vec3) -> Vec3 {
+    DVec3::new(x, y, z).as_vec3()
+}
+
+fn affine(m: &ufbx::Matrix) -> Affine3A {
+    let columns =
+        [m.m00, m.m10, m.m20, m.m01, m.m11, m.m21, m.m02, m.m12, m.m22, m.m03, m.m13, m.m23];
+    Affine3A::from_cols_array(&columns.map(|value| value as f32))
+}

@@ -1,0 +1,184 @@
+//! Reads glTF materials and their images.
+
+use std::borrow::Cow;
+
+use glam::{Vec2, Vec3, Vec4};
+use rayon::prelude::*;
+use serde::Deserialize;
+use serde_json::{Map, Value};
+
+use super::accessors::{self, Data};
+use super::entry;
+use super::schema::{self, Document, TextureInfo};
+use crate::formats::error::{Fault, invalid, quoted};
+use crate::formats::source::Source;
+use crate::mesh::{Alpha, Material, MaterialExtension, Texture, UvTransform, Wrap};
+
+/// No real file has more UV sets, and an export pads a mesh up to the one that a texture names.
+const MOST_UV_SETS: usize = 32;
+
+/// These refer to nothing but textures, so an export can pass them on without knowing more.
+pub fn is_passed_on(extension: &str) -> bool {
+    extension.starts_with("KHR_materials_") && extension != "KHR_materials_variants"
+}
+
+pub fn read(data: &Data, source: &mut Source) -> Result<(), Fault> {
+    // Until the images are decoded, textures hold the document's image indices.
+    let mut materials = Vec::new();
+    for (index, material) in data.document.materials.iter().enumerate() {
+        let material = convert(material, data.document, source);
+        materials.push(material.map_err(|fault| fault.at(format_args!("material {index}")))?);
+    }
+    let mut wanted: Vec<_> =
+        materials.iter().flat_map(Material::textures).map(|t| t.image).collect();
+    wanted.sort_unstable();
+    wanted.dedup();
+    let loaded = load_images(&wanted, data, source);
+    for material in &mut materials {
+        material.remap_images(|image| loaded[wanted.partition_point(|&other| other < image)]);
+    }
+    source.model.materials = materials;
+    Ok(())
+}
+
+/// Adds the images that can be read to the model, and returns their indices there.
+fn load_images(wanted: &[usize], data: &Data, source: &mut Source) -> Vec<Option<usize>> {
+    let fetch = |&index: &usize| {
+        let image = &data.document.images[index];
+        let file = image.uri.clone().filter(|uri| !uri.starts_with("data:"));
+        let bytes = match (&image.uri, image.buffer_view) {
+            (_, Some(view)) => data
+                .view(view)
+                .and_then(|bytes| data.spend(bytes.len(), 1).map(|()| Cow::from(bytes))),
+            (Some(uri), _) => accessors::read_uri(uri, true, source).map(Cow::from),
+            _ => Err(invalid!("it has no data")),
+        };
+        (file.or(image.name.clone()).unwrap_or(format!("image {index}")), bytes)
+    };
+    let files: Vec<_> = wanted.iter().map(fetch).collect();
+    let decoder = &source.image_decoder;
+    let decoded: Vec<_> = files
+        .into_par_iter()
+        .map(|(name, bytes)| (bytes.and_then(|bytes| decoder.decode(&name, &bytes)), name))
+        .collect();
+    let add = |(image, name): (Result<_, Fault>, String)| {
+        let warn = |fault| {
+            source.inputs.warn(format_args!("texture {} is left out: {fault}", quoted(&name)))
+        };
+        source.model.images.push(image.map_err(warn).ok()?);
+        Some(source.model.images.len() - 1)
+    };
+    decoded.into_iter().map(add).collect()
+}
+
+fn convert(
+    own: &schema::Material,
+    document: &Document,
+    source: &mut Source,
+) -> Result<Material, Fault> {
+    let map =
+        |info: &Option<TextureInfo>| info.as_ref().map_or(Ok(None), |info| texture(info, document));
+    let factor =
+        |info: &Option<TextureInfo>| info.as_ref().and_then(|info| info.scale).unwrap_or(1.0);
+    let fraction = |value: Option<f32>| value.unwrap_or(1.0).clamp(0.0, 1.0);
+    let color =
+        |value: Option<[f32; 4]>| value.map_or(Vec4::ONE, Vec4::from).clamp(Vec4::ZERO, Vec4::ONE);
+    let pbr = &own.pbr_metallic_roughness;
+    let mut material = Material {
+        name: own.name.clone().unwrap_or_default(),
+        base_color: color(pbr.base_color_factor),
+        base_color_map: map(&pbr.base_color_texture)?,
+        metallic: fraction(pbr.metallic_factor),
+        roughness: fraction(pbr.roughness_factor),
+        metallic_roughness_map: map(&pbr.metallic_roughness_texture)?,
+        normal_map: map(&own.normal_texture)?,
+        normal_scale: factor(&own.normal_texture),
+        occlusion_map: map(&own.occlusion_texture)?,
+        occlusion_strength: factor(&own.occlusion_texture).clamp(0.0, 1.0),
+        emissive: Vec3::from(own.emissive_factor).max(Vec3::ZERO),
+        emissive_map: map(&own.emissive_texture)?,
+        alpha: match own.alpha_mode.as_str() {
+            "MASK" => Alpha::Mask(own.alpha_cutoff.unwrap_or(0.5).max(0.0)),
+            "BLEND" => Alpha::Blend,
+            _ => Alpha::Opaque,
+        },
+        double_sided: own.double_sided,
+        ..Material::default()
+    };
+    for (name, properties) in &own.extensions {
+        match name.as_str() {
+            "KHR_materials_unlit" => material.unlit = true,
+            "KHR_materials_emissive_strength" => {
+                let strength = properties.get("emissiveStrength").and_then(Value::as_f64);
+                material.emissive *= strength.unwrap_or(1.0).clamp(0.0, 1e9) as f32;
+            }
+            "KHR_materials_pbrSpecularGlossiness" => {
+                let old = schema::SpecularGlossiness::deserialize(properties)
+                    .map_err(|error| invalid!("{name}: {error}"))?;
+                (material.base_color, material.base_color_map) =
+                    (color(old.diffuse_factor), map(&old.diffuse_texture)?);
+                // Beside a map the factor is usually 1, which alone would make a mirror.
+                let mean_of_map = old.specular_glossiness_texture.map_or(1.0, |_| 0.4);
+                (material.metallic, material.metallic_roughness_map) = (0.0, None);
+                material.roughness = 1.0 - mean_of_map * fraction(old.glossiness_factor);
+                source.inputs.warn(
+                    "specular-glossiness materials keep only their diffuse colour and a roughness",
+                );
+            }
+            "MSFT_lod" => {
+                source.inputs.warn("the coarse levels of materials (MSFT_lod) are not used")
+            }
+            _ if is_passed_on(name) => material.extensions.push(keep(name, properties, document)?),
+            _ => source.inputs.warn(format_args!("extension {name} is left out")),
+        }
+    }
+    Ok(material)
+}
+
+fn keep(
+    name: &str,
+    all: &Map<String, Value>,
+    document: &Document,
+) -> Result<MaterialExtension, Fault> {
+    let (mut properties, mut textures) = (Map::new(), Vec::new());
+    for (key, value) in all {
+        if key.ends_with("Texture") {
+            let info =
+                TextureInfo::deserialize(value).map_err(|error| invalid!("{key}: {error}"))?;
+            textures.extend(texture(&info, document)?.map(|texture| (key.clone(), texture)));
+        } else if key != "extensions" {
+            properties.insert(key.clone(), value.clone());
+        }
+    }
+    Ok(MaterialExtension { name: name.into(), properties, textures })
+}
+
+fn texture(info: &TextureInfo, document: &Document) -> Result<Option<Texture>, Fault> {
+    let texture = entry(&document.textures, info.index, "texture")?;
+    let alternative = texture.extensions.values().find_map(|extension| extension.source);
+    let Some(image) = texture.source.or(alternative) else { return Ok(None) };
+    entry(&document.images, image, "image")?;
+    let sampler =
+        texture.sampler.map(|index| entry(&document.samplers, index, "sampler")).transpose()?;
+    let wrap = |mode| match mode {
+        schema::CLAMP_TO_EDGE => Wrap::Clamp,
+        schema::MIRRORED_REPEAT => Wrap::Mirror,
+        _ => Wrap::Repeat,
+    };
+    let transform = &info.extensions.transform;
+    let uv_set = transform.tex_coord.unwrap_or(info.tex_coord);
+    if uv_set >= MOST_UV_SETS {
+        return Err(invalid!("UV set {uv_set} is out of range"));
+    }
+    Ok(Some(Texture {
+        image,
+        uv_set,
+        transform: UvTransform {
+            offset: transform.offset.into(),
+            rotation: transform.rotation,
+            scale: transform.scale.map_or(Vec2::ONE, Vec2::from),
+        },
+        wrap: sampler.map(|sampler| [sampler.wrap_s, sampler.wrap_t].map(wrap)).unwrap_or_default(),
+        nearest: sampler.is_some_and(|sampler| sampler.mag_filter == schema::NEAREST),
+    }))
+}

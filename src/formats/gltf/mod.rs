@@ -1,0 +1,107 @@
+//! glTF 2.0, as JSON or GLB.
+
+mod accessors;
+mod compression;
+mod materials;
+mod nodes;
+mod primitives;
+mod schema;
+mod write;
+
+pub use write::write;
+
+use super::error::{Fault, invalid, quoted};
+use super::inputs;
+use super::source::Source;
+use schema::Document;
+
+const GLB_MAGIC: [u8; 4] = *b"glTF";
+const JSON_CHUNK: [u8; 4] = *b"JSON";
+const BINARY_CHUNK: [u8; 4] = *b"BIN\0";
+
+const UNDERSTOOD: &[&str] = &[
+    "EXT_mesh_gpu_instancing",
+    "EXT_meshopt_compression",
+    "EXT_texture_webp",
+    "KHR_draco_mesh_compression",
+    "KHR_materials_emissive_strength",
+    "KHR_materials_pbrSpecularGlossiness",
+    "KHR_materials_unlit",
+    "KHR_mesh_quantization",
+    "KHR_meshopt_compression",
+    "KHR_texture_transform",
+    "MSFT_lod",
+];
+
+pub fn read(bytes: &[u8], source: &mut Source) -> Result<(), Fault> {
+    let (json, binary) = if bytes.starts_with(&GLB_MAGIC) { chunks(bytes)? } else { (bytes, None) };
+    let document = parse(inputs::text(json).trim_end_matches('\0'))?;
+    source.model.copyright = document.asset.copyright.clone();
+    warn_of_extensions(&document, source);
+    let data = accessors::Data::load(&document, binary, source)?;
+    materials::read(&data, source)?;
+    nodes::read(&data, source)
+}
+
+/// A GLB's JSON and binary chunks.
+fn chunks(bytes: &[u8]) -> Result<(&[u8], Option<&[u8]>), Fault> {
+    let truncated = || Fault::Truncated("it holds less than its header claims".into());
+    let word = |bytes: &[u8], index: usize| {
+        bytes.as_chunks::<4>().0.get(index).copied().ok_or_else(truncated)
+    };
+    let version = u32::from_le_bytes(word(bytes, 1)?);
+    if version != 2 {
+        return Err(invalid!("it is glTF {version}, and only glTF 2 is read"));
+    }
+    let length = u32::from_le_bytes(word(bytes, 2)?) as usize;
+    let mut rest = bytes.get(12..length).ok_or_else(truncated)?;
+    let (mut json, mut binary) = (None, None);
+    while rest.len() >= 8 {
+        let (length, kind) = (u32::from_le_bytes(word(rest, 0)?) as usize, word(rest, 1)?);
+        let (chunk, after) = rest[8..].split_at_checked(length).ok_or_else(truncated)?;
+        json = json.or((kind == JSON_CHUNK).then_some(chunk));
+        binary = binary.or((kind == BINARY_CHUNK).then_some(chunk));
+        rest = after;
+    }
+    Ok((json.ok_or_else(|| invalid!("it has no JSON chunk"))?, binary))
+}
+
+fn parse(json: &str) -> Result<Document, Fault> {
+    /// glTF 1 has another shape, so its version has to be read apart.
+    #[derive(serde::Deserialize)]
+    struct Version {
+        asset: schema::Asset,
+    }
+    let check = |asset: &schema::Asset| match asset.version.starts_with('2') {
+        true => Ok(()),
+        false => {
+            Err(invalid!("its glTF version is {}, and only 2 is read", quoted(&asset.version)))
+        }
+    };
+    match serde_json::from_str::<Document>(json) {
+        Ok(document) => check(&document.asset).map(|()| document),
+        Err(error) if error.is_eof() => {
+            Err(Fault::Truncated(format!("its JSON ends at line {}", error.line())))
+        }
+        Err(error) => {
+            serde_json::from_str(json).map_or(Ok(()), |Version { asset }| check(&asset))?;
+            Err(invalid!("it is not valid glTF: {error}"))
+        }
+    }
+}
+
+fn warn_of_extensions(document: &Document, source: &mut Source) {
+    let names = document.extensions_used.iter().chain(&document.extensions_required);
+    for name in names.filter(|name| !UNDERSTOOD.contains(&name.as_str())) {
+        source.inputs.warn(match materials::is_passed_on(name) {
+            true => format!("extension {name} is not drawn, but a GLB export keeps it"),
+            false => format!("extension {name} is left out"),
+        });
+    }
+}
+
+/// An entry of one of the document's lists.
+fn entry<'a, T>(list: &'a [T], index: usize, what: &str) -> Result<&'a T, Fault> {
+    list.get(index)
+        .ok_or_else(|| invalid!("{what} index {index} is out of range: there are {}", list.len()))
+}

@@ -1,0 +1,131 @@
+//! The files that a model is read from, and the warnings that reading them gives.
+
+use std::borrow::Cow;
+use std::fmt::Display;
+use std::path::{Component, Path, PathBuf};
+use std::{fs, io};
+
+use rustc_hash::FxHashSet;
+
+use super::error::{Fault, invalid, one_line};
+use super::limits;
+
+/// Further warnings are only counted, so that one fault in every mesh leaves a readable list.
+const MOST_WARNINGS: usize = 100;
+
+pub struct Inputs {
+    /// The model's own file, then all that it refers to, found or not.
+    files: Vec<PathBuf>,
+    warnings: Vec<String>,
+    warned: FxHashSet<String>,
+    pub bytes_read: u64,
+}
+
+/// UTF-8, or whatever a byte-order mark says.
+pub fn text(bytes: &[u8]) -> Cow<'_, str> {
+    encoding_rs::UTF_8.decode(bytes).0
+}
+
+impl Inputs {
+    pub fn new(model: &Path) -> Self {
+        let files = vec![model.to_owned()];
+        Self { files, warnings: Vec::new(), warned: FxHashSet::default(), bytes_read: 0 }
+    }
+
+    pub fn model_path(&self) -> &Path {
+        &self.files[0]
+    }
+
+    pub fn model_name(&self) -> String {
+        self.model_path().file_stem().unwrap_or_default().to_string_lossy().into_owned()
+    }
+
+    /// Records a warning, once.
+    pub fn warn(&mut self, message: impl Display) {
+        let message = one_line(&message.to_string());
+        if self.warned.insert(message.clone()) && self.warnings.len() < MOST_WARNINGS {
+            self.warnings.push(message);
+        }
+    }
+
+    /// Warns, unless `count` is 0, that things of some kind are not shown.
+    pub fn leave_out(&mut self, count: usize, what: &str) {
+        if count > 0 {
+            self.warn(format_args!("{what} are left out ({count})"));
+        }
+    }
+
+    pub fn into_files_and_warnings(mut self) -> (Vec<PathBuf>, Vec<String>) {
+        self.files[1..].sort();
+        self.files.dedup();
+        let unlisted = self.warned.len() - self.warnings.len();
+        self.warnings.extend((unlisted > 0).then(|| format!("and {unlisted} more warnings")));
+        (self.files, self.warnings)
+    }
+
+    pub fn read_model_file(&mut self) -> Result<Vec<u8>, Fault> {
+        let bytes = self.read(&self.files[0].clone())?;
+        if bytes.is_empty() {
+            return Err(invalid!("the file is empty"));
+        }
+        Ok(bytes)
+    }
+
+    pub fn read(&mut self, path: &Path) -> Result<Vec<u8>, Fault> {
+        // A pipe or a device might never end.
+        let metadata = fs::metadata(path)?;
+        if !metadata.is_file() {
+            return Err(invalid!("it is not a file"));
+        }
+        limits::FILE_BYTES.check(self.bytes_read.saturating_add(metadata.len()))?;
+        self.bytes_read += metadata.len();
+        let bytes = fs::read(path)?;
+        if bytes.starts_with(b"version https://git-lfs") {
+            return Err(invalid!("it is only a Git LFS pointer; `git lfs pull` fetches the file"));
+        }
+        Ok(bytes)
+    }
+
+    /// Finds a file that the model names, in any letter case and with either kind of slash.
+    pub fn locate(&mut self, reference: &str) -> Result<PathBuf, Fault> {
+        self.locate_among(reference, &[])
+    }
+
+    /// Like [`Self::locate`]. As texture paths are often those of the author's machine, it also
+    /// looks for the bare name in the folders where downloads and exporters put textures.
+    pub fn locate_texture(&mut self, reference: &str) -> Result<PathBuf, Fault> {
+        let extracted = format!("{}.fbm", self.model_name());
+        self.locate_among(reference, &["", "textures", "../textures", &extracted])
+    }
+
+    fn locate_among(&mut self, reference: &str, folders: &[&str]) -> Result<PathBuf, Fault> {
+        let reference = reference.trim().replace('\\', "/");
+        let home = self.model_path().parent().unwrap_or(Path::new("")).to_owned();
+        // On Windows, merely opening //host/share would reach the network.
+        let remote = reference.starts_with("//") || reference.contains("://");
+        let as_written = (!remote).then(|| PathBuf::from(&reference));
+        let name = reference.rsplit('/').next().unwrap_or_default();
+        let elsewhere = folders.iter().map(|folder| Path::new(folder).join(name));
+        let found = as_written.iter().cloned().chain(elsewhere).find_map(|path| find(&home, &path));
+        self.files.extend(found.clone().or(as_written.map(|path| home.join(path))));
+        found.ok_or_else(|| match remote {
+            true => invalid!("it is on the network, which is never used"),
+            false => io::Error::new(io::ErrorKind::NotFound, "it was not found").into(),
+        })
+    }
+}
+
+/// Follows a path as a file system that ignores letter case would.
+fn find(home: &Path, path: &Path) -> Option<PathBuf> {
+    let step = |folder: PathBuf, component: Component| {
+        let exact = folder.join(component);
+        if exact.exists() {
+            return Some(exact);
+        }
+        let wanted = component.as_os_str().to_string_lossy().to_lowercase();
+        let names = fs::read_dir(folder.join(".")).ok()?.flatten().map(|entry| entry.file_name());
+        let name = names.filter(|name| name.to_string_lossy().to_lowercase() == wanted).min()?;
+        Some(folder.join(name))
+    };
+    path.components().try_fold(home.to_owned(), step).filter(|found| found.is_file())
+}

@@ -1,0 +1,263 @@
+//! Levels that live in other files: siblings named `_LOD1` and on, and those that a user names.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use glam::Affine3A;
+use rustc_hash::FxHashMap;
+
+use super::binding::Skeleton;
+use super::error::{Fault, ReadError, invalid, one_line, quoted};
+use super::level_names::LevelName;
+use super::{extension, flatten, read_one_file};
+use crate::mesh::{Influences, Joint, Mesh, Model, Object};
+use crate::settings::{ImportSettings, LevelFile, MAX_LEVELS};
+
+/// If `path` is named as level 0, adds the files beside it that are named as further levels.
+pub fn add_siblings(
+    model: &mut Model,
+    path: &Path,
+    settings: &ImportSettings,
+) -> Result<(), ReadError> {
+    let Some(LevelName { chain, level: 0 }) = LevelName::parse(&model.name) else { return Ok(()) };
+    if model.objects.iter().any(|object| object.levels.len() > 1) {
+        return Ok(());
+    }
+    let siblings = siblings(path, &chain);
+    for (number, sibling) in (1..MAX_LEVELS).zip(&siblings) {
+        let file_name = quoted(&sibling.file_name().unwrap_or_default().to_string_lossy());
+        let other = match read_one_file(sibling, settings) {
+            Ok(other) => other,
+            Err(error) => {
+                model.files.push(sibling.clone());
+                model.warnings.push(format!("the chain ends at level {}: {error}", number - 1));
+                break;
+            }
+        };
+        let mut donor = Donor::new(model, other, &file_name);
+        for index in 0..model.objects.len() {
+            // An object's chain may be shorter than the others', and then its last level repeats.
+            let level = donor
+                .level_for(model, index)
+                .map_err(|fault| ReadError { path: sibling.clone(), fault })?;
+            let levels = &mut model.objects[index].levels;
+            let is_new =
+                |level: &Mesh| levels.last().is_some_and(|last| !same_surface(last, level));
+            match level {
+                Some(level) if is_new(&level) => levels.push(Arc::new(level)),
+                Some(_) => {}
+                None => {
+                    let name = quoted(&model.objects[index].name);
+                    model.warnings.push(one_line(&format!("{file_name} has no level for {name}")));
+                }
+            }
+        }
+    }
+    if !siblings.is_empty() && !chain.is_empty() {
+        model
+            .objects
+            .iter_mut()
+            .filter(|o| o.name == model.name)
+            .for_each(|o| o.name = chain.clone());
+        model.name = chain;
+    }
+    for object in model.objects.iter_mut().filter(|object| object.levels.len() > 1) {
+        object.screen_coverage.clear();
+        object.level_errors.clear();
+    }
+    Ok(())
+}
+
+fn same_surface(a: &Mesh, b: &Mesh) -> bool {
+    a.triangles == b.triangles && a.vertices.positions == b.vertices.positions
+}
+
+/// The coarse levels' files, finest first.
+fn siblings(finest: &Path, chain: &str) -> Vec<PathBuf> {
+    let entries = std::fs::read_dir(finest.with_file_name(".")).into_iter().flatten().flatten();
+    let mut found: Vec<_> = entries
+        .map(|entry| finest.with_file_name(entry.file_name()))
+        .filter(|path| extension(path) == extension(finest))
+        .filter_map(|path| Some((LevelName::parse(path.file_stem()?.to_str()?)?, path)))
+        .filter(|(name, _)| name.chain == chain && name.level > 0)
+        .map(|(name, path)| (name.level, path))
+        .collect();
+    found.sort();
+    found.dedup_by_key(|(level, _)| *level);
+    found.into_iter().map(|(_, path)| path).collect()
+}
+
+pub fn add_replacements(
+    model: &mut Model,
+    path: &Path,
+    settings: &ImportSettings,
+) -> Result<(), ReadError> {
+    for LevelFile { object, level, file } in &settings.replace_levels {
+        let index = find_object(model, object.as_deref())
+            .map_err(|fault| ReadError { path: path.to_owned(), fault })?;
+        let in_file = |fault| ReadError { path: file.clone(), fault };
+        let mut donor =
+            Donor::new(model, read_one_file(file, settings)?, &quoted(&file.to_string_lossy()));
+        let mesh = match donor.level_for(model, index).map_err(in_file)? {
+            Some(mesh) => mesh,
+            None => donor.whole(model, index).map_err(in_file)?,
+        };
+        let object = &mut model.objects[index];
+        object.level_errors.clear();
+        match object.levels.len() {
+            // A lone level 0 is no authored chain, so a level after it waits for a generated one.
+            count if *level < count || (*level == count && count > 1) => {
+                object.screen_coverage.truncate(if *level < count { count } else { 0 });
+                object.levels.splice(*level..count.min(level + 1), [Arc::new(mesh.clone())]);
+            }
+            _ => {}
+        }
+        if *level > 0 {
+            object.replacements.insert(*level, Arc::new(mesh));
+        }
+    }
+    Ok(())
+}
+
+fn find_object(model: &Model, name: Option<&str>) -> Result<usize, Fault> {
+    let names = || {
+        let first: Vec<_> =
+            model.objects.iter().take(10).map(|object| quoted(&object.name)).collect();
+        first.join(", ")
+    };
+    match name {
+        None if model.objects.len() == 1 => Ok(0),
+        None => {
+            Err(invalid!("say whose level to replace, as OBJECT:LEVEL=FILE; it has {}", names()))
+        }
+        Some(name) => (model.objects.iter().position(|object| object.name == name))
+            .ok_or_else(|| invalid!("it has no object {}, only {}", quoted(name), names())),
+    }
+}
+
+/// Another file's model, whose meshes are moved into ours.
+struct Donor {
+    model: Model,
+    file_name: String,
+    /// For each of its materials and nodes, ours.
+    materials: Vec<Option<usize>>,
+    nodes: Vec<Option<usize>>,
+}
+
+impl Donor {
+    fn new(ours: &mut Model, mut model: Model, file_name: &str) -> Self {
+        ours.files.append(&mut model.files);
+        let news = model.warnings.iter().filter(|warning| !ours.warnings.contains(warning));
+        let news: Vec<_> =
+            news.map(|warning| one_line(&format!("{file_name}: {warning}"))).collect();
+        ours.warnings.extend(news);
+
+        let key = |name: &str| LevelName::parse(name).map_or(name.to_owned(), |name| name.chain);
+        let by_name: FxHashMap<_, _> = ours
+            .rig
+            .nodes
+            .iter()
+            .enumerate()
+            .rev()
+            .map(|(index, node)| (key(&node.name), index))
+            .collect();
+        let nodes = model.rig.nodes.iter().enumerate().map(|(index, node)| {
+            let is_in_step = ours.rig.nodes.get(index).is_some_and(|own| own.name == node.name);
+            if is_in_step { Some(index) } else { by_name.get(&key(&node.name)).copied() }
+        });
+        let (nodes, materials) = (nodes.collect(), vec![None; model.materials.len()]);
+        Self { model, file_name: file_name.into(), materials, nodes }
+    }
+
+    /// The counterpart of one of our objects: all of the donor, or its object of that name or rank.
+    fn level_for(&mut self, ours: &mut Model, index: usize) -> Result<Option<Mesh>, Fault> {
+        let theirs = &self.model.objects;
+        let is_placed_once = |model: &Model| model.placements.len() == 1;
+        if is_placed_once(ours) && !is_placed_once(&self.model) {
+            return self.whole(ours, index).map(Some);
+        }
+        let namesake = theirs.iter().position(|object| object.name == ours.objects[index].name);
+        let Some(own) = namesake.or((theirs.len() == ours.objects.len()).then_some(index)) else {
+            return Ok(None);
+        };
+        let Object { levels, joints, .. } = theirs[own].clone();
+        self.adopt(ours, index, Mesh::clone(&levels[0]), &joints).map(Some)
+    }
+
+    fn whole(&mut self, ours: &mut Model, index: usize) -> Result<Mesh, Fault> {
+        let (mesh, joints) = match &self.model.objects[..] {
+            [only] if self.model.placements.len() == 1 && !only.joints.is_empty() => {
+                (Mesh::clone(&only.levels[0]), only.joints.clone())
+            }
+            _ => (flatten::flatten(&self.model)?, Vec::new()),
+        };
+        self.adopt(ours, index, mesh, &joints)
+    }
+
+    fn adopt(
+        &mut self,
+        ours: &mut Model,
+        index: usize,
+        mut mesh: Mesh,
+        joints: &[Joint],
+    ) -> Result<Mesh, Fault> {
+        mesh.transform(Affine3A::from_translation((self.model.origin - ours.origin).as_vec3()));
+        for part in &mut mesh.parts {
+            part.material = self.material(ours, part.material);
+            part.node = part.node.and_then(|node| self.nodes[node]);
+        }
+        let shape_count = mesh.vertices.blend_shapes.len();
+        mesh.vertices.blend_shapes.retain_mut(|shape| {
+            let node = self.nodes[shape.node]
+                .filter(|&node| shape.weight < ours.rig.nodes[node].weights.len());
+            node.map(|node| shape.node = node).is_some()
+        });
+        let mut is_rig_lost = mesh.vertices.blend_shapes.len() < shape_count;
+
+        let object = &mut ours.objects[index];
+        let matched: Option<Vec<_>> = joints
+            .iter()
+            .map(|joint| Some(Joint { node: self.nodes[joint.node]?, ..*joint }))
+            .collect();
+        if let Some(joints) =
+            matched.filter(|joints| !joints.is_empty() && !object.joints.is_empty())
+        {
+            let mut skeleton = Skeleton::of(std::mem::take(&mut object.joints));
+            let slots: Vec<_> =
+                joints.into_iter().map(|j| skeleton.slot(j)).collect::<Result<_, _>>()?;
+            object.joints = skeleton.joints;
+            for Influences { joints, .. } in mesh.vertices.influence_sets.iter_mut().flatten() {
+                *joints = joints.map(|joint| slots[usize::from(joint)]);
+            }
+        } else {
+            is_rig_lost |= !joints.is_empty() || !object.joints.is_empty();
+            mesh.vertices.influence_sets.clear();
+        }
+        if is_rig_lost {
+            let warning = format!(
+                "{} is not animated in full: its joints or morph targets are not the model's",
+                self.file_name
+            );
+            ours.warnings.push(one_line(&warning));
+        }
+        Ok(mesh)
+    }
+
+    /// Our material that equals the donor's, which is added if there is none.
+    fn material(&mut self, ours: &mut Model, index: usize) -> usize {
+        fn find_or_add<T: Clone>(all: &mut Vec<T>, new: &T, same: impl Fn(&T) -> bool) -> usize {
+            all.iter().position(same).unwrap_or_else(|| {
+                all.push(new.clone());
+                all.len() - 1
+            })
+        }
+        *self.materials[index].get_or_insert_with(|| {
+            let mut material = self.model.materials[index].clone();
+            material.remap_images(|image| {
+                let image = &self.model.images[image];
+                Some(find_or_add(&mut ours.images, image, |own| own.pixels == image.pixels))
+            });
+            find_or_add(&mut ours.materials, &material, |own| *own == material)
+        })
+    }
+}

@@ -1,0 +1,190 @@
+//! Writes OBJ, with an MTL file and textures beside it if the model has materials.
+
+use std::collections::BTreeMap;
+use std::fmt::Write as _;
+use std::io::{self, Write};
+use std::path::Path;
+use std::sync::Arc;
+
+use glam::{DVec3, Vec3};
+
+use crate::formats::error::one_line;
+use crate::formats::flatten::{self, Feature, bits, number_distinct};
+use crate::formats::{WriteError, images, refuse_overwriting, safe_file_name, write_atomically};
+use crate::mesh::{Alpha, EncodedImage, Image, Mesh, Model, Texture, UvTransform};
+
+pub const KEPT: &[Feature] = &[
+    Feature::Normals,
+    Feature::SplitNormals,
+    Feature::Uvs,
+    Feature::Colors,
+    Feature::Materials,
+    Feature::FarOrigin,
+];
+
+pub fn write(path: &Path, model: &Model) -> Result<(), WriteError> {
+    let stem = safe_file_name(&path.file_stem().unwrap_or_default().to_string_lossy());
+    let names = material_names(model);
+    let library = model.materials.iter().any(flatten::is_authored).then(|| format!("{stem}.mtl"));
+    if let Some(library) = &library {
+        let mut files = BTreeMap::new();
+        let text = describe_materials(model, &names, &stem, &mut files);
+        files.insert(library.clone(), text.into_bytes().into());
+        files
+            .keys()
+            .try_for_each(|name| refuse_overwriting(&path.with_file_name(name), &model.files))?;
+        for (name, bytes) in files {
+            write_atomically(&path.with_file_name(name), |out| out.write_all(&bytes))?;
+        }
+    }
+    flatten::write_flattened(path, model, |out, mesh| {
+        library.iter().try_for_each(|library| writeln!(out, "mtllib {library}"))?;
+        write_mesh(out, mesh, model, library.as_ref().map(|_| &names[..]))
+    })
+}
+
+fn write_mesh(
+    out: &mut dyn Write,
+    mesh: &Mesh,
+    model: &Model,
+    materials: Option<&[String]>,
+) -> io::Result<()> {
+    let vertices = &mesh.vertices;
+    let (points, firsts) = flatten::weld_points(vertices);
+    for vertex in firsts {
+        let position = vertices.positions[vertex];
+        if model.origin == DVec3::ZERO {
+            write!(out, "v {} {} {}", position.x, position.y, position.z)?;
+        } else {
+            let DVec3 { x, y, z } = position.as_dvec3() + model.origin;
+            write!(out, "v {x} {y} {z}")?;
+        }
+        if let Some(bytes) = flatten::srgb_bytes(vertices, vertex) {
+            bytes[..3]
+                .iter()
+                .try_for_each(|&byte| write!(out, " {:.4}", f32::from(byte) / 255.0))?;
+        }
+        writeln!(out)?;
+    }
+    let uvs = base_color_uvs(mesh, model);
+    let (uv_numbers, firsts) = number_distinct(uvs.iter().map(|uv| bits(uv.extend(0.0))));
+    firsts.into_iter().try_for_each(|v| writeln!(out, "vt {} {}", uvs[v].x, 1.0 - uvs[v].y))?;
+    let (normal_numbers, firsts) = number_distinct(vertices.normals.iter().copied().map(bits));
+    for Vec3 { x, y, z } in firsts.into_iter().map(|vertex| vertices.normals[vertex]) {
+        writeln!(out, "vn {x} {y} {z}")?;
+    }
+
+    let mut node = None;
+    for (index, part) in mesh.parts.iter().enumerate() {
+        if index == 0 || part.node != node {
+            node = part.node;
+            let name = node.map(|node| &model.rig.nodes[node].name).filter(|name| !name.is_empty());
+            writeln!(out, "o {}", plain_name(name.unwrap_or(&model.name)))?;
+        }
+        materials.iter().try_for_each(|names| writeln!(out, "usemtl {}", names[part.material]))?;
+        if vertices.normals.is_empty() {
+            writeln!(out, "s off")?;
+        }
+        for triangle in &mesh.triangles[part.triangles.clone()] {
+            let corners = triangle.map(|vertex| vertex as usize);
+            let is_smooth =
+                corners.iter().all(|&v| vertices.normals.get(v).is_some_and(|&n| n != Vec3::ZERO));
+            write!(out, "f")?;
+            for vertex in corners {
+                write!(out, " {}", points[vertex] + 1)?;
+                match (uv_numbers.get(vertex), normal_numbers.get(vertex).filter(|_| is_smooth)) {
+                    (Some(uv), Some(normal)) => write!(out, "/{}/{}", uv + 1, normal + 1)?,
+                    (Some(uv), None) => write!(out, "/{}", uv + 1)?,
+                    (None, Some(normal)) => write!(out, "//{}", normal + 1)?,
+                    (None, None) => {}
+                }
+            }
+            writeln!(out)?;
+        }
+    }
+    Ok(())
+}
+
+/// OBJ has one UV set and no sure way to transform it, so it gets what the colour map samples.
+fn base_color_uvs(mesh: &Mesh, model: &Model) -> Vec<glam::Vec2> {
+    let sets = &mesh.vertices.uv_sets;
+    let mut uvs = sets.first().cloned().unwrap_or_default();
+    for part in &mesh.parts {
+        let Texture { uv_set, transform, .. } =
+            model.materials[part.material].base_color_map.unwrap_or_default();
+        if let Some(own) =
+            sets.get(uv_set).filter(|_| (uv_set, transform) != (0, UvTransform::default()))
+        {
+            let matrix = transform.matrix();
+            for &vertex in mesh.triangles[part.triangles.clone()].as_flattened() {
+                uvs[vertex as usize] = matrix.transform_point2(own[vertex as usize]);
+            }
+        }
+    }
+    uvs
+}
+
+/// A name that stays on its line, and that no reader takes for a comment or a continuation.
+fn plain_name(name: &str) -> String {
+    one_line(name).trim().replace([' ', '#', '\\'], "_")
+}
+
+fn material_names(model: &Model) -> Vec<String> {
+    let mut taken = rustc_hash::FxHashSet::default();
+    let unique = |(index, material): (usize, &crate::mesh::Material)| {
+        let mut name = plain_name(&material.name);
+        while name.is_empty() || !taken.insert(name.clone()) {
+            name = format!("{name}_{index}");
+        }
+        name
+    };
+    model.materials.iter().enumerate().map(unique).collect()
+}
+
+/// The MTL text. The textures that it names are added to `files`.
+fn describe_materials(
+    model: &Model,
+    names: &[String],
+    stem: &str,
+    files: &mut BTreeMap<String, Arc<[u8]>>,
+) -> String {
+    let mut text = String::new();
+    for (material, name) in model.materials.iter().zip(names) {
+        let ([r, g, b, alpha], [er, eg, eb]) =
+            (material.base_color.to_array(), material.emissive.to_array());
+        let alpha = if material.alpha == Alpha::Blend { alpha } else { 1.0 };
+        let exponent = (2.0 / material.roughness.powi(4) - 2.0).min(1000.0);
+        let (roughness, metallic) = (material.roughness, material.metallic);
+        let _ = writeln!(text, "newmtl {name}\nKd {r} {g} {b}\nKe {er} {eg} {eb}\nd {alpha}");
+        let _ = writeln!(text, "Ns {exponent}\nPr {roughness}\nPm {metallic}");
+        let opacity_map = material.base_color_map.filter(|_| material.alpha != Alpha::Opaque);
+        let maps = [
+            ("map_Kd", material.base_color_map, None),
+            ("map_d", opacity_map, None),
+            ("map_Ke", material.emissive_map, None),
+            ("map_Bump", material.normal_map, None),
+            ("map_Pr", material.metallic_roughness_map, Some(1)),
+            ("map_Pm", material.metallic_roughness_map, Some(2)),
+        ];
+        for (keyword, map, channel) in maps {
+            let Some(Texture { image, .. }) = map else { continue };
+            let whole = &model.images[image];
+            let EncodedImage { format, bytes } =
+                images::encode(&channel.map_or(whole.clone(), |c| grey(whole, c)));
+            let suffix = channel.map_or("", |_| &keyword[3..]);
+            let file = format!("{stem}_{image}{suffix}.{}", format.extensions_str()[0]);
+            let _ = writeln!(text, "{keyword} {file}");
+            files.insert(file, bytes);
+        }
+        text.push('\n');
+    }
+    text
+}
+
+fn grey(image: &Image, channel: usize) -> Image {
+    let mut pixels = image::RgbaImage::clone(&image.pixels);
+    pixels
+        .pixels_mut()
+        .for_each(|pixel| pixel.0 = [pixel[channel], pixel[channel], pixel[channel], 255]);
+    Image { name: String::new(), pixels: Arc::new(pixels), encoded: None }
+}

@@ -1,0 +1,8 @@
+//! PLY in all three encodings, with MeshLab's conventions for textures.
+
+mod read;
+mod values;
+mod write;
+
+pub use read::read;
+pub use write::{KEPT, write};

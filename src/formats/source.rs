@@ -1,0 +1,219 @@
+//! A file as its format describes it: nodes that draw meshes.
+
+use std::f32::consts::FRAC_PI_2;
+use std::path::Path;
+use std::rc::Rc;
+
+use glam::{Affine3A, DVec3, Quat, Vec2, Vec3, Vec4};
+use rustc_hash::FxHashMap;
+
+use super::error::{Fault, invalid, quoted};
+use super::images::ImageDecoder;
+use super::inputs::Inputs;
+use super::limits;
+use crate::mesh::{Joint, Material, Mesh, Model, Node, Part};
+use crate::settings::{ImportSettings, UpAxis};
+
+/// A reader's [`Part::material`] where the file gives none.
+pub const NO_MATERIAL: usize = usize::MAX;
+
+/// The name of the materials that stand in for [`NO_MATERIAL`].
+pub const DEFAULT_MATERIAL: &str = "default";
+
+pub struct Source<'a> {
+    pub settings: &'a ImportSettings,
+    pub inputs: Inputs,
+    pub image_decoder: ImageDecoder,
+    /// Readers fill its materials, images and rig. Its objects are assembled from `draws`.
+    pub model: Model,
+    pub draws: Vec<Draw>,
+    /// For each skin, its joints with their inverse bind matrices.
+    pub skins: Vec<Vec<Joint>>,
+    pub chains: Vec<AuthoredChain>,
+    /// The matrices of nodes that have them, since a [`Node`] cannot hold shear.
+    pub node_matrices: FxHashMap<usize, Affine3A>,
+    /// The node above all others that turns and scales the file as the user asks, if they do.
+    root: Option<usize>,
+    stored_triangles: usize,
+}
+
+/// A mesh in its own space, which any number of nodes may draw.
+#[derive(Clone)]
+pub struct Shape {
+    pub name: String,
+    pub mesh: Mesh,
+}
+
+pub struct Draw {
+    pub node: usize,
+    pub shape: Rc<Shape>,
+    pub skin: Option<usize>,
+    /// Transforms below the node's, if it draws the shape many times.
+    pub instances: Option<Rc<[Affine3A]>>,
+    pub level: Option<ChainLevel>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct ChainLevel {
+    /// An index into [`Source::chains`].
+    pub chain: usize,
+    pub level: usize,
+}
+
+#[derive(Default)]
+pub struct AuthoredChain {
+    pub name: String,
+    /// The node that places the whole chain. Without one, it is never taken for a repetition.
+    pub node: Option<usize>,
+    /// Whether the coarse levels stand in the scene too, for a reader that knows nothing of them.
+    pub all_in_scene: bool,
+    pub screen_coverage: Vec<f32>,
+    /// Where each coarse level begins, if the file gives that in place of coverage.
+    pub distances: Vec<f32>,
+    pub errors: Vec<f32>,
+}
+
+impl Draw {
+    pub fn new(node: usize, shape: Rc<Shape>) -> Self {
+        Self { node, shape, skin: None, instances: None, level: None }
+    }
+
+    pub fn copies(&self) -> usize {
+        self.instances.as_ref().map_or(1, |instances| instances.len())
+    }
+}
+
+impl<'a> Source<'a> {
+    pub fn new(path: &Path, settings: &'a ImportSettings) -> Self {
+        let inputs = Inputs::new(path);
+        let mut model = Model { name: inputs.model_name(), ..Model::default() };
+        let rotation = match settings.up {
+            UpAxis::Auto | UpAxis::Y => Quat::IDENTITY,
+            UpAxis::X => Quat::from_rotation_z(FRAC_PI_2),
+            UpAxis::Z => Quat::from_rotation_x(-FRAC_PI_2),
+        };
+        let scale = Vec3::splat(settings.unit_scale);
+        if (rotation, scale) != (Quat::IDENTITY, Vec3::ONE) {
+            let name = "axes and units".into();
+            model.rig.nodes.push(Node { name, rotation, scale, ..Node::default() });
+        }
+        Self {
+            settings,
+            inputs,
+            image_decoder: ImageDecoder::default(),
+            root: (!model.rig.nodes.is_empty()).then_some(0),
+            model,
+            draws: Vec::new(),
+            skins: Vec::new(),
+            chains: Vec::new(),
+            node_matrices: FxHashMap::default(),
+            stored_triangles: 0,
+        }
+    }
+
+    /// Adds a node after its parent, and returns its index.
+    pub fn add_node(&mut self, node: Node) -> Result<usize, Fault> {
+        let nodes = &mut self.model.rig.nodes;
+        limits::NODES.check(nodes.len() + 1)?;
+        if !node.parent_from_node().is_finite() {
+            return Err(invalid!(
+                "node {} has a transform that is NaN or infinite",
+                quoted(&node.name)
+            ));
+        }
+        nodes.push(Node { parent: node.parent.or(self.root), ..node });
+        Ok(nodes.len() - 1)
+    }
+
+    /// Draws a mesh once, at a node of its own.
+    pub fn add_named_mesh(&mut self, name: &str, mesh: Mesh) -> Result<(), Fault> {
+        let shape = self.add_shape(name, mesh)?;
+        let node = self.add_node(Node { name: name.into(), ..Node::default() })?;
+        self.draws.push(Draw::new(node, shape));
+        Ok(())
+    }
+
+    /// Checks a mesh's values and fills in what it lacks. Its materials must be there already.
+    pub fn add_shape(&mut self, name: &str, mut mesh: Mesh) -> Result<Rc<Shape>, Fault> {
+        self.stored_triangles += mesh.triangles.len();
+        limits::TRIANGLES.check(self.stored_triangles)?;
+        let offsets = mesh.vertices.blend_shapes.iter().flat_map(|shape| &shape.positions);
+        if !mesh.vertices.positions.iter().chain(offsets).all(|position| position.is_finite()) {
+            return Err(invalid!("mesh {} has a position that is NaN or infinite", quoted(name)));
+        }
+        if mend_attributes(&mut mesh) {
+            self.inputs.warn("normals, UVs or colours that are NaN or infinite were reset");
+        }
+        mesh.parts.retain(|part| !part.triangles.is_empty());
+        for index in 0..mesh.parts.len() {
+            let part = &mesh.parts[index];
+            if part.material == NO_MATERIAL {
+                mesh.parts[index].material = self.default_material(is_colored(&mesh, part));
+            }
+        }
+        mesh.compute_missing_tangents(&self.model.materials);
+        Ok(Rc::new(Shape { name: name.into(), mesh }))
+    }
+
+    /// White would burn out in sunlight and hide the shape, but any grey would darken colours.
+    fn default_material(&mut self, colored: bool) -> usize {
+        let base_color = Vec3::splat(if colored { 1.0 } else { 0.55 }).extend(1.0);
+        let plain = Material { name: DEFAULT_MATERIAL.into(), base_color, ..Material::default() };
+        let materials = &mut self.model.materials;
+        materials.iter().rposition(|material| *material == plain).unwrap_or_else(|| {
+            materials.push(plain);
+            materials.len() - 1
+        })
+    }
+
+    /// Narrows positions to `f32`, first moving them to the origin if they are so far from it
+    /// that their detail would be lost.
+    pub fn narrow_positions(&mut self, positions: &[DVec3]) -> Vec<Vec3> {
+        /// An `f32` at this many diagonals from the origin has steps of 1/4,000 of the diagonal.
+        const FARTHEST: f64 = 2000.0;
+        let min = positions.iter().copied().fold(DVec3::INFINITY, DVec3::min);
+        let max = positions.iter().copied().fold(DVec3::NEG_INFINITY, DVec3::max);
+        let (center, diagonal) = ((min + max) / 2.0, min.distance(max));
+        let mut origin = DVec3::ZERO;
+        if diagonal > 0.0 && center.length() > FARTHEST * diagonal {
+            let step = 10f64.powf(diagonal.log10().floor());
+            origin = (center / step).round() * step;
+            self.inputs.warn(format_args!(
+                "the model is far from the origin, so {origin} is subtracted; exports add it back"
+            ));
+            let root = self.root.map(|root| self.model.rig.nodes[root].parent_from_node());
+            self.model.origin = root.unwrap_or_default().as_daffine3().transform_point3(origin);
+        }
+        positions.iter().map(|&position| (position - origin).as_vec3()).collect()
+    }
+}
+
+fn is_colored(mesh: &Mesh, part: &Part) -> bool {
+    let mut vertices = mesh.triangles[part.triangles.clone()].as_flattened().iter();
+    let colors = mesh.vertices.color_sets.first();
+    colors.is_some_and(|colors| vertices.any(|&vertex| colors[vertex as usize] != Vec4::ONE))
+}
+
+/// Makes directions unit vectors and all values finite. Returns whether any were not finite.
+fn mend_attributes(mesh: &mut Mesh) -> bool {
+    fn reset<'a, T: Copy + 'a>(
+        values: impl IntoIterator<Item = &'a mut T>,
+        is_finite: impl Fn(T) -> bool,
+        neutral: T,
+    ) -> usize {
+        values.into_iter().filter(|value| !is_finite(**value)).map(|value| *value = neutral).count()
+    }
+    let vertices = &mut mesh.vertices;
+    let shapes = vertices.blend_shapes.iter_mut();
+    let offsets = shapes.flat_map(|shape| shape.normals.iter_mut().chain(&mut shape.tangents));
+    let resets = reset(vertices.normals.iter_mut().chain(offsets), Vec3::is_finite, Vec3::ZERO)
+        + reset(vertices.uv_sets.iter_mut().flatten(), Vec2::is_finite, Vec2::ZERO)
+        + reset(vertices.color_sets.iter_mut().flatten(), Vec4::is_finite, Vec4::ONE);
+    vertices.normals.iter_mut().for_each(|normal| *normal = normal.normalize_or_zero());
+    for tangent in &mut vertices.tangents {
+        let sign = if tangent.w < 0.0 { -1.0 } else { 1.0 };
+        *tangent = tangent.truncate().try_normalize().map_or(Vec4::ZERO, |unit| unit.extend(sign));
+    }
+    vertices.tidy_influences();
+    resets > 0
+}
