@@ -1,13 +1,20 @@
 //! Level-of-detail chains: build them, measure their error and choose between their levels.
 
 mod api;
+mod app;
 mod cli;
 mod formats;
+mod jobs;
 mod lod;
+mod measure;
 mod mesh;
 mod progress;
+mod render;
+mod scene;
+mod select;
 mod settings;
 mod simplify;
+mod viewer;
 
 pub use api::*;
 pub use cli::run_command_line;

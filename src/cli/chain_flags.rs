@@ -141,7 +141,7 @@ fn rule_for(name: String, settings: &mut ChainSettings) -> &mut PartRule {
 }
 
 /// Reads `NAME=VALUE`. The name may itself hold an equals sign.
-fn named<T>(limits: Limits<T>) -> impl Fn(&str) -> Result<(String, T), String> + Clone
+pub(super) fn named<T>(limits: Limits<T>) -> impl Fn(&str) -> Result<(String, T), String> + Clone
 where
     T: Copy + PartialOrd + std::fmt::Display + std::str::FromStr,
 {

@@ -1,14 +1,21 @@
 //! The command line: a file per subcommand.
 
+mod bake;
+mod bench;
 mod chain_flags;
+mod headless;
 mod import_flags;
 mod info;
 mod output;
+mod render;
+mod select_flags;
+mod settings_flags;
 mod simplify;
+mod view;
 
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 
 /// A level-of-detail viewer: fly through thousands of instances of a model and see where it pops.
 #[derive(Parser)]
@@ -16,20 +23,42 @@ use clap::{Parser, Subcommand};
 struct CommandLine {
     #[command(subcommand)]
     command: Option<Command>,
+    #[command(flatten)]
+    view: settings_flags::SettingsFlags,
 }
 
 #[derive(Subcommand)]
 enum Command {
     Info(info::Command),
     Simplify(simplify::Command),
+    Bake(bake::Command),
+    Render(render::Command),
+    Bench(bench::Command),
+}
+
+/// Lets any value be negative, so that it meets the flag's own check rather than pass for a flag.
+fn parse() -> CommandLine {
+    fn lenient(command: clap::Command) -> clap::Command {
+        let command = command.mut_args(|arg| {
+            let takes_value = arg.get_action().takes_values();
+            arg.allow_negative_numbers(takes_value)
+        });
+        command.mut_subcommands(lenient)
+    }
+    let matches = lenient(CommandLine::command()).get_matches();
+    CommandLine::from_arg_matches(&matches).unwrap_or_else(|error| error.exit())
 }
 
 /// Runs the `lodscope` command with this process's arguments.
 pub fn run_command_line() -> ExitCode {
-    let outcome: anyhow::Result<()> = match CommandLine::parse().command {
+    let CommandLine { command, view } = parse();
+    let outcome = match command {
         Some(Command::Info(command)) => command.run(),
         Some(Command::Simplify(command)) => command.run(),
-        None => Ok(()),
+        Some(Command::Bake(command)) => command.run(),
+        Some(Command::Render(command)) => command.run(),
+        Some(Command::Bench(command)) => command.run(),
+        None => view::run(view),
     };
     outcome.map_or_else(output::report_failure, |()| ExitCode::SUCCESS)
 }

@@ -5,6 +5,7 @@
 
 mod assemble;
 mod binding;
+mod camera_path;
 mod error;
 mod fbx;
 mod flatten;
@@ -26,6 +27,7 @@ use std::path::Path;
 
 use crate::mesh::Model;
 use crate::settings::ImportSettings;
+pub use camera_path::{read_camera_path, write_camera_path};
 use error::Fault;
 pub use error::{ReadError, WriteError};
 pub use output::{refuse_overwriting, safe_file_name, write_atomically};

@@ -1,0 +1,69 @@
+// The ground and the sky, drawn after the instances so that only what shows is shaded.
+
+struct Ground {
+    // The two colours that mottle it.
+    dark: vec4f,
+    light: vec4f,
+    // The offset of the point that its rings are centred on, and the first ring's size.
+    rings: vec4f,
+    // The square that `contact_map` covers: its centre in x and z, and its side.
+    contact_center: vec2f,
+    contact_side: f32,
+    // The radius of a typical model.
+    unit: f32,
+    // Like the frame's, in x, but never zero: the ground must meet the sky.
+    haze: vec4f,
+}
+
+@group(1) @binding(0) var noise_map: texture_2d<f32>;
+@group(1) @binding(1) var noise_sampler: sampler;
+@group(1) @binding(2) var contact_map: texture_2d<f32>;
+@group(1) @binding(3) var contact_sampler: sampler;
+@group(1) @binding(4) var<uniform> ground: Ground;
+
+struct Fragment {
+    @builtin(position) position: vec4f,
+    // For the sky, a direction.
+    @location(0) offset: vec3f,
+}
+
+// Square rings, each four times the last, as one strip an instance. A single quad out to the
+// horizon would be too coarse in depth to pass just under a flat model.
+@vertex
+fn ground_vertex(@builtin(vertex_index) index: u32, @builtin(instance_index) ring: u32) -> Fragment {
+    let corner = index / 2u;
+    let side = vec2f(vec2u(corner + 1u, corner) & vec2u(2u)) - 1.0;
+    let reach = f32((1u << (2u * (ring + index % 2u))) / 4u) * ground.rings.w;
+    let offset = ground.rings.xyz + vec3f(side.x, 0.0, -side.y) * reach;
+    return Fragment(frame.clip_from_offset * vec4f(offset, 1.0), offset);
+}
+
+@fragment
+fn ground_fragment(in: Fragment) -> @location(0) vec4f {
+    let place = frame.eye.xz + in.offset.xz;
+    let patches = textureSample(noise_map, noise_sampler, place / (ground.unit * 23.0)).r;
+    let tufts = textureSample(noise_map, noise_sampler, place / (ground.unit * 0.9)).g;
+    let contact = textureSample(contact_map, contact_sampler, (place - ground.contact_center) / ground.contact_side + 0.5);
+    let albedo = mix(ground.dark.rgb, ground.light.rgb, saturate(2.2 * patches + 1.6 * tufts - 1.4));
+    let light = albedo * (SUN * frame.to_sun.y + SKY_LIGHT) * contact.r;
+    return vec4f(tone_map(through_haze(light, length(in.offset) * ground.haze.x)), 1.0);
+}
+
+@vertex
+fn sky_vertex(@builtin(vertex_index) index: u32) -> Fragment {
+    let clip = vec4f(vec2f(vec2u(index & 1u, index >> 1u)) * 4.0 - 1.0, 0.0, 1.0);
+    // Depth 0 is infinitely far, so this is a direction.
+    let ahead = (frame.offset_from_clip * clip).xyz;
+    return Fragment(clip, select(ahead, frame.forward, frame.orthographic != 0u));
+}
+
+@fragment
+fn sky_fragment(in: Fragment) -> @location(0) vec4f {
+    let direction = normalize(in.offset);
+    let height = saturate(direction.y);
+    let vapour = textureSample(noise_map, noise_sampler, 0.11 * direction.xz / (height + 0.12)).r;
+    let cloud = smoothstep(0.52, 0.72, vapour) * saturate(height * 9.0);
+    let off_sun = 1.0 - dot(direction, frame.to_sun);
+    let glare = 0.004 / (off_sun + 1e-3) * saturate(height * 9.0);
+    return vec4f(tone_map(mix(sky(direction), vec3f(0.92), 0.8 * cloud) + SUN * glare), 1.0);
+}

@@ -1,0 +1,27 @@
+// What every pass knows of the frame. An "offset" is a world position minus the eye's.
+
+struct Frame {
+    clip_from_offset: mat4x4f,
+    offset_from_clip: mat4x4f,
+    eye: vec3f,
+    exposure: f32,
+    forward: vec3f,
+    orthographic: u32,
+    to_sun: vec3f,
+    // The share of an instance's light that the air takes over a unit of length.
+    haze: f32,
+    // The light that the ground gives back.
+    bounce: vec4f,
+    level_colors: array<vec4f, 16>,
+}
+
+@group(0) @binding(0) var<uniform> frame: Frame;
+
+// Zero stays zero.
+fn unit(v: vec3f) -> vec3f {
+    return v * inverseSqrt(max(dot(v, v), 1e-36));
+}
+
+fn to_eye(offset: vec3f) -> vec3f {
+    return select(unit(-offset), -frame.forward, frame.orthographic != 0u);
+}

@@ -1,0 +1,167 @@
+//! Recording and replaying the camera's path, and flying it under each policy in turn.
+
+use std::path::PathBuf;
+
+use crate::formats;
+use crate::measure::{FRAME_SECONDS, Flight, POLICIES, Trace};
+use crate::render::GpuError;
+use crate::scene::{Camera, CameraPath, Key, PathChoice, PresetPath, Stage};
+use crate::settings::Settings;
+use crate::viewer::{FrameStats, Viewer};
+
+pub struct Flights {
+    pub path: PathChoice,
+    /// How many frames a comparison spreads the path over.
+    pub frames: u32,
+    /// The last comparison, as far as it has come.
+    pub traces: Vec<Trace>,
+    activity: Activity,
+}
+
+enum Activity {
+    Idle,
+    /// It plays as soon as there is a scene.
+    Waiting,
+    Recording(Vec<Key>),
+    Playing {
+        path: CameraPath,
+        seconds: f32,
+    },
+    Comparing {
+        path: CameraPath,
+        flight: Flight,
+    },
+}
+
+impl Flights {
+    pub fn new(asked: Option<PathChoice>) -> Self {
+        Self {
+            activity: if asked.is_some() { Activity::Waiting } else { Activity::Idle },
+            path: asked.unwrap_or(PathChoice::Preset(PresetPath::Reveal)),
+            frames: 300,
+            traces: Vec::new(),
+        }
+    }
+
+    pub fn start_over(&mut self, stage: &Stage) {
+        self.traces.clear();
+        match self.activity {
+            Activity::Waiting => self.play(stage),
+            _ => self.stop(),
+        }
+    }
+
+    pub fn record(&mut self) {
+        self.activity = Activity::Recording(Vec::new());
+    }
+
+    pub fn play(&mut self, stage: &Stage) {
+        self.activity = Activity::Playing { path: self.path.over(stage), seconds: 0.0 };
+    }
+
+    pub fn start_comparing(&mut self, stage: &Stage) {
+        let path = self.path.over(stage);
+        self.traces.clear();
+        self.activity = Activity::Comparing {
+            flight: Flight::new(path.clone(), self.frames, POLICIES[0]),
+            path,
+        };
+    }
+
+    /// A recording becomes the current path.
+    pub fn stop(&mut self) {
+        match std::mem::replace(&mut self.activity, Activity::Idle) {
+            Activity::Recording(keys) if !keys.is_empty() => {
+                self.path = PathChoice::Recorded(PathBuf::new(), CameraPath { keys })
+            }
+            _ => {}
+        }
+    }
+
+    /// The user has moved the camera, which ends a replay.
+    pub fn interrupt(&mut self) {
+        if matches!(self.activity, Activity::Playing { .. }) {
+            self.stop();
+        }
+    }
+
+    /// What is going on, in words.
+    pub fn status(&self) -> Option<String> {
+        match &self.activity {
+            Activity::Idle | Activity::Waiting => None,
+            Activity::Recording(keys) => {
+                Some(format!("Recording, {:.0} s", keys.last().map_or(0.0, |key| key.seconds)))
+            }
+            Activity::Playing { path, seconds } => {
+                Some(format!("Playing, {seconds:.0} of {:.0} s", path.seconds()))
+            }
+            Activity::Comparing { flight, .. } => {
+                let policy = crate::settings::name_of(flight.trace().policy);
+                Some(format!("Flying with {policy} selection, {:.0}%", 100.0 * flight.fraction()))
+            }
+        }
+    }
+
+    /// The finished traces, and the one being flown.
+    pub fn all_traces(&self) -> impl Iterator<Item = &Trace> {
+        let current = if let Activity::Comparing { flight, .. } = &self.activity {
+            Some(flight.trace())
+        } else {
+            None
+        };
+        self.traces.iter().chain(current)
+    }
+
+    /// Records the camera or moves it. Returns the frame's time step, which a replay fixes.
+    pub fn steer(&mut self, camera: &mut Camera, elapsed: f32) -> f32 {
+        match &mut self.activity {
+            Activity::Recording(keys) => {
+                keys.push(Key::new(keys.last().map_or(0.0, |key| key.seconds + elapsed), *camera))
+            }
+            Activity::Playing { path, seconds } => {
+                *camera = path.at((*seconds / path.seconds()).min(1.0));
+                *seconds += FRAME_SECONDS;
+                if *seconds > path.seconds() + FRAME_SECONDS {
+                    self.stop();
+                }
+                return FRAME_SECONDS;
+            }
+            _ => {}
+        }
+        elapsed
+    }
+
+    /// Draws the comparison's next frame, if one is under way.
+    pub fn compare(
+        &mut self,
+        viewer: &mut Viewer,
+        settings: &Settings,
+    ) -> Result<Option<(Camera, FrameStats)>, GpuError> {
+        let Activity::Comparing { path, flight } = &mut self.activity else { return Ok(None) };
+        let frame = flight.step(viewer, settings)?;
+        if flight.is_finished() {
+            self.traces.push(flight.trace().clone());
+            match POLICIES.get(self.traces.len()) {
+                Some(&policy) => *flight = Flight::new(path.clone(), self.frames, policy),
+                None => self.stop(),
+            }
+        }
+        Ok(Some(frame))
+    }
+
+    pub fn load(&mut self, file: PathBuf) -> anyhow::Result<String> {
+        let path = formats::read_camera_path(&file)?;
+        let news = format!("Opened a path of {:.1} s.", path.seconds());
+        self.path = PathChoice::Recorded(file, path);
+        Ok(news)
+    }
+
+    pub fn save(&mut self, file: PathBuf) -> anyhow::Result<String> {
+        let PathChoice::Recorded(home, path) = &mut self.path else {
+            anyhow::bail!("record a path first")
+        };
+        formats::write_camera_path(&file, path)?;
+        *home = file;
+        Ok(format!("Saved {}.", home.display()))
+    }
+}

@@ -1,0 +1,137 @@
+//! The editor camera, with the controls that Unity, Unreal and Godot share.
+
+use egui::{Key, PointerButton, Pos2, Rect};
+use glam::Vec3;
+
+use crate::scene::{Camera, Stage, View};
+use crate::settings::{Layout, ViewSettings};
+
+pub const CONTROLS: [(&str, &str); 7] = [
+    ("Right drag", "look"),
+    ("W A S D", "move; Shift is faster"),
+    ("Q E", "down, up"),
+    ("Wheel", "dolly; while looking, speed"),
+    ("Left or Alt drag", "orbit"),
+    ("Middle drag", "pan"),
+    ("F", "frame"),
+];
+
+const DEGREES_A_POINT: f32 = 0.2;
+const HURRY: f32 = 4.0;
+/// Points of scrolling that double a speed or a distance.
+const DOUBLING: f32 = 200.0;
+
+#[derive(Default)]
+pub struct Fly {
+    /// Units a second.
+    pub speed: f32,
+    /// How far ahead lies the point that the camera orbits, pans and dollies by.
+    pivot_distance: f32,
+    pointer_warp: Option<Pos2>,
+}
+
+impl Fly {
+    pub fn over(stage: &Stage, camera: &Camera) -> Self {
+        let to_center = camera.position.distance(stage.bounds.center);
+        let (speed, nearest) = if stage.layout == Layout::Single { (1.5, 0.1) } else { (5.0, 6.0) };
+        Self {
+            speed: speed * stage.unit,
+            pivot_distance: to_center.max(nearest * stage.unit),
+            pointer_warp: None,
+        }
+    }
+
+    /// Orbits what is at this distance from now on.
+    pub fn focus(&mut self, distance: f32) {
+        self.pivot_distance = distance;
+    }
+
+    /// `viewport` is the picture's response. Returns whether the user took the controls.
+    pub fn steer(
+        &mut self,
+        viewport: &egui::Response,
+        camera: &mut Camera,
+        view: &View,
+        lens: &mut ViewSettings,
+    ) -> bool {
+        let before = *camera;
+        let context = &viewport.ctx;
+        let typing = context.egui_wants_keyboard_input();
+        let looking = viewport.is_pointer_button_down_on()
+            && context.input(|input| input.pointer.secondary_down());
+        let drag = self.drag(viewport);
+        let pivot = camera.position + camera.forward() * self.pivot_distance;
+
+        if viewport.dragged_by(PointerButton::Middle) {
+            let units_a_point = context.pixels_per_point() / view.px_per_unit(self.pivot_distance);
+            camera.position += camera.rotation() * Vec3::new(-drag.x, drag.y, 0.0) * units_a_point;
+        } else if drag != egui::Vec2::ZERO {
+            camera.yaw_deg -= drag.x * DEGREES_A_POINT;
+            camera.pitch_deg = (camera.pitch_deg + drag.y * DEGREES_A_POINT).clamp(-90.0, 90.0);
+            if !looking {
+                *camera = camera.facing(pivot, self.pivot_distance);
+            }
+        }
+
+        let scroll = if viewport.hovered() || looking {
+            context.input(|input| input.smooth_scroll_delta.y)
+        } else {
+            0.0
+        };
+        let zoom = (scroll / DOUBLING).exp2();
+        match &mut lens.ortho_height {
+            _ if scroll == 0.0 => {}
+            _ if looking => self.speed = (self.speed * zoom).clamp(1e-9, 1e9),
+            Some(height) => {
+                *height = (*height / zoom)
+                    .clamp(ViewSettings::ORTHO_HEIGHT.min, ViewSettings::ORTHO_HEIGHT.max)
+            }
+            None => {
+                self.pivot_distance =
+                    (self.pivot_distance / zoom).clamp(1e-9, ViewSettings::DISTANCE.max);
+                *camera = camera.facing(pivot, self.pivot_distance);
+            }
+        }
+
+        context.input(|input| {
+            // On a slow frame a key can go down and up again unseen by `key_down`.
+            let held = |key| {
+                f32::from(
+                    !typing
+                        && !input.modifiers.command
+                        && (input.key_down(key) || input.key_pressed(key)),
+                )
+            };
+            let sideways = camera.rotation()
+                * Vec3::new(held(Key::D) - held(Key::A), 0.0, held(Key::S) - held(Key::W));
+            let heading = (sideways + Vec3::Y * (held(Key::E) - held(Key::Q))).normalize_or_zero();
+            let hurry = if input.modifiers.shift { HURRY } else { 1.0 };
+            camera.position += heading * self.speed * hurry * input.unstable_dt.min(0.25);
+        });
+        *camera != before
+    }
+
+    /// This frame's drag. The pointer wraps around the picture, so that a turn has no end.
+    fn drag(&mut self, viewport: &egui::Response) -> egui::Vec2 {
+        let inside: Rect = viewport.rect.shrink(4.0);
+        if let Some(pointer) =
+            viewport.interact_pointer_pos().filter(|_| viewport.dragged() && inside.is_positive())
+        {
+            let offset = pointer - inside.min;
+            let wrapped = inside.min
+                + egui::vec2(
+                    offset.x.rem_euclid(inside.width()),
+                    offset.y.rem_euclid(inside.height()),
+                );
+            self.pointer_warp = (!inside.contains(pointer)).then_some(wrapped);
+        }
+        // The wrap itself arrives as a leap of nearly the picture's size.
+        let unwrapped = |delta: f32, size: f32| if delta.abs() > 0.8 * size { 0.0 } else { delta };
+        let delta = viewport.drag_delta();
+        egui::vec2(unwrapped(delta.x, inside.width()), unwrapped(delta.y, inside.height()))
+    }
+
+    pub fn take_pointer_warp(&mut self) -> Option<Pos2> {
+        self.pointer_warp.take()
+    }
+}

@@ -1,0 +1,87 @@
+//! The window. [`Session`] holds what is open and draws it; the panels are thin views of it.
+
+mod dialogs;
+mod flights;
+mod fly;
+mod loader;
+mod messages;
+mod panels;
+mod session;
+mod shortcuts;
+mod window;
+
+use anyhow::anyhow;
+use winit::application::ApplicationHandler;
+use winit::event::WindowEvent;
+use winit::event_loop::{ActiveEventLoop, EventLoop};
+use winit::window::WindowId;
+
+use self::session::Session;
+use self::window::Window;
+use crate::scene::{Orbit, PathChoice, Workspace};
+
+/// What the window opens with.
+pub struct Launch {
+    pub workspace: Workspace,
+    pub orbit: Orbit,
+    pub path: Option<PathChoice>,
+    /// Whether the user gave these, so that a software adapter must leave them alone.
+    pub chose_instances: bool,
+    pub chose_target: bool,
+}
+
+pub fn run(launch: Launch) -> anyhow::Result<()> {
+    let event_loop = EventLoop::new().map_err(|_| {
+        anyhow!("there is no display to open a window on; `lodscope render -o picture.png` draws without one")
+    })?;
+    let mut app = App { launch: Some(launch), running: None, outcome: Ok(()) };
+    event_loop.run_app(&mut app)?;
+    app.outcome
+}
+
+struct App {
+    launch: Option<Launch>,
+    running: Option<(Window, Session)>,
+    outcome: anyhow::Result<()>,
+}
+
+impl App {
+    fn fail(&mut self, event_loop: &ActiveEventLoop, error: anyhow::Error) {
+        self.outcome = Err(error);
+        event_loop.exit();
+    }
+}
+
+impl ApplicationHandler for App {
+    fn resumed(&mut self, event_loop: &ActiveEventLoop) {
+        let Some(launch) = self.launch.take() else { return };
+        match Window::open(event_loop, launch.workspace.settings.view.size) {
+            Ok(window) => {
+                let session = Session::new(window.gpu().clone(), launch);
+                self.running = Some((window, session));
+            }
+            Err(error) => self.fail(event_loop, error),
+        }
+    }
+
+    fn window_event(&mut self, event_loop: &ActiveEventLoop, _: WindowId, event: WindowEvent) {
+        let Some((window, session)) = &mut self.running else { return };
+        match event {
+            WindowEvent::CloseRequested => session.ask_to_quit(),
+            WindowEvent::RedrawRequested => {
+                if let Err(error) = window.redraw(session) {
+                    return self.fail(event_loop, error);
+                }
+            }
+            event => window.handle(&event),
+        }
+        if session.has_quit() {
+            event_loop.exit();
+        }
+    }
+
+    fn exiting(&mut self, _: &ActiveEventLoop) {
+        // The surface must go while the display connection is still open.
+        self.running = None;
+    }
+}

@@ -1,0 +1,133 @@
+//! How files are read and chains are built. A change here rebuilds them in the background.
+
+use std::collections::BTreeSet;
+
+use egui::Ui;
+
+use super::widgets::row;
+use crate::app::session::Session;
+use crate::settings::{ChainSettings, ImportSettings, PartRule, SimplifySettings};
+
+pub fn show(ui: &mut Ui, session: &mut Session) {
+    let chain = &mut session.workspace.settings.chain;
+    targets(ui, chain);
+    simplifier(ui, &mut chain.simplify);
+    let models = session
+        .open
+        .iter()
+        .flat_map(|open| &open.viewer.content().library.assets)
+        .map(|asset| &asset.model);
+    let names = models.flat_map(|model| {
+        model.materials.iter().map(|m| &m.name).chain(model.rig.nodes.iter().map(|n| &n.name))
+    });
+    rules(ui, &mut chain.rules, names.filter(|name| !name.is_empty()).collect());
+}
+
+fn targets(ui: &mut Ui, chain: &mut ChainSettings) {
+    const LISTED: &str = "Each level has a target of its own";
+    let by_ratio = chain.ratios.is_empty() && chain.triangles.is_empty() && chain.errors.is_empty();
+    row("Ratio", "Each level's share of the triangles of the one before")
+        .only_if(by_ratio, LISTED)
+        .slider(ui, &mut chain.ratio, ChainSettings::RATIO, "");
+    row("Level count", "With level 0. Unticked, the chain runs until little is left").optional(
+        ui,
+        &mut chain.levels,
+        4,
+        ChainSettings::LEVELS,
+    );
+    if !by_ratio
+        && ui
+            .button("Use one ratio")
+            .on_hover_text("Forget the targets that were listed for each level")
+            .clicked()
+    {
+        (chain.ratios, chain.triangles, chain.errors) = Default::default();
+    }
+    row("Regenerate", "Ignore a file's own levels, to compare them with generated ones")
+        .check(ui, &mut chain.regenerate);
+}
+
+pub fn simplifier(ui: &mut Ui, simplify: &mut SimplifySettings) {
+    row("Quality", "How hard the simplifier works").choice(ui, &mut simplify.quality);
+    row("Operator", "What one step merges").choice(ui, &mut simplify.operator);
+    row("Order", "How the next step is chosen").choice(ui, &mut simplify.order);
+    row("Placement", "Where merged vertices go").choice(ui, &mut simplify.placement);
+    row("Topology", "Whether holes, tunnels and small parts may go")
+        .choice(ui, &mut simplify.topology);
+    row("Foliage", "Whether leaf cards are thinned").choice(ui, &mut simplify.foliage);
+    row("Lock borders", "Keep open borders exactly, so that neighbouring tiles still meet")
+        .check(ui, &mut simplify.lock_border);
+    for (name, help, weight) in [
+        ("Normal weight", "How much a change of shading costs", &mut simplify.normal_weight),
+        ("UV weight", "How much a sliding texture costs", &mut simplify.uv_weight),
+        ("Colour weight", "How much a change of vertex colour costs", &mut simplify.color_weight),
+        (
+            "Skin weight",
+            "How much a change of skin weights or blend shapes costs",
+            &mut simplify.skin_weight,
+        ),
+    ] {
+        row(name, help).slider(ui, weight, SimplifySettings::WEIGHT, "");
+    }
+}
+
+fn rules(ui: &mut Ui, rules: &mut Vec<PartRule>, names: BTreeSet<&String>) {
+    rules.retain_mut(|rule| {
+        ui.separator();
+        let forget = ui.horizontal(|ui| {
+            ui.strong(&rule.name);
+            ui.small_button("Forget").on_hover_text("Treat it like the rest").clicked()
+        });
+        row("Importance", "Its error counts this many times").slider(
+            ui,
+            &mut rule.importance,
+            PartRule::IMPORTANCE,
+            "",
+        );
+        row("Lock", "It is the same in every level").check(ui, &mut rule.lock);
+        row("Remove from", "The first level that lacks it").optional(
+            ui,
+            &mut rule.remove_from,
+            1,
+            PartRule::REMOVE_FROM,
+        );
+        !forget.inner
+    });
+    let menu = egui::ComboBox::from_id_salt("rule")
+        .selected_text("Treat a material or node specially…")
+        .width(250.0);
+    menu.show_ui(ui, |ui| {
+        for name in names {
+            if rules.iter().all(|rule| rule.name != *name)
+                && ui.selectable_label(false, name).clicked()
+            {
+                rules.push(PartRule { name: name.clone(), ..PartRule::default() });
+            }
+        }
+    });
+}
+
+pub fn import(ui: &mut Ui, import: &mut ImportSettings) {
+    row("Up axis", "Which of the file's axes points up").choice(ui, &mut import.up);
+    row("Unit scale", "Multiplies every length: 0.001 turns millimetres into metres").slider(
+        ui,
+        &mut import.unit_scale,
+        ImportSettings::UNIT_SCALE,
+        "",
+    );
+    row("Crease angle", "Where a file has no normals, sharper edges stay hard").slider(
+        ui,
+        &mut import.crease_angle,
+        ImportSettings::CREASE_ANGLE,
+        "°",
+    );
+    import.replace_levels.retain(|replacement| {
+        let line = ui.horizontal_wrapped(|ui| {
+            ui.label(format!("Level {} is {}", replacement.level, replacement.file.display()));
+            ui.small_button("Forget")
+                .on_hover_text("Go back to the level that it replaced")
+                .clicked()
+        });
+        !line.inner
+    });
+}

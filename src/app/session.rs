@@ -1,0 +1,302 @@
+//! What is open in the window, and one frame of it. Nothing here knows of winit.
+
+use std::collections::VecDeque;
+use std::path::PathBuf;
+use std::time::Instant;
+
+use super::Launch;
+use super::dialogs::{Answer, Dialogs};
+use super::flights::Flights;
+use super::fly::Fly;
+use super::loader::Loader;
+use super::messages::Messages;
+use crate::jobs::{Content, Paint, Recipe};
+use crate::render::{Gpu, GpuError};
+use crate::scene::{Camera, Orbit, View, Workspace};
+use crate::settings::{self, Layout, Metric, TargetDisplay, ViewSettings};
+use crate::viewer::{FrameStats, Machine, Moment, Viewer};
+
+/// How many frames the plots scroll through.
+pub const HISTORY: usize = 300;
+/// About ten frames a second on two cores.
+const SOFTWARE_INSTANCES: u32 = 1000;
+const SOFTWARE_TARGET_MS: f32 = 100.0;
+
+pub struct Session {
+    pub gpu: Gpu,
+    pub workspace: Workspace,
+    pub open: Option<Open>,
+    pub camera: Camera,
+    pub fly: Fly,
+    /// The view that levels are chosen for while the camera flies around the result.
+    pub frozen: Option<View>,
+    pub flights: Flights,
+    pub loader: Loader,
+    pub dialogs: Dialogs,
+    pub messages: Messages,
+    pub animation_seconds: f32,
+    pub animation_paused: bool,
+    /// The oldest first. All have their times.
+    pub history: VecDeque<FrameStats>,
+    pub calibrating: bool,
+    first_orbit: Orbit,
+    last_frame: Instant,
+    quit: bool,
+}
+
+/// The scene on screen.
+pub struct Open {
+    pub viewer: Viewer,
+    /// The last frame drawn, which may still lack its time.
+    pub latest: Option<FrameStats>,
+    /// The workspace that it was made from, to go back to if a change cannot be made.
+    made_from: Workspace,
+    /// The last view that could be drawn.
+    good_view: ViewSettings,
+}
+
+impl Session {
+    pub fn new(gpu: Gpu, launch: Launch) -> Self {
+        let Launch { mut workspace, orbit, path, chose_instances, chose_target } = launch;
+        let mut messages = Messages::default();
+        if gpu.is_software() {
+            let settings = &mut workspace.settings;
+            if !chose_instances {
+                settings.scene.instances = SOFTWARE_INSTANCES;
+            }
+            if !chose_target {
+                settings.control.target_ms = SOFTWARE_TARGET_MS;
+            }
+            messages.inform(format!(
+                "This is a software adapter, not a GPU: fields hold {} instances and the target is {} ms.",
+                settings.scene.instances, settings.control.target_ms
+            ));
+        }
+        Self {
+            gpu,
+            workspace,
+            open: None,
+            camera: Camera::default(),
+            fly: Fly::default(),
+            frozen: None,
+            flights: Flights::new(path),
+            loader: Loader::default(),
+            dialogs: Dialogs::default(),
+            messages,
+            animation_seconds: 0.0,
+            animation_paused: false,
+            history: VecDeque::new(),
+            calibrating: false,
+            first_orbit: orbit,
+            last_frame: Instant::now(),
+            quit: false,
+        }
+    }
+
+    /// Replaces what is open, once these have loaded.
+    pub fn open_files(&mut self, files: Vec<PathBuf>) {
+        let scene = &mut self.workspace.settings.scene;
+        if scene.layout == Layout::Forest {
+            scene.layout = Layout::Single;
+        }
+        self.workspace.settings.import.replace_levels.clear();
+        self.workspace.inputs = files;
+    }
+
+    /// Brings the scene up to date with the workspace, and draws it. While `dragging`, a slider's
+    /// value is still on its way, and nothing is rebuilt for it.
+    pub fn update(&mut self, dragging: bool) -> anyhow::Result<()> {
+        if let Some(answer) = self.dialogs.poll() {
+            self.act_on(answer);
+        }
+        let wanted =
+            (Recipe::of(&self.workspace), Paint::for_view(self.workspace.settings.view.mode));
+        let current = self.open.as_ref().map(|open| open.viewer.content());
+        let loaded = self.loader.update(wanted, current, dragging, &self.gpu, &mut self.messages);
+        if let Some(Err(error)) = loaded.map(|content| self.adopt(content?)) {
+            self.go_back(error)?;
+        }
+        if let Err(error) = self.lay_out() {
+            self.go_back(error)?;
+        }
+        if let Err(error) = self.draw() {
+            self.messages.complain(error);
+            self.flights.stop();
+            if let Some(open) = &self.open {
+                self.workspace.settings.view = open.good_view.clone();
+            }
+        }
+        Ok(())
+    }
+
+    fn act_on(&mut self, answer: Answer) {
+        match answer {
+            Answer::OpenModels(files) => self.open_files(files),
+            Answer::ReplaceLevel(replacement) => {
+                self.workspace.settings.import.replace_levels.push(replacement)
+            }
+            Answer::OpenPath(file) => self.messages.report(self.flights.load(file)),
+            Answer::SavePath(file) => self.messages.report(self.flights.save(file)),
+        }
+    }
+
+    fn adopt(&mut self, content: Content) -> anyhow::Result<()> {
+        let settings = &self.workspace.settings;
+        let viewer = Viewer::new(Machine::real(&self.gpu), content, &settings.scene)?;
+        self.loader.now_showing(viewer.content(), &mut self.messages);
+        let subject = |w: &Workspace| {
+            (
+                w.inputs.clone(),
+                w.settings.scene.layout,
+                w.settings.import.up,
+                w.settings.import.unit_scale,
+            )
+        };
+        let same_subject = self
+            .open
+            .as_ref()
+            .is_some_and(|open| subject(&open.made_from) == subject(&self.workspace));
+        self.open = Some(Open {
+            viewer,
+            latest: None,
+            made_from: self.workspace.clone(),
+            good_view: ViewSettings::default(),
+        });
+        if !same_subject {
+            self.start_over();
+        }
+        Ok(())
+    }
+
+    /// Lays the scene out again if that is all that has changed.
+    fn lay_out(&mut self) -> anyhow::Result<()> {
+        let Some(open) = &mut self.open else { return Ok(()) };
+        let (old, new) = (open.made_from.settings.scene, self.workspace.settings.scene);
+        if old != new && open.viewer.content().library.recipe == Recipe::of(&self.workspace) {
+            open.viewer.lay_out(&new)?;
+            open.made_from.settings.scene = new;
+            if old.layout != new.layout {
+                self.start_over();
+            }
+        }
+        Ok(())
+    }
+
+    /// A new subject gets its first view, and nothing of the last one's.
+    fn start_over(&mut self) {
+        let Some(open) = &mut self.open else { return };
+        let stage = &open.viewer.scene().stage;
+        let orbit = std::mem::take(&mut self.first_orbit);
+        self.camera = Camera::start(stage, orbit, &self.workspace.settings.view);
+        self.fly = Fly::over(stage, &self.camera);
+        self.frozen = None;
+        self.history.clear();
+        self.flights.start_over(stage);
+        open.viewer.restart();
+    }
+
+    /// Undoes a change that could not be made. With nothing open to go back to, it is fatal.
+    fn go_back(&mut self, error: anyhow::Error) -> anyhow::Result<()> {
+        if self.open.is_none() {
+            return Err(error);
+        }
+        self.messages.complain(error);
+        self.cancel_load();
+        Ok(())
+    }
+
+    pub fn cancel_load(&mut self) {
+        let Some(Open { made_from, .. }) = &self.open else { return self.ask_to_quit() };
+        let settings = &mut self.workspace.settings;
+        self.workspace.inputs.clone_from(&made_from.inputs);
+        settings.import = made_from.settings.import.clone();
+        settings.chain = made_from.settings.chain.clone();
+        settings.scene = made_from.settings.scene;
+        if Paint::for_view(settings.view.mode) != Paint::for_view(made_from.settings.view.mode) {
+            settings.view.mode = made_from.settings.view.mode;
+        }
+        self.loader.cancel();
+    }
+
+    fn draw(&mut self) -> Result<(), GpuError> {
+        // After a stall, things go on from where they were rather than leap.
+        let seconds = std::mem::replace(&mut self.last_frame, Instant::now())
+            .elapsed()
+            .as_secs_f32()
+            .min(0.25);
+        let Some(open) = &mut self.open else { return Ok(()) };
+        let settings = &mut self.workspace.settings;
+        if settings.select.metric == Metric::Error {
+            // Sizes and distances keep the last of these, which is how they go wrong in a zoom.
+            settings.select.display =
+                TargetDisplay { height_px: settings.view.size.y, fov_deg: settings.view.fov_deg };
+        }
+        if !self.animation_paused {
+            self.animation_seconds += seconds;
+        }
+
+        if let Some((camera, stats)) = self.flights.compare(&mut open.viewer, settings)? {
+            (self.camera, open.latest) = (camera, Some(stats));
+            return Ok(());
+        }
+        let seconds = self.flights.steer(&mut self.camera, seconds);
+        // A build in the background would slow the probes, and so spoil the model.
+        self.calibrating = self.loader.progress().is_none() && open.viewer.calibrate(settings)?;
+        let moment = Moment {
+            camera: self.camera,
+            frozen: self.frozen,
+            seconds,
+            animation_seconds: self.animation_seconds,
+        };
+        open.latest = Some(open.viewer.frame(settings, &moment)?);
+        open.good_view.clone_from(&settings.view);
+        self.history.extend(std::iter::from_fn(|| open.viewer.timed(settings, false)));
+        self.history.drain(..self.history.len().saturating_sub(HISTORY));
+        Ok(())
+    }
+
+    /// The camera's view of what is open.
+    pub fn view(&self) -> Option<View> {
+        Some(View::new(
+            &self.camera,
+            &self.workspace.settings.view,
+            &self.open.as_ref()?.viewer.scene().stage,
+        ))
+    }
+
+    pub fn set_frozen(&mut self, frozen: bool) {
+        self.frozen = self.view().filter(|_| frozen);
+    }
+
+    pub fn picture(&self) -> Option<&wgpu::TextureView> {
+        Some(self.open.as_ref()?.viewer.renderer()?.picture())
+    }
+
+    pub fn title(&self) -> String {
+        let Some(open) = &self.open else { return "lodscope".into() };
+        let names = open
+            .made_from
+            .inputs
+            .iter()
+            .filter_map(|input| input.file_name())
+            .map(|name| name.to_string_lossy().into_owned());
+        let subject: Vec<_> =
+            names.chain([settings::name_of(open.made_from.settings.scene.layout)]).collect();
+        let (policy, transition) =
+            (self.workspace.settings.select.policy, self.workspace.settings.transition.style);
+        format!(
+            "{} - {}, {} - lodscope",
+            subject.join(", "),
+            settings::name_of(policy),
+            settings::name_of(transition)
+        )
+    }
+
+    pub fn ask_to_quit(&mut self) {
+        self.quit = true;
+    }
+
+    pub fn has_quit(&self) -> bool {
+        self.quit
+    }
+}

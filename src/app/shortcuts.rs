@@ -1,0 +1,84 @@
+//! Keys that change a setting or start an action.
+
+use clap::ValueEnum;
+use egui::Key;
+
+use super::session::Session;
+use crate::mesh::Sphere;
+use crate::settings::{Layout, Policy, ViewMode};
+
+pub const SHORTCUTS: [(&str, &str); 6] = [
+    ("1 2 3 4", "static, reactive, predictive, off"),
+    ("T", "next transition"),
+    ("L  X", "colour by level, wireframe"),
+    ("C", "freeze the LOD camera"),
+    ("Ctrl O", "open, or drop a file here"),
+    ("H", "hide this list"),
+];
+
+pub fn handle(context: &egui::Context, session: &mut Session) {
+    let dropped: Vec<_> = context
+        .input(|input| input.raw.dropped_files.iter().map(|file| file.path().to_owned()).collect());
+    if !dropped.is_empty() {
+        session.open_files(dropped);
+    }
+    for (key, with_command) in pressed(context) {
+        let settings = &mut session.workspace.settings;
+        let mut toggle_view = |mode| {
+            settings.view.mode = if settings.view.mode == mode { ViewMode::Shaded } else { mode }
+        };
+        match (key, with_command) {
+            (Key::Num1, false) => settings.select.policy = Policy::Static,
+            (Key::Num2, false) => settings.select.policy = Policy::Reactive,
+            (Key::Num3, false) => settings.select.policy = Policy::Predictive,
+            (Key::Num4, false) => settings.select.policy = Policy::Off,
+            (Key::T, false) => settings.transition.style = next(settings.transition.style),
+            (Key::L, false) => toggle_view(ViewMode::Level),
+            (Key::X, false) => toggle_view(ViewMode::Wireframe),
+            (Key::C, false) => session.set_frozen(session.frozen.is_none()),
+            (Key::F, false) => frame(session),
+            (Key::O, true) => session.dialogs.open_models(),
+            (Key::Q, true) => session.ask_to_quit(),
+            _ => {}
+        }
+    }
+}
+
+/// Each key pressed this frame, in order, and whether Ctrl (Cmd on a Mac) was held with it.
+pub fn pressed(context: &egui::Context) -> Vec<(Key, bool)> {
+    if context.egui_wants_keyboard_input() {
+        return Vec::new();
+    }
+    let press = |event: &egui::Event| match *event {
+        egui::Event::Key { key, pressed: true, repeat: false, modifiers, .. } => {
+            Some((key, modifiers.command))
+        }
+        _ => None,
+    };
+    context.input(|input| input.events.iter().filter_map(press).collect())
+}
+
+fn next<T: ValueEnum + PartialEq>(variant: T) -> T {
+    let all = T::value_variants();
+    all[all.iter().position(|other| *other == variant).map_or(0, |index| (index + 1) % all.len())]
+        .clone()
+}
+
+/// Frames a single model, or in a field the instance in the middle of the view.
+fn frame(session: &mut Session) {
+    let Some(open) = &session.open else { return };
+    let (scene, profiles) = (open.viewer.scene(), &open.viewer.content().library.profiles);
+    let ahead = scene
+        .pick(session.camera.position, session.camera.forward(), |object| profiles[object].radius);
+    let sphere = match ahead.map(|index| scene.instances[index]) {
+        Some(instance) if scene.stage.layout != Layout::Single => Sphere {
+            center: instance.center,
+            radius: profiles[instance.object as usize].radius * instance.scale,
+        },
+        _ => scene.stage.bounds,
+    };
+    let lens = &mut session.workspace.settings.view;
+    session.camera = session.camera.framing(sphere, lens);
+    session.fly.focus(session.camera.position.distance(sphere.center));
+    lens.ortho_height = lens.ortho_height.map(|_| 2.1 * sphere.radius);
+}

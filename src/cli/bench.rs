@@ -1,0 +1,236 @@
+//! `lodscope bench`.
+
+use std::fmt;
+use std::path::PathBuf;
+
+use serde::Serialize;
+
+use super::headless;
+use super::output::{self, OutputFlags};
+use super::settings_flags::SettingsFlags;
+use crate::formats;
+use crate::measure::{FRAME_SECONDS, Flight, Summary, Trace};
+use crate::render::Gpu;
+use crate::scene::{Camera, CameraPath, Key, PathChoice};
+use crate::select::{CostModel, Shortfall};
+use crate::settings::Clock;
+use crate::viewer::FrameStats;
+
+const PRESET_FRAMES: u32 = 300;
+
+/// Fly a path at a fixed time step, and time every frame
+#[derive(clap::Args)]
+pub struct Command {
+    /// The frames that the path is spread over [default: 300, or 60 a second of a recorded path]
+    #[arg(long, value_name = "N", value_parser = Flight::FRAMES.parser())]
+    frames: Option<u32>,
+    /// What times the frames
+    #[arg(long, default_value = "real")]
+    clock: Clock,
+    /// Also write a row for each frame
+    #[arg(long, value_name = "FILE")]
+    csv: Option<PathBuf>,
+    #[command(flatten)]
+    format: OutputFlags,
+    #[command(flatten)]
+    settings: SettingsFlags,
+}
+
+#[derive(Serialize)]
+struct Report {
+    adapter: String,
+    clock: Clock,
+    /// Where the GPU's time comes from.
+    timing: &'static str,
+    target_ms: f32,
+    frame_ms: Summary,
+    cpu_ms: Summary,
+    select_ms: Summary,
+    gpu_ms: Summary,
+    triangles: Summary,
+    draws: Summary,
+    switches: u64,
+    /// Frames in which even the coarsest levels did not fit, by what was done about it.
+    frames_overrun: usize,
+    frames_with_dropped_instances: usize,
+    cost_model: Option<CostModel>,
+    frames: Vec<Row>,
+}
+
+#[derive(Serialize)]
+struct Row {
+    frame: usize,
+    ms: f64,
+    cpu_ms: f64,
+    select_ms: f64,
+    gpu_ms: f64,
+    predicted_ms: Option<f64>,
+    triangles: u64,
+    instances: u32,
+    draws: u32,
+    switches: u32,
+    max_error_px: f32,
+    c: Option<f32>,
+    lambda: Option<f32>,
+    dropped: u32,
+    clock: Clock,
+}
+
+impl Command {
+    pub fn run(self) -> anyhow::Result<()> {
+        let (orbit, choice) = (self.settings.camera.orbit(), self.settings.camera.path()?);
+        let workspace = self.settings.into_workspace()?;
+        let settings = &workspace.settings;
+        let gpu = (self.clock == Clock::Real).then(Gpu::headless).transpose()?;
+        let mut viewer = headless::viewer(&workspace, gpu.as_ref())?;
+        let mut inputs = viewer.content().library.files();
+
+        let stage = &viewer.scene().stage;
+        let (path, usual_frames) = match choice {
+            Some(PathChoice::Recorded(file, path)) => {
+                inputs.push(file);
+                let frames = (path.seconds() / FRAME_SECONDS)
+                    .round()
+                    .min((Flight::FRAMES.max - 1) as f32) as u32
+                    + 1;
+                (path, frames)
+            }
+            Some(preset) => (preset.over(stage), PRESET_FRAMES),
+            None => (
+                CameraPath {
+                    keys: vec![Key::new(0.0, Camera::start(stage, orbit, &settings.view))],
+                },
+                PRESET_FRAMES,
+            ),
+        };
+        self.csv.iter().try_for_each(|file| formats::refuse_overwriting(file, &inputs))?;
+
+        let flight = Flight::new(path, self.frames.unwrap_or(usual_frames), settings.select.policy);
+        let trace = output::with_progress_bar("Flying", |progress| {
+            flight.run(&mut viewer, settings, progress)
+        })?;
+        let report = Report::new(
+            &trace,
+            gpu.as_ref(),
+            self.clock,
+            settings.control.target_ms,
+            viewer.cost_model(),
+        );
+        if let Some(file) = &self.csv {
+            formats::write_atomically(file, |out| {
+                let mut table = csv::Writer::from_writer(out);
+                report.frames.iter().try_for_each(|row| table.serialize(row))?;
+                table.flush()
+            })?;
+        }
+        self.format.print(&report)
+    }
+}
+
+impl Report {
+    fn new(
+        trace: &Trace,
+        gpu: Option<&Gpu>,
+        clock: Clock,
+        target_ms: f32,
+        cost_model: Option<CostModel>,
+    ) -> Self {
+        let frames: Vec<_> = trace
+            .frames
+            .iter()
+            .enumerate()
+            .map(|(index, stats)| Row::new(index, stats, clock))
+            .collect();
+        let summary = |of: fn(&Row) -> f64| Summary::of(frames.iter().map(of));
+        Self {
+            adapter: headless::adapter_name(gpu),
+            clock,
+            timing: gpu.map_or("simulated", Gpu::timing),
+            target_ms,
+            frame_ms: summary(|row| row.ms),
+            cpu_ms: summary(|row| row.cpu_ms),
+            select_ms: summary(|row| row.select_ms),
+            gpu_ms: summary(|row| row.gpu_ms),
+            triangles: summary(|row| row.triangles as f64),
+            draws: summary(|row| row.draws.into()),
+            switches: frames.iter().map(|row| u64::from(row.switches)).sum(),
+            frames_overrun: trace
+                .frames
+                .iter()
+                .filter(|stats| stats.selection.shortfall == Some(Shortfall::Overran))
+                .count(),
+            frames_with_dropped_instances: frames.iter().filter(|row| row.dropped > 0).count(),
+            cost_model,
+            frames,
+        }
+    }
+}
+
+impl Row {
+    fn new(frame: usize, stats: &FrameStats, clock: Clock) -> Self {
+        let selection = &stats.selection;
+        Self {
+            frame,
+            ms: stats.ms,
+            cpu_ms: stats.cpu_ms,
+            select_ms: stats.select_ms,
+            gpu_ms: stats.gpu.map_or(0.0, |time| time.total_ms),
+            predicted_ms: stats.predicted_ms,
+            triangles: selection.drawn.triangles,
+            instances: selection.instances(),
+            draws: selection.draws,
+            switches: selection.switches,
+            max_error_px: selection.max_error_px,
+            c: stats.c(),
+            lambda: selection.price,
+            dropped: if let Some(Shortfall::Dropped(count)) = selection.shortfall {
+                count
+            } else {
+                0
+            },
+            clock,
+        }
+    }
+}
+
+impl fmt::Display for Report {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        writeln!(
+            f,
+            "{} frames on {}; GPU time: {}\n",
+            self.frames.len(),
+            self.adapter,
+            self.timing
+        )?;
+        writeln!(
+            f,
+            "{:<12}{:>13}{:>13}{:>13}{:>13}{:>13}",
+            "", "mean", "p50", "p99", "max", "stddev"
+        )?;
+        let rows = [
+            ("frame, ms", self.frame_ms, 2),
+            ("GPU, ms", self.gpu_ms, 2),
+            ("CPU, ms", self.cpu_ms, 2),
+            ("select, ms", self.select_ms, 2),
+            ("triangles", self.triangles, 0),
+            ("draws", self.draws, 0),
+        ];
+        for (name, Summary { mean, p50, p99, max, stddev }, digits) in rows {
+            let cells = [mean, p50, p99, max, stddev].map(|value| format!("{value:>13.digits$}"));
+            writeln!(f, "{name:<12}{}", cells.concat())?;
+        }
+        writeln!(f, "\n{} switches", self.switches)?;
+        for (frames, outcome) in [
+            (self.frames_overrun, "the target was overrun"),
+            (self.frames_with_dropped_instances, "instances were dropped"),
+        ] {
+            if frames > 0 {
+                writeln!(
+                    f,
+                    "In {frames} frames even the coarsest levels did not fit, and {outcome}."
+                )?;
+            }
+        }
+        Ok(())
+    }
+}

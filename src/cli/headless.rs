@@ -1,0 +1,54 @@
+//! Setting up a viewer with no window.
+
+use super::output::{self, BadUsage};
+use crate::jobs::{Content, Paint, Recipe};
+use crate::render::Gpu;
+use crate::scene::Workspace;
+use crate::viewer::{Machine, Viewer};
+
+/// Loads the workspace and prints its warnings. With no `gpu`, the clock is simulated.
+pub fn viewer(workspace: &Workspace, gpu: Option<&Gpu>) -> anyhow::Result<Viewer> {
+    let settings = &workspace.settings;
+    if let Some(reason) = gpu.and_then(|gpu| gpu.refusal(&settings.view)) {
+        anyhow::bail!(reason);
+    }
+    let paint = Paint::for_view(settings.view.mode);
+    let content = output::with_progress_bar("Building chains", |progress| {
+        Content::load(Recipe::of(workspace), paint, gpu, progress)
+    })?;
+    content.warnings(&settings.select).into_iter().for_each(output::warn);
+
+    let library = &content.library;
+    if let Some(name) = &settings.view.animation {
+        require("animation", name, library.animations().collect())?;
+    }
+    for name in settings.select.objects.keys() {
+        if let Err(refusal) =
+            require("object", name, library.profiles.iter().map(|p| p.name.as_str()).collect())
+        {
+            output::warn(refusal);
+        }
+    }
+    if settings.select.forced_level.is_some_and(|level| level > (library.most_levels() - 1) as f32)
+    {
+        output::warn(format!(
+            "the coarsest level is {}, and is drawn instead",
+            library.most_levels() - 1
+        ));
+    }
+    let machine = gpu.map_or_else(|| Machine::simulated(settings.scene.seed), Machine::real);
+    Ok(Viewer::new(machine, content, &settings.scene)?)
+}
+
+fn require(kind: &str, name: &str, names: Vec<&str>) -> Result<(), BadUsage> {
+    if names.contains(&name) {
+        Ok(())
+    } else {
+        Err(BadUsage(format!("there is no {kind} named {name:?}; there are {names:?}")))
+    }
+}
+
+/// The adapter's name, marked if its figures are not a real GPU's.
+pub fn adapter_name(gpu: Option<&Gpu>) -> String {
+    gpu.map_or_else(|| "simulated".into(), Gpu::description)
+}

@@ -1,0 +1,93 @@
+//! `lodscope render`.
+
+use std::fmt;
+use std::path::PathBuf;
+
+use image::buffer::ConvertBuffer;
+use serde::Serialize;
+
+use super::headless;
+use super::output::{BadUsage, OutputFlags};
+use super::settings_flags::SettingsFlags;
+use crate::render::Gpu;
+use crate::scene::Camera;
+use crate::settings::ViewSettings;
+use crate::viewer::Moment;
+use crate::{formats, measure};
+
+/// Draw one settled frame to a PNG, with no window
+#[derive(clap::Args)]
+pub struct Command {
+    /// The picture to write
+    #[arg(short, long, value_name = "OUT.png")]
+    output: PathBuf,
+    /// How far into the animation and the path to draw [default: 0]
+    #[arg(long, value_name = "SECONDS", value_parser = ViewSettings::ANIMATION_SECONDS.parser())]
+    time: Option<f32>,
+    #[command(flatten)]
+    format: OutputFlags,
+    #[command(flatten)]
+    settings: SettingsFlags,
+}
+
+#[derive(Serialize)]
+struct Report {
+    output: String,
+    adapter: String,
+    triangles: u64,
+    instances: u32,
+    draws: u32,
+    max_error_px: f32,
+    instances_per_level: Vec<u32>,
+}
+
+impl Command {
+    pub fn run(self) -> anyhow::Result<()> {
+        if !self.output.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("png")) {
+            Err(BadUsage(format!("{} must end in .png", self.output.display())))?;
+        }
+        let (orbit, path) = (self.settings.camera.orbit(), self.settings.camera.path()?);
+        let workspace = self.settings.into_workspace()?;
+        let gpu = Gpu::headless()?;
+        let mut viewer = headless::viewer(&workspace, Some(&gpu))?;
+        formats::refuse_overwriting(&self.output, &viewer.content().library.files())?;
+
+        let (stage, seconds) = (&viewer.scene().stage, self.time.unwrap_or(0.0));
+        let camera = match path.map(|path| path.over(stage)) {
+            Some(path) => path.at((seconds / path.seconds()).min(1.0)),
+            None => Camera::start(stage, orbit, &workspace.settings.view),
+        };
+        let moment = Moment { camera, animation_seconds: seconds, ..Moment::default() };
+        let selection = measure::settled_frame(&mut viewer, &workspace.settings, moment)?.selection;
+        let picture: image::RgbImage =
+            viewer.renderer().expect("a real machine").capture()?.convert();
+        formats::write_atomically(&self.output, |out| {
+            picture
+                .write_with_encoder(image::codecs::png::PngEncoder::new(out))
+                .map_err(std::io::Error::other)
+        })?;
+
+        self.format.print(&Report {
+            output: self.output.display().to_string(),
+            adapter: gpu.description(),
+            triangles: selection.drawn.triangles,
+            instances: selection.instances(),
+            draws: selection.draws,
+            max_error_px: selection.max_error_px,
+            instances_per_level: selection.instances_per_level
+                [..viewer.content().library.most_levels()]
+                .into(),
+        })
+    }
+}
+
+impl fmt::Display for Report {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        writeln!(f, "picture      {}", self.output)?;
+        writeln!(f, "adapter      {}", self.adapter)?;
+        writeln!(f, "triangles    {}", self.triangles)?;
+        writeln!(f, "instances    {} (by level: {:?})", self.instances, self.instances_per_level)?;
+        writeln!(f, "draws        {}", self.draws)?;
+        writeln!(f, "worst error  {:.2} px", self.max_error_px)
+    }
+}

@@ -1,0 +1,180 @@
+//! The flags that the viewer, `render` and `bench` share.
+
+use std::path::PathBuf;
+
+use clap::ValueEnum;
+use glam::UVec2;
+
+use super::chain_flags::ChainFlags;
+use super::import_flags::ImportFlags;
+use super::output::BadUsage;
+use super::select_flags::{ControlFlags, ThresholdFlags};
+use crate::formats;
+use crate::scene::{Orbit, PathChoice, PresetPath, Workspace};
+use crate::settings::{Layout, SceneSettings, Settings, TargetDisplay, ViewMode, ViewSettings};
+
+/// Overwrites each setting whose flag was given.
+macro_rules! apply {
+    ($($flag:expr => $setting:expr),+ $(,)?) => {
+        $(if let Some(value) = $flag {
+            $setting = value.into();
+        })+
+    };
+}
+pub(super) use apply;
+
+#[derive(Clone, Copy, ValueEnum)]
+pub enum Switch {
+    On,
+    Off,
+}
+
+impl From<Switch> for bool {
+    fn from(switch: Switch) -> Self {
+        matches!(switch, Switch::On)
+    }
+}
+
+#[derive(clap::Args)]
+pub struct SettingsFlags {
+    /// glTF, GLB, OBJ, PLY, STL or FBX models
+    #[arg(value_name = "INPUT")]
+    inputs: Vec<PathBuf>,
+    #[command(flatten)]
+    pub scene: SceneFlags,
+    #[command(flatten)]
+    pub camera: CameraFlags,
+    #[command(flatten)]
+    thresholds: ThresholdFlags,
+    #[command(flatten)]
+    pub control: ControlFlags,
+    #[command(flatten)]
+    look: LookFlags,
+    #[command(flatten)]
+    chain: ChainFlags,
+    #[command(flatten)]
+    import: ImportFlags,
+}
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Scene")]
+pub struct SceneFlags {
+    /// The layout [default: single with an input, forest without]
+    #[arg(long)]
+    scene: Option<Layout>,
+    /// How many models a field or forest holds [default: 5000]
+    #[arg(long, value_name = "N", value_parser = SceneSettings::INSTANCES.parser())]
+    pub instances: Option<u32>,
+    /// Seeds the layout and the simulated clock [default: 1]
+    #[arg(long, value_name = "N")]
+    seed: Option<u64>,
+}
+
+#[derive(Clone, clap::Args)]
+#[command(next_help_heading = "Camera")]
+pub struct CameraFlags {
+    /// The viewport, in pixels [default: 1280x720]
+    #[arg(long, value_name = "WxH", value_parser = parse_size)]
+    size: Option<UVec2>,
+    /// The vertical field of view [default: 60]
+    #[arg(long, value_name = "DEG", value_parser = ViewSettings::FOV_DEG.parser())]
+    fov: Option<f32>,
+    /// Use an orthographic view of this height
+    #[arg(long, value_name = "HEIGHT", value_parser = ViewSettings::ORTHO_HEIGHT.parser())]
+    ortho: Option<f32>,
+    /// From the scene's centre [default: a single model framed whole, or else among the instances]
+    #[arg(long, value_name = "D", value_parser = ViewSettings::DISTANCE.parser())]
+    distance: Option<f32>,
+    /// 0 looks along -Z, and 90 along -X
+    #[arg(long, value_name = "DEG", value_parser = ViewSettings::YAW_DEG.parser())]
+    yaw: Option<f32>,
+    /// Positive looks down
+    #[arg(long, value_name = "DEG", value_parser = ViewSettings::PITCH_DEG.parser())]
+    pitch: Option<f32>,
+    /// Fly a path: dolly, orbit, flyover, reveal, or a file that the viewer recorded
+    #[arg(long, value_name = "PATH")]
+    path: Option<PathBuf>,
+}
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Look")]
+struct LookFlags {
+    /// What the picture shows [default: shaded]
+    #[arg(long)]
+    view: Option<ViewMode>,
+    /// Four samples a pixel [default: off]
+    #[arg(long)]
+    msaa: Option<Switch>,
+    /// The yaw of a camera that has the sun at its back [default: 60]
+    #[arg(long, value_name = "DEG", value_parser = ViewSettings::YAW_DEG.parser())]
+    sun_yaw: Option<f32>,
+    /// The sun's height above the horizon [default: 35]
+    #[arg(long, value_name = "DEG", value_parser = ViewSettings::SUN_ELEVATION_DEG.parser())]
+    sun_elevation: Option<f32>,
+    /// Brighten or darken [default: 0]
+    #[arg(long, value_name = "STOPS", value_parser = ViewSettings::EXPOSURE.parser())]
+    exposure: Option<f32>,
+    /// Play the animation of this name
+    #[arg(long, value_name = "NAME")]
+    animation: Option<String>,
+}
+
+impl SettingsFlags {
+    pub fn into_workspace(self) -> Result<Workspace, BadUsage> {
+        let Self { inputs, scene, camera, thresholds, control, look, chain, import } = self;
+        let mut settings = Settings::default();
+        if !inputs.is_empty() {
+            // A number of instances can only be meant for a field.
+            settings.scene.layout =
+                if scene.instances.is_some() { Layout::Field } else { Layout::Single };
+        }
+        apply! {
+            scene.scene => settings.scene.layout,
+            scene.instances => settings.scene.instances,
+            scene.seed => settings.scene.seed,
+            camera.size => settings.view.size,
+            camera.fov => settings.view.fov_deg,
+            camera.ortho => settings.view.ortho_height,
+            look.view => settings.view.mode,
+            look.msaa => settings.view.msaa,
+            look.sun_yaw => settings.view.sun_yaw_deg,
+            look.sun_elevation => settings.view.sun_elevation_deg,
+            look.exposure => settings.view.exposure,
+            look.animation => settings.view.animation,
+        }
+        settings.select.display =
+            TargetDisplay { height_px: settings.view.size.y, fov_deg: settings.view.fov_deg };
+        thresholds.apply(&mut settings.select)?;
+        control.apply(&mut settings);
+        import.apply(&mut settings.import);
+        chain.apply(&mut settings.chain);
+        settings.chain.check().map_err(BadUsage)?;
+        Ok(Workspace { inputs, settings })
+    }
+}
+
+impl CameraFlags {
+    pub fn orbit(&self) -> Orbit {
+        Orbit { distance: self.distance, yaw_deg: self.yaw, pitch_deg: self.pitch }
+    }
+
+    pub fn path(&self) -> anyhow::Result<Option<PathChoice>> {
+        let Some(path) = &self.path else { return Ok(None) };
+        Ok(Some(match PresetPath::from_str(&path.to_string_lossy(), true) {
+            Ok(preset) => PathChoice::Preset(preset),
+            Err(_) if path.extension().is_none() && !path.exists() => Err(BadUsage(format!(
+                "--path must be dolly, orbit, flyover, reveal or a file, not {}",
+                path.display()
+            )))?,
+            Err(_) => PathChoice::Recorded(path.clone(), formats::read_camera_path(path)?),
+        }))
+    }
+}
+
+fn parse_size(text: &str) -> Result<UVec2, String> {
+    let (width, height) =
+        text.split_once(['x', 'X', '×']).ok_or("must be a width and a height, as in 1280x720")?;
+    let side =
+        |text| ViewSettings::SIDE_PX.parse(text).map_err(|refusal| format!("each side {refusal}"));
+    Ok(UVec2::new(side(width)?, side(height)?))
+}

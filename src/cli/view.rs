@@ -1,0 +1,21 @@
+//! `lodscope` with no subcommand: the window.
+
+use anyhow::Context;
+
+use super::settings_flags::SettingsFlags;
+use crate::app::{self, Launch};
+
+pub fn run(flags: SettingsFlags) -> anyhow::Result<()> {
+    let launch = Launch {
+        orbit: flags.camera.orbit(),
+        path: flags.camera.path()?,
+        chose_instances: flags.scene.instances.is_some(),
+        chose_target: flags.control.target_ms.is_some(),
+        workspace: flags.into_workspace()?,
+    };
+    // A mistyped name should not flash a window.
+    for input in &launch.workspace.inputs {
+        input.metadata().with_context(|| format!("cannot read {}", input.display()))?;
+    }
+    app::run(launch)
+}

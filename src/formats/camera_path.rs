@@ -1,0 +1,102 @@
+//! A recorded flight as a TOML file.
+
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+
+use super::{WriteError, write_atomically};
+use crate::scene::{CameraPath, Key};
+
+const VERSION: u32 = 1;
+
+#[derive(Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+struct File {
+    camera_path_version: u32,
+    keys: Vec<Key>,
+}
+
+#[derive(Debug, thiserror::Error)]
+#[error("cannot read the camera path {}: {cause}", path.display())]
+pub struct CameraPathError {
+    path: PathBuf,
+    cause: String,
+}
+
+pub fn read_camera_path(path: &Path) -> Result<CameraPath, CameraPathError> {
+    let text = std::fs::read_to_string(path).map_err(|error| error.to_string());
+    text.and_then(|text| parse(&text)).map_err(|cause| CameraPathError { path: path.into(), cause })
+}
+
+pub fn write_camera_path(path: &Path, camera_path: &CameraPath) -> Result<(), WriteError> {
+    let file = File { camera_path_version: VERSION, keys: camera_path.keys.clone() };
+    write_atomically(path, |out| {
+        out.write_all(toml::to_string(&file).map_err(std::io::Error::other)?.as_bytes())
+    })
+}
+
+fn parse(text: &str) -> Result<CameraPath, String> {
+    let File { camera_path_version, keys } =
+        toml::from_str(text).map_err(|error| error.to_string())?;
+    let finite = |key: &Key| {
+        key.position.is_finite()
+            && [key.seconds, key.yaw_deg, key.pitch_deg].iter().all(|x| x.is_finite())
+    };
+    if camera_path_version != VERSION {
+        Err(format!(
+            "it has version {camera_path_version}, and this lodscope reads version {VERSION}"
+        ))
+    } else if keys.is_empty() {
+        Err("it has no keys".into())
+    } else if let Some(index) = keys.iter().position(|key| !finite(key)) {
+        Err(format!("key {} holds a number that is not finite", index + 1))
+    } else if let Some(index) = keys.array_windows().position(|[a, b]| b.seconds < a.seconds) {
+        Err(format!("key {} is earlier than the one before it", index + 2))
+    } else {
+        Ok(CameraPath { keys })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const VERSION_1: &str = "camera_path_version = 1
+[[keys]]
+seconds = 0
+position = [0, 1, 5]
+yaw_deg = 0
+pitch_deg = 10
+[[keys]]
+seconds = 2.5
+position = [4, 1, 5]
+yaw_deg = 90
+pitch_deg = 10
+";
+
+    #[test]
+    fn a_version_1_file_reads_the_same_however_it_was_saved() {
+        let path = parse(VERSION_1).unwrap();
+        assert_eq!(
+            (path.seconds(), path.at(0.5).position.x, path.at(0.5).yaw_deg),
+            (2.5, 2.0, 45.0)
+        );
+        assert_eq!(
+            parse(&format!("\u{feff}{}", VERSION_1.replace('\n', "\r\n"))),
+            Ok(path.clone())
+        );
+
+        let folder = tempfile::tempdir().unwrap();
+        write_camera_path(&folder.path().join("a.toml"), &path).unwrap();
+        assert_eq!(read_camera_path(&folder.path().join("a.toml")).unwrap(), path);
+    }
+
+    #[test]
+    fn a_refusal_says_where() {
+        let refusal = |from, to| parse(&VERSION_1.replace(from, to)).unwrap_err();
+        assert!(refusal("2.5", "-1").contains("key 2 is earlier"));
+        assert!(refusal("90", "nan").contains("key 2 holds"));
+        assert!(refusal("yaw_deg = 90", "yaw = 90").contains("line 10"));
+        assert!(refusal("version = 1", "version = 2").contains("version 2"));
+    }
+}

@@ -1,0 +1,172 @@
+//! Models with their chains: all that a scene's instances can refer to.
+
+use std::path::{Path, PathBuf};
+
+use glam::Vec3;
+use rayon::prelude::*;
+
+use super::LoadError;
+use crate::formats;
+use crate::lod::{self, Chain};
+use crate::mesh::{Aabb, Model, Object, Sphere};
+use crate::progress::{Cancelled, Progress};
+use crate::scene::builtin::Species;
+use crate::scene::{Preset, Prototype, Workspace};
+use crate::select::Profile;
+use crate::settings::{ChainSettings, ImportSettings, Layout};
+
+/// The part of a workspace that a library is made from. When it changes, a rebuild is due.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Recipe {
+    pub inputs: Vec<PathBuf>,
+    pub species: &'static [Species],
+    pub import: ImportSettings,
+    pub chain: ChainSettings,
+}
+
+impl Recipe {
+    pub fn of(Workspace { inputs, settings, .. }: &Workspace) -> Self {
+        let layout = settings.scene.layout;
+        Self {
+            inputs: inputs.clone(),
+            species: if layout == Layout::Forest || inputs.is_empty() {
+                &Preset::of(layout).species
+            } else {
+                &[]
+            },
+            import: settings.import.clone(),
+            chain: settings.chain.clone(),
+        }
+    }
+}
+
+pub struct Asset {
+    pub model: Model,
+    /// One for each of its objects.
+    pub chains: Vec<Chain>,
+}
+
+impl Asset {
+    pub fn read(
+        path: &Path,
+        import: &ImportSettings,
+        chain: &ChainSettings,
+        progress: &Progress,
+    ) -> Result<Self, LoadError> {
+        let model = formats::read_model(path, import)?;
+        progress.advance(0.1)?;
+        Ok(Self::build(model, chain, &progress.stage(0.9))?)
+    }
+
+    pub fn build(
+        model: Model,
+        settings: &ChainSettings,
+        progress: &Progress,
+    ) -> Result<Self, Cancelled> {
+        Ok(Self { chains: lod::build_chains(&model, settings, progress)?, model })
+    }
+
+    pub fn objects(&self) -> impl Iterator<Item = (&Object, &Chain)> {
+        self.model.objects.iter().zip(&self.chains)
+    }
+
+    pub fn profiles(&self) -> impl Iterator<Item = Profile> {
+        self.objects().map(|(object, chain)| Profile::new(object, chain, &self.model.materials))
+    }
+
+    pub fn warnings(&self) -> impl Iterator<Item = &String> {
+        self.model.warnings.iter().chain(self.chains.iter().flat_map(|chain| &chain.warnings))
+    }
+
+    fn prototype(&self, first_object: usize, species: Option<&Species>) -> Prototype {
+        let rest = self.model.rig.rest_pose();
+        let resting_box = |object: &Object| match &object.levels[0].vertices {
+            rigid if object.joints.is_empty() => Aabb::of(rigid.positions.iter().copied()),
+            skinned => Aabb::of(rest.deform(skinned, &object.joints).positions),
+        };
+        let boxes: Vec<_> = self.model.objects.iter().map(resting_box).collect();
+        let placements = self.model.placements.iter();
+        let bounds = placements
+            .clone()
+            .map(|p| boxes[p.object].transformed(p.model_from_object))
+            .fold(Aabb::EMPTY, Aabb::union);
+        let members: Vec<_> = placements
+            .map(|p| {
+                (
+                    (first_object + p.object) as u32,
+                    self.chains[p.object].sphere,
+                    p.model_from_object,
+                )
+            })
+            .collect();
+        Prototype {
+            sphere: Sphere::around(
+                members.iter().map(|&(_, sphere, placed)| sphere.transformed(placed)),
+            ),
+            members,
+            bounds,
+            foot: if species.is_some() { Vec3::ZERO } else { bounds.center().with_y(bounds.min.y) },
+            frequency: species.map_or(1.0, |species| species.frequency),
+            scales: species.map_or([1.0; 2], |species| species.scales),
+            landmark: species.and_then(|species| species.landmark),
+        }
+    }
+}
+
+/// Object ids count through the assets' objects in order.
+pub struct Library {
+    pub recipe: Recipe,
+    /// The inputs, then the built-in models.
+    pub assets: Vec<Asset>,
+    /// One for each asset.
+    pub prototypes: Vec<Prototype>,
+    /// By object id.
+    pub profiles: Vec<Profile>,
+    /// By object id: its asset, and its index there.
+    pub owners: Vec<(usize, usize)>,
+}
+
+impl Library {
+    pub fn build(recipe: Recipe, progress: &Progress) -> Result<Self, LoadError> {
+        let share = progress.stage(1.0 / (recipe.inputs.len() + recipe.species.len()) as f32);
+        let read = |path: &PathBuf| Asset::read(path, &recipe.import, &recipe.chain, &share);
+        let mut assets = recipe.inputs.par_iter().map(read).collect::<Result<Vec<_>, _>>()?;
+        let sculpt = |species: &Species| Asset::build(species.model(), &recipe.chain, &share);
+        assets.extend(recipe.species.par_iter().map(sculpt).collect::<Result<Vec<_>, _>>()?);
+
+        let (mut prototypes, mut profiles, mut owners) =
+            (Vec::new(), Vec::<Profile>::new(), Vec::new());
+        for (index, asset) in assets.iter().enumerate() {
+            let species =
+                index.checked_sub(recipe.inputs.len()).map(|index| &recipe.species[index]);
+            prototypes.push(asset.prototype(profiles.len(), species));
+            owners.extend((0..asset.chains.len()).map(|object| (index, object)));
+            let first = profiles.len();
+            for mut profile in asset.profiles() {
+                // Settings find an object by its name, which is unique only within one model.
+                if profiles[..first].iter().any(|other| other.name == profile.name) {
+                    profile.name = format!("{} ({})", profile.name, index + 1);
+                }
+                profiles.push(profile);
+            }
+        }
+        Ok(Self { recipe, assets, prototypes, profiles, owners })
+    }
+
+    /// Every file that was read, or looked for.
+    pub fn files(&self) -> Vec<PathBuf> {
+        self.assets.iter().flat_map(|asset| asset.model.files.iter().cloned()).collect()
+    }
+
+    pub fn animations(&self) -> impl Iterator<Item = &str> {
+        self.assets
+            .iter()
+            .flat_map(|asset| &asset.model.rig.animations)
+            .map(|animation| animation.name.as_str())
+    }
+
+    /// How many levels the longest chain has.
+    pub fn most_levels(&self) -> usize {
+        self.profiles.iter().map(|profile| profile.levels.len()).max().unwrap_or(1)
+    }
+}

@@ -1,0 +1,77 @@
+//! Work that takes too long for a frame: reading models, building their chains, uploading them.
+
+pub mod export;
+mod job;
+mod library;
+mod paint;
+mod watch;
+
+use std::sync::Arc;
+
+pub use job::Job;
+pub use library::{Asset, Library, Recipe};
+pub use paint::Paint;
+pub use watch::Watch;
+
+use crate::formats::ReadError;
+use crate::progress::{Cancelled, Progress};
+use crate::render::{Gpu, GpuError, Resources};
+
+#[derive(Debug, thiserror::Error)]
+pub enum LoadError {
+    #[error(transparent)]
+    Read(#[from] ReadError),
+    #[error(transparent)]
+    Gpu(#[from] GpuError),
+    #[error(transparent)]
+    Cancelled(#[from] Cancelled),
+    #[error("the work stopped on a fault in lodscope; please report it, with the model if you can")]
+    Panicked,
+}
+
+/// A library, ready to be drawn.
+pub struct Content {
+    pub library: Arc<Library>,
+    pub paint: Option<Paint>,
+    pub resources: Resources,
+}
+
+impl Content {
+    /// Without a GPU it can be selected from, but not drawn.
+    pub fn prepare(
+        library: Arc<Library>,
+        paint: Option<Paint>,
+        gpu: Option<&Gpu>,
+        progress: &Progress,
+    ) -> Result<Self, LoadError> {
+        let mut resources = Resources::default();
+        if let Some(gpu) = gpu {
+            for asset in &library.assets {
+                let painted = paint.map(|paint| paint.apply(asset, &library.recipe.chain));
+                resources.add(gpu, &asset.model, painted.as_ref().unwrap_or(&asset.chains))?;
+                progress.advance(1.0 / library.assets.len() as f32)?;
+            }
+        }
+        Ok(Self { library, paint, resources })
+    }
+
+    pub fn load(
+        recipe: Recipe,
+        paint: Option<Paint>,
+        gpu: Option<&Gpu>,
+        progress: &Progress,
+    ) -> Result<Self, LoadError> {
+        let library = Library::build(recipe, &progress.stage(0.9))?;
+        Self::prepare(Arc::new(library), paint, gpu, &progress.stage(0.1))
+    }
+
+    pub fn warnings(&self, settings: &crate::settings::SelectSettings) -> Vec<String> {
+        let late = self
+            .library
+            .profiles
+            .iter()
+            .filter_map(|profile| profile.late_switch_warning(settings));
+        let built = self.library.assets.iter().flat_map(Asset::warnings);
+        built.chain(&self.resources.warnings).cloned().chain(late).collect()
+    }
+}

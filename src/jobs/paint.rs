@@ -1,0 +1,99 @@
+//! Chains whose vertex colours show something about the simplifier's work.
+
+use std::sync::Arc;
+
+use glam::{Vec3, Vec4};
+use rayon::prelude::*;
+
+use super::Asset;
+use crate::lod::{self, Chain, Level, VertexClass};
+use crate::settings::{ChainSettings, ViewMode};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Paint {
+    Constraints,
+    Deviation,
+}
+
+/// From no deviation to the level's whole error.
+const HEAT: [Vec3; 5] = [
+    Vec3::new(0.02, 0.05, 0.5),
+    Vec3::new(0.02, 0.55, 0.7),
+    Vec3::new(0.15, 0.7, 0.1),
+    Vec3::new(0.95, 0.7, 0.02),
+    Vec3::new(0.9, 0.03, 0.02),
+];
+
+impl Paint {
+    pub fn for_view(mode: ViewMode) -> Option<Self> {
+        match mode {
+            ViewMode::Constraints => Some(Self::Constraints),
+            ViewMode::Deviation => Some(Self::Deviation),
+            _ => None,
+        }
+    }
+
+    /// What the colours mean, each in linear RGB.
+    pub fn legend(self) -> Vec<(&'static str, Vec3)> {
+        match self {
+            Self::Constraints => [
+                ("free", VertexClass::Interior),
+                ("border", VertexClass::Border),
+                ("seam", VertexClass::Seam),
+                ("locked", VertexClass::Locked),
+            ]
+            .map(|(name, class)| (name, class_color(class)))
+            .into(),
+            Self::Deviation => ["0", "¼ ε", "½ ε", "¾ ε", "ε"].into_iter().zip(HEAT).collect(),
+        }
+    }
+
+    pub(super) fn apply(self, asset: &Asset, settings: &ChainSettings) -> Vec<Chain> {
+        let paint_chain = |(object, chain): (usize, &Chain)| {
+            let paint_level = |level: &Level| match self {
+                Self::Constraints => {
+                    let classes = lod::vertex_classes(&asset.model, object, &level.mesh, settings);
+                    recolored(level, classes.into_iter().map(class_color))
+                }
+                Self::Deviation => {
+                    let deviations = lod::vertex_deviations(&chain.levels[0].mesh, &level.mesh);
+                    let share = |deviation: f32| {
+                        if level.error > 0.0 { deviation / level.error } else { 0.0 }
+                    };
+                    recolored(level, deviations.into_iter().map(share).map(heat))
+                }
+            };
+            Chain {
+                sphere: chain.sphere,
+                levels: chain.levels.par_iter().map(paint_level).collect(),
+                warnings: Vec::new(),
+            }
+        };
+        asset.chains.par_iter().enumerate().map(paint_chain).collect()
+    }
+}
+
+fn class_color(class: VertexClass) -> Vec3 {
+    match class {
+        VertexClass::Interior => Vec3::splat(0.35),
+        VertexClass::Border => Vec3::new(0.02, 0.25, 1.0),
+        VertexClass::Seam => Vec3::new(1.0, 0.75, 0.02),
+        VertexClass::Locked => Vec3::new(1.0, 0.02, 0.02),
+    }
+}
+
+fn heat(share: f32) -> Vec3 {
+    let place = share.clamp(0.0, 1.0) * (HEAT.len() - 1) as f32;
+    HEAT[place as usize].lerp(HEAT[place.ceil() as usize], place.fract())
+}
+
+fn recolored(level: &Level, colors: impl Iterator<Item = Vec3>) -> Level {
+    let colors: Vec<Vec4> = colors.map(|color| color.extend(1.0)).collect();
+    let mut level = level.clone();
+    if let Some(morph) = &mut level.morph {
+        morph.targets.color_sets =
+            vec![morph.sources.iter().map(|&vertex| colors[vertex as usize]).collect()];
+    }
+    Arc::make_mut(&mut level.mesh).vertices.color_sets = vec![colors];
+    level
+}

@@ -1,0 +1,125 @@
+//! The pass that draws the ground and the sky.
+
+use std::collections::HashMap;
+
+use bytemuck::{Pod, Zeroable};
+use glam::{Vec2, Vec3Swizzles, Vec4};
+
+use super::mips::{self, Content};
+use super::shaders::{PipelineShape, Shader};
+use super::{Gpu, Shot, bindings, ground_maps};
+use crate::scene::{Preset, Scene};
+
+/// Each is four times the last, so the outermost ends a hundredth of a degree below the horizon.
+const RINGS: u32 = 8;
+
+#[repr(C)]
+#[derive(Clone, Copy, Pod, Zeroable)]
+pub struct Ground {
+    pub dark: Vec4,
+    pub light: Vec4,
+    pub rings: Vec4,
+    pub contact_center: Vec2,
+    pub contact_side: f32,
+    pub unit: f32,
+    pub haze: Vec4,
+}
+
+pub struct BackdropPass {
+    shader: Shader,
+    /// Ground and sky, by sample count.
+    pipelines: HashMap<u32, [wgpu::RenderPipeline; 2]>,
+    layout: wgpu::BindGroupLayout,
+    noise: (wgpu::TextureView, wgpu::Sampler),
+    uniform: wgpu::Buffer,
+    group: Option<wgpu::BindGroup>,
+}
+
+impl BackdropPass {
+    pub fn new(gpu: &Gpu, frame_layout: &wgpu::BindGroupLayout) -> Self {
+        let layout = bindings::layout(gpu, "backdrop", 2);
+        Self {
+            shader: Shader::new(gpu, Shader::BACKDROP, &[frame_layout, &layout]),
+            pipelines: HashMap::new(),
+            layout,
+            noise: sampled(gpu, &ground_maps::noise(), wgpu::AddressMode::Repeat),
+            uniform: gpu.empty_buffer("ground", wgpu::BufferUsages::UNIFORM, size_of::<Ground>()),
+            group: None,
+        }
+    }
+
+    pub fn set_scene(&mut self, gpu: &Gpu, scene: &Scene, radii: &[f32]) {
+        let contact =
+            sampled(gpu, &ground_maps::contact(scene, radii), wgpu::AddressMode::ClampToEdge);
+        self.group =
+            Some(bindings::group(gpu, &self.layout, &[self.noise.clone(), contact], &self.uniform));
+    }
+
+    pub fn draw(&mut self, gpu: &Gpu, commands: &mut wgpu::RenderPass, shot: &Shot, samples: u32) {
+        if !shot.settings.mode.has_backdrop() {
+            return;
+        }
+        gpu.queue.write_buffer(&self.uniform, 0, bytemuck::bytes_of(&Ground::of(shot)));
+        let [ground, sky] = self.pipelines.entry(samples).or_insert_with(|| {
+            // From below the ground is not drawn, so that a model can be seen from there.
+            let primitive = wgpu::PrimitiveState {
+                topology: wgpu::PrimitiveTopology::TriangleStrip,
+                cull_mode: Some(wgpu::Face::Back),
+                ..Default::default()
+            };
+            [["ground_vertex", "ground_fragment"], ["sky_vertex", "sky_fragment"]].map(
+                |entry_points| {
+                    self.shader.pipeline(
+                        gpu,
+                        &PipelineShape {
+                            entry_points,
+                            constants: &[],
+                            buffers: &[],
+                            primitive,
+                            blends: false,
+                            samples,
+                        },
+                    )
+                },
+            )
+        });
+        commands.set_bind_group(1, self.group.as_ref(), &[]);
+        commands.set_pipeline(ground);
+        commands.draw(0..10, 0..RINGS);
+        commands.set_pipeline(sky);
+        commands.draw(0..3, 0..1);
+    }
+}
+
+fn sampled(
+    gpu: &Gpu,
+    image: &image::RgbaImage,
+    wrap: wgpu::AddressMode,
+) -> (wgpu::TextureView, wgpu::Sampler) {
+    let mips = mips::chain(image, Content::Data, u32::MAX);
+    (bindings::texture(gpu, "ground", &mips, false), bindings::sampler(gpu, [wrap; 2], false))
+}
+
+impl Ground {
+    fn of(&Shot { view, scene, .. }: &Shot) -> Self {
+        let stage = &scene.stage;
+        let environment = Preset::of(stage.layout).environment;
+        let above = if view.orthographic { stage.bounds.center } else { view.eye };
+        let first_ring = (above.y - stage.ground_height).abs().max(stage.unit);
+        let horizon = 6.0 * (stage.bounds.radius + view.eye.distance(stage.bounds.center));
+        Self {
+            dark: environment.ground[0].extend(1.0),
+            light: environment.ground[1].extend(1.0),
+            rings: (above.with_y(stage.ground_height) - view.eye).extend(first_ring),
+            contact_center: stage.bounds.center.xz(),
+            contact_side: ground_maps::contact_side(stage),
+            unit: stage.unit,
+            haze: Vec4::X
+                * if view.orthographic {
+                    0.0
+                } else {
+                    horizon.recip().max(environment.haze / stage.unit)
+                },
+        }
+    }
+}

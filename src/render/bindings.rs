@@ -1,0 +1,90 @@
+//! The one shape of bind group that the passes use: sampled textures, then a uniform buffer.
+
+use image::RgbaImage;
+use wgpu::util::DeviceExt;
+
+use super::Gpu;
+
+pub fn layout(gpu: &Gpu, label: &str, textures: usize) -> wgpu::BindGroupLayout {
+    let texture = wgpu::BindingType::Texture {
+        sample_type: wgpu::TextureSampleType::Float { filterable: true },
+        view_dimension: wgpu::TextureViewDimension::D2,
+        multisampled: false,
+    };
+    let sampler = wgpu::BindingType::Sampler(wgpu::SamplerBindingType::Filtering);
+    let uniform = wgpu::BindingType::Buffer {
+        ty: wgpu::BufferBindingType::Uniform,
+        has_dynamic_offset: false,
+        min_binding_size: None,
+    };
+    let types = [texture, sampler].repeat(textures).into_iter().chain([uniform]);
+    let visibility = wgpu::ShaderStages::VERTEX_FRAGMENT;
+    let entries: Vec<_> = (0..)
+        .zip(types)
+        .map(|(binding, ty)| wgpu::BindGroupLayoutEntry { binding, visibility, ty, count: None })
+        .collect();
+    gpu.device.create_bind_group_layout(&wgpu::BindGroupLayoutDescriptor {
+        label: Some(label),
+        entries: &entries,
+    })
+}
+
+pub fn group(
+    gpu: &Gpu,
+    layout: &wgpu::BindGroupLayout,
+    textures: &[(wgpu::TextureView, wgpu::Sampler)],
+    uniform: &wgpu::Buffer,
+) -> wgpu::BindGroup {
+    let pairs = textures.iter().flat_map(|(view, sampler)| {
+        [wgpu::BindingResource::TextureView(view), wgpu::BindingResource::Sampler(sampler)]
+    });
+    let resources = pairs.chain([uniform.as_entire_binding()]);
+    let entries: Vec<_> = (0..)
+        .zip(resources)
+        .map(|(binding, resource)| wgpu::BindGroupEntry { binding, resource })
+        .collect();
+    gpu.device.create_bind_group(&wgpu::BindGroupDescriptor {
+        label: None,
+        layout,
+        entries: &entries,
+    })
+}
+
+/// `mips` runs from the largest down.
+pub fn texture(gpu: &Gpu, label: &str, mips: &[RgbaImage], srgb: bool) -> wgpu::TextureView {
+    let descriptor = wgpu::TextureDescriptor {
+        label: Some(label),
+        size: wgpu::Extent3d {
+            width: mips[0].width(),
+            height: mips[0].height(),
+            depth_or_array_layers: 1,
+        },
+        mip_level_count: mips.len() as u32,
+        sample_count: 1,
+        dimension: wgpu::TextureDimension::D2,
+        format: if srgb {
+            wgpu::TextureFormat::Rgba8UnormSrgb
+        } else {
+            wgpu::TextureFormat::Rgba8Unorm
+        },
+        usage: wgpu::TextureUsages::TEXTURE_BINDING,
+        view_formats: &[],
+    };
+    let texels = mips.iter().map(|mip| mip.as_raw().as_slice()).collect::<Vec<_>>().concat();
+    let texture =
+        gpu.device.create_texture_with_data(&gpu.queue, &descriptor, Default::default(), &texels);
+    texture.create_view(&Default::default())
+}
+
+pub fn sampler(gpu: &Gpu, wrap: [wgpu::AddressMode; 2], nearest: bool) -> wgpu::Sampler {
+    gpu.device.create_sampler(&wgpu::SamplerDescriptor {
+        address_mode_u: wrap[0],
+        address_mode_v: wrap[1],
+        mag_filter: if nearest { wgpu::FilterMode::Nearest } else { wgpu::FilterMode::Linear },
+        min_filter: wgpu::FilterMode::Linear,
+        mipmap_filter: wgpu::MipmapFilterMode::Linear,
+        // In software, anisotropic filtering costs several times the rest of the frame.
+        anisotropy_clamp: if nearest || gpu.is_software() { 1 } else { 16 },
+        ..Default::default()
+    })
+}

@@ -1,0 +1,161 @@
+//! The adapter and its device, and what goes wrong with them.
+
+use std::sync::{Arc, Mutex};
+
+use wgpu::Features;
+
+use crate::settings::{ViewMode, ViewSettings};
+
+/// Clones share one device.
+#[derive(Clone)]
+pub struct Gpu {
+    pub adapter: wgpu::Adapter,
+    pub device: wgpu::Device,
+    pub queue: wgpu::Queue,
+    pub info: wgpu::AdapterInfo,
+    /// The first error since the last check; those after it are only its consequences.
+    fault: Arc<Mutex<Option<GpuError>>>,
+}
+
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+pub enum GpuError {
+    #[error(
+        "no graphics adapter was found; install your GPU's driver, or a software one such as \
+         Mesa's lavapipe (mesa-vulkan-drivers on Debian and Ubuntu)"
+    )]
+    NoAdapter,
+    #[error("the graphics adapter ran out of memory; try fewer instances or a smaller view")]
+    OutOfMemory,
+    #[error("{0}")]
+    Unsupported(String),
+    #[error("the graphics adapter failed: {0}")]
+    Failed(String),
+}
+
+impl Gpu {
+    /// Used where the adapter has them.
+    const OPTIONAL: Features = Features::TIMESTAMP_QUERY.union(Features::POLYGON_MODE_LINE);
+
+    pub fn headless() -> Result<Self, GpuError> {
+        Self::new(
+            &wgpu::Instance::new(wgpu::InstanceDescriptor::new_without_display_handle_from_env()),
+            None,
+        )
+    }
+
+    pub fn new(
+        instance: &wgpu::Instance,
+        surface: Option<&wgpu::Surface>,
+    ) -> Result<Self, GpuError> {
+        let options = wgpu::RequestAdapterOptions {
+            power_preference: wgpu::PowerPreference::from_env()
+                .unwrap_or(wgpu::PowerPreference::HighPerformance),
+            compatible_surface: surface,
+            ..Default::default()
+        };
+        let adapter = pollster::block_on(instance.request_adapter(&options))
+            .map_err(|_| GpuError::NoAdapter)?;
+        Self::open(adapter, Self::OPTIONAL)
+    }
+
+    pub(super) fn open(adapter: wgpu::Adapter, wanted: Features) -> Result<Self, GpuError> {
+        let descriptor = wgpu::DeviceDescriptor {
+            required_features: adapter.features() & wanted,
+            required_limits: adapter.limits(),
+            ..Default::default()
+        };
+        let (device, queue) = pollster::block_on(adapter.request_device(&descriptor))
+            .map_err(|e| GpuError::Failed(e.to_string()))?;
+        let fault = Arc::<Mutex<Option<GpuError>>>::default();
+        let record = Arc::clone(&fault);
+        device.on_uncaptured_error(Arc::new(move |error| {
+            record.lock().expect("never poisoned").get_or_insert(match error {
+                wgpu::Error::OutOfMemory { .. } => GpuError::OutOfMemory,
+                other => GpuError::Failed(other.to_string()),
+            });
+        }));
+        Ok(Self { info: adapter.get_info(), adapter, device, queue, fault })
+    }
+
+    pub fn is_software(&self) -> bool {
+        self.info.device_type == wgpu::DeviceType::Cpu
+    }
+
+    /// Its name, marked if its figures are not a real GPU's.
+    pub fn description(&self) -> String {
+        format!(
+            "{} [{}{}]",
+            self.info.name,
+            self.info.backend,
+            if self.is_software() { ", software" } else { "" }
+        )
+    }
+
+    /// How GPU time is measured.
+    pub fn timing(&self) -> &'static str {
+        if self.has_timestamps() { "timestamp queries" } else { "submit to done" }
+    }
+
+    pub fn has_timestamps(&self) -> bool {
+        self.device.features().contains(Features::TIMESTAMP_QUERY)
+    }
+
+    /// Why this adapter cannot draw such a view, if it cannot.
+    pub fn refusal(&self, settings: &ViewSettings) -> Option<String> {
+        let side = self.device.limits().max_texture_dimension_2d;
+        if settings.size.max_element() > side {
+            Some(format!("{} draws at most {side} pixels a side", self.info.name))
+        } else if settings.mode == ViewMode::Wireframe
+            && !self.device.features().contains(Features::POLYGON_MODE_LINE)
+        {
+            Some(format!("{} cannot draw wireframes under {}", self.info.name, self.info.backend))
+        } else {
+            None
+        }
+    }
+
+    /// Reports what the device has complained of since the last check.
+    pub fn check(&self) -> Result<(), GpuError> {
+        self.fault.lock().expect("never poisoned").take().map_or(Ok(()), Err)
+    }
+
+    /// Refuses a buffer that is larger than the adapter allows.
+    pub(super) fn admit(&self, what: &str, bytes: usize) -> Result<(), GpuError> {
+        let limit = self.device.limits().max_buffer_size;
+        if bytes as u64 <= limit {
+            return Ok(());
+        }
+        let (needed, limit) = (bytes >> 20, limit >> 20);
+        Err(GpuError::Unsupported(format!(
+            "{what} would take {needed} MiB, and {} allows {limit} MiB",
+            self.info.name
+        )))
+    }
+
+    /// A buffer that can be written again. Failure surfaces in [`Self::check`], where
+    /// `create_buffer_init` would panic.
+    pub(super) fn buffer(
+        &self,
+        label: &str,
+        usage: wgpu::BufferUsages,
+        contents: &[u8],
+    ) -> wgpu::Buffer {
+        let buffer = self.empty_buffer(label, usage, contents.len());
+        self.queue.write_buffer(&buffer, 0, contents);
+        buffer
+    }
+
+    pub(super) fn empty_buffer(
+        &self,
+        label: &str,
+        usage: wgpu::BufferUsages,
+        bytes: usize,
+    ) -> wgpu::Buffer {
+        self.device.create_buffer(&wgpu::BufferDescriptor {
+            label: Some(label),
+            size: bytes as u64,
+            usage: usage | wgpu::BufferUsages::COPY_DST,
+            mapped_at_creation: false,
+        })
+    }
+}

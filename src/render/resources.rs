@@ -1,0 +1,49 @@
+//! Everything of the loaded models that lives on the GPU.
+
+use rayon::prelude::*;
+
+use super::geometry::Geometry;
+use super::materials::{self, BoundMaterial};
+use super::{Gpu, GpuError};
+use crate::lod::Chain;
+use crate::mesh::{Joint, Model, Pose};
+
+#[derive(Default)]
+pub struct Resources {
+    /// By object id.
+    pub(super) objects: Vec<ObjectResources>,
+    pub(super) materials: Vec<BoundMaterial>,
+    /// What this adapter cannot show as authored.
+    pub warnings: Vec<String>,
+}
+
+pub(super) struct ObjectResources {
+    pub levels: Vec<Geometry>,
+    /// Where its model's materials begin.
+    pub first_material: usize,
+}
+
+impl Resources {
+    /// Uploads a model, whose objects take the next ids. It may run on any thread.
+    pub fn add(&mut self, gpu: &Gpu, model: &Model, chains: &[Chain]) -> Result<(), GpuError> {
+        let first_material = self.materials.len();
+        let upload = |(chain, object): (&Chain, &crate::mesh::Object)| {
+            let levels = chain.levels.par_iter().enumerate();
+            let levels = levels.map(|(index, level)| {
+                Geometry::upload(gpu, level, &model.materials, index < object.levels.len())
+            });
+            Ok(ObjectResources { levels: levels.collect::<Result<_, _>>()?, first_material })
+        };
+        let (objects, materials): (Result<Vec<_>, GpuError>, _) = rayon::join(
+            || chains.par_iter().zip(&model.objects).map(upload).collect(),
+            || materials::bind_all(gpu, model, &mut self.warnings),
+        );
+        self.objects.extend(objects?);
+        self.materials.extend(materials);
+        gpu.check()
+    }
+
+    pub fn pose(&self, gpu: &Gpu, object: usize, level: usize, pose: &Pose, joints: &[Joint]) {
+        self.objects[object].levels[level].pose(gpu, pose, joints);
+    }
+}

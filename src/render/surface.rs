@@ -1,0 +1,212 @@
+//! The pass that draws instances: one instanced draw for each bucket and material.
+
+use std::collections::HashMap;
+
+use super::geometry::Vertex;
+use super::materials::{BoundMaterial, MAPS};
+use super::shaders::{PipelineShape, Shader};
+use super::{Gpu, GpuError, Shot, bindings};
+use crate::mesh::Alpha;
+use crate::select::{Bucket, DrawInstance, DrawList};
+use crate::settings::ViewMode;
+
+pub const VERTEX_ATTRIBUTES: [wgpu::VertexAttribute; 5] = wgpu::vertex_attr_array![0 => Float32x3, 1 => Snorm16x4, 2 => Snorm16x4, 3 => Float32x4, 4 => Unorm16x4];
+pub const TARGET_ATTRIBUTES: [wgpu::VertexAttribute; 5] = wgpu::vertex_attr_array![5 => Float32x3, 6 => Snorm16x4, 7 => Snorm16x4, 8 => Float32x4, 9 => Unorm16x4];
+pub const INSTANCE_ATTRIBUTES: [wgpu::VertexAttribute; 6] = wgpu::vertex_attr_array![10 => Float32x4, 11 => Float32x4, 12 => Float32x4, 13 => Float32x2, 14 => Float32, 15 => Float32];
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Phase {
+    /// Writes depth.
+    Opaque,
+    /// Goes over the finished picture: translucent texels, or the wireframe's lines.
+    Blended,
+}
+
+/// The `LOOK_*` constants of the shader.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Look {
+    Shaded,
+    Albedo,
+    Level,
+    Painted,
+    Mask,
+    Lines,
+}
+
+/// The `CUT_*` constants of the shader: which texels are left out.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Cut {
+    Nothing,
+    BelowCutoff,
+    Translucent,
+    Solid,
+}
+
+/// What tells one pipeline from another.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+struct Variant {
+    look: Look,
+    cut: Cut,
+    maps: u32,
+    morphs: bool,
+    dithers: bool,
+    mirrored: bool,
+    double_sided: bool,
+    samples: u32,
+}
+
+pub struct SurfacePass {
+    shader: Shader,
+    pipelines: HashMap<Variant, wgpu::RenderPipeline>,
+    instances: wgpu::Buffer,
+}
+
+impl SurfacePass {
+    pub fn new(gpu: &Gpu, frame_layout: &wgpu::BindGroupLayout) -> Self {
+        Self {
+            shader: Shader::new(
+                gpu,
+                Shader::SURFACE,
+                &[frame_layout, &bindings::layout(gpu, "material", MAPS)],
+            ),
+            pipelines: HashMap::new(),
+            instances: gpu.empty_buffer(
+                "instances",
+                wgpu::BufferUsages::VERTEX,
+                size_of::<DrawInstance>(),
+            ),
+        }
+    }
+
+    pub fn upload(&mut self, gpu: &Gpu, draw_list: &DrawList) -> Result<(), GpuError> {
+        let bytes: &[u8] = bytemuck::cast_slice(&draw_list.instances);
+        if bytes.len() as u64 > self.instances.size() {
+            gpu.admit("the instances in view", bytes.len())?;
+            let size =
+                bytes.len().next_power_of_two().min(gpu.device.limits().max_buffer_size as usize);
+            self.instances = gpu.empty_buffer("instances", wgpu::BufferUsages::VERTEX, size);
+        }
+        gpu.queue.write_buffer(&self.instances, 0, bytes);
+        Ok(())
+    }
+
+    pub fn draw(
+        &mut self,
+        gpu: &Gpu,
+        commands: &mut wgpu::RenderPass,
+        shot: &Shot,
+        phase: Phase,
+        samples: u32,
+    ) {
+        commands.set_vertex_buffer(2, self.instances.slice(..));
+        let buckets = &shot.draw_list.buckets;
+        for index in 0..buckets.len() {
+            // Near to far spares shading; far to near blends correctly.
+            let bucket =
+                &buckets[if phase == Phase::Opaque { index } else { buckets.len() - 1 - index }];
+            let object = &shot.resources.objects[bucket.object];
+            let geometry = &object.levels[bucket.level];
+            for (material, indices) in &geometry.runs {
+                let material = &shot.resources.materials[object.first_material + material];
+                let Some(variant) =
+                    Variant::of(bucket, material, shot.settings.mode, phase, samples)
+                else {
+                    continue;
+                };
+                commands.set_pipeline(
+                    self.pipelines
+                        .entry(variant)
+                        .or_insert_with(|| variant.pipeline(gpu, &self.shader)),
+                );
+                commands.set_bind_group(1, &material.group, &[]);
+                commands.set_vertex_buffer(0, geometry.ends[0].slice(..));
+                commands.set_vertex_buffer(1, geometry.ends[1].slice(..));
+                commands.set_index_buffer(geometry.indices.slice(..), wgpu::IndexFormat::Uint32);
+                commands.draw_indexed(indices.clone(), 0, bucket.instances.clone());
+            }
+        }
+    }
+}
+
+impl Variant {
+    /// How this phase draws the material, if it does.
+    fn of(
+        bucket: &Bucket,
+        material: &BoundMaterial,
+        mode: ViewMode,
+        phase: Phase,
+        samples: u32,
+    ) -> Option<Self> {
+        let look = match (mode, phase) {
+            (ViewMode::Shaded, _) if !material.unlit => Look::Shaded,
+            (ViewMode::Shaded | ViewMode::Albedo, _) => Look::Albedo,
+            (ViewMode::Wireframe, Phase::Blended) => Look::Lines,
+            (_, Phase::Blended) => return None,
+            (ViewMode::Level | ViewMode::Wireframe, _) => Look::Level,
+            (ViewMode::Constraints | ViewMode::Deviation, _) => Look::Painted,
+            (ViewMode::Mask, _) => Look::Mask,
+        };
+        // Exporters often mark a mostly solid material as blended. Its solid texels go first and
+        // write depth, so that it does not show its own far side.
+        let blends = material.alpha == Alpha::Blend && matches!(look, Look::Shaded | Look::Albedo);
+        let cut = match phase {
+            Phase::Opaque if blends && material.translucent => return None,
+            Phase::Opaque if blends => Cut::Translucent,
+            Phase::Opaque if material.alpha == Alpha::Opaque => Cut::Nothing,
+            Phase::Opaque => Cut::BelowCutoff,
+            Phase::Blended if blends => Cut::Solid,
+            Phase::Blended if look == Look::Lines => Cut::Nothing,
+            Phase::Blended => return None,
+        };
+        let Bucket { morphs, dithers, mirrored, .. } = *bucket;
+        let maps = if look == Look::Shaded { material.maps } else { material.maps & 1 };
+        Some(Self {
+            look,
+            cut,
+            maps,
+            morphs,
+            dithers,
+            mirrored,
+            double_sided: material.double_sided,
+            samples,
+        })
+    }
+
+    fn pipeline(self, gpu: &Gpu, shader: &Shader) -> wgpu::RenderPipeline {
+        let buffer = |stride: usize, step_mode, attributes| {
+            Some(wgpu::VertexBufferLayout { array_stride: stride as u64, step_mode, attributes })
+        };
+        let shape = PipelineShape {
+            entry_points: ["vertex", "fragment"],
+            constants: &[
+                ("MORPHS", self.morphs.into()),
+                ("DITHERS", self.dithers.into()),
+                ("MAPS", self.maps.into()),
+                ("LOOK", (self.look as u8).into()),
+                ("CUT", (self.cut as u8).into()),
+            ],
+            buffers: &[
+                buffer(size_of::<Vertex>(), wgpu::VertexStepMode::Vertex, &VERTEX_ATTRIBUTES[..]),
+                buffer(size_of::<Vertex>(), wgpu::VertexStepMode::Vertex, &TARGET_ATTRIBUTES),
+                buffer(
+                    size_of::<DrawInstance>(),
+                    wgpu::VertexStepMode::Instance,
+                    &INSTANCE_ATTRIBUTES,
+                ),
+            ],
+            primitive: wgpu::PrimitiveState {
+                front_face: if self.mirrored { wgpu::FrontFace::Cw } else { wgpu::FrontFace::Ccw },
+                cull_mode: (!self.double_sided).then_some(wgpu::Face::Back),
+                polygon_mode: if self.look == Look::Lines {
+                    wgpu::PolygonMode::Line
+                } else {
+                    wgpu::PolygonMode::Fill
+                },
+                ..Default::default()
+            },
+            blends: self.cut == Cut::Solid,
+            samples: self.samples,
+        };
+        shader.pipeline(gpu, &shape)
+    }
+}

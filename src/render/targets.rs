@@ -1,0 +1,126 @@
+//! The textures that a frame is drawn into.
+
+use glam::UVec2;
+use image::RgbaImage;
+use wgpu::{TextureFormat, TextureUsages};
+
+use super::timer::Pass;
+use super::{Gpu, GpuError};
+
+pub const COLOR_FORMAT: TextureFormat = TextureFormat::Rgba8UnormSrgb;
+pub const DEPTH_FORMAT: TextureFormat = TextureFormat::Depth32Float;
+
+pub struct Targets {
+    pub size: UVec2,
+    pub samples: u32,
+    /// A copy of `color` that does not decode sRGB, as egui wants it. A second view of `color`
+    /// would do, but GL has none.
+    pub picture: wgpu::TextureView,
+    color: wgpu::TextureView,
+    multisampled: Option<wgpu::TextureView>,
+    depth: wgpu::TextureView,
+}
+
+impl Targets {
+    pub fn new(gpu: &Gpu, size: UVec2, samples: u32) -> Self {
+        let target = |label, format, sample_count, usage| {
+            let texture = gpu.device.create_texture(&wgpu::TextureDescriptor {
+                label: Some(label),
+                size: wgpu::Extent3d { width: size.x, height: size.y, depth_or_array_layers: 1 },
+                mip_level_count: 1,
+                sample_count,
+                dimension: wgpu::TextureDimension::D2,
+                format,
+                usage,
+                view_formats: &[],
+            });
+            texture.create_view(&Default::default())
+        };
+        let attachment = TextureUsages::RENDER_ATTACHMENT;
+        Self {
+            size,
+            samples,
+            picture: target(
+                "picture",
+                TextureFormat::Rgba8Unorm,
+                1,
+                TextureUsages::COPY_DST | TextureUsages::TEXTURE_BINDING,
+            ),
+            color: target("color", COLOR_FORMAT, 1, attachment | TextureUsages::COPY_SRC),
+            multisampled: (samples > 1)
+                .then(|| target("multisampled", COLOR_FORMAT, samples, attachment)),
+            depth: target("depth", DEPTH_FORMAT, samples, attachment),
+        }
+    }
+
+    /// The first pass clears, and the last one resolves.
+    pub fn begin<'a>(
+        &self,
+        encoder: &'a mut wgpu::CommandEncoder,
+        pass: Pass,
+        timestamp_writes: Option<wgpu::RenderPassTimestampWrites>,
+    ) -> wgpu::RenderPass<'a> {
+        fn operations<V>(pass: Pass, clear: V) -> wgpu::Operations<V> {
+            let load =
+                if pass == Pass::Opaque { wgpu::LoadOp::Clear(clear) } else { wgpu::LoadOp::Load };
+            wgpu::Operations { load, store: wgpu::StoreOp::Store }
+        }
+        encoder.begin_render_pass(&wgpu::RenderPassDescriptor {
+            label: Some(super::PASS_NAMES[pass as usize]),
+            color_attachments: &[Some(wgpu::RenderPassColorAttachment {
+                view: self.multisampled.as_ref().unwrap_or(&self.color),
+                depth_slice: None,
+                resolve_target: (self.multisampled.is_some() && pass == Pass::Blended)
+                    .then_some(&self.color),
+                ops: operations(pass, wgpu::Color::BLACK),
+            })],
+            depth_stencil_attachment: Some(wgpu::RenderPassDepthStencilAttachment {
+                view: &self.depth,
+                depth_ops: Some(operations(pass, 0.0)),
+                stencil_ops: None,
+            }),
+            timestamp_writes,
+            ..Default::default()
+        })
+    }
+
+    pub fn finish(&self, encoder: &mut wgpu::CommandEncoder) {
+        let (color, picture) = (self.color.texture(), self.picture.texture());
+        encoder.copy_texture_to_texture(
+            color.as_image_copy(),
+            picture.as_image_copy(),
+            color.size(),
+        );
+    }
+
+    pub fn read(&self, gpu: &Gpu) -> Result<RgbaImage, GpuError> {
+        let row = 4 * self.size.x as usize;
+        let stride = row.next_multiple_of(wgpu::COPY_BYTES_PER_ROW_ALIGNMENT as usize);
+        gpu.admit("the picture", stride * self.size.y as usize)?;
+        let buffer = gpu.empty_buffer(
+            "capture",
+            wgpu::BufferUsages::MAP_READ,
+            stride * self.size.y as usize,
+        );
+        let layout = wgpu::TexelCopyBufferLayout {
+            bytes_per_row: Some(stride as u32),
+            ..Default::default()
+        };
+        let mut encoder = gpu.device.create_command_encoder(&Default::default());
+        let color = self.color.texture();
+        encoder.copy_texture_to_buffer(
+            color.as_image_copy(),
+            wgpu::TexelCopyBufferInfo { buffer: &buffer, layout },
+            color.size(),
+        );
+        encoder.map_buffer_on_submit(&buffer, wgpu::MapMode::Read, .., |_| ());
+        gpu.queue.submit([encoder.finish()]);
+        gpu.device
+            .poll(wgpu::PollType::wait_indefinitely())
+            .map_err(|e| GpuError::Failed(e.to_string()))?;
+        gpu.check()?;
+        let mapped = buffer.get_mapped_range(..).map_err(|e| GpuError::Failed(e.to_string()))?;
+        let rows: Vec<_> = mapped.chunks(stride).map(|padded| &padded[..row]).collect();
+        Ok(RgbaImage::from_raw(self.size.x, self.size.y, rows.concat()).expect("a whole image"))
+    }
+}

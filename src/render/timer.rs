@@ -1,0 +1,153 @@
+//! GPU time for each frame and pass, read back without stalling.
+
+use std::collections::VecDeque;
+use std::sync::{Arc, OnceLock};
+use std::time::Instant;
+
+use super::Gpu;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Pass {
+    Opaque,
+    Backdrop,
+    Blended,
+}
+
+pub const PASS_NAMES: [&str; 3] = ["opaque", "backdrop", "blended"];
+const QUERIES: u32 = 2 * PASS_NAMES.len() as u32;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct GpuTime {
+    pub total_ms: f64,
+    /// In the order of [`PASS_NAMES`]. Without timestamp queries there are none, and the total
+    /// runs from submission to completion.
+    pub passes_ms: Option<[f64; PASS_NAMES.len()]>,
+}
+
+/// One frame's timestamps, if the adapter has them.
+pub struct Stopwatch(Option<Queries>);
+
+struct Queries {
+    set: wgpu::QuerySet,
+    resolved: wgpu::Buffer,
+    readable: wgpu::Buffer,
+}
+
+enum Reading {
+    /// The cell is set once the buffer is mapped, or has failed to be.
+    Pending(Queries, Arc<OnceLock<()>>),
+    Known(GpuTime),
+}
+
+#[derive(Default)]
+pub struct Timer {
+    in_flight: VecDeque<(u64, wgpu::SubmissionIndex, Reading)>,
+    spare: Vec<Queries>,
+}
+
+impl Stopwatch {
+    pub fn writes(&self, pass: Pass) -> Option<wgpu::RenderPassTimestampWrites<'_>> {
+        self.0.as_ref().map(|queries| wgpu::RenderPassTimestampWrites {
+            query_set: &queries.set,
+            beginning_of_pass_write_index: Some(2 * pass as u32),
+            end_of_pass_write_index: Some(2 * pass as u32 + 1),
+        })
+    }
+}
+
+impl Timer {
+    pub fn start(&mut self, gpu: &Gpu) -> Stopwatch {
+        Stopwatch(
+            gpu.has_timestamps().then(|| self.spare.pop().unwrap_or_else(|| Queries::new(gpu))),
+        )
+    }
+
+    pub fn submit(
+        &mut self,
+        gpu: &Gpu,
+        mut encoder: wgpu::CommandEncoder,
+        stopwatch: Stopwatch,
+        number: u64,
+    ) {
+        let Some(queries) = stopwatch.0 else {
+            // Completion is only noticed when polled, so an honest figure has to wait for it.
+            let commands = encoder.finish();
+            let start = Instant::now();
+            let submission = gpu.queue.submit([commands]);
+            wait(gpu, &submission);
+            let time = GpuTime { total_ms: start.elapsed().as_secs_f64() * 1e3, passes_ms: None };
+            return self.in_flight.push_back((number, submission, Reading::Known(time)));
+        };
+        encoder.resolve_query_set(&queries.set, 0..QUERIES, &queries.resolved, 0);
+        encoder.copy_buffer_to_buffer(&queries.resolved, 0, &queries.readable, 0, None);
+        let mapped = Arc::new(OnceLock::new());
+        let signal = Arc::clone(&mapped);
+        encoder.map_buffer_on_submit(&queries.readable, wgpu::MapMode::Read, .., move |_| {
+            signal.get_or_init(|| ());
+        });
+        let submission = gpu.queue.submit([encoder.finish()]);
+        self.in_flight.push_back((number, submission, Reading::Pending(queries, mapped)));
+    }
+
+    pub fn throttle(&self, gpu: &Gpu, frames_in_flight: usize) {
+        if let Some((_, submission, _)) = self.in_flight.iter().rev().nth(frames_in_flight) {
+            wait(gpu, submission);
+        }
+    }
+
+    pub fn next(&mut self, gpu: &Gpu) -> Option<(u64, GpuTime)> {
+        // A lost device is reported by the next draw.
+        let _ = gpu.device.poll(wgpu::PollType::Poll);
+        let unfinished = |reading: &Reading| matches!(reading, Reading::Pending(_, mapped) if mapped.get().is_none());
+        let (number, _, reading) =
+            self.in_flight.pop_front_if(|(_, _, reading)| !unfinished(reading))?;
+        match reading {
+            Reading::Known(time) => Some((number, time)),
+            Reading::Pending(queries, _) => {
+                let time = queries.read(gpu)?;
+                self.spare.push(queries);
+                Some((number, time))
+            }
+        }
+    }
+}
+
+fn wait(gpu: &Gpu, submission: &wgpu::SubmissionIndex) {
+    // A lost device is reported by the next draw.
+    let _ = gpu
+        .device
+        .poll(wgpu::PollType::Wait { submission_index: Some(submission.clone()), timeout: None });
+}
+
+impl Queries {
+    fn new(gpu: &Gpu) -> Self {
+        let bytes = (QUERIES * wgpu::QUERY_SIZE) as usize;
+        let set = wgpu::QuerySetDescriptor {
+            label: Some("timestamps"),
+            ty: wgpu::QueryType::Timestamp,
+            count: QUERIES,
+        };
+        Self {
+            set: gpu.device.create_query_set(&set),
+            resolved: gpu.empty_buffer(
+                "timestamps",
+                wgpu::BufferUsages::QUERY_RESOLVE | wgpu::BufferUsages::COPY_SRC,
+                bytes,
+            ),
+            readable: gpu.empty_buffer("timestamps", wgpu::BufferUsages::MAP_READ, bytes),
+        }
+    }
+
+    fn read(&self, gpu: &Gpu) -> Option<GpuTime> {
+        let ticks: [[u64; 2]; PASS_NAMES.len()] =
+            bytemuck::pod_read_unaligned(&self.readable.get_mapped_range(..).ok()?);
+        self.readable.unmap();
+        let ms = |[begin, end]: [u64; 2]| {
+            end.saturating_sub(begin) as f64 * f64::from(gpu.queue.get_timestamp_period()) / 1e6
+        };
+        // Some drivers leave the stamps of an empty pass at zero.
+        let stamps = || ticks.as_flattened().iter().copied().filter(|&tick| tick != 0);
+        let span = [stamps().min().unwrap_or(0), stamps().max().unwrap_or(0)];
+        Some(GpuTime { total_ms: ms(span), passes_ms: Some(ticks.map(ms)) })
+    }
+}

@@ -1,0 +1,68 @@
+//! Where the viewer stands and looks.
+
+use glam::{EulerRot, Quat, Vec3};
+use serde::{Deserialize, Serialize};
+
+use super::{Preset, Stage};
+use crate::mesh::Sphere;
+use crate::settings::{Layout, ViewSettings};
+
+/// At yaw 0 and pitch 0 it looks along −Z. Positive yaw turns left; positive pitch looks down.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Camera {
+    pub position: Vec3,
+    pub yaw_deg: f32,
+    pub pitch_deg: f32,
+}
+
+/// A camera about the scene's centre, as far as the user has given one.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Orbit {
+    pub distance: Option<f32>,
+    pub yaw_deg: Option<f32>,
+    pub pitch_deg: Option<f32>,
+}
+
+impl Camera {
+    /// The first view of a scene: a single model framed whole, or else standing among them.
+    pub fn start(stage: &Stage, orbit: Orbit, view: &ViewSettings) -> Self {
+        let preset = &Preset::of(stage.layout).camera;
+        // A view that was asked for in part is square on for the rest.
+        let unasked = orbit == Orbit::default() && view.ortho_height.is_none();
+        let camera = Self {
+            position: stage.bounds.center.with_y(stage.ground_height + preset.height * stage.unit),
+            yaw_deg: orbit.yaw_deg.unwrap_or(if unasked { preset.yaw_deg } else { 0.0 }),
+            pitch_deg: orbit.pitch_deg.unwrap_or(if unasked { preset.pitch_deg } else { 0.0 }),
+        };
+        match orbit.distance {
+            Some(distance) => camera.facing(stage.bounds.center, distance),
+            None if stage.layout == Layout::Single => camera.framing(stage.bounds, view),
+            None => camera,
+        }
+    }
+
+    pub fn rotation(&self) -> Quat {
+        Quat::from_euler(
+            EulerRot::YXZ,
+            self.yaw_deg.to_radians(),
+            -self.pitch_deg.to_radians(),
+            0.0,
+        )
+    }
+
+    pub fn forward(&self) -> Vec3 {
+        self.rotation() * Vec3::NEG_Z
+    }
+
+    /// Moved, without turning, to have `target` straight ahead.
+    pub fn facing(self, target: Vec3, distance: f32) -> Self {
+        Self { position: target - self.forward() * distance, ..self }
+    }
+
+    /// Moved, without turning, to where the sphere just fits the view.
+    pub fn framing(self, sphere: Sphere, view: &ViewSettings) -> Self {
+        let narrowest = (view.size.x as f32 / view.size.y as f32).min(1.0);
+        let half_angle = ((view.fov_deg.to_radians() / 2.0).tan() * narrowest).atan();
+        self.facing(sphere.center, 1.05 * sphere.radius / half_angle.sin())
+    }
+}

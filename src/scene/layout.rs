@@ -1,0 +1,197 @@
+//! Turning models into a scene of instances.
+
+use std::f64::consts::{PI, TAU};
+
+use glam::{Affine3A, Quat, Vec2, Vec3};
+
+use super::{Preset, Scene, Stage};
+use crate::mesh::{Aabb, Sphere};
+use crate::settings::{Layout, MAX_INSTANCES, SceneSettings};
+
+/// What layout needs to know of a model.
+#[derive(Clone, Debug)]
+pub struct Prototype {
+    /// Each object that it places: its id, its own sphere, and `model_from_object`.
+    pub members: Vec<(u32, Sphere, Affine3A)>,
+    /// Around all members, in the model's space.
+    pub sphere: Sphere,
+    pub bounds: Aabb,
+    /// The point of the model that is set on the ground.
+    pub foot: Vec3,
+    /// How often it occurs, relative to the others.
+    pub frequency: f32,
+    /// The least and greatest scale of a copy.
+    pub scales: [f32; 2],
+    /// Where one copy stands in the clearing, in units from the camera's start.
+    pub landmark: Option<Vec2>,
+}
+
+#[derive(Debug, thiserror::Error)]
+#[error(
+    "the scene would hold {0} instances, counting those inside each model; the limit is {MAX_INSTANCES}"
+)]
+pub struct TooManyInstances(u64);
+
+impl Scene {
+    pub fn generate(
+        prototypes: &[Prototype],
+        settings: &SceneSettings,
+    ) -> Result<Self, TooManyInstances> {
+        match settings.layout {
+            Layout::Single => Ok(side_by_side(prototypes)),
+            Layout::Field | Layout::Forest => scatter(prototypes, settings),
+        }
+    }
+
+    fn place(&mut self, prototype: &Prototype, world_from_model: Affine3A) {
+        for &(object, sphere, model_from_object) in &prototype.members {
+            self.push(object, sphere, world_from_model * model_from_object);
+        }
+    }
+}
+
+/// The first model where it was authored, and any others in a row on the same ground.
+fn side_by_side(prototypes: &[Prototype]) -> Scene {
+    let first = &prototypes[0];
+    let mut right = first.bounds.min.x;
+    let placed = prototypes.iter().map(|prototype| {
+        let level = first.foot - prototype.foot;
+        let shift = Affine3A::from_translation(level.with_x(right - prototype.bounds.min.x));
+        right += prototype.bounds.size().x + 0.2 * prototype.sphere.radius;
+        (prototype, shift)
+    });
+    let placed: Vec<_> = placed.collect();
+    let bounds = Sphere::around(
+        placed.iter().map(|(prototype, shift)| prototype.sphere.transformed(*shift)),
+    );
+    // A model that is a single point still needs a scale to be looked at by.
+    let unit = if bounds.radius > 0.0 { bounds.radius } else { 1.0 };
+    let mut scene = Scene::empty(Stage {
+        layout: Layout::Single,
+        bounds: Sphere { radius: unit, ..bounds },
+        unit,
+        ground_height: first.foot.y - 2e-3 * unit, // A flat model must not fight the ground.
+    });
+    placed.into_iter().for_each(|(prototype, shift)| scene.place(prototype, shift));
+    scene
+}
+
+/// A jittered sunflower spiral: evenly dense, and a longer one begins with the shorter one, so
+/// that raising the count only adds instances.
+fn scatter(prototypes: &[Prototype], settings: &SceneSettings) -> Result<Scene, TooManyInstances> {
+    let preset = Preset::of(settings.layout);
+    let total_frequency: f32 = prototypes.iter().map(|p| p.frequency).sum();
+    let mean = |of: &dyn Fn(&Prototype) -> f32| {
+        prototypes.iter().map(|p| p.frequency * of(p)).sum::<f32>() / total_frequency
+    };
+    let expected = (f64::from(mean(&|p| p.members.len() as f32)) * f64::from(settings.instances))
+        .round() as u64;
+    if expected > MAX_INSTANCES.into() {
+        return Err(TooManyInstances(expected));
+    }
+
+    let unit = Some(mean(&|p| p.sphere.radius)).filter(|&radius| radius > 0.0).unwrap_or(1.0);
+    let radius_at = |index: u32| {
+        let area = f64::from(preset.spacing).powi(2) * f64::from(index);
+        (f64::from(preset.clearing).powi(2) + area / PI).sqrt() as f32
+    };
+    let mut scene = Scene::empty(Stage {
+        layout: settings.layout,
+        bounds: Sphere {
+            center: Vec3::Y * mean(&|p| p.sphere.center.y - p.foot.y),
+            radius: (radius_at(settings.instances) + preset.jitter + 1.5) * unit,
+        },
+        unit,
+        ground_height: -2e-3 * unit,
+    });
+    scene.instances.reserve(expected as usize);
+    scene.transforms.reserve(expected as usize);
+
+    let golden_angle = PI * (3.0 - 5f64.sqrt());
+    let mut landmarks = prototypes.iter().filter_map(|p| Some((p, p.landmark?)));
+    let mut random = fastrand::Rng::with_seed(settings.seed);
+    for index in 0..settings.instances {
+        let (prototype, spot, turn, scale) = match landmarks.next() {
+            Some((prototype, spot)) => (prototype, spot, 0.0, prototype.scales[1]),
+            None => {
+                let prototype = pick(prototypes, random.f32() * total_frequency);
+                let even = Vec2::from_angle((f64::from(index) * golden_angle % TAU) as f32)
+                    * radius_at(index);
+                let stray = Vec2::from_angle(random.f32() * TAU as f32)
+                    * random.f32().sqrt()
+                    * preset.jitter;
+                let [least, greatest] = prototype.scales;
+                (
+                    prototype,
+                    even + stray,
+                    random.f32() * TAU as f32,
+                    least + (greatest - least) * random.f32(),
+                )
+            }
+        };
+        let position = Vec3::new(spot.x, 0.0, spot.y) * unit;
+        let standing = Affine3A::from_scale_rotation_translation(
+            Vec3::splat(scale),
+            Quat::from_rotation_y(turn),
+            position,
+        );
+        scene.place(prototype, standing * Affine3A::from_translation(-prototype.foot));
+    }
+    Ok(scene)
+}
+
+/// The prototype in whose share of the summed frequencies `ticket` falls.
+fn pick(prototypes: &[Prototype], mut ticket: f32) -> &Prototype {
+    let holder = prototypes.iter().find(|prototype| {
+        ticket -= prototype.frequency;
+        ticket < 0.0
+    });
+    holder.unwrap_or(&prototypes[0])
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn ball(members: usize) -> Prototype {
+        let sphere = Sphere { center: Vec3::splat(10.0), radius: 2.0 };
+        Prototype {
+            members: vec![(0, sphere, Affine3A::IDENTITY); members],
+            sphere,
+            bounds: Aabb { min: Vec3::splat(8.0), max: Vec3::splat(12.0) },
+            foot: Vec3::new(10.0, 8.0, 10.0),
+            frequency: 1.0,
+            scales: [1.0; 2],
+            landmark: None,
+        }
+    }
+
+    fn field(members: usize, instances: u32) -> Result<Scene, TooManyInstances> {
+        Scene::generate(
+            &[ball(members)],
+            &SceneSettings { layout: Layout::Field, instances, seed: 7 },
+        )
+    }
+
+    #[test]
+    fn a_field_stands_on_the_ground_about_three_radii_apart() {
+        let scene = field(1, 400).unwrap();
+        let centers: Vec<_> = scene.instances.iter().map(|instance| instance.center).collect();
+        let nearest = |a: &Vec3| {
+            centers.iter().filter(|b| *b != a).map(|b| a.distance(*b)).fold(f32::MAX, f32::min)
+        };
+        let mean = centers.iter().map(nearest).sum::<f32>() / 400.0;
+        assert!((2.3..3.3).contains(&(mean / 2.0)), "{mean}");
+        assert!(centers.iter().all(|center| (center.y - 2.0).abs() < 1e-4));
+    }
+
+    #[test]
+    fn more_instances_leave_the_first_ones_where_they_were() {
+        assert_eq!(field(1, 50).unwrap().transforms, field(1, 80).unwrap().transforms[..50]);
+    }
+
+    #[test]
+    fn the_limit_counts_instances_inside_models() {
+        assert!(field(1000, 20_000).unwrap_err().to_string().contains("20000000"));
+    }
+}

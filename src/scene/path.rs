@@ -1,0 +1,177 @@
+//! Camera paths: recorded flights, and the presets in `assets/paths` that fit any scene.
+
+use std::path::PathBuf;
+
+use clap::ValueEnum;
+use glam::{FloatExt, Vec3};
+use serde::{Deserialize, Serialize};
+
+use super::{Camera, Stage};
+use crate::settings::Layout;
+
+/// Keys in order of time, at least one. Two at the same time make a cut.
+#[derive(Clone, Debug, PartialEq)]
+pub struct CameraPath {
+    pub keys: Vec<Key>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Key {
+    pub seconds: f32,
+    pub position: Vec3,
+    pub yaw_deg: f32,
+    pub pitch_deg: f32,
+}
+
+impl Key {
+    pub fn new(seconds: f32, Camera { position, yaw_deg, pitch_deg }: Camera) -> Self {
+        Self { seconds, position, yaw_deg, pitch_deg }
+    }
+}
+
+impl CameraPath {
+    pub fn seconds(&self) -> f32 {
+        self.keys[self.keys.len() - 1].seconds - self.keys[0].seconds
+    }
+
+    /// The camera at `fraction` of the way, from 0 to 1.
+    pub fn at(&self, fraction: f32) -> Camera {
+        let seconds = self.keys[0].seconds + fraction * self.seconds();
+        let next = self.keys.partition_point(|key| key.seconds <= seconds);
+        let (from, to) =
+            (self.keys[next.saturating_sub(1)], self.keys[next.min(self.keys.len() - 1)]);
+        let span = to.seconds - from.seconds;
+        let t = if span > 0.0 { (seconds - from.seconds) / span } else { 0.0 };
+        // A weighted mean would round, and so shake a camera that stands still.
+        Camera {
+            position: from.position + (to.position - from.position) * t,
+            yaw_deg: from.yaw_deg + (to.yaw_deg - from.yaw_deg) * t,
+            pitch_deg: from.pitch_deg + (to.pitch_deg - from.pitch_deg) * t,
+        }
+    }
+}
+
+/// A path that was asked for. A preset takes its shape only once there is a scene.
+#[derive(Clone, Debug, PartialEq)]
+pub enum PathChoice {
+    Preset(PresetPath),
+    /// With the file that it is from; empty if it has not been saved.
+    Recorded(PathBuf, CameraPath),
+}
+
+impl PathChoice {
+    pub fn over(&self, stage: &Stage) -> CameraPath {
+        match self {
+            Self::Preset(preset) => preset.over(stage),
+            Self::Recorded(_, path) => path.clone(),
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
+pub enum PresetPath {
+    /// Back away from the middle, and return
+    Dolly,
+    /// Circle the middle once
+    Orbit,
+    /// Swoop across the scene
+    Flyover,
+    /// Face almost nothing for the first third, then turn at once to the densest view
+    Reveal,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Plan {
+    seconds: f32,
+    single: Vec<Waypoint>,
+    scattered: Vec<Waypoint>,
+}
+
+/// A place about the scene's centre. Interpolating in this form makes circles round.
+#[derive(Clone, Copy, Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Waypoint {
+    /// The fraction of the path's time.
+    at: f32,
+    /// The yaw at which a camera there faces the centre.
+    bearing: f32,
+    /// Along the ground, in scene radii.
+    distance: f32,
+    /// Above the centre, in model radii.
+    height: f32,
+    /// Added to the bearing for the camera's yaw.
+    #[serde(default)]
+    turn: f32,
+    pitch: f32,
+}
+
+impl PresetPath {
+    pub fn over(self, stage: &Stage) -> CameraPath {
+        const KEYS_A_LEG: u32 = 120;
+        let text = match self {
+            Self::Dolly => include_str!("../../assets/paths/dolly.toml"),
+            Self::Orbit => include_str!("../../assets/paths/orbit.toml"),
+            Self::Flyover => include_str!("../../assets/paths/flyover.toml"),
+            Self::Reveal => include_str!("../../assets/paths/reveal.toml"),
+        };
+        let plan: Plan = toml::from_str(text).expect("a valid embedded path");
+        let waypoints = if stage.layout == Layout::Single { &plan.single } else { &plan.scattered };
+        let keys = waypoints.array_windows().flat_map(|[from, to]| {
+            (0..=KEYS_A_LEG).map(move |step| {
+                let mix = |of: fn(&Waypoint) -> f32| {
+                    of(from).lerp(of(to), step as f32 / KEYS_A_LEG as f32)
+                };
+                let level = Camera { yaw_deg: mix(|w| w.bearing), ..Camera::default() };
+                let above = stage.bounds.center + Vec3::Y * mix(|w| w.height) * stage.unit;
+                Key {
+                    seconds: mix(|w| w.at) * plan.seconds,
+                    position: level
+                        .facing(above, mix(|w| w.distance) * stage.bounds.radius)
+                        .position,
+                    yaw_deg: level.yaw_deg + mix(|w| w.turn),
+                    pitch_deg: mix(|w| w.pitch),
+                }
+            })
+        });
+        CameraPath { keys: keys.collect() }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::mesh::Sphere;
+
+    fn stage(layout: Layout) -> Stage {
+        Stage {
+            layout,
+            bounds: Sphere { center: Vec3::ONE, radius: 50.0 },
+            unit: 2.0,
+            ground_height: 0.0,
+        }
+    }
+
+    #[test]
+    fn every_preset_runs_forwards_in_time() {
+        for preset in PresetPath::value_variants() {
+            for layout in [Layout::Single, Layout::Field] {
+                assert!(
+                    preset.over(&stage(layout)).keys.is_sorted_by_key(|key| key.seconds),
+                    "{preset:?}"
+                );
+            }
+        }
+    }
+
+    #[test]
+    fn the_reveal_turns_within_one_frame_after_a_third_and_then_stands_still() {
+        let path = PresetPath::Reveal.over(&stage(Layout::Field));
+        let frames: Vec<_> = (0..300).map(|frame| path.at(frame as f32 / 299.0)).collect();
+        let changes: Vec<_> =
+            (1..300).filter(|&frame| frames[frame] != frames[frame - 1]).collect();
+        assert_eq!(changes, [100]);
+        assert!(frames[100].forward().dot((Vec3::ONE - frames[100].position).normalize()) > 0.9);
+    }
+}

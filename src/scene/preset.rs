@@ -1,0 +1,56 @@
+//! The look and make-up of each layout, from `assets/scenes`.
+
+use std::sync::LazyLock;
+
+use glam::Vec3;
+use serde::Deserialize;
+
+use super::builtin::Species;
+use crate::settings::Layout;
+
+/// Lengths are in the radius of a typical model.
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Preset {
+    /// The mean distance between neighbours.
+    pub spacing: f32,
+    /// How far an instance may stray from its even place.
+    pub jitter: f32,
+    /// The radius that is left free around the camera's start.
+    pub clearing: f32,
+    pub camera: StartCamera,
+    pub environment: Environment,
+    /// The built-in models: always there in a forest, and elsewhere when there is no input.
+    pub species: Vec<Species>,
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct StartCamera {
+    pub height: f32,
+    pub yaw_deg: f32,
+    pub pitch_deg: f32,
+}
+
+#[derive(Clone, Copy, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Environment {
+    /// Two linear colours that mottle the ground.
+    pub ground: [Vec3; 2],
+    /// The share of an instance's light lost to the air over one unit.
+    pub haze: f32,
+}
+
+impl Preset {
+    pub fn of(layout: Layout) -> &'static Self {
+        static PRESETS: LazyLock<[Preset; 3]> = LazyLock::new(|| {
+            [
+                include_str!("../../assets/scenes/single.toml"),
+                include_str!("../../assets/scenes/field.toml"),
+                include_str!("../../assets/scenes/forest.toml"),
+            ]
+            .map(|text| toml::from_str(text).expect("a valid embedded preset"))
+        });
+        &PRESETS[layout as usize]
+    }
+}

@@ -1,0 +1,98 @@
+//! A camera with its lens and viewport: what it sees, and how large.
+
+use glam::camera::rh::proj::directx;
+use glam::{Mat3, Mat4, Vec2, Vec3, Vec4};
+
+use super::{Camera, Stage};
+use crate::settings::ViewSettings;
+
+/// Reversed-Z keeps depth precise however near the near plane is.
+const NEAR_IN_UNITS: f32 = 1e-3;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct View {
+    pub eye: Vec3,
+    pub size_px: Vec2,
+    pub orthographic: bool,
+    /// From an offset from the eye, along the world's axes. Subtracting the eye first keeps
+    /// precision far from the origin.
+    pub clip_from_offset: Mat4,
+    view_from_offset: Mat3,
+    near: f32,
+    /// H / (2·tan(φ/2)), or H over the height of an orthographic view.
+    focal_px: f32,
+    /// Left, right, bottom and top, as planes on offsets that face inwards.
+    sides: [Vec4; 4],
+}
+
+impl View {
+    pub fn new(camera: &Camera, settings: &ViewSettings, stage: &Stage) -> Self {
+        let size_px = settings.size.as_vec2();
+        let aspect = size_px.x / size_px.y;
+        let near = stage.unit * NEAR_IN_UNITS;
+        let clip_from_view = match settings.ortho_height {
+            None => {
+                directx::perspective_infinite_reverse(settings.fov_deg.to_radians(), aspect, near)
+            }
+            Some(height) => {
+                // Depth spans the scene and the ground around it, wherever the eye is.
+                let middle = (stage.bounds.center - camera.position).dot(camera.forward());
+                let reach = 8.0 * stage.bounds.radius + height;
+                let half = Vec2::new(aspect, 1.0) * height / 2.0;
+                directx::orthographic(
+                    -half.x,
+                    half.x,
+                    -half.y,
+                    half.y,
+                    middle + reach,
+                    middle - reach,
+                )
+            }
+        };
+        let view_from_offset = Mat3::from_quat(camera.rotation().inverse());
+        let clip_from_offset = clip_from_view * Mat4::from_mat3(view_from_offset);
+        let [x, y, w] = [0, 1, 3].map(|row| clip_from_offset.row(row));
+        Self {
+            eye: camera.position,
+            size_px,
+            orthographic: settings.ortho_height.is_some(),
+            clip_from_offset,
+            view_from_offset,
+            near,
+            focal_px: clip_from_view.y_axis.y * size_px.y / 2.0,
+            sides: [w + x, w - x, w + y, w - y].map(|plane| plane / plane.truncate().length()),
+        }
+    }
+
+    pub fn forward(&self) -> Vec3 {
+        -self.view_from_offset.row(2)
+    }
+
+    pub fn sees(&self, center: Vec3, radius: f32) -> bool {
+        let offset = (center - self.eye).extend(1.0);
+        self.sides.iter().all(|side| side.dot(offset) >= -radius)
+    }
+
+    /// The pixels that a unit length covers at this distance, in the middle of the view.
+    pub fn px_per_unit(&self, distance: f32) -> f32 {
+        if self.orthographic { self.focal_px } else { self.focal_px / distance.max(self.near) }
+    }
+
+    /// The origin and direction of the ray through a point, given as [`Self::project`] gives it.
+    pub fn ray(&self, from_middle_px: Vec2) -> (Vec3, Vec3) {
+        let across =
+            self.view_from_offset.transpose() * (from_middle_px / self.focal_px).extend(0.0);
+        if self.orthographic {
+            (self.eye + across, self.forward())
+        } else {
+            (self.eye, (self.forward() + across).normalize())
+        }
+    }
+
+    /// Where a point lands, in pixels from the middle of the view with Y up. A point nearer than
+    /// `least_depth` is held at that depth, so that a sphere beside the eye stays finite.
+    pub fn project(&self, point: Vec3, least_depth: f32) -> Vec2 {
+        let in_view = self.view_from_offset * (point - self.eye);
+        in_view.truncate() * self.px_per_unit((-in_view.z).max(least_depth))
+    }
+}

@@ -1,0 +1,129 @@
+//! What is decided each frame: which instances are drawn, at which level, how far through a
+//! transition. Time is an input; nothing here reads a clock.
+//!
+//! A [`Controller`] turns the policy into a [`Rule`], and a [`Selector`] applies that rule to
+//! every instance and fills a [`DrawList`].
+
+mod chunk;
+mod controller;
+mod cost;
+mod draw_list;
+mod knapsack;
+mod predictive;
+mod profile;
+mod reactive;
+mod selection;
+#[cfg(test)]
+mod tests;
+mod thresholds;
+mod transition;
+
+use rayon::prelude::*;
+
+pub use controller::Controller;
+pub use cost::{CostModel, Sample, Workload};
+pub use draw_list::{Bucket, DrawInstance, DrawList};
+pub use predictive::{Budget, Shortfall};
+pub use profile::Profile;
+pub use selection::Selection;
+pub use thresholds::Ladder;
+
+use self::chunk::Chunk;
+use self::predictive::Predictive;
+use crate::scene::{Scene, View};
+use crate::settings::{PredictiveSettings, SelectSettings, TransitionSettings};
+
+/// A policy, reduced to the one number by which every instance then decides alone.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Rule {
+    /// This level everywhere, perhaps part of the way to the next.
+    Level(f32),
+    /// The thresholds, with `c` times the demand for detail.
+    Thresholds { c: f32 },
+    /// The price λ at which this budget is spent.
+    Budget(Budget, PredictiveSettings),
+    /// Every step of detail whose benefit per triangle is at least this λ.
+    Price(f32, PredictiveSettings),
+}
+
+/// All that one frame's selection depends on.
+#[derive(Clone, Copy)]
+pub struct Request<'a> {
+    pub scene: &'a Scene,
+    /// Decides what is drawn.
+    pub view: &'a View,
+    /// Decides at which level.
+    pub lod_view: &'a View,
+    pub settings: &'a SelectSettings,
+    pub transition: TransitionSettings,
+    pub rule: Rule,
+    /// Since the last frame.
+    pub seconds: f32,
+}
+
+/// Keeps each instance's level from frame to frame. Its buffers are reused, so it stops
+/// allocating once they have grown to the scene.
+pub struct Selector {
+    profiles: Vec<Profile>,
+    ladders: Vec<Ladder>,
+    chunks: Vec<Chunk>,
+    predictive: Predictive,
+    draw_list: DrawList,
+}
+
+impl Selector {
+    /// `profiles` is indexed by object id.
+    pub fn new(profiles: Vec<Profile>) -> Self {
+        Self {
+            predictive: Predictive::new(&profiles),
+            profiles,
+            ladders: Vec::new(),
+            chunks: Vec::new(),
+            draw_list: DrawList::default(),
+        }
+    }
+
+    pub fn select(&mut self, request: &Request) -> Selection {
+        let Self { profiles, ladders, chunks, predictive, draw_list } = self;
+        Chunk::cover(chunks, request.scene.instances.len());
+        chunks.par_iter_mut().for_each(|chunk| chunk.survey(request, profiles));
+
+        let mut selection = match request.rule {
+            Rule::Level(level) => {
+                chunks.par_iter_mut().for_each(|chunk| chunk.force(level, request, profiles));
+                Chunk::emit_all(chunks, request, profiles)
+            }
+            Rule::Thresholds { c } => {
+                ladders.clear();
+                ladders
+                    .extend(profiles.iter().map(|profile| Ladder::new(profile, request.settings)));
+                chunks.par_iter_mut().for_each(|chunk| {
+                    chunk.choose_by_thresholds(c, request, ladders);
+                    chunk.advance(request);
+                });
+                Chunk::emit_all(chunks, request, profiles)
+            }
+            Rule::Budget(budget, weights) => {
+                predictive.within(budget, weights, chunks, request, profiles)
+            }
+            Rule::Price(price, weights) => {
+                predictive.at_price(price, weights, chunks, request, profiles)
+            }
+        };
+        predictive.remember(request.lod_view);
+
+        draw_list.fill(chunks, request, profiles);
+        selection.draws =
+            draw_list.buckets.iter().map(|b| profiles[b.object].levels[b.level].materials).sum();
+        selection
+    }
+
+    /// The result of the last [`Self::select`].
+    pub fn draw_list(&self) -> &DrawList {
+        &self.draw_list
+    }
+
+    pub fn profiles(&self) -> &[Profile] {
+        &self.profiles
+    }
+}

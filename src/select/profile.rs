@@ -1,0 +1,72 @@
+//! The few numbers of a chain that selection needs.
+
+use std::collections::BTreeSet;
+
+use crate::lod::Chain;
+use crate::mesh::{Alpha, Material, Mesh, Object};
+
+#[derive(Clone, Debug)]
+pub struct Profile {
+    pub name: String,
+    pub radius: f32,
+    pub levels: Vec<LevelProfile>,
+    /// The file's own switch points; see [`Object::screen_coverage`].
+    pub authored_sizes: Vec<f32>,
+    /// The share of its sphere's disc that it covers, averaged over all directions.
+    pub fill: f32,
+    /// Whether its instances must be drawn from back to front.
+    pub blended: bool,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct LevelProfile {
+    pub error: f32,
+    pub triangles: u32,
+    pub materials: u32,
+    /// The part of the step to the next level that a morph can cover. A dither does the rest.
+    pub morph_share: f32,
+}
+
+/// Long enough for a morph to close most of the gap, and leaves the dither a few frames.
+const INEXACT_MORPH_SHARE: f32 = 0.7;
+
+impl Profile {
+    pub fn new(object: &Object, chain: &Chain, materials: &[Material]) -> Self {
+        let used = |mesh: &Mesh| -> BTreeSet<_> {
+            mesh.parts
+                .iter()
+                .filter(|part| !part.triangles.is_empty())
+                .map(|part| part.material)
+                .collect()
+        };
+        let levels = chain.levels.iter().map(|level| LevelProfile {
+            error: level.error,
+            triangles: level.mesh.triangles.len() as u32,
+            materials: used(&level.mesh).len() as u32,
+            morph_share: level
+                .morph
+                .as_ref()
+                .map_or(0.0, |morph| if morph.exact { 1.0 } else { INEXACT_MORPH_SHARE }),
+        });
+        let finest = &chain.levels[0].mesh;
+        let corners = finest.triangles.iter().map(|&triangle| finest.corners(triangle));
+        let area: f64 =
+            corners.map(|[a, b, c]| f64::from((b - a).cross(c - a).length()) / 2.0).sum();
+        // By Cauchy's formula a convex surface's mean outline is a quarter of its area.
+        let layers = area as f32 / 4.0 / (std::f32::consts::PI * chain.sphere.radius.powi(2));
+        // The file's switch points mean nothing for levels that were generated in place of its own.
+        let authored = object.levels.len() == chain.levels.len() && object.levels.len() > 1;
+        Self {
+            name: object.name.clone(),
+            radius: chain.sphere.radius,
+            levels: levels.collect(),
+            authored_sizes: if authored { object.screen_coverage.clone() } else { Vec::new() },
+            fill: layers.min(1.0),
+            blended: used(finest).iter().any(|&material| materials[material].alpha == Alpha::Blend),
+        }
+    }
+
+    pub fn coarsest(&self) -> usize {
+        self.levels.len() - 1
+    }
+}

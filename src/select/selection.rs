@@ -1,0 +1,50 @@
+//! The statistics of one frame's selection.
+
+use super::{Shortfall, Workload};
+use crate::settings::MAX_LEVELS;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Selection {
+    /// An instance counts twice here during a dither.
+    pub drawn: Workload,
+    /// What would be drawn once every transition has ended.
+    pub settled: Workload,
+    /// One for each material of each bucket.
+    pub draws: u32,
+    /// An instance in transition counts once, at the finer of its two levels.
+    pub instances_per_level: [u32; MAX_LEVELS],
+    pub in_transition: u32,
+    /// Instances in view whose choice changed this frame.
+    pub switches: u32,
+    /// The largest ρ on screen; in a transition, that of the coarser level.
+    pub max_error_px: f32,
+    pub can_refine: bool,
+    pub can_coarsen: bool,
+    /// λ, under predictive selection: benefit per triangle.
+    pub price: Option<f32>,
+    /// Transitions that were cut short to keep the budget.
+    pub cut_short: u32,
+    pub shortfall: Option<Shortfall>,
+}
+
+impl Selection {
+    pub fn instances(&self) -> u32 {
+        self.instances_per_level.iter().sum()
+    }
+
+    /// Adds up the counts of two chunks.
+    pub(super) fn merge(mut self, other: Self) -> Self {
+        self.drawn += other.drawn;
+        self.settled += other.settled;
+        self.instances_per_level
+            .iter_mut()
+            .zip(other.instances_per_level)
+            .for_each(|(sum, n)| *sum += n);
+        self.in_transition += other.in_transition;
+        self.switches += other.switches;
+        self.max_error_px = self.max_error_px.max(other.max_error_px);
+        self.can_refine |= other.can_refine;
+        self.can_coarsen |= other.can_coarsen;
+        self
+    }
+}

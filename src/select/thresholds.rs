@@ -1,0 +1,168 @@
+//! Static selection. Each metric measures an instance's *demand* for detail, and each level has
+//! a greatest demand that it can meet:
+//!
+//! | Metric   | Demand                            | A level's limit |
+//! | -------- | --------------------------------- | --------------- |
+//! | Error    | s·H / (2·d·tan(φ/2))              | τ / ε           |
+//! | Size     | The sphere's share of the height  | Its screen size |
+//! | Distance | 1 / d                             | 1 / its distance |
+
+use super::Profile;
+use super::chunk::Sighting;
+use crate::settings::{MAX_LEVELS, Metric, SelectSettings, TargetDisplay};
+
+/// One object's thresholds.
+#[derive(Clone, Copy, Debug)]
+pub struct Ladder {
+    metric: Metric,
+    /// Descending, and infinite for level 0.
+    limits: [f32; MAX_LEVELS],
+    /// How many levels are in use.
+    count: usize,
+    /// Below this demand nothing is drawn.
+    floor: f32,
+    /// Distances derived from τ grow with an instance; those given by hand are as given.
+    follows_scale: bool,
+}
+
+/// Where a level begins, for an unscaled instance on the target display, in each metric.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Switch {
+    /// From the sphere's centre.
+    pub distance: f32,
+    pub screen_size: f32,
+    pub error_px: f32,
+}
+
+impl Switch {
+    fn at_distance(distance: f32, error: f32, radius: f32, display: TargetDisplay) -> Self {
+        let to_surface = (distance - radius).max(radius * 1e-3);
+        Self {
+            distance,
+            screen_size: 2.0 * radius * focal_px(display) / (distance * display.height_px as f32),
+            error_px: error * focal_px(display) / to_surface,
+        }
+    }
+
+    pub fn value(&self, metric: Metric) -> f32 {
+        match metric {
+            Metric::Error => self.error_px,
+            Metric::Size => self.screen_size,
+            Metric::Distance => self.distance,
+        }
+    }
+}
+
+fn focal_px(display: TargetDisplay) -> f32 {
+    display.height_px as f32 / (2.0 * (display.fov_deg.to_radians() / 2.0).tan())
+}
+
+impl Profile {
+    /// Says so if level 0 is needed until the object is tiny, which makes its chain of little use.
+    pub fn late_switch_warning(&self, settings: &SelectSettings) -> Option<String> {
+        const USEFUL_PX: f32 = 32.0;
+        let first = Ladder::new(self, settings).switches(self, settings.display).next()?;
+        let size_px = first.screen_size * settings.display.height_px as f32;
+        (size_px < USEFUL_PX).then(|| {
+            format!(
+                "level 1 of \"{}\" begins only at {size_px:.0} pixels, below {USEFUL_PX}; \
+                 give it more triangles, or allow more error",
+                self.name
+            )
+        })
+    }
+}
+
+impl Ladder {
+    /// Takes the object's own thresholds, or else the common ones, or else the file's, or else
+    /// derives them from τ.
+    pub fn new(profile: &Profile, settings: &SelectSettings) -> Self {
+        let metric = settings.metric;
+        let own = settings
+            .objects
+            .get(&profile.name)
+            .map_or(&[][..], |object| object.thresholds.of(metric));
+        let by_hand = if own.is_empty() { settings.thresholds.of(metric) } else { own };
+        let (metric, given, floor) = match profile.authored_sizes.split_last() {
+            Some((&last, sizes)) if by_hand.is_empty() && settings.authored_thresholds => {
+                (Metric::Size, sizes, last)
+            }
+            _ => (metric, by_hand, 0.0),
+        };
+        let count = if given.is_empty() {
+            profile.levels.len()
+        } else {
+            profile.levels.len().min(given.len() + 1)
+        };
+
+        let mut limits = [f32::INFINITY; MAX_LEVELS];
+        for level in 1..count {
+            let error = profile.levels[level].error;
+            let value = given.get(level - 1).copied().unwrap_or_else(|| {
+                if metric == Metric::Error {
+                    return settings.tau_px;
+                }
+                let distance =
+                    profile.radius + error * focal_px(settings.display) / settings.tau_px;
+                Switch::at_distance(distance, error, profile.radius, settings.display).value(metric)
+            });
+            let limit = match metric {
+                Metric::Error => value / error,
+                Metric::Size => value,
+                Metric::Distance => 1.0 / value,
+            };
+            limits[level] = limit.min(limits[level - 1]);
+        }
+        Self { metric, limits, count, floor, follows_scale: given.is_empty() }
+    }
+
+    /// Where levels 1, 2, ... begin, as far as they are in use.
+    pub fn switches(
+        self,
+        profile: &Profile,
+        display: TargetDisplay,
+    ) -> impl Iterator<Item = Switch> {
+        (1..self.count).map(move |level| {
+            let limit = self.limits[level];
+            let distance = match self.metric {
+                Metric::Error => profile.radius + focal_px(display) / limit,
+                Metric::Size => {
+                    2.0 * profile.radius * focal_px(display) / (limit * display.height_px as f32)
+                }
+                Metric::Distance => 1.0 / limit,
+            };
+            Switch::at_distance(distance, profile.levels[level].error, profile.radius, display)
+        })
+    }
+
+    /// A file's own thresholds are sizes, whatever the settings say.
+    pub fn metric(&self) -> Metric {
+        self.metric
+    }
+
+    /// The share of the screen's height below which the file asks for nothing to be drawn.
+    pub fn floor(&self) -> f32 {
+        self.floor
+    }
+
+    pub(super) fn demand(&self, sighting: &Sighting, scale: f32, height_px: f32) -> f32 {
+        match self.metric {
+            Metric::Error => sighting.px_per_unit,
+            Metric::Size => sighting.size_px / height_px,
+            Metric::Distance => (if self.follows_scale { scale } else { 1.0 }) / sighting.distance,
+        }
+    }
+
+    /// Refines as soon as the current level's limit is passed, but coarsens only with
+    /// `hysteresis` to spare. So a level never shows beyond its threshold.
+    pub fn choose(&self, demand: f32, current: Option<usize>, hysteresis: f32) -> usize {
+        let coarsest_within = |share: f32| {
+            self.limits[1..self.count].iter().take_while(|&&limit| demand <= limit * share).count()
+        };
+        let allowed = coarsest_within(1.0);
+        match current {
+            Some(current) if current < allowed => current.max(coarsest_within(1.0 - hysteresis)),
+            _ => allowed,
+        }
+    }
+}

@@ -1,0 +1,81 @@
+//! How the scene is seen and lit.
+
+use clap::ValueEnum;
+use glam::UVec2;
+
+use super::Limits;
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct ViewSettings {
+    pub mode: ViewMode,
+    /// The viewport, in pixels.
+    pub size: UVec2,
+    /// Vertical.
+    pub fov_deg: f32,
+    /// The height of an orthographic view, which replaces the perspective.
+    pub ortho_height: Option<f32>,
+    pub msaa: bool,
+    /// The yaw of a camera that has the sun at its back.
+    pub sun_yaw_deg: f32,
+    pub sun_elevation_deg: f32,
+    /// In stops.
+    pub exposure: f32,
+    /// The animation that plays on every model that has one of this name.
+    pub animation: Option<String>,
+}
+
+impl ViewSettings {
+    pub const DEFAULT_SIZE: UVec2 = UVec2::new(1280, 720);
+    pub const DEFAULT_FOV_DEG: f32 = 60.0;
+
+    pub const SIDE_PX: Limits<u32> = Limits::new(1, 16_384);
+    pub const FOV_DEG: Limits<f32> = Limits::new(0.1, 170.0);
+    pub const ORTHO_HEIGHT: Limits<f32> = Limits::new(1e-6, 1e9);
+    pub const DISTANCE: Limits<f32> = Limits::new(0.0, 1e9);
+    pub const YAW_DEG: Limits<f32> = Limits::new(-360.0, 360.0);
+    pub const PITCH_DEG: Limits<f32> = Limits::new(-90.0, 90.0);
+    pub const SUN_ELEVATION_DEG: Limits<f32> = Limits::new(0.0, 90.0);
+    pub const EXPOSURE: Limits<f32> = Limits::new(-4.0, 4.0);
+    pub const ANIMATION_SECONDS: Limits<f32> = Limits::new(0.0, 1e6);
+}
+
+impl Default for ViewSettings {
+    fn default() -> Self {
+        Self {
+            mode: ViewMode::Shaded,
+            size: Self::DEFAULT_SIZE,
+            fov_deg: Self::DEFAULT_FOV_DEG,
+            ortho_height: None,
+            msaa: false,
+            sun_yaw_deg: 60.0,
+            sun_elevation_deg: 35.0,
+            exposure: 0.0,
+            animation: None,
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, ValueEnum)]
+pub enum ViewMode {
+    /// Materials under the sun and sky
+    Shaded,
+    /// Unlit base colour on black
+    Albedo,
+    /// A colour for each level
+    Level,
+    /// Triangle edges over the level colours
+    Wireframe,
+    /// White where an instance covers a pixel, and black elsewhere
+    Mask,
+    /// What holds the simplifier back: locked vertices red, seams yellow, borders blue
+    Constraints,
+    /// Distance to level 0, from blue at none to red at the level's error
+    Deviation,
+}
+
+impl ViewMode {
+    /// Whether the instances stand on the ground under the sky, rather than on black.
+    pub fn has_backdrop(self) -> bool {
+        !matches!(self, Self::Albedo | Self::Mask)
+    }
+}

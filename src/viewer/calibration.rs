@@ -1,0 +1,172 @@
+//! The start-up probes that the cost model is fitted to.
+//!
+//! They are views of the scene itself, since a triangle's cost depends on its material and its
+//! size on screen. Between them they vary each term of the model apart from the others.
+
+use std::time::Instant;
+
+use glam::Vec3;
+
+use super::{Machine, elapsed_ms};
+use crate::render::{GpuError, Resources, Shot};
+use crate::scene::{Camera, PresetPath, Scene, View};
+use crate::select::{Budget, CostModel, Profile, Request, Rule, Sample, Selector};
+use crate::settings::{PredictiveSettings, Settings, Transition, TransitionSettings, ViewSettings};
+
+const FIRST_TRIANGLES: f64 = 20_000.0;
+/// However long the target, no probe needs to take longer than this.
+const LONGEST_MS: f64 = 400.0;
+
+#[derive(Clone, Copy)]
+enum Outlook {
+    /// Nothing but the backdrop.
+    Sky,
+    /// Many pixels and few instances.
+    CloseUp,
+    /// Every instance and few pixels.
+    Afar,
+    /// Across the scene from its rim, like an ordinary frame.
+    Across,
+}
+
+/// After the climb: each outlook, with its share of the triangles that met the target.
+const SURVEY: [(Outlook, f64); 11] = [
+    (Outlook::Sky, 0.0),
+    (Outlook::CloseUp, 0.05),
+    (Outlook::Afar, 0.0),
+    (Outlook::Across, 1.0),
+    (Outlook::CloseUp, 0.5),
+    (Outlook::Across, 0.7),
+    (Outlook::Sky, 0.0),
+    (Outlook::Afar, 0.7),
+    (Outlook::Across, 1.0),
+    (Outlook::Across, 0.4),
+    (Outlook::Across, 1.15),
+];
+
+pub struct Calibration {
+    /// What the probes were drawn with.
+    view: ViewSettings,
+    instances: usize,
+    stale: bool,
+    /// Its own, so that the probes disturb no transition. It goes when they are done.
+    selector: Option<Selector>,
+    samples: Vec<Sample>,
+    /// Raised probe by probe until a frame takes about the target time.
+    triangles: f64,
+    /// How far into [`SURVEY`] it is, once the climb is over.
+    surveyed: Option<usize>,
+}
+
+impl Calibration {
+    pub fn new(settings: &Settings, scene: &Scene, profiles: &[Profile]) -> Self {
+        Self {
+            view: settings.view.clone(),
+            instances: scene.instances.len(),
+            stale: false,
+            selector: Some(Selector::new(profiles.to_vec())),
+            samples: Vec::new(),
+            triangles: FIRST_TRIANGLES,
+            surveyed: None,
+        }
+    }
+
+    /// Whether its samples still describe such frames. Online refinement follows smaller changes.
+    pub fn suits(&self, settings: &Settings) -> bool {
+        let area = |view: &ViewSettings| view.size.as_vec2().element_product();
+        let alike = (self.view.mode, self.view.msaa) == (settings.view.mode, settings.view.msaa);
+        alike && !self.stale && (0.7..1.4).contains(&(area(&self.view) / area(&settings.view)))
+    }
+
+    /// Probes of a much smaller scene say too little of what instances cost.
+    pub fn notice(&mut self, scene: &Scene) {
+        self.stale |= scene.instances.len() > 4 * self.instances;
+    }
+
+    pub fn is_finished(&self) -> bool {
+        self.selector.is_none()
+    }
+
+    pub fn samples(&self) -> &[Sample] {
+        &self.samples
+    }
+
+    pub fn probe(
+        &mut self,
+        machine: &mut Machine,
+        scene: &Scene,
+        resources: &Resources,
+        settings: &Settings,
+    ) -> Result<(), GpuError> {
+        let Some(selector) = &mut self.selector else { return Ok(()) };
+        let (outlook, share) = self.surveyed.map_or((Outlook::Across, 1.0), |index| SURVEY[index]);
+        let lens = &ViewSettings { ortho_height: None, ..settings.view.clone() };
+        let view =
+            &View::new(&outlook.camera(scene, selector.profiles(), lens), lens, &scene.stage);
+        let budget = Budget { model: CostModel::TRIANGLES, limit: share * self.triangles };
+
+        let start = Instant::now();
+        let selection = selector.select(&Request {
+            scene,
+            view,
+            lod_view: view,
+            settings: &settings.select,
+            transition: TransitionSettings { style: Transition::Hard, seconds: 0.0 },
+            rule: Rule::Budget(budget, PredictiveSettings::default()),
+            seconds: 0.0,
+        });
+        machine.submit(
+            &Shot {
+                number: 0,
+                view,
+                settings: lens,
+                scene,
+                resources,
+                draw_list: selector.draw_list(),
+            },
+            selection.drawn,
+        )?;
+        let cpu_ms = elapsed_ms(start);
+        let (_, gpu) = machine
+            .next_time(true)
+            .ok_or_else(|| GpuError::Failed("a frame's time never came back".into()))?;
+        let ms = machine.frame_ms(cpu_ms, gpu.total_ms);
+        self.samples.push(Sample { workload: selection.drawn, ms });
+
+        let target_ms = f64::from(settings.control.target_ms).min(LONGEST_MS);
+        let drawn = selection.drawn.triangles as f64;
+        // If even the first probe is over the target, a few more are needed to see a slope.
+        let high_enough = ms > 0.8 * target_ms && self.samples.len() > 2;
+        match &mut self.surveyed {
+            Some(index) if *index + 1 == SURVEY.len() => self.selector = None,
+            Some(index) => *index += 1,
+            None if high_enough || self.triangles > 8.0 * drawn => {
+                (self.triangles, self.surveyed) = (drawn, Some(0))
+            }
+            None => self.triangles = self.triangles.max(drawn) * (target_ms / ms).clamp(1.5, 4.0),
+        }
+        Ok(())
+    }
+}
+
+impl Outlook {
+    fn camera(self, scene: &Scene, profiles: &[Profile], lens: &ViewSettings) -> Camera {
+        let bounds = scene.stage.bounds;
+        let looking_down = |pitch_deg| Camera { pitch_deg, ..Camera::default() };
+        match self {
+            Self::Sky => Camera {
+                position: bounds.center + Vec3::new(0.0, 2.0, -2.0) * bounds.radius,
+                ..Camera::default()
+            },
+            Self::CloseUp => {
+                let first = scene.instances[0];
+                looking_down(30.0).facing(
+                    first.center,
+                    1.1 * profiles[first.object as usize].radius * first.scale,
+                )
+            }
+            Self::Afar => looking_down(25.0).framing(bounds, lens),
+            Self::Across => PresetPath::Reveal.over(&scene.stage).at(1.0),
+        }
+    }
+}

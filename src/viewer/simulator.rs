@@ -1,0 +1,40 @@
+//! The simulated clock: a modest GPU whose coefficients no controller is told. It is mildly
+//! non-linear, so that a linear model is never quite right, and it is noisy.
+
+use std::collections::VecDeque;
+
+use crate::render::GpuTime;
+use crate::select::Workload;
+
+/// The standard deviation, as a share of the frame's time.
+const NOISE: f64 = 0.03;
+
+pub struct Simulator {
+    random: fastrand::Rng,
+    in_flight: VecDeque<(u64, GpuTime)>,
+}
+
+impl Simulator {
+    pub fn new(seed: u64) -> Self {
+        Self { random: fastrand::Rng::with_seed(seed), in_flight: VecDeque::new() }
+    }
+
+    pub fn submit(&mut self, number: u64, workload: Workload) {
+        let millions = |count: f64| count / 1e6;
+        let ms = 0.4
+            + 0.9 * (f64::from(workload.instances) / 1e4).powf(0.95)
+            + 7.0 * millions(workload.triangles as f64).powf(1.06)
+            + 1.3 * millions(workload.pixels.into()).powf(0.9);
+        // Twelve uniform numbers add up to a nearly normal one of variance 1.
+        let normal = (0..12).map(|_| self.random.f64()).sum::<f64>() - 6.0;
+        self.in_flight.push_back((
+            number,
+            GpuTime { total_ms: ms * (1.0 + NOISE * normal), passes_ms: None },
+        ));
+    }
+
+    /// The oldest time, unless it is among the newest `withheld`.
+    pub fn next_time(&mut self, withheld: usize) -> Option<(u64, GpuTime)> {
+        if self.in_flight.len() > withheld { self.in_flight.pop_front() } else { None }
+    }
+}
