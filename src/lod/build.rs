@@ -2,7 +2,7 @@
 
 use rayon::prelude::*;
 
-use super::authored::authored_chain;
+use super::authored::{authored_chain, with_replacements};
 use super::descent::{Descent, Target};
 use super::poses::Poses;
 use super::{Chain, Level, morph, rules, unique_triangles};
@@ -27,7 +27,8 @@ pub fn build_chains(
             progress.stage(object.levels[0].triangles.len() as f32 / total.max(1) as f32);
         match object.levels.len() > 1 && !settings.regenerate {
             true => authored_chain(model, object, &progress),
-            false => generated_chain(model, index, settings, &progress),
+            false => generated_chain(model, index, settings, &progress)
+                .and_then(|chain| with_replacements(chain, model, object, &progress)),
         }
     };
     let mut chains: Vec<_> = on_threads(settings, || {

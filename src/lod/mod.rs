@@ -3,6 +3,7 @@
 mod authored;
 mod build;
 mod chain;
+mod closest_morph;
 mod descent;
 mod gauge;
 mod inspect;
