@@ -97,14 +97,11 @@ impl<'a> Info<'a> {
         let mut placements = vec![0; model.objects.len()];
         model.placements.iter().for_each(|placement| placements[placement.object] += 1);
         let objects = model.objects.iter().zip(placements).map(|(object, placements)| {
-            let levels = object.levels.iter().enumerate().map(|(level, own)| {
-                let mesh = object.replacements.get(&level).unwrap_or(own);
-                LevelInfo {
-                    triangles: mesh.triangles.len(),
-                    vertices: mesh.vertices.len(),
-                    screen_coverage: object.screen_coverage.get(level).copied(),
-                    error: object.level_errors.get(level).copied(),
-                }
+            let levels = object.levels.iter().enumerate().map(|(level, mesh)| LevelInfo {
+                triangles: mesh.triangles.len(),
+                vertices: mesh.vertices.len(),
+                screen_coverage: object.screen_coverage.get(level).copied(),
+                error: object.level_errors.get(level).copied(),
             });
             ObjectInfo {
                 name: &object.name,

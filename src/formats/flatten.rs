@@ -5,11 +5,11 @@ use std::io::{self, Write};
 use std::path::Path;
 
 use glam::{Vec3, Vec4};
-use rustc_hash::FxHashMap;
 
 use super::error::Fault;
 use super::source::DEFAULT_MATERIAL;
 use super::{WriteError, images, limits, write_atomically};
+use crate::mesh::weld::{Renumbering, first_equal, position_key};
 use crate::mesh::{Material, Mesh, Model, Texture, UvTransform, Vertices, Wrap};
 
 /// Level 0 of every placement, unposed, in the model's space.
@@ -39,25 +39,17 @@ pub fn write_flattened(
 
 /// Numbers the distinct keys of some items in the order that they first come.
 /// Returns each item's number, and each number's first item.
-pub fn number_distinct<K: Hash + Eq>(keys: impl Iterator<Item = K>) -> (Vec<u32>, Vec<usize>) {
-    let (mut numbers, mut firsts) = (FxHashMap::default(), Vec::new());
-    let number = |(item, key)| {
-        *numbers.entry(key).or_insert_with(|| {
-            firsts.push(item);
-            firsts.len() as u32 - 1
-        })
-    };
-    (keys.enumerate().map(number).collect(), firsts)
-}
-
-/// A key under which 0 and −0 are the same.
-pub fn bits(vector: Vec3) -> [u32; 3] {
-    (vector + 0.0).to_array().map(f32::to_bits)
+pub fn number_distinct<K: Hash + Eq>(
+    keys: impl ExactSizeIterator<Item = K>,
+) -> (Vec<u32>, Vec<usize>) {
+    let mut numbering = Renumbering::new(keys.len());
+    let numbers = first_equal(keys).into_iter().map(|first| numbering.number(first)).collect();
+    (numbers, numbering.old_from_new.into_iter().map(|first| first as usize).collect())
 }
 
 /// [`number_distinct`] for vertices of one position and colour, which closes seams again.
 pub fn weld_points(vertices: &Vertices) -> (Vec<u32>, Vec<usize>) {
-    let key = |vertex| (bits(vertices.positions[vertex]), srgb_bytes(vertices, vertex));
+    let key = |vertex| (position_key(vertices.positions[vertex]), srgb_bytes(vertices, vertex));
     number_distinct((0..vertices.len()).map(key))
 }
 

@@ -36,11 +36,11 @@ pub fn add_siblings(
         };
         let mut donor = Donor::new(model, other, &file_name);
         for index in 0..model.objects.len() {
-            // An object's chain may be shorter than the others', and then its last level repeats.
             let level = donor
                 .level_for(model, index)
                 .map_err(|fault| ReadError { path: sibling.clone(), fault })?;
             let levels = &mut model.objects[index].levels;
+            // A chain that is shorter than the others repeats its last level.
             let is_new =
                 |level: &Mesh| levels.last().is_some_and(|last| !same_surface(last, level));
             match level {
@@ -102,19 +102,10 @@ pub fn add_replacements(
             Some(mesh) => mesh,
             None => donor.whole(model, index).map_err(in_file)?,
         };
-        let object = &mut model.objects[index];
+        let (object, mesh) = (&mut model.objects[index], Arc::new(mesh));
         object.level_errors.clear();
-        match object.levels.len() {
-            // A lone level 0 is no authored chain, so a level after it waits for a generated one.
-            count if *level < count || (*level == count && count > 1) => {
-                object.screen_coverage.truncate(if *level < count { count } else { 0 });
-                object.levels.splice(*level..count.min(level + 1), [Arc::new(mesh.clone())]);
-            }
-            _ => {}
-        }
-        if *level > 0 {
-            object.replacements.insert(*level, Arc::new(mesh));
-        }
+        object.levels.get_mut(*level).into_iter().for_each(|own| *own = mesh.clone());
+        object.replacements.extend((*level > 0).then_some((*level, mesh)));
     }
     Ok(())
 }

@@ -1,14 +1,17 @@
 //! Materials of OBJ, PLY and FBX files, which say less than glTF's, and say it in many ways.
 
+use std::hash::BuildHasher;
 use std::path::PathBuf;
+use std::rc::Rc;
 use std::sync::Arc;
 
 use glam::{Vec2, Vec3};
 use image::{Rgba, RgbaImage};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 use super::error::{Fault, quoted};
 use super::source::Source;
+use crate::mesh::weld::position_key;
 use crate::mesh::{Alpha, Image, Material, Mesh, Part, Texture};
 
 /// A material whose opacity, roughness and metalness are in maps of their own.
@@ -162,8 +165,8 @@ fn holds_normals(pixels: &RgbaImage) -> bool {
 /// show it; and it is a cut-out if its triangles cover clear texels.
 pub fn settle_materials(source: &mut Source) {
     let (materials, images) = (&mut source.model.materials, &mut source.model.images);
-    let mut seen = rustc_hash::FxHashSet::default();
-    for draw in source.draws.iter().filter(|draw| seen.insert(std::rc::Rc::as_ptr(&draw.shape))) {
+    let mut seen = FxHashSet::default();
+    for draw in source.draws.iter().filter(|draw| seen.insert(Rc::as_ptr(&draw.shape))) {
         let mesh = &draw.shape.mesh;
         for part in &mesh.parts {
             let material = &mut materials[part.material];
@@ -221,9 +224,7 @@ fn covers_clear_texels(mesh: &Mesh, part: &Part, map: Texture, pixels: &RgbaImag
 
 /// A sum over directed edges in which each cancels its reverse: 0 for a closed, oriented surface.
 fn border_checksum(mesh: &Mesh) -> u64 {
-    use std::hash::BuildHasher;
-    let hash =
-        |&position: &Vec3| rustc_hash::FxBuildHasher.hash_one(super::flatten::bits(position));
+    let hash = |&position: &Vec3| FxBuildHasher.hash_one(position_key(position));
     let points: Vec<_> = mesh.vertices.positions.iter().map(hash).collect();
     let directed = |from: u64, to: u64| from.wrapping_mul(to.rotate_left(29));
     let edges = mesh.triangles.iter().flat_map(|triangle| {

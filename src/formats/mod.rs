@@ -22,6 +22,8 @@ mod ply;
 mod polygons;
 mod source;
 mod stl;
+#[cfg(test)]
+mod tests;
 
 use std::path::Path;
 

@@ -8,6 +8,7 @@ use super::error::{Fault, invalid, quoted};
 use super::flatten::{self, Feature};
 use super::source::{NO_MATERIAL, Source};
 use super::{WriteError, inputs, limits, loose_material};
+use crate::mesh::weld::position_key;
 use crate::mesh::{Mesh, Model, Vertices};
 
 pub const KEPT: &[Feature] = &[];
@@ -21,7 +22,7 @@ pub fn read(bytes: &[u8], source: &mut Source) -> Result<(), Fault> {
     } else {
         read_binary(bytes, source)?
     };
-    let (points, firsts) = flatten::number_distinct(corners.iter().copied().map(flatten::bits));
+    let (points, firsts) = flatten::number_distinct(corners.iter().copied().map(position_key));
     let vertices = Vertices::from_positions(firsts.into_iter().map(|c| corners[c]).collect());
     let mut mesh = Mesh::new(vertices, points.as_chunks().0.to_vec());
     mesh.parts[0].material = NO_MATERIAL;

@@ -5,6 +5,7 @@ use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use super::Mesh;
+use super::weld::{Sets, position_key};
 
 impl Mesh {
     /// Gives each vertex the area-weighted mean of its triangles' normals.
@@ -78,7 +79,7 @@ impl Mesh {
         let mut first_at = FxHashMap::default();
         let point = |(vertex, position): (u32, &Vec3)| match unpaired[vertex as usize] {
             0 => vertex,
-            _ => *first_at.entry((*position + 0.0).to_array().map(f32::to_bits)).or_insert(vertex),
+            _ => *first_at.entry(position_key(*position)).or_insert(vertex),
         };
         (0..).zip(&self.vertices.positions).map(point).collect()
     }
@@ -136,21 +137,13 @@ impl Fans<'_> {
             })
             .collect();
         edges.sort_unstable();
-        let mut leader: Vec<_> = (0..corners.len()).collect();
-        let find = |leader: &mut [usize], mut i: usize| {
-            while leader[i] != i {
-                leader[i] = leader[leader[i]];
-                i = leader[i];
-            }
-            i
-        };
+        let mut sectors = Sets::new(corners.len());
         for &[(end, a), (other_end, b)] in edges.array_windows() {
             if end == other_end && self.is_smooth(corners[a], corners[b]) {
-                let (a, b) = (find(&mut leader, a), find(&mut leader, b));
-                leader[a.max(b)] = a.min(b);
+                sectors.merge(a as u32, b as u32);
             }
         }
-        (0..corners.len()).map(|i| find(&mut leader, i)).collect()
+        sectors.into_names().into_iter().map(|sector| sector as usize).collect()
     }
 
     /// A face with no area is smooth with every neighbour, so that it starts no crease.

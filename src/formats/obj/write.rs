@@ -9,8 +9,9 @@ use std::sync::Arc;
 use glam::{DVec3, Vec3};
 
 use crate::formats::error::one_line;
-use crate::formats::flatten::{self, Feature, bits, number_distinct};
+use crate::formats::flatten::{self, Feature, number_distinct};
 use crate::formats::{WriteError, images, refuse_overwriting, safe_file_name, write_atomically};
+use crate::mesh::weld::position_key;
 use crate::mesh::{Alpha, EncodedImage, Image, Mesh, Model, Texture, UvTransform};
 
 pub const KEPT: &[Feature] = &[
@@ -67,9 +68,10 @@ fn write_mesh(
         writeln!(out)?;
     }
     let uvs = base_color_uvs(mesh, model);
-    let (uv_numbers, firsts) = number_distinct(uvs.iter().map(|uv| bits(uv.extend(0.0))));
+    let (uv_numbers, firsts) = number_distinct(uvs.iter().map(|uv| position_key(uv.extend(0.0))));
     firsts.into_iter().try_for_each(|v| writeln!(out, "vt {} {}", uvs[v].x, 1.0 - uvs[v].y))?;
-    let (normal_numbers, firsts) = number_distinct(vertices.normals.iter().copied().map(bits));
+    let (normal_numbers, firsts) =
+        number_distinct(vertices.normals.iter().copied().map(position_key));
     for Vec3 { x, y, z } in firsts.into_iter().map(|vertex| vertices.normals[vertex]) {
         writeln!(out, "vn {x} {y} {z}")?;
     }
