@@ -41,8 +41,10 @@ fn ground_vertex(@builtin(vertex_index) index: u32, @builtin(instance_index) rin
 @fragment
 fn ground_fragment(in: Fragment) -> @location(0) vec4f {
     let place = frame.eye.xz + in.offset.xz;
+    // Turned against the patches, so that the repeats of the two do not line up.
+    let askew = mat2x2f(0.8, 0.6, -0.6, 0.8) * place;
     let patches = textureSample(noise_map, noise_sampler, place / (ground.unit * 23.0)).r;
-    let tufts = textureSample(noise_map, noise_sampler, place / (ground.unit * 0.9)).g;
+    let tufts = textureSample(noise_map, noise_sampler, askew / (ground.unit * 2.3)).g;
     let contact = textureSample(contact_map, contact_sampler, (place - ground.contact_center) / ground.contact_side + 0.5);
     let albedo = mix(ground.dark.rgb, ground.light.rgb, saturate(2.2 * patches + 1.6 * tufts - 1.4));
     let light = albedo * (SUN * frame.to_sun.y + SKY_LIGHT) * contact.r;

@@ -8,6 +8,8 @@ mod messages;
 mod panels;
 mod session;
 mod shortcuts;
+#[cfg(test)]
+mod tests;
 mod window;
 
 use anyhow::anyhow;

@@ -52,6 +52,11 @@ fn parse() -> CommandLine {
 /// Runs the `lodscope` command with this process's arguments.
 pub fn run_command_line() -> ExitCode {
     let CommandLine { command, view } = parse();
+    if matches!(command, None | Some(Command::Bench(_))) {
+        // As one of the workers, the thread that draws hands out work without allocating or
+        // waiting to be woken. If a pool exists already, it will do.
+        let _ = rayon::ThreadPoolBuilder::new().use_current_thread().build_global();
+    }
     let outcome = match command {
         Some(Command::Info(command)) => command.run(),
         Some(Command::Simplify(command)) => command.run(),

@@ -105,7 +105,7 @@ struct LookFlags {
     /// Four samples a pixel [default: off]
     #[arg(long)]
     msaa: Option<Switch>,
-    /// The yaw of a camera that has the sun at its back [default: 60]
+    /// The yaw of a camera that has the sun at its back [default: 65]
     #[arg(long, value_name = "DEG", value_parser = ViewSettings::YAW_DEG.parser())]
     sun_yaw: Option<f32>,
     /// The sun's height above the horizon [default: 35]

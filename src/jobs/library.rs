@@ -133,7 +133,10 @@ impl Library {
         let mut assets = recipe.inputs.par_iter().map(read).collect::<Result<Vec<_>, _>>()?;
         let sculpt = |species: &Species| Asset::build(species.model(), &recipe.chain, &share);
         assets.extend(recipe.species.par_iter().map(sculpt).collect::<Result<Vec<_>, _>>()?);
+        Ok(Self::new(recipe, assets))
+    }
 
+    pub fn new(recipe: Recipe, assets: Vec<Asset>) -> Self {
         let (mut prototypes, mut profiles, mut owners) =
             (Vec::new(), Vec::<Profile>::new(), Vec::new());
         for (index, asset) in assets.iter().enumerate() {
@@ -150,7 +153,7 @@ impl Library {
                 profiles.push(profile);
             }
         }
-        Ok(Self { recipe, assets, prototypes, profiles, owners })
+        Self { recipe, assets, prototypes, profiles, owners }
     }
 
     /// Every file that was read, or looked for.

@@ -58,7 +58,12 @@ impl Gpu {
         Self::open(adapter, Self::OPTIONAL)
     }
 
-    pub(super) fn open(adapter: wgpu::Adapter, wanted: Features) -> Result<Self, GpuError> {
+    #[cfg(test)]
+    pub fn without_optional_features(&self) -> Self {
+        Self::open(self.adapter.clone(), Features::empty()).unwrap()
+    }
+
+    fn open(adapter: wgpu::Adapter, wanted: Features) -> Result<Self, GpuError> {
         let descriptor = wgpu::DeviceDescriptor {
             required_features: adapter.features() & wanted,
             required_limits: adapter.limits(),

@@ -47,7 +47,7 @@ impl Default for ViewSettings {
             fov_deg: Self::DEFAULT_FOV_DEG,
             ortho_height: None,
             msaa: false,
-            sun_yaw_deg: 60.0,
+            sun_yaw_deg: 65.0,
             sun_elevation_deg: 35.0,
             exposure: 0.0,
             animation: None,

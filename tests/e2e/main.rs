@@ -2,4 +2,7 @@
 
 mod formats;
 mod generation;
+mod headless;
 mod support;
+#[cfg(target_os = "linux")]
+mod window;

@@ -9,8 +9,6 @@ mod overlay;
 mod plots;
 mod scene;
 mod selection;
-#[cfg(test)]
-mod tests;
 mod widgets;
 
 use egui::{Color32, Panel, Ui};

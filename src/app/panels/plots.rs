@@ -12,6 +12,8 @@ use crate::viewer::FrameStats;
 
 const PREDICTED: Color32 = Color32::from_gray(215);
 const TARGET: Color32 = Color32::from_rgb(240, 110, 100);
+/// Inside a sphere ρ has no bound, and one such frame would flatten the rest of the plot.
+const MOST_ERROR_PX: f32 = 30.0;
 const NUMBERS_WIDTH: f32 = 205.0;
 
 /// The frames of one line, from left to right.
@@ -83,7 +85,7 @@ pub fn show(ui: &mut Ui, session: &mut Session) {
             ui,
             "Worst error, px",
             unit,
-            |stats| Some(stats.selection.max_error_px.into()),
+            |stats| Some(stats.selection.max_error_px.min(MOST_ERROR_PX).into()),
             |_| (),
         );
         ui.vertical(|ui| {

@@ -1,0 +1,212 @@
+//! The whole window but for winit: panels clicked by their labels, over a real session.
+
+use std::path::Path;
+use std::time::{Duration, Instant};
+
+use egui::accesskit::Role;
+use egui_kittest::Harness;
+use egui_kittest::kittest::Queryable;
+
+use super::panels::Panels;
+use super::{Launch, Session};
+use crate::mesh::{Material, Model, shapes};
+use crate::render::Gpu;
+use crate::scene::{PathChoice, Workspace};
+use crate::settings::{Layout, Metric, Operator, Policy, Transition, ViewMode};
+
+struct App {
+    harness: Harness<'static, Session>,
+    folder: tempfile::TempDir,
+}
+
+fn write_ball(path: &Path, subdivisions: u32) {
+    let model =
+        Model::from_mesh("ball", shapes::icosphere(subdivisions), vec![Material::default()]);
+    crate::formats::write_model(path, &model).unwrap();
+}
+
+impl App {
+    fn with_a_ball() -> Self {
+        let folder = tempfile::tempdir().unwrap();
+        let mut workspace =
+            Workspace { inputs: vec![folder.path().join("ball.glb")], ..Workspace::default() };
+        workspace.settings.scene.layout = Layout::Single;
+        write_ball(&workspace.inputs[0], 3);
+        let launch = Launch {
+            workspace,
+            orbit: Default::default(),
+            path: None,
+            chose_instances: false,
+            chose_target: false,
+        };
+        let mut panels = Panels::default();
+        let show = move |ui: &mut egui::Ui, session: &mut Session| {
+            panels.show(ui, session, egui::TextureId::default())
+        };
+        // Tall, so that no section needs scrolling to, and narrow, so that frames are quick.
+        let harness = Harness::builder()
+            .with_size([900.0, 1500.0])
+            .build_ui_state(show, Session::new(Gpu::headless().unwrap(), launch));
+        let mut app = Self { harness, folder };
+        app.until("the ball is open", |app| app.triangles() == Some(1280));
+        app
+    }
+
+    fn session(&mut self) -> &mut Session {
+        self.harness.state_mut()
+    }
+
+    fn step(&mut self) {
+        self.harness.step();
+        self.session().workspace.settings.view.size = glam::UVec2::new(160, 120);
+        self.session().update(false).unwrap();
+    }
+
+    fn until(&mut self, what: &str, done: impl Fn(&Self) -> bool) {
+        let deadline = Instant::now() + Duration::from_secs(120);
+        while !done(self) {
+            assert!(Instant::now() < deadline, "waited in vain until {what}");
+            self.step();
+        }
+        self.step();
+        self.step();
+    }
+
+    fn click(&mut self, label: &str) {
+        self.harness.get_by_role_and_label(Role::Button, label).click();
+        (0..4).for_each(|_| self.step());
+    }
+
+    fn shows(&self, text: &str) -> bool {
+        self.harness.query_all_by_label_contains(text).next().is_some()
+    }
+
+    /// Of level 0.
+    fn triangles(&self) -> Option<u32> {
+        Some(
+            self.harness.state().open.as_ref()?.viewer.content().library.profiles[0].levels[0]
+                .triangles,
+        )
+    }
+}
+
+#[derive(Debug)]
+struct Dropped(std::path::PathBuf);
+
+impl egui::DroppedFile for Dropped {
+    fn path(&self) -> &Path {
+        &self.0
+    }
+
+    fn bytes(&self) -> Result<Vec<u8>, String> {
+        std::fs::read(&self.0).map_err(|error| error.to_string())
+    }
+}
+
+#[test]
+fn the_panels_change_the_settings_and_the_scene_follows() {
+    let mut app = App::with_a_ball();
+    ["distance", "dither", "field", "deviation", "Generate", "vertex", "predictive"]
+        .into_iter()
+        .for_each(|label| app.click(label));
+    let settings = app.session().workspace.settings.clone();
+    assert_eq!(
+        (settings.select.metric, settings.select.policy),
+        (Metric::Distance, Policy::Predictive)
+    );
+    assert_eq!(
+        (settings.transition.style, settings.view.mode),
+        (Transition::Dither, ViewMode::Deviation)
+    );
+    app.until("the cost model is fitted", |app| app.shows("ns a triangle"));
+    let viewer = &app.session().open.as_ref().unwrap().viewer;
+    assert_eq!(viewer.content().library.recipe.chain.simplify.operator, Operator::Vertex);
+    assert!(viewer.content().paint.is_some() && viewer.scene().instances.len() >= 1000);
+}
+
+#[test]
+fn a_dropped_file_opens_and_a_broken_one_leaves_the_scene_open() {
+    let mut app = App::with_a_ball();
+    let (good, broken) = (app.folder.path().join("fine.glb"), app.folder.path().join("broken.glb"));
+    write_ball(&good, 2);
+    std::fs::write(&broken, &std::fs::read(&good).unwrap()[..900]).unwrap();
+
+    app.harness.input_mut().dropped_files.push(std::sync::Arc::new(Dropped(good.clone())));
+    app.until("the dropped file is open", |app| app.triangles() == Some(320));
+    app.harness.input_mut().dropped_files.push(std::sync::Arc::new(Dropped(broken)));
+    app.until("the broken file is named", |app| app.shows("broken.glb"));
+    assert_eq!((app.triangles(), &app.session().workspace.inputs), (Some(320), &vec![good]));
+}
+
+#[test]
+fn a_file_that_changes_is_reloaded_once_it_is_whole() {
+    let mut app = App::with_a_ball();
+    let (file, finer) = (app.folder.path().join("ball.glb"), app.folder.path().join("finer.glb"));
+    write_ball(&finer, 4);
+    let bytes = std::fs::read(finer).unwrap();
+    app.session().camera.yaw_deg = 77.0;
+    app.click("hard");
+
+    std::fs::write(&file, &bytes[..bytes.len() / 2]).unwrap();
+    app.until("the half-written file is refused", |app| app.shows("the last good version stays"));
+    assert_eq!(app.triangles(), Some(1280));
+    std::fs::write(&file, &bytes).unwrap();
+    app.until("it is reloaded", |app| app.triangles() == Some(5120));
+    assert_eq!(
+        (app.session().camera.yaw_deg, app.session().workspace.settings.transition.style),
+        (77.0, Transition::Hard)
+    );
+}
+
+#[test]
+fn a_frozen_lod_camera_keeps_its_levels_from_afar() {
+    let mut app = App::with_a_ball();
+    app.click("hard");
+    let level = |app: &mut App| {
+        app.step();
+        app.session()
+            .open
+            .as_ref()
+            .unwrap()
+            .latest
+            .unwrap()
+            .selection
+            .instances_per_level
+            .iter()
+            .position(|&count| count == 1)
+    };
+    let near = level(&mut app);
+    app.session().set_frozen(true);
+    app.session().camera = app.session().camera.facing(glam::Vec3::ZERO, 60.0);
+    assert_eq!(level(&mut app), near);
+    app.session().set_frozen(false);
+    assert!(level(&mut app) > near);
+}
+
+#[test]
+fn a_recorded_flight_is_saved_and_flown_under_three_policies() {
+    let mut app = App::with_a_ball();
+    ["Camera paths", "Record"].into_iter().for_each(|label| app.click(label));
+    app.session().camera.position.z += 3.0;
+    let end = app.session().camera;
+    app.click("Stop");
+    let file = app.folder.path().join("flight.toml");
+    app.session().flights.save(file.clone()).unwrap();
+    assert!(
+        matches!(&app.session().flights.path, PathChoice::Recorded(_, path) if *path == crate::formats::read_camera_path(&file).unwrap())
+    );
+
+    app.session().flights.frames = 12;
+    app.click("Compare the three policies");
+    app.until("all three have flown", |app| app.harness.state().flights.traces.len() == 3);
+    let flown: Vec<_> = app
+        .session()
+        .flights
+        .traces
+        .iter()
+        .map(|trace| (trace.policy, trace.frames.len()))
+        .collect();
+    assert_eq!(flown, crate::measure::POLICIES.map(|policy| (policy, 12)));
+    assert_eq!(app.session().camera, end);
+    assert!(app.shows("Back to live"));
+}

@@ -1,0 +1,158 @@
+//! Predictive selection against budgets of triangles, which can be counted exactly.
+
+use super::*;
+use crate::settings::Overload;
+
+fn budget(triangles: u64, overload: Overload) -> Rule {
+    Rule::Budget(
+        Budget { model: CostModel::TRIANGLES, limit: triangles as f64 },
+        PredictiveSettings { overload, ..Default::default() },
+    )
+}
+
+/// A few objects whose chains are neither regular nor convex, scattered in view.
+fn small_scene(random: &mut fastrand::Rng) -> Rig {
+    let chain = |random: &mut fastrand::Rng| {
+        let first = (0.0, random.u32(300..1200));
+        let next = |&(error, triangles): &(f32, u32)| {
+            Some((
+                (error + 0.002) * (1.2 + 3.0 * random.f32()),
+                (triangles as f32 * (0.2 + 0.4 * random.f32())) as u32 + 1,
+            ))
+        };
+        profile(&std::iter::successors(Some(first), next).take(4).collect::<Vec<_>>())
+    };
+    let mut rig = Rig::new((0..3).map(|_| chain(random)).collect(), Transition::Hard);
+    for _ in 0..random.u32(4..25) {
+        let place = Vec3::new(random.f32() - 0.5, 0.0, -1.0) * (4.0 + 40.0 * random.f32());
+        rig.add(random.u32(0..3), Affine3A::from_translation(place));
+    }
+    rig
+}
+
+/// The greatest benefit within `limit` triangles, by dynamic programming.
+fn exact_optimum(choices: &[Vec<(u32, f32)>], limit: usize) -> f32 {
+    choices.iter().fold(vec![0.0; limit + 1], |best, levels| {
+        let within = |room: usize| {
+            let options = levels.iter().filter_map(|&(triangles, benefit)| {
+                Some(best[room.checked_sub(triangles as usize)?] + benefit)
+            });
+            options.fold(f32::NEG_INFINITY, f32::max)
+        };
+        (0..=limit).map(within).collect()
+    })[limit]
+}
+
+#[test]
+fn it_comes_within_two_percent_of_the_exact_knapsack_and_never_overspends() {
+    let shares = (0..200).map(|seed| {
+        let random = &mut fastrand::Rng::with_seed(seed);
+        let mut rig = small_scene(random);
+        let [least, most] = [3.0, 0.0].map(|level| {
+            rig.rule = Rule::Level(level);
+            rig.from(0.0).drawn.triangles
+        });
+        let limit = least + ((most - least) as f32 * (0.02 + 0.9 * random.f32().powi(2))) as u64;
+        (rig.rule, rig.selector) =
+            (budget(limit, Overload::Overrun), Selector::new(rig.selector.profiles.clone()));
+        let selection = rig.from(0.0);
+        assert!(selection.drawn.triangles <= limit && selection.shortfall.is_none());
+
+        let sightings = &rig.selector.chunks[0].sightings;
+        let options = |sighting: &chunk::Sighting| {
+            let levels = &rig.selector.profiles[sighting.object].levels;
+            levels
+                .iter()
+                .map(|level| (level.triangles, sighting.weight * (levels[3].error - level.error)))
+                .collect()
+        };
+        let choices: Vec<Vec<_>> = sightings.iter().map(options).collect();
+        let benefit: f32 = sightings
+            .iter()
+            .zip(&choices)
+            .map(|(sighting, levels)| levels[usize::from(sighting.choice.level)].1)
+            .sum();
+        let optimum = exact_optimum(&choices, limit as usize);
+        if optimum > 0.0 { benefit / optimum } else { 1.0 }
+    });
+    let mean = shares.sum::<f32>() / 200.0;
+    println!("mean share of the exact benefit: {mean}");
+    assert!((0.98..=1.0001).contains(&mean), "{mean}");
+}
+
+#[test]
+fn the_budget_holds_through_transitions_and_sudden_turns() {
+    for style in [Transition::Dither, Transition::Morph] {
+        let mut rig = Rig { rule: budget(400_000, Overload::Overrun), ..Rig::crowd(5000, style) };
+        let (mut cut_short, mut smooth) = (0, 0);
+        for frame in 0..120 {
+            let yaw_deg = 40.0 * (frame / 30) as f32;
+            let selection = rig.select(Camera {
+                position: Vec3::new(0.0, 3.0, frame as f32 - 60.0),
+                yaw_deg,
+                pitch_deg: 5.0,
+            });
+            assert!((300_000..=400_000).contains(&selection.drawn.triangles), "{selection:?}");
+            assert_eq!(selection.drawn.instances as usize, rig.drawn().len());
+            (cut_short, smooth) =
+                (cut_short + selection.cut_short, smooth + selection.in_transition);
+        }
+        assert!(
+            cut_short > 0 && smooth > 10 * cut_short,
+            "{cut_short} cut short and {smooth} smooth under {style:?}"
+        );
+    }
+}
+
+#[test]
+fn a_still_camera_comes_to_rest() {
+    for style in [Transition::Dither, Transition::Morph] {
+        let mut rig = Rig { rule: budget(500_000, Overload::Overrun), ..Rig::crowd(5000, style) };
+        let switches: Vec<_> =
+            (0..300).map(|frame| rig.from(60.0 + frame.min(40) as f32).switches).collect();
+        assert!(switches[..40].iter().sum::<u32>() > 0);
+        assert_eq!(switches[200..].iter().sum::<u32>(), 0, "{style:?}");
+    }
+}
+
+#[test]
+fn when_nothing_fits_it_overruns_or_drops_the_farthest_as_asked() {
+    let outcome = |overload| {
+        let mut rig =
+            Rig { rule: budget(450, overload), ..Rig::new(vec![ball()], Transition::Morph) };
+        (1..=10).for_each(|index| {
+            rig.add(0, Affine3A::from_translation(Vec3::NEG_Z * 10.0 * index as f32))
+        });
+        let selection = rig.from(0.0);
+        (
+            selection.shortfall,
+            selection.drawn.triangles,
+            rig.drawn().iter().map(|drawn| drawn.row_z.w).fold(0.0, f32::min),
+        )
+    };
+    assert_eq!(outcome(Overload::Overrun), (Some(Shortfall::Overran), 1000, -100.0));
+    assert_eq!(outcome(Overload::Drop), (Some(Shortfall::Dropped(6)), 400, -40.0));
+}
+
+#[test]
+fn focus_motion_and_importance_each_decide_between_equals() {
+    // There is room for one of the two to be a level finer. Ties go to the first.
+    let second_wins = |weights, importance, first_camera: Camera| {
+        let mut rig =
+            Rig::new(vec![ball(), Profile { name: "second".into(), ..ball() }], Transition::Hard);
+        rig.rule = Rule::Budget(Budget { model: CostModel::TRIANGLES, limit: 500.0 }, weights);
+        rig.settings.select.hysteresis = 0.0;
+        rig.settings.select.objects.entry("second".into()).or_default().importance = importance;
+        rig.add(0, Affine3A::from_translation(Vec3::new(30.0, 0.0, -40.0)));
+        rig.add(1, Affine3A::from_translation(Vec3::NEG_Z * 50.0));
+        rig.select(first_camera);
+        rig.select(Camera::default());
+        [0, 1].map(|index| rig.state(index).choice.level) == [3, 2]
+    };
+    let plain = PredictiveSettings { focus: 0.0, motion: 0.0, ..Default::default() };
+    let (still, advancing) = (Camera::default(), Camera { position: Vec3::Z, ..Camera::default() });
+    assert!(!second_wins(plain, 1.0, advancing));
+    assert!(second_wins(plain, 1.5, still));
+    assert!(second_wins(PredictiveSettings { focus: 0.5, ..plain }, 1.0, still));
+    assert!(second_wins(PredictiveSettings { motion: 1.0, ..plain }, 1.0, advancing));
+}

@@ -1,0 +1,4 @@
+//! The frame function as a whole.
+
+mod controllers;
+mod pictures;

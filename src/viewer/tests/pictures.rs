@@ -1,0 +1,291 @@
+//! What is drawn, on scenes whose picture can be worked out. A missing adapter fails these.
+
+use std::f32::consts::{PI, TAU};
+use std::sync::{Arc, LazyLock};
+
+use glam::{Affine3A, UVec2, Vec2, Vec3, Vec4};
+use image::{Rgba, RgbaImage};
+
+use crate::jobs::{Asset, Content, Library, Recipe};
+use crate::measure::settled_frame;
+use crate::mesh::{
+    Alpha, Animation, Channel, Image, Influences, Interpolation, Joint, Material, Mesh, Model,
+    Node, Property, Texture, shapes,
+};
+use crate::progress::Progress;
+use crate::render::Gpu;
+use crate::scene::{Camera, Orbit, Workspace};
+use crate::settings::{Layout, Settings, Transition, ViewMode};
+use crate::viewer::{Machine, Moment, Viewer};
+
+static GPU: LazyLock<Gpu> = LazyLock::new(|| Gpu::headless().unwrap());
+
+struct Studio {
+    viewer: Viewer,
+    settings: Settings,
+    moment: Moment,
+}
+
+impl Studio {
+    /// Square on and orthographic: the unit square at the origin is 64 pixels a side.
+    fn flat(model: Model, mode: ViewMode) -> Self {
+        let mut studio = Self::new(model, &GPU);
+        studio.settings.view.size = UVec2::splat(256);
+        studio.settings.view.ortho_height = Some(4.0);
+        studio.settings.view.mode = mode;
+        studio.settings.select.forced_level = Some(0.0);
+        studio.moment.camera = Camera { position: Vec3::Z * 5.0, ..Camera::default() };
+        studio
+    }
+
+    fn new(model: Model, gpu: &Gpu) -> Self {
+        let mut workspace = Workspace { inputs: vec!["model".into()], ..Workspace::default() };
+        workspace.settings.scene.layout = Layout::Single;
+        workspace.settings.view.size = UVec2::splat(512);
+        let (settings, progress) = (workspace.settings.clone(), &Progress::default());
+        let library = Library::new(
+            Recipe::of(&workspace),
+            vec![Asset::build(model, &settings.chain, progress).unwrap()],
+        );
+        let content = Content::prepare(Arc::new(library), None, Some(gpu), progress).unwrap();
+        let viewer = Viewer::new(Machine::real(gpu), content, &settings.scene).unwrap();
+        let camera = Camera::start(&viewer.scene().stage, Orbit::default(), &settings.view);
+        Self { viewer, settings, moment: Moment { camera, ..Moment::default() } }
+    }
+
+    fn shoot(&mut self) -> RgbaImage {
+        settled_frame(&mut self.viewer, &self.settings, self.moment).unwrap();
+        self.viewer.renderer().unwrap().capture().unwrap()
+    }
+
+    fn at_level(&mut self, level: f32, mode: ViewMode) -> RgbaImage {
+        (self.settings.select.forced_level, self.settings.view.mode) = (Some(level), mode);
+        self.shoot()
+    }
+}
+
+fn square(corner: Vec3) -> Mesh {
+    shapes::sheet(1, 1, |uv| corner + uv.extend(0.0)).with_smooth_normals()
+}
+
+fn with_image(mesh: Mesh, material: Material, pixels: RgbaImage) -> Model {
+    let image = Image { name: "image".into(), pixels: Arc::new(pixels), encoded: None };
+    Model { images: vec![image], ..Model::from_mesh("model", mesh, vec![material]) }
+}
+
+fn covered(mask: &RgbaImage) -> usize {
+    mask.pixels().filter(|pixel| pixel[0] > 0).count()
+}
+
+fn differing(a: &RgbaImage, b: &RgbaImage) -> usize {
+    a.pixels()
+        .zip(b.pixels())
+        .filter(|(a, b)| (0..3).any(|channel| a[channel].abs_diff(b[channel]) > 2))
+        .count()
+}
+
+fn assert_morphs_are_seamless(model: Model) {
+    let name = model.name.clone();
+    let mut studio = Studio::new(model, &GPU);
+    let levels = studio.viewer.content().library.most_levels();
+    assert!(levels >= 4);
+    for level in (1..levels).map(|level| level as f32) {
+        let area = covered(&studio.at_level(level, ViewMode::Mask));
+        let [before, halfway, nearly, after] =
+            [1.0, 0.5, 0.001, 0.0].map(|back| studio.at_level(level - back, ViewMode::Shaded));
+        let share = differing(&nearly, &after) as f32 / area as f32;
+        println!("{name}: {:.3}% of pixels jump into level {level}", 100.0 * share);
+        assert!(share <= 0.005, "{share} of {name} jumps into level {level}");
+        assert!(differing(&before, &halfway) > 0 && differing(&halfway, &after) > 0);
+    }
+}
+
+#[test]
+fn a_morph_ends_on_the_next_level_of_a_textured_globe() {
+    let globe = shapes::sheet(96, 48, |uv| {
+        let (longitude, latitude) = (uv.x.fract() * TAU, (uv.y - 0.5) * PI * 0.98);
+        let bumps = 1.0 + 0.08 * (7.0 * longitude).sin() * (8.0 * latitude).cos();
+        Vec3::new(
+            longitude.sin() * latitude.cos(),
+            latitude.sin(),
+            longitude.cos() * latitude.cos(),
+        ) * bumps
+    });
+    let checks = RgbaImage::from_fn(64, 64, |x, y| {
+        Rgba([4 * x as u8, 255 * ((x / 8 + y / 8) % 2) as u8, 4 * y as u8, 255])
+    });
+    let material = Material { base_color_map: Some(Texture::default()), ..Material::default() };
+    assert_morphs_are_seamless(with_image(globe.with_smooth_normals(), material, checks));
+}
+
+#[test]
+#[ignore = "needs LODSCOPE_MODELS"]
+fn a_morph_ends_on_the_next_level_of_real_models() {
+    let folder = std::path::PathBuf::from(std::env::var_os("LODSCOPE_MODELS").unwrap());
+    for file in [
+        "scans/scorpion.obj",
+        "assets/flight_helmet/FlightHelmet.gltf",
+        "assets/shoe/MaterialsVariantsShoe.gltf",
+    ] {
+        assert_morphs_are_seamless(
+            crate::formats::read_model(&folder.join(file), &Default::default()).unwrap(),
+        );
+    }
+}
+
+#[test]
+fn the_two_dither_masks_leave_no_hole_and_no_overlap() {
+    // Side by side, so that neither level can hide a pixel of the other.
+    let mut model = Model::from_mesh("pair", square(Vec3::ZERO), vec![Material::default()]);
+    model.objects[0].levels.push(Arc::new(square(Vec3::NEG_X)));
+    let mut studio = Studio::flat(model, ViewMode::Mask);
+    studio.settings.transition.style = Transition::Dither;
+    for sixty_fourths in [1, 13, 32, 63] {
+        let mask = studio.at_level(sixty_fourths as f32 / 64.0, ViewMode::Mask);
+        let [coarse, fine] =
+            [64, 128].map(|left| image::imageops::crop_imm(&mask, left, 64, 64, 64).to_image());
+        assert_eq!(differing(&coarse, &fine), 64 * 64);
+        assert_eq!(covered(&coarse), 64 * sixty_fourths);
+    }
+}
+
+#[test]
+fn a_mirrored_model_looks_like_its_mirror_image() {
+    let mut mesh = square(Vec3::new(-0.5, -0.5, 0.0));
+    mesh.vertices.tangents = vec![Vec3::X.extend(1.0); 4];
+    let slopes = RgbaImage::from_fn(16, 16, |x, y| {
+        Rgba([30 + 12 * x as u8, 220 - (x * y / 2) as u8, 200, 255])
+    });
+    let model = with_image(
+        mesh,
+        Material { normal_map: Some(Texture::default()), ..Material::default() },
+        slopes,
+    );
+    let shoot = |model, sun_yaw_deg| {
+        let mut studio = Studio::flat(model, ViewMode::Shaded);
+        studio.settings.view.sun_yaw_deg = sun_yaw_deg;
+        image::imageops::crop_imm(&studio.shoot(), 96, 96, 64, 64).to_image()
+    };
+    let plain = shoot(model.clone(), 50.0);
+    let expected = image::imageops::flip_horizontal(&plain);
+    assert!(differing(&plain, &expected) > 2000, "the normal map shows");
+
+    let mirror = Affine3A::from_scale(Vec3::new(-1.0, 1.0, 1.0));
+    let (mut placed, mut baked) = (model.clone(), model);
+    placed.placements[0].model_from_object = mirror;
+    Arc::make_mut(&mut baked.objects[0].levels[0]).transform(mirror);
+    assert_eq!([placed, baked].map(|model| differing(&shoot(model, -50.0), &expected)), [0, 0]);
+}
+
+#[test]
+fn colours_multiply_and_blend_as_light() {
+    let shown = |material: Material| {
+        let mut mesh = square(Vec3::ZERO);
+        mesh.vertices.color_sets = vec![vec![Vec4::new(1.0, 1.0, 0.5, 1.0); 4]];
+        let material = Material { base_color_map: Some(Texture::default()), ..material };
+        let model =
+            with_image(mesh, material, RgbaImage::from_pixel(1, 1, Rgba([100, 255, 255, 255])));
+        Studio::flat(model, ViewMode::Albedo).shoot().get_pixel(160, 96).0
+    };
+    let near = |a: [u8; 4], b: [u8; 4]| {
+        assert!(a.iter().zip(b).all(|(a, b)| a.abs_diff(b) <= 1), "{a:?} is not {b:?}")
+    };
+    near(shown(Material::default()), [100, 255, 188, 255]);
+    let half = Material { base_color: Vec3::ONE.extend(0.5), ..Material::default() };
+    near(shown(half.clone()), [100, 255, 188, 255]);
+    near(shown(Material { alpha: Alpha::Blend, ..half.clone() }), [71, 188, 137, 255]);
+    near(shown(Material { alpha: Alpha::Mask(0.6), ..half }), [0, 0, 0, 255]);
+}
+
+#[test]
+fn only_a_double_sided_face_shows_from_behind() {
+    let from_behind = |double_sided| {
+        let model = Model::from_mesh(
+            "card",
+            square(Vec3::ZERO),
+            vec![Material { double_sided, ..Material::default() }],
+        );
+        let mut studio = Studio::flat(model, ViewMode::Mask);
+        studio.moment.camera.yaw_deg = 180.0;
+        covered(&studio.shoot())
+    };
+    assert_eq!([from_behind(false), from_behind(true)], [0, 64 * 64]);
+}
+
+#[test]
+fn masked_leaves_cover_as_much_from_afar() {
+    let leaves = RgbaImage::from_fn(1024, 1024, |x, y| {
+        let leaf =
+            crate::scene::builtin::noise(Vec2::new(x as f32, y as f32).extend(0.0) / 5.0, 256)
+                > 0.35;
+        Rgba([40, 160, 40, 255 * u8::from(leaf)])
+    });
+    let expected =
+        leaves.pixels().filter(|texel| texel[3] > 0).count() as f32 / leaves.pixels().len() as f32;
+    let material = Material {
+        base_color_map: Some(Texture::default()),
+        alpha: Alpha::Mask(0.5),
+        ..Material::default()
+    };
+    let mut studio = Studio::flat(with_image(square(Vec3::ZERO), material, leaves), ViewMode::Mask);
+    for side_px in [128.0, 64.0, 32.0] {
+        studio.settings.view.ortho_height = Some(256.0 / side_px);
+        let coverage = covered(&studio.shoot()) as f32 / (side_px * side_px);
+        assert!(
+            (coverage / expected - 1.0).abs() < 0.15,
+            "{coverage} for {expected} at {side_px} pixels"
+        );
+    }
+}
+
+#[test]
+fn an_animation_moves_both_ends_of_a_morph() {
+    let mut mesh = shapes::icosphere(3).with_smooth_normals();
+    mesh.vertices.influence_sets =
+        vec![vec![
+            Influences { joints: [0; 4], weights: [1.0, 0.0, 0.0, 0.0] };
+            mesh.vertices.len()
+        ]];
+    let mut model = Model::from_mesh("ball", mesh, vec![Material::default()]);
+    model.objects[0].joints = vec![Joint { node: 0, node_from_object: Affine3A::IDENTITY }];
+    model.rig.nodes = vec![Node::default()];
+    let (times, values) = (vec![0.0, 2.0], vec![0.0, 0.0, 0.0, 1.0, 0.0, 0.0]);
+    let slide = Channel {
+        node: 0,
+        property: Property::Translation,
+        interpolation: Interpolation::Linear,
+        times,
+        values,
+    };
+    model.rig.animations = vec![Animation { name: "slide".into(), channels: vec![slide] }];
+
+    let mut studio = Studio::flat(model, ViewMode::Mask);
+    for level in [0.0, 0.5, 1.9] {
+        studio.settings.view.animation = None;
+        let resting = studio.at_level(level, ViewMode::Mask);
+        (studio.settings.view.animation, studio.moment.animation_seconds) =
+            (Some("slide".into()), 1.0);
+        let moved = studio.shoot();
+        let window =
+            |mask: &RgbaImage, left| image::imageops::crop_imm(mask, left, 0, 200, 256).to_image();
+        assert!(
+            differing(&resting, &moved) > 1000
+                && differing(&window(&resting, 10), &window(&moved, 42)) < 10,
+            "level {level}"
+        );
+    }
+}
+
+#[test]
+fn frames_are_timed_with_or_without_timestamps() {
+    for gpu in [GPU.clone(), GPU.without_optional_features()] {
+        let mut studio = Studio::new(
+            Model::from_mesh("ball", shapes::icosphere(3), vec![Material::default()]),
+            &gpu,
+        );
+        let drawn = studio.viewer.frame(&studio.settings, &studio.moment).unwrap();
+        let timed = studio.viewer.timed(&studio.settings, true).unwrap();
+        assert!(timed.number == drawn.number && timed.gpu.unwrap().total_ms > 0.0);
+        assert_eq!(timed.gpu.unwrap().passes_ms.is_some(), gpu.has_timestamps());
+    }
+}
