@@ -111,7 +111,7 @@ fn generated_chain(
             error: step.error,
             error_kind: step.error_kind,
             morph: None,
-            target: if let Target::Triangles(count) = target { Some(count) } else { None },
+            target: target.triangles(),
             stopped_by: step.stopped_by,
         });
         finer = Some(step.reduction);
@@ -121,12 +121,13 @@ fn generated_chain(
 
 /// The targets for the levels after level 0, which has `count` triangles.
 fn targets(settings: &ChainSettings, count: usize) -> Vec<Target> {
-    let share = |ratio: f64| ((count as f64 * ratio).round() as usize).max(1);
     let mut targets: Vec<_> = settings.errors.iter().map(|&error| Target::Error(error)).collect();
     targets.extend(settings.triangles.iter().map(|&count| Target::Triangles(count)));
-    targets.extend(settings.ratios.iter().map(|&ratio| Target::Triangles(share(ratio.into()))));
+    targets.extend(settings.ratios.iter().map(|&ratio| Target::share_of(count, ratio.into())));
     if targets.is_empty() {
-        let after = |level: usize| share(f64::from(settings.ratio).powi(level as i32));
+        let after = |level: usize| {
+            (count as f64 * f64::from(settings.ratio).powi(level as i32) * (1.0 + 1e-6)) as usize
+        };
         let fewest = if settings.levels.is_some() { 1 } else { FEWEST_TRIANGLES };
         let levels = (1..MAX_LEVELS).take_while(|&level| after(level - 1) >= 2 * fewest);
         targets.extend(levels.map(|level| Target::Triangles(after(level).max(fewest))));

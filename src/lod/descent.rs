@@ -1,5 +1,6 @@
 //! One object on its way down: reduce to a target, then measure what that cost.
 
+use std::borrow::Cow;
 use std::time::{Duration, Instant};
 
 use super::ErrorKind;
@@ -11,6 +12,9 @@ use crate::simplify::{Reduction, Simplifier, Source, Stop};
 
 /// Halvings of the range in which an error target's triangle count lies. Four leave 4%.
 const BISECTIONS: u32 = 4;
+/// The least and most of a level that leaf cards get. One lost twig can outweigh all change in
+/// the leaves by error, but not to the eye.
+const CARD_SHARES: (f32, f32) = (0.3, 0.9);
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Target {
@@ -18,6 +22,17 @@ pub enum Target {
     Triangles(usize),
     /// As few triangles as keep the measured error within this.
     Error(f32),
+}
+
+impl Target {
+    /// A share of `count` triangles, rounded down, but not by the rounding of a typed `f32`.
+    pub fn share_of(count: usize, ratio: f64) -> Self {
+        Self::Triangles(((count as f64 * ratio * (1.0 + 1e-7)) as usize).clamp(1, count.max(1)))
+    }
+
+    pub fn triangles(self) -> Option<usize> {
+        if let Self::Triangles(count) = self { Some(count) } else { None }
+    }
 }
 
 /// A measured level.
@@ -35,18 +50,33 @@ pub struct Descent<'a> {
 
 struct Meter<'a> {
     mesh: &'a Mesh,
+    source: &'a Source<'a>,
     poses: &'a Poses<'a>,
     /// Made on first use, once the simplifier's largest arrays are gone.
     gauge: Option<Gauge<'a>>,
     /// The error of the last level, below which the next may not be.
     floor: f32,
+    /// The share of the triangles that is expected to suit the leaf cards best.
+    card_share: f32,
     time: Duration,
 }
 
 impl<'a> Descent<'a> {
     pub fn new(mesh: &'a Mesh, source: &'a Source<'a>, poses: &'a Poses<'a>) -> Self {
-        let meter = Meter { mesh, poses, gauge: None, floor: 0.0, time: Duration::ZERO };
-        Self { simplifier: Simplifier::new(source), meter }
+        let simplifier = Simplifier::new(source);
+        let card_share =
+            simplifier.card_triangle_count() as f32 / simplifier.triangle_count().max(1) as f32;
+        let card_share = card_share.clamp(CARD_SHARES.0, CARD_SHARES.1);
+        let meter = Meter {
+            mesh,
+            source,
+            poses,
+            gauge: None,
+            floor: 0.0,
+            card_share,
+            time: Duration::ZERO,
+        };
+        Self { simplifier, meter }
     }
 
     pub fn time_measuring(&self) -> Duration {
@@ -95,26 +125,81 @@ impl<'a> Descent<'a> {
     }
 }
 
-impl Meter<'_> {
+impl<'a> Meter<'a> {
+    /// With both solids and leaf cards, it tries a second split if their errors are far apart.
     fn reduce(
+        &mut self,
+        simplifier: &mut Simplifier<'a>,
+        count: usize,
+        progress: &Progress,
+    ) -> Result<Step, Cancelled> {
+        let cards = simplifier.card_triangle_count();
+        if cards == 0 || cards == simplifier.triangle_count() {
+            return Ok(self.attempt(simplifier, count, progress)?.0);
+        }
+        let (mut spare, first_share) = (simplifier.clone(), self.card_share);
+        let (step, solid_error) = self.attempt(simplifier, count, &progress.stage(0.5))?;
+        // Either error falls about as the square root of its triangles.
+        let odds = first_share / (1.0 - first_share)
+            * (simplifier.coverage_error() / solid_error).powf(1.5);
+        if odds.is_finite() {
+            self.card_share = (odds / (1.0 + odds)).clamp(CARD_SHARES.0, CARD_SHARES.1);
+        }
+        if (self.card_share - first_share).abs() < 0.1 {
+            return progress.advance(0.5).map(|()| step);
+        }
+        let (second, _) = self.attempt(&mut spare, count, &progress.stage(0.5))?;
+        if second.error >= step.error {
+            self.card_share = self.card_share.midpoint(first_share);
+            return Ok(step);
+        }
+        *simplifier = spare;
+        Ok(second)
+    }
+
+    /// A level, and the error of its solids alone.
+    fn attempt(
         &mut self,
         simplifier: &mut Simplifier,
         count: usize,
         progress: &Progress,
-    ) -> Result<Step, Cancelled> {
-        let stopped_by = simplifier.reduce(count, &progress.stage(0.7))?;
+    ) -> Result<(Step, f32), Cancelled> {
+        let stopped_by = simplifier.reduce(count, self.card_share, &progress.stage(0.7))?;
         let reduction = simplifier.extract();
         let start = Instant::now();
-        let gauge = self
-            .gauge
-            .get_or_insert_with(|| Gauge::new(self.mesh, &self.mesh.triangles, self.poses));
-        let error = gauge.error(
-            &reduction.mesh,
-            &reduction.mesh.triangles,
-            self.floor,
-            &progress.stage(0.3),
-        )?;
+        let solid_error = self.solid_error(&reduction, &progress.stage(0.3))?;
         self.time += start.elapsed();
-        Ok(Step { reduction, error, error_kind: ErrorKind::Hausdorff, stopped_by })
+        let error = solid_error.max(simplifier.coverage_error());
+        let error_kind =
+            if self.source.has_cards() { ErrorKind::Coverage } else { ErrorKind::Hausdorff };
+        Ok((Step { reduction, error, error_kind, stopped_by }, solid_error))
     }
+
+    fn solid_error(&mut self, level: &Reduction, progress: &Progress) -> Result<f32, Cancelled> {
+        let source = self.source;
+        let gauge = self.gauge.get_or_insert_with(|| {
+            Gauge::new(self.mesh, solids(source, self.mesh, 0..), self.poses)
+        });
+        let mut triangles = solids(source, &level.mesh, level.origins.iter().copied());
+        if triangles.is_empty() && gauge.has_triangles() {
+            triangles = Cow::Borrowed(&level.mesh.triangles);
+        }
+        gauge.error(&level.mesh, &triangles, self.floor, progress)
+    }
+}
+
+/// The triangles of a mesh that are not on leaf cards.
+fn solids<'a>(
+    source: &Source,
+    mesh: &'a Mesh,
+    origins: impl Iterator<Item = u32>,
+) -> Cow<'a, [[u32; 3]]> {
+    if !source.has_cards() {
+        return Cow::Borrowed(&mesh.triangles);
+    }
+    let triangles = mesh.triangles.iter().zip(origins);
+    triangles
+        .filter(|&(_, origin)| !source.is_card(origin))
+        .map(|(&triangle, _)| triangle)
+        .collect()
 }

@@ -1,5 +1,7 @@
 //! Measures a level's error against level 0.
 
+use std::borrow::Cow;
+
 use super::poses::Poses;
 use crate::mesh::Mesh;
 use crate::mesh::distance::{SurfaceIndex, hausdorff_bound};
@@ -8,17 +10,26 @@ use crate::progress::{Cancelled, Progress};
 /// The Hausdorff distance to some of a mesh's triangles, in the worst sampled pose.
 pub struct Gauge<'a> {
     source: &'a Mesh,
-    triangles: &'a [[u32; 3]],
+    triangles: Cow<'a, [[u32; 3]]>,
     poses: &'a Poses<'a>,
     /// Kept for an object that never deforms. One for each pose would take too much memory.
     index: Option<SurfaceIndex>,
 }
 
 impl<'a> Gauge<'a> {
-    pub fn new(source: &'a Mesh, triangles: &'a [[u32; 3]], poses: &'a Poses<'a>) -> Self {
+    pub fn new(
+        source: &'a Mesh,
+        triangles: impl Into<Cow<'a, [[u32; 3]]>>,
+        poses: &'a Poses<'a>,
+    ) -> Self {
+        let triangles = triangles.into();
         let index =
-            poses.is_empty().then(|| SurfaceIndex::new(&source.vertices.positions, triangles));
+            poses.is_empty().then(|| SurfaceIndex::new(&source.vertices.positions, &triangles));
         Self { source, triangles, poses, index }
+    }
+
+    pub fn has_triangles(&self) -> bool {
+        !self.triangles.is_empty()
     }
 
     /// An upper bound for these triangles of a level, or `at_least` if that is greater.
@@ -38,7 +49,7 @@ impl<'a> Gauge<'a> {
             let posed =
                 |mesh, triangles| SurfaceIndex::new(&self.poses.positions(pose, mesh), triangles);
             let (source, level) =
-                rayon::join(|| posed(self.source, self.triangles), || posed(level, triangles));
+                rayon::join(|| posed(self.source, &self.triangles), || posed(level, triangles));
             hausdorff_bound(&source, &level, worst, &progress)
         })
     }

@@ -10,6 +10,7 @@ mod inspect;
 mod morph;
 mod poses;
 mod rules;
+mod shares;
 mod single;
 #[cfg(test)]
 mod tests;
@@ -19,4 +20,4 @@ pub use build::build_chains;
 pub use chain::{Chain, ErrorKind, Level, Morph};
 pub use descent::Target;
 pub use inspect::{vertex_classes, vertex_deviations};
-pub use single::{Simplified, simplify_model, unique_triangles};
+pub use single::{simplify_model, unique_triangles};

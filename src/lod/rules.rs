@@ -2,7 +2,7 @@
 
 use crate::mesh::{Mesh, Model, Part};
 use crate::settings::{ChainSettings, PartRule};
-use crate::simplify::{PartControl, Source};
+use crate::simplify::{Cutout, PartControl, Source};
 
 /// The rules that name a part's material, its node or a node above it, or its object.
 pub fn rules_for<'a>(
@@ -30,14 +30,18 @@ pub fn source<'a>(
     mesh: &'a Mesh,
     settings: &ChainSettings,
 ) -> Source<'a> {
-    let control = |part| {
-        rules_for(model, object, part, settings).fold(PartControl::default(), |all, rule| {
-            PartControl {
-                importance: (all.importance * rule.importance)
-                    .clamp(PartRule::IMPORTANCE.min, PartRule::IMPORTANCE.max),
-                lock: all.lock || rule.lock,
-            }
-        })
+    let control = |part: &Part| {
+        let (material, limits) = (&model.materials[part.material], PartRule::IMPORTANCE);
+        let rules = || rules_for(model, object, part, settings);
+        PartControl {
+            importance: rules()
+                .map(|rule| rule.importance)
+                .product::<f32>()
+                .clamp(limits.min, limits.max),
+            lock: rules().any(|rule| rule.lock),
+            double_sided: material.double_sided,
+            cutout: Cutout::of(material, &model.images),
+        }
     };
     Source::new(mesh, settings.simplify, mesh.parts.iter().map(control).collect())
 }

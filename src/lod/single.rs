@@ -6,8 +6,9 @@ use std::time::{Duration, Instant};
 use super::build::on_threads;
 use super::descent::{Descent, Target};
 use super::poses::Poses;
+use super::shares::share_by_error;
 use super::{ErrorKind, Stop, rules};
-use crate::mesh::{Material, Model, largest_scale};
+use crate::mesh::{Material, Model, Object, largest_scale};
 use crate::progress::{Cancelled, Progress};
 use crate::settings::ChainSettings;
 
@@ -31,7 +32,7 @@ pub fn unique_triangles(model: &Model) -> usize {
     model.objects.iter().map(|object| object.levels[0].triangles.len()).sum()
 }
 
-/// Reduces level 0 of every object. A triangle target is shared in proportion to their sizes.
+/// Reduces level 0 of every object. A triangle target is shared so that their errors are alike.
 pub fn simplify_model(
     model: &Model,
     target: Target,
@@ -55,11 +56,22 @@ pub fn simplify_model(
         *scale = scale.max(largest_scale(placement.model_from_object.matrix3));
     }
     let size = |object: usize| model.objects[object].levels[0].triangles.len();
-    // Small objects miss their shares most often, so they go first and the large make up for it.
-    let mut order: Vec<_> = (0..model.objects.len()).collect();
-    order.sort_by_key(|&object| size(object));
-    let (total, mut waiting) = (unique_triangles(model), unique_triangles(model));
+    let total = unique_triangles(model);
     on_threads(settings, || {
+        let (mut shares, mut progress): (Vec<_>, _) =
+            ((0..scales.len()).map(size).collect(), progress.clone());
+        if let Some(budget) =
+            target.triangles().filter(|&budget| shares.len() > 1 && budget < total)
+        {
+            let start = Instant::now();
+            progress = progress.stage(0.5);
+            shares = share_by_error(model, &scales, budget, settings, &progress)?;
+            result.simplifying += start.elapsed();
+        }
+        // Small objects miss their shares most often, so they go first and the large make up for it.
+        let mut order: Vec<_> = (0..shares.len()).collect();
+        order.sort_by_key(|&object| shares[object]);
+        let mut waiting: usize = shares.iter().sum();
         order.into_iter().try_for_each(|object| {
             let own = match target {
                 Target::Error(error) => {
@@ -67,10 +79,10 @@ pub fn simplify_model(
                 }
                 Target::Triangles(count) => {
                     let left = count.min(total).saturating_sub(result.triangles);
-                    Target::Triangles(left * size(object) / waiting.max(1))
+                    Target::Triangles((left * shares[object]).div_ceil(waiting.max(1)))
                 }
             };
-            waiting -= size(object);
+            waiting -= shares[object];
             let progress = progress.stage(size(object) as f32 / total.max(1) as f32);
             result.reduce_object(model, object, own, scales[object], settings, &progress)
         })
@@ -123,8 +135,9 @@ impl Simplified {
         if !step.stopped_by.is_target_met() {
             self.stopped_by = step.stopped_by;
         }
-        self.model.objects[index].levels = vec![reduced];
-        self.model.objects[index].screen_coverage.clear();
+        let (name, joints) = (object.name.clone(), object.joints.clone());
+        self.model.objects[index] =
+            Object { name, levels: vec![reduced], joints, ..Object::default() };
         Ok(())
     }
 }

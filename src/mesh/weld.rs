@@ -16,6 +16,12 @@ pub fn position_key(position: Vec3) -> [u32; 3] {
     (position + 0.0).to_array().map(f32::to_bits)
 }
 
+/// The values at a triangle's corners. In hot loops `array::map` is often not inlined.
+#[inline(always)]
+pub fn look_up<T: Copy>(values: &[T], [a, b, c]: [u32; 3]) -> [T; 3] {
+    [values[a as usize], values[b as usize], values[c as usize]]
+}
+
 /// Sets that can be merged, each named by one of its members.
 #[derive(Clone, Debug, Default)]
 pub struct Sets {
@@ -32,13 +38,18 @@ impl Sets {
     pub fn connected(count: usize, triangles: impl Iterator<Item = [u32; 3]>) -> Self {
         let mut sets = Self::new(count);
         for [a, b, c] in triangles {
-            let roots = [a, b, c].map(|vertex| sets.find(vertex));
+            let roots = [sets.find(a), sets.find(b), sets.find(c)];
             let least = roots[0].min(roots[1]).min(roots[2]);
             roots.into_iter().for_each(|root| sets.parents[root as usize] = least);
         }
         sets
     }
 
+    pub fn len(&self) -> usize {
+        self.parents.len()
+    }
+
+    #[inline]
     pub fn find(&mut self, mut member: u32) -> u32 {
         while self.parents[member as usize] != member {
             let grandparent = self.parents[self.parents[member as usize] as usize];
@@ -85,8 +96,9 @@ impl Renumbering {
         *new
     }
 
-    pub fn get(&self, old: u32) -> Option<u32> {
-        Some(self.new_from_old[old as usize]).filter(|&new| new != u32::MAX)
+    #[inline(always)]
+    pub fn number_all(&mut self, [a, b, c]: [u32; 3]) -> [u32; 3] {
+        [self.number(a), self.number(b), self.number(c)]
     }
 
     /// The values of what was met, in the new order. An empty array stays empty.
@@ -131,15 +143,15 @@ impl Fans {
         &self.triangles[start as usize..end as usize]
     }
 
-    /// Replaces a vertex's fan, in place if it fits.
-    pub fn set(&mut self, vertex: u32, fan: &[u32]) {
-        let [mut start, end] = self.runs[vertex as usize].map(|index| index as usize);
-        if fan.len() <= end - start {
-            self.triangles[start..start + fan.len()].copy_from_slice(fan);
-        } else {
-            start = self.triangles.len();
-            self.triangles.extend_from_slice(fan);
-        }
-        self.runs[vertex as usize] = [start as u32, (start + fan.len()) as u32];
+    #[inline]
+    pub fn set(&mut self, vertex: u32, fan: impl Iterator<Item = u32>) {
+        let start = self.triangles.len() as u32;
+        self.triangles.extend(fan);
+        self.runs[vertex as usize] = [start, self.triangles.len() as u32];
+    }
+
+    #[inline]
+    pub fn clear(&mut self, vertex: u32) {
+        self.runs[vertex as usize] = [0, 0];
     }
 }

@@ -56,10 +56,10 @@ impl Channels {
     /// triangles that show it are large, so its price grows from level to level.
     pub fn prices(&self, settings: &SimplifySettings, edge: f32) -> Vec<f32> {
         let prices = [
-            (&self.normal, settings.normal_weight * edge * 0.15f32),
-            (&self.colors, settings.color_weight * edge * 0.5f32),
-            (&self.uvs, settings.uv_weight * 0.5f32),
-            (&self.skin, settings.skin_weight * edge * 0.5f32),
+            (&self.normal, settings.normal_weight * edge * 0.15),
+            (&self.colors, settings.color_weight * edge * 0.5),
+            (&self.uvs, settings.uv_weight * 0.5),
+            (&self.skin, settings.skin_weight * edge * 1.0),
             (&self.shapes, settings.skin_weight),
         ];
         prices.into_iter().flat_map(|(range, price)| range.clone().map(move |_| price)).collect()
@@ -83,7 +83,8 @@ impl Channels {
         if !self.skin.is_empty() {
             let sets = vertices.influence_sets.iter().filter_map(|set| set.get(vertex));
             let influences = sets.flat_map(|set| set.joints.into_iter().zip(set.weights));
-            let sum: Vec4 = influences.map(|(joint, w)| scattered(joint.into()) * w).sum();
+            // Squared, since even an evenly rising weight bends the surface into a curve.
+            let sum: Vec4 = influences.map(|(joint, w)| scattered(joint.into()) * w * w).sum();
             rows.extend(sum.to_array());
         }
         if !self.shapes.is_empty() {

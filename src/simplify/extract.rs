@@ -21,10 +21,17 @@ pub struct Reduction {
     pub(super) wedge_names: Vec<u32>,
 }
 
-/// One mesh from surfaces that share no triangle.
-pub(super) fn extract(source: &Source, surfaces: &[&Surface]) -> Reduction {
+/// One mesh from surfaces that share no triangle. `place` may move each named point.
+pub(super) fn extract(
+    source: &Source,
+    surfaces: &[&Surface],
+    place: impl Fn(u32, Vec3) -> Vec3,
+) -> Reduction {
     let mut draft = Draft::default();
     surfaces.iter().for_each(|surface| draft.add(source, surface));
+    for (position, &name) in draft.vertices.positions.iter_mut().zip(&draft.point_names) {
+        *position = place(name, *position);
+    }
     draft.triangles.sort_by_key(|&(origin, _)| origin);
     if source.faceted.contains(&true) {
         draft.shade_facets(source);

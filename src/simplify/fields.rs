@@ -22,12 +22,12 @@ pub struct Fields {
 impl Fields {
     /// The fields of the surface as it is now, adding their variances to the points' `quadrics`.
     /// They are made anew each round: extended far, the gradients of fine detail mean nothing.
-    pub fn new(source: &Source, surface: &Surface, quadrics: &mut [Quadric]) -> Self {
+    pub fn new(source: &Source, surface: &Surface, edge: f32, quadrics: &mut [Quadric]) -> Self {
         let (width, count) = (source.channels.len(), surface.wedge_names.len());
         if width == 0 {
             return Self { weights: Vec::new(), means: Vec::new(), areas: Vec::new() };
         }
-        let prices = source.channels.prices(&source.settings, surface.typical_edge());
+        let prices = source.channels.prices(&source.settings, edge);
         let weights: Vec<_> = prices.iter().map(|price| price * price).collect();
         let (mut means, mut areas) = (vec![Vec4::ZERO; count * width], vec![0.0; count]);
         let mut point_of = vec![0; count];

@@ -4,259 +4,160 @@
 //! the ties' weighted squared lengths. A tie that stays among the longest gains weight, as in
 //! Lawson's algorithm, which trades a little mean error for much of the maximum.
 
-use glam::{Vec3, Vec3A};
-use rayon::prelude::*;
-use rustc_hash::FxHashSet;
+use glam::Vec3A;
 
 use super::Source;
+use super::lineage::Lineage;
+use super::planes::Planes;
 use super::quadric::Quadric;
 use super::surface::Surface;
-use crate::mesh::distance::SurfaceIndex;
+use super::ties::{Sheet, Tie, Ties};
 use crate::progress::{Cancelled, Progress};
 
-const PARALLEL_TIES: usize = 256;
-
-/// The source's surface, in its frame.
-pub struct Reference {
-    index: SurfaceIndex,
-    positions: Vec<Vec3>,
-    triangles: Vec<[u32; 3]>,
-    origins: Vec<u32>,
-}
-
-impl Reference {
-    pub fn new(_source: &Source, surface: &Surface) -> Self {
-        let positions: Vec<_> = surface.positions.iter().map(|&position| position.into()).collect();
-        let index = SurfaceIndex::new(&positions, &surface.triangles);
-        Self {
-            index,
-            positions,
-            triangles: surface.triangles.clone(),
-            origins: surface.origins.clone(),
-        }
-    }
-}
-
-/// A place on the level, and the place on the source where it should be.
-#[derive(Clone, Copy, Default)]
-struct Tie {
-    goal: Vec3A,
-    /// The tie resists only along this, so that the level can slide over the source.
-    direction: Vec3A,
-    barycentrics: Vec3A,
-    triangle: u32,
-    piece: u32,
-    length: f32,
-    weight: f32,
-    /// The weight that it has gained by being long.
-    boost: f32,
-    importance: f32,
-}
+const ROUNDS: usize = 8;
+const SWEEPS_PER_ROUND: usize = 3;
+/// A tie longer than this many mean lengths may be a stuck walk, so a search checks it.
+const DOUBT: f32 = 3.0;
+/// A point moves at most this share of its longest tie in a round. Ties do not resist sliding,
+/// so with more, points slide off ridges and the maximum error rises.
+const REACH: f32 = 0.5;
+/// A share of a point's stiffness that holds it back in every direction.
+const DAMPING: f32 = 0.02;
+/// The sweeps' steps are too cautious by a factor of one to four, so they are lengthened.
+const OVERRELAXATION: f32 = 1.5;
+/// 60°: how far a face may turn in the whole fit.
+const MIN_TURN_COSINE: f32 = 0.5;
 
 pub fn fit(
     source: &Source,
-    reference: &Reference,
+    reference: &Sheet,
     surface: &mut Surface,
+    lineage: &mut Lineage,
     progress: &Progress,
 ) -> Result<(), Cancelled> {
-    let rounds = 8.0f32 as usize;
-    let start = surface.positions.clone();
-    let normals: Vec<_> =
-        surface.triangles.iter().map(|&t| surface.normal(t).normalize_or_zero()).collect();
-    let pieces: Vec<_> = surface.origins.iter().map(|&origin| source.piece_of(origin)).collect();
-    let mut inward = source_samples(source, reference, surface, &pieces);
-    let mut outward = level_samples(source, surface, &pieces);
-    for round in 0..rounds {
-        let positions: Vec<_> = surface.positions.iter().map(|&position| position.into()).collect();
-        let level = SurfaceIndex::new(&positions, &surface.triangles);
-        inward.par_iter_mut().with_min_len(PARALLEL_TIES).try_for_each(|tie| {
-            if let Some(closest) = level.closest_among(tie.goal.into(), |t| pieces[t] == tie.piece)
-            {
-                (tie.triangle, tie.barycentrics) =
-                    (closest.triangle as u32, closest.barycentrics.into());
-                tie.aim(surface);
-            }
-            progress.advance(0.0)
-        })?;
-        outward.par_iter_mut().with_min_len(PARALLEL_TIES).try_for_each(|tie| {
-            let is_own = |t: usize| source.piece_of(reference.origins[t]) == tie.piece;
-            if let Some(closest) = reference.index.closest_among(tie.place(surface).into(), is_own)
-            {
-                tie.goal = closest.position.into();
-                tie.aim(surface);
-            }
-            progress.advance(0.0)
-        })?;
-        let _ = round;
-        reweigh(&mut inward, &mut outward);
-        let before = surface.positions.clone();
-        relax(surface, &inward, &outward);
-        undo_flips(surface, &normals, &before);
-        progress.advance(1.0 / rounds as f32)?;
+    let mut level = Sheet::new(surface);
+    let start = Start::new(source, surface, &level);
+    let mut ties = Ties::new(source, reference, &level, surface, lineage);
+    ties.renew(source, reference, &level, f32::INFINITY, progress)?;
+    ties.prune(2 * surface.triangles.len() + 500);
+
+    let (mut least, mut best) = (f32::INFINITY, start.positions.clone());
+    for round in 0..=ROUNDS {
+        ties.renew(source, reference, &level, ties.mean_length() * DOUBT, progress)?;
+        let longest = ties.all.iter().map(|tie| tie.length).fold(1e-12, f32::max);
+        if longest * ties.mean_length() < least {
+            least = longest * ties.mean_length();
+            best.clone_from(&surface.positions);
+        }
+        if round < ROUNDS {
+            boost_longest(&mut ties.all, longest, surface.triangles.len());
+            let before = surface.positions.clone();
+            relax(surface, &ties.all, &start);
+            rein_in(surface, &ties.all, &before);
+            undo_flips(surface, &start.normals, &before);
+            level.follow(surface);
+            progress.advance(1.0 / ROUNDS as f32)?;
+        }
     }
-    for ((quadric, &new), old) in surface.quadrics.iter_mut().zip(&surface.positions).zip(start) {
+    surface.positions = best;
+    for ((quadric, &new), old) in
+        surface.quadrics.iter_mut().zip(&surface.positions).zip(start.positions)
+    {
         *quadric = quadric.about(new - old);
     }
     Ok(())
 }
 
-impl Tie {
-    fn place(&self, surface: &Surface) -> Vec3A {
-        let [a, b, c] = surface.corner_positions(surface.triangles[self.triangle as usize]);
-        a + (b - a) * self.barycentrics.y + (c - a) * self.barycentrics.z
-    }
-
-    fn aim(&mut self, surface: &Surface) {
-        let gap = self.goal - self.place(surface);
-        self.length = gap.length();
-        self.direction = match self.length > 1e-6 {
-            true => gap / self.length,
-            false => surface.normal(surface.triangles[self.triangle as usize]).normalize_or_zero(),
-        };
-    }
+/// The level before the fit.
+struct Start {
+    positions: Vec<Vec3A>,
+    normals: Vec<Vec3A>,
+    /// What ties cannot see: the cost to seams and attributes of leaving `positions`, if any.
+    appearance: Vec<Quadric>,
 }
 
-fn spread(index: usize) -> Vec3A {
-    let (u, v) = (
-        (index as f64 * 0.754_877_666_246_692_7 + 0.3).fract() as f32,
-        (index as f64 * 0.569_840_290_998_053_2 + 0.3).fract() as f32,
-    );
-    let (u, v) = if u + v > 1.0 { (1.0 - u, 1.0 - v) } else { (u, v) };
-    Vec3A::new(1.0 - u - v, u, v)
-}
-
-fn source_samples(
-    source: &Source,
-    reference: &Reference,
-    surface: &Surface,
-    pieces: &[u32],
-) -> Vec<Tie> {
-    let present: FxHashSet<_> = pieces.iter().copied().collect();
-    let mut ties = Vec::new();
-    let corners = |t: &[u32; 3]| t.map(|p| Vec3A::from(reference.positions[p as usize]));
-    let area = |t: &[u32; 3]| {
-        let [a, b, c] = corners(t);
-        (b - a).cross(c - a).length() / 2.0
-    };
-    let total: f32 = reference.triangles.iter().map(|t| f64::from(area(t))).sum::<f64>() as f32;
-    let count = surface.triangles.len() as f32 * 3.0f32;
-    let mut seen = vec![false; reference.positions.len()];
-    let mut owed = 0.5;
-    for (triangle, &origin) in reference.triangles.iter().zip(&reference.origins) {
-        let piece = source.piece_of(origin);
-        if !present.contains(&piece) {
-            continue;
-        }
-        let importance = source.weight(origin).sqrt();
-        let [a, b, c] = corners(triangle);
-        let tie = Tie { piece, importance, ..Tie::default() };
-        owed += area(triangle) / total * count;
-        while owed >= 1.0 {
-            owed -= 1.0;
-            let w = spread(ties.len());
-            ties.push(Tie { goal: a * w.x + b * w.y + c * w.z, weight: 0.5 / count, ..tie });
-        }
-        for &point in triangle {
-            if !std::mem::replace(&mut seen[point as usize], true) {
-                ties.push(Tie {
-                    goal: reference.positions[point as usize].into(),
-                    weight: 0.5 / reference.positions.len() as f32,
-                    ..tie
-                });
-            }
-        }
-    }
-    ties
-}
-
-fn level_samples(source: &Source, surface: &Surface, pieces: &[u32]) -> Vec<Tie> {
-    let total: f32 = surface.triangles.iter().map(|&t| surface.normal(t).length()).sum();
-    let mut ties = Vec::new();
-    let mut seen = vec![false; surface.positions.len()];
-    for (index, &triangle) in surface.triangles.iter().enumerate() {
-        let share = surface.normal(triangle).length() / total.max(1e-30);
-        let importance = source.weight(surface.origins[index]).sqrt();
-        let tie = Tie {
-            triangle: index as u32,
-            piece: pieces[index],
-            importance,
-            weight: share * 0.3,
-            ..Tie::default()
-        };
-        ties.push(Tie { barycentrics: Vec3A::splat(1.0 / 3.0), weight: share * 0.5, ..tie });
-        for corner in 0..3 {
-            if triangle[corner] < triangle[(corner + 1) % 3] {
-                ties.push(Tie {
-                    barycentrics: (Vec3A::AXES[corner] + Vec3A::AXES[(corner + 1) % 3]) / 2.0,
-                    ..tie
-                });
-            }
-            if !std::mem::replace(&mut seen[triangle[corner] as usize], true) {
-                ties.push(Tie { barycentrics: Vec3A::AXES[corner], weight: share * 0.15, ..tie });
-            }
-        }
-    }
-    ties
-}
-
-fn reweigh(inward: &mut [Tie], outward: &mut [Tie]) {
-    let longest =
-        inward.iter().chain(&*outward).map(|tie| tie.length * tie.importance).fold(1e-12, f32::max);
-    let unit = 1.0 / inward.len().min(outward.len()) as f32;
-    for tie in inward.iter_mut().chain(outward) {
-        let excess = (tie.length * tie.importance / longest - 0.5f32).max(0.0) / (1.0 - 0.5f32);
-        tie.boost += excess * (unit * 2.0f32 + tie.boost * 0.5f32);
+impl Start {
+    fn new(source: &Source, surface: &Surface, level: &Sheet) -> Self {
+        let edge = surface.typical_edge();
+        let (mut appearance, _) =
+            Planes { source, surface, fans: level.fans(), edge }.of_appearance();
+        // Quadrics count the area three times over. The ties' weights sum to two.
+        let area = (edge * edge * surface.triangles.len() as f32 / 2.0).max(1e-20);
+        appearance.iter_mut().for_each(|quadric| *quadric = quadric.scaled(2.0 / (3.0 * area)));
+        let normals = surface.triangles.iter().map(|&t| surface.normal(t).normalize_or_zero());
+        Self { positions: surface.positions.clone(), normals: normals.collect(), appearance }
     }
 }
 
-fn relax(surface: &mut Surface, inward: &[Tie], outward: &[Tie]) {
-    let ties = || inward.iter().chain(outward);
+/// Ties of over half the greatest length gain weight, and faster the more they have gained.
+fn boost_longest(ties: &mut [Tie], longest: f32, triangle_count: usize) {
+    let unit = 0.7 / triangle_count as f32;
+    for tie in ties {
+        tie.boost += (2.0 * tie.length / longest - 1.0).max(0.0) * (unit + tie.boost / 2.0);
+    }
+}
+
+/// A few Jacobi sweeps. Charging each corner for a tie by its barycentric share overestimates
+/// the curvature, so that the steps cannot diverge although all points move at once.
+fn relax(surface: &mut Surface, ties: &[Tie], start: &Start) {
     let weight = |tie: &Tie| (tie.weight + tie.boost) * tie.importance * tie.importance;
-    let mut stiffness = vec![Quadric::default(); surface.positions.len()];
-    for tie in ties() {
+    let active = || ties.iter().filter(|tie| weight(tie) > 0.0);
+    let mut stiffness = start.appearance.clone();
+    stiffness.resize(surface.positions.len(), Quadric::default());
+    for tie in active() {
         let plane = Quadric::square_of(tie.direction, 0.0, weight(tie));
-        for (point, share) in
-            surface.triangles[tie.triangle as usize].into_iter().zip(tie.barycentrics.to_array())
-        {
-            stiffness[point as usize] += plane.scaled(share);
+        for (corner, point) in surface.triangles[tie.triangle as usize].into_iter().enumerate() {
+            stiffness[point as usize] += plane.scaled(tie.barycentrics[corner]);
         }
     }
-    for _ in 0..3.0f32 as usize {
+    for _ in 0..SWEEPS_PER_ROUND {
         let mut slopes = vec![Vec3A::ZERO; surface.positions.len()];
-        for tie in ties() {
-            let pull =
-                tie.direction * (weight(tie) * tie.direction.dot(tie.place(surface) - tie.goal));
-            for (point, share) in surface.triangles[tie.triangle as usize]
-                .into_iter()
-                .zip(tie.barycentrics.to_array())
-            {
-                slopes[point as usize] += pull * share;
+        for (point, quadric) in start.appearance.iter().enumerate() {
+            slopes[point] = quadric.times(surface.positions[point] - start.positions[point]);
+        }
+        for tie in active() {
+            let points = surface.triangles[tie.triangle as usize];
+            let [a, b, c] = surface.corner_positions(points);
+            let gap = a - tie.goal + (b - a) * tie.barycentrics.y + (c - a) * tie.barycentrics.z;
+            let slope = tie.direction * (weight(tie) * tie.direction.dot(gap));
+            for (corner, point) in points.into_iter().enumerate() {
+                slopes[point as usize] += slope * tie.barycentrics[corner];
             }
         }
-        for (point, position) in
-            surface.positions.iter_mut().enumerate().filter(|(p, _)| !surface.locked[*p])
-        {
-            *position +=
-                stiffness[point].with_linear(slopes[point]).minimum(Vec3A::ZERO, 0.02f32) * 1.5f32;
+        for point in (0..slopes.len()).filter(|&point| !surface.locked[point]) {
+            let step = stiffness[point].with_linear(slopes[point]).minimum(DAMPING);
+            surface.positions[point] += step * OVERRELAXATION;
         }
     }
 }
 
+fn rein_in(surface: &mut Surface, ties: &[Tie], before: &[Vec3A]) {
+    let mut longest = vec![0f32; before.len()];
+    for tie in ties {
+        let length = tie.length / tie.importance;
+        for point in surface.triangles[tie.triangle as usize] {
+            longest[point as usize] = longest[point as usize].max(length);
+        }
+    }
+    for ((position, &before), longest) in surface.positions.iter_mut().zip(before).zip(longest) {
+        // What fits to within rounding stays exactly where it is.
+        let reach = if longest > 1e-6 { longest * REACH } else { 0.0 };
+        *position = before + (*position - before).clamp_length_max(reach);
+    }
+}
+
+/// Puts back the points of faces that have turned too far from how they lay before the fit.
 fn undo_flips(surface: &mut Surface, normals: &[Vec3A], before: &[Vec3A]) {
-    loop {
-        let mut has_undone = false;
-        for (index, &normal) in normals.iter().enumerate() {
-            let triangle = surface.triangles[index];
+    let mut has_undone = true;
+    while std::mem::take(&mut has_undone) {
+        for (&triangle, &normal) in surface.triangles.iter().zip(normals) {
             let now = surface.normal(triangle);
-            if now.dot(normal) < 0.5f32 * now.length() {
+            if now.dot(normal) < MIN_TURN_COSINE * now.length() {
                 for point in triangle.map(|point| point as usize) {
                     has_undone |= surface.positions[point] != before[point];
                     surface.positions[point] = before[point];
                 }
             }
-        }
-        if !has_undone {
-            return;
         }
     }
 }

@@ -1,7 +1,5 @@
 //! What became of each point, wedge and triangle: the collapse map that morphing needs.
 
-use std::ops::Range;
-
 use glam::Vec3;
 use rustc_hash::FxHashMap;
 
@@ -55,8 +53,23 @@ impl Lineage {
         }
     }
 
-    pub fn drop_triangles(&mut self, triangles: Range<usize>) {
-        self.dropped[triangles].fill(true);
+    /// For each name of a point, the number in `surface` of the point that took it in.
+    pub fn successors(&mut self, names: &[u32], surface: &Surface) -> Vec<Option<u32>> {
+        let by_name = inverse(&surface.point_names, self.points.len());
+        names
+            .iter()
+            .map(|&name| Some(by_name[self.points.find(name) as usize]).filter(|&p| p != NONE))
+            .collect()
+    }
+
+    pub fn is_dropped(&self, triangle: u32) -> bool {
+        self.dropped[triangle as usize]
+    }
+
+    pub fn drop_triangles(&mut self, is_doomed: impl Fn(u32) -> bool) {
+        (0..)
+            .zip(&mut self.dropped)
+            .for_each(|(origin, dropped)| *dropped = *dropped || is_doomed(origin));
     }
 
     pub fn map(

@@ -43,25 +43,39 @@ impl Steps {
         steps
     }
 
-    /// Visits the steps that a point offers. One point offers each, so none is priced twice.
-    #[inline]
-    pub fn for_each_choice(&self, mesh: &Collapser, point: u32, mut visit: impl FnMut(u32)) {
-        let is_open = mesh.is_open[point as usize];
-        if self.operator == Operator::Cell {
-            let cell = self.leads[point as usize];
-            if cell != NONE && self.cells[cell as usize].iter().all(|&p| mesh.successor(p) == p) {
-                visit(cell);
+    /// Lists the steps that a point offers. One point offers each, so none is priced twice.
+    #[inline(always)]
+    pub fn list_choices(&self, mesh: &Collapser, point: u32, choices: &mut Vec<u32>) {
+        choices.clear();
+        let is_open = mesh.surface.is_open[point as usize];
+        let fan = mesh.fan(point);
+        match self.operator {
+            Operator::Edge | Operator::Pair => {
+                // Branchless, since whether a neighbour's number is higher is a toss of a coin.
+                let around = mesh.fans.around(point);
+                choices.resize(around.len(), 0);
+                let mut count = 0;
+                for &triangle in around {
+                    let points = mesh.surface.triangles[triangle as usize];
+                    let [next, _] = others(points, point);
+                    choices[count] = next;
+                    count += usize::from((points[0] != NONE) & ((next > point) | is_open));
+                }
+                choices.truncate(count);
             }
-            return;
-        }
-        for (triangle, points) in mesh.fan(point) {
-            let [next, previous] = others(points, point);
-            match self.operator {
-                Operator::Triangle if points[0] == point => visit(triangle),
-                Operator::Edge | Operator::Pair if next > point || is_open => visit(next),
-                Operator::Vertex if is_open => [next, previous].into_iter().for_each(&mut visit),
-                Operator::Vertex => visit(next),
-                _ => {}
+            Operator::Triangle => {
+                choices.extend(fan.filter(|(_, t)| t[0] == point).map(|(t, _)| t))
+            }
+            Operator::Vertex => {
+                let sides = 1 + usize::from(is_open);
+                choices.extend(fan.flat_map(|(_, t)| others(t, point).into_iter().take(sides)));
+            }
+            Operator::Cell => {
+                let is_whole = |&cell: &u32| {
+                    cell != NONE
+                        && self.cells[cell as usize].iter().all(|&p| mesh.successor(p) == p)
+                };
+                choices.extend(Some(self.leads[point as usize]).filter(is_whole));
             }
         }
         if let Some(&partner) = self.partners.get(point as usize).filter(|&&p| p != NONE)
@@ -70,34 +84,29 @@ impl Steps {
             && mesh.fan(point).next().is_some()
             && mesh.fan(partner).next().is_some()
         {
-            visit(partner);
+            choices.push(partner);
         }
     }
 
-    /// Calls `with` on the points of a step.
-    #[inline]
-    pub fn with_group<T>(
-        &self,
-        mesh: &Collapser,
-        point: u32,
-        choice: u32,
-        with: impl FnOnce(&[u32]) -> T,
-    ) -> T {
-        match self.operator {
-            Operator::Edge | Operator::Pair | Operator::Vertex => with(&[point, choice]),
-            Operator::Triangle => with(&mesh.surface.triangles[choice as usize]),
-            Operator::Cell => with(&self.cells[choice as usize]),
-        }
+    /// Whether a choice is the other end of a pair, which is what the hot paths are made for.
+    #[inline(always)]
+    pub fn are_pairs(&self) -> bool {
+        !matches!(self.operator, Operator::Triangle | Operator::Cell)
     }
 
-    /// A step's points, if none of them has been merged away since it was offered.
-    #[inline]
-    pub fn group(&self, mesh: &Collapser, point: u32, choice: u32) -> Option<Group> {
-        self.with_group(mesh, point, choice, |points| {
-            let mut group = Group { points: [0; MAX_GROUP], len: points.len() };
-            group.points[..points.len()].copy_from_slice(points);
-            points.iter().all(|&p| p != NONE && mesh.successor(p) == p).then_some(group)
-        })
+    /// The points of a step. Some may have been merged away since it was offered.
+    #[inline(always)]
+    pub fn group(&self, mesh: &Collapser, point: u32, choice: u32) -> Group {
+        let points = match self.operator {
+            Operator::Edge | Operator::Pair | Operator::Vertex => {
+                return Group { points: [point, choice, 0, 0, 0, 0, 0, 0], len: 2 };
+            }
+            Operator::Triangle => &mesh.surface.triangles[choice as usize][..],
+            Operator::Cell => &self.cells[choice as usize],
+        };
+        let mut group = Group { points: [0; MAX_GROUP], len: points.len() };
+        group.points[..points.len()].copy_from_slice(points);
+        group
     }
 }
 
@@ -106,9 +115,11 @@ pub struct Group {
     len: usize,
 }
 
-impl Group {
-    #[inline]
-    pub fn points(&self) -> &[u32] {
+impl std::ops::Deref for Group {
+    type Target = [u32];
+
+    #[inline(always)]
+    fn deref(&self) -> &[u32] {
         &self.points[..self.len]
     }
 }

@@ -6,8 +6,10 @@ use std::collections::BinaryHeap;
 use rayon::prelude::*;
 
 use super::Stop;
-use super::collapse::{Collapser, PARALLEL_POINTS};
+use super::collapse::Collapser;
+use super::legality::Star;
 use super::operators::Steps;
+use super::surface::{DEAD, PARALLEL_POINTS};
 use crate::progress::{Cancelled, Progress};
 use crate::settings::{Order, Quality};
 
@@ -25,11 +27,19 @@ struct Offer {
     is_wary: bool,
 }
 
+/// What one thread needs to price steps without allocating.
+#[derive(Default)]
+struct Scratch {
+    choices: Vec<u32>,
+    star: Star,
+}
+
 pub struct Driver<'a, 'b> {
     mesh: &'b mut Collapser<'a>,
     steps: Steps,
     offers: Vec<Offer>,
     target: usize,
+    scratch: Scratch,
     pub evaluations: u64,
 }
 
@@ -37,7 +47,7 @@ impl<'a, 'b> Driver<'a, 'b> {
     pub fn new(mesh: &'b mut Collapser<'a>, steps: Steps, target: usize) -> Self {
         let unpriced = Offer { cost: f32::INFINITY, choice: 0, is_stale: true, is_wary: false };
         let offers = vec![unpriced; mesh.surface.positions.len()];
-        Self { mesh, steps, offers, target, evaluations: 0 }
+        Self { mesh, steps, offers, target, scratch: Scratch::default(), evaluations: 0 }
     }
 
     /// Collapses until the target is met or no step is left.
@@ -49,37 +59,35 @@ impl<'a, 'b> Driver<'a, 'b> {
             Order::Eager => self.run_queue(true, &mut report)?,
         }
         report.update(0)?;
-        Ok(if self.excess() == 0 { Stop::Target } else { self.commonest_refusal() })
+        Ok(if self.excess() == 0 { Stop::Target } else { self.obstacle() })
     }
 
     fn run_passes(&mut self, report: &mut Report) -> Result<(), Cancelled> {
         // The share of the offers that one pass may take. With more, dear steps go before the
         // cheap ones that this pass uncovers.
         let usual_share = match self.mesh.source.settings.quality {
-            Quality::Fast => 0.35f32,
-            Quality::Best => 0.2f32,
+            Quality::Fast => 0.45,
+            Quality::Best => 0.3,
         };
         let mut boost = 1.0;
+        let mut has_moved = vec![false; self.offers.len()];
         while self.excess() > 0 {
-            self.price_stale_offers();
-            let offers = (0..).zip(&self.offers).filter(|(_, offer)| offer.cost.is_finite());
-            let mut ranking: Vec<_> =
-                offers.map(|(point, offer)| rank(offer.cost, point)).collect();
+            let mut ranking = self.renew_offers(&has_moved);
             if ranking.is_empty() {
                 break;
             }
-            let usual = (ranking.len() as f32 * usual_share).min(self.excess() as f32 * 1.0f32);
+            let usual = (ranking.len() as f32 * usual_share).min(self.excess() as f32);
             let count = ((usual * boost) as usize).clamp(1, ranking.len());
             let limit = cost_of(*ranking.select_nth_unstable(count - 1).1);
             ranking.truncate(count);
             ranking.par_sort_unstable();
 
             let mut taken = 0;
-            for point in self.independent(&ranking) {
+            for point in self.independent(&ranking, &mut has_moved) {
                 if self.excess() == 0 {
                     break;
                 }
-                taken += usize::from(self.take(point, limit, |_| {}).is_some());
+                taken += usize::from(self.take(point, limit));
                 report.count_collapse(self.excess())?;
             }
             // Around one busy point, or among refusals, passes would otherwise crawl.
@@ -89,32 +97,62 @@ impl<'a, 'b> Driver<'a, 'b> {
         Ok(())
     }
 
-    /// The cheapest offers that share no point and do not overshoot the target, in memory order.
-    fn independent(&self, ranking: &[u64]) -> Vec<u32> {
-        let mut is_claimed = vec![false; self.offers.len()];
-        let mut is_chosen = vec![false; self.offers.len()];
-        let mut removed = 0;
-        for point in ranking.iter().map(|&rank| rank as u32) {
-            self.steps.with_group(self.mesh, point, self.offers[point as usize].choice, |group| {
-                if group.iter().all(|&member| !is_claimed[member as usize]) {
-                    group.iter().for_each(|&member| is_claimed[member as usize] = true);
-                    is_chosen[point as usize] = true;
-                    removed += 2 * (group.len() - 1);
+    /// Prices what is stale on all cores, and returns a rank for each offer. A collapse makes
+    /// the steps around it dearer, so an offer stands until one of its own points has moved.
+    fn renew_offers(&mut self, has_moved: &[bool]) -> Vec<u64> {
+        let (mesh, steps) = (&*self.mesh, &self.steps);
+        let renew = |(chunk, offers): (usize, &mut [Offer])| {
+            let (mut scratch, mut evaluations) = (Scratch::default(), 0);
+            let mut ranking = Vec::with_capacity(offers.len());
+            for (point, offer) in ((chunk * PARALLEL_POINTS) as u32..).zip(offers) {
+                if mesh.fans.around(point).is_empty() {
+                    continue;
                 }
-            });
-            if removed >= self.excess() {
+                let is_doubtful =
+                    offer.is_stale | offer.is_wary | offer.cost.is_infinite() | !steps.are_pairs();
+                if is_doubtful || has_moved[point as usize] | has_moved[offer.choice as usize] {
+                    evaluations += price(mesh, steps, point, offer, &mut scratch);
+                }
+                ranking.extend(offer.cost.is_finite().then(|| rank(offer.cost, point)));
+            }
+            (ranking, evaluations)
+        };
+        let (rankings, evaluations): (Vec<_>, Vec<u64>) =
+            self.offers.par_chunks_mut(PARALLEL_POINTS).enumerate().map(renew).unzip();
+        self.evaluations += evaluations.iter().sum::<u64>();
+        rankings.concat()
+    }
+
+    /// The cheapest offers that share no point and do not overshoot the target, in memory order.
+    fn independent(&self, ranking: &[u64], is_claimed: &mut [bool]) -> Vec<u32> {
+        is_claimed.fill(false);
+        // A bit for each point: small enough to stay in the cache, and sorted for free.
+        let mut chosen = vec![0u64; self.offers.len().div_ceil(64)];
+        let (mut removed, excess) = (0, self.excess());
+        for point in ranking.iter().map(|&rank| rank as u32) {
+            let group = self.steps.group(self.mesh, point, self.offers[point as usize].choice);
+            let is_free =
+                group.iter().fold(true, |all, &member| all & !is_claimed[member as usize]);
+            group.iter().for_each(|&member| is_claimed[member as usize] |= is_free);
+            chosen[point as usize / 64] |= u64::from(is_free) << (point % 64);
+            removed += usize::from(is_free) * 2 * (group.len() - 1);
+            if removed >= excess {
                 break;
             }
         }
-        (0..).zip(is_chosen).filter(|&(_, is_chosen)| is_chosen).map(|(point, _)| point).collect()
+        let mut points = Vec::with_capacity(removed / 2);
+        for (word, mut bits) in (0..).zip(chosen) {
+            while bits != 0 {
+                points.push(word * 64 + bits.trailing_zeros());
+                bits &= bits - 1;
+            }
+        }
+        points
     }
 
     fn run_queue(&mut self, is_eager: bool, report: &mut Report) -> Result<(), Cancelled> {
-        self.price_stale_offers();
-        let offers = (0..).zip(&self.offers).filter(|(_, offer)| offer.cost.is_finite());
-        let mut queue: BinaryHeap<_> =
-            offers.map(|(p, offer)| Reverse(rank(offer.cost, p))).collect();
-        let mut changed = Vec::new();
+        let mut queue: BinaryHeap<_> = self.renew_offers(&[]).into_iter().map(Reverse).collect();
+        let mut urgent = Vec::new();
         while self.excess() > 0
             && let Some(Reverse(front)) = queue.pop()
         {
@@ -122,17 +160,26 @@ impl<'a, 'b> Driver<'a, 'b> {
             if cost_of(front) != offer.cost {
                 continue;
             }
-            if !offer.is_stale && self.take(point, offer.cost, |near| changed.push(near)).is_some()
-            {
+            urgent.push(point);
+            if !offer.is_stale {
+                let group = self.steps.group(self.mesh, point, offer.choice);
+                let around = group.iter().flat_map(|&member| self.mesh.fan(member));
+                urgent
+                    .extend(around.flat_map(|(_, triangle)| triangle).chain(group.iter().copied()));
+                if self.take(point, offer.cost) {
+                    urgent.iter().for_each(|&near| self.offers[near as usize].is_stale = true);
+                    report.count_collapse(self.excess())?;
+                }
                 // A point with no offer is not in the queue, so it would never come to the front.
-                changed.retain(|&near| is_eager || self.offers[near as usize].cost.is_infinite());
-                report.count_collapse(self.excess())?;
+                urgent.retain(|&near| {
+                    is_eager || near == point || self.offers[near as usize].cost.is_infinite()
+                });
             }
-            changed.push(point);
-            for point in changed.drain(..) {
+            for point in urgent.drain(..) {
                 let offer = &mut self.offers[point as usize];
                 if offer.is_stale {
-                    self.evaluations += price(self.mesh, &self.steps, point, offer);
+                    self.evaluations +=
+                        price(self.mesh, &self.steps, point, offer, &mut self.scratch);
                     queue.extend(offer.cost.is_finite().then(|| Reverse(rank(offer.cost, point))));
                 }
             }
@@ -141,55 +188,40 @@ impl<'a, 'b> Driver<'a, 'b> {
     }
 
     /// Makes the step that a point offers, unless it proves illegal or dearer than `limit`.
-    /// `changed` hears of each point whose offer that makes stale.
-    #[inline]
-    fn take(&mut self, point: u32, limit: f32, mut changed: impl FnMut(u32)) -> Option<()> {
+    fn take(&mut self, point: u32, limit: f32) -> bool {
         let offer = &mut self.offers[point as usize];
         offer.is_stale = true;
-        let group = self.steps.group(self.mesh, point, offer.choice)?;
-        let plan = match *group.points() {
-            [a, b] => self.mesh.plan(&[a, b]),
-            ref points => self.mesh.plan(points),
-        };
-        // Under the limit by its estimate, a step must not fail it by rounding.
-        let Some(plan) = plan.ok().filter(|plan| plan.cost <= limit * 1.001) else {
-            offer.is_wary = true;
-            return None;
-        };
-        let mut touch = |offers: &mut [Offer], near: u32| {
-            offers[near as usize].is_stale = true;
-            changed(near);
-        };
-        for &member in group.points() {
-            for (_, triangle) in self.mesh.fan(member) {
-                triangle.into_iter().for_each(|near| touch(&mut self.offers, near));
+        let (mesh, star) = (&mut *self.mesh, &mut self.scratch.star);
+        let is_taken = match self.steps.are_pairs() {
+            true => collapse_within(mesh, &[point, offer.choice], star, limit),
+            false => {
+                collapse_within(mesh, &self.steps.group(mesh, point, offer.choice), star, limit)
             }
-        }
-        self.mesh.apply(group.points(), plan.position);
-        Some(())
+        };
+        offer.is_wary = !is_taken;
+        is_taken
     }
 
-    fn price_stale_offers(&mut self) {
-        let offers = self.offers.par_iter_mut().enumerate().with_min_len(PARALLEL_POINTS);
-        self.evaluations += offers
-            .filter(|(_, offer)| offer.is_stale)
-            .map(|(point, offer)| price(self.mesh, &self.steps, point as u32, offer))
-            .sum::<u64>();
-    }
-
-    fn commonest_refusal(&self) -> Stop {
-        let mut counts = [Stop::Flips, Stop::Topology, Stop::Locked].map(|stop| (0, stop));
+    /// What the user can change comes first, unless it accounts for few of the refusals.
+    fn obstacle(&mut self) -> Stop {
+        let mut counts = [Stop::Locked, Stop::Topology, Stop::Flips].map(|stop| (0, stop));
+        let Scratch { choices, star } = &mut self.scratch;
         for point in 0..self.offers.len() as u32 {
-            self.steps.for_each_choice(self.mesh, point, |choice| {
-                let plan = self.steps.with_group(self.mesh, point, choice, |g| self.mesh.plan(g));
+            self.steps.list_choices(self.mesh, point, choices);
+            for &choice in &*choices {
+                let refusal =
+                    self.mesh.plan(&self.steps.group(self.mesh, point, choice), star).err();
                 counts
                     .iter_mut()
-                    .filter(|c| plan.is_err_and(|stop| stop == c.1))
-                    .for_each(|c| c.0 += 1);
-            });
+                    .filter(|count| Some(count.1) == refusal)
+                    .for_each(|count| count.0 += 1);
+            }
         }
-        let commonest = counts.into_iter().filter(|&(count, _)| count > 0).max_by_key(|c| c.0);
-        commonest.map_or(Stop::Minimum, |(_, stop)| stop)
+        let all: usize = counts.iter().map(|(count, _)| count).sum();
+        counts
+            .into_iter()
+            .find(|(count, _)| count * 8 > all)
+            .map_or(Stop::Minimum, |(_, stop)| stop)
     }
 
     #[inline]
@@ -198,21 +230,42 @@ impl<'a, 'b> Driver<'a, 'b> {
     }
 }
 
+#[inline(always)]
+fn collapse_within(mesh: &mut Collapser, group: &[u32], star: &mut Star, limit: f32) -> bool {
+    if group.iter().any(|&point| point == DEAD[0] || mesh.successor(point) != point) {
+        return false;
+    }
+    // Under the limit by its estimate, a step must not fail it by rounding.
+    let plan = mesh.plan(group, star).ok().filter(|plan| plan.cost <= limit * 1.01);
+    if let Some(plan) = plan {
+        mesh.apply(group, star, plan.position);
+    }
+    plan.is_some()
+}
+
 /// Renews a point's offer, and returns how many steps that priced.
-#[inline]
-fn price(mesh: &Collapser, steps: &Steps, point: u32, offer: &mut Offer) -> u64 {
-    let (mut best, mut evaluations) = (u64::MAX, 0);
-    steps.for_each_choice(mesh, point, |choice| {
-        evaluations += 1;
-        let cost = match offer.is_wary {
-            true => steps.with_group(mesh, point, choice, |g| mesh.plan(g).map(|plan| plan.cost)),
-            false => steps.with_group(mesh, point, choice, |group| mesh.estimate(group)),
+fn price(
+    mesh: &Collapser,
+    steps: &Steps,
+    point: u32,
+    offer: &mut Offer,
+    scratch: &mut Scratch,
+) -> u64 {
+    let Scratch { choices, star } = scratch;
+    steps.list_choices(mesh, point, choices);
+    let mut best = rank(f32::INFINITY, 0);
+    for &choice in &*choices {
+        let cost = if offer.is_wary {
+            mesh.plan(&steps.group(mesh, point, choice), star).map(|plan| plan.cost)
+        } else if steps.are_pairs() {
+            mesh.estimate(&[point, choice])
+        } else {
+            mesh.estimate(&steps.group(mesh, point, choice))
         };
         best = best.min(cost.map_or(u64::MAX, |cost| rank(cost, choice)));
-    });
-    let cost = if cost_of(best).is_finite() { cost_of(best) } else { f32::INFINITY };
-    *offer = Offer { cost, choice: best as u32, is_stale: false, is_wary: offer.is_wary };
-    evaluations
+    }
+    *offer = Offer { cost: cost_of(best), choice: best as u32, is_stale: false, ..*offer };
+    choices.len() as u64
 }
 
 /// A cost and a number in one key. Costs are never negative, so their bits sort as they do.

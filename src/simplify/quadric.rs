@@ -18,9 +18,18 @@ pub struct Quadric {
     pub area: f32,
 }
 
+struct Factors {
+    /// L below its diagonal.
+    lower: [f32; 3],
+    /// D⁻¹L⁻¹b.
+    scaled: [f32; 3],
+    /// bᵀA⁻¹b.
+    drop: f32,
+}
+
 impl Quadric {
     /// weight·(gradient·x + value)². For a unit gradient, that is the squared distance to a plane.
-    #[inline]
+    #[inline(always)]
     pub fn square_of(gradient: Vec3A, value: f32, weight: f32) -> Self {
         let weighted = gradient * weight;
         Self {
@@ -32,48 +41,66 @@ impl Quadric {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn at(&self, x: Vec3A) -> f32 {
         (self.times(x) + self.linear * 2.0).dot(x) + self.constant
     }
 
     /// The same function about an origin that lies at `offset` from the present one.
-    #[inline]
+    #[inline(always)]
     pub fn about(&self, offset: Vec3A) -> Self {
         let linear = self.times(offset) + self.linear;
         Self { linear, constant: (linear + self.linear).dot(offset) + self.constant, ..*self }
     }
 
-    /// Where Q is least, drawn towards `anchor` with a share `pull` of A's trace. That decides
+    /// Where Q is least, drawn towards the origin with a share `pull` of A's trace. That decides
     /// the directions in which A is singular, as on a plane or a crease.
-    #[inline]
-    pub fn minimum(&self, anchor: Vec3A, pull: f32) -> Vec3A {
-        let [xx, yy, zz] = (self.squares + self.squares.element_sum() * pull).to_array();
-        let [xy, yz, zx] = self.products.to_array();
-        let [bx, by, bz] = (-(self.times(anchor) + self.linear)).to_array();
-        // LDLᵀ, which unlike Cramer's rule stays accurate for a nearly flat neighbourhood.
-        let (l10, l20) = (xy / xx, zx / xx);
-        let (d1, e) = (yy - l10 * xy, yz - l10 * zx);
-        let (l21, ry) = (e / d1, by - l10 * bx);
-        let z = (bz - l20 * bx - l21 * ry) / (zz - l20 * zx - l21 * e);
-        let y = ry / d1 - l21 * z;
-        let step = Vec3A::new(bx / xx - l10 * y - l20 * z, y, z);
-        if step.is_finite() { anchor + step } else { anchor }
+    #[inline(always)]
+    pub fn minimum(&self, pull: f32) -> Vec3A {
+        let Factors { lower: [yx, zx, zy], scaled: [x, y, z], .. } = self.factors(pull);
+        let y = y - zy * z;
+        let step = -Vec3A::new(x - yx * y - zx * z, y, z);
+        if step.is_finite() { step } else { Vec3A::ZERO }
+    }
+
+    /// Q plus the pull at [`Self::minimum`], found without it.
+    #[inline(always)]
+    pub fn least(&self, pull: f32) -> f32 {
+        self.constant - self.factors(pull).drop
+    }
+
+    /// A = LDLᵀ, which unlike Cramer's rule stays accurate for a nearly flat neighbourhood.
+    #[inline(always)]
+    fn factors(&self, pull: f32) -> Factors {
+        let pull = self.squares.element_sum() * pull + f32::MIN_POSITIVE;
+        let [xx, yy, zz] = (self.squares + pull).to_array();
+        let ([xy, yz, xz], [bx, by, bz]) = (self.products.to_array(), self.linear.to_array());
+        let over_x = xx.recip();
+        let (yx, zx) = (xy * over_x, xz * over_x);
+        let (over_y, rest) = ((yy - yx * xy).recip(), yz - yx * xz);
+        let (zy, ry) = (rest * over_y, by - yx * bx);
+        let rz = bz - zx * bx - zy * ry;
+        let scaled = [bx * over_x, ry * over_y, rz / (zz - zx * xz - zy * rest)];
+        Factors {
+            lower: [yx, zx, zy],
+            scaled,
+            drop: bx * scaled[0] + ry * scaled[1] + rz * scaled[2],
+        }
     }
 
     /// A·x.
-    #[inline]
+    #[inline(always)]
     pub fn times(&self, x: Vec3A) -> Vec3A {
         self.squares * x + self.products * x.yzx() + self.products.zxy() * x.zxy()
     }
 
     /// The same curvature, with the slope 2·`linear` at the origin.
-    #[inline]
+    #[inline(always)]
     pub fn with_linear(self, linear: Vec3A) -> Self {
         Self { linear, ..self }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn scaled(&self, factor: f32) -> Self {
         Self {
             squares: self.squares * factor,
@@ -88,7 +115,7 @@ impl Quadric {
 impl Add for Quadric {
     type Output = Self;
 
-    #[inline]
+    #[inline(always)]
     fn add(self, other: Self) -> Self {
         Self {
             squares: self.squares + other.squares,
@@ -101,7 +128,7 @@ impl Add for Quadric {
 }
 
 impl AddAssign for Quadric {
-    #[inline]
+    #[inline(always)]
     fn add_assign(&mut self, other: Self) {
         *self = *self + other;
     }
@@ -120,16 +147,16 @@ mod tests {
     fn three_planes_meet_at_their_corner_from_any_origin() {
         let (corner, origin) = (Vec3A::new(1.0, 2.0, 3.0), Vec3A::new(-1.0, 0.5, 2.0));
         let quadric = planes_through(corner, &[Vec3A::X, Vec3A::new(0.6, 0.8, 0.0), Vec3A::ONE]);
-        let found = quadric.about(origin).minimum(Vec3A::ZERO, 1e-7);
+        let found = quadric.about(origin).minimum(1e-7);
         assert!((found + origin).distance(corner) < 1e-3);
         assert!((quadric.about(origin).at(Vec3A::ZERO) - quadric.at(origin)).abs() < 1e-4);
     }
 
     #[test]
-    fn a_singular_quadric_stays_near_its_anchor() {
-        let anchor = Vec3A::new(5.0, 7.0, 1.0);
-        let on_plane = planes_through(Vec3A::ZERO, &[Vec3A::Z]).minimum(anchor, 1e-5);
-        assert!(on_plane.distance(anchor.with_z(0.0)) < 1e-4);
-        assert_eq!(Quadric::default().minimum(anchor, 1e-5), anchor);
+    fn a_singular_quadric_stays_near_its_origin() {
+        let on_plane = planes_through(Vec3A::ONE, &[Vec3A::Z]);
+        assert!(on_plane.minimum(1e-5).distance(Vec3A::Z) < 1e-4);
+        assert!(on_plane.least(1e-5) < 1e-4);
+        assert_eq!(Quadric::default().minimum(1e-5), Vec3A::ZERO);
     }
 }

@@ -3,14 +3,19 @@
 use std::sync::Arc;
 
 use super::collapse::Collapser;
-use super::fit::{Reference, fit};
+use super::fit::fit;
 use super::lineage::Lineage;
 use super::operators::Steps;
 use super::order::Driver;
 use super::surface::{DEAD, Surface};
+use super::ties::Sheet;
 use super::{Source, Stop};
 use crate::progress::{Cancelled, Progress};
-use crate::settings::{Operator, Quality};
+use crate::settings::Operator;
+
+/// The least share of its triangles that a round keeps, just under a chain's usual ratio. Longer
+/// rounds skip over ever more dead triangles, and use attribute gradients far from their faces.
+const LEAST_KEPT: f32 = 0.24;
 
 /// Some of the source's triangles, and what has become of them.
 #[derive(Clone)]
@@ -18,16 +23,15 @@ pub struct Reducer<'a> {
     source: &'a Source<'a>,
     surface: Surface,
     /// What `best` fits to.
-    reference: Option<Arc<Reference>>,
+    reference: Option<Arc<Sheet>>,
     rounds: u32,
     pub evaluations: u64,
 }
 
 impl<'a> Reducer<'a> {
-    pub fn new(source: &'a Source<'a>, includes: impl Fn(u32) -> bool) -> Self {
+    pub fn new(source: &'a Source<'a>, includes: impl Fn(u32) -> bool, is_fitted: bool) -> Self {
         let surface = Surface::new(source, includes);
-        let is_fitted = source.settings.quality == Quality::Best;
-        let reference = is_fitted.then(|| Arc::new(Reference::new(source, &surface)));
+        let reference = is_fitted.then(|| Arc::new(Sheet::new(&surface)));
         Self { source, surface, reference, rounds: 0, evaluations: 0 }
     }
 
@@ -41,6 +45,12 @@ impl<'a> Reducer<'a> {
 
     pub fn triangle_count(&self) -> usize {
         self.surface.triangles.len()
+    }
+
+    /// Keeps the points that `is_locked` picks by name where they are.
+    pub fn lock(&mut self, is_locked: impl Fn(u32) -> bool) {
+        let points = self.surface.locked.iter_mut().zip(&self.surface.point_names);
+        points.for_each(|(locked, &name)| *locked |= is_locked(name));
     }
 
     /// Removes triangles by their numbers in the source.
@@ -67,7 +77,7 @@ impl<'a> Reducer<'a> {
         let stop = self.collapse(target, lineage, &progress.stage(share))?;
         let has_changed = self.triangle_count() < before;
         if let Some(reference) = self.reference.as_ref().filter(|_| has_changed) {
-            fit(self.source, reference, &mut self.surface, &progress.stage(1.0 - share))?;
+            fit(self.source, reference, &mut self.surface, lineage, &progress.stage(1.0 - share))?;
         }
         Ok(stop)
     }
@@ -82,7 +92,7 @@ impl<'a> Reducer<'a> {
         // and where one grid offers nothing, another may.
         let (least_kept, mut tries) = match self.source.settings.operator {
             Operator::Cell => (0.8f32, 12),
-            _ => (0.24f32, 1),
+            _ => (LEAST_KEPT, 1),
         };
         let excess = self.triangle_count() - target;
         loop {

@@ -23,7 +23,10 @@ pub enum VertexClass {
 pub(super) enum EdgeKind {
     /// Only normals or tangents differ across it.
     Crease,
+    /// UVs or colours differ.
     Seam,
+    /// Parts differ.
+    Junction,
     /// Its triangles do not pair up, front with front.
     Tangle,
     Border,
@@ -51,12 +54,13 @@ pub(super) fn for_each_special_edge(
         let (points, wedges) =
             (surface.triangles[triangle as usize], surface.corners[triangle as usize]);
         let own = corner_of(points, point);
-        [([1, 2, 0][own], true), ([2, 0, 1][own], false)].map(|(end, is_outgoing)| Spoke {
+        let spoke = |end: usize, is_outgoing| Spoke {
             end: points[end],
             wedges: [wedges[own], wedges[end]],
             is_outgoing,
             triangle,
-        })
+        };
+        [spoke((own + 1) % 3, true), spoke((own + 2) % 3, false)]
     };
     // At nearly every point each outgoing side has an equal incoming one, and hashes cancel.
     let hash = |spoke: Spoke| {
@@ -80,10 +84,10 @@ pub(super) fn for_each_special_edge(
 
 fn classify(source: &Source, surface: &Surface, edge: &[Spoke]) -> Option<EdgeKind> {
     let (first, last) = (edge[0].wedges, edge[edge.len() - 1].wedges);
+    let part = |wedge: u32| source.parts[surface.wedge_names[wedge as usize] as usize];
     let is_painted_alike = |(a, b): (u32, u32)| {
-        let part = |wedge: u32| source.parts[surface.wedge_names[wedge as usize] as usize];
         let paint = |wedge: u32| &surface.row(wedge)[source.channels.painting()];
-        part(a) == part(b) && paint(a).iter().zip(paint(b)).all(|(a, b)| (a - b).abs() < 1e-4)
+        paint(a).iter().zip(paint(b)).all(|(a, b)| (a - b).abs() < 1e-4)
     };
     if edge.len() == 1 {
         Some(EdgeKind::Border)
@@ -91,6 +95,8 @@ fn classify(source: &Source, surface: &Surface, edge: &[Spoke]) -> Option<EdgeKi
         Some(EdgeKind::Tangle)
     } else if first == last {
         None
+    } else if part(first[0]) != part(last[0]) {
+        Some(EdgeKind::Junction)
     } else if first.into_iter().zip(last).all(is_painted_alike) {
         Some(EdgeKind::Crease)
     } else {
@@ -120,7 +126,7 @@ pub fn vertex_classes(source: &Source) -> Vec<VertexClass> {
     let mut classes = vec![VertexClass::Interior; source.points.len()];
     for (point, kind) in special_points(source) {
         classes[point as usize] = match kind {
-            EdgeKind::Crease | EdgeKind::Seam => VertexClass::Seam,
+            EdgeKind::Crease | EdgeKind::Seam | EdgeKind::Junction => VertexClass::Seam,
             EdgeKind::Tangle | EdgeKind::Border => VertexClass::Border,
         };
     }

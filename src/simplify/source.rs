@@ -1,29 +1,34 @@
 //! The input, analysed once: which vertices coincide, which are locked, which hang together.
 
-use std::hash::{Hash, Hasher};
+use std::sync::OnceLock;
 
 use glam::{Vec3, Vec3A};
 use rayon::prelude::*;
-use rustc_hash::{FxHashMap, FxHasher};
+use rustc_hash::FxHashMap;
 
 use super::channels::Channels;
+use super::foliage::{Card, Cutout, find_cards};
 use super::seams;
+use super::walk::Walker;
+use super::welding::weld_points;
 use crate::mesh::distance::SurfaceIndex;
-use crate::mesh::weld::{Sets, first_equal, position_key};
-use crate::mesh::{Aabb, Mesh, Vertices};
-use crate::settings::{SimplifySettings, Topology};
+use crate::mesh::weld::{Sets, look_up};
+use crate::mesh::{Aabb, Mesh};
+use crate::settings::{Foliage, SimplifySettings, Topology};
 
 /// What the caller asks for one part of a mesh.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Debug)]
 pub struct PartControl {
     /// Its error counts this many times.
     pub importance: f32,
     pub lock: bool,
+    pub double_sided: bool,
+    pub cutout: Option<Cutout>,
 }
 
 impl Default for PartControl {
     fn default() -> Self {
-        Self { importance: 1.0, lock: false }
+        Self { importance: 1.0, lock: false, double_sided: false, cutout: None }
     }
 }
 
@@ -46,7 +51,11 @@ pub struct Source<'a> {
     pub(super) locked: Vec<bool>,
     /// For each piece that may be dropped, how far it reaches from the others, in the frame.
     clearances: FxHashMap<u32, f32>,
-    controls: Vec<PartControl>,
+    pub(super) controls: Vec<PartControl>,
+    /// In the order of their parts, and their numbers by piece.
+    pub(super) cards: Vec<Card>,
+    card_numbers: FxHashMap<u32, usize>,
+    wedge_walker: OnceLock<Walker>,
 }
 
 /// Coordinates in which the mesh is about a unit across and centred, wherever it was.
@@ -56,6 +65,13 @@ pub(super) struct Frame {
     pub scale: f32,
 }
 
+impl Frame {
+    #[inline]
+    pub fn enter(self, position: Vec3) -> Vec3A {
+        ((position - self.center) * self.scale).into()
+    }
+}
+
 impl<'a> Source<'a> {
     /// `controls` has an entry for each part.
     pub fn new(mesh: &'a Mesh, settings: SimplifySettings, controls: Vec<PartControl>) -> Self {
@@ -63,8 +79,8 @@ impl<'a> Source<'a> {
         let bounds = Aabb::of(used.map(|&vertex| mesh.vertices.positions[vertex as usize]));
         let scale = bounds.size().max_element().max(1e-30).recip();
         let frame = Frame { center: bounds.center(), scale };
-        let points = weld_points(&mesh.vertices);
-        let over_points = mesh.triangles.iter().map(|t| t.map(|vertex| points[vertex as usize]));
+        let points = weld_points(mesh, frame, !settings.lock_border);
+        let over_points = mesh.triangles.iter().map(|t| look_up(&points, *t));
         let pieces = Sets::connected(points.len(), over_points).into_names();
         let mut source = Self {
             mesh,
@@ -79,21 +95,42 @@ impl<'a> Source<'a> {
             clearances: FxHashMap::default(),
             points,
             controls,
+            cards: Vec::new(),
+            card_numbers: FxHashMap::default(),
+            wedge_walker: OnceLock::new(),
         };
         source.weld_wedges();
-        if source.find_facets() {
-            source.weld_wedges();
-        }
         source.lock_points();
-        if settings.topology == Topology::Simplify {
+        let count = mesh.triangles.len() as u32;
+        let is_one_piece =
+            (1..count).all(|triangle| source.piece_of(triangle) == source.piece_of(0));
+        if settings.topology == Topology::Simplify && !is_one_piece {
+            source.find_foliage();
             source.measure_clearances();
         }
         source
     }
 
+    pub fn has_cards(&self) -> bool {
+        !self.cards.is_empty()
+    }
+
+    /// Whether a triangle is on a leaf card.
+    pub fn is_card(&self, triangle: u32) -> bool {
+        self.card_of(triangle).is_some()
+    }
+
+    pub(super) fn card_of(&self, triangle: u32) -> Option<usize> {
+        self.card_at(self.mesh.triangles[triangle as usize][0])
+    }
+
+    pub(super) fn card_at(&self, vertex: u32) -> Option<usize> {
+        self.has_cards().then(|| self.card_numbers.get(&self.pieces[vertex as usize]).copied())?
+    }
+
+    #[inline]
     pub(super) fn position(&self, vertex: u32) -> Vec3A {
-        ((self.mesh.vertices.positions[vertex as usize] - self.frame.center) * self.frame.scale)
-            .into()
+        self.frame.enter(self.mesh.vertices.positions[vertex as usize])
     }
 
     /// A point's position in the mesh's own space. One that has not moved is exactly as it was.
@@ -105,6 +142,7 @@ impl<'a> Source<'a> {
     }
 
     /// The factor on the squared errors of a source triangle.
+    #[inline]
     pub(super) fn weight(&self, triangle: u32) -> f32 {
         let part = match self.controls.len() {
             1 => 0,
@@ -122,69 +160,10 @@ impl<'a> Source<'a> {
         self.clearances.get(&self.pieces[vertex as usize]).copied()
     }
 
-    fn weld_wedges(&mut self) {
-        let mut is_shared = vec![false; self.points.len()];
-        for (vertex, &point) in (0..).zip(&self.points) {
-            is_shared[point as usize] |= vertex != point;
-        }
-        let mut firsts = FxHashMap::default();
-        let wedge = |(vertex, &point): (u32, &u32)| match is_shared[point as usize] {
-            true => *firsts.entry((point, self.look(vertex as usize))).or_insert(vertex),
-            false => vertex,
-        };
-        self.wedges = (0..).zip(&self.points).map(wedge).collect();
-    }
-
-    /// A hash of all that a vertex looks like, rounded so that an exporter's noise is no seam.
-    fn look(&self, vertex: usize) -> u64 {
-        let (vertices, mut hasher) = (&self.mesh.vertices, FxHasher::default());
-        (self.parts[vertex], self.faceted[vertex]).hash(&mut hasher);
-        if self.settings.positions_only {
-            return hasher.finish();
-        }
-        let mut add = |values: &[f32], steps: f32| {
-            values.iter().for_each(|value| ((value * steps).round() as i64).hash(&mut hasher));
-        };
-        if let Some(normal) = vertices.normals.get(vertex).filter(|_| !self.faceted[vertex]) {
-            add(normal.as_ref(), 128.0);
-        }
-        if let Some(tangent) = vertices.tangents.get(vertex) {
-            add(tangent.as_ref(), 4.0);
-        }
-        for uv in vertices.uv_sets.iter().filter_map(|set| set.get(vertex)) {
-            add(uv.as_ref(), 65536.0);
-        }
-        for color in vertices.color_sets.iter().filter_map(|set| set.get(vertex)) {
-            add(color.as_ref(), 1024.0);
-        }
-        hasher.finish()
-    }
-
-    /// Marks the vertices of smoothing groups that are shaded as one plane. Without this, every
-    /// edge of a flat-shaded mesh would be a seam.
-    fn find_facets(&mut self) -> bool {
-        let (mesh, normals) = (self.mesh, &self.mesh.vertices.normals);
-        if normals.is_empty() || self.settings.positions_only {
-            return false;
-        }
-        let wedges = |triangle: &[u32; 3]| triangle.map(|vertex| self.wedges[vertex as usize]);
-        let groups = Sets::connected(normals.len(), mesh.triangles.iter().map(wedges)).into_names();
-        let mut is_flat = vec![true; normals.len()];
-        for triangle in &mesh.triangles {
-            let group = groups[wedges(triangle)[0] as usize] as usize;
-            if is_flat[group] {
-                let [a, b, c] = triangle.map(|vertex| self.position(vertex));
-                // Quantised normals and slightly bent quads are a few degrees off their faces.
-                let face = (b - a).cross(c - a).try_normalize();
-                is_flat[group] = face.is_none_or(|face| face.dot(normals[group].into()) > 0.995)
-                    && triangle.iter().all(|&v| normals[v as usize].dot(normals[group]) > 0.9999);
-            }
-        }
-        for &vertex in mesh.triangles.as_flattened() {
-            let group = groups[self.wedges[vertex as usize] as usize];
-            self.faceted[vertex as usize] = is_flat[group as usize];
-        }
-        self.faceted.contains(&true)
+    /// Walks over the source that cannot cross a seam.
+    pub(super) fn wedge_walker(&self) -> &Walker {
+        let triangles = self.mesh.triangles.iter().map(|&t| look_up(&self.wedges, t));
+        self.wedge_walker.get_or_init(|| Walker::new(self.wedges.len(), triangles.collect()))
     }
 
     fn lock_points(&mut self) {
@@ -200,14 +179,20 @@ impl<'a> Source<'a> {
         }
     }
 
-    /// Measures from each piece's six extreme vertices. The largest piece is never dropped.
-    fn measure_clearances(&mut self) {
-        let count = self.mesh.triangles.len() as u32;
-        if (1..count).all(|triangle| self.piece_of(triangle) == self.piece_of(0)) {
-            return;
+    /// Thinning moves cards and their borders, which is wrong for hair on a moving head too.
+    fn find_foliage(&mut self) {
+        let vertices = &self.mesh.vertices;
+        let is_still = vertices.influence_sets.is_empty() && vertices.blend_shapes.is_empty();
+        if self.settings.foliage == Foliage::Auto && is_still && !self.settings.lock_border {
+            self.cards = find_cards(self);
+            self.card_numbers = self.cards.iter().map(|card| card.piece).zip(0..).collect();
         }
+    }
+
+    /// Measures from each solid piece's six extreme vertices. The largest is never dropped.
+    fn measure_clearances(&mut self) {
         let mut extremes = FxHashMap::<u32, [Vec3; 6]>::default();
-        for &[vertex, ..] in &self.mesh.triangles {
+        for &[vertex, ..] in self.mesh.triangles.iter().filter(|t| self.card_at(t[0]).is_none()) {
             let position = self.mesh.vertices.positions[vertex as usize];
             let ends = extremes.entry(self.pieces[vertex as usize]).or_insert([position; 6]);
             for axis in 0..3 {
@@ -218,43 +203,21 @@ impl<'a> Source<'a> {
                 }
             }
         }
+        if extremes.len() < 2 {
+            return;
+        }
         let size = |ends: &[Vec3; 6]| Aabb::of(*ends).size().length();
         let largest = extremes.iter().max_by(|a, b| size(a.1).total_cmp(&size(b.1))).map(|e| *e.0);
         let index = SurfaceIndex::of(self.mesh);
         let clearance = |(&piece, ends): (&u32, &[Vec3; 6])| {
-            let is_other = |triangle: usize| self.piece_of(triangle as u32) != piece;
-            let gaps = ends.iter().filter_map(|&end| index.closest_among(end, is_other));
+            let is_other = |t: usize| self.piece_of(t as u32) != piece && !self.is_card(t as u32);
+            let gaps =
+                ends.iter().filter_map(|&end| index.closest_among(end, f32::INFINITY, is_other));
             (piece, gaps.map(|closest| closest.distance).fold(0.0, f32::max) * self.frame.scale)
         };
         let others = extremes.par_iter().filter(|&(&piece, _)| Some(piece) != largest);
         self.clearances = others.map(clearance).collect();
     }
-}
-
-/// Vertices that touch at rest but follow different joints or blend shapes stay apart.
-fn weld_points(vertices: &Vertices) -> Vec<u32> {
-    let motion = |vertex: usize| {
-        let mut sum = 0u32;
-        let mut add = |key: (usize, [u32; 3])| {
-            let mut hasher = FxHasher::default();
-            key.hash(&mut hasher);
-            sum = sum.wrapping_add(hasher.finish() as u32);
-        };
-        for influences in vertices.influence_sets.iter().filter_map(|set| set.get(vertex)) {
-            for (joint, weight) in influences.joints.into_iter().zip(influences.weights) {
-                let steps = (weight * 64.0).round() as u32;
-                if steps > 0 {
-                    add((joint.into(), [steps; 3]));
-                }
-            }
-        }
-        for (index, shape) in vertices.blend_shapes.iter().enumerate() {
-            add((index, position_key(shape.positions.get(vertex).copied().unwrap_or_default())));
-        }
-        sum
-    };
-    let key = |(vertex, &position): (usize, &Vec3)| (position_key(position), motion(vertex));
-    first_equal(vertices.positions.iter().enumerate().map(key))
 }
 
 fn part_of_each_vertex(mesh: &Mesh) -> Vec<u32> {

@@ -12,11 +12,11 @@ pub enum Stop {
     Target,
     /// Fewer triangles would exceed the error target.
     Error,
-    /// Most remaining steps would move a locked vertex.
+    /// The remaining steps would move a locked vertex.
     Locked,
-    /// Most remaining steps would change the topology.
+    /// The remaining steps would change the topology.
     Topology,
-    /// Most remaining steps would turn a face over.
+    /// The remaining steps would turn a face over.
     Flips,
     /// The operator has no step left that leaves something to draw.
     Minimum,

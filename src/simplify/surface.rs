@@ -4,8 +4,10 @@ use glam::Vec3A;
 
 use super::Source;
 use super::quadric::Quadric;
-use crate::mesh::weld::Renumbering;
+use crate::mesh::weld::{Renumbering, look_up};
 
+/// Fewer points than this are not worth handing to another thread.
+pub const PARALLEL_POINTS: usize = 512;
 /// What a collapsed triangle's points become.
 pub const DEAD: [u32; 3] = [u32::MAX; 3];
 
@@ -17,6 +19,8 @@ pub struct Surface {
     pub locked: Vec<bool>,
     /// For each point, the source's planes that it stands for. Empty before the first round.
     pub quadrics: Vec<Quadric>,
+    /// For each point, whether some edge there may lack its opposite. Made with the quadrics.
+    pub is_open: Vec<bool>,
     /// For each wedge, the source vertex that it is named after.
     pub wedge_names: Vec<u32>,
     /// For each wedge, a row of channels.
@@ -37,10 +41,10 @@ impl Surface {
         surface.corners.reserve(all.len());
         surface.origins.reserve(all.len());
         for (origin, triangle) in (0..).zip(all).filter(|&(origin, _)| includes(origin)) {
-            let [a, b, c] = triangle.map(|vertex| source.points[vertex as usize]);
+            let [a, b, c] = look_up(&source.points, *triangle);
             if a != b && b != c && c != a {
-                surface.triangles.push([a, b, c].map(|point| points.number(point)));
-                surface.corners.push(triangle.map(|v| wedges.number(source.wedges[v as usize])));
+                surface.triangles.push(points.number_all([a, b, c]));
+                surface.corners.push(wedges.number_all(look_up(&source.wedges, *triangle)));
                 surface.origins.push(origin);
             }
         }
@@ -58,7 +62,8 @@ impl Surface {
 
     #[inline]
     pub fn corner_positions(&self, triangle: [u32; 3]) -> [Vec3A; 3] {
-        triangle.map(|point| self.positions[point as usize])
+        let at = |corner: usize| self.positions[triangle[corner] as usize];
+        [at(0), at(1), at(2)]
     }
 
     /// Twice the area, as a vector out of the front.
@@ -85,8 +90,8 @@ impl Surface {
         let mut wedges = Renumbering::new(self.wedge_names.len());
         let (mut triangles, mut corners, mut origins) = (Vec::new(), Vec::new(), Vec::new());
         for (index, triangle) in self.triangles.iter().enumerate().filter(|(_, t)| **t != DEAD) {
-            triangles.push(triangle.map(|point| points.number(point)));
-            corners.push(self.corners[index].map(|wedge| wedges.number(wedge)));
+            triangles.push(points.number_all(*triangle));
+            corners.push(wedges.number_all(self.corners[index]));
             origins.push(self.origins[index]);
         }
         Self {
@@ -94,6 +99,7 @@ impl Surface {
             positions: points.gather(&self.positions),
             locked: points.gather(&self.locked),
             quadrics: points.gather(&self.quadrics),
+            is_open: points.gather(&self.is_open),
             wedge_names: wedges.gather(&self.wedge_names),
             values: wedges.old_from_new.iter().flat_map(|&w| self.row(w)).copied().collect(),
             triangles,

@@ -8,9 +8,7 @@ use glam::Vec3;
 use rayon::prelude::*;
 
 use super::Source;
-use super::collapse::PARALLEL_POINTS;
-use crate::mesh::distance::closest_on_triangle;
-use crate::mesh::weld::Fans;
+use super::surface::PARALLEL_POINTS;
 use crate::mesh::{BlendShape, Influences, Vertices};
 
 /// A place on the source: three vertices and their weights.
@@ -31,12 +29,16 @@ pub fn from_source(
     {
         return Vertices::from_positions(positions);
     }
-    let welded = |triangle: &[u32; 3]| triangle.map(|vertex| source.wedges[vertex as usize]);
-    let triangles: Vec<_> = source.mesh.triangles.iter().map(welded).collect();
-    let fans = Fans::new(all.len(), &triangles);
-    let starts = wedges.par_iter().zip(&positions).with_min_len(PARALLEL_POINTS);
+    let walker = source.wedge_walker();
+    let find = |(&wedge, &goal): (&u32, &Vec3)| {
+        if all.positions[wedge as usize] == goal {
+            return ([wedge; 3], Vec3::X);
+        }
+        let step = walker.walk(&all.positions, walker.fans.around(wedge)[0], goal);
+        (walker.triangles[step.triangle as usize], step.barycentrics)
+    };
     let spots: Vec<_> =
-        starts.map(|(&w, &to)| walk(&all.positions, &triangles, &fans, w, to)).collect();
+        wedges.par_iter().zip(&positions).with_min_len(PARALLEL_POINTS).map(find).collect();
 
     // All wedges of a point must move as one, or a seam would open in some pose.
     let mut by_point = vec![None; points.len()];
@@ -62,29 +64,6 @@ pub fn from_source(
         blend_shapes: blend_shapes.collect(),
         ..Vertices::default()
     }
-}
-
-/// Walks from a vertex to the nearest place to `goal` that it can reach without crossing a seam.
-fn walk(positions: &[Vec3], triangles: &[[u32; 3]], fans: &Fans, start: u32, goal: Vec3) -> Spot {
-    let mut spot = ([start; 3], Vec3::X);
-    let mut least = positions[start as usize].distance_squared(goal);
-    while least > 0.0 {
-        let (before, (corners, weights)) = (least, spot);
-        for corner in (0..3).filter(|&corner| weights[corner] > 0.0) {
-            for &triangle in fans.around(corners[corner]) {
-                let triangle = triangles[triangle as usize];
-                let (weights, squared) =
-                    closest_on_triangle(goal, triangle.map(|v| positions[v as usize]));
-                if squared < least {
-                    (spot, least) = ((triangle, weights), squared);
-                }
-            }
-        }
-        if least == before {
-            break;
-        }
-    }
-    spot
 }
 
 fn blend<T: Copy + Add<Output = T> + Mul<f32, Output = T>>(values: &[T], spots: &[Spot]) -> Vec<T> {

@@ -1,1 +1,139 @@
 //! `lodscope simplify`, and the chains that it is the heart of.
+
+use std::fmt::Write;
+use std::fs;
+use std::path::Path;
+use std::process::Command;
+
+use tempfile::TempDir;
+
+use crate::support::{Run, lodscope, real_model};
+
+/// A folder with `hills.obj`, a height field of 3,200 triangles.
+fn hills() -> TempDir {
+    let mut text = String::new();
+    for (x, z) in (0..41 * 41).map(|i| ((i % 41) as f32 / 40.0, (i / 41) as f32 / 40.0)) {
+        writeln!(text, "v {x} {} {z}", 0.1 * (7.0 * x).sin() * (5.0 * z).cos()).unwrap();
+    }
+    for v in (0..40 * 40).map(|i| i / 40 * 41 + i % 40 + 1) {
+        writeln!(text, "f {v} {} {} {}", v + 41, v + 42, v + 1).unwrap();
+    }
+    let folder = TempDir::new().unwrap();
+    fs::write(folder.path().join("hills.obj"), text).unwrap();
+    folder
+}
+
+fn simplify(folder: &TempDir, model: impl AsRef<Path>, words: &str) -> Command {
+    let mut command = lodscope();
+    command.current_dir(folder.path()).arg("simplify").arg(model.as_ref()).words(words);
+    command
+}
+
+#[test]
+fn every_format_holds_the_triangles_that_were_reported() {
+    let folder = hills();
+    for name in ["a.glb", "a.obj", "a.ply", "a.stl"] {
+        let report = simplify(&folder, "hills.obj", "--ratio 0.1 -o").arg(name).json();
+        assert!((318..=320).contains(&report["triangles"].as_u64().unwrap()));
+        assert_eq!(report["stopped_by"], "target");
+        assert!(report["seconds"]["simplify"].is_f64() && report["seconds"]["measure"].is_f64());
+        let info = lodscope().arg("info").arg(folder.path().join(name)).json();
+        assert_eq!(info["triangles"], report["triangles"]);
+    }
+}
+
+#[test]
+fn an_error_target_is_kept_and_a_missed_target_is_explained() {
+    let folder = hills();
+    let report = simplify(&folder, "hills.obj", "--error 0.005 -o a.ply").json();
+    assert!((0.003..=0.005).contains(&report["error"].as_f64().unwrap()));
+    assert_eq!(report["stopped_by"], "error");
+    assert_eq!(simplify(&folder, "hills.obj", "--error 0 -o a.ply").json()["triangles"], 3200);
+
+    let mut locked = simplify(&folder, "hills.obj", "--triangles 10 --lock-border -o a.ply");
+    assert!(locked.refusal(0).contains("because the remaining vertices are locked"));
+    assert_eq!(locked.json()["stopped_by"], "locked");
+}
+
+#[test]
+fn the_bytes_are_the_same_on_any_number_of_threads() {
+    let folder = hills();
+    let [one, four] = ["1", "4"].map(|threads| {
+        simplify(&folder, "hills.obj", "--ratio 0.2 -o a.glb --threads").arg(threads).json();
+        fs::read(folder.path().join("a.glb")).unwrap()
+    });
+    assert!(one == four);
+}
+
+#[test]
+fn the_lazy_queue_prices_fewer_steps_than_the_eager_one() {
+    let folder = hills();
+    let [lazy, eager] = ["lazy", "eager"].map(|order| {
+        let report =
+            simplify(&folder, "hills.obj", "--ratio 0.1 -o a.ply --order").arg(order).json();
+        report["evaluations"].as_u64().unwrap()
+    });
+    assert!(lazy * 3 < eager * 2, "{lazy} {eager}");
+}
+
+#[test]
+fn mistakes_are_refused_by_name() {
+    let folder = hills();
+    for (words, status, cause) in [
+        ("-o a.glb", 2, "--triangles"),
+        ("-o a.glb --ratio 0.5 --error 1", 2, "cannot be used with"),
+        ("-o a.glb --ratio 25", 2, "must be a number from"),
+        ("-o a.glb --error -1", 2, "must be a number from 0"),
+        ("-o a.glb --ratio 0.5 --importance bark", 2, "a name, '=' and a number"),
+        ("-o a.txt --ratio 0.5", 1, ".glb"),
+        ("-o hills.obj --ratio 0.5", 1, "input"),
+        ("-o a.glb --ratio 0.5 --lock bark", 0, "is named \"bark\""),
+    ] {
+        let message = simplify(&folder, "hills.obj", words).refusal(status);
+        assert!(message.contains(cause), "{words}: {message}");
+    }
+}
+
+#[test]
+#[ignore = "needs LODSCOPE_MODELS"]
+fn game_assets_reach_a_quarter_and_six_percent() {
+    let folder = TempDir::new().unwrap();
+    for name in [
+        "flight_helmet/FlightHelmet.gltf",
+        "shoe/MaterialsVariantsShoe.gltf",
+        "tree/CommonTree_1.gltf",
+        "castle/building_castle_blue.gltf",
+        "bell_tower.glb",
+        "mannequiny.glb",
+    ] {
+        let model = real_model("assets").join(name);
+        let radius = lodscope().arg("info").arg(&model).json()["radius"].as_f64().unwrap();
+        for ratio in ["0.25", "0.06"] {
+            let report = simplify(&folder, &model, "-o a.ply --ratio").arg(ratio).json();
+            let [triangles, target, error] =
+                ["triangles", "target", "error"].map(|key| report[key].as_f64().unwrap());
+            assert!((target * 0.97..=target).contains(&triangles), "{name}: {report}");
+            assert!(error < radius * 0.15, "{name}: {report}");
+        }
+    }
+}
+
+#[test]
+#[ignore = "needs LODSCOPE_MODELS"]
+fn a_trees_first_level_is_within_a_pixel_while_it_is_100_pixels_tall() {
+    let (folder, tree) = (TempDir::new().unwrap(), real_model("assets/tree/CommonTree_1.gltf"));
+    let bounds = &lodscope().arg("info").arg(&tree).json()["bounds"];
+    let height = bounds["max"][1].as_f64().unwrap() - bounds["min"][1].as_f64().unwrap();
+    let report = simplify(&folder, &tree, "--ratio 0.25 -o a.glb").json();
+    assert_eq!(report["error_kind"], "coverage");
+    assert!(height / report["error"].as_f64().unwrap() >= 100.0);
+}
+
+#[test]
+#[ignore = "needs LODSCOPE_MODELS"]
+fn a_ground_plane_keeps_its_two_triangles_beside_instanced_teapots() {
+    let (folder, model) =
+        (TempDir::new().unwrap(), real_model("assets/teapots/TeapotsGalore.gltf"));
+    let report = simplify(&folder, model, "--triangles 1000 -o a.glb").json();
+    assert!(report["triangles"].as_u64() <= Some(1000) && report["error"].as_f64() < Some(1.0));
+}

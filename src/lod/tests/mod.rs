@@ -1,6 +1,9 @@
 //! Chains of procedural meshes, checked through what they promise.
 
+mod cases;
+mod foliage;
 mod properties;
+mod skins;
 
 use glam::Vec3;
 use rustc_hash::FxHashMap;

@@ -16,7 +16,11 @@ const SLACK: f32 = 1.02;
 /// Distances below this share of the diagonal are not told apart: they are rounding.
 const RESOLUTION: f32 = 2e-6;
 /// Triangles that one task bounds. It is fixed, so that threads cannot change the result.
-const BATCH: usize = 1024;
+const BATCH: usize = 128;
+/// Batches run in waves, each spread over the surface. What one wave finds spares the next from
+/// cutting pieces that are nearer than that.
+const BATCHES_PER_WAVE: usize = 32;
+const MAX_WAVES: usize = 32;
 /// A piece that has been cut this often is accepted with the bound that it has.
 const MAX_CUTS: u32 = 96;
 const MAX_CORNERS: usize = 8;
@@ -39,17 +43,20 @@ pub fn hausdorff_bound(
     let mut bound = (at_least - margin).max(0.0);
     let mut known = sampled_distance(a, b).max(sampled_distance(b, a)).max(rounding);
     for (from, to) in [(a, b), (b, a)] {
-        known = known.max(bound / SLACK);
-        let batch = |batch: usize| {
-            let slots = batch * BATCH..from.slots().min((batch + 1) * BATCH);
-            progress.advance(slots.len() as f32 / (a.slots() + b.slots()) as f32)?;
-            let mut search = Search { to, known, bound: 0.0, near: 0, pieces: Vec::new() };
-            slots.for_each(|slot| search.bound_triangle(from.corners(slot)));
-            Ok(search.bound)
-        };
-        let batches = (0..from.slots().div_ceil(BATCH)).into_par_iter();
-        let one_sided = batches.map(batch).try_reduce(|| 0.0, |a, b| Ok(a.max(b)))?;
-        bound = bound.max(one_sided);
+        let batches = from.slots().div_ceil(BATCH);
+        let waves = batches.div_ceil(BATCHES_PER_WAVE).min(MAX_WAVES);
+        for wave in 0..waves {
+            known = known.max(bound / SLACK);
+            let batch = |batch: usize| {
+                let slots = batch * BATCH..from.slots().min((batch + 1) * BATCH);
+                progress.advance(slots.len() as f32 / (a.slots() + b.slots()) as f32)?;
+                let mut search = Search { to, known, bound: 0.0, near: 0, pieces: Vec::new() };
+                slots.for_each(|slot| search.bound_triangle(from.corners(slot)));
+                Ok(search.bound)
+            };
+            let found = (wave..batches).into_par_iter().step_by(waves).map(batch);
+            bound = bound.max(found.try_reduce(|| 0.0, |a, b| Ok(a.max(b)))?);
+        }
     }
     Ok(at_least.max(bound + margin))
 }
@@ -147,8 +154,8 @@ impl Piece {
 
     /// The corner that is farthest from a triangle, and its distance.
     #[inline]
-    fn farthest_from(&self, triangle: [Vec3; 3]) -> (Vec3, f32) {
-        let triangle = triangle.map(Lanes::splat);
+    fn farthest_from(&self, [a, b, c]: [Vec3; 3]) -> (Vec3, f32) {
+        let triangle = [Lanes::splat(a), Lanes::splat(b), Lanes::splat(c)];
         let mut farthest = (self.corners[0], 0.0);
         for &four in &self.corners.as_chunks::<4>().0[..self.len.div_ceil(4)] {
             let distances = Lanes::of(four).squared_distances_to_triangles(&triangle);

@@ -4,6 +4,7 @@ use glam::{Vec3, Vec3A, Vec4};
 use rayon::prelude::*;
 
 use super::lanes::{Lanes, closest_on_triangle};
+use crate::mesh::weld::look_up;
 use crate::mesh::{Aabb, Mesh};
 
 /// Below this many triangles, handing work to another thread costs more than doing it.
@@ -52,35 +53,51 @@ impl SurfaceIndex {
     }
 
     pub fn new(positions: &[Vec3], triangles: &[[u32; 3]]) -> Self {
-        let corners = |triangle: u32| triangles[triangle as usize].map(|v| positions[v as usize]);
+        let corners = |triangle: u32| look_up(positions, triangles[triangle as usize]);
         let item = |triangle| Item { center: corners(triangle).into_iter().sum(), triangle };
         let mut items: Vec<_> = (0..triangles.len() as u32).map(item).collect();
         sort_into_leaves(&mut items);
 
-        let mut triangles: Vec<_> = items.into_iter().map(|item| item.triangle).collect();
-        if let Some(&last) = triangles.last() {
-            triangles.resize(triangles.len().next_multiple_of(4), last);
+        let mut order: Vec<_> = items.into_iter().map(|item| item.triangle).collect();
+        if let Some(&last) = order.last() {
+            order.resize(order.len().next_multiple_of(4), last);
         }
-        let leaf = |four: &[u32]| {
-            let four = [0, 1, 2, 3].map(|lane| corners(four[lane]));
-            [0, 1, 2].map(|corner| Lanes::of(four.map(|triangle| triangle[corner])))
-        };
-        let leaves = triangles.par_chunks(4).with_min_len(PARALLEL_TRIANGLES).map(leaf).collect();
-        let mut index = Self { nodes: Vec::new(), leaves, triangles, bounds: Aabb::EMPTY };
-        index.nodes.reserve(index.leaves.len() / 2);
-        index.bounds = index.add_node(0, index.leaves.len());
+        let mut index =
+            Self { nodes: Vec::new(), leaves: Vec::new(), triangles: order, bounds: Aabb::EMPTY };
+        index.refit(positions, triangles);
         index
+    }
+
+    /// Takes up new positions for the same triangles. Queries stay quick if they moved little.
+    pub fn refit(&mut self, positions: &[Vec3], triangles: &[[u32; 3]]) {
+        let leaf = |four: &[u32]| {
+            let at = |lane: usize, corner: usize| {
+                positions[triangles[four[lane] as usize][corner] as usize]
+            };
+            let lanes =
+                |corner| Lanes::of([at(0, corner), at(1, corner), at(2, corner), at(3, corner)]);
+            [lanes(0), lanes(1), lanes(2)]
+        };
+        let fours = self.triangles.par_chunks(4).with_min_len(PARALLEL_TRIANGLES / 4);
+        fours.map(leaf).collect_into_vec(&mut self.leaves);
+        self.nodes.clear();
+        self.bounds = self.add_node(0, self.leaves.len());
     }
 
     /// The closest point, unless the surface has no triangles.
     pub fn closest(&self, point: Vec3) -> Option<Closest> {
-        self.closest_among(point, |_| true)
+        self.closest_among(point, f32::INFINITY, |_| true)
     }
 
-    /// The closest point on the triangles that `accepts` lets through.
-    pub fn closest_among(&self, point: Vec3, accepts: impl Fn(usize) -> bool) -> Option<Closest> {
+    /// The closest point on the triangles that `accepts` lets through, if it is nearer than `reach`.
+    pub fn closest_among(
+        &self,
+        point: Vec3,
+        reach: f32,
+        accepts: impl Fn(usize) -> bool,
+    ) -> Option<Closest> {
         let accepts = |slot: usize| accepts(self.triangles[slot] as usize);
-        let (slot, _) = self.search(point, f32::INFINITY, accepts)?;
+        let (slot, _) = self.search(point, reach * reach, accepts)?;
         let [a, b, c] = self.corners(slot);
         let (barycentrics, squared) = closest_on_triangle(point, [a, b, c]);
         Some(Closest {

@@ -13,15 +13,18 @@ pub(super) struct Lanes {
 }
 
 impl Lanes {
+    #[inline]
     pub fn splat(v: Vec3) -> Self {
         Self { x: Vec4::splat(v.x), y: Vec4::splat(v.y), z: Vec4::splat(v.z) }
     }
 
-    pub fn of(vectors: [Vec3; 4]) -> Self {
-        let [x, y, z] = [0, 1, 2].map(|axis| Vec4::from_array(vectors.map(|v| v[axis])));
-        Self { x, y, z }
+    #[inline]
+    pub fn of([a, b, c, d]: [Vec3; 4]) -> Self {
+        let axis = |axis: usize| Vec4::new(a[axis], b[axis], c[axis], d[axis]);
+        Self { x: axis(0), y: axis(1), z: axis(2) }
     }
 
+    #[inline]
     pub fn lane(&self, lane: usize) -> Vec3 {
         Vec3::new(self.x[lane], self.y[lane], self.z[lane])
     }
@@ -93,8 +96,10 @@ impl Mul<Vec4> for Lanes {
 }
 
 /// The barycentric coordinates of a triangle's closest point, and the squared distance to it.
-pub fn closest_on_triangle(point: Vec3, corners: [Vec3; 3]) -> (Vec3, f32) {
-    let [a, b, c] = corners.map(|corner| (corner - point).to_vec3a());
+#[inline]
+pub fn closest_on_triangle(point: Vec3, [a, b, c]: [Vec3; 3]) -> (Vec3, f32) {
+    let from_point = |corner: Vec3| corner.to_vec3a() - point.to_vec3a();
+    let [a, b, c] = [from_point(a), from_point(b), from_point(c)];
     let normal = (b - a).cross(c - a);
     let twist = a.cross(normal) / normal.length_squared();
     let (v, w) = (twist.dot(c - a), -twist.dot(b - a));

@@ -1,3 +1,0 @@
-//! The simplifier beside meshoptimizer.
-
-fn main() {}

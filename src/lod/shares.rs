@@ -1,0 +1,70 @@
+//! Sharing one triangle budget among several objects, so that their errors come out alike.
+
+use rayon::prelude::*;
+
+use super::descent::{Descent, Target};
+use super::poses::Poses;
+use super::rules;
+use crate::mesh::Model;
+use crate::progress::{Cancelled, Progress};
+use crate::settings::{ChainSettings, Quality};
+
+/// Triangle counts with their errors in the model's units, finest first.
+type Curve = Vec<(f32, f32)>;
+
+/// About how many triangles each object should get. In proportion to their sizes, a ground plane
+/// of two triangles would lose one of them to a thousand teapots.
+pub fn share_by_error(
+    model: &Model,
+    scales: &[f32],
+    budget: usize,
+    settings: &ChainSettings,
+    progress: &Progress,
+) -> Result<Vec<usize>, Cancelled> {
+    let mut quick = settings.clone();
+    quick.simplify.quality = Quality::Fast;
+    let progress = progress.stage(1.0 / scales.len() as f32);
+    let curve = |(object, &scale): (usize, &f32)| curve(model, object, scale, &quick, &progress);
+    let curves: Vec<_> = scales.par_iter().enumerate().map(curve).collect::<Result<_, _>>()?;
+
+    // Positive floats sort as their bits do, so this bisects the error.
+    let counts =
+        |bits: u32| curves.iter().map(move |curve| triangles_at(curve, f32::from_bits(bits)));
+    let (mut low, mut high) = (0, f32::MAX.to_bits());
+    while low < high {
+        let middle = low.midpoint(high);
+        if counts(middle).sum::<usize>() <= budget { high = middle } else { low = middle + 1 }
+    }
+    Ok(counts(high).collect())
+}
+
+fn curve(
+    model: &Model,
+    object: usize,
+    scale: f32,
+    settings: &ChainSettings,
+    progress: &Progress,
+) -> Result<Curve, Cancelled> {
+    let mesh = &model.objects[object].levels[0];
+    let (source, poses) =
+        (rules::source(model, object, mesh, settings), Poses::of(model, &model.objects[object]));
+    let mut descent = Descent::new(mesh, &source, &poses);
+    let (mut count, mut progress) = (mesh.triangles.len(), progress.stage(0.5));
+    let mut curve = vec![(count as f32, 0.0)];
+    while let Some(step) = descent.step(Target::Triangles(count / 3), &progress)?
+        && step.reduction.mesh.triangles.len() < count
+    {
+        (count, progress) = (step.reduction.mesh.triangles.len(), progress.stage(0.5));
+        curve.push((count as f32, step.error * scale));
+    }
+    Ok(curve)
+}
+
+/// Between two measurements, error is taken to grow as the reciprocal of the count.
+fn triangles_at(curve: &Curve, error: f32) -> usize {
+    let reached = curve.partition_point(|&(_, own)| own <= error);
+    let (count, below) = curve[reached - 1];
+    let Some(&(fewer, above)) = curve.get(reached) else { return count as usize };
+    let share = (error - below) / (above - below);
+    (count / (1.0 + share * (count / fewer - 1.0))).ceil() as usize
+}
