@@ -26,6 +26,11 @@ pub fn text(bytes: &[u8]) -> Cow<'_, str> {
     encoding_rs::UTF_8.decode(bytes).0
 }
 
+/// Lines that end in LF, CRLF or CR.
+pub fn lines(text: &str) -> impl Iterator<Item = &str> {
+    text.lines().flat_map(|line| line.split('\r'))
+}
+
 impl Inputs {
     pub fn new(model: &Path) -> Self {
         let files = vec![model.to_owned()];

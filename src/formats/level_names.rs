@@ -31,6 +31,9 @@ impl LevelName {
     }
 }
 
+/// The node that a chain's levels are under, and the chain's name.
+type Family = (Option<usize>, String);
+
 /// Makes a chain of each set of sibling nodes whose names differ only in their level.
 /// A coarse level may also be a child of a finer one.
 pub fn find_named_chains(source: &mut Source) {
@@ -43,8 +46,7 @@ pub fn find_named_chains(source: &mut Source) {
         }
     }
 
-    // A family is the node that a chain's levels are under, and the chain's name.
-    let mut membership: Vec<Option<((Option<usize>, String), usize)>> = Vec::new();
+    let mut membership: Vec<Option<(Family, usize)>> = Vec::new();
     let mut levels_of: FxHashMap<_, BTreeSet<usize>> = FxHashMap::default();
     for (node, drawn) in nodes.iter().zip(has_free_draws) {
         membership.push(LevelName::parse(&node.name).filter(|_| drawn).map(|name| {

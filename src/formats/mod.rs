@@ -25,7 +25,7 @@ mod stl;
 #[cfg(test)]
 mod tests;
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use crate::mesh::Model;
 use crate::settings::ImportSettings;
@@ -80,7 +80,7 @@ pub fn write_model(path: &Path, model: &Model) -> Result<(), WriteError> {
 }
 
 /// Refuses what [`write_model`] would refuse for its name alone, before any long work is done.
-pub fn check_destination(path: &Path, inputs: &[std::path::PathBuf]) -> Result<(), WriteError> {
+pub fn check_destination(path: &Path, inputs: &[PathBuf]) -> Result<(), WriteError> {
     if !EXPORT_EXTENSIONS.contains(&extension(path).as_str()) {
         return Err(WriteError::UnknownFormat(path.to_owned()));
     }

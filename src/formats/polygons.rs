@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use glam::Vec3;
+use glam::{Vec3, Vec4};
 
 use super::error::Fault;
 use super::limits;
@@ -100,6 +100,7 @@ impl Polygons {
             mesh.compute_creased_normals(source.settings.crease_angle, groups.as_deref());
             source.model.computed_normals = true;
         }
+        keep_colors_off_textures(&mut mesh, source);
         mesh
     }
 
@@ -162,6 +163,26 @@ impl Polygons {
         }
         // Ears with no area are not returned, but they count as authored.
         triangles.resize(first + count, [face.start; 3]);
+    }
+}
+
+/// Unlike glTF's, these formats' vertex colours do not multiply a texture. Beside one, they are the
+/// scan colours that it was made from, or a shader's masks, so they move to the second set.
+fn keep_colors_off_textures(mesh: &mut Mesh, source: &mut Source) {
+    let Some(colors) = mesh.vertices.color_sets.first() else { return };
+    let materials = &source.model.materials;
+    let is_textured =
+        |part: &&Part| materials.get(part.material).is_some_and(|m| m.base_color_map.is_some());
+    let mut shown = colors.clone();
+    for part in mesh.parts.iter().filter(is_textured) {
+        let vertices = mesh.triangles[part.triangles.clone()].as_flattened();
+        vertices.iter().for_each(|&vertex| shown[vertex as usize] = Vec4::ONE);
+    }
+    if shown != *colors {
+        mesh.vertices.color_sets.insert(0, shown);
+        source.inputs.warn(
+            "vertex colours under a texture are not drawn, but a GLB export keeps them as COLOR_1",
+        );
     }
 }
 

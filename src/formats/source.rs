@@ -20,6 +20,9 @@ pub const NO_MATERIAL: usize = usize::MAX;
 /// The name of the materials that stand in for [`NO_MATERIAL`].
 pub const DEFAULT_MATERIAL: &str = "default";
 
+/// The albedo where a file gives none. White would burn out in sunlight and hide the shape.
+pub const PLAIN_GREY: f32 = 0.4;
+
 pub struct Source<'a> {
     pub settings: &'a ImportSettings,
     pub inputs: Inputs,
@@ -155,9 +158,9 @@ impl<'a> Source<'a> {
         Ok(Rc::new(Shape { name: name.into(), mesh }))
     }
 
-    /// White would burn out in sunlight and hide the shape, but any grey would darken colours.
+    /// Under vertex colours it is white, since any grey would darken them.
     fn default_material(&mut self, colored: bool) -> usize {
-        let base_color = Vec3::splat(if colored { 1.0 } else { 0.55 }).extend(1.0);
+        let base_color = Vec3::splat(if colored { 1.0 } else { PLAIN_GREY }).extend(1.0);
         let plain = Material { name: DEFAULT_MATERIAL.into(), base_color, ..Material::default() };
         let materials = &mut self.model.materials;
         materials.iter().rposition(|material| *material == plain).unwrap_or_else(|| {

@@ -71,7 +71,7 @@ fn read_binary(bytes: &[u8], source: &mut Source) -> Result<Vec<Vec3>, Fault> {
 
 fn read_text(text: &str) -> Result<Vec<DVec3>, Fault> {
     let (mut corners, mut outline, mut is_open) = (Vec::new(), Vec::new(), false);
-    for (number, line) in (1..).zip(text.lines()) {
+    for (number, line) in (1..).zip(inputs::lines(text)) {
         let mut words = line.split_whitespace();
         while let Some(word) = words.next() {
             let is = |keyword: &str| word.eq_ignore_ascii_case(keyword);

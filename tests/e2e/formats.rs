@@ -124,9 +124,10 @@ fn info(path: &Path) -> Value {
 
 #[test]
 fn text_reads_the_same_however_it_was_saved() {
-    let habits: [fn(&str) -> String; 7] = [
+    let habits: [fn(&str) -> String; 8] = [
         |text| text.into(),
         |text| text.replace('\n', "\r\n"),
+        |text| if text.starts_with(';') { text.into() } else { text.replace('\n', "\r") },
         |text| format!("\u{feff}{text}"),
         |text| {
             text.replace(" 0", "\t0")

@@ -5,7 +5,7 @@ use ufbx::MaterialMap;
 
 use super::vector;
 use crate::formats::loose_material::{LooseMaterial, TextureFiles};
-use crate::formats::source::Source;
+use crate::formats::source::{PLAIN_GREY, Source};
 use crate::mesh::{Material, Texture, UvTransform, Wrap};
 
 /// Adds every material, so that each has its `typed_id` as its index.
@@ -21,7 +21,7 @@ pub fn read(scene: &ufbx::Scene, source: &mut Source) {
         };
         let material = Material {
             name: own.element.name.to_string(),
-            base_color: (color(&pbr.base_color, 0.55) * number(&pbr.base_factor, 1.0))
+            base_color: (color(&pbr.base_color, PLAIN_GREY) * number(&pbr.base_factor, 1.0))
                 .min(Vec3::ONE)
                 .extend(opacity(own)),
             base_color_map: map(&[&pbr.base_color, &fbx.diffuse_color]),

@@ -227,19 +227,26 @@ impl Array<'_> {
         })
     }
 
-    pub fn indices(&self) -> Result<Vec<u32>, Fault> {
-        let rows = self.bytes.chunks(self.stride);
-        match (self.component_type, self.width) {
-            (schema::UNSIGNED_BYTE, 1) => Ok(rows.map(|row| unsigned(&row[..1])).collect()),
-            (schema::UNSIGNED_SHORT, 1) => Ok(rows.map(|row| unsigned(&row[..2])).collect()),
-            (schema::UNSIGNED_INT, 1) => Ok(rows.map(|row| unsigned(&row[..4])).collect()),
-            _ => Err(invalid!("its indices are not unsigned integers")),
+    /// A function from a row to the index in it.
+    pub fn indices(&self) -> Result<impl Fn(usize) -> u32, Fault> {
+        let is_unsigned = matches!(
+            self.component_type,
+            schema::UNSIGNED_BYTE | schema::UNSIGNED_SHORT | schema::UNSIGNED_INT
+        );
+        if !is_unsigned || self.width != 1 {
+            return Err(invalid!("its indices are not unsigned integers"));
         }
+        let size = component_bytes(self.component_type)?;
+        Ok(move |row: usize| unsigned(&self.bytes[row * self.stride..][..size]))
     }
 }
 
 fn unsigned(little_endian: &[u8]) -> u32 {
-    little_endian.iter().rev().fold(0, |value, &byte| value << 8 | u32::from(byte))
+    match *little_endian {
+        [a, b, c, d] => u32::from_le_bytes([a, b, c, d]),
+        [a, b] => u16::from_le_bytes([a, b]).into(),
+        _ => little_endian[0].into(),
+    }
 }
 
 fn normalize(value: f32, component_type: u32) -> f32 {

@@ -8,14 +8,11 @@ use serde::Deserialize;
 use serde_json::{Map, Value};
 
 use super::accessors::{self, Data};
-use super::entry;
 use super::schema::{self, Document, TextureInfo};
+use super::{MOST_SETS, entry};
 use crate::formats::error::{Fault, invalid, quoted};
 use crate::formats::source::Source;
 use crate::mesh::{Alpha, Material, MaterialExtension, Texture, UvTransform, Wrap};
-
-/// No real file has more UV sets, and an export pads a mesh up to the one that a texture names.
-const MOST_UV_SETS: usize = 32;
 
 /// These refer to nothing but textures, so an export can pass them on without knowing more.
 pub fn is_passed_on(extension: &str) -> bool {
@@ -167,7 +164,7 @@ fn texture(info: &TextureInfo, document: &Document) -> Result<Option<Texture>, F
     };
     let transform = &info.extensions.transform;
     let uv_set = transform.tex_coord.unwrap_or(info.tex_coord);
-    if uv_set >= MOST_UV_SETS {
+    if uv_set >= MOST_SETS {
         return Err(invalid!("UV set {uv_set} is out of range"));
     }
     Ok(Some(Texture {

@@ -174,6 +174,9 @@ impl Reader<'_, '_> {
                 let instances = self.instances(&own.extensions.instancing.attributes)?;
                 self.source.draws.push(Draw { node, shape, skin, instances, level });
             }
+            // Our exports mark each node of an object, and may hang other objects below it.
+            let level =
+                if own.extras["lodscope"]["object"].is_string() { visit.level } else { level };
             let child =
                 |&child| Visit { node: child, parent: Some(node), level, finest: None, ..visit };
             stack.extend(own.children.iter().rev().map(child));
@@ -260,10 +263,13 @@ impl Reader<'_, '_> {
         }
     }
 
-    fn instances(&self, attributes: &Attributes) -> Result<Option<Rc<[Affine3A]>>, Fault> {
+    fn instances(&mut self, attributes: &Attributes) -> Result<Option<Rc<[Affine3A]>>, Fault> {
         let Some(&any) = attributes.values().next() else { return Ok(None) };
         let count = entry(&self.data.document.accessors, any, "accessor")?.count;
         limits::INSTANCES.check(count)?;
+        for name in attributes.keys().filter(|name| name.starts_with('_')) {
+            self.source.inputs.warn(format_args!("instance attribute {name} is left out"));
+        }
         self.data.spend(count, size_of::<Affine3A>())?;
         let triples = |name: &str| {
             attributes.get(name).map_or(Ok(Vec::new()), |&index| self.data.floats(index))

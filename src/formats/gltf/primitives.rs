@@ -4,7 +4,7 @@ use glam::{Vec2, Vec3, Vec4};
 
 use super::accessors::{self, Array, Data};
 use super::schema::{self, Attributes, Primitive};
-use super::{compression, entry};
+use super::{MOST_SETS, compression, entry};
 use crate::formats::error::{Fault, invalid};
 use crate::formats::limits;
 use crate::formats::source::{NO_MATERIAL, Source};
@@ -86,11 +86,16 @@ fn read_primitive(
         tangents: rows.read(array("TANGENT")?, Vec4::from_array)?,
         ..Vertices::default()
     };
-    while let Some(set) = array(&format!("TEXCOORD_{}", vertices.uv_sets.len()))? {
-        vertices.uv_sets.push(rows.read(Some(set), Vec2::from_array)?);
-    }
-    while let Some(set) = array(&format!("COLOR_{}", vertices.color_sets.len()))? {
-        vertices.color_sets.push(rows.read(Some(set), Vec4::from_array)?);
+    // An optimizer may drop a set and leave the number of a later one as it was.
+    for set in 0..MOST_SETS {
+        if let Some(uvs) = array(&format!("TEXCOORD_{set}"))? {
+            vertices.uv_sets.resize_with(set, || vec![Vec2::ZERO; rows.used.len()]);
+            vertices.uv_sets.push(rows.read(Some(uvs), Vec2::from_array)?);
+        }
+        if let Some(colors) = array(&format!("COLOR_{set}"))? {
+            vertices.color_sets.resize_with(set, || vec![Vec4::ONE; rows.used.len()]);
+            vertices.color_sets.push(rows.read(Some(colors), Vec4::from_array)?);
+        }
     }
     while let Some(joints) = array(&format!("JOINTS_{}", vertices.influence_sets.len()))?
         && let Some(weights) = array(&format!("WEIGHTS_{}", vertices.influence_sets.len()))?
@@ -132,8 +137,8 @@ fn read_triangles(
     let count = if mode == TRIANGLES { length / 3 } else { length.saturating_sub(2) };
     limits::TRIANGLES.check(count)?;
     data.spend(count, 12)?;
-    let indices =
-        array.map_or_else(|| Ok((0..length as u32).collect()), |array| array.indices())?;
+    let indices = array.as_ref().map(Array::indices).transpose()?;
+    let vertex = |corner: usize| indices.as_ref().map_or(corner as u32, |index| index(corner));
     if mode == TRIANGLES && length % 3 != 0 {
         source.inputs.warn("indices that make no whole triangle are left out");
     }
@@ -142,7 +147,7 @@ fn read_triangles(
         FAN => [i + 1, i + 2, 0],
         _ => [3 * i, 3 * i + 1, 3 * i + 2],
     };
-    Ok((0..count).map(|triangle| corners(triangle).map(|corner| indices[corner])).collect())
+    Ok((0..count).map(|triangle| corners(triangle).map(vertex)).collect())
 }
 
 /// The vertices that a primitive uses, out of the `count` that each of its attributes must have.

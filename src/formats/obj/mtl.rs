@@ -9,7 +9,7 @@ use super::{numbers, statement, words};
 use crate::formats::error::{Fault, quoted};
 use crate::formats::inputs;
 use crate::formats::loose_material::{LooseMaterial, TextureFiles};
-use crate::formats::source::Source;
+use crate::formats::source::{PLAIN_GREY, Source};
 use crate::mesh::{Texture, UvTransform, Wrap};
 
 struct Library {
@@ -29,7 +29,7 @@ pub fn add_materials<'a>(
     let libraries: Vec<_> = references.flat_map(|line| read_libraries(line, source)).collect();
     let mut definitions = FxHashMap::default();
     for library in &libraries {
-        let statements: Vec<_> = library.text.lines().map(statement).collect();
+        let statements: Vec<_> = inputs::lines(&library.text).map(statement).collect();
         for own in statements.chunk_by(|_, (keyword, _)| *keyword != "newmtl") {
             if let [("newmtl", name), rest @ ..] = own {
                 definitions.entry(*name).or_insert((library.folder.as_str(), rest.to_vec()));
@@ -45,7 +45,7 @@ pub fn add_materials<'a>(
         let mut loose = LooseMaterial::default();
         loose.material.name = name.into();
         // An undefined material keeps its name and slot, which an engine fills in later.
-        loose.material.base_color = Vec3::splat(0.55).extend(1.0);
+        loose.material.base_color = Vec3::splat(PLAIN_GREY).extend(1.0);
         match definitions.get(name) {
             Some((folder, statements)) => {
                 define(&mut loose, statements, folder, &mut files, source)

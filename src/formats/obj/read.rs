@@ -43,7 +43,7 @@ pub fn read(bytes: &[u8], source: &mut Source) -> Result<(), Fault> {
     let text = inputs::text(bytes);
     let mut parser = Parser::default();
     let mut continued = String::new();
-    for (number, line) in (1..).zip(text.lines().chain([""])) {
+    for (number, line) in (1..).zip(inputs::lines(&text).chain([""])) {
         if let Some(start) = line.trim_end().strip_suffix('\\').filter(|_| !line.starts_with('#')) {
             continued.extend([start, " "]);
             continue;

@@ -54,10 +54,6 @@ pub fn read(bytes: &[u8], source: &mut Source) -> Result<(), Fault> {
     if !polygons.corners.uv_sets.is_empty() {
         polygons.points.uv_sets.clear();
     }
-    // MeshLab keeps a scan's colours beside the texture that was made from them.
-    if polygons.parts[0].material != NO_MATERIAL && polygons.points.color_sets.pop().is_some() {
-        source.inputs.warn("vertex colours are left out, since a texture takes their place");
-    }
     let mesh = polygons.into_mesh(source);
     source.add_named_mesh(&source.inputs.model_name(), mesh)?;
     loose_material::settle_materials(source);

@@ -11,7 +11,10 @@ use crate::formats::inputs;
 /// Returns the header and the bytes after it.
 pub fn split_header(bytes: &[u8]) -> Result<(Header, &[u8]), Fault> {
     let (mut tidy, mut length) = (String::new(), 0);
-    for line in bytes.split_inclusive(|&byte| byte == b'\n') {
+    // A binary body may begin with either byte, so the first line says which one ends lines.
+    let line_end =
+        if matches!(bytes, [b'p', b'l', b'y', b'\r', b'a'..=b'z', ..]) { b'\r' } else { b'\n' };
+    for line in bytes.split_inclusive(|&byte| byte == line_end) {
         length += line.len();
         let line = inputs::text(line);
         let line = line.trim();

@@ -158,3 +158,10 @@ fn no_input_is_written_over_and_the_bytes_are_reproducible() {
     };
     assert_eq!(bytes(), bytes());
 }
+
+#[test]
+fn instances_below_a_mesh_node_stay_an_object_of_their_own() {
+    let nodes = json!([{ "mesh": 0, "children": [1, 2] }, { "mesh": 2 }, { "mesh": 2, "translation": [3, 0, 0] }]);
+    let back = round_trip(&three_balls().with_nodes(nodes).read(), "out.glb");
+    assert_eq!((level_counts(&back), back.placements.len()), (vec![vec![320], vec![20]], 3));
+}

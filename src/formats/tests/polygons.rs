@@ -140,3 +140,17 @@ fn damage_is_refused_with_its_cause() {
         assert!(message.contains(cause), "{message}");
     }
 }
+
+#[test]
+fn a_textured_scan_is_not_tinted_by_its_own_colours() {
+    let folder = Folder::new();
+    folder.add("skin.png", png(|_, _| [200, 0, 0, 255]));
+    let body = "0 0 0 9 0 0\n1 0 0 9 0 0\n0 1 0 9 0 0\n3 0 1 2 6 0 0 1 0 0 1";
+    let text = ply("uchar red,uchar green,uchar blue", "list uchar float texcoord", body);
+    let model =
+        folder.read("scan.ply", text.replace("1.0\n", "1.0\ncomment TextureFile skin.png\n"));
+    let vertices = &model.objects[0].levels[0].vertices;
+    assert_eq!(vertices.uv_sets, [[Vec2::Y, Vec2::ONE, Vec2::ZERO]]);
+    assert_eq!((vertices.color_sets[0][0], vertices.color_sets[1][0].y), (Vec4::ONE, 0.0));
+    assert!(model.materials[0].base_color_map.is_some() && model.warnings[0].contains("COLOR_1"));
+}
