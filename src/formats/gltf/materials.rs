@@ -129,6 +129,12 @@ fn convert(
             _ => source.inputs.warn(format_args!("extension {name} is left out")),
         }
     }
+    let cutoff = own.alpha_cutoff.unwrap_or_default();
+    if !(material.emissive + material.normal_scale + cutoff).is_finite()
+        || material.textures().any(|texture| !texture.transform.matrix().is_finite())
+    {
+        return Err(invalid!("it has a number that is too large"));
+    }
     Ok(material)
 }
 

@@ -258,6 +258,10 @@ impl Reader<'_, '_> {
             node.weights =
                 if own_weights.is_empty() { mesh.weights.clone() } else { own_weights.to_vec() };
             node.weights.resize(count, 0.0);
+            node.weights
+                .iter_mut()
+                .filter(|weight| !weight.is_finite())
+                .for_each(|weight| *weight = 0.0);
             let names = mesh.extras["targetNames"].as_array().into_iter().flatten();
             node.weight_names = names.filter_map(Value::as_str).map(String::from).collect();
         }
