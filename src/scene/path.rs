@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use clap::ValueEnum;
-use glam::{FloatExt, Vec3};
+use glam::Vec3;
 use serde::{Deserialize, Serialize};
 
 use super::{Camera, Stage};
@@ -43,13 +43,19 @@ impl CameraPath {
             (self.keys[next.saturating_sub(1)], self.keys[next.min(self.keys.len() - 1)]);
         let span = to.seconds - from.seconds;
         let t = if span > 0.0 { (seconds - from.seconds) / span } else { 0.0 };
-        // A weighted mean would round, and so shake a camera that stands still.
         Camera {
-            position: from.position + (to.position - from.position) * t,
-            yaw_deg: from.yaw_deg + (to.yaw_deg - from.yaw_deg) * t,
-            pitch_deg: from.pitch_deg + (to.pitch_deg - from.pitch_deg) * t,
+            position: Vec3::from_array(
+                [0, 1, 2].map(|axis| mix(from.position[axis], to.position[axis], t)),
+            ),
+            yaw_deg: mix(from.yaw_deg, to.yaw_deg, t),
+            pitch_deg: mix(from.pitch_deg, to.pitch_deg, t),
         }
     }
+}
+
+/// Exact at both ends and between equal values, so that a camera that stands still does not shake.
+fn mix(from: f32, to: f32, t: f32) -> f32 {
+    if t < 1.0 { from + (to - from) * t } else { to }
 }
 
 /// A path that was asked for. A preset takes its shape only once there is a scene.
@@ -120,18 +126,18 @@ impl PresetPath {
         let waypoints = if stage.layout == Layout::Single { &plan.single } else { &plan.scattered };
         let keys = waypoints.array_windows().flat_map(|[from, to]| {
             (0..=KEYS_A_LEG).map(move |step| {
-                let mix = |of: fn(&Waypoint) -> f32| {
-                    of(from).lerp(of(to), step as f32 / KEYS_A_LEG as f32)
+                let along = |of: fn(&Waypoint) -> f32| {
+                    mix(of(from), of(to), step as f32 / KEYS_A_LEG as f32)
                 };
-                let level = Camera { yaw_deg: mix(|w| w.bearing), ..Camera::default() };
-                let above = stage.bounds.center + Vec3::Y * mix(|w| w.height) * stage.unit;
+                let level = Camera { yaw_deg: along(|w| w.bearing), ..Camera::default() };
+                let above = stage.bounds.center + Vec3::Y * along(|w| w.height) * stage.unit;
                 Key {
-                    seconds: mix(|w| w.at) * plan.seconds,
+                    seconds: along(|w| w.at) * plan.seconds,
                     position: level
-                        .facing(above, mix(|w| w.distance) * stage.bounds.radius)
+                        .facing(above, along(|w| w.distance) * stage.bounds.radius)
                         .position,
-                    yaw_deg: level.yaw_deg + mix(|w| w.turn),
-                    pitch_deg: mix(|w| w.pitch),
+                    yaw_deg: level.yaw_deg + along(|w| w.turn),
+                    pitch_deg: along(|w| w.pitch),
                 }
             })
         });

@@ -13,13 +13,16 @@ const MODEL_TOLERANCE: f64 = 0.02;
 /// How much faster transitions run while reactive selection is over its dead band. A level that
 /// is morphing away still costs in full.
 const HURRY: f32 = 5.0;
+/// They go on hurrying for this long after the correction, so that its last ones end too.
+const HURRY_FRAMES: u32 = 8;
 
 #[derive(Clone, Debug, Default)]
 pub struct Controller {
     fit: Option<CostFit>,
     model: Option<CostModel>,
     reactive: Reactive,
-    overloaded: bool,
+    /// For how many more frames transitions hurry.
+    hurry: u32,
     last_price: Option<f32>,
 }
 
@@ -63,7 +66,7 @@ impl Controller {
     }
 
     pub fn transition(&self, settings: &Settings) -> TransitionSettings {
-        let hurried = self.overloaded && settings.select.policy == Policy::Reactive;
+        let hurried = self.hurry > 0 && settings.select.policy == Policy::Reactive;
         TransitionSettings {
             seconds: settings.transition.seconds / if hurried { HURRY } else { 1.0 },
             ..settings.transition
@@ -97,7 +100,9 @@ impl Controller {
                 Some(target) => selection.drawn.triangles as f64 / f64::from(target),
                 None => ms / f64::from(control.target_ms),
             };
-            self.overloaded = load as f32 > 1.0 + control.reactive.dead_band;
+            let overloaded = load as f32 > 1.0 + control.reactive.dead_band;
+            let behind = self.reactive.is_correcting() && (overloaded || self.hurry > 0);
+            self.hurry = if behind { HURRY_FRAMES } else { self.hurry.saturating_sub(1) };
             // Judge c by what the frame will cost once its transitions end, or c winds on past
             // the right value while they run.
             let settling = self.budget(control).map_or(1.0, |Budget { model, .. }| {

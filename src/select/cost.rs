@@ -89,6 +89,8 @@ pub struct CostFit {
     /// Keeps triangles from ever looking free, which would send every instance to level 0.
     floors: DVec4,
     probes: NormalEquations,
+    /// The mean probe: a frame much lighter than this says little of frames near the target.
+    heavy_ms: f64,
     recent: NormalEquations,
     /// How many frames in a row were too slow (positive) or too fast to believe.
     streak: i32,
@@ -101,6 +103,7 @@ impl CostFit {
             coefficients: DVec4::ZERO,
             floors: DVec4::Z * 1e-10,
             probes: NormalEquations::ZERO,
+            heavy_ms: samples.iter().map(|sample| sample.ms).sum::<f64>() / samples.len() as f64,
             recent: NormalEquations::ZERO,
             streak: 0,
         };
@@ -130,7 +133,11 @@ impl CostFit {
         let believable = OUTLIER.powi(self.streak.abs().clamp(1, 8));
         let ms = predicted * ratio.clamp(1.0 / believable, believable);
         self.recent.fade(MEMORY);
-        self.recent.add(Sample { ms, ..sample }, predicted.powi(-2));
+        // A long run of light frames must not bend the model away from the heavy ones to come.
+        self.recent.add(
+            Sample { ms, ..sample },
+            (predicted / self.heavy_ms).min(1.0).powi(4) / predicted.powi(2),
+        );
         self.solve();
     }
 

@@ -42,6 +42,10 @@ impl Reactive {
         self.ln_c.exp().clamp(settings.min_c, settings.max_c)
     }
 
+    pub fn is_correcting(&self) -> bool {
+        self.correcting.is_some()
+    }
+
     /// Takes in a frame that was selected with `c` and came to `load` times the target.
     pub fn observe(
         &mut self,
@@ -67,7 +71,12 @@ impl Reactive {
         let Some(direction) = self.correcting else { return };
         // No wind-up: c stays put where moving it would change nothing.
         let has_effect = if slack < 0.0 { selection.can_coarsen } else { selection.can_refine };
-        if slack.abs() <= SETTLED * band || !has_effect {
+        let settled = slack.abs() <= SETTLED * band;
+        if settled || !has_effect {
+            if settled {
+                // Go back to the c of those two frames, and take out what error they had left.
+                self.ln_c = (newest.ln_c + before.ln_c) / 2.0 + settings.gain.min(1.0) * slack;
+            }
             (self.correcting, self.caution) = (None, 1.0);
             return;
         }

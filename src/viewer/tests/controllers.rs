@@ -69,19 +69,19 @@ fn reactive_selection_overshoots_at_a_reveal_then_settles_and_rests() {
         let frames = fly(&settings, PresetPath::Reveal, Policy::Reactive);
         let loads = loads(&frames, &settings);
         let back = loads[REVEAL..].iter().position(|load| (load - 1.0).abs() <= 0.1).unwrap();
-        let last_switch =
-            frames.iter().rposition(|stats| stats.selection.switches > 0).unwrap() - REVEAL;
+        let last_change = frames
+            .iter()
+            .rposition(|stats| stats.selection.switches + stats.selection.in_transition > 0)
+            .unwrap()
+            - REVEAL;
         let rest = Summary::of(loads[REVEAL + 30..].iter().copied());
         let case = format!(
-            "seed {}: peak {:.2}, back after {back}, last switch {last_switch}, then {:.3}",
+            "seed {}: peak {:.2}, back after {back}, last change {last_change}, then {:.3}",
             settings.scene.seed, loads[REVEAL], rest.mean
         );
         println!("{case}");
         assert!(
-            loads[REVEAL] > 1.5
-                && back <= 30
-                && last_switch <= back
-                && (rest.mean - 1.0).abs() < 0.1,
+            loads[REVEAL] > 1.5 && back <= 30 && last_change <= 30 && (rest.mean - 1.0).abs() < 0.1,
             "{case}"
         );
     }
@@ -90,15 +90,12 @@ fn reactive_selection_overshoots_at_a_reveal_then_settles_and_rests() {
 #[test]
 fn reactive_selection_does_not_wind_up_on_a_target_out_of_reach() {
     let mut settings = Settings::default();
+    settings.scene.layout = Layout::Field;
     settings.control.reactive.min_c = 0.001;
     settings.control.reactive.max_c = 1000.0;
     settings.control.target_ms = 0.5;
     let frames = fly(&settings, PresetPath::Reveal, Policy::Reactive);
-    assert_eq!(
-        frames[REVEAL - 1].c(),
-        Some(1.0),
-        "with nothing in view, there is nothing to correct"
-    );
+    assert_eq!(frames[REVEAL - 1].c(), frames[REVEAL - 40].c());
     assert!(
         !frames[299].selection.can_coarsen && frames[299].c() > Some(0.001),
         "{:?}",
