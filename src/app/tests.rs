@@ -188,6 +188,7 @@ fn a_recorded_flight_is_saved_and_flown_under_three_policies() {
     ["Camera paths", "Record"].into_iter().for_each(|label| app.click(label));
     app.session().camera.position.z += 3.0;
     let end = app.session().camera;
+    app.step();
     app.click("Stop");
     let file = app.folder.path().join("flight.toml");
     app.session().flights.save(file.clone()).unwrap();

@@ -21,6 +21,8 @@ pub struct Window {
     painter: egui_wgpu::Renderer,
     /// The viewer's picture, as egui knows it.
     picture: egui::TextureId,
+    /// Input that is kept for the next frame.
+    backlog: Vec<egui::Event>,
     panels: Panels,
     title: String,
 }
@@ -80,6 +82,7 @@ impl Window {
             input,
             painter,
             picture,
+            backlog: Vec::new(),
             panels: Panels::default(),
             title: String::new(),
         })
@@ -98,7 +101,7 @@ impl Window {
     pub fn redraw(&mut self, session: &mut Session) -> anyhow::Result<()> {
         let Some(frame) = self.next_frame() else { return Ok(()) };
         let context = self.input.egui_ctx().clone();
-        let raw_input = self.input.take_egui_input(&self.window);
+        let raw_input = self.next_input();
         let mut output =
             context.run_ui(raw_input, |ui| self.panels.show(ui, session, self.picture));
         self.input
@@ -133,6 +136,20 @@ impl Window {
         }
         self.window.request_redraw();
         Ok(())
+    }
+
+    /// Input up to the first press or release of a button. egui tests a click against where the pointer ends a
+    /// frame, so on a slow frame a click and then a move would miss.
+    fn next_input(&mut self) -> egui::RawInput {
+        let mut input = self.input.take_egui_input(&self.window);
+        self.backlog.append(&mut input.events);
+        let button = self
+            .backlog
+            .iter()
+            .position(|event| matches!(event, egui::Event::PointerButton { .. }));
+        input.events =
+            self.backlog.drain(..button.map_or(self.backlog.len(), |index| index + 1)).collect();
+        input
     }
 
     /// Waits for vsync, which is why no frame time includes it. A hidden window gets no frame.

@@ -9,12 +9,12 @@ use super::headless;
 use super::output::{self, OutputFlags};
 use super::settings_flags::SettingsFlags;
 use crate::formats;
-use crate::measure::{FRAME_SECONDS, Flight, Summary, Trace};
+use crate::measure::{self, FRAME_SECONDS, Flight, POLICIES, Summary, Trace};
 use crate::render::Gpu;
 use crate::scene::{Camera, CameraPath, Key, PathChoice};
 use crate::select::{CostModel, Shortfall};
 use crate::settings::Clock;
-use crate::viewer::FrameStats;
+use crate::viewer::{FrameStats, Viewer};
 
 const PRESET_FRAMES: u32 = 300;
 
@@ -30,6 +30,9 @@ pub struct Command {
     /// Also write a row for each frame
     #[arg(long, value_name = "FILE")]
     csv: Option<PathBuf>,
+    /// Also fly the path under each policy, and overlay their traces in a figure
+    #[arg(long, value_name = "FILE.svg")]
+    plot: Option<PathBuf>,
     #[command(flatten)]
     format: OutputFlags,
     #[command(flatten)]
@@ -103,12 +106,16 @@ impl Command {
                 PRESET_FRAMES,
             ),
         };
-        self.csv.iter().try_for_each(|file| formats::refuse_overwriting(file, &inputs))?;
+        self.csv
+            .iter()
+            .chain(&self.plot)
+            .try_for_each(|file| formats::refuse_overwriting(file, &inputs))?;
 
-        let flight = Flight::new(path, self.frames.unwrap_or(usual_frames), settings.select.policy);
-        let trace = output::with_progress_bar("Flying", |progress| {
-            flight.run(&mut viewer, settings, progress)
-        })?;
+        let fly = |viewer: &mut Viewer, policy| {
+            let flight = Flight::new(path.clone(), self.frames.unwrap_or(usual_frames), policy);
+            output::with_progress_bar("Flying", |progress| flight.run(viewer, settings, progress))
+        };
+        let trace = fly(&mut viewer, settings.select.policy)?;
         let report = Report::new(
             &trace,
             gpu.as_ref(),
@@ -122,6 +129,18 @@ impl Command {
                 report.frames.iter().try_for_each(|row| table.serialize(row))?;
                 table.flush()
             })?;
+        }
+        if let Some(file) = &self.plot {
+            let others = POLICIES.into_iter().filter(|&policy| policy != trace.policy);
+            let mut traces =
+                others.map(|policy| fly(&mut viewer, policy)).collect::<Result<Vec<_>, _>>()?;
+            traces.push(trace);
+            traces.sort_by_key(|trace| trace.policy as u8);
+            let title = gpu
+                .as_ref()
+                .map_or("On the simulated clock".into(), |gpu| format!("On {}", gpu.description()));
+            let figure = measure::plot(&traces, &settings.control, &title);
+            formats::write_atomically(file, |out| out.write_all(figure.as_bytes()))?;
         }
         self.format.print(&report)
     }

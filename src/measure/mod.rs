@@ -1,9 +1,11 @@
 //! Measurements, all of which drive the viewer's own frame function.
 
 mod flight;
+mod plot;
 mod summary;
 
 pub use flight::{FRAME_SECONDS, Flight, POLICIES, Trace, policy_color};
+pub use plot::{MOST_PLOTTED_ERROR_PX, plot};
 pub use summary::Summary;
 
 use crate::render::GpuError;

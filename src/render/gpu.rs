@@ -1,6 +1,6 @@
 //! The adapter and its device, and what goes wrong with them.
 
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, mpsc};
 
 use wgpu::Features;
 
@@ -163,4 +163,15 @@ impl Gpu {
             mapped_at_creation: false,
         })
     }
+}
+
+/// Maps `buffer` for reading after these commands. The channel closes once that has succeeded or
+/// failed. Polling alone does not show it, since another thread's poll may have taken on the job.
+pub(super) fn map_on_submit(
+    encoder: &mut wgpu::CommandEncoder,
+    buffer: &wgpu::Buffer,
+) -> mpsc::Receiver<()> {
+    let (pending, done) = mpsc::channel();
+    encoder.map_buffer_on_submit(buffer, wgpu::MapMode::Read, .., move |_| drop(pending));
+    done
 }

@@ -4,6 +4,7 @@ use glam::UVec2;
 use image::RgbaImage;
 use wgpu::{TextureFormat, TextureUsages};
 
+use super::gpu::map_on_submit;
 use super::timer::Pass;
 use super::{Gpu, GpuError};
 
@@ -113,11 +114,12 @@ impl Targets {
             wgpu::TexelCopyBufferInfo { buffer: &buffer, layout },
             color.size(),
         );
-        encoder.map_buffer_on_submit(&buffer, wgpu::MapMode::Read, .., |_| ());
+        let done = map_on_submit(&mut encoder, &buffer);
         gpu.queue.submit([encoder.finish()]);
         gpu.device
             .poll(wgpu::PollType::wait_indefinitely())
             .map_err(|e| GpuError::Failed(e.to_string()))?;
+        let _ = done.recv();
         gpu.check()?;
         let mapped = buffer.get_mapped_range(..).map_err(|e| GpuError::Failed(e.to_string()))?;
         let rows: Vec<_> = mapped.chunks(stride).map(|padded| &padded[..row]).collect();

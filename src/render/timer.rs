@@ -1,10 +1,11 @@
 //! GPU time for each frame and pass, read back without stalling.
 
 use std::collections::VecDeque;
-use std::sync::{Arc, OnceLock};
+use std::sync::mpsc::{Receiver, TryRecvError};
 use std::time::Instant;
 
 use super::Gpu;
+use super::gpu::map_on_submit;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Pass {
@@ -34,8 +35,7 @@ struct Queries {
 }
 
 enum Reading {
-    /// The cell is set once the buffer is mapped, or has failed to be.
-    Pending(Queries, Arc<OnceLock<()>>),
+    Pending(Queries, Receiver<()>),
     Known(GpuTime),
 }
 
@@ -80,25 +80,24 @@ impl Timer {
         };
         encoder.resolve_query_set(&queries.set, 0..QUERIES, &queries.resolved, 0);
         encoder.copy_buffer_to_buffer(&queries.resolved, 0, &queries.readable, 0, None);
-        let mapped = Arc::new(OnceLock::new());
-        let signal = Arc::clone(&mapped);
-        encoder.map_buffer_on_submit(&queries.readable, wgpu::MapMode::Read, .., move |_| {
-            signal.get_or_init(|| ());
-        });
+        let mapped = map_on_submit(&mut encoder, &queries.readable);
         let submission = gpu.queue.submit([encoder.finish()]);
         self.in_flight.push_back((number, submission, Reading::Pending(queries, mapped)));
     }
 
     pub fn throttle(&self, gpu: &Gpu, frames_in_flight: usize) {
-        if let Some((_, submission, _)) = self.in_flight.iter().rev().nth(frames_in_flight) {
+        for (_, submission, reading) in self.in_flight.iter().rev().skip(frames_in_flight) {
             wait(gpu, submission);
+            if let Reading::Pending(_, mapped) = reading {
+                let _ = mapped.recv();
+            }
         }
     }
 
     pub fn next(&mut self, gpu: &Gpu) -> Option<(u64, GpuTime)> {
         // A lost device is reported by the next draw.
         let _ = gpu.device.poll(wgpu::PollType::Poll);
-        let unfinished = |reading: &Reading| matches!(reading, Reading::Pending(_, mapped) if mapped.get().is_none());
+        let unfinished = |reading: &Reading| matches!(reading, Reading::Pending(_, mapped) if mapped.try_recv() == Err(TryRecvError::Empty));
         let (number, _, reading) =
             self.in_flight.pop_front_if(|(_, _, reading)| !unfinished(reading))?;
         match reading {

@@ -95,7 +95,7 @@ fn the_mask_is_black_and_white_and_as_large_as_the_lens_says() {
     assert_eq!(covered("--fov 90 --distance 5"), 40 * 40);
     assert_eq!(covered("--ortho 4 --distance 2000"), 100 * 100);
     assert_eq!(covered("--ortho 4 --yaw -60"), 50 * 100);
-    assert_eq!(covered("--ortho 4 --yaw 180"), 0);
+    assert_eq!(covered("--ortho 4 --pitch 60"), 100 * 50);
 }
 
 #[test]
@@ -132,7 +132,7 @@ fn a_field_of_scorpions_stays_within_tau() {
 fn bench_reports_every_frame_and_labels_its_clock() {
     let desk = Desk::new();
     for clock in ["real", "simulated"] {
-        let words = "bench ring.obj --instances 200 --size 160x90 --path dolly --frames 20 --csv a.csv --clock";
+        let words = "bench ring.obj --instances 200 --size 160x90 --path dolly --frames 20 --csv a.csv --plot a.svg --clock";
         let report = desk.run(words).arg(clock).json();
         let frames = report["frames"].as_array().unwrap();
         assert_eq!(frames.len(), 20);
@@ -146,6 +146,9 @@ fn bench_reports_every_frame_and_labels_its_clock() {
                 && number(&report["draws"]["mean"]) >= 1.0
         );
         assert_eq!(report["adapter"] == "simulated", clock == "simulated");
+        let figure = std::fs::read_to_string(desk.path("a.svg")).unwrap();
+        assert!(["static", "reactive", "predictive"].iter().all(|policy| figure.contains(policy)));
+        assert_eq!(figure.contains("simulated"), clock == "simulated");
         let table = std::fs::read_to_string(desk.path("a.csv")).unwrap();
         assert_eq!(table.lines().filter(|row| row.ends_with(clock)).count(), 20);
     }

@@ -5,15 +5,13 @@ use egui_plot::{HLine, Line, LineStyle, Plot, PlotUi, Span};
 
 use super::widgets::{count, significant};
 use crate::app::session::{HISTORY, Session};
-use crate::measure::policy_color;
+use crate::measure::{MOST_PLOTTED_ERROR_PX, policy_color};
 use crate::render::PASS_NAMES;
 use crate::settings::{ControlSettings, Policy, name_of};
 use crate::viewer::FrameStats;
 
 const PREDICTED: Color32 = Color32::from_gray(215);
 const TARGET: Color32 = Color32::from_rgb(240, 110, 100);
-/// Inside a sphere ρ has no bound, and one such frame would flatten the rest of the plot.
-const MOST_ERROR_PX: f32 = 30.0;
 const NUMBERS_WIDTH: f32 = 205.0;
 
 /// The frames of one line, from left to right.
@@ -85,7 +83,7 @@ pub fn show(ui: &mut Ui, session: &mut Session) {
             ui,
             "Worst error, px",
             unit,
-            |stats| Some(stats.selection.max_error_px.min(MOST_ERROR_PX).into()),
+            |stats| Some(stats.selection.max_error_px.min(MOST_PLOTTED_ERROR_PX).into()),
             |_| (),
         );
         ui.vertical(|ui| {
