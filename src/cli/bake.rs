@@ -120,7 +120,7 @@ impl Report {
         warnings.iter().for_each(output::warn);
         self.warnings.extend(warnings);
         self.objects.extend(ObjectReport::all(&asset, input, &settings.select));
-        let written = export::bake(&asset, &settings.select, output, split)?;
+        let written = export::bake(&asset, settings, output, split, None)?;
         self.files.extend(written.iter().map(|file| file.display().to_string()));
         Ok(())
     }

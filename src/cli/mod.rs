@@ -1,6 +1,7 @@
 //! The command line: a file per subcommand.
 
 mod bake;
+mod batch;
 mod bench;
 mod chain_flags;
 mod headless;

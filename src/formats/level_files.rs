@@ -68,6 +68,12 @@ pub fn add_siblings(
     Ok(())
 }
 
+/// For a file that is named as a level: what all files of its chain have in common, and its level.
+pub fn chain_of_file(path: &Path) -> Option<(PathBuf, usize)> {
+    let LevelName { chain, level } = LevelName::parse(path.file_stem()?.to_str()?)?;
+    Some((path.with_file_name(format!("{chain}.{}", extension(path))), level))
+}
+
 fn same_surface(a: &Mesh, b: &Mesh) -> bool {
     a.triangles == b.triangles && a.vertices.positions == b.vertices.positions
 }

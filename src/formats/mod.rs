@@ -32,6 +32,7 @@ use crate::settings::ImportSettings;
 pub use camera_path::{read_camera_path, write_camera_path};
 use error::Fault;
 pub use error::{ReadError, WriteError};
+pub use level_files::chain_of_file;
 pub use output::{refuse_overwriting, safe_file_name, write_atomically};
 use source::Source;
 
@@ -40,6 +41,19 @@ pub const MODEL_EXTENSIONS: &[&str] = &["gltf", "glb", "obj", "ply", "stl", "fbx
 
 /// The extensions that [`write_model`] takes, in any letter case.
 pub const EXPORT_EXTENSIONS: &[&str] = &["glb", "obj", "ply", "stl"];
+
+/// Whether a file is named as one that [`read_model`] takes.
+pub fn is_model(path: &Path) -> bool {
+    MODEL_EXTENSIONS.contains(&extension(path).as_str())
+}
+
+/// The size of a model's geometry on disk, as far as it shows without reading the model.
+pub fn stored_bytes(path: &Path) -> u64 {
+    let own = path.metadata().map_or(0, |metadata| metadata.len());
+    // A larger one has its buffers within it.
+    let has_buffers_beside = extension(path) == "gltf" && path.is_file() && own < 16 << 20;
+    if has_buffers_beside { own.max(gltf::buffer_bytes(path).unwrap_or(0)) } else { own }
+}
 
 /// Reads a model with its textures, its authored levels and any that `settings` replace.
 pub fn read_model(path: &Path, settings: &ImportSettings) -> Result<Model, ReadError> {

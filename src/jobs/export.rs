@@ -7,16 +7,17 @@ use super::Asset;
 use crate::formats::{self, WriteError};
 use crate::mesh::{Model, Object};
 use crate::select::Ladder;
-use crate::settings::SelectSettings;
+use crate::settings::{Engine, SelectSettings, Settings};
 
 /// Writes one GLB with `MSFT_lod`, and with `split` a GLB a level too. Returns the files.
 pub fn bake(
     asset: &Asset,
-    select: &SelectSettings,
+    settings: &Settings,
     output: &Path,
     split: Option<&Path>,
+    _engine: Option<Engine>,
 ) -> Result<Vec<PathBuf>, WriteError> {
-    let baked = with_chains(asset, select);
+    let baked = with_chains(asset, &settings.select);
     let mut files = vec![(output.to_owned(), None)];
     if let Some(folder) = split {
         let name =

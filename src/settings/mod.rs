@@ -4,6 +4,7 @@
 
 mod chain;
 mod control;
+mod export;
 mod import;
 mod limits;
 mod scene;
@@ -12,6 +13,7 @@ mod view;
 
 pub use chain::*;
 pub use control::*;
+pub use export::*;
 pub use import::*;
 pub use limits::Limits;
 pub use scene::*;

@@ -108,3 +108,11 @@ fn entry<'a, T>(list: &'a [T], index: usize, what: &str) -> Result<&'a T, Fault>
     list.get(index)
         .ok_or_else(|| invalid!("{what} index {index} is out of range: there are {}", list.len()))
 }
+
+/// How long a `.gltf` file says that its buffers are.
+pub fn buffer_bytes(path: &std::path::Path) -> Option<u64> {
+    let document: serde_json::Value =
+        serde_json::from_str(&super::inputs::text(&std::fs::read(path).ok()?)).ok()?;
+    let lengths = document["buffers"].as_array()?.iter().filter_map(|b| b["byteLength"].as_u64());
+    Some(lengths.fold(0, u64::saturating_add))
+}
