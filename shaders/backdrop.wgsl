@@ -53,7 +53,7 @@ fn ground_fragment(in: Fragment) -> @location(0) vec4f {
 
 @vertex
 fn sky_vertex(@builtin(vertex_index) index: u32) -> Fragment {
-    let clip = vec4f(vec2f(vec2u(index & 1u, index >> 1u)) * 4.0 - 1.0, 0.0, 1.0);
+    let clip = screen_corner(index);
     // Depth 0 is infinitely far, so this is a direction.
     let ahead = (frame.offset_from_clip * clip).xyz;
     return Fragment(clip, select(ahead, frame.forward, frame.orthographic != 0u));

@@ -11,7 +11,8 @@ struct Frame {
     // The share of an instance's light that the air takes over a unit of length.
     haze: f32,
     // The light that the ground gives back.
-    bounce: vec4f,
+    bounce: vec3f,
+    dither_px: u32,
     level_colors: array<vec4f, 16>,
 }
 
@@ -24,4 +25,9 @@ fn unit(v: vec3f) -> vec3f {
 
 fn to_eye(offset: vec3f) -> vec3f {
     return select(unit(-offset), -frame.forward, frame.orthographic != 0u);
+}
+
+// Of one triangle that covers the screen, infinitely far away.
+fn screen_corner(index: u32) -> vec4f {
+    return vec4f(vec2f(vec2u(index & 1u, index >> 1u)) * 4.0 - 1.0, 0.0, 1.0);
 }

@@ -20,7 +20,7 @@ fn sky(direction: vec3f) -> vec3f {
 }
 
 fn ambient(normal: vec3f) -> vec3f {
-    return mix(frame.bounce.rgb, SKY_LIGHT, 0.5 + 0.5 * normal.y);
+    return mix(frame.bounce, SKY_LIGHT, 0.5 + 0.5 * normal.y);
 }
 
 fn fresnel(cosine: f32) -> f32 {
@@ -45,7 +45,7 @@ fn shade(s: Shading, to_eye: vec3f) -> vec3f {
 
     // With no environment map, the mirror image of sky and ground blurs into their ambient light.
     let mirrored = reflect(-to_eye, s.normal);
-    let sharp = mix(frame.bounce.rgb, sky(mirrored), saturate(0.5 + 6.0 * mirrored.y));
+    let sharp = mix(frame.bounce, sky(mirrored), saturate(0.5 + 6.0 * mirrored.y));
     let reflected = mix(sharp, ambient(mirrored), saturate(1.5 * s.roughness));
     let sheen = mix(f0, max(f0, vec3f(1.0 - s.roughness)), fresnel(n_v));
 

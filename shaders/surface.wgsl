@@ -3,6 +3,7 @@
 // A pipeline leaves out what its draws do not need.
 override MORPHS: bool;
 override DITHERS: bool;
+override GHOSTS: bool;
 override MAPS: u32;
 override LOOK: u32;
 override CUT: u32;
@@ -51,7 +52,8 @@ struct DrawInstance {
     @location(11) row_y: vec4f,
     @location(12) row_z: vec4f,
     @location(13) mask: vec2f,
-    @location(14) morph: f32,
+    // How far it has morphed, or a ghost's opacity.
+    @location(14) amount: f32,
     @location(15) level: f32,
 }
 
@@ -88,13 +90,15 @@ struct Material {
 
 // Centroid sampling keeps MSAA from extrapolating off the edge of a tiny triangle.
 struct Fragment {
-    @builtin(position) position: vec4f,
+    // Invariant, since a ghost is drawn where an earlier draw has left its depth.
+    @builtin(position) @invariant position: vec4f,
     @location(0) offset: vec3f,
     @location(1) @interpolate(perspective, centroid) normal: vec3f,
     @location(2) @interpolate(perspective, centroid) color: vec4f,
     @location(3) uvs: vec4f,
     @location(4) tangent: vec4f,
-    @location(5) @interpolate(flat, either) mask: vec2f,
+    // The dither mask, and the opacity.
+    @location(5) @interpolate(flat, either) mask: vec3f,
 }
 
 fn has_map(slot: u32) -> bool {
@@ -103,9 +107,9 @@ fn has_map(slot: u32) -> bool {
 
 @vertex
 fn vertex(start: Vertex, end: Target, instance: DrawInstance) -> Fragment {
+    let t = select(0.0, instance.amount, MORPHS);
     var v = start;
     if MORPHS {
-        let t = instance.morph;
         v = Vertex(
             mix(start.position, end.position, t),
             mix(start.normal, end.normal, t),
@@ -126,7 +130,7 @@ fn vertex(start: Vertex, end: Target, instance: DrawInstance) -> Fragment {
     out.position = frame.clip_from_offset * vec4f(out.offset, 1.0);
     out.normal = unit(v.normal.xyz * cofactors) * handedness;
     out.color = v.color;
-    out.mask = instance.mask;
+    out.mask = vec3f(instance.mask, instance.amount);
     if MAPS != 0u {
         out.uvs = v.uvs;
     }
@@ -135,7 +139,7 @@ fn vertex(start: Vertex, end: Target, instance: DrawInstance) -> Fragment {
     }
     if LOOK == LOOK_LEVEL || LOOK == LOOK_LINES {
         let level = u32(instance.level);
-        let tint = mix(frame.level_colors[level], frame.level_colors[min(level + 1u, 15u)], instance.morph);
+        let tint = mix(frame.level_colors[level], frame.level_colors[min(level + 1u, 15u)], t);
         out.color = vec4f(tint.rgb, v.color.a);
     }
     if LOOK == LOOK_LINES {
@@ -211,7 +215,7 @@ fn fragment(in: Fragment, @builtin(front_facing) front: bool) -> @location(0) ve
     }
 
     if DITHERS {
-        let value = dither_value(vec2u(in.position.xy));
+        let value = dither_value(vec2u(in.position.xy) / frame.dither_px);
         if value < in.mask.x || value >= in.mask.y {
             discard;
         }
@@ -222,5 +226,5 @@ fn fragment(in: Fragment, @builtin(front_facing) front: bool) -> @location(0) ve
             discard;
         }
     }
-    return vec4f(color, select(1.0, base.a, CUT == CUT_SOLID));
+    return vec4f(color, select(1.0, base.a, CUT == CUT_SOLID) * select(1.0, in.mask.z, GHOSTS));
 }

@@ -1,7 +1,8 @@
 //! The system's file dialogs. They are waited for on a thread, so that the window goes on drawing.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::thread::JoinHandle;
+use std::time::{Duration, Instant};
 
 use rfd::{AsyncFileDialog, FileHandle};
 
@@ -9,10 +10,14 @@ use crate::formats::MODEL_EXTENSIONS;
 use crate::settings::LevelFile;
 
 pub enum Answer {
-    OpenModels(Vec<PathBuf>),
+    Open(Vec<PathBuf>),
+    SaveWorkspace(PathBuf),
+    Export(PathBuf),
     ReplaceLevel(LevelFile),
     OpenPath(PathBuf),
     SavePath(PathBuf),
+    /// The system has no dialog to show.
+    Unavailable,
 }
 
 #[derive(Default)]
@@ -21,18 +26,28 @@ pub struct Dialogs {
 }
 
 impl Dialogs {
-    pub fn open_models(&mut self) {
+    pub fn open(&mut self) {
+        let answer = |files: Vec<_>| Answer::Open(files.into_iter().map(path).collect());
+        self.ask(|| models("Open models or a workspace", &["toml"]).pick_files(), answer);
+    }
+
+    pub fn save_workspace(&mut self, suggested: &Path) {
         self.ask(
-            || models("Open models").pick_files(),
-            |files| Answer::OpenModels(files.into_iter().map(path).collect()),
+            || beside(toml("Workspace"), suggested).save_file(),
+            |file| Answer::SaveWorkspace(path(file)),
         );
+    }
+
+    pub fn export(&mut self, suggested: &Path) {
+        let dialog = AsyncFileDialog::new().set_title("Export").add_filter("GLB", &["glb"]);
+        self.ask(|| beside(dialog, suggested).save_file(), |file| Answer::Export(path(file)));
     }
 
     pub fn replace_level(&mut self, object: String, level: usize) {
         let answer = move |file| {
             Answer::ReplaceLevel(LevelFile { object: Some(object), level, file: path(file) })
         };
-        self.ask(|| models(&format!("Replace level {level}")).pick_file(), answer);
+        self.ask(|| models(&format!("Replace level {level}"), &[]).pick_file(), answer);
     }
 
     pub fn open_path(&mut self) {
@@ -56,7 +71,14 @@ impl Dialogs {
     {
         if self.waiting.is_none() {
             let choice = dialog();
-            self.waiting = Some(std::thread::spawn(move || pollster::block_on(choice).map(answer)));
+            self.waiting = Some(std::thread::spawn(move || {
+                // A missing dialog looks like a cancelled one, only quicker than anybody is.
+                let start = Instant::now();
+                let answer = pollster::block_on(choice).map(answer);
+                answer
+                    .or((start.elapsed() < Duration::from_millis(250))
+                        .then_some(Answer::Unavailable))
+            }));
         }
     }
 
@@ -65,10 +87,20 @@ impl Dialogs {
     }
 }
 
-fn models(title: &str) -> AsyncFileDialog {
+fn beside(dialog: AsyncFileDialog, file: &Path) -> AsyncFileDialog {
+    let file = std::path::absolute(file).unwrap_or_default();
+    dialog
+        .set_directory(file.parent().unwrap_or(&file))
+        .set_file_name(file.file_name().unwrap_or_default().to_string_lossy())
+}
+
+fn models(title: &str, others: &[&str]) -> AsyncFileDialog {
     // Linux matches these by case.
-    let both_cases: Vec<_> =
-        MODEL_EXTENSIONS.iter().flat_map(|e| [e.to_string(), e.to_uppercase()]).collect();
+    let both_cases: Vec<_> = MODEL_EXTENSIONS
+        .iter()
+        .chain(others)
+        .flat_map(|e| [e.to_string(), e.to_uppercase()])
+        .collect();
     AsyncFileDialog::new().set_title(title).add_filter("Models", &both_cases)
 }
 

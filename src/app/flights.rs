@@ -2,6 +2,8 @@
 
 use std::path::PathBuf;
 
+use glam::Vec3;
+
 use crate::formats;
 use crate::measure::{FRAME_SECONDS, Flight, POLICIES, Trace};
 use crate::render::GpuError;
@@ -25,6 +27,14 @@ enum Activity {
     Recording(Vec<Key>),
     Playing {
         path: CameraPath,
+        seconds: f32,
+    },
+    /// To and fro between two distances from a point, resting at each while a transition runs.
+    Rocking {
+        camera: Camera,
+        center: Vec3,
+        distances: [f32; 2],
+        rest: f32,
         seconds: f32,
     },
     Comparing {
@@ -59,6 +69,22 @@ impl Flights {
         self.activity = Activity::Playing { path: self.path.over(stage), seconds: 0.0 };
     }
 
+    pub fn rock(
+        &mut self,
+        camera: Camera,
+        center: Vec3,
+        distances: [f32; 2],
+        transition_seconds: f32,
+    ) {
+        self.activity = Activity::Rocking {
+            camera,
+            center,
+            distances,
+            rest: transition_seconds + 0.4,
+            seconds: 0.0,
+        };
+    }
+
     pub fn start_comparing(&mut self, stage: &Stage) {
         let path = self.path.over(stage);
         self.traces.clear();
@@ -80,7 +106,7 @@ impl Flights {
 
     /// The user has moved the camera, which ends a replay.
     pub fn interrupt(&mut self) {
-        if matches!(self.activity, Activity::Playing { .. }) {
+        if matches!(self.activity, Activity::Playing { .. } | Activity::Rocking { .. }) {
             self.stop();
         }
     }
@@ -95,6 +121,7 @@ impl Flights {
             Activity::Playing { path, seconds } => {
                 Some(format!("Playing, {seconds:.0} of {:.0} s", path.seconds()))
             }
+            Activity::Rocking { .. } => Some("Rocking across a threshold; move to stop".into()),
             Activity::Comparing { flight, .. } => {
                 let policy = crate::settings::name_of(flight.trace().policy);
                 Some(format!("Flying with {policy} selection, {:.0}%", 100.0 * flight.fraction()))
@@ -125,6 +152,18 @@ impl Flights {
                     self.stop();
                 }
                 return FRAME_SECONDS;
+            }
+            Activity::Rocking { camera: facing, center, distances, rest, seconds } => {
+                const SWING_SECONDS: f32 = 1.0;
+                *seconds += elapsed;
+                let (swings, within) = (
+                    (*seconds / (SWING_SECONDS + *rest)) as usize,
+                    *seconds % (SWING_SECONDS + *rest),
+                );
+                let eased =
+                    (1.0 - ((within / SWING_SECONDS).min(1.0) * std::f32::consts::PI).cos()) / 2.0;
+                let (from, to) = (distances[swings % 2], distances[(swings + 1) % 2]);
+                *camera = facing.facing(*center, from + (to - from) * eased);
             }
             _ => {}
         }

@@ -4,7 +4,7 @@ use egui::{Key, PointerButton, Pos2, Rect};
 use glam::Vec3;
 
 use crate::scene::{Camera, Stage, View};
-use crate::settings::{Layout, ViewSettings};
+use crate::settings::ViewSettings;
 
 pub const CONTROLS: [(&str, &str); 7] = [
     ("Right drag", "look"),
@@ -13,7 +13,7 @@ pub const CONTROLS: [(&str, &str); 7] = [
     ("Wheel", "dolly; while looking, speed"),
     ("Left or Alt drag", "orbit"),
     ("Middle drag", "pan"),
-    ("F", "frame"),
+    ("Click, F", "inspect, frame"),
 ];
 
 const DEGREES_A_POINT: f32 = 0.2;
@@ -33,7 +33,7 @@ pub struct Fly {
 impl Fly {
     pub fn over(stage: &Stage, camera: &Camera) -> Self {
         let to_center = camera.position.distance(stage.bounds.center);
-        let (speed, nearest) = if stage.layout == Layout::Single { (1.5, 0.1) } else { (5.0, 6.0) };
+        let (speed, nearest) = if stage.layout.is_scattered() { (5.0, 6.0) } else { (1.5, 0.1) };
         Self {
             speed: speed * stage.unit,
             pivot_distance: to_center.max(nearest * stage.unit),

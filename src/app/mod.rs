@@ -1,8 +1,11 @@
 //! The window. [`Session`] holds what is open and draws it; the panels are thin views of it.
 
 mod dialogs;
+mod document;
+mod files;
 mod flights;
 mod fly;
+mod focus;
 mod loader;
 mod messages;
 mod panels;
@@ -11,6 +14,7 @@ mod shortcuts;
 #[cfg(test)]
 mod tests;
 mod window;
+mod workbench;
 
 use anyhow::anyhow;
 use winit::application::ApplicationHandler;
@@ -25,6 +29,7 @@ use crate::scene::{Orbit, PathChoice, Workspace};
 /// What the window opens with.
 pub struct Launch {
     pub workspace: Workspace,
+    pub workspace_file: Option<std::path::PathBuf>,
     pub orbit: Orbit,
     pub path: Option<PathChoice>,
     /// Whether the user gave these, so that a software adapter must leave them alone.
@@ -69,7 +74,7 @@ impl ApplicationHandler for App {
     fn window_event(&mut self, event_loop: &ActiveEventLoop, _: WindowId, event: WindowEvent) {
         let Some((window, session)) = &mut self.running else { return };
         match event {
-            WindowEvent::CloseRequested => session.ask_to_quit(),
+            WindowEvent::CloseRequested => session.ask_to(files::Departure::Quit),
             WindowEvent::RedrawRequested => {
                 if let Err(error) = window.redraw(session) {
                     return self.fail(event_loop, error);
@@ -77,7 +82,7 @@ impl ApplicationHandler for App {
             }
             event => window.handle(&event),
         }
-        if session.has_quit() {
+        if session.quit {
             event_loop.exit();
         }
     }

@@ -1,19 +1,23 @@
 //! What is open in the window, and one frame of it. Nothing here knows of winit.
 
 use std::collections::VecDeque;
-use std::path::PathBuf;
+use std::sync::Arc;
 use std::time::Instant;
 
 use super::Launch;
-use super::dialogs::{Answer, Dialogs};
+use super::dialogs::Dialogs;
+use super::document::Document;
+use super::files::Departure;
 use super::flights::Flights;
 use super::fly::Fly;
+use super::focus::Focus;
 use super::loader::Loader;
 use super::messages::Messages;
+use super::workbench::Workbench;
 use crate::jobs::{Content, Paint, Recipe};
 use crate::render::{Gpu, GpuError};
-use crate::scene::{Camera, Orbit, View, Workspace};
-use crate::settings::{self, Layout, Metric, TargetDisplay, ViewSettings};
+use crate::scene::{Camera, Orbit, Scene, View, Workspace};
+use crate::settings::{self, Metric, ViewSettings};
 use crate::viewer::{FrameStats, Machine, Moment, Viewer};
 
 /// How many frames the plots scroll through.
@@ -25,7 +29,14 @@ const SOFTWARE_TARGET_MS: f32 = 100.0;
 pub struct Session {
     pub gpu: Gpu,
     pub workspace: Workspace,
+    pub document: Document,
+    /// Waiting for an answer about unsaved changes.
+    pub departure: Option<Departure>,
+    /// What to go back to if the files that are being opened fail to load.
+    pub(super) before_opening: Option<(Workspace, Document)>,
     pub open: Option<Open>,
+    pub focus: Focus,
+    pub workbench: Workbench,
     pub camera: Camera,
     pub fly: Fly,
     /// The view that levels are chosen for while the camera flies around the result.
@@ -41,7 +52,7 @@ pub struct Session {
     pub calibrating: bool,
     first_orbit: Orbit,
     last_frame: Instant,
-    quit: bool,
+    pub quit: bool,
 }
 
 /// The scene on screen.
@@ -57,14 +68,15 @@ pub struct Open {
 
 impl Session {
     pub fn new(gpu: Gpu, launch: Launch) -> Self {
-        let Launch { mut workspace, orbit, path, chose_instances, chose_target } = launch;
+        let Launch { mut workspace, workspace_file, orbit, path, chose_instances, chose_target } =
+            launch;
         let mut messages = Messages::default();
         if gpu.is_software() {
             let settings = &mut workspace.settings;
-            if !chose_instances {
+            if !chose_instances && workspace_file.is_none() {
                 settings.scene.instances = SOFTWARE_INSTANCES;
             }
-            if !chose_target {
+            if !chose_target && workspace_file.is_none() {
                 settings.control.target_ms = SOFTWARE_TARGET_MS;
             }
             messages.inform(format!(
@@ -74,8 +86,13 @@ impl Session {
         }
         Self {
             gpu,
+            document: Document::new(workspace_file, &workspace),
             workspace,
+            departure: None,
+            before_opening: None,
             open: None,
+            focus: Focus::default(),
+            workbench: Workbench::default(),
             camera: Camera::default(),
             fly: Fly::default(),
             frozen: None,
@@ -93,22 +110,13 @@ impl Session {
         }
     }
 
-    /// Replaces what is open, once these have loaded.
-    pub fn open_files(&mut self, files: Vec<PathBuf>) {
-        let scene = &mut self.workspace.settings.scene;
-        if scene.layout == Layout::Forest {
-            scene.layout = Layout::Single;
-        }
-        self.workspace.settings.import.replace_levels.clear();
-        self.workspace.inputs = files;
-    }
-
     /// Brings the scene up to date with the workspace, and draws it. While `dragging`, a slider's
     /// value is still on its way, and nothing is rebuilt for it.
     pub fn update(&mut self, dragging: bool) -> anyhow::Result<()> {
         if let Some(answer) = self.dialogs.poll() {
             self.act_on(answer);
         }
+        self.collect_work();
         let wanted =
             (Recipe::of(&self.workspace), Paint::for_view(self.workspace.settings.view.mode));
         let current = self.open.as_ref().map(|open| open.viewer.content());
@@ -118,6 +126,19 @@ impl Session {
         }
         if let Err(error) = self.lay_out() {
             self.go_back(error)?;
+        }
+        if self
+            .open
+            .as_ref()
+            .is_some_and(|open| open.viewer.content().library.recipe == Recipe::of(&self.workspace))
+        {
+            self.before_opening = None;
+            if let (Some(camera), Some(open)) = (self.workspace.camera.take(), &self.open) {
+                (self.camera, self.fly) = (camera, Fly::over(&open.viewer.scene().stage, &camera));
+            }
+            if !dragging {
+                self.document.checkpoint(&self.workspace);
+            }
         }
         if let Err(error) = self.draw() {
             self.messages.complain(error);
@@ -129,20 +150,15 @@ impl Session {
         Ok(())
     }
 
-    fn act_on(&mut self, answer: Answer) {
-        match answer {
-            Answer::OpenModels(files) => self.open_files(files),
-            Answer::ReplaceLevel(replacement) => {
-                self.workspace.settings.import.replace_levels.push(replacement)
-            }
-            Answer::OpenPath(file) => self.messages.report(self.flights.load(file)),
-            Answer::SavePath(file) => self.messages.report(self.flights.save(file)),
-        }
-    }
-
     fn adopt(&mut self, content: Content) -> anyhow::Result<()> {
         let settings = &self.workspace.settings;
         let viewer = Viewer::new(Machine::real(&self.gpu), content, &settings.scene)?;
+        if self.open.as_ref().is_none_or(|open| {
+            !Arc::ptr_eq(&open.viewer.content().library, &viewer.content().library)
+        }) {
+            self.workbench.forget();
+            self.focus.object = self.focus.object.min(viewer.content().library.profiles.len() - 1);
+        }
         self.loader.now_showing(viewer.content(), &mut self.messages);
         let subject = |w: &Workspace| {
             (
@@ -173,7 +189,8 @@ impl Session {
         let Some(open) = &mut self.open else { return Ok(()) };
         let (old, new) = (open.made_from.settings.scene, self.workspace.settings.scene);
         if old != new && open.viewer.content().library.recipe == Recipe::of(&self.workspace) {
-            open.viewer.lay_out(&new)?;
+            open.viewer
+                .set_scene(Scene::generate(&open.viewer.content().library.prototypes, &new)?);
             open.made_from.settings.scene = new;
             if old.layout != new.layout {
                 self.start_over();
@@ -189,7 +206,7 @@ impl Session {
         let orbit = std::mem::take(&mut self.first_orbit);
         self.camera = Camera::start(stage, orbit, &self.workspace.settings.view);
         self.fly = Fly::over(stage, &self.camera);
-        self.frozen = None;
+        (self.frozen, self.focus.instance) = (None, None);
         self.history.clear();
         self.flights.start_over(stage);
         open.viewer.restart();
@@ -206,7 +223,10 @@ impl Session {
     }
 
     pub fn cancel_load(&mut self) {
-        let Some(Open { made_from, .. }) = &self.open else { return self.ask_to_quit() };
+        let Some(Open { made_from, .. }) = &self.open else { return self.depart(Departure::Quit) };
+        if let Some(before) = self.before_opening.take() {
+            (self.workspace, self.document) = before;
+        }
         let settings = &mut self.workspace.settings;
         self.workspace.inputs.clone_from(&made_from.inputs);
         settings.import = made_from.settings.import.clone();
@@ -226,10 +246,9 @@ impl Session {
             .min(0.25);
         let Some(open) = &mut self.open else { return Ok(()) };
         let settings = &mut self.workspace.settings;
-        if settings.select.metric == Metric::Error {
+        if settings.select.metric == Metric::Error || settings.select.target_display.is_some() {
             // Sizes and distances keep the last of these, which is how they go wrong in a zoom.
-            settings.select.display =
-                TargetDisplay { height_px: settings.view.size.y, fov_deg: settings.view.fov_deg };
+            settings.select.display = settings.lod_display();
         }
         if !self.animation_paused {
             self.animation_seconds += seconds;
@@ -240,8 +259,9 @@ impl Session {
             return Ok(());
         }
         let seconds = self.flights.steer(&mut self.camera, seconds);
-        // A build in the background would slow the probes, and so spoil the model.
-        self.calibrating = self.loader.progress().is_none() && open.viewer.calibrate(settings)?;
+        // Work in the background would slow the probes, and so spoil the model.
+        let idle = self.loader.progress().is_none() && self.workbench.progress().is_none();
+        self.calibrating = idle && open.viewer.calibrate(settings)?;
         let moment = Moment {
             camera: self.camera,
             frozen: self.frozen,
@@ -265,7 +285,11 @@ impl Session {
     }
 
     pub fn set_frozen(&mut self, frozen: bool) {
-        self.frozen = self.view().filter(|_| frozen);
+        self.frozen = self
+            .open
+            .as_ref()
+            .filter(|_| frozen)
+            .map(|open| open.viewer.lod_view(&self.camera, &self.workspace.settings));
     }
 
     pub fn picture(&self) -> Option<&wgpu::TextureView> {
@@ -284,19 +308,12 @@ impl Session {
             names.chain([settings::name_of(open.made_from.settings.scene.layout)]).collect();
         let (policy, transition) =
             (self.workspace.settings.select.policy, self.workspace.settings.transition.style);
+        let unsaved = if self.document.has_unsaved_changes(&self.workspace) { "* " } else { "" };
         format!(
-            "{} - {}, {} - lodscope",
+            "{unsaved}{} - {}, {} - lodscope",
             subject.join(", "),
             settings::name_of(policy),
             settings::name_of(transition)
         )
-    }
-
-    pub fn ask_to_quit(&mut self) {
-        self.quit = true;
-    }
-
-    pub fn has_quit(&self) -> bool {
-        self.quit
     }
 }

@@ -3,15 +3,15 @@
 use clap::ValueEnum;
 use egui::Key;
 
+use super::files::Departure;
 use super::session::Session;
-use crate::mesh::Sphere;
-use crate::settings::{Layout, Policy, ViewMode};
+use crate::settings::{Policy, ViewMode};
 
 pub const SHORTCUTS: [(&str, &str); 6] = [
     ("1 2 3 4", "static, reactive, predictive, off"),
     ("T", "next transition"),
     ("L  X", "colour by level, wireframe"),
-    ("C", "freeze the LOD camera"),
+    ("C  M", "freeze LOD, magnifier"),
     ("Ctrl O", "open, or drop a file here"),
     ("H", "hide this list"),
 ];
@@ -20,7 +20,7 @@ pub fn handle(context: &egui::Context, session: &mut Session) {
     let dropped: Vec<_> = context
         .input(|input| input.raw.dropped_files.iter().map(|file| file.path().to_owned()).collect());
     if !dropped.is_empty() {
-        session.open_files(dropped);
+        session.ask_to(Departure::Open(dropped));
     }
     for (key, with_command) in pressed(context) {
         let settings = &mut session.workspace.settings;
@@ -36,9 +36,15 @@ pub fn handle(context: &egui::Context, session: &mut Session) {
             (Key::L, false) => toggle_view(ViewMode::Level),
             (Key::X, false) => toggle_view(ViewMode::Wireframe),
             (Key::C, false) => session.set_frozen(session.frozen.is_none()),
-            (Key::F, false) => frame(session),
-            (Key::O, true) => session.dialogs.open_models(),
-            (Key::Q, true) => session.ask_to_quit(),
+            (Key::F, false) => session.frame_subject(),
+            (Key::Escape, false) => session.select_instance(None),
+            (Key::S, true) => session.save(),
+            (Key::Z, true) if !context.input(|input| input.modifiers.shift) => {
+                session.document.undo(&mut session.workspace)
+            }
+            (Key::Z | Key::Y, true) => session.document.redo(&mut session.workspace),
+            (Key::O, true) => session.dialogs.open(),
+            (Key::Q, true) => session.ask_to(Departure::Quit),
             _ => {}
         }
     }
@@ -62,23 +68,4 @@ fn next<T: ValueEnum + PartialEq>(variant: T) -> T {
     let all = T::value_variants();
     all[all.iter().position(|other| *other == variant).map_or(0, |index| (index + 1) % all.len())]
         .clone()
-}
-
-/// Frames a single model, or in a field the instance in the middle of the view.
-fn frame(session: &mut Session) {
-    let Some(open) = &session.open else { return };
-    let (scene, profiles) = (open.viewer.scene(), &open.viewer.content().library.profiles);
-    let ahead = scene
-        .pick(session.camera.position, session.camera.forward(), |object| profiles[object].radius);
-    let sphere = match ahead.map(|index| scene.instances[index]) {
-        Some(instance) if scene.stage.layout != Layout::Single => Sphere {
-            center: instance.center,
-            radius: profiles[instance.object as usize].radius * instance.scale,
-        },
-        _ => scene.stage.bounds,
-    };
-    let lens = &mut session.workspace.settings.view;
-    session.camera = session.camera.framing(sphere, lens);
-    session.fly.focus(session.camera.position.distance(sphere.center));
-    lens.ortho_height = lens.ortho_height.map(|_| 2.1 * sphere.radius);
 }

@@ -33,6 +33,7 @@ impl App {
         write_ball(&workspace.inputs[0], 3);
         let launch = Launch {
             workspace,
+            workspace_file: None,
             orbit: Default::default(),
             path: None,
             chose_instances: false,
@@ -105,7 +106,7 @@ impl egui::DroppedFile for Dropped {
 #[test]
 fn the_panels_change_the_settings_and_the_scene_follows() {
     let mut app = App::with_a_ball();
-    ["distance", "dither", "field", "deviation", "Generate", "vertex", "predictive"]
+    ["distance", "dither", "field", "deviation", "predictive", "Generate", "vertex", "Select"]
         .into_iter()
         .for_each(|label| app.click(label));
     let settings = app.session().workspace.settings.clone();
@@ -185,7 +186,7 @@ fn a_frozen_lod_camera_keeps_its_levels_from_afar() {
 #[test]
 fn a_recorded_flight_is_saved_and_flown_under_three_policies() {
     let mut app = App::with_a_ball();
-    ["Camera paths", "Record"].into_iter().for_each(|label| app.click(label));
+    ["Control", "Record"].into_iter().for_each(|label| app.click(label));
     app.session().camera.position.z += 3.0;
     let end = app.session().camera;
     app.step();

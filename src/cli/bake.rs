@@ -57,7 +57,7 @@ struct LevelReport {
 
 impl Command {
     pub fn run(self) -> anyhow::Result<()> {
-        let workspace = self.settings.into_workspace()?;
+        let workspace = self.settings.into_targeted_workspace()?;
         let mut report = Report::default();
         for (input, output) in destinations(&workspace.inputs, &self.output)? {
             formats::refuse_overwriting(&output, &workspace.inputs)?;

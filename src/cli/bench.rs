@@ -82,11 +82,13 @@ struct Row {
 impl Command {
     pub fn run(self) -> anyhow::Result<()> {
         let (orbit, choice) = (self.settings.camera.orbit(), self.settings.camera.path()?);
+        let workspace_file = self.settings.workspace_file();
         let workspace = self.settings.into_workspace()?;
         let settings = &workspace.settings;
         let gpu = (self.clock == Clock::Real).then(Gpu::headless).transpose()?;
         let mut viewer = headless::viewer(&workspace, gpu.as_ref())?;
         let mut inputs = viewer.content().library.files();
+        inputs.extend(workspace_file);
 
         let stage = &viewer.scene().stage;
         let (path, usual_frames) = match choice {
@@ -101,7 +103,12 @@ impl Command {
             Some(preset) => (preset.over(stage), PRESET_FRAMES),
             None => (
                 CameraPath {
-                    keys: vec![Key::new(0.0, Camera::start(stage, orbit, &settings.view))],
+                    keys: vec![Key::new(
+                        0.0,
+                        workspace
+                            .camera
+                            .unwrap_or_else(|| Camera::start(stage, orbit, &settings.view)),
+                    )],
                 },
                 PRESET_FRAMES,
             ),

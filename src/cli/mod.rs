@@ -3,15 +3,18 @@
 mod bake;
 mod batch;
 mod bench;
+mod calc;
 mod chain_flags;
 mod headless;
 mod import_flags;
 mod info;
 mod output;
+mod pops;
 mod render;
 mod select_flags;
 mod settings_flags;
 mod simplify;
+mod tune;
 mod view;
 
 use std::process::ExitCode;
@@ -35,6 +38,9 @@ enum Command {
     Bake(bake::Command),
     Render(render::Command),
     Bench(bench::Command),
+    Pops(pops::Command),
+    Tune(tune::Command),
+    Calc(calc::Command),
 }
 
 /// Lets any value be negative, so that it meets the flag's own check rather than pass for a flag.
@@ -64,6 +70,9 @@ pub fn run_command_line() -> ExitCode {
         Some(Command::Bake(command)) => command.run(),
         Some(Command::Render(command)) => command.run(),
         Some(Command::Bench(command)) => command.run(),
+        Some(Command::Pops(command)) => command.run(),
+        Some(Command::Tune(command)) => command.run(),
+        Some(Command::Calc(command)) => command.run(),
         None => view::run(view),
     };
     outcome.map_or_else(output::report_failure, |()| ExitCode::SUCCESS)

@@ -32,6 +32,11 @@ impl OutputFlags {
 #[error("{0}")]
 pub struct BadUsage(pub String);
 
+/// A budget given by flag was exceeded. It exits with status 3.
+#[derive(Debug, thiserror::Error)]
+#[error("{0}")]
+pub struct OverBudget(pub String);
+
 pub fn warn(message: impl Display) {
     // With standard error closed there is nobody to tell.
     let _ = writeln!(io::stderr(), "warning: {message}");
@@ -42,7 +47,11 @@ pub fn report_failure(error: anyhow::Error) -> ExitCode {
         return ExitCode::SUCCESS;
     }
     let _ = writeln!(io::stderr(), "error: {error:#}");
-    ExitCode::from(if error.is::<BadUsage>() { 2 } else { 1 })
+    ExitCode::from(match error {
+        _ if error.is::<OverBudget>() => 3,
+        _ if error.is::<BadUsage>() => 2,
+        _ => 1,
+    })
 }
 
 /// Runs `work` behind a progress bar, which shows only on a terminal.

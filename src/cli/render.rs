@@ -55,7 +55,9 @@ impl Command {
         let (stage, seconds) = (&viewer.scene().stage, self.time.unwrap_or(0.0));
         let camera = match path.map(|path| path.over(stage)) {
             Some(path) => path.at((seconds / path.seconds()).min(1.0)),
-            None => Camera::start(stage, orbit, &workspace.settings.view),
+            None => workspace
+                .camera
+                .unwrap_or_else(|| Camera::start(stage, orbit, &workspace.settings.view)),
         };
         let moment = Moment { camera, animation_seconds: seconds, ..Moment::default() };
         let selection = measure::settled_frame(&mut viewer, &workspace.settings, moment)?.selection;

@@ -37,14 +37,16 @@ pub struct ThresholdFlags {
 
 impl ThresholdFlags {
     pub fn apply(self, select: &mut SelectSettings) -> Result<(), BadUsage> {
-        if !self.distances.is_sorted() {
-            return Err(BadUsage("--distances must rise from each level to the next".into()));
-        }
-        if !self.screen_sizes.is_sorted_by(|a, b| a >= b) {
-            return Err(BadUsage("--screen-sizes must fall from each level to the next".into()));
-        }
         if self.tau.is_some() || self.metric.is_some_and(|metric| metric != Metric::Size) {
             select.authored_thresholds = false;
+        }
+        if self.tau.is_some() {
+            // Or stored thresholds would make the flag do nothing.
+            select.thresholds = Thresholds::default();
+            select
+                .objects
+                .values_mut()
+                .for_each(|object| object.thresholds = Thresholds::default());
         }
         apply! {
             self.metric => select.metric,
@@ -85,9 +87,12 @@ pub struct ControlFlags {
     /// How levels change [default: morph]
     #[arg(long)]
     transition: Option<Transition>,
-    /// How long that takes [default: 0.4]
+    /// How long that takes [default: 0.5]
     #[arg(long, value_name = "S", value_parser = TransitionSettings::SECONDS.parser())]
     transition_seconds: Option<f32>,
+    /// Drive transitions by distance, over this fraction past each threshold, in place of time
+    #[arg(long, value_name = "F", value_parser = TransitionSettings::BAND.parser())]
+    transition_band: Option<f32>,
     /// The frame time that reactive and predictive selection hold [default: 16.7]
     #[arg(long, value_name = "MS", value_parser = ControlSettings::TARGET_MS.parser())]
     pub target_ms: Option<f32>,
@@ -128,6 +133,7 @@ impl ControlFlags {
             self.culling => select.frustum_culling,
             self.transition => transition.style,
             self.transition_seconds => transition.seconds,
+            self.transition_band => transition.band,
             self.target_ms => control.target_ms,
             self.target_triangles => control.target_triangles,
             self.gain => control.reactive.gain,
@@ -137,6 +143,9 @@ impl ControlFlags {
             self.focus => control.predictive.focus,
             self.motion => control.predictive.motion,
             self.overload => control.predictive.overload,
+        }
+        if self.target_ms.is_some() {
+            control.target_triangles = None;
         }
         for (name, importance) in self.object_importance {
             select.objects.entry(name).or_default().importance = importance;

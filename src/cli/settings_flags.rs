@@ -11,7 +11,7 @@ use super::output::BadUsage;
 use super::select_flags::{ControlFlags, ThresholdFlags};
 use crate::formats;
 use crate::scene::{Orbit, PathChoice, PresetPath, Workspace};
-use crate::settings::{Layout, SceneSettings, Settings, TargetDisplay, ViewMode, ViewSettings};
+use crate::settings::{Compare, Layout, SceneSettings, TargetDisplay, ViewMode, ViewSettings};
 
 /// Overwrites each setting whose flag was given.
 macro_rules! apply {
@@ -37,7 +37,7 @@ impl From<Switch> for bool {
 
 #[derive(clap::Args)]
 pub struct SettingsFlags {
-    /// glTF, GLB, OBJ, PLY, STL or FBX models
+    /// glTF, GLB, OBJ, PLY, STL or FBX models, or one workspace (.toml)
     #[arg(value_name = "INPUT")]
     inputs: Vec<PathBuf>,
     #[command(flatten)]
@@ -66,7 +66,7 @@ pub struct SceneFlags {
     #[arg(long, value_name = "N", value_parser = SceneSettings::INSTANCES.parser())]
     pub instances: Option<u32>,
     /// Seeds the layout and the simulated clock [default: 1]
-    #[arg(long, value_name = "N")]
+    #[arg(long, value_name = "N", value_parser = SceneSettings::SEED.parser())]
     seed: Option<u64>,
 }
 
@@ -79,6 +79,12 @@ pub struct CameraFlags {
     /// The vertical field of view [default: 60]
     #[arg(long, value_name = "DEG", value_parser = ViewSettings::FOV_DEG.parser())]
     fov: Option<f32>,
+    /// Choose levels for a screen of this size, whatever the viewport
+    #[arg(long, value_name = "WxH", value_parser = parse_size)]
+    target_size: Option<UVec2>,
+    /// Choose levels for this vertical field of view, whatever the camera's
+    #[arg(long, value_name = "DEG", value_parser = ViewSettings::FOV_DEG.parser())]
+    target_fov: Option<f32>,
     /// Use an orthographic view of this height
     #[arg(long, value_name = "HEIGHT", value_parser = ViewSettings::ORTHO_HEIGHT.parser())]
     ortho: Option<f32>,
@@ -105,6 +111,15 @@ struct LookFlags {
     /// Four samples a pixel [default: off]
     #[arg(long)]
     msaa: Option<Switch>,
+    /// Draw the ground and the sky [default: on]
+    #[arg(long)]
+    backdrop: Option<Switch>,
+    /// Set the picture against the same view of the reference level [default: off]
+    #[arg(long)]
+    compare: Option<Compare>,
+    /// The level that is compared with [default: 0]
+    #[arg(long, value_name = "L", value_parser = ViewSettings::REFERENCE_LEVEL.parser())]
+    reference_level: Option<usize>,
     /// The yaw of a camera that has the sun at its back [default: 65]
     #[arg(long, value_name = "DEG", value_parser = ViewSettings::YAW_DEG.parser())]
     sun_yaw: Option<f32>,
@@ -120,13 +135,47 @@ struct LookFlags {
 }
 
 impl SettingsFlags {
-    pub fn into_workspace(self) -> Result<Workspace, BadUsage> {
-        let Self { inputs, scene, camera, thresholds, control, look, chain, import } = self;
-        let mut settings = Settings::default();
-        if !inputs.is_empty() {
-            // A number of instances can only be meant for a field.
-            settings.scene.layout =
-                if scene.instances.is_some() { Layout::Field } else { Layout::Single };
+    /// The workspace among the inputs, if there is one.
+    pub fn workspace_file(&self) -> Option<PathBuf> {
+        self.inputs.iter().find(|input| formats::is_workspace(input)).cloned()
+    }
+
+    /// For a command that has no viewport: there, `--size` and `--fov` name the target display.
+    pub fn into_targeted_workspace(mut self) -> anyhow::Result<Workspace> {
+        self.camera.target_size = self.camera.target_size.or(self.camera.size);
+        self.camera.target_fov = self.camera.target_fov.or(self.camera.fov);
+        let mut workspace = self.into_workspace()?;
+        workspace.settings.select.target_display = Some(workspace.settings.lod_display());
+        Ok(workspace)
+    }
+
+    /// The defaults, overridden by a workspace file, overridden by the flags.
+    pub fn into_workspace(self) -> anyhow::Result<Workspace> {
+        let mut workspace = match self.workspace_file() {
+            Some(file) if self.inputs.len() == 1 => formats::read_workspace(&file)?,
+            Some(file) => Err(BadUsage(format!(
+                "{} names its own inputs, so give no others",
+                file.display()
+            )))?,
+            None => {
+                let mut workspace = Workspace { inputs: self.inputs, ..Workspace::default() };
+                if !workspace.inputs.is_empty() {
+                    // A number of instances can only be meant for a field.
+                    workspace.settings.scene.layout =
+                        if self.scene.instances.is_some() { Layout::Field } else { Layout::Single };
+                }
+                workspace
+            }
+        };
+        let Self { scene, camera, thresholds, control, look, chain, import, .. } = self;
+        let settings = &mut workspace.settings;
+        if camera.orbit() != Orbit::default()
+            || scene.scene.is_some_and(|layout| layout != settings.scene.layout)
+        {
+            workspace.camera = None;
+        }
+        if let Some(display) = settings.select.target_display {
+            settings.view.size = display.size;
         }
         apply! {
             scene.scene => settings.scene.layout,
@@ -137,19 +186,27 @@ impl SettingsFlags {
             camera.ortho => settings.view.ortho_height,
             look.view => settings.view.mode,
             look.msaa => settings.view.msaa,
+            look.backdrop => settings.view.backdrop,
+            look.compare => settings.view.compare,
+            look.reference_level => settings.view.reference_level,
             look.sun_yaw => settings.view.sun_yaw_deg,
             look.sun_elevation => settings.view.sun_elevation_deg,
             look.exposure => settings.view.exposure,
             look.animation => settings.view.animation,
         }
-        settings.select.display =
-            TargetDisplay { height_px: settings.view.size.y, fov_deg: settings.view.fov_deg };
+        if camera.target_size.is_some() || camera.target_fov.is_some() {
+            let TargetDisplay { size, fov_deg } = settings.lod_display();
+            let (size, fov_deg) =
+                (camera.target_size.unwrap_or(size), camera.target_fov.unwrap_or(fov_deg));
+            settings.select.target_display = Some(TargetDisplay { size, fov_deg });
+        }
+        settings.select.display = settings.lod_display();
         thresholds.apply(&mut settings.select)?;
-        control.apply(&mut settings);
+        control.apply(settings);
         import.apply(&mut settings.import);
         chain.apply(&mut settings.chain);
-        settings.chain.check().map_err(BadUsage)?;
-        Ok(Workspace { inputs, settings })
+        settings.check().map_err(BadUsage)?;
+        Ok(workspace)
     }
 }
 

@@ -7,6 +7,7 @@ use crate::app::{self, Launch};
 
 pub fn run(flags: SettingsFlags) -> anyhow::Result<()> {
     let launch = Launch {
+        workspace_file: flags.workspace_file(),
         orbit: flags.camera.orbit(),
         path: flags.camera.path()?,
         chose_instances: flags.scene.instances.is_some(),

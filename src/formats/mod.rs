@@ -24,6 +24,7 @@ mod source;
 mod stl;
 #[cfg(test)]
 mod tests;
+mod workspace;
 
 use std::path::{Path, PathBuf};
 
@@ -35,6 +36,7 @@ pub use error::{ReadError, WriteError};
 pub use level_files::chain_of_file;
 pub use output::{refuse_overwriting, safe_file_name, write_atomically};
 use source::Source;
+pub use workspace::{is_workspace, read_workspace, write_workspace};
 
 /// The extensions that [`read_model`] takes, in any letter case.
 pub const MODEL_EXTENSIONS: &[&str] = &["gltf", "glb", "obj", "ply", "stl", "fbx"];

@@ -47,7 +47,7 @@ fn with_chains(asset: &Asset, select: &SelectSettings) -> Model {
         let culled_below = if ladder.floor() > 0.0 {
             ladder.floor()
         } else {
-            select.cull_px / select.display.height_px as f32
+            select.cull_px / select.display.height_px()
         };
         let mut screen_coverage: Vec<_> =
             ladder.switches(&profile, select.display).map(|switch| switch.screen_size).collect();

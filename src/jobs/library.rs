@@ -8,7 +8,7 @@ use rayon::prelude::*;
 use super::LoadError;
 use crate::formats;
 use crate::lod::{self, Chain};
-use crate::mesh::{Aabb, Model, Object, Sphere};
+use crate::mesh::{Aabb, Model, Object, Sphere, largest_scale};
 use crate::progress::{Cancelled, Progress};
 use crate::scene::builtin::Species;
 use crate::scene::{Preset, Prototype, Workspace};
@@ -71,7 +71,14 @@ impl Asset {
     }
 
     pub fn profiles(&self) -> impl Iterator<Item = Profile> {
-        self.objects().map(|(object, chain)| Profile::new(object, chain, &self.model.materials))
+        let mut scales = vec![0.0f32; self.chains.len()];
+        for placement in &self.model.placements {
+            scales[placement.object] =
+                scales[placement.object].max(largest_scale(placement.model_from_object.matrix3));
+        }
+        self.objects().zip(scales).map(|((object, chain), scale)| {
+            Profile::new(object, chain, &self.model.materials, scale)
+        })
     }
 
     pub fn warnings(&self) -> impl Iterator<Item = &String> {
@@ -104,6 +111,7 @@ impl Asset {
                 members.iter().map(|&(_, sphere, placed)| sphere.transformed(placed)),
             ),
             members,
+            levels: self.chains.iter().map(|chain| chain.levels.len()).max().unwrap_or(1),
             bounds,
             foot: if species.is_some() { Vec3::ZERO } else { bounds.center().with_y(bounds.min.y) },
             frequency: species.map_or(1.0, |species| species.frequency),
@@ -154,6 +162,11 @@ impl Library {
             }
         }
         Self { recipe, assets, prototypes, profiles, owners }
+    }
+
+    pub fn chain(&self, object: usize) -> &Chain {
+        let (asset, index) = self.owners[object];
+        &self.assets[asset].chains[index]
     }
 
     /// Every file that was read, or looked for.

@@ -1,12 +1,19 @@
 //! Measurements, all of which drive the viewer's own frame function.
 
+mod difference;
 mod flight;
+mod meter;
 mod plot;
+mod report;
 mod summary;
+mod tuner;
 
 pub use flight::{FRAME_SECONDS, Flight, POLICIES, Trace, policy_color};
+pub use meter::{Meter, SwitchPops, directions};
 pub use plot::{MOST_PLOTTED_ERROR_PX, plot};
+pub use report::{around_window, html_report};
 pub use summary::Summary;
+pub use tuner::{Tuning, WeakLevel};
 
 use crate::render::GpuError;
 use crate::settings::Settings;

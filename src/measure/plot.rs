@@ -55,7 +55,8 @@ fn draw(
         .margin(8, 0, 0, 0)
         .titled(title, (FONT, 19))?
         .split_by_breakpoints([0; 0], [290, 450]);
-    let last_frame = traces.iter().map(|trace| trace.frames.len()).max().unwrap_or(0).max(2) - 1;
+    let last_frame =
+        traces.iter().map(|trace| trace.frames.len()).max().unwrap_or(0).max(2) as f64 - 1.0;
 
     for (index, (panel, area)) in panels.iter().zip(&areas).enumerate() {
         let values = traces.iter().flat_map(|trace| &trace.frames).map(panel.value);
@@ -66,23 +67,26 @@ fn draw(
             .margin_right(20)
             .x_label_area_size(if is_last { 40 } else { 18 })
             .y_label_area_size(60)
-            .build_cartesian_2d(0..last_frame, 0.0..top)?;
+            .build_cartesian_2d(0.0..last_frame, 0.0..top)?;
+        let whole = |frame: &f64| format!("{frame:.0}");
         let mut grid = chart.configure_mesh();
         grid.y_desc(panel.label)
             .y_labels(5)
             .max_light_lines(0)
             .bold_line_style(BLACK.mix(0.1))
             .label_style((FONT, 15));
-        grid.x_desc(if is_last { "frame" } else { "" }).draw()?;
+        grid.x_label_formatter(&whole).x_desc(if is_last { "frame" } else { "" }).draw()?;
 
         if let Some(target) = panel.target {
             let band = target * f64::from(control.reactive.dead_band);
             chart.draw_series([Rectangle::new(
-                [(0, target - band), (last_frame, target + band)],
+                [(0.0, target - band), (last_frame, target + band)],
                 RED.mix(0.08).filled(),
             )])?;
-            let line = chart
-                .draw_series(LineSeries::new([(0, target), (last_frame, target)], RED.mix(0.6)))?;
+            let line = chart.draw_series(LineSeries::new(
+                [(0.0, target), (last_frame, target)],
+                RED.mix(0.6),
+            ))?;
             line.label("target and dead band")
                 .legend(|(x, y)| PathElement::new([(x, y), (x + 20, y)], RED.mix(0.6)));
         }
@@ -90,7 +94,7 @@ fn draw(
             let [r, g, b] = policy_color(trace.policy);
             let style = RGBColor(r, g, b).stroke_width(2);
             let line = chart.draw_series(LineSeries::new(
-                trace.frames.iter().map(panel.value).enumerate(),
+                (0..).map(f64::from).zip(trace.frames.iter().map(panel.value)),
                 style,
             ))?;
             line.label(name_of(trace.policy))

@@ -6,7 +6,7 @@ use bytemuck::{Pod, Zeroable};
 use glam::{Vec2, Vec3Swizzles, Vec4};
 
 use super::mips::{self, Content};
-use super::shaders::{PipelineShape, Shader};
+use super::shaders::{Output, PipelineShape, Shader};
 use super::{Gpu, Shot, bindings, ground_maps};
 use crate::scene::{Preset, Scene};
 
@@ -56,7 +56,7 @@ impl BackdropPass {
     }
 
     pub fn draw(&mut self, gpu: &Gpu, commands: &mut wgpu::RenderPass, shot: &Shot, samples: u32) {
-        if !shot.settings.mode.has_backdrop() {
+        if !shot.settings.mode.has_backdrop() || !shot.settings.backdrop {
             return;
         }
         gpu.queue.write_buffer(&self.uniform, 0, bytemuck::bytes_of(&Ground::of(shot)));
@@ -76,7 +76,7 @@ impl BackdropPass {
                             constants: &[],
                             buffers: &[],
                             primitive,
-                            blends: false,
+                            output: Output::Solid,
                             samples,
                         },
                     )

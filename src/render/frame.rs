@@ -18,7 +18,8 @@ pub struct Frame {
     pub orthographic: u32,
     pub to_sun: Vec3,
     pub haze: f32,
-    pub bounce: Vec4,
+    pub bounce: Vec3,
+    pub dither_px: u32,
     pub level_colors: [Vec4; MAX_LEVELS],
 }
 
@@ -66,7 +67,8 @@ impl FrameBinding {
             orthographic: view.orthographic.into(),
             to_sun: -sun.forward(),
             haze: if view.orthographic { 0.0 } else { environment.haze / scene.stage.unit },
-            bounce: (environment.ground[0].midpoint(environment.ground[1]) + 0.08).extend(0.0),
+            bounce: environment.ground[0].midpoint(environment.ground[1]) + 0.08,
+            dither_px: settings.dither_px,
             level_colors: std::array::from_fn(|level| {
                 Vec3::from(level_color(level).map(mips::linear_from_srgb)).extend(1.0)
             }),

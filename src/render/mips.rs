@@ -53,6 +53,11 @@ pub fn chain(image: &RgbaImage, content: Content, largest_side: u32) -> Vec<Rgba
     mips
 }
 
+/// An sRGB picture with each two by two pixels averaged as light.
+pub fn half_size(picture: &RgbaImage) -> RgbaImage {
+    halved(picture, Content::Color)
+}
+
 fn halved(image: &RgbaImage, content: Content) -> RgbaImage {
     let from = UVec2::from(image.dimensions());
     let to = (from / 2).max(UVec2::ONE);

@@ -4,6 +4,7 @@
 
 mod backdrop;
 mod bindings;
+mod compare;
 mod frame;
 mod geometry;
 mod gpu;
@@ -18,14 +19,16 @@ mod timer;
 
 pub use frame::level_color;
 pub use gpu::{Gpu, GpuError};
+pub use mips::half_size;
 pub use resources::Resources;
 pub use timer::{GpuTime, PASS_NAMES};
 
 use self::backdrop::BackdropPass;
+use self::compare::ComparePass;
 use self::frame::FrameBinding;
 use self::surface::{Phase, SurfacePass};
 use self::targets::Targets;
-use self::timer::{Pass, Timer};
+use self::timer::{Pass, Stopwatch, Timer};
 use crate::scene::{Scene, View};
 use crate::select::DrawList;
 use crate::settings::{ViewMode, ViewSettings};
@@ -33,8 +36,7 @@ use crate::settings::{ViewMode, ViewSettings};
 /// All that goes into one picture.
 #[derive(Clone, Copy)]
 pub struct Shot<'a> {
-    /// Comes back with its GPU time.
-    pub number: u64,
+    pub role: Role,
     pub view: &'a View,
     pub settings: &'a ViewSettings,
     pub scene: &'a Scene,
@@ -42,12 +44,25 @@ pub struct Shot<'a> {
     pub draw_list: &'a DrawList,
 }
 
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Role {
+    /// Timed, under this number.
+    Frame(u64),
+    /// Kept for the next frame, which is then compared with it. It shows over this share of the
+    /// width, unless the comparison is a difference.
+    Reference { wipe: f32 },
+}
+
+/// The horizon's colour, after tone mapping.
+const PLAIN_BACKGROUND: wgpu::Color = wgpu::Color { r: 0.58, g: 0.67, b: 0.76, a: 1.0 };
+
 pub struct Renderer {
     gpu: Gpu,
     targets: Targets,
     frame: FrameBinding,
     surface: SurfacePass,
     backdrop: BackdropPass,
+    compare: ComparePass,
     timer: Timer,
 }
 
@@ -59,6 +74,7 @@ impl Renderer {
             targets: Targets::new(gpu, glam::UVec2::ONE, 1),
             surface: SurfacePass::new(gpu, &frame.layout),
             backdrop: BackdropPass::new(gpu, &frame.layout),
+            compare: ComparePass::new(gpu),
             timer: Timer::default(),
             frame,
         }
@@ -75,7 +91,7 @@ impl Renderer {
 
     /// Submits a frame, without waiting for it.
     pub fn draw(&mut self, shot: &Shot) -> Result<(), GpuError> {
-        let Self { gpu, targets, frame, surface, backdrop, timer } = self;
+        let Self { gpu, targets, frame, surface, backdrop, compare, timer } = self;
         let settings = shot.settings;
         if let Some(reason) = gpu.refusal(settings) {
             return Err(GpuError::Unsupported(reason));
@@ -88,9 +104,13 @@ impl Renderer {
         surface.upload(gpu, shot.draw_list)?;
 
         let mut encoder = gpu.device.create_command_encoder(&Default::default());
-        let stopwatch = timer.start(gpu);
+        let stopwatch =
+            if let Role::Frame(_) = shot.role { timer.start(gpu) } else { Stopwatch::default() };
+        let background =
+            if settings.mode.has_backdrop() { PLAIN_BACKGROUND } else { wgpu::Color::BLACK };
         for pass in [Pass::Opaque, Pass::Backdrop, Pass::Blended] {
-            let mut commands = targets.begin(&mut encoder, pass, stopwatch.writes(pass));
+            let mut commands =
+                targets.begin(&mut encoder, pass, background, stopwatch.writes(pass));
             commands.set_bind_group(0, &frame.group, &[]);
             match pass {
                 Pass::Opaque => surface.draw(gpu, &mut commands, shot, Phase::Opaque, samples),
@@ -98,8 +118,17 @@ impl Renderer {
                 Pass::Blended => surface.draw(gpu, &mut commands, shot, Phase::Blended, samples),
             }
         }
-        targets.finish(&mut encoder);
-        timer.submit(gpu, encoder, stopwatch, shot.number);
+        match shot.role {
+            Role::Reference { wipe } => {
+                compare.keep(gpu, &mut encoder, targets, wipe);
+                gpu.queue.submit([encoder.finish()]);
+            }
+            Role::Frame(number) => {
+                compare.draw(gpu, &mut encoder, targets, settings.compare);
+                targets.copy_color(&mut encoder, &targets.picture);
+                timer.submit(gpu, encoder, stopwatch, number);
+            }
+        }
         gpu.check()
     }
 

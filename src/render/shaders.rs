@@ -30,13 +30,24 @@ pub struct PipelineShape<'a> {
     pub constants: &'a [(&'a str, f64)],
     pub buffers: &'a [Option<wgpu::VertexBufferLayout<'a>>],
     pub primitive: wgpu::PrimitiveState,
-    /// Blends over the picture, and leaves its depth alone.
-    pub blends: bool,
+    pub output: Output,
     pub samples: u32,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Output {
+    /// Colour and depth.
+    Solid,
+    DepthOnly,
+    /// Over the picture, leaving its depth alone.
+    Blend,
+    /// In a pass that has no depth.
+    ColorOnly,
 }
 
 impl Shader {
     pub const SURFACE: (&str, &str) = pass_source!("surface");
+    pub const COMPARE: (&str, &str) = pass_source!("compare");
     pub const BACKDROP: (&str, &str) = pass_source!("backdrop");
 
     pub fn new(
@@ -80,14 +91,19 @@ impl Shader {
                 compilation_options: options(),
                 targets: &[Some(wgpu::ColorTargetState {
                     format: COLOR_FORMAT,
-                    blend: shape.blends.then_some(wgpu::BlendState::ALPHA_BLENDING),
-                    write_mask: wgpu::ColorWrites::ALL,
+                    blend: (shape.output == Output::Blend)
+                        .then_some(wgpu::BlendState::ALPHA_BLENDING),
+                    write_mask: if shape.output == Output::DepthOnly {
+                        wgpu::ColorWrites::empty()
+                    } else {
+                        wgpu::ColorWrites::ALL
+                    },
                 })],
             }),
             primitive: shape.primitive,
-            depth_stencil: Some(wgpu::DepthStencilState {
+            depth_stencil: (shape.output != Output::ColorOnly).then_some(wgpu::DepthStencilState {
                 format: DEPTH_FORMAT,
-                depth_write_enabled: Some(!shape.blends),
+                depth_write_enabled: Some(shape.output != Output::Blend),
                 // Equal lets the sky, at depth 0, fill what is left.
                 depth_compare: Some(wgpu::CompareFunction::GreaterEqual),
                 stencil: Default::default(),
@@ -107,6 +123,7 @@ mod tests {
     use wgpu::naga;
 
     use super::super::backdrop::Ground;
+    use super::super::compare::Comparison;
     use super::super::frame::Frame;
     use super::super::geometry::Vertex;
     use super::super::materials::{Material, UvMap};
@@ -116,7 +133,7 @@ mod tests {
     use super::*;
     use crate::select::DrawInstance;
 
-    const PASSES: [(&str, &str); 2] = [Shader::SURFACE, Shader::BACKDROP];
+    const PASSES: [(&str, &str); 3] = [Shader::SURFACE, Shader::BACKDROP, Shader::COMPARE];
 
     /// A Rust struct's size, and its fields with their offsets.
     macro_rules! layout {
@@ -178,11 +195,15 @@ mod tests {
         };
         assert_eq!(
             in_wgsl(Shader::SURFACE, "Frame"),
-            layout!(Frame: clip_from_offset, offset_from_clip, eye, exposure, forward, orthographic, to_sun, haze, bounce, level_colors)
+            layout!(Frame: clip_from_offset, offset_from_clip, eye, exposure, forward, orthographic, to_sun, haze, bounce, dither_px, level_colors)
         );
         assert_eq!(
             in_wgsl(Shader::SURFACE, "Material"),
             layout!(Material: base_color, emissive, metallic, roughness, normal_scale, occlusion_strength, uv_maps, cutoff)
+        );
+        assert_eq!(
+            in_wgsl(Shader::COMPARE, "Comparison"),
+            layout!(Comparison: wipe_px, difference)
         );
         assert_eq!(in_wgsl(Shader::SURFACE, "UvMap"), layout!(UvMap: u, v, offset));
         assert_eq!(
@@ -213,7 +234,7 @@ mod tests {
         assert_eq!(as_fetched("Target", &TARGET_ATTRIBUTES), vertex);
         assert_eq!(
             as_fetched("DrawInstance", &INSTANCE_ATTRIBUTES),
-            layout!(DrawInstance: row_x, row_y, row_z, mask, morph, level)
+            layout!(DrawInstance: row_x, row_y, row_z, mask, amount, level)
         );
     }
 

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use super::geometry::Vertex;
 use super::materials::{BoundMaterial, MAPS};
-use super::shaders::{PipelineShape, Shader};
+use super::shaders::{Output, PipelineShape, Shader};
 use super::{Gpu, GpuError, Shot, bindings};
 use crate::mesh::Alpha;
 use crate::select::{Bucket, DrawInstance, DrawList};
@@ -18,8 +18,16 @@ pub const INSTANCE_ATTRIBUTES: [wgpu::VertexAttribute; 6] = wgpu::vertex_attr_ar
 pub enum Phase {
     /// Writes depth.
     Opaque,
-    /// Goes over the finished picture: translucent texels, or the wireframe's lines.
+    /// Goes over the finished picture: translucent texels, ghosts, or the wireframe's lines.
     Blended,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Layer {
+    /// The texels that hide what is behind them.
+    Solid(Output),
+    /// Translucent texels, or the wireframe's lines.
+    Overlay,
 }
 
 /// The `LOOK_*` constants of the shader.
@@ -47,9 +55,11 @@ pub enum Cut {
 struct Variant {
     look: Look,
     cut: Cut,
+    output: Output,
     maps: u32,
     morphs: bool,
     dithers: bool,
+    ghosts: bool,
     mirrored: bool,
     double_sided: bool,
     samples: u32,
@@ -100,16 +110,13 @@ impl SurfacePass {
     ) {
         commands.set_vertex_buffer(2, self.instances.slice(..));
         let buckets = &shot.draw_list.buckets;
-        for index in 0..buckets.len() {
-            // Near to far spares shading; far to near blends correctly.
-            let bucket =
-                &buckets[if phase == Phase::Opaque { index } else { buckets.len() - 1 - index }];
+        let mut draw = |bucket: &Bucket, layer| {
             let object = &shot.resources.objects[bucket.object];
             let geometry = &object.levels[bucket.level];
             for (material, indices) in &geometry.runs {
                 let material = &shot.resources.materials[object.first_material + material];
                 let Some(variant) =
-                    Variant::of(bucket, material, shot.settings.mode, phase, samples)
+                    Variant::of(bucket, material, shot.settings.mode, layer, samples)
                 else {
                     continue;
                 };
@@ -124,48 +131,64 @@ impl SurfacePass {
                 commands.set_index_buffer(geometry.indices.slice(..), wgpu::IndexFormat::Uint32);
                 commands.draw_indexed(indices.clone(), 0, bucket.instances.clone());
             }
+        };
+        if phase == Phase::Opaque {
+            // Near to far spares shading.
+            return buckets
+                .iter()
+                .filter(|bucket| !bucket.ghosts)
+                .for_each(|bucket| draw(bucket, Layer::Solid(Output::Solid)));
         }
+        // Far to near blends correctly. A ghost lays its depth first, so that only its front shows.
+        for bucket in buckets.iter().rev().filter(|bucket| bucket.ghosts) {
+            draw(bucket, Layer::Solid(Output::DepthOnly));
+            draw(bucket, Layer::Solid(Output::Blend));
+        }
+        buckets.iter().rev().for_each(|bucket| draw(bucket, Layer::Overlay));
     }
 }
 
 impl Variant {
-    /// How this phase draws the material, if it does.
+    /// How this layer of the material is drawn, if it has one.
     fn of(
         bucket: &Bucket,
         material: &BoundMaterial,
         mode: ViewMode,
-        phase: Phase,
+        layer: Layer,
         samples: u32,
     ) -> Option<Self> {
-        let look = match (mode, phase) {
-            (ViewMode::Shaded, _) if !material.unlit => Look::Shaded,
-            (ViewMode::Shaded | ViewMode::Albedo, _) => Look::Albedo,
-            (ViewMode::Wireframe, Phase::Blended) => Look::Lines,
-            (_, Phase::Blended) => return None,
-            (ViewMode::Level | ViewMode::Wireframe, _) => Look::Level,
-            (ViewMode::Constraints | ViewMode::Deviation, _) => Look::Painted,
-            (ViewMode::Mask, _) => Look::Mask,
+        let Bucket { morphs, dithers, ghosts, mirrored, .. } = *bucket;
+        let look = match mode {
+            ViewMode::Shaded if !material.unlit => Look::Shaded,
+            ViewMode::Shaded | ViewMode::Albedo => Look::Albedo,
+            ViewMode::Wireframe if layer == Layer::Overlay => Look::Lines,
+            ViewMode::Level | ViewMode::Wireframe => Look::Level,
+            ViewMode::Constraints | ViewMode::Deviation => Look::Painted,
+            ViewMode::Mask => Look::Mask,
         };
         // Exporters often mark a mostly solid material as blended. Its solid texels go first and
         // write depth, so that it does not show its own far side.
         let blends = material.alpha == Alpha::Blend && matches!(look, Look::Shaded | Look::Albedo);
-        let cut = match phase {
-            Phase::Opaque if blends && material.translucent => return None,
-            Phase::Opaque if blends => Cut::Translucent,
-            Phase::Opaque if material.alpha == Alpha::Opaque => Cut::Nothing,
-            Phase::Opaque => Cut::BelowCutoff,
-            Phase::Blended if blends => Cut::Solid,
-            Phase::Blended if look == Look::Lines => Cut::Nothing,
-            Phase::Blended => return None,
+        let (cut, output) = match layer {
+            Layer::Solid(_) if blends && material.translucent => return None,
+            Layer::Solid(output) if blends => (Cut::Translucent, output),
+            Layer::Solid(output) if material.alpha == Alpha::Opaque => (Cut::Nothing, output),
+            Layer::Solid(output) => (Cut::BelowCutoff, output),
+            Layer::Overlay if blends => (Cut::Solid, Output::Blend),
+            Layer::Overlay if look == Look::Lines => (Cut::Nothing, Output::Blend),
+            Layer::Overlay => return None,
         };
-        let Bucket { morphs, dithers, mirrored, .. } = *bucket;
         let maps = if look == Look::Shaded { material.maps } else { material.maps & 1 };
+        // A mask has no greys.
+        let ghosts = ghosts && look != Look::Mask;
         Some(Self {
             look,
             cut,
+            output,
             maps,
             morphs,
             dithers,
+            ghosts,
             mirrored,
             double_sided: material.double_sided,
             samples,
@@ -181,6 +204,7 @@ impl Variant {
             constants: &[
                 ("MORPHS", self.morphs.into()),
                 ("DITHERS", self.dithers.into()),
+                ("GHOSTS", self.ghosts.into()),
                 ("MAPS", self.maps.into()),
                 ("LOOK", (self.look as u8).into()),
                 ("CUT", (self.cut as u8).into()),
@@ -204,7 +228,7 @@ impl Variant {
                 },
                 ..Default::default()
             },
-            blends: self.cut == Cut::Solid,
+            output: self.output,
             samples: self.samples,
         };
         shader.pipeline(gpu, &shape)

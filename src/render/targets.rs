@@ -17,26 +17,36 @@ pub struct Targets {
     /// A copy of `color` that does not decode sRGB, as egui wants it. A second view of `color`
     /// would do, but GL has none.
     pub picture: wgpu::TextureView,
-    color: wgpu::TextureView,
+    pub color: wgpu::TextureView,
     multisampled: Option<wgpu::TextureView>,
     depth: wgpu::TextureView,
 }
 
+pub fn texture(
+    gpu: &Gpu,
+    label: &str,
+    size: UVec2,
+    format: TextureFormat,
+    sample_count: u32,
+    usage: TextureUsages,
+) -> wgpu::TextureView {
+    let texture = gpu.device.create_texture(&wgpu::TextureDescriptor {
+        label: Some(label),
+        size: wgpu::Extent3d { width: size.x, height: size.y, depth_or_array_layers: 1 },
+        mip_level_count: 1,
+        sample_count,
+        dimension: wgpu::TextureDimension::D2,
+        format,
+        usage,
+        view_formats: &[],
+    });
+    texture.create_view(&Default::default())
+}
+
 impl Targets {
     pub fn new(gpu: &Gpu, size: UVec2, samples: u32) -> Self {
-        let target = |label, format, sample_count, usage| {
-            let texture = gpu.device.create_texture(&wgpu::TextureDescriptor {
-                label: Some(label),
-                size: wgpu::Extent3d { width: size.x, height: size.y, depth_or_array_layers: 1 },
-                mip_level_count: 1,
-                sample_count,
-                dimension: wgpu::TextureDimension::D2,
-                format,
-                usage,
-                view_formats: &[],
-            });
-            texture.create_view(&Default::default())
-        };
+        let target =
+            |label, format, samples, usage| texture(gpu, label, size, format, samples, usage);
         let attachment = TextureUsages::RENDER_ATTACHMENT;
         Self {
             size,
@@ -59,6 +69,7 @@ impl Targets {
         &self,
         encoder: &'a mut wgpu::CommandEncoder,
         pass: Pass,
+        background: wgpu::Color,
         timestamp_writes: Option<wgpu::RenderPassTimestampWrites>,
     ) -> wgpu::RenderPass<'a> {
         fn operations<V>(pass: Pass, clear: V) -> wgpu::Operations<V> {
@@ -73,7 +84,7 @@ impl Targets {
                 depth_slice: None,
                 resolve_target: (self.multisampled.is_some() && pass == Pass::Blended)
                     .then_some(&self.color),
-                ops: operations(pass, wgpu::Color::BLACK),
+                ops: operations(pass, background),
             })],
             depth_stencil_attachment: Some(wgpu::RenderPassDepthStencilAttachment {
                 view: &self.depth,
@@ -85,11 +96,11 @@ impl Targets {
         })
     }
 
-    pub fn finish(&self, encoder: &mut wgpu::CommandEncoder) {
-        let (color, picture) = (self.color.texture(), self.picture.texture());
+    pub fn copy_color(&self, encoder: &mut wgpu::CommandEncoder, to: &wgpu::TextureView) {
+        let color = self.color.texture();
         encoder.copy_texture_to_texture(
             color.as_image_copy(),
-            picture.as_image_copy(),
+            to.texture().as_image_copy(),
             color.size(),
         );
     }

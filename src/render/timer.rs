@@ -26,6 +26,7 @@ pub struct GpuTime {
 }
 
 /// One frame's timestamps, if the adapter has them.
+#[derive(Default)]
 pub struct Stopwatch(Option<Queries>);
 
 struct Queries {

@@ -9,6 +9,7 @@ use crate::settings::{Layout, ViewSettings};
 
 /// At yaw 0 and pitch 0 it looks along −Z. Positive yaw turns left; positive pitch looks down.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
 pub struct Camera {
     pub position: Vec3,
     pub yaw_deg: f32,
@@ -23,12 +24,26 @@ pub struct Orbit {
     pub pitch_deg: Option<f32>,
 }
 
+impl Stage {
+    /// What a view of the whole scene has to hold. A lineup is a row, and so needs only the width.
+    pub fn framed_sphere(&self, view: &ViewSettings) -> Sphere {
+        let widening = if self.layout == Layout::Lineup {
+            (view.size.x as f32 / view.size.y as f32).max(1.0)
+        } else {
+            1.0
+        };
+        Sphere { radius: (self.bounds.radius / widening).max(self.unit), ..self.bounds }
+    }
+}
+
 impl Camera {
     /// The first view of a scene: a single model framed whole, or else standing among them.
     pub fn start(stage: &Stage, orbit: Orbit, view: &ViewSettings) -> Self {
         let preset = &Preset::of(stage.layout).camera;
         // A view that was asked for in part is square on for the rest.
-        let unasked = orbit == Orbit::default() && view.ortho_height.is_none();
+        let unasked = orbit == Orbit::default()
+            && view.ortho_height.is_none()
+            && stage.layout != Layout::Lineup;
         let camera = Self {
             position: stage.bounds.center.with_y(stage.ground_height + preset.height * stage.unit),
             yaw_deg: orbit.yaw_deg.unwrap_or(if unasked { preset.yaw_deg } else { 0.0 }),
@@ -36,9 +51,23 @@ impl Camera {
         };
         match orbit.distance {
             Some(distance) => camera.facing(stage.bounds.center, distance),
-            None if stage.layout == Layout::Single => camera.framing(stage.bounds, view),
-            None => camera,
+            None if stage.layout.is_scattered() => camera,
+            None => camera.framing(stage.framed_sphere(view), view),
         }
+    }
+
+    /// At the origin, looking along `direction`.
+    pub fn looking_along(direction: Vec3) -> Self {
+        let yaw_deg = f32::atan2(-direction.x, -direction.z).to_degrees();
+        Self {
+            position: Vec3::ZERO,
+            yaw_deg,
+            pitch_deg: f32::atan2(-direction.y, direction.with_y(0.0).length()).to_degrees(),
+        }
+    }
+
+    pub fn is_finite(&self) -> bool {
+        self.position.is_finite() && self.yaw_deg.is_finite() && self.pitch_deg.is_finite()
     }
 
     pub fn rotation(&self) -> Quat {

@@ -13,6 +13,8 @@ use crate::settings::{Layout, MAX_INSTANCES, SceneSettings};
 pub struct Prototype {
     /// Each object that it places: its id, its own sphere, and `model_from_object`.
     pub members: Vec<(u32, Sphere, Affine3A)>,
+    /// The length of its longest chain.
+    pub levels: usize,
     /// Around all members, in the model's space.
     pub sphere: Sphere,
     pub bounds: Aabb,
@@ -38,7 +40,8 @@ impl Scene {
         settings: &SceneSettings,
     ) -> Result<Self, TooManyInstances> {
         match settings.layout {
-            Layout::Single => Ok(side_by_side(prototypes)),
+            Layout::Single => Ok(side_by_side(&prototypes.iter().collect::<Vec<_>>())),
+            Layout::Lineup => Ok(lineup(prototypes)),
             Layout::Field | Layout::Forest => scatter(prototypes, settings),
         }
     }
@@ -51,7 +54,7 @@ impl Scene {
 }
 
 /// The first model where it was authored, and any others in a row on the same ground.
-fn side_by_side(prototypes: &[Prototype]) -> Scene {
+fn side_by_side(prototypes: &[&Prototype]) -> Scene {
     let first = &prototypes[0];
     let mut right = first.bounds.min.x;
     let placed = prototypes.iter().map(|prototype| {
@@ -73,6 +76,23 @@ fn side_by_side(prototypes: &[Prototype]) -> Scene {
         ground_height: first.foot.y - 2e-3 * unit, // A flat model must not fight the ground.
     });
     placed.into_iter().for_each(|(prototype, shift)| scene.place(prototype, shift));
+    scene
+}
+
+fn lineup(prototypes: &[Prototype]) -> Scene {
+    let copies = || {
+        prototypes
+            .iter()
+            .flat_map(|prototype| (0..prototype.levels).map(move |level| (prototype, level as u8)))
+    };
+    let mut scene = side_by_side(&copies().map(|(prototype, _)| prototype).collect::<Vec<_>>());
+    scene.pinned_levels =
+        copies().flat_map(|(prototype, level)| vec![level; prototype.members.len()]).collect();
+    scene.stage.layout = Layout::Lineup;
+    scene.stage.unit = prototypes
+        .iter()
+        .map(|prototype| prototype.sphere.radius)
+        .fold(scene.stage.unit * 1e-3, f32::max);
     scene
 }
 
@@ -160,6 +180,7 @@ mod tests {
             sphere,
             bounds: Aabb { min: Vec3::splat(8.0), max: Vec3::splat(12.0) },
             foot: Vec3::new(10.0, 8.0, 10.0),
+            levels: 3,
             frequency: 1.0,
             scales: [1.0; 2],
             landmark: None,

@@ -10,6 +10,7 @@ mod view;
 use std::path::PathBuf;
 
 use glam::{Affine3A, Vec3, Vec4};
+use serde::{Deserialize, Serialize};
 
 pub use camera::{Camera, Orbit};
 pub use layout::{Prototype, TooManyInstances};
@@ -25,6 +26,16 @@ use crate::settings::{Layout, Settings};
 pub struct Workspace {
     pub inputs: Vec<PathBuf>,
     pub settings: Settings,
+    /// Without one, the scene's first view is used.
+    pub camera: Option<Camera>,
+    pub bookmarks: Vec<Bookmark>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Bookmark {
+    pub name: String,
+    pub camera: Camera,
 }
 
 /// Instances, as two parallel arrays: selection reads only the small one for those out of view.
@@ -33,6 +44,8 @@ pub struct Scene {
     pub instances: Vec<Instance>,
     /// The rows of each instance's `world_from_object`.
     pub transforms: Vec<[Vec4; 3]>,
+    /// In a lineup, each instance's level, which no policy changes. Otherwise empty.
+    pub pinned_levels: Vec<u8>,
     pub stage: Stage,
 }
 
@@ -58,23 +71,26 @@ pub struct Stage {
 
 impl Scene {
     pub fn empty(stage: Stage) -> Self {
-        Self { instances: Vec::new(), transforms: Vec::new(), stage }
+        Self { instances: Vec::new(), transforms: Vec::new(), pinned_levels: Vec::new(), stage }
     }
 
-    /// The nearest instance ahead whose sphere the ray passes through. `radius` is by object id.
-    pub fn pick(
-        &self,
-        origin: Vec3,
-        direction: Vec3,
-        radius: impl Fn(usize) -> f32,
-    ) -> Option<usize> {
-        let hits = self.instances.iter().enumerate().filter_map(|(index, instance)| {
-            let along = (instance.center - origin).dot(direction);
-            let miss = instance.center.distance(origin + direction * along);
-            (along > 0.0 && miss <= radius(instance.object as usize) * instance.scale)
-                .then_some((index, along))
-        });
-        hits.min_by(|a, b| a.1.total_cmp(&b.1)).map(|(index, _)| index)
+    /// One object alone, at this scale, with the centre of its sphere at the origin.
+    pub fn of_object(object: u32, sphere: Sphere, scale: f32) -> Self {
+        let unit = (sphere.radius * scale).max(f32::MIN_POSITIVE);
+        let bounds = Sphere { center: Vec3::ZERO, radius: unit };
+        let mut scene =
+            Self::empty(Stage { layout: Layout::Single, bounds, unit, ground_height: -unit });
+        scene.push(
+            object,
+            sphere,
+            Affine3A::from_scale(Vec3::splat(scale)) * Affine3A::from_translation(-sphere.center),
+        );
+        scene
+    }
+
+    pub fn world_from_object(&self, instance: usize) -> Affine3A {
+        let [x, y, z] = self.transforms[instance];
+        Affine3A::from_mat4(glam::Mat4::from_cols(x, y, z, Vec4::W).transpose())
     }
 
     /// Adds an instance of an object, whose own bounding sphere is `sphere`.

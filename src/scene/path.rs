@@ -7,7 +7,6 @@ use glam::Vec3;
 use serde::{Deserialize, Serialize};
 
 use super::{Camera, Stage};
-use crate::settings::Layout;
 
 /// Keys in order of time, at least one. Two at the same time make a cut.
 #[derive(Clone, Debug, PartialEq)]
@@ -123,7 +122,7 @@ impl PresetPath {
             Self::Reveal => include_str!("../../assets/paths/reveal.toml"),
         };
         let plan: Plan = toml::from_str(text).expect("a valid embedded path");
-        let waypoints = if stage.layout == Layout::Single { &plan.single } else { &plan.scattered };
+        let waypoints = if stage.layout.is_scattered() { &plan.scattered } else { &plan.single };
         let keys = waypoints.array_windows().flat_map(|[from, to]| {
             (0..=KEYS_A_LEG).map(move |step| {
                 let along = |of: fn(&Waypoint) -> f32| {
@@ -149,6 +148,7 @@ impl PresetPath {
 mod tests {
     use super::*;
     use crate::mesh::Sphere;
+    use crate::settings::Layout;
 
     fn stage(layout: Layout) -> Stage {
         Stage {

@@ -51,6 +51,6 @@ impl Preset {
             ]
             .map(|text| toml::from_str(text).expect("a valid embedded preset"))
         });
-        &PRESETS[layout as usize]
+        &PRESETS[if layout.is_scattered() { layout as usize } else { 0 }]
     }
 }

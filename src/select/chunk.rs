@@ -40,6 +40,8 @@ pub struct Sighting {
     /// What a unit of error is worth to predictive selection.
     pub weight: f32,
     pub choice: Choice,
+    /// Its place in the chain, where that follows from distance and not from time.
+    pub banded: Option<f32>,
 }
 
 impl Chunk {
@@ -77,6 +79,7 @@ impl Chunk {
                 size_px,
                 covered_px: profile.fill * disc_on_screen(view, instance, radius),
                 weight: 0.0,
+                banded: None,
                 choice: Choice { level: 0, shown: size_px >= settings.cull_px * spare },
             });
         }
@@ -86,7 +89,10 @@ impl Chunk {
         let level =
             if request.transition.style == Transition::Hard { level.floor() } else { level };
         for sighting in &self.sightings {
-            let position = level.min(profiles[sighting.object].coarsest() as f32);
+            let pinned = request.scene.pinned_levels.get(self.first + sighting.slot);
+            let position = pinned
+                .map_or(level, |&level| level.into())
+                .min(profiles[sighting.object].coarsest() as f32);
             let settled = State::settled(Choice { level: position as u8, shown: true });
             self.states[sighting.slot] = State { position, ..settled };
         }
@@ -94,13 +100,18 @@ impl Chunk {
 
     pub fn choose_by_thresholds(&mut self, c: f32, request: &Request, ladders: &[Ladder]) {
         let hysteresis = request.settings.hysteresis;
+        let band = request.transition.band.filter(|_| request.transition.style != Transition::Hard);
         for sighting in &mut self.sightings {
             let (ladder, state) = (&ladders[sighting.object], &self.states[sighting.slot]);
             let scale = request.scene.instances[self.first + sighting.slot].scale;
             let demand = c * ladder.demand(sighting, scale, request.lod_view.size_px.y);
             let current = state.seen.then_some(state.choice.level.into());
             let spare = if state.seen && state.choice.shown { 1.0 - hysteresis } else { 1.0 };
-            sighting.choice.level = ladder.choose(demand, current, hysteresis) as u8;
+            sighting.banded = band.map(|band| ladder.position(demand, band));
+            sighting.choice.level = sighting.banded.map_or_else(
+                || ladder.choose(demand, current, hysteresis) as u8,
+                |place| place as u8,
+            );
             sighting.choice.shown &= demand >= ladder.floor() * spare;
         }
     }
@@ -110,7 +121,7 @@ impl Chunk {
         let instant =
             request.transition.style == Transition::Hard || request.transition.seconds == 0.0;
         let progress = request.seconds / request.transition.seconds;
-        for &Sighting { slot, choice, .. } in &self.sightings {
+        for &Sighting { slot, choice, banded, .. } in &self.sightings {
             let state = &mut self.states[slot];
             let visible = state.seen && (state.presence > 0.0 || choice.shown);
             self.switches += u32::from(visible && state.choice != choice);
@@ -120,6 +131,7 @@ impl Chunk {
                 state.choice = choice;
                 state.advance(progress);
             }
+            state.position = banded.unwrap_or(state.position);
         }
     }
 

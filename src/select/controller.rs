@@ -3,7 +3,7 @@
 use super::cost::CostFit;
 use super::reactive::Reactive;
 use super::{Budget, CostModel, Rule, Sample, Selection};
-use crate::settings::{ControlSettings, Policy, Settings, TransitionSettings};
+use crate::settings::{ControlSettings, Layout, Policy, Settings, TransitionSettings};
 
 /// Predictive selection aims at this share of the target time, to leave room for noise.
 const AIM: f64 = 0.95;
@@ -31,6 +31,7 @@ impl Controller {
     pub fn needs_model(settings: &Settings) -> bool {
         matches!(settings.select.policy, Policy::Reactive | Policy::Predictive)
             && settings.select.forced_level.is_none()
+            && settings.scene.layout != Layout::Lineup
             && settings.control.target_triangles.is_none()
     }
 

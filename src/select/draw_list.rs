@@ -21,12 +21,14 @@ pub struct DrawList {
     sorted: Vec<(u32, Piece)>,
 }
 
-/// The instances of one level of one object. Mirrored ones wind the other way, so go apart.
+/// The instances of one level of one object. Mirrored ones wind the other way, and ghosts are
+/// drawn in a later pass, so each go apart.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Bucket {
     pub object: usize,
     pub level: usize,
     pub mirrored: bool,
+    pub ghosts: bool,
     pub instances: Range<u32>,
     /// Whether any of them needs these of the shader. A settled bucket pays for neither.
     pub morphs: bool,
@@ -42,7 +44,8 @@ pub struct DrawInstance {
     pub row_z: Vec4,
     /// It keeps the pixels whose dither value is in this half-open range.
     pub mask: Vec2,
-    pub morph: f32,
+    /// How far it has morphed or, in a bucket of ghosts, its opacity.
+    pub amount: f32,
     pub level: f32,
 }
 
@@ -55,7 +58,8 @@ struct Slot {
     dithers: bool,
 }
 
-const WHOLE: Piece = Piece { level: 0, morph: 0.0, mask: [0.0, 1.0] };
+/// For each level of each object: plain or mirrored, and solid or ghost.
+const KINDS: usize = 4;
 
 impl DrawList {
     pub(super) fn fill(&mut self, chunks: &[Chunk], request: &Request, profiles: &[Profile]) {
@@ -63,17 +67,17 @@ impl DrawList {
         let pieces = || chunks.iter().flat_map(|chunk| &chunk.pieces);
         let slot_of = |&(index, piece): &(u32, Piece)| {
             let instance = &scene.instances[index as usize];
-            (piece.level * profiles.len() + instance.object as usize) * 2
-                + usize::from(instance.mirrored)
+            let kind = usize::from(instance.mirrored) + 2 * usize::from(piece.ghost.is_some());
+            (piece.level * profiles.len() + instance.object as usize) * KINDS + kind
         };
 
         self.slots.clear();
-        self.slots.resize(MAX_LEVELS * profiles.len() * 2, Slot::default());
+        self.slots.resize(MAX_LEVELS * profiles.len() * KINDS, Slot::default());
         for entry in pieces() {
             let slot = &mut self.slots[slot_of(entry)];
             slot.count += 1;
             slot.morphs |= entry.1.morph > 0.0;
-            slot.dithers |= entry.1.mask != WHOLE.mask;
+            slot.dithers |= entry.1.mask != Piece::WHOLE.mask;
         }
 
         self.buckets.clear();
@@ -82,22 +86,25 @@ impl DrawList {
             slot.next = total;
             total += slot.count;
             self.buckets.push(Bucket {
-                object: index / 2 % profiles.len(),
-                level: index / 2 / profiles.len(),
-                mirrored: index % 2 == 1,
+                object: index / KINDS % profiles.len(),
+                level: index / KINDS / profiles.len(),
+                mirrored: index & 1 != 0,
+                ghosts: index & 2 != 0,
                 instances: slot.next..total,
                 morphs: slot.morphs,
                 dithers: slot.dithers,
             });
         }
 
-        self.sorted.resize(total as usize, (0, WHOLE));
+        self.sorted.resize(total as usize, (0, Piece::WHOLE));
         for entry in pieces() {
             let next = &mut self.slots[slot_of(entry)].next;
             self.sorted[*next as usize] = *entry;
             *next += 1;
         }
-        for bucket in self.buckets.iter().filter(|bucket| profiles[bucket.object].blended) {
+        for bucket in
+            self.buckets.iter().filter(|bucket| bucket.ghosts || profiles[bucket.object].blended)
+        {
             // The bits of a positive float sort as the float does.
             let remoteness = |index: u32| {
                 scene.instances[index as usize].center.distance_squared(request.view.eye).to_bits()
@@ -117,25 +124,27 @@ impl DrawList {
     /// Draws nothing visible, but in every way that `style` can ask for. Drivers compile shaders
     /// at their first use, which would otherwise fall in the middle of a measurement.
     pub fn rehearsal(profiles: &[Profile], style: Transition) -> Self {
-        let ways = [(false, false), (false, true), (true, false), (true, true)];
-        let needed = match style {
-            Transition::Hard => &ways[..1],
-            Transition::Dither => &ways[..2],
-            Transition::Morph => &ways[..],
-        };
+        let ways =
+            (0..4).map(|bits| (bits & 1 != 0, bits & 2 != 0)).filter(|&(dithers, changing)| {
+                match style {
+                    Transition::Hard => !dithers && !changing,
+                    Transition::Dither => !changing,
+                    Transition::Blend | Transition::Morph => true,
+                }
+            });
         let buckets = profiles.iter().enumerate().flat_map(|(object, profile)| {
-            let level = profile.coarsest().saturating_sub(1);
-            needed.iter().map(move |&(morphs, dithers)| Bucket {
+            ways.clone().map(move |(dithers, changing)| Bucket {
                 object,
-                level,
+                level: profile.coarsest().saturating_sub(1),
                 mirrored: false,
+                ghosts: changing && style == Transition::Blend,
                 instances: 0..1,
-                morphs,
+                morphs: changing && style == Transition::Morph,
                 dithers,
             })
         });
         Self {
-            instances: vec![DrawInstance::new([Vec4::ZERO; 3], WHOLE)],
+            instances: vec![DrawInstance::new([Vec4::ZERO; 3], Piece::WHOLE)],
             buckets: buckets.collect(),
             ..Self::default()
         }
@@ -149,7 +158,7 @@ impl DrawInstance {
             row_y,
             row_z,
             mask: piece.mask.into(),
-            morph: piece.morph,
+            amount: piece.ghost.unwrap_or(piece.morph),
             level: piece.level as f32,
         }
     }

@@ -4,6 +4,7 @@
 //! A [`Controller`] turns the policy into a [`Rule`], and a [`Selector`] applies that rule to
 //! every instance and fills a [`DrawList`].
 
+pub mod calculator;
 mod chunk;
 mod controller;
 mod cost;
@@ -26,7 +27,7 @@ pub use draw_list::{Bucket, DrawInstance, DrawList};
 pub use predictive::{Budget, Shortfall};
 pub use profile::Profile;
 pub use selection::Selection;
-pub use thresholds::Ladder;
+pub use thresholds::{Ladder, Switch};
 
 use self::chunk::Chunk;
 use self::predictive::Predictive;
@@ -88,7 +89,9 @@ impl Selector {
         Chunk::cover(chunks, request.scene.instances.len());
         chunks.par_iter_mut().for_each(|chunk| chunk.survey(request, profiles));
 
-        let mut selection = match request.rule {
+        let rule =
+            if request.scene.pinned_levels.is_empty() { request.rule } else { Rule::Level(0.0) };
+        let mut selection = match rule {
             Rule::Level(level) => {
                 chunks.par_iter_mut().for_each(|chunk| chunk.force(level, request, profiles));
                 Chunk::emit_all(chunks, request, profiles)
@@ -116,6 +119,16 @@ impl Selector {
         selection.draws =
             draw_list.buckets.iter().map(|b| profiles[b.object].levels[b.level].materials).sum();
         selection
+    }
+
+    /// An instance's place in its chain, if it was drawn.
+    pub fn position(&self, instance: usize) -> Option<f32> {
+        let chunk = self.chunks.iter().rfind(|chunk| chunk.first <= instance)?;
+        chunk
+            .states
+            .get(instance - chunk.first)
+            .filter(|state| state.seen && state.presence > 0.0)
+            .map(|state| state.position)
     }
 
     /// The result of the last [`Self::select`].

@@ -2,13 +2,19 @@
 
 use std::collections::BTreeSet;
 
+use glam::Vec3;
+
 use crate::lod::Chain;
-use crate::mesh::{Alpha, Material, Mesh, Object};
+use crate::mesh::{Aabb, Alpha, Material, Mesh, Object};
 
 #[derive(Clone, Debug)]
 pub struct Profile {
     pub name: String,
     pub radius: f32,
+    /// Of its bounding box.
+    pub size: Vec3,
+    /// The largest at which its model places it. Switch distances are quoted for that one.
+    pub scale: f32,
     pub levels: Vec<LevelProfile>,
     /// The file's own switch points; see [`Object::screen_coverage`].
     pub authored_sizes: Vec<f32>,
@@ -31,7 +37,7 @@ pub struct LevelProfile {
 const INEXACT_MORPH_SHARE: f32 = 0.7;
 
 impl Profile {
-    pub fn new(object: &Object, chain: &Chain, materials: &[Material]) -> Self {
+    pub fn new(object: &Object, chain: &Chain, materials: &[Material], scale: f32) -> Self {
         let used = |mesh: &Mesh| -> BTreeSet<_> {
             mesh.parts
                 .iter()
@@ -59,11 +65,18 @@ impl Profile {
         Self {
             name: object.name.clone(),
             radius: chain.sphere.radius,
+            size: Aabb::of(finest.vertices.positions.iter().copied()).size(),
+            scale: if scale > 0.0 { scale } else { 1.0 },
             levels: levels.collect(),
             authored_sizes: if authored { object.screen_coverage.clone() } else { Vec::new() },
             fill: layers.min(1.0),
             blended: used(finest).iter().any(|&material| materials[material].alpha == Alpha::Blend),
         }
+    }
+
+    /// Its radius as its model places it.
+    pub fn placed_radius(&self) -> f32 {
+        self.radius * self.scale
     }
 
     pub fn coarsest(&self) -> usize {

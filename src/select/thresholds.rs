@@ -25,22 +25,28 @@ pub struct Ladder {
     follows_scale: bool,
 }
 
-/// Where a level begins, for an unscaled instance on the target display, in each metric.
+/// Where a level begins on the target display, in each metric.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Switch {
-    /// From the sphere's centre.
+    /// From the sphere's centre, in the model's units.
     pub distance: f32,
     pub screen_size: f32,
     pub error_px: f32,
 }
 
 impl Switch {
-    fn at_distance(distance: f32, error: f32, radius: f32, display: TargetDisplay) -> Self {
+    pub fn at_distance(
+        distance: f32,
+        profile: &Profile,
+        level: usize,
+        display: TargetDisplay,
+    ) -> Self {
+        let radius = profile.placed_radius();
         let to_surface = (distance - radius).max(radius * 1e-3);
         Self {
             distance,
-            screen_size: 2.0 * radius * focal_px(display) / (distance * display.height_px as f32),
-            error_px: error * focal_px(display) / to_surface,
+            screen_size: profile.size_times_distance(display) / distance,
+            error_px: profile.levels[level].error * profile.scale * display.focal_px() / to_surface,
         }
     }
 
@@ -53,16 +59,17 @@ impl Switch {
     }
 }
 
-fn focal_px(display: TargetDisplay) -> f32 {
-    display.height_px as f32 / (2.0 * (display.fov_deg.to_radians() / 2.0).tan())
-}
-
 impl Profile {
+    /// Its share of the screen's height is this over its distance, and so also the reverse.
+    pub fn size_times_distance(&self, display: TargetDisplay) -> f32 {
+        2.0 * self.placed_radius() * display.focal_px() / display.height_px()
+    }
+
     /// Says so if level 0 is needed until the object is tiny, which makes its chain of little use.
     pub fn late_switch_warning(&self, settings: &SelectSettings) -> Option<String> {
         const USEFUL_PX: f32 = 32.0;
         let first = Ladder::new(self, settings).switches(self, settings.display).next()?;
-        let size_px = first.screen_size * settings.display.height_px as f32;
+        let size_px = first.screen_size * settings.display.height_px();
         (size_px < USEFUL_PX).then(|| {
             format!(
                 "level 1 of \"{}\" begins only at {size_px:.0} pixels, below {USEFUL_PX}; \
@@ -98,14 +105,18 @@ impl Ladder {
         let mut limits = [f32::INFINITY; MAX_LEVELS];
         for level in 1..count {
             let error = profile.levels[level].error;
-            let value = given.get(level - 1).copied().unwrap_or_else(|| {
-                if metric == Metric::Error {
-                    return settings.tau_px;
-                }
+            let derived = || {
                 let distance =
-                    profile.radius + error * focal_px(settings.display) / settings.tau_px;
-                Switch::at_distance(distance, error, profile.radius, settings.display).value(metric)
-            });
+                    profile.radius + error * settings.display.focal_px() / settings.tau_px;
+                match metric {
+                    Metric::Error => settings.tau_px,
+                    Metric::Size => {
+                        profile.size_times_distance(settings.display) / (profile.scale * distance)
+                    }
+                    Metric::Distance => distance,
+                }
+            };
+            let value = given.get(level - 1).copied().unwrap_or_else(derived);
             let limit = match metric {
                 Metric::Error => value / error,
                 Metric::Size => value,
@@ -125,14 +136,17 @@ impl Ladder {
         (1..self.count).map(move |level| {
             let limit = self.limits[level];
             let distance = match self.metric {
-                Metric::Error => profile.radius + focal_px(display) / limit,
-                Metric::Size => {
-                    2.0 * profile.radius * focal_px(display) / (limit * display.height_px as f32)
-                }
-                Metric::Distance => 1.0 / limit,
+                Metric::Error => profile.scale * (profile.radius + display.focal_px() / limit),
+                Metric::Size => profile.size_times_distance(display) / limit,
+                Metric::Distance => (if self.follows_scale { profile.scale } else { 1.0 }) / limit,
             };
-            Switch::at_distance(distance, profile.levels[level].error, profile.radius, display)
+            Switch::at_distance(distance, profile, level, display)
         })
+    }
+
+    /// Whether a larger instance switches further away.
+    pub fn follows_scale(&self) -> bool {
+        self.follows_scale || self.metric != Metric::Distance
     }
 
     /// A file's own thresholds are sizes, whatever the settings say.
@@ -151,6 +165,15 @@ impl Ladder {
             Metric::Size => sighting.size_px / height_px,
             Metric::Distance => (if self.follows_scale { scale } else { 1.0 }) / sighting.distance,
         }
+    }
+
+    /// The place in the chain when distance drives transitions. Each begins at its threshold, so
+    /// here too no level shows beyond it.
+    pub fn position(&self, demand: f32, band: f32) -> f32 {
+        self.limits[1..self.count]
+            .iter()
+            .map(|limit| ((1.0 - demand / limit) / band).clamp(0.0, 1.0))
+            .sum()
     }
 
     /// Refines as soon as the current level's limit is passed, but coarsens only with

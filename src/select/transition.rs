@@ -31,6 +31,12 @@ pub struct Piece {
     pub morph: f32,
     /// It keeps the pixels whose dither value is in this half-open range.
     pub mask: [f32; 2],
+    /// A ghost is laid over the solid picture with this opacity.
+    pub ghost: Option<f32>,
+}
+
+impl Piece {
+    pub const WHOLE: Self = Self { level: 0, morph: 0.0, mask: [0.0, 1.0], ghost: None };
 }
 
 impl State {
@@ -59,27 +65,39 @@ impl State {
         self.presence = towards(self.presence, goal.presence, progress);
     }
 
-    /// The finer piece and, during a dither, the coarser one. Their masks share a bound, so each
-    /// pixel goes to exactly one.
+    /// The finer piece and, during a fade, the coarser one.
     pub fn pieces(
         &self,
         profile: &Profile,
         style: Transition,
     ) -> impl Iterator<Item = Piece> + use<> {
         let (level, t) = (self.position as usize, self.position.fract());
+        let [fine, coarse] = [level, level + 1].map(|level| Piece {
+            level,
+            mask: [0.0, self.presence],
+            ..Piece::WHOLE
+        });
         let share =
             if style == Transition::Morph { profile.levels[level].morph_share } else { 0.0 };
-        let (morph, fade) = match style {
-            Transition::Hard => (0.0, 0.0),
-            _ if t < share => (t / share, 0.0),
-            _ => (share.ceil(), (t - share) / (1.0 - share)),
+        let pieces = match style {
+            _ if t == 0.0 => [Some(fine), None],
+            Transition::Hard => [Some(fine), None],
+            // One of the two is always solid, so nothing behind shows through (Giegl and Wimmer,
+            // "Unpopping", 2007).
+            Transition::Blend if t < 0.5 => {
+                [Some(fine), Some(Piece { ghost: Some(2.0 * t), ..coarse })]
+            }
+            Transition::Blend => [Some(Piece { ghost: Some(2.0 - 2.0 * t), ..fine }), Some(coarse)],
+            _ if t < share => [Some(Piece { morph: t / share, ..fine }), None],
+            _ => {
+                // The masks share a bound, so each pixel goes to exactly one.
+                let border = (t - share) / (1.0 - share) * self.presence;
+                [
+                    Some(Piece { morph: share.ceil(), mask: [border, self.presence], ..fine }),
+                    Some(Piece { mask: [0.0, border], ..coarse }),
+                ]
+            }
         };
-        let border = fade * self.presence;
-        [
-            Piece { level, morph, mask: [border, self.presence] },
-            Piece { level: level + 1, morph: 0.0, mask: [0.0, border] },
-        ]
-        .into_iter()
-        .filter(|piece| piece.mask[0] < piece.mask[1])
+        pieces.into_iter().flatten().filter(|piece| piece.mask[0] < piece.mask[1])
     }
 }

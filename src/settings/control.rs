@@ -1,10 +1,12 @@
 //! What reactive and predictive selection aim for, and how they get there.
 
 use clap::ValueEnum;
+use serde::{Deserialize, Serialize};
 
 use super::Limits;
 
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
 pub struct ControlSettings {
     pub target_ms: f32,
     /// Stands in for the time target, to plan for hardware that is not at hand.
@@ -16,6 +18,18 @@ pub struct ControlSettings {
 impl ControlSettings {
     pub const TARGET_MS: Limits<f32> = Limits::new(0.01, 100_000.0);
     pub const TARGET_TRIANGLES: Limits<u32> = Limits::new(1, 4_000_000_000);
+
+    pub fn check(&self) -> Result<(), String> {
+        let Self { reactive, predictive, .. } = self;
+        Self::TARGET_MS.check_key("target_ms", [self.target_ms])?;
+        Self::TARGET_TRIANGLES.check_key("target_triangles", self.target_triangles)?;
+        ReactiveSettings::GAIN.check_key("gain", [reactive.gain])?;
+        ReactiveSettings::DEAD_BAND.check_key("dead_band", [reactive.dead_band])?;
+        ReactiveSettings::MIN_C.check_key("min_c", [reactive.min_c])?;
+        ReactiveSettings::MAX_C.check_key("max_c", [reactive.max_c])?;
+        PredictiveSettings::FOCUS.check_key("focus", [predictive.focus])?;
+        PredictiveSettings::MOTION.check_key("motion", [predictive.motion])
+    }
 }
 
 impl Default for ControlSettings {
@@ -29,7 +43,8 @@ impl Default for ControlSettings {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
 pub struct ReactiveSettings {
     /// c changes by (target / measured) to this power.
     pub gain: f32,
@@ -52,7 +67,8 @@ impl Default for ReactiveSettings {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
 pub struct PredictiveSettings {
     /// The share of its benefit that an instance loses in a corner of the screen.
     pub focus: f32,
@@ -73,7 +89,8 @@ impl Default for PredictiveSettings {
 }
 
 /// What predictive selection does when even the coarsest levels do not fit.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
 pub enum Overload {
     /// Draw everything and miss the target
     Overrun,
@@ -81,7 +98,7 @@ pub enum Overload {
     Drop,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum, serde::Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Clock {
     /// Draw every frame and time it

@@ -25,13 +25,9 @@ impl ImportSettings {
 
     /// Names the first key whose value is out of range.
     pub fn check(&self) -> Result<(), String> {
-        let named = |key: &'static str| move |refusal| format!("{key} {refusal}");
-        Self::UNIT_SCALE.check(self.unit_scale).map_err(named("unit_scale"))?;
-        Self::CREASE_ANGLE.check(self.crease_angle).map_err(named("crease_angle"))?;
-        for replacement in &self.replace_levels {
-            LevelFile::LEVEL.check(replacement.level).map_err(named("replace_levels.level"))?;
-        }
-        Ok(())
+        Self::UNIT_SCALE.check_key("unit_scale", [self.unit_scale])?;
+        Self::CREASE_ANGLE.check_key("crease_angle", [self.crease_angle])?;
+        LevelFile::LEVEL.check_key("level", self.replace_levels.iter().map(|file| file.level))
     }
 }
 

@@ -24,6 +24,14 @@ impl<T: Copy + PartialOrd + Display + FromStr> Limits<T> {
         if self.range().contains(&value) { Ok(value) } else { Err(self.refusal()) }
     }
 
+    /// [`Self::check`] for the values of a key in a file, which a refusal names.
+    pub fn check_key(self, key: &str, values: impl IntoIterator<Item = T>) -> Result<(), String> {
+        values
+            .into_iter()
+            .try_for_each(|value| self.check(value).map(drop))
+            .map_err(|refusal| format!("{key} {refusal}"))
+    }
+
     /// Reads a typed value. Every failure names the range.
     pub fn parse(self, text: &str) -> Result<T, String> {
         self.check(text.trim().parse().map_err(|_| self.refusal())?)

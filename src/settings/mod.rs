@@ -7,6 +7,7 @@ mod control;
 mod export;
 mod import;
 mod limits;
+mod pops;
 mod scene;
 mod select;
 mod view;
@@ -16,6 +17,7 @@ pub use control::*;
 pub use export::*;
 pub use import::*;
 pub use limits::Limits;
+pub use pops::*;
 pub use scene::*;
 pub use select::*;
 pub use view::*;
@@ -29,6 +31,38 @@ pub struct Settings {
     pub transition: TransitionSettings,
     pub control: ControlSettings,
     pub view: ViewSettings,
+    pub pops: PopSettings,
+}
+
+impl Settings {
+    /// Refuses the first value that is out of range, naming its key.
+    pub fn check(&self) -> Result<(), String> {
+        self.import.check()?;
+        self.chain.check()?;
+        self.scene.check()?;
+        self.select.check()?;
+        self.transition.check()?;
+        self.control.check()?;
+        self.view.check()?;
+        self.pops.check()
+    }
+
+    /// The lens that levels are chosen for: the target display's, or else the viewport's.
+    pub fn lod_lens(&self) -> ViewSettings {
+        let TargetDisplay { size, fov_deg } = self.lod_display();
+        ViewSettings {
+            size,
+            fov_deg,
+            ortho_height: self.view.ortho_height,
+            ..ViewSettings::default()
+        }
+    }
+
+    pub fn lod_display(&self) -> TargetDisplay {
+        self.select
+            .target_display
+            .unwrap_or(TargetDisplay { size: self.view.size, fov_deg: self.view.fov_deg })
+    }
 }
 
 /// A variant as it is typed after its flag.

@@ -3,10 +3,13 @@
 use std::collections::BTreeMap;
 
 use clap::ValueEnum;
+use glam::UVec2;
+use serde::{Deserialize, Serialize};
 
 use super::{Limits, MAX_LEVELS, ViewSettings};
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
 pub struct SelectSettings {
     pub policy: Policy,
     pub metric: Metric,
@@ -19,6 +22,11 @@ pub struct SelectSettings {
     pub frustum_culling: bool,
     /// Overrides the policy. A fraction is that far through the transition to the next level.
     pub forced_level: Option<f32>,
+    /// The screen that levels are chosen for, whatever the viewport is.
+    pub target_display: Option<TargetDisplay>,
+    /// The screen on which sizes and distances derived from τ are right: the target display, or
+    /// else the viewport as it was when they were derived.
+    #[serde(skip)]
     pub display: TargetDisplay,
     /// Whether an object with no thresholds given here follows those in its file, if any.
     pub authored_thresholds: bool,
@@ -33,6 +41,30 @@ impl SelectSettings {
     pub const HYSTERESIS: Limits<f32> = Limits::new(0.0, 0.9);
     pub const CULL_PX: Limits<f32> = Limits::new(0.0, 1000.0);
     pub const FORCED_LEVEL: Limits<f32> = Limits::new(0.0, (MAX_LEVELS - 1) as f32);
+
+    pub fn check(&self) -> Result<(), String> {
+        Self::TAU_PX.check_key("tau_px", [self.tau_px])?;
+        Self::HYSTERESIS.check_key("hysteresis", [self.hysteresis])?;
+        Self::CULL_PX.check_key("cull_px", [self.cull_px])?;
+        Self::FORCED_LEVEL.check_key("forced_level", self.forced_level)?;
+        if let Some(display) = self.target_display {
+            ViewSettings::SIDE_PX.check_key("each side of size", display.size.to_array())?;
+            ViewSettings::FOV_DEG.check_key("fov_deg", [display.fov_deg])?;
+        }
+        self.thresholds.check()?;
+        self.objects.values().try_for_each(|object| {
+            ObjectSettings::IMPORTANCE.check_key("importance", [object.importance])?;
+            object.thresholds.check()
+        })
+    }
+
+    /// Gives one object its own thresholds, and makes theirs the metric in use.
+    pub fn set_thresholds(&mut self, object: &str, metric: Metric, values: Vec<f32>) {
+        self.metric = metric;
+        let Limits { min, max } = Thresholds::limits(metric);
+        let values = values.into_iter().map(|value| value.clamp(min, max)).collect();
+        *self.objects.entry(object.into()).or_default().thresholds.of_mut(metric) = values;
+    }
 }
 
 impl Default for SelectSettings {
@@ -45,6 +77,7 @@ impl Default for SelectSettings {
             cull_px: 1.0,
             frustum_culling: true,
             forced_level: None,
+            target_display: None,
             display: TargetDisplay::default(),
             authored_thresholds: true,
             thresholds: Thresholds::default(),
@@ -53,7 +86,8 @@ impl Default for SelectSettings {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
 pub enum Policy {
     /// Fixed thresholds: the same quality whatever a frame costs
     Static,
@@ -65,7 +99,8 @@ pub enum Policy {
     Off,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
 pub enum Metric {
     /// A level's measured error, projected to pixels
     Error,
@@ -75,34 +110,89 @@ pub enum Metric {
     Distance,
 }
 
-/// The screen on which sizes and distances derived from τ are right.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
 pub struct TargetDisplay {
-    pub height_px: u32,
+    pub size: UVec2,
+    /// Vertical.
     pub fov_deg: f32,
+}
+
+impl TargetDisplay {
+    pub fn height_px(self) -> f32 {
+        self.size.y as f32
+    }
+
+    /// The pixels that a unit length covers at unit distance: H / (2·tan(φ/2)).
+    pub fn focal_px(self) -> f32 {
+        self.height_px() / (2.0 * (self.fov_deg.to_radians() / 2.0).tan())
+    }
+
+    /// The field of view at which a viewport of this height shows things at the same size.
+    pub fn matching_fov_deg(self, height_px: u32) -> f32 {
+        2.0 * (height_px as f32 / (2.0 * self.focal_px())).atan().to_degrees()
+    }
 }
 
 impl Default for TargetDisplay {
     fn default() -> Self {
-        Self { height_px: ViewSettings::DEFAULT_SIZE.y, fov_deg: ViewSettings::DEFAULT_FOV_DEG }
+        Self { size: ViewSettings::DEFAULT_SIZE, fov_deg: ViewSettings::DEFAULT_FOV_DEG }
     }
 }
 
 /// Where levels 1, 2, ... begin under each metric. An empty list leaves it to τ; a short one
 /// leaves the coarser levels unused.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
 pub struct Thresholds {
     /// Each level's own τ.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
     pub errors_px: Vec<f32>,
     /// Fractions of the screen's height, descending.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
     pub screen_sizes: Vec<f32>,
     /// Ascending.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
     pub distances: Vec<f32>,
 }
 
 impl Thresholds {
     pub const SCREEN_SIZE: Limits<f32> = Limits::new(1e-6, 1000.0);
     pub const DISTANCE: Limits<f32> = Limits::new(1e-6, 1e9);
+
+    pub fn limits(metric: Metric) -> Limits<f32> {
+        match metric {
+            Metric::Error => SelectSettings::TAU_PX,
+            Metric::Size => Self::SCREEN_SIZE,
+            Metric::Distance => Self::DISTANCE,
+        }
+    }
+
+    pub fn check(&self) -> Result<(), String> {
+        for (key, metric) in [
+            ("errors_px", Metric::Error),
+            ("screen_sizes", Metric::Size),
+            ("distances", Metric::Distance),
+        ] {
+            Self::limits(metric).check_key(key, self.of(metric).iter().copied())?;
+        }
+        if !self.distances.is_sorted() {
+            Err("distances must rise from each level to the next".into())
+        } else if !self.screen_sizes.is_sorted_by(|a, b| a >= b) {
+            Err("screen sizes must fall from each level to the next".into())
+        } else {
+            Ok(())
+        }
+    }
+
+    /// Pushes the neighbours of `values[moved]` along, as far as their order needs.
+    pub fn make_room(values: &mut [f32], moved: usize, metric: Metric) {
+        let value = values[moved];
+        for (index, other) in values.iter_mut().enumerate().filter(|_| metric != Metric::Error) {
+            let must_be_less = (index < moved) == (metric == Metric::Distance);
+            *other = if must_be_less { other.min(value) } else { other.max(value) };
+        }
+    }
 
     pub fn of(&self, metric: Metric) -> &Vec<f32> {
         match metric {
@@ -121,7 +211,8 @@ impl Thresholds {
     }
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
 pub struct ObjectSettings {
     pub thresholds: Thresholds,
     /// Multiplies its benefit under predictive selection.
@@ -138,28 +229,41 @@ impl Default for ObjectSettings {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
 pub struct TransitionSettings {
     pub style: Transition,
     pub seconds: f32,
+    /// Drives transitions by distance in place of time: each runs from its threshold until the
+    /// demand for detail has fallen by this fraction.
+    pub band: Option<f32>,
 }
 
 impl TransitionSettings {
     pub const SECONDS: Limits<f32> = Limits::new(0.0, 60.0);
+    pub const BAND: Limits<f32> = Limits::new(0.01, 0.9);
+
+    pub fn check(&self) -> Result<(), String> {
+        Self::SECONDS.check_key("seconds", [self.seconds])?;
+        Self::BAND.check_key("band", self.band)
+    }
 }
 
 impl Default for TransitionSettings {
     fn default() -> Self {
-        Self { style: Transition::Morph, seconds: 0.4 }
+        Self { style: Transition::Morph, seconds: 0.5, band: None }
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
 pub enum Transition {
     /// Swap levels in one frame
     Hard,
     /// Draw both levels under complementary screen-door masks
     Dither,
+    /// Fade the new level in over the old, and then the old out over the new
+    Blend,
     /// Slide each vertex to where it lies in the next level
     Morph,
 }

@@ -2,19 +2,32 @@
 
 use clap::ValueEnum;
 use glam::UVec2;
+use serde::{Deserialize, Serialize};
 
 use super::Limits;
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
 pub struct ViewSettings {
     pub mode: ViewMode,
-    /// The viewport, in pixels.
+    /// The viewport, in pixels. It belongs to a window or a command, and so is not stored.
+    #[serde(skip)]
     pub size: UVec2,
     /// Vertical.
     pub fov_deg: f32,
     /// The height of an orthographic view, which replaces the perspective.
     pub ortho_height: Option<f32>,
     pub msaa: bool,
+    /// Without it, the ground and sky give way to the plain colour of the horizon.
+    pub backdrop: bool,
+    /// The side of a dither mask's cells, for a picture that will be scaled down by as much.
+    #[serde(skip)]
+    pub dither_px: u32,
+    pub compare: Compare,
+    /// The level that the picture is compared with.
+    pub reference_level: usize,
+    /// How far across the picture the reference reaches in a wipe.
+    pub wipe: f32,
     /// The yaw of a camera that has the sun at its back.
     pub sun_yaw_deg: f32,
     pub sun_elevation_deg: f32,
@@ -37,6 +50,18 @@ impl ViewSettings {
     pub const SUN_ELEVATION_DEG: Limits<f32> = Limits::new(0.0, 90.0);
     pub const EXPOSURE: Limits<f32> = Limits::new(-4.0, 4.0);
     pub const ANIMATION_SECONDS: Limits<f32> = Limits::new(0.0, 1e6);
+    pub const REFERENCE_LEVEL: Limits<usize> = Limits::new(0, super::MAX_LEVELS - 1);
+    pub const WIPE: Limits<f32> = Limits::new(0.0, 1.0);
+
+    pub fn check(&self) -> Result<(), String> {
+        Self::FOV_DEG.check_key("fov_deg", [self.fov_deg])?;
+        Self::ORTHO_HEIGHT.check_key("ortho_height", self.ortho_height)?;
+        Self::REFERENCE_LEVEL.check_key("reference_level", [self.reference_level])?;
+        Self::WIPE.check_key("wipe", [self.wipe])?;
+        Self::YAW_DEG.check_key("sun_yaw_deg", [self.sun_yaw_deg])?;
+        Self::SUN_ELEVATION_DEG.check_key("sun_elevation_deg", [self.sun_elevation_deg])?;
+        Self::EXPOSURE.check_key("exposure", [self.exposure])
+    }
 }
 
 impl Default for ViewSettings {
@@ -47,6 +72,11 @@ impl Default for ViewSettings {
             fov_deg: Self::DEFAULT_FOV_DEG,
             ortho_height: None,
             msaa: false,
+            backdrop: true,
+            dither_px: 1,
+            compare: Compare::Off,
+            reference_level: 0,
+            wipe: 0.5,
             sun_yaw_deg: 65.0,
             sun_elevation_deg: 35.0,
             exposure: 0.0,
@@ -55,7 +85,8 @@ impl Default for ViewSettings {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, ValueEnum)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, ValueEnum, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
 pub enum ViewMode {
     /// Materials under the sun and sky
     Shaded,
@@ -71,6 +102,20 @@ pub enum ViewMode {
     Constraints,
     /// Distance to level 0, from blue at none to red at the level's error
     Deviation,
+}
+
+/// How the picture is set against the same view of the reference level.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Compare {
+    /// The picture alone
+    Off,
+    /// The reference to the left of a line, and the picture to its right
+    Wipe,
+    /// Each in turn, twice a second
+    Flip,
+    /// Where they differ, from blue for a little to white for a lot
+    Difference,
 }
 
 impl ViewMode {

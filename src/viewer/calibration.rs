@@ -8,7 +8,7 @@ use std::time::Instant;
 use glam::Vec3;
 
 use super::{Machine, elapsed_ms};
-use crate::render::{GpuError, Resources, Shot};
+use crate::render::{GpuError, Resources, Role, Shot};
 use crate::scene::{Camera, PresetPath, Scene, View};
 use crate::select::{Budget, CostModel, Profile, Request, Rule, Sample, Selector};
 use crate::settings::{PredictiveSettings, Settings, Transition, TransitionSettings, ViewSettings};
@@ -111,13 +111,13 @@ impl Calibration {
             view,
             lod_view: view,
             settings: &settings.select,
-            transition: TransitionSettings { style: Transition::Hard, seconds: 0.0 },
+            transition: TransitionSettings { style: Transition::Hard, seconds: 0.0, band: None },
             rule: Rule::Budget(budget, PredictiveSettings::default()),
             seconds: 0.0,
         });
         machine.submit(
             &Shot {
-                number: 0,
+                role: Role::Frame(0),
                 view,
                 settings: lens,
                 scene,

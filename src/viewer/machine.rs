@@ -1,7 +1,7 @@
 //! What frames are submitted to: an adapter, or the simulated clock in its place.
 
 use super::simulator::Simulator;
-use crate::render::{Gpu, GpuError, GpuTime, Renderer, Shot};
+use crate::render::{Gpu, GpuError, GpuTime, Renderer, Role, Shot};
 use crate::scene::Scene;
 use crate::select::{Profile, Workload};
 
@@ -39,9 +39,10 @@ impl Machine {
     }
 
     pub(super) fn submit(&mut self, shot: &Shot, workload: Workload) -> Result<(), GpuError> {
-        match self {
-            Self::Real(renderer) => renderer.draw(shot)?,
-            Self::Simulated(simulator) => simulator.submit(shot.number, workload),
+        match (self, shot.role) {
+            (Self::Real(renderer), _) => renderer.draw(shot)?,
+            (Self::Simulated(simulator), Role::Frame(number)) => simulator.submit(number, workload),
+            (Self::Simulated(_), Role::Reference { .. }) => {}
         }
         Ok(())
     }

@@ -3,6 +3,7 @@
 
 mod calibration;
 mod frame;
+mod inspection;
 mod machine;
 mod posing;
 mod simulator;
@@ -13,21 +14,26 @@ use std::collections::VecDeque;
 use std::time::Instant;
 
 pub use frame::{FrameStats, Moment};
+pub use inspection::Inspection;
 pub use machine::Machine;
 
 use self::calibration::Calibration;
 use self::posing::Poser;
 use crate::jobs::Content;
-use crate::render::{GpuError, Renderer, Shot};
-use crate::scene::{Scene, TooManyInstances, View};
-use crate::select::{Controller, CostModel, DrawList, Request, Selector};
-use crate::settings::{SceneSettings, Settings};
+use crate::render::{GpuError, Renderer, Role, Shot};
+use crate::scene::{Camera, Scene, TooManyInstances, View};
+use crate::select::{Controller, CostModel, DrawList, Request, Rule, Selector};
+use crate::settings::{Compare, SceneSettings, Settings};
 
 pub struct Viewer {
     machine: Machine,
     content: Content,
     scene: Scene,
     selector: Selector,
+    /// For the picture that a comparison sets the frame against.
+    reference: Selector,
+    /// Drives the flip of a comparison.
+    seconds: f32,
     controller: Controller,
     calibration: Option<Calibration>,
     poser: Poser,
@@ -42,9 +48,17 @@ impl Viewer {
         content: Content,
         layout: &SceneSettings,
     ) -> Result<Self, TooManyInstances> {
-        let mut viewer = Self {
-            scene: Scene::generate(&content.library.prototypes, layout)?,
-            selector: Selector::new(content.library.profiles.clone()),
+        let scene = Scene::generate(&content.library.prototypes, layout)?;
+        Ok(Self::of_scene(machine, content, scene))
+    }
+
+    pub fn of_scene(mut machine: Machine, content: Content, scene: Scene) -> Self {
+        let profiles = &content.library.profiles;
+        machine.set_scene(&scene, profiles);
+        Self {
+            selector: Selector::new(profiles.clone()),
+            reference: Selector::new(profiles.clone()),
+            seconds: 0.0,
             controller: Controller::default(),
             calibration: None,
             poser: Poser::default(),
@@ -52,19 +66,17 @@ impl Viewer {
             in_flight: VecDeque::new(),
             machine,
             content,
-        };
-        viewer.machine.set_scene(&viewer.scene, &viewer.content.library.profiles);
-        Ok(viewer)
+            scene,
+        }
     }
 
-    /// Lays the models out anew. Instances that stay keep their levels and transitions.
-    pub fn lay_out(&mut self, layout: &SceneSettings) -> Result<(), TooManyInstances> {
-        self.scene = Scene::generate(&self.content.library.prototypes, layout)?;
-        self.machine.set_scene(&self.scene, &self.content.library.profiles);
+    /// Instances that stay keep their levels and transitions.
+    pub fn set_scene(&mut self, scene: Scene) {
+        self.machine.set_scene(&scene, &self.content.library.profiles);
         if let Some(calibration) = &mut self.calibration {
-            calibration.notice(&self.scene);
+            calibration.notice(&scene);
         }
-        Ok(())
+        self.scene = scene;
     }
 
     /// Forgets levels, transitions and the controller's state, so that the next frame is settled
@@ -108,7 +120,7 @@ impl Viewer {
         let draw_list =
             &DrawList::rehearsal(&self.content.library.profiles, settings.transition.style);
         let shot = Shot {
-            number: 0,
+            role: Role::Frame(0),
             view,
             settings: &settings.view,
             scene: &self.scene,
@@ -122,42 +134,61 @@ impl Viewer {
 
     /// Selects and draws. The statistics lack their times, which come later from [`Self::timed`].
     pub fn frame(&mut self, settings: &Settings, moment: &Moment) -> Result<FrameStats, GpuError> {
-        let start = Instant::now();
         let view = &View::new(&moment.camera, &settings.view, &self.scene.stage);
-        let rule = self.controller.rule(settings, moment.frozen.is_some());
-        let selection = self.selector.select(&Request {
+        let request = Request {
             scene: &self.scene,
             view,
-            lod_view: moment.frozen.as_ref().unwrap_or(view),
+            lod_view: &moment.frozen.unwrap_or_else(|| self.lod_view(&moment.camera, settings)),
             settings: &settings.select,
             transition: self.controller.transition(settings),
-            rule,
+            rule: self.controller.rule(settings, moment.frozen.is_some()),
             seconds: moment.seconds,
-        });
-        let select_ms = elapsed_ms(start);
-
-        let draw_list = self.selector.draw_list();
-        if let Some(renderer) = self.machine.renderer() {
-            let animation = settings.view.animation.as_deref();
-            self.poser.pose(
-                renderer.gpu(),
-                &self.content,
-                draw_list,
-                animation,
-                moment.animation_seconds,
-            );
-        }
-        let number = self.next_number;
-        self.next_number += 1;
-        let shot = Shot {
-            number,
-            view,
-            settings: &settings.view,
-            scene: &self.scene,
-            resources: &self.content.resources,
-            draw_list,
         };
-        self.machine.submit(&shot, selection.drawn)?;
+        let mut submit = |role, draw_list: &DrawList, workload| {
+            if let Some(renderer) = self.machine.renderer() {
+                let animation = settings.view.animation.as_deref();
+                self.poser.pose(
+                    renderer.gpu(),
+                    &self.content,
+                    draw_list,
+                    animation,
+                    moment.animation_seconds,
+                );
+            }
+            let shot = Shot {
+                role,
+                view,
+                settings: &settings.view,
+                scene: &self.scene,
+                resources: &self.content.resources,
+                draw_list,
+            };
+            self.machine.submit(&shot, workload)
+        };
+
+        self.seconds = (self.seconds + moment.seconds).fract();
+        if settings.view.compare != Compare::Off {
+            let wipe = if settings.view.compare == Compare::Flip {
+                (2.0 * self.seconds).floor()
+            } else {
+                settings.view.wipe
+            };
+            let drawn = self
+                .reference
+                .select(&Request {
+                    rule: Rule::Level(settings.view.reference_level as f32),
+                    ..request
+                })
+                .drawn;
+            submit(Role::Reference { wipe }, self.reference.draw_list(), drawn)?;
+        }
+
+        let start = Instant::now();
+        let (number, rule, selection) =
+            (self.next_number, request.rule, self.selector.select(&request));
+        let select_ms = elapsed_ms(start);
+        submit(Role::Frame(number), self.selector.draw_list(), selection.drawn)?;
+        self.next_number += 1;
 
         let stats = FrameStats {
             number,
@@ -184,6 +215,11 @@ impl Viewer {
         (stats.gpu, stats.ms) = (Some(gpu), self.machine.frame_ms(stats.cpu_ms, gpu.total_ms));
         self.controller.observe(stats.rule, &stats.selection, stats.ms, settings, stats.frozen);
         Some(stats)
+    }
+
+    /// The view that levels are chosen for, when the camera is here.
+    pub fn lod_view(&self, camera: &Camera, settings: &Settings) -> View {
+        View::new(camera, &settings.lod_lens(), &self.scene.stage)
     }
 
     fn flush(&mut self) {

@@ -3,32 +3,27 @@
 use egui::{RichText, Ui};
 
 use super::widgets::{self, row};
-use crate::app::dialogs::Dialogs;
 use crate::app::session::Session;
-use crate::lod::{Chain, ErrorKind, Level, Stop};
-use crate::select::{Ladder, Profile};
-use crate::settings::{Limits, Metric, ObjectSettings, Policy, SelectSettings, Thresholds};
+use crate::lod::{ErrorKind, Level};
+use crate::select::Ladder;
+use crate::settings::{Metric, ObjectSettings, Policy, Thresholds};
 
-pub fn show(ui: &mut Ui, session: &mut Session, object: &mut usize) {
-    let Some(open) = &session.open else { return };
-    let library = &open.viewer.content().library;
+pub fn show(ui: &mut Ui, session: &mut Session) {
+    object_choice(ui, session);
+    table(ui, session);
+    let (Some(profile), Some(open)) = (session.profile().cloned(), &session.open) else { return };
     let select = &mut session.workspace.settings.select;
-    *object = (*object).min(library.profiles.len() - 1);
-    if library.profiles.len() > 1 {
-        row("Object", "Each object has its own levels and thresholds").show(ui, |ui| {
-            let names = egui::ComboBox::from_id_salt("object").width(190.0).truncate();
-            names.show_index(ui, object, library.profiles.len(), |index| {
-                library.profiles[index].name.as_str()
-            })
-        });
+    let metric = select.metric;
+    let own = select.objects.get_mut(&profile.name).map(|object| object.thresholds.of_mut(metric));
+    let by_hand = own.filter(|own| !own.is_empty()).unwrap_or(select.thresholds.of_mut(metric));
+    if !by_hand.is_empty()
+        && ui
+            .button("Derive from τ")
+            .on_hover_text("Forget the thresholds that were set or tuned")
+            .clicked()
+    {
+        by_hand.clear();
     }
-    let (profile, (asset, index)) = (&library.profiles[*object], library.owners[*object]);
-    let asset = &library.assets[asset];
-    // Built-in models have no file for a level to join.
-    let replaceable = (!asset.model.files.is_empty())
-        .then_some((&mut session.dialogs, &asset.model.objects[index].name));
-    table(ui, profile, &asset.chains[index], select, replaceable);
-
     if !profile.authored_sizes.is_empty() {
         row("File's thresholds", "Switch where the file says, rather than by τ")
             .check(ui, &mut select.authored_thresholds);
@@ -40,95 +35,115 @@ pub fn show(ui: &mut Ui, session: &mut Session, object: &mut usize) {
             .slider(ui, &mut importance, ObjectSettings::IMPORTANCE, "")
             .changed()
         {
-            select.objects.entry(profile.name.clone()).or_default().importance = importance;
+            select.objects.entry(profile.name).or_default().importance = importance;
         }
     }
     let warnings = open.viewer.content().warnings(select);
     if !warnings.is_empty() {
         let title = RichText::new(format!("Warnings ({})", warnings.len()))
             .color(ui.visuals().warn_fg_color);
-        egui::CollapsingHeader::new(title)
-            .id_salt("warnings")
-            .default_open(warnings.len() <= 2)
-            .show(ui, |ui| {
+        egui::CollapsingHeader::new(title).id_salt("warnings").default_open(true).show_unindented(
+            ui,
+            |ui| {
                 warnings.iter().for_each(|warning| drop(ui.label(warning)));
-            });
+            },
+        );
     }
 }
 
-fn table(
-    ui: &mut Ui,
-    profile: &Profile,
-    chain: &Chain,
-    select: &mut SelectSettings,
-    mut replaceable: Option<(&mut Dialogs, &String)>,
-) {
-    let ladder = Ladder::new(profile, select);
-    let switches: Vec<_> = ladder.switches(profile, select.display).collect();
-    let metric = ladder.metric();
+pub fn object_choice(ui: &mut Ui, session: &mut Session) {
+    let Some(open) = &session.open else { return };
+    let profiles = &open.viewer.content().library.profiles;
+    if profiles.len() > 1 {
+        row(
+            "Object",
+            "Each object has its own levels and thresholds. Clicking an instance chooses it too",
+        )
+        .show(ui, |ui| {
+            let names = egui::ComboBox::from_id_salt("object").width(190.0).truncate();
+            names.show_index(ui, &mut session.focus.object, profiles.len(), |index| {
+                profiles[index].name.as_str()
+            })
+        });
+    }
+}
+
+fn table(ui: &mut Ui, session: &mut Session) {
+    let switches = session.switches();
+    let Session { open: Some(open), workspace, focus, dialogs, workbench, .. } = session else {
+        return;
+    };
+    let (library, settings) = (&open.viewer.content().library, &mut workspace.settings);
+    let (profile, (asset, index)) = (&library.profiles[focus.object], library.owners[focus.object]);
+    let model = &library.assets[asset].model;
+    let metric = Ladder::new(profile, &settings.select).metric();
     let mut values: Vec<_> = switches.iter().map(|switch| switch.value(metric)).collect();
-    let mut edited = false;
-    egui::Grid::new("levels").striped(true).min_col_width(34.0).spacing([12.0, 2.0]).show(
+    let mut edited = None;
+    egui::Grid::new("levels").striped(true).min_col_width(28.0).spacing([8.0, 1.0]).show(
         ui,
         |ui| {
             for (title, help) in [
                 ("Level", "Right-click a level to replace it from a file"),
                 ("Triangles", "Orange where the target was missed; hover there to see why"),
-                ("Error ε", "Its measured difference from level 0, in the model's units"),
+                ("Error ε", "Its measured difference from level 0, in the object's units"),
                 ("From", "The distance from the sphere's centre at which it begins"),
                 ("Threshold", "Drag or type to set where this level begins"),
+                ("Pop", "The score of the switch to it, once measured under Tune"),
             ] {
                 ui.weak(title).on_hover_text(help);
             }
             ui.end_row();
-            for (index, level) in chain.levels.iter().enumerate() {
+            for (number, level) in library.chain(focus.object).levels.iter().enumerate() {
                 let name = ui.horizontal(|ui| {
-                    widgets::swatch(ui, widgets::level_color(index));
-                    ui.add(egui::Label::new(index.to_string()).sense(egui::Sense::click()))
+                    widgets::swatch(ui, widgets::level_color(number));
+                    ui.add(egui::Label::new(number.to_string()).sense(egui::Sense::click()))
                 });
-                if let Some((dialogs, object)) = &mut replaceable {
-                    name.inner.context_menu(|ui| {
-                        if ui.button("Replace from a file…").clicked() {
-                            dialogs.replace_level(object.to_string(), index);
-                        }
-                    });
-                }
+                name.inner.context_menu(|ui| {
+                    let replace = ui.add_enabled(
+                        !model.files.is_empty(),
+                        egui::Button::new("Replace from a file…"),
+                    );
+                    if replace.on_disabled_hover_text("This is a built-in model").clicked() {
+                        dialogs.replace_level(model.objects[index].name.clone(), number);
+                    }
+                });
                 describe(ui, level);
-                match index.checked_sub(1).map(|step| (step, switches.get(step))) {
+                match number.checked_sub(1).map(|from| (from, switches.get(from))) {
                     None => {}
                     Some((_, None)) => drop(ui.weak("unused")),
-                    Some((step, Some(switch))) => {
+                    Some((from, Some(switch))) => {
                         ui.label(widgets::significant(switch.distance));
-                        edited |= threshold(ui, &mut values[step], metric, index);
+                        edited = threshold(ui, &mut values[from], metric, number)
+                            .then_some(from)
+                            .or(edited);
+                        let style = settings.transition.style;
+                        if let Some(pops) = workbench.pops_of(focus.object, from, switch, settings)
+                        {
+                            ui.label(widgets::pop_score(
+                                pops.under(style).score(),
+                                style,
+                                settings,
+                            ));
+                        }
                     }
                 }
                 ui.end_row();
             }
         },
     );
-    if edited {
-        select.metric = metric;
-        *select.objects.entry(profile.name.clone()).or_default().thresholds.of_mut(metric) = values;
-    }
-    let own = select.objects.get_mut(&profile.name).map(|object| object.thresholds.of_mut(metric));
-    let by_hand = own.filter(|own| !own.is_empty()).unwrap_or(select.thresholds.of_mut(metric));
-    if !by_hand.is_empty()
-        && ui
-            .button("Derive from τ")
-            .on_hover_text("Forget the thresholds that were set by hand")
-            .clicked()
-    {
-        by_hand.clear();
+    if let Some(from) = edited {
+        Thresholds::make_room(&mut values, from, metric);
+        settings.select.set_thresholds(&profile.name, metric, values);
     }
 }
 
 fn describe(ui: &mut Ui, level: &Level) {
     let triangles = RichText::new(level.mesh.triangles.len().to_string());
-    match level.target.filter(|_| level.stopped_by != Stop::Target) {
+    match level.target.filter(|_| !level.stopped_by.is_target_met()) {
         Some(target) => {
             ui.label(triangles.color(ui.visuals().warn_fg_color)).on_hover_text(format!(
-                "{target} were asked for. Stopped by: {}. The constraints view shows where",
-                level.stopped_by
+                "{target} were asked for, but {}. The constraints view shows where",
+                level.stopped_by.explanation()
             ))
         }
         None => ui.label(triangles),
@@ -140,11 +155,7 @@ fn describe(ui: &mut Ui, level: &Level) {
 }
 
 fn threshold(ui: &mut Ui, value: &mut f32, metric: Metric, level: usize) -> bool {
-    let (limits, unit): (Limits<f32>, _) = match metric {
-        Metric::Error => (SelectSettings::TAU_PX, " px"),
-        Metric::Size => (Thresholds::SCREEN_SIZE, " H"),
-        Metric::Distance => (Thresholds::DISTANCE, ""),
-    };
+    let (limits, unit) = (Thresholds::limits(metric), [" px", " H", ""][metric as usize]);
     let speed = value.max(limits.min) * 0.01;
     let field = egui::DragValue::new(value)
         .range(limits.range())

@@ -1,18 +1,18 @@
 //! What is written over the picture: statistics, controls, progress and messages.
 
 use egui::{Align2, Color32, Rect, RichText, Ui};
-use glam::Vec3;
 
 use super::widgets::{self, count, significant};
 use crate::app::session::Session;
 use crate::app::{fly, shortcuts};
-use crate::scene::View;
 use crate::select::{Selection, Shortfall};
+use crate::viewer::Inspection;
 
 pub fn show(ui: &Ui, picture: Rect, session: &mut Session, show_controls: bool) {
-    if let (Some(frozen), Some(view), Some(open)) = (&session.frozen, session.view(), &session.open)
+    if let Some((index, subject)) =
+        session.subject().filter(|&(index, _)| session.focus.instance == Some(index))
     {
-        frustum(ui, picture, frozen, &view, 3.0 * open.viewer.scene().stage.unit);
+        card(ui, picture, Align2::LEFT_BOTTOM, false, |ui| instance(ui, session, index, &subject));
     }
     if let Some(stats) = session.open.as_ref().and_then(|open| open.latest) {
         card(ui, picture, Align2::LEFT_TOP, false, |ui| {
@@ -23,15 +23,18 @@ pub fn show(ui: &Ui, picture: Rect, session: &mut Session, show_controls: bool) 
     if show_controls {
         card(ui, picture, Align2::RIGHT_TOP, false, controls);
     }
-    if let Some(fraction) = session.loader.progress() {
+    let loading = session.loader.progress().map(|fraction| ("Building levels", fraction));
+    if let Some((label, fraction)) = loading.or(session.workbench.progress()) {
         card(ui, picture, Align2::CENTER_CENTER, true, |ui| {
             ui.horizontal(|ui| {
-                ui.label("Building levels");
+                ui.label(label);
                 let bar =
                     ui.add(egui::ProgressBar::new(fraction).desired_width(220.0).show_percentage());
                 widgets::name(&bar, "Progress");
-                if ui.button("Cancel").clicked() {
-                    session.cancel_load();
+                match ui.button("Cancel").clicked() {
+                    true if loading.is_some() => session.cancel_load(),
+                    true => session.workbench.cancel(),
+                    false => {}
                 }
             });
         });
@@ -134,21 +137,29 @@ fn controls(ui: &mut Ui) {
     });
 }
 
-/// Outlines the frozen view, out to `length`.
-fn frustum(ui: &Ui, picture: Rect, frozen: &View, view: &View, length: f32) {
-    let on_screen = |point: Vec3| {
-        let ahead = (point - view.eye).dot(view.forward()) > 1e-3 * length;
-        let from_middle = view.project(point, 0.0) / ui.pixels_per_point();
-        ahead.then(|| picture.center() + egui::vec2(from_middle.x, -from_middle.y))
+/// What selection makes of the clicked instance.
+fn instance(ui: &mut Ui, session: &Session, index: usize, subject: &Inspection) {
+    let Some(profile) = session.profile() else { return };
+    ui.strong(format!("{}, instance {index}", profile.name));
+    ui.label(format!(
+        "{} away, {} px wide",
+        significant(subject.distance),
+        significant(subject.size_px)
+    ));
+    let Some(position) = subject.position else { return drop(ui.label("not drawn")) };
+    let rho = profile.levels[position.ceil() as usize].error * subject.px_per_unit;
+    ui.colored_label(
+        widgets::level_color(position as usize),
+        format!("level {}, ρ = {} px", significant(position), significant(rho)),
+    );
+    let switches = session.switches();
+    let at = |from: usize| {
+        switches.get(from).map(|switch| significant(session.switch_distance(switch, subject)))
     };
-    let rays = [(-1.0, -1.0), (1.0, -1.0), (1.0, 1.0), (-1.0, 1.0)]
-        .map(|corner| frozen.ray(glam::Vec2::from(corner) * frozen.size_px / 2.0));
-    let far = rays.map(|(origin, direction)| origin + direction * length);
-    for (index, (origin, _)) in rays.into_iter().enumerate() {
-        for end in [origin, far[(index + 1) % 4]] {
-            if let (Some(from), Some(to)) = (on_screen(far[index]), on_screen(end)) {
-                ui.painter_at(picture).line_segment([from, to], (1.5, ui.visuals().warn_fg_color));
-            }
-        }
-    }
+    let nearer = (position as usize)
+        .checked_sub(1)
+        .and_then(at)
+        .map(|distance| format!("finer inside {distance}"));
+    let further = at(position as usize).map(|distance| format!("coarser beyond {distance}"));
+    ui.label(nearer.into_iter().chain(further).collect::<Vec<_>>().join(", "));
 }

@@ -4,7 +4,7 @@ use egui::Ui;
 
 use super::widgets::row;
 use crate::app::session::Session;
-use crate::settings::{Layout, SceneSettings, ViewSettings};
+use crate::settings::{SceneSettings, TargetDisplay, ViewSettings};
 
 pub fn show(ui: &mut Ui, session: &mut Session) {
     let framed_height =
@@ -12,7 +12,7 @@ pub fn show(ui: &mut Ui, session: &mut Session) {
     let settings = &mut session.workspace.settings;
     row("Layout", "How the models are placed").choice(ui, &mut settings.scene.layout);
     row("Instances", "How many models there are. More of them cover more ground")
-        .only_if(settings.scene.layout != Layout::Single, "The single layout has one of each model")
+        .only_if(settings.scene.layout.is_scattered(), "Only a field or a forest has more")
         .slider(ui, &mut settings.scene.instances, SceneSettings::INSTANCES, "");
     row("Field of view", "Vertical. A narrower one magnifies errors, and so asks for finer levels")
         .only_if(settings.view.ortho_height.is_none(), "The view is orthographic")
@@ -22,4 +22,34 @@ pub fn show(ui: &mut Ui, session: &mut Session) {
         "A parallel view of this height, in which distance does not change the level",
     )
     .optional(ui, &mut settings.view.ortho_height, framed_height, ViewSettings::ORTHO_HEIGHT);
+}
+
+pub fn target_display(ui: &mut Ui, session: &mut Session) {
+    let settings = &mut session.workspace.settings;
+    let mut fixed = settings.select.target_display.is_some();
+    let usual =
+        TargetDisplay { size: glam::UVec2::new(1920, 1080), fov_deg: settings.view.fov_deg };
+    let mut display = settings.select.target_display.unwrap_or(usual);
+    row("Screen", "Choose levels for your players' screen, whatever the size of this window").show(
+        ui,
+        |ui| {
+            let tick = ui.add(egui::Checkbox::without_text(&mut fixed));
+            for (side, name) in
+                display.size.as_mut().iter_mut().zip(["Target width", "Target height"])
+            {
+                super::widgets::name(
+                    &ui.add_enabled(
+                        fixed,
+                        egui::DragValue::new(side).range(ViewSettings::SIDE_PX.range()),
+                    ),
+                    name,
+                );
+            }
+            tick
+        },
+    );
+    row("Its field of view", "Vertical, as your game's camera has it")
+        .only_if(fixed, "Levels are chosen for this window")
+        .slider(ui, &mut display.fov_deg, ViewSettings::FOV_DEG, "°");
+    settings.select.target_display = fixed.then_some(display);
 }

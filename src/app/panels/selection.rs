@@ -44,6 +44,10 @@ pub fn settings(
     row("Transition time", "How long a dither or morph between two levels takes")
         .only_if(transition.style != Transition::Hard, "A hard switch takes no time")
         .slider(ui, &mut transition.seconds, TransitionSettings::SECONDS, " s");
+    row("Distance band", "Drive transitions by distance, as Godot and Bevy do: each runs over this fraction past its threshold")
+        .only_if(transition.style != Transition::Hard, "A hard switch has no band")
+        .only_if(has_thresholds, NO_THRESHOLDS)
+        .optional(ui, &mut transition.band, 0.1, TransitionSettings::BAND);
     row("Target time", "The frame time that reactive and predictive selection hold")
         .only_if(
             control.target_triangles.is_none(),

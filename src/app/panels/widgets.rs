@@ -7,7 +7,7 @@ use clap::ValueEnum;
 use egui::emath::Numeric;
 use egui::{Color32, Response, Slider, Ui};
 
-use crate::settings::{Limits, name_of};
+use crate::settings::{Limits, Settings, Transition, name_of};
 
 const NAME_WIDTH: f32 = 96.0;
 
@@ -159,4 +159,14 @@ pub fn count(value: u64) -> String {
 /// Gives a control with no text of its own a name for screen readers.
 pub fn name(response: &Response, name: &str) {
     response.ctx.accesskit_node_builder(response.id, |node| node.set_label(name));
+}
+
+/// Green or red against the budget, if it is for the transition in use.
+pub fn pop_score(score: f32, style: Transition, settings: &Settings) -> egui::RichText {
+    let text = egui::RichText::new(format!("{score:.3}"));
+    match style == settings.transition.style {
+        true if score > settings.pops.max_pop => text.color(Color32::from_rgb(255, 120, 105)),
+        true => text.color(Color32::from_rgb(110, 215, 140)),
+        false => text,
+    }
 }

@@ -24,6 +24,8 @@ fn profile(levels: &[(f32, u32)]) -> Profile {
     Profile {
         name: "ball".into(),
         radius: 1.0,
+        size: Vec3::splat(2.0),
+        scale: 1.0,
         levels: levels.collect(),
         authored_sizes: Vec::new(),
         fill: 1.0,
@@ -49,7 +51,7 @@ impl Rig {
     fn new(profiles: Vec<Profile>, transition: Transition) -> Self {
         let bounds = Sphere { center: Vec3::ZERO, radius: 100.0 };
         let settings = Settings {
-            transition: TransitionSettings { style: transition, seconds: 0.5 },
+            transition: TransitionSettings { style: transition, seconds: 0.5, band: None },
             ..Settings::default()
         };
         Self {
@@ -258,7 +260,7 @@ fn a_reversal_runs_the_transition_backwards() {
     let morphs: Vec<_> = [[12.0; 10], [5.0; 10]]
         .concat()
         .into_iter()
-        .map(|distance| (rig.from(distance), rig.drawn()[0].morph).1)
+        .map(|distance| (rig.from(distance), rig.drawn()[0].amount).1)
         .collect();
     for (frame, morph) in (1..).zip(morphs) {
         let expected = (10 - i32::abs(10 - frame)) as f32 / 30.0;
@@ -343,6 +345,35 @@ fn buckets_tile_the_draw_list_by_object_level_and_handedness() {
             members.is_sorted_by_key(|member| member.row_z.w),
             bucket.object == 1,
             "only blended ones go far to near"
+        );
+    }
+}
+
+#[test]
+fn a_band_ties_the_transition_to_distance_and_not_to_time() {
+    let mut rig = Rig::one_ball(Transition::Morph);
+    rig.settings.select.metric = Metric::Distance;
+    rig.settings.select.thresholds.distances = vec![18.0, 90.0];
+    rig.settings.transition.band = Some(0.1);
+    let halfway = 18.0 / 0.95;
+    for (distance, place) in
+        [(17.9, 0.0), (halfway, 0.5), (halfway, 0.5), (20.1, 1.0), (200.0, 2.0), (halfway, 0.5)]
+    {
+        rig.from(distance);
+        assert!((rig.selector.position(0).unwrap() - place).abs() < 1e-4, "at {distance}");
+    }
+}
+
+#[test]
+fn switch_distances_are_quoted_for_the_object_as_its_model_places_it() {
+    for metric in [Metric::Error, Metric::Size, Metric::Distance] {
+        let (small, settings) =
+            (Profile { scale: 0.01, ..ball() }, SelectSettings { metric, ..Default::default() });
+        let first =
+            Ladder::new(&small, &settings).switches(&small, settings.display).next().unwrap();
+        assert!(
+            (first.distance / (0.01 * FIRST_SWITCH) - 1.0).abs() < 1e-4
+                && (first.error_px - 1.0).abs() < 1e-3
         );
     }
 }

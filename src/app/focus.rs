@@ -1,0 +1,129 @@
+//! The instance under study, and taking the camera to it.
+
+use glam::Vec3;
+
+use super::session::Session;
+use crate::scene::Camera;
+use crate::select::{Ladder, Profile, Switch};
+use crate::settings::{Policy, ViewSettings};
+use crate::viewer::Inspection;
+
+#[derive(Default)]
+pub struct Focus {
+    /// The one that was clicked.
+    pub instance: Option<usize>,
+    /// The object whose levels the panels show.
+    pub object: usize,
+}
+
+impl Session {
+    pub fn select_instance(&mut self, instance: Option<usize>) {
+        self.focus.instance = instance;
+        if let Some(inspection) = instance.and_then(|index| self.inspect(index)) {
+            self.focus.object = inspection.object;
+        }
+    }
+
+    pub fn profile(&self) -> Option<&Profile> {
+        self.open.as_ref()?.viewer.content().library.profiles.get(self.focus.object)
+    }
+
+    /// Where the levels of the object in focus begin.
+    pub fn switches(&self) -> Vec<Switch> {
+        let select = &self.workspace.settings.select;
+        self.profile().map_or_else(Vec::new, |profile| {
+            Ladder::new(profile, select).switches(profile, select.display).collect()
+        })
+    }
+
+    /// The clicked instance, or else the first of the object in focus.
+    pub fn subject(&self) -> Option<(usize, Inspection)> {
+        let instances = &self.open.as_ref()?.viewer.scene().instances;
+        let is_one = |index: &usize| {
+            instances
+                .get(*index)
+                .is_some_and(|instance| instance.object as usize == self.focus.object)
+        };
+        let index =
+            self.focus.instance.filter(is_one).or_else(|| (0..instances.len()).find(is_one))?;
+        Some((index, self.inspect(index)?))
+    }
+
+    fn inspect(&self, index: usize) -> Option<Inspection> {
+        let viewer = &self.open.as_ref()?.viewer;
+        viewer.inspect(
+            index,
+            &self.frozen.unwrap_or_else(|| viewer.lod_view(&self.camera, &self.workspace.settings)),
+        )
+    }
+
+    /// How far from the subject the camera is when it makes this switch.
+    pub fn switch_distance(&self, switch: &Switch, subject: &Inspection) -> f32 {
+        let Some(profile) = self.profile() else { return switch.distance };
+        let follows_scale = Ladder::new(profile, &self.workspace.settings.select).follows_scale();
+        switch.distance
+            * if follows_scale { subject.sphere.radius / profile.placed_radius() } else { 1.0 }
+    }
+
+    /// Frames the clicked instance; or else a single model, or the instance straight ahead.
+    pub fn frame_subject(&mut self) {
+        let Some(open) = &self.open else { return };
+        let (stage, lens) = (&open.viewer.scene().stage, &self.workspace.settings.view);
+        let ahead = || {
+            stage
+                .layout
+                .is_scattered()
+                .then(|| open.viewer.pick((self.camera.position, self.camera.forward())))?
+        };
+        let instance = self.focus.instance.or_else(ahead).and_then(|index| self.inspect(index));
+        let sphere = instance.map_or(stage.framed_sphere(lens), |instance| instance.sphere);
+        self.camera = self.camera.framing(sphere, lens);
+        self.fly.focus(self.camera.position.distance(sphere.center));
+        self.flights.interrupt();
+        let height = &mut self.workspace.settings.view.ortho_height;
+        *height = height.map(|_| 2.1 * sphere.radius);
+    }
+
+    /// Looks at the subject from this far, keeping to the side that the camera is on.
+    pub fn stand_at(&mut self, distance: f32) {
+        let Some((_, subject)) = self.subject() else { return };
+        let towards =
+            (subject.sphere.center - self.camera.position).normalize_or(self.camera.forward());
+        self.camera = Camera::looking_along(towards).facing(subject.sphere.center, distance);
+        self.fly.focus(distance);
+        self.flights.interrupt();
+    }
+
+    /// Rocks the camera across the switch from level `from`, with the subject as many pixels
+    /// wide as on the target display. `direction` is in the object's space.
+    pub fn rock(&mut self, from: usize, direction: Option<Vec3>) {
+        let (Some((index, subject)), Some(switch), Some(open)) =
+            (self.subject(), self.switches().get(from).copied(), &self.open)
+        else {
+            return;
+        };
+        let distance = self.switch_distance(&switch, &subject);
+        if let Some(direction) = direction {
+            let along = open.viewer.scene().world_from_object(index).transform_vector3(direction);
+            self.camera = Camera::looking_along(along).facing(subject.sphere.center, distance);
+        }
+        self.stand_at(distance);
+        self.frozen = None;
+
+        let settings = &mut self.workspace.settings;
+        (settings.select.policy, settings.select.forced_level, settings.view.ortho_height) =
+            (Policy::Static, None, None);
+        let limits = ViewSettings::FOV_DEG;
+        settings.view.fov_deg = settings
+            .lod_display()
+            .matching_fov_deg(settings.view.size.y)
+            .clamp(limits.min, limits.max);
+        let beyond = 1.0 - settings.transition.band.unwrap_or(0.0).max(settings.select.hysteresis);
+        self.flights.rock(
+            self.camera,
+            subject.sphere.center,
+            [0.98 * distance, 1.02 * distance / beyond],
+            settings.transition.seconds,
+        );
+    }
+}

@@ -1,0 +1,122 @@
+//! Screen size to distance and back, for the object in focus on the target display.
+
+use clap::ValueEnum;
+use egui::Ui;
+
+use super::widgets::{self, row, significant};
+use crate::app::session::Session;
+use crate::select::calculator::{self, Screen};
+use crate::settings::{Metric, Thresholds};
+
+#[derive(Clone, Copy, Default, PartialEq, ValueEnum)]
+enum Extent {
+    /// The longer of its two level sides
+    Width,
+    /// From its foot to its top
+    Height,
+    /// Of its bounding sphere
+    #[default]
+    Diameter,
+}
+
+#[derive(Clone, Copy, Default, PartialEq, ValueEnum)]
+enum Unit {
+    /// On the target display
+    #[default]
+    Pixels,
+    /// Of the screen's height for the object's height, and else of its width
+    Percent,
+}
+
+pub struct Calculator {
+    extent: Extent,
+    pixels: f64,
+    unit: Unit,
+    list: String,
+}
+
+impl Default for Calculator {
+    fn default() -> Self {
+        Self {
+            extent: Extent::default(),
+            pixels: 100.0,
+            unit: Unit::default(),
+            list: "400, 150, 50".into(),
+        }
+    }
+}
+
+impl Calculator {
+    pub fn show(&mut self, ui: &mut Ui, session: &mut Session) {
+        let Some(profile) = session.profile().cloned() else { return };
+        let select = &mut session.workspace.settings.select;
+        let screen = Screen::of(select.display);
+        row("Measure by", "Which of the object's sizes the pixels stand for")
+            .choice(ui, &mut self.extent);
+        let size = f64::from(
+            profile.scale
+                * match self.extent {
+                    Extent::Width => profile.size.x.max(profile.size.z),
+                    Extent::Height => profile.size.y,
+                    Extent::Diameter => 2.0 * profile.radius,
+                },
+        )
+        .max(calculator::OBJECT_SIZE.min);
+        ui.weak(format!(
+            "{} units, on {} pixels across {:.1}°",
+            significant(size as f32),
+            screen.resolution,
+            screen.hfov_deg
+        ));
+        row("Pixels", "Its size on the target display").slider(
+            ui,
+            &mut self.pixels,
+            calculator::PIXELS,
+            "",
+        );
+        let mut distance = screen.distance(size, self.pixels);
+        if row("Distance", "Where it is that size")
+            .slider(ui, &mut distance, calculator::DISTANCE, "")
+            .changed()
+        {
+            self.pixels = screen.pixels(size, distance);
+        }
+        ui.weak(format!(
+            "There, a detail under {} units is less than a pixel",
+            significant(screen.smallest_detail(distance) as f32)
+        ));
+
+        ui.add_space(4.0);
+        row("Switch at", "The sizes at which levels 1, 2, ... begin").show(ui, |ui| {
+            let list = ui.add(egui::TextEdit::singleline(&mut self.list).desired_width(100.0));
+            widgets::choice(ui, &mut self.unit);
+            list
+        });
+        let side =
+            if self.extent == Extent::Height { select.display.size.y } else { screen.resolution };
+        let pixels_each = if self.unit == Unit::Percent { f64::from(side) / 100.0 } else { 1.0 };
+        let to_screen_size = |text: &str| {
+            let pixels = calculator::PIXELS
+                .parse(text.trim_end_matches('%'))
+                .map_err(|refusal| format!("{text} {refusal}"))?
+                * pixels_each;
+            Ok(profile.size_times_distance(select.display) / screen.distance(size, pixels) as f32)
+        };
+        let sizes: Result<Vec<_>, String> = self
+            .list
+            .split([',', ';', ' '])
+            .filter(|text| !text.is_empty())
+            .map(to_screen_size)
+            .collect();
+        let thresholds =
+            sizes.map(|screen_sizes| Thresholds { screen_sizes, ..Thresholds::default() });
+        match thresholds.and_then(|thresholds| thresholds.check().map(|()| thresholds.screen_sizes))
+        {
+            Ok(sizes) if ui.button("Set the thresholds").clicked() => {
+                select.set_thresholds(&profile.name, Metric::Size, sizes)
+            }
+            Ok(_) => {}
+            Err(refusal) => drop(ui.colored_label(ui.visuals().warn_fg_color, refusal)),
+        }
+    }
+}

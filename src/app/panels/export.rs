@@ -1,0 +1,131 @@
+//! Saving the workspace, and writing the levels out.
+
+use std::path::PathBuf;
+
+use clap::ValueEnum;
+use egui::{Button, Ui};
+
+use super::widgets::{self, row};
+use crate::app::session::Session;
+use crate::settings::{Engine, name_of};
+
+#[derive(Default)]
+pub struct ExportPanel {
+    workspace: Destination,
+    levels: Destination,
+}
+
+/// A path that can be typed, and follows its suggestion until it is.
+#[derive(Default)]
+struct Destination {
+    suggested: PathBuf,
+    text: String,
+}
+
+impl Destination {
+    fn edit(&mut self, ui: &mut Ui, name: &str, suggested: PathBuf) -> PathBuf {
+        if self.suggested != suggested {
+            *self = Self { text: suggested.display().to_string(), suggested };
+        }
+        widgets::name(
+            &ui.add(
+                egui::TextEdit::multiline(&mut self.text)
+                    .desired_rows(1)
+                    .desired_width(f32::INFINITY)
+                    .return_key(None),
+            ),
+            name,
+        );
+        // "Copy as path" on Windows adds the quotes.
+        self.text.trim().trim_matches('"').into()
+    }
+}
+
+impl ExportPanel {
+    pub fn workspace(&mut self, ui: &mut Ui, session: &mut Session) {
+        let file = self.workspace_file(ui, session);
+        ui.horizontal(|ui| {
+            save_button(ui, session, file.clone());
+            if ui.button("Save as…").clicked() {
+                session.dialogs.save_workspace(&file);
+            }
+        });
+    }
+
+    fn workspace_file(&mut self, ui: &mut Ui, session: &Session) -> PathBuf {
+        let suggested =
+            session.document.file.clone().unwrap_or_else(|| session.suggested_file(".toml"));
+        self.workspace.edit(ui, "Workspace file", suggested)
+    }
+
+    pub fn levels(&mut self, ui: &mut Ui, session: &mut Session) {
+        let engine = &mut session.workbench.engine;
+        row("Engine", "Adds level files, and a script that assembles them with your thresholds")
+            .show(ui, |ui| {
+                let menu = egui::ComboBox::from_id_salt("engine")
+                    .width(190.0)
+                    .selected_text(engine.map_or("none: only MSFT_lod".into(), name_of));
+                let entries = |ui: &mut Ui| {
+                    ui.selectable_value(engine, None, "none: only MSFT_lod");
+                    Engine::value_variants().iter().for_each(|&one| {
+                        drop(ui.selectable_value(engine, Some(one), name_of(one)))
+                    });
+                };
+                menu.show_ui(ui, entries).response
+            });
+        row("A GLB a level", "Also write NAME_LOD0.glb, NAME_LOD1.glb, ...")
+            .check(ui, &mut session.workbench.split);
+        let file = self
+            .levels
+            .edit(ui, "Export file", session.suggested_file("_lod.glb"))
+            .with_extension("glb");
+        let (has_models, idle) = (
+            !session.workspace.inputs.is_empty(),
+            session.workbench.progress().is_none() && session.loader.progress().is_none(),
+        );
+        let why_not =
+            if has_models { "Other work is running" } else { "Open a model of yours first" };
+        ui.horizontal(|ui| {
+            let mut button = |name| {
+                ui.add_enabled(has_models && idle, Button::new(name))
+                    .on_disabled_hover_text(why_not)
+                    .clicked()
+            };
+            if button(if file.exists() { "Export, replacing it" } else { "Export levels" }) {
+                session.export(file.clone());
+            }
+            if button("Export as…") {
+                session.dialogs.export(&file);
+            }
+        });
+    }
+
+    pub fn ask_about_unsaved_changes(&mut self, ui: &Ui, session: &mut Session) {
+        let Some(departure) = session.departure.clone() else { return };
+        let modal = egui::Modal::new(egui::Id::unique("unsaved")).show(ui.ctx(), |ui| {
+            ui.set_width(380.0);
+            ui.heading("Save the workspace?");
+            ui.label("Its changes will be lost otherwise.");
+            let file = self.workspace_file(ui, session);
+            ui.horizontal(|ui| {
+                save_button(ui, session, file);
+                let by_key =
+                    crate::app::shortcuts::pressed(ui.ctx()).contains(&(egui::Key::D, true));
+                if ui.button("Discard").on_hover_text("Ctrl D").clicked() || by_key {
+                    session.depart(departure);
+                }
+                ui.button("Keep working").clicked()
+            })
+        });
+        if modal.inner.inner || modal.should_close() {
+            session.departure = None;
+        }
+    }
+}
+
+fn save_button(ui: &mut Ui, session: &mut Session, file: PathBuf) {
+    let replaces_another = session.document.file.as_ref() != Some(&file) && file.exists();
+    if ui.button(if replaces_another { "Save, replacing it" } else { "Save workspace" }).clicked() {
+        session.save_as(file);
+    }
+}

@@ -1,0 +1,201 @@
+//! What is drawn into the picture to help in looking at it, and picking in it.
+
+use egui::{Align2, Color32, FontId, Painter, Pos2, Rect, Response, Stroke, Ui};
+use glam::{Vec2, Vec3};
+
+use super::widgets::{count, level_color};
+use crate::app::session::Session;
+use crate::scene::View;
+use crate::settings::Compare;
+
+const MAGNIFIER_POINTS: f32 = 220.0;
+
+pub struct Aids {
+    pub rings: bool,
+    pub magnifier: bool,
+    pub zoom: u32,
+}
+
+impl Default for Aids {
+    fn default() -> Self {
+        Self { rings: false, magnifier: false, zoom: 6 }
+    }
+}
+
+/// Paints at places in the scene.
+struct Canvas {
+    painter: Painter,
+    view: View,
+    /// Pixels a point.
+    scale: f32,
+}
+
+pub fn show(
+    ui: &Ui,
+    viewport: &Response,
+    picture: egui::TextureId,
+    session: &mut Session,
+    aids: &Aids,
+) {
+    let (Some(view), Some(open)) = (session.view(), &session.open) else { return };
+    let canvas =
+        Canvas { painter: ui.painter_at(viewport.rect), view, scale: ui.pixels_per_point() };
+    if let Some(frozen) = &session.frozen {
+        canvas.frustum(frozen, 3.0 * open.viewer.scene().stage.unit);
+    }
+    canvas.lineup_labels(session);
+    if aids.rings {
+        canvas.rings(session);
+    }
+    if let Some((_, subject)) =
+        session.subject().filter(|&(index, _)| session.focus.instance == Some(index))
+    {
+        let radius = subject.sphere.radius
+            * view.px_per_unit(subject.sphere.center.distance(view.eye))
+            / canvas.scale;
+        let ring = canvas.at(subject.sphere.center).map(|center| {
+            egui::Shape::circle_stroke(center, radius.max(4.0), (1.5, Color32::WHITE))
+        });
+        canvas.painter.extend(ring);
+    }
+    if let Some(pointer) = viewport.interact_pointer_pos().filter(|_| viewport.clicked()) {
+        let from_middle = (pointer - viewport.rect.center()) * canvas.scale;
+        session
+            .select_instance(open.viewer.pick(view.ray(Vec2::new(from_middle.x, -from_middle.y))));
+    }
+    if session.workspace.settings.view.compare == Compare::Wipe {
+        canvas.wipe(ui, session);
+    }
+    if let Some(pointer) = viewport.hover_pos().filter(|_| aids.magnifier) {
+        canvas.magnifier(picture, pointer, aids.zoom as f32);
+    }
+}
+
+impl Canvas {
+    fn rect(&self) -> Rect {
+        self.painter.clip_rect()
+    }
+
+    fn at(&self, point: Vec3) -> Option<Pos2> {
+        let offset = point - self.view.eye;
+        let ahead =
+            self.view.orthographic || offset.dot(self.view.forward()) > 0.02 * offset.length();
+        let from_middle = self.view.project(point, 0.0) / self.scale;
+        ahead.then(|| self.rect().center() + egui::vec2(from_middle.x, -from_middle.y))
+    }
+
+    fn line(&self, from: Vec3, to: Vec3, color: Color32) {
+        if let (Some(from), Some(to)) = (self.at(from), self.at(to)) {
+            self.painter.line_segment([from, to], (1.5, color));
+        }
+    }
+
+    fn caption(&self, place: Pos2, anchor: Align2, text: String, color: Color32) {
+        let galley = self.painter.layout_no_wrap(text, FontId::proportional(12.0), color);
+        let rect = anchor.anchor_size(place, galley.size());
+        self.painter.rect_filled(rect.expand(3.0), 3.0, Color32::from_black_alpha(190));
+        self.painter.galley(rect.min, galley, color);
+    }
+
+    /// Outlines the frozen view, out to `length`.
+    fn frustum(&self, frozen: &View, length: f32) {
+        let corners = [(-1.0, -1.0), (1.0, -1.0), (1.0, 1.0), (-1.0, 1.0)];
+        let rays = corners.map(|corner| frozen.ray(Vec2::from(corner) * frozen.size_px / 2.0));
+        let far = rays.map(|(origin, direction)| origin + direction * length);
+        for (index, (origin, _)) in rays.into_iter().enumerate() {
+            [origin, far[(index + 1) % 4]]
+                .into_iter()
+                .for_each(|end| self.line(far[index], end, Color32::ORANGE));
+        }
+    }
+
+    /// In a field, around the LOD camera: where instances switch. Otherwise around the subject:
+    /// where the camera makes it switch.
+    fn rings(&self, session: &Session) {
+        const SEGMENTS: u32 = 180;
+        let (Some((_, subject)), Some(open)) = (session.subject(), &session.open) else { return };
+        let (stage, eye) = (&open.viewer.scene().stage, session.frozen.unwrap_or(self.view).eye);
+        let center = if stage.layout.is_scattered() { eye } else { subject.sphere.center }
+            .with_y(stage.ground_height);
+        for (from, switch) in session.switches().iter().enumerate() {
+            let rise =
+                if stage.layout.is_scattered() { eye.y - subject.sphere.center.y } else { 0.0 };
+            let radius =
+                (session.switch_distance(switch, &subject).powi(2) - rise.powi(2)).max(0.0).sqrt();
+            let point = |step: u32| {
+                let (sin, cos) = (step as f32 / SEGMENTS as f32 * std::f32::consts::TAU).sin_cos();
+                center + Vec3::new(sin, 0.0, cos) * radius
+            };
+            (0..SEGMENTS)
+                .for_each(|step| self.line(point(step), point(step + 1), level_color(from + 1)));
+        }
+    }
+
+    fn lineup_labels(&self, session: &Session) {
+        let Some(open) = &session.open else { return };
+        let (scene, mut labelled) = (open.viewer.scene(), None);
+        let Some(profile) = session.profile() else { return };
+        for (instance, &level) in scene.instances.iter().zip(&scene.pinned_levels) {
+            if instance.object as usize != session.focus.object
+                || labelled.replace(level) == Some(level)
+            {
+                continue;
+            }
+            if let (Some(foot), Some(own)) = (
+                self.at(instance.center.with_y(scene.stage.ground_height)),
+                profile.levels.get(usize::from(level)),
+            ) {
+                let text = format!("{level}: {}", count(own.triangles.into()));
+                self.caption(
+                    foot + egui::vec2(0.0, 18.0),
+                    Align2::CENTER_TOP,
+                    text,
+                    level_color(level.into()),
+                );
+            }
+        }
+    }
+
+    fn wipe(&self, ui: &Ui, session: &mut Session) {
+        let (rect, view) = (self.rect(), &mut session.workspace.settings.view);
+        let x = rect.left() + view.wipe * rect.width();
+        let grip = Rect::from_x_y_ranges(x - 6.0..=x + 6.0, rect.y_range());
+        let handle = ui
+            .interact(grip, egui::Id::unique("wipe"), egui::Sense::DRAG)
+            .on_hover_cursor(egui::CursorIcon::ResizeHorizontal);
+        view.wipe = (view.wipe + handle.drag_delta().x / rect.width()).clamp(0.0, 1.0);
+        self.painter.vline(x, rect.y_range(), (1.0, Color32::WHITE));
+        let y = rect.bottom() - 10.0;
+        self.caption(
+            egui::pos2(x - 8.0, y),
+            Align2::RIGHT_BOTTOM,
+            format!("level {}", view.reference_level),
+            Color32::WHITE,
+        );
+        self.caption(
+            egui::pos2(x + 8.0, y),
+            Align2::LEFT_BOTTOM,
+            "as selected".into(),
+            Color32::WHITE,
+        );
+    }
+
+    fn magnifier(&self, picture: egui::TextureId, pointer: Pos2, zoom: f32) {
+        let rect = self.rect();
+        let lens = Rect::from_center_size(pointer, egui::Vec2::splat(MAGNIFIER_POINTS));
+        let seen = Rect::from_center_size(pointer, lens.size() / zoom);
+        let uv = |place: Pos2| ((place - rect.min) / rect.size()).to_pos2();
+        self.painter.image(
+            picture,
+            lens,
+            Rect::from_min_max(uv(seen.min), uv(seen.max)),
+            Color32::WHITE,
+        );
+        self.painter.rect_stroke(
+            lens,
+            0.0,
+            Stroke::new(1.0, Color32::WHITE),
+            egui::StrokeKind::Outside,
+        );
+    }
+}

@@ -1,0 +1,187 @@
+//! The pop meter's scores and heat maps, and the tuner.
+
+use std::sync::Arc;
+
+use clap::ValueEnum;
+use egui::{Button, RichText, TextureHandle, Ui};
+use image::RgbImage;
+
+use super::widgets::{self, row, significant};
+use crate::app::session::Session;
+use crate::measure::{SwitchPops, around_window};
+use crate::settings::{PopSettings, Transition, TransitionSettings, name_of};
+
+const PICTURE_POINTS: f32 = 154.0;
+
+#[derive(Default)]
+pub struct PopsPanel {
+    /// The switch whose pictures are shown. Without one, the worst is.
+    chosen: Option<usize>,
+    /// Its two frames and its heat map, with the frames that they were made from.
+    pictures: Option<([Arc<RgbImage>; 2], [TextureHandle; 3])>,
+}
+
+impl PopsPanel {
+    pub fn show(&mut self, ui: &mut Ui, session: &mut Session) {
+        let Some(has_switches) = session.profile().map(|profile| profile.coarsest() > 0) else {
+            return;
+        };
+        let settings = &mut session.workspace.settings;
+        row("Transition", "The one that your engine will use, which the budget is for")
+            .choice(ui, &mut settings.transition.style);
+        row("Transition time", "A longer one changes less from frame to frame")
+            .only_if(settings.transition.style != Transition::Hard, "A hard switch takes no time")
+            .slider(ui, &mut settings.transition.seconds, TransitionSettings::SECONDS, " s");
+        row("Pop budget", "The most that a switch may score: the mean FLIP error in the worst 8×8 pixels, from 0 to 1")
+            .slider(ui, &mut settings.pops.max_pop, PopSettings::MAX_POP, "");
+        ui.horizontal(|ui| self.actions(ui, session, has_switches));
+        super::levels::object_choice(ui, session);
+        self.table(ui, session);
+        self.evidence(ui, session);
+        for level in &session.workbench.weak_levels {
+            ui.colored_label(ui.visuals().warn_fg_color, level.to_string());
+        }
+    }
+
+    fn actions(&mut self, ui: &mut Ui, session: &mut Session, has_switches: bool) {
+        let ready = has_switches && session.workbench.progress().is_none();
+        let why_not =
+            if has_switches { "Other work is running" } else { "There is only one level" };
+        let mut action = |name, help| {
+            ui.add_enabled(ready, Button::new(name))
+                .on_hover_text(help)
+                .on_disabled_hover_text(why_not)
+                .clicked()
+        };
+        if action("Measure pops", "Score every switch under every transition") {
+            session.measure_pops();
+        }
+        if action(
+            "Auto-tune",
+            "Move each switch as near as the budget allows, whatever τ would say",
+        ) {
+            session.tune();
+        }
+        let style = session.workspace.settings.transition.style;
+        let worst = worst(session.workbench.pops.iter(), style)
+            .map(|pops| (pops.object, pops.from, pops.under(style).direction));
+        let button = ui
+            .add_enabled(worst.is_some(), Button::new("Loop the worst pop"))
+            .on_disabled_hover_text("Measure them first");
+        if let Some((object, from, direction)) =
+            worst.filter(|_| button.on_hover_text("Fly to it, and rock across it").clicked())
+        {
+            (session.focus.object, self.chosen) = (object, Some(from));
+            session.rock(from, Some(direction));
+        }
+    }
+
+    fn table(&mut self, ui: &mut Ui, session: &mut Session) {
+        let (switches, mut rock) = (session.switches(), None);
+        let settings = &session.workspace.settings;
+        egui::Grid::new("pops").striped(true).min_col_width(30.0).spacing([9.0, 2.0]).show(
+            ui,
+            |ui| {
+                ui.weak("Switch").on_hover_text("Click one to loop it and see its heat map");
+                ui.weak("At").on_hover_text("The distance from the sphere's centre");
+                ui.weak("Size").on_hover_text("The sphere's width there, in pixels");
+                Transition::value_variants()
+                    .iter()
+                    .for_each(|&style| drop(ui.weak(name_of(style) + " ")));
+                ui.end_row();
+                for (from, switch) in switches.iter().enumerate() {
+                    let pops =
+                        session.workbench.pops_of(session.focus.object, from, switch, settings);
+                    if ui
+                        .selectable_label(
+                            self.chosen == Some(from),
+                            format!("{from} to {}", from + 1),
+                        )
+                        .clicked()
+                    {
+                        rock = Some((
+                            from,
+                            pops.map(|pops| pops.under(settings.transition.style).direction),
+                        ));
+                    }
+                    ui.label(significant(switch.distance));
+                    ui.label(format!(
+                        "{:.0}",
+                        switch.screen_size * settings.select.display.height_px()
+                    ));
+                    for &style in Transition::value_variants() {
+                        let Some(score) = pops.map(|pops| pops.under(style).score()) else {
+                            ui.weak("-").on_hover_text("Not measured at this threshold");
+                            continue;
+                        };
+                        ui.label(widgets::pop_score(score, style, settings));
+                    }
+                    ui.end_row();
+                }
+            },
+        );
+        if let Some((from, direction)) = rock {
+            self.chosen = Some(from);
+            session.rock(from, direction);
+        }
+    }
+
+    fn evidence(&mut self, ui: &mut Ui, session: &Session) {
+        let settings = &session.workspace.settings;
+        let switches = session.switches();
+        let current = switches.iter().enumerate().filter_map(|(from, switch)| {
+            session.workbench.pops_of(session.focus.object, from, switch, settings)
+        });
+        let style = settings.transition.style;
+        let Some(pops) = current
+            .clone()
+            .find(|pops| Some(pops.from) == self.chosen)
+            .or_else(|| worst(current, style))
+        else {
+            return;
+        };
+        let pop = pops.under(style);
+
+        self.pictures.take_if(|(frames, _)| {
+            !(0..2).all(|index| Arc::ptr_eq(&frames[index], &pop.frames[index]))
+        });
+        let (_, textures) = self.pictures.get_or_insert_with(|| {
+            let upload = |picture: &RgbImage| {
+                let crop = around_window(picture, pop.difference.window);
+                let image = egui::ColorImage::from_rgb(
+                    [crop.width() as usize, crop.height() as usize],
+                    &crop,
+                );
+                ui.ctx().load_texture("pop", image, egui::TextureOptions::NEAREST)
+            };
+            (pop.frames.clone(), [&*pop.frames[0], &pop.frames[1], &pop.heat_map()].map(upload))
+        });
+        ui.add_space(4.0);
+        ui.label(
+            RichText::new(format!(
+                "{} to {}: its worst two frames in turn, and where they differ",
+                pops.from,
+                pops.from + 1
+            ))
+            .small(),
+        );
+        let shown = (ui.input(|input| input.time) * 2.0) as usize % 2;
+        ui.horizontal(|ui| {
+            for (texture, name) in [(&textures[shown], "Worst frames"), (&textures[2], "Heat map")]
+            {
+                ui.add(
+                    egui::Image::new(texture)
+                        .fit_to_exact_size(egui::Vec2::splat(PICTURE_POINTS))
+                        .alt_text(name),
+                );
+            }
+        });
+    }
+}
+
+fn worst<'a>(
+    switches: impl Iterator<Item = &'a SwitchPops>,
+    style: Transition,
+) -> Option<&'a SwitchPops> {
+    switches.max_by(|a, b| a.under(style).score().total_cmp(&b.under(style).score()))
+}

@@ -1,0 +1,136 @@
+//! One object's levels along a scale of screen size, with its thresholds and the camera to drag.
+
+use egui::{Align2, Color32, FontId, Rect, Sense, Ui};
+
+use super::widgets::{self, level_color, significant};
+use crate::app::session::Session;
+use crate::settings::{Metric, SelectSettings, Thresholds};
+
+/// The shares of the screen's height at its two ends. Between them the scale is logarithmic.
+const LARGEST: f32 = 4.0;
+const SMALLEST: f32 = 4e-4;
+const MARKER_HEIGHT: f32 = 11.0;
+const BAR_HEIGHT: f32 = 28.0;
+
+struct Scale(Rect);
+
+impl Scale {
+    fn x(&self, size: f32) -> f32 {
+        self.0.left()
+            + self.0.width() * ((LARGEST / size).ln() / (LARGEST / SMALLEST).ln()).clamp(0.0, 1.0)
+    }
+
+    fn size(&self, x: f32) -> f32 {
+        LARGEST * (SMALLEST / LARGEST).powf(((x - self.0.left()) / self.0.width()).clamp(0.0, 1.0))
+    }
+
+    /// A grip at `size` over these rows. Returns where it has been dragged to.
+    fn grip(&self, ui: &Ui, name: &str, size: f32, rows: egui::Rangef) -> Option<f32> {
+        let rect = Rect::from_x_y_ranges(self.x(size) - 5.0..=self.x(size) + 5.0, rows);
+        let response = ui.interact(rect, egui::Id::unique(("strip", name)), Sense::DRAG);
+        widgets::name(&response, name);
+        let response = response.on_hover_cursor(egui::CursorIcon::ResizeHorizontal);
+        let response = response.on_hover_text(format!(
+            "{name}: {}% of the screen's height. Drag it",
+            significant(100.0 * size)
+        ));
+        response
+            .interact_pointer_pos()
+            .filter(|_| response.drag_delta().x != 0.0)
+            .map(|pointer| self.size(pointer.x))
+    }
+}
+
+pub fn show(ui: &mut Ui, session: &mut Session) {
+    let (whole, _) = ui.allocate_exact_size(
+        egui::vec2(ui.available_width(), MARKER_HEIGHT + BAR_HEIGHT),
+        Sense::hover(),
+    );
+    let Some(profile) = session.profile().cloned() else { return };
+    let scale = Scale(whole.with_min_y(whole.top() + MARKER_HEIGHT));
+    let (bar, switches) = (scale.0, session.switches());
+    let mut sizes: Vec<_> = switches.iter().map(|switch| switch.screen_size).collect();
+    let select = &mut session.workspace.settings.select;
+    let height_px = select.display.height_px();
+    let culled = select.cull_px / height_px;
+
+    let segment = |from: f32, to: f32, color: Color32, text: String| {
+        let rect =
+            Rect::from_x_y_ranges(scale.x(from)..=scale.x(to).max(scale.x(from)), bar.y_range());
+        ui.painter().rect_filled(
+            rect.shrink2(egui::vec2(0.5, 0.0)),
+            2.0,
+            color.lerp_to_gamma(Color32::BLACK, 0.5),
+        );
+        ui.painter_at(rect).text(
+            rect.left_center() + egui::vec2(5.0, 0.0),
+            Align2::LEFT_CENTER,
+            text,
+            FontId::proportional(11.0),
+            Color32::WHITE,
+        );
+    };
+    for level in 0..=sizes.len() {
+        let begins = level.checked_sub(1).map(|from| switches[from]);
+        let detail = begins.map_or(profile.name.clone(), |switch| {
+            format!(
+                "{}%, at {}",
+                significant(100.0 * switch.screen_size),
+                significant(switch.distance)
+            )
+        });
+        let end = sizes.get(level).map_or(culled, |size| size.max(culled));
+        segment(
+            begins.map_or(LARGEST, |switch| switch.screen_size),
+            end,
+            level_color(level),
+            format!("Level {level}\n{detail}"),
+        );
+    }
+    segment(
+        culled,
+        SMALLEST,
+        Color32::from_gray(110),
+        format!("Culled\n{} px", significant(select.cull_px)),
+    );
+
+    if let Some(size) = scale.grip(ui, "Cull point", culled, bar.y_range()) {
+        select.cull_px = if size <= SMALLEST * 1.01 {
+            0.0
+        } else {
+            (size * height_px).min(SelectSettings::CULL_PX.max)
+        };
+    }
+    for from in 0..sizes.len() {
+        if let Some(size) =
+            scale.grip(ui, &format!("Start of level {}", from + 1), sizes[from], bar.y_range())
+        {
+            sizes[from] = size;
+            Thresholds::make_room(&mut sizes, from, Metric::Size);
+            select.set_thresholds(&profile.name, Metric::Size, sizes.clone());
+        }
+    }
+
+    let Some((_, subject)) = session.subject() else { return };
+    let x = scale.x(subject.screen_size);
+    let marker = vec![
+        egui::pos2(x - 6.0, whole.top()),
+        egui::pos2(x + 6.0, whole.top()),
+        egui::pos2(x, bar.top()),
+    ];
+    ui.painter().add(egui::Shape::convex_polygon(marker, Color32::WHITE, egui::Stroke::NONE));
+    ui.painter().vline(x, bar.y_range(), (1.0, Color32::WHITE));
+    if let Some(size) =
+        scale.grip(ui, "Camera", subject.screen_size, (whole.top()..=bar.top()).into())
+    {
+        match &mut session.workspace.settings.view.ortho_height {
+            Some(height) => *height = 2.0 * subject.sphere.radius / size,
+            None => {
+                let display = session.workspace.settings.lod_display();
+                session.stand_at(
+                    2.0 * subject.sphere.radius * display.focal_px() / (size * display.height_px()),
+                );
+            }
+        }
+    }
+}

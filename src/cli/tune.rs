@@ -1,0 +1,93 @@
+//! `lodscope tune`.
+
+use std::fmt;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use serde::Serialize;
+
+use super::output::{self, BadUsage, OutputFlags};
+use super::pops::{Scores, recipe_of_inputs};
+use super::settings_flags::SettingsFlags;
+use crate::formats;
+use crate::jobs::{Asset, Library};
+use crate::measure::{Meter, Tuning, WeakLevel};
+use crate::render::Gpu;
+use crate::settings::PopSettings;
+
+/// Find the nearest switch points whose pops under --transition stay within a budget
+#[derive(clap::Args)]
+pub struct Command {
+    /// The most that a switch may score
+    #[arg(long, value_name = "X", value_parser = PopSettings::MAX_POP.parser())]
+    max_pop: f32,
+    /// The workspace to write, which `bake`, `pops` and the viewer then take as their input
+    #[arg(short, long, value_name = "WORKSPACE.toml")]
+    output: PathBuf,
+    /// How many directions `pops` looks from; the tuner takes half as many again [default: 12]
+    #[arg(long, value_name = "N", value_parser = PopSettings::DIRECTIONS.parser())]
+    directions: Option<u32>,
+    #[command(flatten)]
+    format: OutputFlags,
+    #[command(flatten)]
+    settings: SettingsFlags,
+}
+
+#[derive(Serialize)]
+struct Report {
+    #[serde(flatten)]
+    scores: Scores,
+    weak_levels: Vec<WeakLevel>,
+    output: String,
+}
+
+impl Command {
+    pub fn run(self) -> anyhow::Result<()> {
+        if !formats::is_workspace(&self.output) {
+            Err(BadUsage(format!("{} must end in .toml", self.output.display())))?;
+        }
+        formats::refuse_overwriting(&self.output, self.settings.workspace_file().as_slice())?;
+        let mut workspace = self.settings.into_targeted_workspace()?;
+        if workspace.inputs.is_empty() {
+            Err(BadUsage("name a model or a workspace".into()))?;
+        }
+        let pops = &mut workspace.settings.pops;
+        *pops = PopSettings {
+            max_pop: self.max_pop,
+            directions: self.directions.unwrap_or(pops.directions),
+        };
+
+        let gpu = Gpu::headless()?;
+        let library = Arc::new(output::with_progress_bar("Building chains", |progress| {
+            Library::build(recipe_of_inputs(&workspace), progress)
+        })?);
+        library.assets.iter().flat_map(Asset::warnings).for_each(output::warn);
+        let mut meter = Meter::new(&gpu, Arc::clone(&library), &workspace.settings)?;
+        let tuning = output::with_progress_bar("Tuning", |progress| {
+            Tuning::find(&mut meter, &workspace.settings, progress)
+        })?;
+        tuning.apply(&mut workspace.settings.select);
+        formats::write_workspace(&self.output, &workspace)?;
+
+        let inputs: Vec<_> =
+            workspace.inputs.iter().map(|input| input.display().to_string()).collect();
+        let switches = tuning
+            .switches
+            .iter()
+            .map(|pops| (inputs[library.owners[pops.object].0].as_str(), pops));
+        let scores = Scores::new(switches, &workspace.settings, &gpu);
+        self.format.print(&Report {
+            scores,
+            weak_levels: tuning.weak_levels,
+            output: self.output.display().to_string(),
+        })
+    }
+}
+
+impl fmt::Display for Report {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        self.scores.fmt(f)?;
+        self.weak_levels.iter().try_for_each(|level| writeln!(f, "note: {level}"))?;
+        writeln!(f, "wrote {}", self.output)
+    }
+}

@@ -1,0 +1,278 @@
+//! A workspace as a TOML file. Every key is optional but the version.
+
+use std::io;
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+
+use super::{WriteError, write_atomically};
+use crate::scene::{Bookmark, Camera, Workspace};
+use crate::settings::{
+    ChainSettings, ControlSettings, ImportSettings, Layout, PopSettings, SceneSettings,
+    SelectSettings, Settings, TransitionSettings, ViewSettings,
+};
+
+const VERSION: u32 = 1;
+
+#[derive(Default, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+struct File {
+    workspace_version: Option<u32>,
+    /// Relative to the file.
+    inputs: Vec<PathBuf>,
+    scene: Option<SceneSettings>,
+    select: SelectSettings,
+    transition: TransitionSettings,
+    pops: PopSettings,
+    chain: ChainSettings,
+    import: ImportSettings,
+    control: ControlSettings,
+    view: ViewSettings,
+    camera: Option<Camera>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    bookmarks: Vec<Bookmark>,
+}
+
+#[derive(Debug, thiserror::Error)]
+#[error("cannot read the workspace {}: {cause}", path.display())]
+pub struct WorkspaceError {
+    path: PathBuf,
+    cause: String,
+}
+
+pub fn is_workspace(path: &Path) -> bool {
+    super::extension(path) == "toml"
+}
+
+pub fn read_workspace(path: &Path) -> Result<Workspace, WorkspaceError> {
+    let text = std::fs::read_to_string(path).map_err(|error| error.to_string());
+    let mut workspace = text
+        .and_then(|text| parse(&text))
+        .map_err(|cause| WorkspaceError { path: path.into(), cause })?;
+    let folder = path.parent().unwrap_or(Path::new(""));
+    referenced_files(&mut workspace)
+        .for_each(|file| *file = folder.join(file.to_string_lossy().replace('\\', "/")));
+    Ok(workspace)
+}
+
+pub fn write_workspace(path: &Path, workspace: &Workspace) -> Result<(), WriteError> {
+    write_atomically(path, |out| {
+        let mut workspace = workspace.clone();
+        let folder = real_folder(path)?;
+        for file in referenced_files(&mut workspace) {
+            let absolute = real_folder(file)?.join(file.file_name().unwrap_or_default());
+            // On another drive there is no relative path.
+            let relative = pathdiff::diff_paths(&absolute, &folder).unwrap_or(absolute);
+            let text = relative
+                .to_str()
+                .ok_or_else(|| io::Error::other(format!("{} is not Unicode", file.display())))?;
+            *file = text.replace(std::path::MAIN_SEPARATOR, "/").into();
+        }
+        out.write_all(toml::to_string(&File::from(workspace)).map_err(io::Error::other)?.as_bytes())
+    })
+}
+
+/// With links resolved, or `..` would lead elsewhere.
+fn real_folder(file: &Path) -> io::Result<PathBuf> {
+    file.parent().unwrap_or(Path::new("")).join(".").canonicalize()
+}
+
+fn referenced_files(workspace: &mut Workspace) -> impl Iterator<Item = &mut PathBuf> {
+    let replacements = workspace
+        .settings
+        .import
+        .replace_levels
+        .iter_mut()
+        .map(|replacement| &mut replacement.file);
+    workspace.inputs.iter_mut().chain(replacements)
+}
+
+fn parse(text: &str) -> Result<Workspace, String> {
+    let at = |offset: usize, cause: &str| {
+        format!(
+            "line {}: {cause}",
+            text[..text.floor_char_boundary(offset)].matches('\n').count() + 1
+        )
+    };
+    let located =
+        |error: toml::de::Error| at(error.span().map_or(0, |span| span.start), error.message());
+    // Before the keys, which a newer version may have more of.
+    match text
+        .parse::<toml::Table>()
+        .map_err(located)?
+        .get("workspace_version")
+        .map(toml::Value::as_integer)
+    {
+        None => return Err(format!("it has no line `workspace_version = {VERSION}`")),
+        Some(Some(version)) if version != i64::from(VERSION) => {
+            return Err(format!(
+                "it has version {version}, and this lodscope reads version {VERSION}"
+            ));
+        }
+        Some(_) => {}
+    }
+    let workspace = toml::from_str::<File>(text).map_err(located)?.into();
+    match check(&workspace) {
+        Ok(()) => Ok(workspace),
+        Err(refusal) => Err(at(culprit(text, &refusal), &refusal)),
+    }
+}
+
+fn check(workspace: &Workspace) -> Result<(), String> {
+    workspace.settings.check()?;
+    let mut cameras =
+        workspace.camera.iter().chain(workspace.bookmarks.iter().map(|bookmark| &bookmark.camera));
+    if cameras.all(Camera::is_finite) {
+        Ok(())
+    } else {
+        Err("a camera's numbers must be finite".into())
+    }
+}
+
+/// Where the value is that caused `refusal`: the first line after which the file, cut off there,
+/// is already refused in the same words.
+fn culprit(text: &str, refusal: &str) -> usize {
+    let line_ends: Vec<_> =
+        text.match_indices('\n').map(|(offset, _)| offset).chain([text.len()]).collect();
+    let first = line_ends.partition_point(|&end| {
+        // A cut inside a list does not parse, so go on to one that does.
+        let mut cuts = line_ends.iter().skip_while(|&&other| other < end);
+        let file = cuts.find_map(|&end| toml::from_str::<File>(text[..end].trim_end()).ok());
+        file.is_none_or(|file| check(&file.into()).err().as_deref() != Some(refusal))
+    });
+    line_ends[first.min(line_ends.len() - 1)]
+}
+
+impl From<File> for Workspace {
+    fn from(file: File) -> Self {
+        let File {
+            inputs,
+            scene,
+            mut select,
+            transition,
+            pops,
+            chain,
+            import,
+            control,
+            view,
+            camera,
+            bookmarks,
+            ..
+        } = file;
+        let layout = if inputs.is_empty() { Layout::Forest } else { Layout::Single };
+        let scene = scene.unwrap_or(SceneSettings { layout, ..SceneSettings::default() });
+        select.display = select.target_display.unwrap_or_default();
+        Self {
+            inputs,
+            settings: Settings { import, chain, scene, select, transition, control, view, pops },
+            camera,
+            bookmarks,
+        }
+    }
+}
+
+impl From<Workspace> for File {
+    fn from(Workspace { inputs, settings, camera, bookmarks }: Workspace) -> Self {
+        let Settings { import, chain, scene, select, transition, control, view, pops } = settings;
+        Self {
+            workspace_version: Some(VERSION),
+            inputs,
+            scene: Some(scene),
+            select,
+            transition,
+            pops,
+            chain,
+            import,
+            control,
+            view,
+            camera,
+            bookmarks,
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::settings::{Metric, Transition};
+
+    /// Every later version must read this file as it stands.
+    const VERSION_1: &str = include_str!("../../tests/fixtures/workspace-1.toml");
+
+    #[test]
+    fn a_version_1_file_reads_the_same_however_it_was_saved() {
+        let workspace = parse(VERSION_1).unwrap();
+        let Settings { select, transition, chain, .. } = &workspace.settings;
+        assert_eq!(
+            (select.metric, transition.style, chain.levels),
+            (Metric::Size, Transition::Dither, Some(4))
+        );
+        assert_eq!(select.objects["oak \"old\""].thresholds.screen_sizes, [0.6, 0.25, 0.05]);
+        assert_eq!((select.display.size.y, workspace.bookmarks[0].camera.yaw_deg), (1080, 90.0));
+        assert_eq!(parse(&format!("\u{feff}{}", VERSION_1.replace('\n', " \r\n"))), Ok(workspace));
+    }
+
+    #[test]
+    fn a_saved_workspace_moves_with_its_folder() {
+        let root = tempfile::tempdir().unwrap();
+        let project = root.path().join("old");
+        ["models", "work"]
+            .iter()
+            .for_each(|folder| std::fs::create_dir_all(project.join(folder)).unwrap());
+        std::fs::write(project.join("work/first.toml"), VERSION_1).unwrap();
+        let first = read_workspace(&project.join("work/first.toml")).unwrap();
+        write_workspace(&project.join("second.toml"), &first).unwrap();
+        let text = std::fs::read_to_string(project.join("second.toml")).unwrap();
+        assert!(
+            text.contains("inputs = [\"models/oak.glb\"]") && text.contains("hysteresis = 0.1\n"),
+            "{text}"
+        );
+
+        std::fs::rename(&project, root.path().join("new")).unwrap();
+        let mut second = read_workspace(&root.path().join("new/second.toml")).unwrap();
+        assert_eq!(second.inputs, [root.path().join("new/models/oak.glb")]);
+        referenced_files(&mut second)
+            .zip(referenced_files(&mut first.clone()))
+            .for_each(|(new, old)| new.clone_from(old));
+        assert_eq!(second, first);
+    }
+
+    #[test]
+    fn every_bad_number_and_unknown_key_is_named_with_its_line() {
+        let lines: Vec<_> = VERSION_1.lines().collect();
+        let mut tried = 0;
+        for (index, (key, value)) in lines
+            .iter()
+            .enumerate()
+            .skip(1)
+            .filter_map(|(index, line)| Some((index, line.split_once(" = ")?)))
+        {
+            let mut faults = vec![format!("{key}_x = {value}")];
+            if value.parse::<f64>().is_ok() {
+                faults.push(format!("{key} = nan"));
+            }
+            for fault in faults {
+                let text =
+                    [&lines[..index], &[fault.as_str()], &lines[index + 1..]].concat().join("\n");
+                let refusal = parse(&text).unwrap_err();
+                assert!(
+                    refusal.starts_with(&format!("line {}: ", index + 1)),
+                    "{fault}: {refusal}"
+                );
+                tried += 1;
+            }
+        }
+        assert!(tried > 80);
+        assert!(
+            parse(&VERSION_1.replace("tau_px = 1.0", "tau_px = -3"))
+                .unwrap_err()
+                .ends_with("tau_px must be a number from 0.01 to 1000")
+        );
+        assert!(
+            parse(&VERSION_1.replace("version = 1", "version = 2\nnew = 1"))
+                .unwrap_err()
+                .contains("version 2")
+        );
+        assert!(parse("[package]").unwrap_err().contains("workspace_version"));
+    }
+}

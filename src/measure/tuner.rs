@@ -1,0 +1,173 @@
+//! Finding the nearest switch distances whose pops stay within a budget.
+
+use glam::Vec3;
+use serde::Serialize;
+
+use super::meter::{Meter, Step, SwitchPops, directions};
+use crate::jobs::LoadError;
+use crate::progress::Progress;
+use crate::select::Profile;
+use crate::settings::{Metric, SelectSettings, Settings, Transition};
+
+/// The search strides by this factor, and then halves its last stride this many times.
+const STRIDE: f32 = 1.5;
+const HALVINGS: usize = 3;
+/// Two switches any closer would be seen as one, whose pop nobody measured.
+const LEAST_SPACING: f32 = 1.2;
+/// The tuner looks from half as many directions again as the meter, and from none of the same.
+/// So the meter is a fair check of it.
+const TWIST: f32 = 1.0;
+/// A level is worth its memory if it saves this share of the triangles along a dolly.
+const WORTHWHILE: f32 = 0.03;
+
+pub struct Tuning {
+    /// As scored from the tuner's own directions.
+    pub switches: Vec<SwitchPops>,
+    pub weak_levels: Vec<WeakLevel>,
+}
+
+/// A level that saves too little to keep.
+#[derive(Clone, Debug, Serialize)]
+pub struct WeakLevel {
+    pub object: String,
+    pub level: usize,
+    /// The share by which the triangles drawn along a dolly would grow without it.
+    pub saving: f32,
+}
+
+impl std::fmt::Display for WeakLevel {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        let (level, object, percent) = (self.level, &self.object, 100.0 * self.saving);
+        write!(
+            f,
+            "level {level} of {object:?} saves only {percent:.1}% of the triangles along a dolly, and could go"
+        )
+    }
+}
+
+impl Tuning {
+    pub fn find(
+        meter: &mut Meter,
+        settings: &Settings,
+        progress: &Progress,
+    ) -> Result<Self, LoadError> {
+        let library = meter.library();
+        let mut search = Search {
+            meter,
+            directions: directions(settings.pops.directions * 3 / 2, TWIST),
+            style: settings.transition.style,
+            budget: settings.pops.max_pop,
+            progress,
+        };
+        let switches: usize = library.profiles.iter().map(Profile::coarsest).sum();
+        let (mut steps, mut weak_levels) = (Vec::new(), Vec::new());
+        for (object, profile) in library.profiles.iter().enumerate() {
+            let focal_px = settings.select.display.focal_px();
+            let mut distances: Vec<f32> = Vec::new();
+            for from in 0..profile.coarsest() {
+                let nearest = distances
+                    .last()
+                    .map_or(1.05 * profile.placed_radius(), |last| LEAST_SPACING * last);
+                // Where its error is a pixel is as good a first guess as any.
+                let guess =
+                    profile.scale * (profile.radius + profile.levels[from + 1].error * focal_px);
+                let distance =
+                    search.nearest(Step { object, from, distance: guess.max(nearest) }, nearest)?;
+                distances.push(distance);
+                steps.push(Step { object, from, distance });
+                progress.advance(0.6 / switches as f32)?;
+            }
+            weak_levels.extend(weak_levels_of(profile, &distances, &settings.select));
+        }
+        let Search { meter, directions, .. } = search;
+        Ok(Self {
+            switches: meter.measure(&steps, &directions, &progress.stage(0.4))?,
+            weak_levels,
+        })
+    }
+
+    /// Stores them as screen sizes, which hold for any scale of instance and any zoom.
+    pub fn apply(&self, select: &mut SelectSettings) {
+        for switches in self.switches.chunk_by(|a, b| a.object == b.object) {
+            let sizes = switches.iter().map(|pops| pops.switch.screen_size);
+            select.set_thresholds(&switches[0].name, Metric::Size, sizes.collect());
+        }
+        select.target_display = Some(select.display);
+    }
+}
+
+struct Search<'a> {
+    meter: &'a mut Meter,
+    directions: Vec<Vec3>,
+    style: Transition,
+    budget: f32,
+    progress: &'a Progress,
+}
+
+impl Search<'_> {
+    /// Pops shrink with distance on the whole, though not steadily. So this walks out from the
+    /// guess until one fits, or in until one does not, and then narrows that last stride.
+    fn nearest(&mut self, guess: Step, nearest: f32) -> Result<f32, LoadError> {
+        let mut fits = |distance| self.fits(Step { distance, ..guess });
+        let mut far = guess.distance;
+        let mut near;
+        if fits(far)? {
+            loop {
+                near = (far / STRIDE).max(nearest);
+                if near == far {
+                    return Ok(far);
+                } else if !fits(near)? {
+                    break;
+                }
+                far = near;
+            }
+        } else {
+            // It ends, since an object that covers no sample cannot pop.
+            loop {
+                (near, far) = (far, far * STRIDE);
+                if fits(far)? {
+                    break;
+                }
+            }
+        }
+        for _ in 0..HALVINGS {
+            let middle = (near * far).sqrt();
+            *(if fits(middle)? { &mut far } else { &mut near }) = middle;
+        }
+        Ok(far)
+    }
+
+    fn fits(&mut self, step: Step) -> Result<bool, LoadError> {
+        for index in 0..self.directions.len() {
+            self.progress.advance(0.0)?;
+            if self.meter.look(step, self.directions[index], &[self.style])?[0].score()
+                > self.budget
+            {
+                // It is the likeliest to fail next time too, which ends that try at once.
+                self.directions[..=index].rotate_right(1);
+                return Ok(false);
+            }
+        }
+        Ok(true)
+    }
+}
+
+/// Judged along a dolly from the sphere out to where the object is culled, or a pixel wide.
+fn weak_levels_of(profile: &Profile, distances: &[f32], select: &SelectSettings) -> Vec<WeakLevel> {
+    let end = 2.0 * profile.placed_radius() * select.display.focal_px() / select.cull_px.max(1.0);
+    let borders: Vec<_> = [profile.placed_radius()]
+        .iter()
+        .chain(distances)
+        .chain([&end])
+        .map(|border| border.min(end))
+        .collect();
+    let triangles = |level: usize| profile.levels[level].triangles as f32;
+    let length = |level: usize| borders[level + 1] - borders[level];
+    let total: f32 = (0..profile.levels.len()).map(|level| triangles(level) * length(level)).sum();
+    let savings = (1..profile.levels.len()).map(|level| WeakLevel {
+        object: profile.name.clone(),
+        level,
+        saving: (triangles(level - 1) - triangles(level)) * length(level) / total,
+    });
+    savings.filter(|level| level.saving < WORTHWHILE).collect()
+}

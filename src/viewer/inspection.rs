@@ -1,0 +1,97 @@
+//! Finding the instance under the pointer, and what selection makes of it.
+
+use glam::Vec3;
+
+use super::Viewer;
+use crate::mesh::{Mesh, Sphere};
+use crate::scene::View;
+
+/// Picking tests the finest level with at most this many triangles.
+const PICKING_TRIANGLES: usize = 10_000;
+
+#[derive(Clone, Copy, Debug)]
+pub struct Inspection {
+    pub object: usize,
+    pub sphere: Sphere,
+    /// Its place in its chain, if it was drawn.
+    pub position: Option<f32>,
+    pub distance: f32,
+    pub size_px: f32,
+    /// The sphere's share of the screen's height.
+    pub screen_size: f32,
+    /// ρ is a level's error times this.
+    pub px_per_unit: f32,
+}
+
+impl Viewer {
+    /// The instance whose surface the ray meets first; or else, since a twig is hard to hit, the
+    /// nearest whose sphere it crosses.
+    pub fn pick(&self, (origin, direction): (Vec3, Vec3)) -> Option<usize> {
+        let crossing = |index: usize| {
+            let sphere = self.sphere(index);
+            let along = (sphere.center - origin).dot(direction);
+            let crosses = along > -sphere.radius
+                && sphere.center.distance(origin + direction * along) <= sphere.radius;
+            crosses.then_some((along - sphere.radius, index))
+        };
+        let mut crossed: Vec<_> = (0..self.scene.instances.len()).filter_map(crossing).collect();
+        crossed.sort_by(|a, b| a.0.total_cmp(&b.0));
+
+        let mut nearest: Option<(f32, usize)> = None;
+        for &(entry, index) in &crossed {
+            if nearest.is_some_and(|(along, _)| along < entry) {
+                break;
+            }
+            let levels =
+                &self.content.library.chain(self.scene.instances[index].object as usize).levels;
+            let level = levels
+                .iter()
+                .find(|level| level.mesh.triangles.len() <= PICKING_TRIANGLES)
+                .unwrap_or(&levels[levels.len() - 1]);
+            let to_object = self.scene.world_from_object(index).inverse();
+            let hit = first_hit(
+                &level.mesh,
+                to_object.transform_point3(origin),
+                to_object.transform_vector3(direction),
+            );
+            if let Some(along) = hit.filter(|&along| nearest.is_none_or(|(best, _)| along < best)) {
+                nearest = Some((along, index));
+            }
+        }
+        nearest.or(crossed.iter().copied().find(|&(entry, _)| entry > 0.0)).map(|(_, index)| index)
+    }
+
+    pub fn inspect(&self, index: usize, lod_view: &View) -> Option<Inspection> {
+        let instance = self.scene.instances.get(index)?;
+        let (sphere, distance) = (self.sphere(index), instance.center.distance(lod_view.eye));
+        let size_px = 2.0 * sphere.radius * lod_view.px_per_unit(distance);
+        Some(Inspection {
+            object: instance.object as usize,
+            sphere,
+            position: self.selector.position(index),
+            distance,
+            size_px,
+            screen_size: size_px / lod_view.size_px.y,
+            px_per_unit: instance.scale * lod_view.px_per_unit(distance - sphere.radius),
+        })
+    }
+
+    fn sphere(&self, index: usize) -> Sphere {
+        let instance = &self.scene.instances[index];
+        Sphere {
+            center: instance.center,
+            radius: self.content.library.profiles[instance.object as usize].radius * instance.scale,
+        }
+    }
+}
+
+/// How many times `direction` from `origin` the mesh lies (Möller and Trumbore 1997).
+fn first_hit(mesh: &Mesh, origin: Vec3, direction: Vec3) -> Option<f32> {
+    let hit = |[a, b, c]: [Vec3; 3]| {
+        let (p, q) = (direction.cross(c - a), (origin - a).cross(b - a));
+        let [u, v, along] =
+            [(origin - a).dot(p), direction.dot(q), (c - a).dot(q)].map(|x| x / (b - a).dot(p));
+        (u >= 0.0 && v >= 0.0 && u + v <= 1.0 && along > 0.0).then_some(along)
+    };
+    mesh.triangles.iter().filter_map(|&triangle| hit(mesh.corners(triangle))).min_by(f32::total_cmp)
+}
