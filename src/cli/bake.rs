@@ -1,19 +1,23 @@
 //! `lodscope bake`.
 
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 use std::path::{Path, PathBuf};
 
+use anyhow::bail;
 use serde::Serialize;
 
+use super::batch::{self, Entry, Failure};
 use super::output::{self, BadUsage, OutputFlags};
 use super::settings_flags::SettingsFlags;
-use crate::formats;
+use crate::formats::WriteError;
 use crate::jobs::{Asset, export};
 use crate::lod::{ErrorKind, Stop};
+use crate::progress::Progress;
 use crate::select::Ladder;
-use crate::settings::{SelectSettings, Settings};
+use crate::settings::{Engine, SelectSettings, Settings};
 
-/// Build chains and write them as a GLB with MSFT_lod
+/// Build chains for models, or folders of them, and write each as a GLB with MSFT_lod
 #[derive(clap::Args)]
 pub struct Command {
     /// The .glb to write, or a folder for one GLB an input
@@ -22,6 +26,9 @@ pub struct Command {
     /// Also write NAME_LOD0.glb, NAME_LOD1.glb, ... into this folder
     #[arg(long, value_name = "DIR")]
     split: Option<PathBuf>,
+    /// Also write level files and a script that assembles them, into NAME_ENGINE beside the GLB
+    #[arg(long)]
+    engine: Option<Engine>,
     #[command(flatten)]
     format: OutputFlags,
     #[command(flatten)]
@@ -29,10 +36,11 @@ pub struct Command {
 }
 
 #[derive(Default, Serialize)]
-struct Report {
+struct Report<'a> {
     objects: Vec<ObjectReport>,
     files: Vec<String>,
     warnings: Vec<String>,
+    failures: &'a [Failure],
 }
 
 #[derive(Serialize)]
@@ -58,72 +66,136 @@ struct LevelReport {
 impl Command {
     pub fn run(self) -> anyhow::Result<()> {
         let workspace = self.settings.into_targeted_workspace()?;
-        let mut report = Report::default();
-        for (input, output) in destinations(&workspace.inputs, &self.output)? {
-            formats::refuse_overwriting(&output, &workspace.inputs)?;
-            report.bake(input, &output, self.split.as_deref(), &workspace.settings)?;
+        let (plan, entries) = Plan::new(&workspace.inputs, self.output, self.split, self.engine)?;
+        let mut outcome = batch::run(entries, "Building chains", |entry, progress| {
+            plan.bake(entry, &workspace.settings, progress)
+        });
+        let mut report = Report { failures: &outcome.failures, ..Report::default() };
+        for part in &mut outcome.done {
+            report.objects.append(&mut part.objects);
+            report.files.append(&mut part.files);
+            report.warnings.append(&mut part.warnings);
         }
-        self.format.print(&report)
+        report.warnings.iter().for_each(output::warn);
+        if !outcome.is_lone_failure() {
+            self.format.print(&report)?;
+        }
+        outcome.finish()
     }
 }
 
-fn destinations<'a>(
-    inputs: &'a [PathBuf],
-    output: &Path,
-) -> Result<Vec<(&'a Path, PathBuf)>, BadUsage> {
-    let names_a_file = output.extension().is_some() && !output.is_dir();
-    match inputs {
-        [] => Err(BadUsage("name at least one model to bake".into())),
-        [input]
-            if names_a_file
-                && output.extension().is_some_and(|e| e.eq_ignore_ascii_case("glb")) =>
-        {
-            Ok(vec![(input, output.into())])
-        }
-        [_] if names_a_file => {
-            Err(BadUsage(format!("{} must end in .glb, or be a folder", output.display())))
-        }
-        _ if names_a_file => Err(BadUsage("several inputs need a folder to be baked into".into())),
-        _ => {
-            let mut pairs: Vec<(&Path, PathBuf)> = Vec::new();
-            for input in inputs {
-                let destination =
-                    output.join(input.file_name().unwrap_or_default()).with_extension("glb");
-                if let Some((other, _)) = pairs.iter().find(|(_, taken)| *taken == destination) {
-                    let (a, b) = (other.display(), input.display());
-                    return Err(BadUsage(format!(
-                        "{a} and {b} would both be baked to {}",
-                        destination.display()
-                    )));
-                }
-                pairs.push((input, destination));
-            }
-            Ok(pairs)
-        }
-    }
+/// Where each input's files go.
+struct Plan {
+    output: PathBuf,
+    output_is_file: bool,
+    split: Option<PathBuf>,
+    engine: Option<Engine>,
+    /// The inputs that ask for each destination, by [`Self::claim`].
+    claims: BTreeMap<String, Vec<PathBuf>>,
+    /// With links resolved.
+    inputs: BTreeSet<PathBuf>,
 }
 
-impl Report {
+impl Plan {
+    fn new(
+        inputs: &[PathBuf],
+        output: PathBuf,
+        split: Option<PathBuf>,
+        engine: Option<Engine>,
+    ) -> anyhow::Result<(Self, Vec<Entry>)> {
+        let output_is_file = output.extension().is_some() && !output.is_dir();
+        let is_glb = output.extension().is_some_and(|e| e.eq_ignore_ascii_case("glb"));
+        if inputs.is_empty() {
+            Err(BadUsage("name at least one model to bake".into()))?;
+        } else if output_is_file && !is_glb {
+            Err(BadUsage(format!("{} must end in .glb, or be a folder", output.display())))?;
+        }
+        let mut entries = batch::expand(inputs)?;
+        if output_is_file && (entries.len() > 1 || inputs.iter().any(|input| input.is_dir())) {
+            Err(BadUsage("several inputs need a folder to be baked into".into()))?;
+        }
+        for folder in [&output].into_iter().chain(&split) {
+            drop_earlier_output(&mut entries, inputs, folder)?;
+        }
+        let mut claims: BTreeMap<_, Vec<_>> = BTreeMap::new();
+        for entry in &entries {
+            claims.entry(Self::claim(entry)).or_default().push(entry.path.clone());
+        }
+        let inputs = entries.iter().filter_map(|entry| entry.path.canonicalize().ok()).collect();
+        Ok((Self { output, output_is_file, split, engine, claims, inputs }, entries))
+    }
+
+    /// Many file systems ignore letter case.
+    fn claim(entry: &Entry) -> String {
+        entry.relative.with_extension("glb").to_string_lossy().to_lowercase()
+    }
+
+    fn destination(&self, entry: &Entry) -> anyhow::Result<PathBuf> {
+        let file = match self.output_is_file {
+            true => self.output.clone(),
+            false => self.output.join(&entry.relative).with_extension("glb"),
+        };
+        // Neither is baked, or what the file holds would depend on the other's being there.
+        if let Some(other) = self.claims[&Self::claim(entry)].iter().find(|&p| *p != entry.path) {
+            let (a, b) = (entry.path.display(), other.display());
+            bail!("{a} and {b} would both be baked to {}", file.display());
+        }
+        if file.canonicalize().is_ok_and(|file| self.inputs.contains(&file)) {
+            bail!(WriteError::OverInput(file));
+        }
+        Ok(file)
+    }
+
     fn bake(
-        &mut self,
-        input: &Path,
-        output: &Path,
-        split: Option<&Path>,
+        &self,
+        entry: &Entry,
         settings: &Settings,
-    ) -> anyhow::Result<()> {
-        let asset = output::with_progress_bar("Building chains", |progress| {
-            Asset::read(input, &settings.import, &settings.chain, progress)
-        })?;
+        progress: &Progress,
+    ) -> anyhow::Result<Report<'static>> {
+        let output = self.destination(entry)?;
+        let below = entry.relative.parent().unwrap_or(Path::new(""));
+        let split = self.split.as_ref().map(|folder| folder.join(below));
+        let asset = Asset::read(&entry.path, &settings.import, &settings.chain, progress)?;
+        let files = export::bake(&asset, settings, &output, split.as_deref(), self.engine)?;
+
         let late =
             asset.profiles().filter_map(|profile| profile.late_switch_warning(&settings.select));
-        let warnings: Vec<_> = asset.warnings().cloned().chain(late).collect();
-        warnings.iter().for_each(output::warn);
-        self.warnings.extend(warnings);
-        self.objects.extend(ObjectReport::all(&asset, input, &settings.select));
-        let written = export::bake(&asset, settings, output, split, None)?;
-        self.files.extend(written.iter().map(|file| file.display().to_string()));
-        Ok(())
+        let warnings =
+            asset.warnings().cloned().chain(late).chain(export::losses(&asset, self.engine));
+        let whose = |warning| match self.claims.len() {
+            1 => warning,
+            _ => format!("{}: {warning}", entry.path.display()),
+        };
+        Ok(Report {
+            objects: ObjectReport::all(&asset, &entry.path, &settings.select).collect(),
+            files: files.iter().map(|file| file.display().to_string()).collect(),
+            warnings: warnings.map(whose).collect(),
+            failures: &[],
+        })
     }
+}
+
+/// Leaves out what was found in `output` only because that lies within an input folder.
+fn drop_earlier_output(
+    entries: &mut Vec<Entry>,
+    inputs: &[PathBuf],
+    output: &Path,
+) -> Result<(), BadUsage> {
+    let Ok(resolved) = output.canonicalize() else { return Ok(()) };
+    for input in inputs.iter().filter(|input| input.is_dir()) {
+        let Ok(folder) = input.canonicalize() else { continue };
+        let Ok(within) = resolved.strip_prefix(folder) else { continue };
+        if within == Path::new("") {
+            return Err(BadUsage(format!(
+                "{} is an input, so its models could not be told from their exports; \
+                 name another folder to write to",
+                output.display()
+            )));
+        }
+        let written = input.join(within);
+        entries.retain(|entry| !entry.path.starts_with(&written));
+    }
+    Ok(())
 }
 
 impl ObjectReport {
@@ -151,7 +223,7 @@ impl ObjectReport {
     }
 }
 
-impl fmt::Display for Report {
+impl fmt::Display for Report<'_> {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         for object in &self.objects {
             writeln!(

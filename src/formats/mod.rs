@@ -6,6 +6,7 @@
 mod assemble;
 mod binding;
 mod camera_path;
+pub mod engines;
 mod error;
 mod fbx;
 mod flatten;
@@ -34,7 +35,7 @@ pub use camera_path::{read_camera_path, write_camera_path};
 use error::Fault;
 pub use error::{ReadError, WriteError};
 pub use level_files::chain_of_file;
-pub use output::{refuse_overwriting, safe_file_name, write_atomically};
+pub use output::{create_folder_of, refuse_overwriting, safe_file_name, write_atomically};
 use source::Source;
 pub use workspace::{is_workspace, read_workspace, write_workspace};
 

@@ -28,6 +28,11 @@ pub fn write_atomically(
     attempt().map_err(|error| WriteError::Failed(path.to_owned(), error))
 }
 
+pub fn create_folder_of(file: &Path) -> Result<(), WriteError> {
+    let folder = file.parent().unwrap_or(Path::new(""));
+    std::fs::create_dir_all(folder).map_err(|error| WriteError::Failed(folder.into(), error))
+}
+
 /// Refuses a destination that is one of `inputs`, however either path is spelled.
 pub fn refuse_overwriting(path: &Path, inputs: &[PathBuf]) -> Result<(), WriteError> {
     let Ok(destination) = path.canonicalize() else { return Ok(()) };

@@ -4,40 +4,54 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::Asset;
+use crate::formats::engines::{self, Handover, Tuning};
 use crate::formats::{self, WriteError};
-use crate::mesh::{Model, Object};
-use crate::select::Ladder;
-use crate::settings::{Engine, SelectSettings, Settings};
+use crate::mesh::{Model, Object, largest_scale};
+use crate::select::{Ladder, Profile};
+use crate::settings::{Engine, Metric, SelectSettings, Settings, name_of};
 
-/// Writes one GLB with `MSFT_lod`, and with `split` a GLB a level too. Returns the files.
+/// Writes one GLB with `MSFT_lod`; with `split`, a GLB a level too; and for an `engine`, its files
+/// in a folder `NAME_ENGINE` beside the first. Returns the files.
 pub fn bake(
     asset: &Asset,
     settings: &Settings,
     output: &Path,
     split: Option<&Path>,
-    _engine: Option<Engine>,
+    engine: Option<Engine>,
 ) -> Result<Vec<PathBuf>, WriteError> {
     let baked = with_chains(asset, &settings.select);
+    let name_with = |suffix: String| {
+        let mut name = output.file_stem().unwrap_or_default().to_owned();
+        name.push(suffix);
+        name
+    };
     let mut files = vec![(output.to_owned(), None)];
     if let Some(folder) = split {
-        let name =
-            formats::safe_file_name(&output.file_stem().unwrap_or_default().to_string_lossy());
         let levels = baked.objects.iter().map(|object| object.levels.len()).max().unwrap_or(0);
-        files.extend(
-            (0..levels).map(|level| (folder.join(format!("{name}_LOD{level}.glb")), Some(level))),
-        );
+        let file = |level| (folder.join(name_with(format!("_LOD{level}.glb"))), Some(level));
+        files.extend((0..levels).map(file));
     }
     files.iter().try_for_each(|(file, _)| formats::refuse_overwriting(file, &baked.files))?;
     for (file, level) in &files {
-        let folder = file.parent().unwrap_or(Path::new(""));
-        std::fs::create_dir_all(folder)
-            .map_err(|error| WriteError::Failed(folder.into(), error))?;
+        formats::create_folder_of(file)?;
         formats::write_model(
             file,
             level.map(|level| one_level(&baked, level)).as_ref().unwrap_or(&baked),
         )?;
     }
-    Ok(files.into_iter().map(|(file, _)| file).collect())
+    let mut files: Vec<_> = files.into_iter().map(|(file, _)| file).collect();
+    if let Some(engine) = engine {
+        let folder = output.with_file_name(name_with(format!("_{}", name_of(engine))));
+        let tunings = tunings(asset, &baked, settings);
+        files.extend(engines::write(&folder, &baked, &tunings, engine, settings)?);
+    }
+    Ok(files)
+}
+
+/// What an engine's files cannot keep of the asset, a sentence each.
+pub fn losses(asset: &Asset, engine: Option<Engine>) -> Vec<String> {
+    let longest = asset.chains.iter().map(|chain| chain.levels.len()).max().unwrap_or(0);
+    engine.map_or_else(Vec::new, |engine| engines::losses(&asset.model, longest, engine))
 }
 
 /// The model as if its author had made the levels that are in use, and set their thresholds.
@@ -63,6 +77,44 @@ fn with_chains(asset: &Asset, select: &SelectSettings) -> Model {
         }
     });
     Model { objects: objects.collect(), ..asset.model.clone() }
+}
+
+/// Every object's switch points as distances, and how they change with each placement.
+fn tunings(asset: &Asset, baked: &Model, settings: &Settings) -> Vec<Tuning> {
+    let (select, display) = (&settings.select, settings.select.display);
+    let mut placements = vec![Vec::new(); baked.objects.len()];
+    baked.placements.iter().for_each(|p| placements[p.object].push(p.model_from_object));
+    let tune = |(index, mut profile): (usize, Profile)| {
+        let ladder = Ladder::new(&profile, select);
+        // Projected error falls with the distance to the sphere's surface, not to its centre.
+        let surface = if ladder.metric() == Metric::Error { profile.placed_radius() } else { 0.0 };
+        let handover = |distance: f32| {
+            let relaxed = |share: f32| surface + (distance - surface) / (1.0 - share);
+            let fade = settings.transition.band.unwrap_or(select.hysteresis);
+            Handover {
+                distance,
+                coarsens_at: relaxed(select.hysteresis),
+                fades_until: relaxed(fade),
+            }
+        };
+        let handovers = ladder.switches(&profile, display).map(|s| handover(s.distance)).collect();
+        let culled_below = baked.objects[index].screen_coverage.last().filter(|&&size| size > 0.0);
+        let culled_beyond = culled_below.map(|size| profile.size_times_distance(display) / size);
+
+        // Distances that were given by hand stay as they are at any scale, and others follow it.
+        let scale = profile.scale;
+        let mut first_switch_at = |scale| {
+            profile.scale = scale;
+            ladder.switches(&profile, display).next().map_or(scale, |switch| switch.distance)
+        };
+        let quoted = first_switch_at(scale).max(f32::MIN_POSITIVE);
+        let placements = placements[index]
+            .iter()
+            .map(|&placed| (placed, first_switch_at(largest_scale(placed.matrix3)) / quoted));
+        let (sphere, placements) = (asset.chains[index].sphere, placements.collect());
+        Tuning { sphere, scale, handovers, culled_beyond, placements, origin: baked.origin }
+    };
+    asset.profiles().enumerate().map(tune).collect()
 }
 
 /// An object with a shorter chain stays at its coarsest level.

@@ -8,7 +8,7 @@ mod primitives;
 mod schema;
 mod write;
 
-pub use write::write;
+pub use write::{to_text, write};
 
 use super::error::{Fault, invalid, quoted};
 use super::inputs;
@@ -41,6 +41,7 @@ pub fn read(bytes: &[u8], source: &mut Source) -> Result<(), Fault> {
     let document = parse(inputs::text(json).trim_end_matches('\0'))?;
     source.model.copyright = document.asset.copyright.clone();
     warn_of_extensions(&document, source);
+    warn_of_extras(&document, source);
     let data = accessors::Data::load(&document, binary, source)?;
     materials::read(&data, source)?;
     nodes::read(&data, source)
@@ -101,6 +102,20 @@ fn warn_of_extensions(document: &Document, source: &mut Source) {
             false => format!("extension {name} is left out"),
         });
     }
+}
+
+/// Only a node's `extras` are kept, and a mesh's names for its morph targets.
+fn warn_of_extras(document: &Document, source: &mut Source) {
+    let holds_more = |extras: &serde_json::Value| match extras.as_object() {
+        Some(keys) => {
+            keys.keys().any(|key| !["targetNames", "MSFT_screencoverage"].contains(&&key[..]))
+        }
+        None => !extras.is_null(),
+    };
+    let meshes = document.meshes.iter().filter(|mesh| holds_more(&mesh.extras));
+    source.inputs.leave_out(meshes.count(), "custom properties (extras) of meshes");
+    let materials = document.materials.iter().filter(|material| holds_more(&material.extras));
+    source.inputs.leave_out(materials.count(), "custom properties (extras) of materials");
 }
 
 /// An entry of one of the document's lists.

@@ -152,6 +152,7 @@ optional! {
         pub alpha_mode: String,
         pub alpha_cutoff: Option<f32>,
         pub double_sided: bool,
+        pub extras: Value,
         pub extensions: BTreeMap<String, Map<String, Value>>,
     }
 

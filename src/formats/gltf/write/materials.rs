@@ -7,7 +7,7 @@ use super::{Glb, named, schema};
 use crate::formats::images;
 use crate::mesh::{Alpha, Material, Model, Texture, UvTransform, Wrap};
 
-pub fn add(glb: &mut Glb, model: &Model) {
+pub fn embed_images(glb: &mut Glb, model: &Model) {
     let encoded: Vec<_> = model.images.par_iter().map(images::encode).collect();
     for (image, encoded) in model.images.iter().zip(encoded) {
         let mut entry = named(&image.name);
@@ -15,6 +15,9 @@ pub fn add(glb: &mut Glb, model: &Model) {
         entry["mimeType"] = encoded.format.to_mime_type().into();
         glb.push("images", entry);
     }
+}
+
+pub fn add(glb: &mut Glb, model: &Model) {
     for material in &model.materials {
         let entry = describe(glb, material);
         glb.push("materials", entry);

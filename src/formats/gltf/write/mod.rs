@@ -1,4 +1,4 @@
-//! Writes GLB, with `MSFT_lod` where an object has several levels.
+//! Writes GLB or glTF, with `MSFT_lod` where an object has several levels.
 
 mod materials;
 mod meshes;
@@ -9,6 +9,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::io::{self, Write};
 use std::path::Path;
 
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::{Value, json};
 
 use super::{BINARY_CHUNK, GLB_MAGIC, JSON_CHUNK, schema};
@@ -22,10 +23,25 @@ const INDEX_DATA: u32 = 34963;
 pub fn write(path: &Path, model: &Model) -> Result<(), WriteError> {
     write_atomically(path, |out| {
         let mut glb = Glb::default();
+        materials::embed_images(&mut glb, model);
         materials::add(&mut glb, model);
         scene::add(&mut glb, model)?;
         glb.finish(model, out)
     })
+}
+
+/// A `.gltf` file's text and its buffer. It finds that, and the model's images, at these paths.
+pub fn to_text(model: &Model, buffer: &str, images: &[&str]) -> io::Result<(String, Vec<u8>)> {
+    const ESCAPED: &AsciiSet =
+        &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'_').remove(b'-');
+    let uri = |path| utf8_percent_encode(path, ESCAPED).to_string();
+    let mut glb = Glb::default();
+    *glb.list("images") = images.iter().map(|&path| json!({ "uri": uri(path) })).collect();
+    materials::add(&mut glb, model);
+    scene::add(&mut glb, model)?;
+    let mut document = glb.take_document(model);
+    document["buffers"][0]["uri"] = uri(buffer).into();
+    Ok((document.to_string(), glb.binary))
 }
 
 /// A file in the making.
@@ -92,7 +108,7 @@ impl Glb {
         index
     }
 
-    fn finish(self, model: &Model, out: &mut dyn Write) -> io::Result<()> {
+    fn take_document(&mut self, model: &Model) -> Value {
         let mut document = json!({
             "asset": { "version": "2.0", "generator": concat!("lodscope ", env!("CARGO_PKG_VERSION")) },
             "buffers": [{ "byteLength": self.binary.len() }],
@@ -102,10 +118,16 @@ impl Glb {
         if !self.extensions.is_empty() {
             document["extensionsUsed"] = json!(self.extensions);
         }
-        for (name, list) in self.lists.into_iter().filter(|(_, list)| !list.is_empty()) {
+        for (name, list) in
+            std::mem::take(&mut self.lists).into_iter().filter(|(_, list)| !list.is_empty())
+        {
             document[name] = list.into();
         }
-        let mut json = serde_json::to_vec(&document)?;
+        document
+    }
+
+    fn finish(mut self, model: &Model, out: &mut dyn Write) -> io::Result<()> {
+        let mut json = serde_json::to_vec(&self.take_document(model))?;
         json.resize(json.len().next_multiple_of(4), b' ');
 
         let length = u32::try_from(28 + json.len() + self.binary.len())

@@ -1,0 +1,252 @@
+//! Switch points and placements in each engine's own units and axes.
+//!
+//! No level may show nearer than its switch distance, so every margin lies beyond it.
+
+use glam::{Affine3A, DVec3, Vec3, Vec3Swizzles};
+use serde_json::{Value, json};
+
+use crate::mesh::{Aabb, Node, Object, Sphere};
+use crate::settings::{Engine, Settings, TargetDisplay, Transition, TransitionSettings};
+
+/// `MAX_STATIC_MESH_LODS`.
+pub const UNREAL_LEVELS: usize = 8;
+
+/// One object's switch points. Distances are from its sphere's centre, at its largest placement.
+pub struct Tuning {
+    pub sphere: Sphere,
+    /// That of its largest placement.
+    pub scale: f32,
+    /// To levels 1, 2, ...
+    pub handovers: Vec<Handover>,
+    pub culled_beyond: Option<f32>,
+    /// Each placement, with the factor on every distance that holds for it.
+    pub placements: Vec<(Affine3A, f32)>,
+    /// Added to every placement.
+    pub origin: DVec3,
+}
+
+#[derive(Clone, Copy)]
+pub struct Handover {
+    /// Nearer than this, only the finer level shows.
+    pub distance: f32,
+    /// Where a camera that backs away has used up the hysteresis.
+    pub coarsens_at: f32,
+    /// Where a cross-fade that distance drives is over.
+    pub fades_until: f32,
+}
+
+/// No engine morphs, so a cross-fade stands in for that too.
+pub fn cross_fades(transition: TransitionSettings) -> bool {
+    transition.style != Transition::Hard && (transition.band.is_some() || transition.seconds > 0.0)
+}
+
+pub fn is_sheared(transform: Affine3A) -> bool {
+    let nearest = Node::from_matrix(transform).parent_from_node().matrix3;
+    !nearest.abs_diff_eq(transform.matrix3, 1e-3 * crate::mesh::largest_scale(nearest))
+}
+
+/// An object's entry in the data file, but for its levels' files.
+pub fn describe(object: &Object, tuning: &Tuning, engine: Engine, settings: &Settings) -> Value {
+    let (display, fades) = (settings.select.display, cross_fades(settings.transition));
+    let (handovers, cull) = in_order(tuning);
+    let Sphere { center, radius } = tuning.sphere;
+    let mut entry =
+        json!({ "name": object.name, "center": direction(center, engine), "radius": radius });
+    let mut levels = match engine {
+        Engine::Unity => {
+            let side = Aabb::of(object.levels[0].vertices.positions.iter().copied()).size();
+            let by_band = fades && settings.transition.band.is_some();
+            let size = side.max_element() * tuning.scale;
+            let (size, levels) = unity(&handovers, cull, size, display, by_band);
+            entry["size"] = size.into();
+            levels
+        }
+        Engine::Unreal => unreal(&handovers, radius * tuning.scale, display),
+        Engine::Godot => godot(&handovers, fades),
+        Engine::Three => three(&handovers),
+        Engine::Bevy => bevy(&handovers, cull, fades),
+    };
+    for (level, handover) in levels.iter_mut().zip([NEAREST].iter().chain(&handovers)) {
+        level["begins_at"] = handover.distance.into();
+    }
+    entry["levels"] = levels.into();
+    entry["culled_beyond"] = cull.unwrap_or(0.0).into();
+    let place = |&(transform, reach)| placement(transform, reach, tuning.origin, engine);
+    entry["placements"] = tuning.placements.iter().map(place).collect();
+    entry
+}
+
+/// Where level 0 begins.
+const NEAREST: Handover = Handover { distance: 0.0, coarsens_at: 0.0, fades_until: 0.0 };
+
+/// Unity refuses equal thresholds, and Godot and Bevy margins that overlap.
+fn in_order(tuning: &Tuning) -> (Vec<Handover>, Option<f32>) {
+    const APART: f32 = 1.0005;
+    let (mut handovers, mut last) = (tuning.handovers.clone(), 0.0);
+    for handover in &mut handovers {
+        handover.distance = handover.distance.max(last * APART);
+        last = handover.distance;
+    }
+    let cull = tuning.culled_beyond.map(|cull| cull.max(last * APART));
+    let mut next = cull.unwrap_or(f32::MAX);
+    for Handover { distance, coarsens_at, fades_until } in handovers.iter_mut().rev() {
+        *coarsens_at = coarsens_at.min(next / APART).max(*distance);
+        *fades_until = fades_until.min(next / APART).max(*distance);
+        next = *distance;
+    }
+    (handovers, cull)
+}
+
+fn half_height(display: TargetDisplay) -> f32 {
+    (display.fov_deg.to_radians() / 2.0).tan()
+}
+
+/// `LODGroup.size`, and for each level the share of the screen's height at which it ends.
+fn unity(
+    handovers: &[Handover],
+    cull: Option<f32>,
+    longest_side: f32,
+    display: TargetDisplay,
+    by_band: bool,
+) -> (f32, Vec<Value>) {
+    let view_height = |distance: f32| 2.0 * distance * half_height(display);
+    // A threshold is at most 1, so a level that ends while it fills the view needs a smaller size.
+    let size = handovers
+        .first()
+        .map_or(longest_side, |h| longest_side.min(0.99 * view_height(h.distance)));
+    let (mut levels, mut begins) = (Vec::new(), 1.0);
+    for handover in handovers {
+        let fade_starts = size / view_height(handover.distance);
+        let ends = if by_band { size / view_height(handover.fades_until) } else { fade_starts };
+        levels
+            .push(json!({ "height": ends, "fade_width": (fade_starts - ends) / (begins - ends) }));
+        begins = ends;
+    }
+    let ends = cull.map_or(0.0, |cull| (size / view_height(cull)).min(0.99));
+    levels.push(json!({ "height": ends, "fade_width": 0.0 }));
+    (size, levels)
+}
+
+/// The sphere's diameter over the screen's shorter side, where each level begins.
+fn unreal(handovers: &[Handover], radius: f32, display: TargetDisplay) -> Vec<Value> {
+    let half_side = half_height(display) * (display.size.x as f32 / display.height_px()).min(1.0);
+    let sizes: Vec<_> = handovers.iter().map(|h| radius / (h.distance * half_side)).collect();
+    let finest = sizes.first().map_or(1.0, |first| (2.0 * first).max(1.0));
+    let sizes = [finest].into_iter().chain(sizes).take(UNREAL_LEVELS);
+    sizes.map(|size| json!({ "screen_size": size })).collect()
+}
+
+/// A margin reaches to both sides of its distance. It is a fade if there is one, or else hysteresis.
+fn godot(handovers: &[Handover], fades: bool) -> Vec<Value> {
+    let level = |h: &Handover| {
+        let far = if fades { h.fades_until } else { h.coarsens_at };
+        json!({ "begin": h.distance.midpoint(far), "margin": (far - h.distance) / 2.0 })
+    };
+    [NEAREST].iter().chain(handovers).map(level).collect()
+}
+
+/// `LOD.addLevel` takes where a level begins going out, and how much nearer it stays coming in.
+fn three(handovers: &[Handover]) -> Vec<Value> {
+    let level = |h: &Handover| {
+        let hysteresis = if h.coarsens_at > 0.0 { 1.0 - h.distance / h.coarsens_at } else { 0.0 };
+        json!({ "distance": h.coarsens_at, "hysteresis": hysteresis })
+    };
+    [NEAREST].iter().chain(handovers).map(level).collect()
+}
+
+/// One level's end margin is the next one's start margin.
+fn bevy(handovers: &[Handover], cull: Option<f32>, fades: bool) -> Vec<Value> {
+    /// For an object that is never culled. Bevy's shader needs it to be finite.
+    const FAR: f32 = 1e30;
+    let margin = |h: &Handover| [h.distance, if fades { h.fades_until } else { h.distance }];
+    let margins = [NEAREST].iter().chain(handovers).map(margin);
+    let margins: Vec<_> = margins.chain([[cull.unwrap_or(FAR); 2]]).collect();
+    let level = |[start, end]: &[_; 2]| json!({ "start_margin": start, "end_margin": end });
+    margins.array_windows().map(level).collect()
+}
+
+/// As each engine's glTF importer turns it: Unity's mirrors X, and Unreal's swaps Y and Z.
+fn direction(vector: Vec3, engine: Engine) -> Vec3 {
+    match engine {
+        Engine::Unity => vector.with_x(-vector.x),
+        Engine::Unreal => vector.xzy(),
+        _ => vector,
+    }
+}
+
+fn placement(transform: Affine3A, reach: f32, origin: DVec3, engine: Engine) -> Value {
+    let Node { translation, rotation, scale, .. } = Node::from_matrix(transform);
+    let translation = origin + translation.as_dvec3();
+    // A mirror reverses the sense of a rotation.
+    let mirrored = (-direction(rotation.xyz(), engine)).extend(rotation.w);
+    let (translation, rotation, scale) = match engine {
+        Engine::Unity => (translation.with_x(-translation.x), mirrored, scale),
+        Engine::Unreal => (100.0 * translation.xzy(), mirrored, scale.xzy()),
+        _ => (translation, rotation.into(), scale),
+    };
+    json!({ "translation": translation, "rotation": rotation, "scale": scale, "reach": reach })
+}
+
+#[cfg(test)]
+mod tests {
+    use glam::{Quat, UVec2};
+    use serde::Deserialize;
+
+    use super::*;
+
+    const DISPLAY: TargetDisplay = TargetDisplay { size: UVec2::new(1920, 1080), fov_deg: 60.0 };
+
+    fn between(distance: f32, far: f32) -> [Handover; 1] {
+        [Handover { distance, coarsens_at: far, fades_until: far }]
+    }
+
+    #[track_caller]
+    fn assert_near(value: &Value, expected: f64) {
+        assert!((value.as_f64().unwrap() / expected - 1.0).abs() < 1e-3, "{value} for {expected}");
+    }
+
+    #[test]
+    fn a_two_metre_cube_that_switches_at_twenty_has_each_engines_number() {
+        let at_20 = between(20.0, 20.0);
+        let (size, levels) = unity(&at_20, None, 2.0, DISPLAY, false);
+        assert_eq!((size, &levels[1]["height"]), (2.0, &json!(0.0)));
+        assert_near(&levels[0]["height"], 0.0866);
+        assert_near(&unreal(&at_20, 3f32.sqrt(), DISPLAY)[1]["screen_size"], 0.150);
+        assert_eq!(godot(&at_20, false)[1], json!({ "begin": 20.0, "margin": 0.0 }));
+        assert_eq!(three(&at_20)[1], json!({ "distance": 20.0, "hysteresis": 0.0 }));
+        assert_eq!(bevy(&at_20, None, true)[1]["start_margin"], json!([20.0, 20.0]));
+    }
+
+    #[test]
+    fn margins_lie_beyond_the_switch() {
+        let around_20 = between(19.0, 21.0);
+        assert_eq!(godot(&around_20, false)[1], json!({ "begin": 20.0, "margin": 1.0 }));
+        let levels = bevy(&around_20, Some(90.0), true);
+        assert_eq!(levels[0]["end_margin"], json!([19.0, 21.0]));
+        assert_eq!(levels[1], json!({ "start_margin": [19.0, 21.0], "end_margin": [90.0, 90.0] }));
+        let level = &three(&between(18.0, 20.0))[1];
+        assert_near(&level["distance"], 20.0);
+        assert_near(&level["hysteresis"], 0.1);
+        assert_near(&unity(&between(18.0, 20.0), None, 2.0, DISPLAY, true).1[0]["height"], 0.0866);
+    }
+
+    #[test]
+    fn a_placement_takes_an_imported_point_to_where_the_importer_would() {
+        let turn = Quat::from_axis_angle(Vec3::new(1.0, 2.0, 3.0).normalize(), 1.0);
+        let placed = Affine3A::from_scale_rotation_translation(
+            Vec3::new(-1.0, 2.0, 3.0),
+            turn,
+            Vec3::new(4.0, 5.0, 6.0),
+        );
+        let point = Vec3::new(0.3, -0.7, 0.2);
+        for (engine, unit) in [(Engine::Unity, 1.0), (Engine::Unreal, 100.0), (Engine::Godot, 1.0)]
+        {
+            let entry = placement(placed, 1.0, DVec3::ZERO, engine);
+            let vector = |key| Vec3::deserialize(&entry[key]).unwrap();
+            let rotation = Quat::deserialize(&entry["rotation"]).unwrap();
+            let imported = |point| unit * direction(point, engine);
+            let found = rotation * (vector("scale") * imported(point)) + vector("translation");
+            assert!(found.distance(imported(placed.transform_point3(point))) < 1e-4 * unit);
+        }
+    }
+}
