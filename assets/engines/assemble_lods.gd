@@ -1,9 +1,9 @@
 # Assembles this folder's level files into lods.tscn. Written by lodscope.
 #
 # Importer: Godot 4's own glTF importer.
-# The distances hold for a vertical field of view of {{fov_deg}} degrees, a viewport {{height_px}} pixels
-# high, and the model at its own scale. Margins are a cross-fade (Forward+ only), or for a hard
-# transition the hysteresis.
+# The distances hold for a vertical field of view of {{fov_deg}} degrees, a viewport
+# {{height_px}} pixels high, and the model at its own scale. Margins are a cross-fade (Forward+
+# only), or for a hard transition the hysteresis.
 #
 # Copy the folder into the project, open this script, and choose File > Run.
 @tool

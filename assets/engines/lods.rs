@@ -1,7 +1,9 @@
 //! Spawns this folder's level files with their visibility ranges. Written by lodscope.
 //!
 //! Importer: Bevy 0.18's own glTF loader, with the `jpeg` feature for JPEG textures. This module
-//! also needs `serde`, with `derive`, and `serde_json`.
+//! also needs `serde`, with `derive`, and `serde_json`. Later versions of Bevy call `SceneRoot`
+//! `WorldAssetRoot`.
+//!
 //! The distances hold for a vertical field of view of {{fov_deg}} degrees, a viewport {{height_px}} pixels
 //! high, and the model at its own scale. Margins are the cross-fade; Bevy has no hysteresis.
 //!
