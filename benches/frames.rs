@@ -3,41 +3,25 @@
 //! `cargo bench --bench frames -- [speedup] [simulated] [real] [selection]`
 //!
 //! `speedup` reads `scans/scorpion.obj` from the folder that `LODSCOPE_MODELS` names. The others
-//! use built-in scenes, and pass `LODSCOPE_FLAGS` on to every run.
+//! use built-in scenes. On a fast GPU, set `LODSCOPE_SCENE` to flags that give `real` a heavier
+//! one, such as `--instances 50000 --tau 0.1`.
 
-use std::process::Command;
+mod common;
 
+use common::number;
 use serde_json::Value;
 
 fn main() {
-    let sections: [(&str, fn()); 4] =
-        [("speedup", speedup), ("simulated", simulated), ("real", real), ("selection", selection)];
-    let asked: Vec<_> = std::env::args().skip(1).filter(|word| !word.starts_with('-')).collect();
-    for (name, run) in sections {
-        if asked.is_empty() || asked.iter().any(|word| word == name) {
-            println!("\n## {name}");
-            run();
-        }
-    }
+    common::run_sections(&[
+        ("speedup", speedup),
+        ("simulated", simulated),
+        ("real", real),
+        ("selection", selection),
+    ]);
 }
 
 fn bench(input: Option<&std::path::Path>, words: &str) -> Value {
-    let extra = std::env::var("LODSCOPE_FLAGS").unwrap_or_default();
-    let mut command = Command::new(env!("CARGO_BIN_EXE_lodscope"));
-    command
-        .args(["bench", "--json"])
-        .args(input)
-        .args(words.split_whitespace())
-        .args(extra.split_whitespace());
-    // Without these, page faults make a software adapter's frames up to twice as slow.
-    command.env("MALLOC_TRIM_THRESHOLD_", "1073741824").env("MALLOC_TOP_PAD_", "67108864");
-    let output = command.output().expect("the binary starts");
-    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
-    serde_json::from_slice(&output.stdout).expect("one JSON document")
-}
-
-fn number(report: &Value, pointer: &str) -> f64 {
-    report.pointer(pointer).and_then(Value::as_f64).expect("a number")
+    common::lodscope("bench", input, words)
 }
 
 fn series(report: &Value, key: &str) -> Vec<f64> {
@@ -99,8 +83,7 @@ impl Trial {
 }
 
 fn speedup() {
-    let folder = std::env::var_os("LODSCOPE_MODELS").expect("LODSCOPE_MODELS is set");
-    let scorpion = std::path::Path::new(&folder).join("scans/scorpion.obj");
+    let scorpion = common::real_model("scans/scorpion.obj");
     for (name, input, words) in [
         ("scorpions", Some(scorpion.as_path()), "--scene field --cull-pixels 0"),
         ("forest", None, ""),
@@ -151,9 +134,11 @@ fn simulated() {
 
 fn real() {
     const FRAMES: usize = 75;
+    let scene = std::env::var("LODSCOPE_SCENE").unwrap_or_default();
     for (path, runs) in [("flyover", 1), ("reveal", 10)] {
-        let trial =
-            Trial::new(format!("--scene field --quality fast --path {path} --frames {FRAMES}"));
+        let trial = Trial::new(format!(
+            "--scene field --quality fast {scene} --path {path} --frames {FRAMES}"
+        ));
         let flights: Vec<_> =
             (0..runs).map(|_| ["predictive", "reactive"].map(|policy| trial.fly(policy))).collect();
         println!("{path} on {}, target {:.3} ms", flights[0][0].0["adapter"], trial.target_ms);

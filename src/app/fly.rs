@@ -27,6 +27,8 @@ pub struct Fly {
     pub speed: f32,
     /// How far ahead lies the point that the camera orbits, pans and dollies by.
     pivot_distance: f32,
+    /// In a field, flying stops at the ground, since below it there is nothing to find one's way by.
+    floor: Option<f32>,
     pointer_warp: Option<Pos2>,
 }
 
@@ -37,6 +39,7 @@ impl Fly {
         Self {
             speed: speed * stage.unit,
             pivot_distance: to_center.max(nearest * stage.unit),
+            floor: stage.layout.is_scattered().then_some(stage.ground_height + 0.1 * stage.unit),
             pointer_warp: None,
         }
     }
@@ -106,7 +109,9 @@ impl Fly {
                 * Vec3::new(held(Key::D) - held(Key::A), 0.0, held(Key::S) - held(Key::W));
             let heading = (sideways + Vec3::Y * (held(Key::E) - held(Key::Q))).normalize_or_zero();
             let hurry = if input.modifiers.shift { HURRY } else { 1.0 };
+            let lowest = self.floor.map_or(f32::NEG_INFINITY, |floor| floor.min(camera.position.y));
             camera.position += heading * self.speed * hurry * input.unstable_dt.min(0.25);
+            camera.position.y = camera.position.y.max(lowest);
         });
         *camera != before
     }

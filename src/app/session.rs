@@ -140,6 +140,9 @@ impl Session {
                 self.document.checkpoint(&self.workspace);
             }
         }
+        if self.is_yielding() {
+            return Ok(());
+        }
         if let Err(error) = self.draw() {
             self.messages.complain(error);
             self.flights.stop();
@@ -148,6 +151,12 @@ impl Session {
             }
         }
         Ok(())
+    }
+
+    /// On a software adapter, a measurement would wait behind each of the window's frames. So the
+    /// picture stands still until it is done.
+    pub fn is_yielding(&self) -> bool {
+        self.gpu.is_software() && self.workbench.progress().is_some()
     }
 
     fn adopt(&mut self, content: Content) -> anyhow::Result<()> {

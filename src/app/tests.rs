@@ -6,12 +6,13 @@ use std::time::{Duration, Instant};
 use egui_kittest::Harness;
 use egui_kittest::kittest::Queryable;
 
+use super::files::Departure;
 use super::panels::Panels;
 use super::{Launch, Session};
 use crate::mesh::{Material, Model, shapes};
 use crate::render::Gpu;
 use crate::scene::{PathChoice, Workspace};
-use crate::settings::{Layout, Metric, Operator, Policy, Transition, ViewMode};
+use crate::settings::{Layout, Metric, Operator, Policy, TargetDisplay, Transition, ViewMode};
 
 struct App {
     harness: Harness<'static, Session>,
@@ -210,4 +211,68 @@ fn a_recorded_flight_is_saved_and_flown_under_three_policies() {
     assert_eq!(flown, crate::measure::POLICIES.map(|policy| (policy, 12)));
     assert_eq!(app.session().camera, end);
     assert!(app.shows("Back to live"));
+}
+
+#[test]
+fn each_edit_is_one_step_of_undo() {
+    let mut app = App::with_a_ball();
+    let choices = |app: &mut App| {
+        let settings = &app.session().workspace.settings;
+        (settings.transition.style, settings.select.metric)
+    };
+    ["dither", "size", "Undo"].into_iter().for_each(|label| app.click(label));
+    assert_eq!(choices(&mut app), (Transition::Dither, Metric::Error));
+    ["Undo", "Redo", "Redo"].into_iter().for_each(|label| app.click(label));
+    assert_eq!(choices(&mut app), (Transition::Dither, Metric::Size));
+    ["Undo", "hard", "Redo"].into_iter().for_each(|label| app.click(label));
+    assert_eq!(choices(&mut app), (Transition::Hard, Metric::Error));
+}
+
+#[test]
+fn the_whole_job_tune_save_reopen_and_export() {
+    let mut app = App::with_a_ball();
+    let settings = &mut app.session().workspace.settings;
+    settings.select.target_display =
+        Some(TargetDisplay { size: glam::UVec2::new(240, 135), fov_deg: 60.0 });
+    settings.pops.max_pop = 0.2;
+    ["Tune", "hard", "Auto-tune"].into_iter().for_each(|label| app.click(label));
+    app.until("it is tuned", |app| app.shows("The thresholds are tuned"));
+    let tuned = app.session().switches();
+    assert!(
+        app.shows("Heat map") && app.session().workspace.settings.select.metric == Metric::Size
+    );
+
+    app.click("Loop the worst pop");
+    let distance = app.session().subject().unwrap().1.distance;
+    assert!(tuned.iter().any(|switch| (0.97..1.21).contains(&(distance / switch.distance))));
+    app.until("it crosses the threshold", |app| {
+        app.harness.state().history.iter().any(|stats| stats.selection.switches > 0)
+    });
+    app.session().flights.stop();
+
+    app.session().ask_to(Departure::Quit);
+    app.until("it asks", |app| app.shows("Save the workspace?"));
+    app.click("Keep working");
+    assert!(!app.session().quit);
+    ["Export", "Save workspace"].into_iter().for_each(|label| app.click(label));
+    let (camera, file) = (app.session().camera, app.folder.path().join("ball.toml"));
+
+    app.session().workspace.settings.select.objects.clear();
+    app.session().camera = Default::default();
+    app.session().depart(Departure::Open(vec![file]));
+    app.until("it is open again", |app| app.harness.state().camera == camera);
+    assert_eq!(app.session().switches(), tuned);
+
+    app.click("Export levels");
+    app.until("it is exported", |app| app.shows("Wrote "));
+    let exported =
+        crate::formats::read_model(&app.folder.path().join("ball_lod.glb"), &Default::default())
+            .unwrap();
+    let sizes = tuned.iter().zip(&exported.objects[0].screen_coverage);
+    assert_eq!(
+        sizes.filter(|(switch, size)| (switch.screen_size / **size - 1.0).abs() < 1e-4).count(),
+        tuned.len()
+    );
+    app.session().ask_to(Departure::Quit);
+    assert!(app.session().quit, "nothing is left to ask about");
 }

@@ -129,6 +129,10 @@ impl Window {
             let _ = self.gpu.device.poll(wgpu::PollType::wait_indefinitely());
         }
 
+        if session.is_yielding() {
+            std::thread::sleep(std::time::Duration::from_millis(150));
+        }
+
         let title = session.title();
         if title != self.title {
             self.window.set_title(&title);

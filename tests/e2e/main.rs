@@ -7,3 +7,4 @@ mod headless;
 mod support;
 #[cfg(target_os = "linux")]
 mod window;
+mod workbench;

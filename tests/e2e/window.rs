@@ -12,9 +12,9 @@ use crate::support::{Run, lodscope, real_model};
 
 /// Where these buttons are in a 1280×720 window.
 const POLICIES: [(&str, &str); 3] =
-    [("reactive", "188 181"), ("predictive", "257 181"), ("static", "133 181")];
+    [("reactive", "179 210"), ("predictive", "242 210"), ("static", "130 210")];
 const TRANSITIONS: [(&str, &str); 3] =
-    [("hard", "131 205"), ("dither", "178 205"), ("morph", "232 205")];
+    [("hard", "128 233"), ("dither", "169 233"), ("morph", "262 233")];
 
 struct KilledOnDrop(Child);
 
@@ -88,14 +88,15 @@ impl Desktop {
             .arg(&file)
             .status();
         assert!(status.expect("ImageMagick is installed").success());
-        image::open(file).unwrap().crop_imm(340, 230, 930, 270).to_rgb8()
+        image::open(file).unwrap().crop_imm(345, 230, 925, 220).to_rgb8()
     }
 
-    /// Holds `press` until a tenth of the picture has changed.
-    fn changes_the_picture(&mut self, name: &str, press: &str, release: &str) {
+    /// Does `once`, and then `again` and again until a tenth of the picture has changed.
+    fn changes_the_picture(&mut self, name: &str, once: &str, again: &str) {
         let before = self.screenshot(name);
-        self.xdotool(press);
+        self.xdotool(once);
         self.until(name, |desktop| {
+            desktop.xdotool(again);
             let now = desktop.screenshot(name);
             let changed = before
                 .pixels()
@@ -103,35 +104,37 @@ impl Desktop {
                 .filter(|(a, b)| (0..3).any(|c| a[c].abs_diff(b[c]) > 8));
             changed.count() > before.pixels().len() / 10
         });
-        self.xdotool(release);
     }
 }
 
 fn drive(model: &Path) {
     let name = model.file_stem().unwrap().to_string_lossy();
     let mut desktop = Desktop::open(model);
-    let mut keys = ["w", "a", "s", "d"].into_iter().cycle();
+    let mut keys = ["w", "d", "s", "a"].into_iter().cycle();
     for (policy, button) in POLICIES {
         desktop.xdotool(&format!("mousemove {button} click 1"));
         desktop.until_titled(policy);
         for (transition, button) in TRANSITIONS {
             desktop.xdotool(&format!("mousemove {button} click 1 mousemove 800 400"));
             desktop.until_titled(&format!("{policy}, {transition}"));
-            let key = keys.next().unwrap();
-            desktop.changes_the_picture(
-                &format!("{name}-{policy}-{transition}"),
-                &format!("keydown {key}"),
-                &format!("keyup {key}"),
-            );
+            let step = format!("key {}", keys.next().unwrap());
+            desktop.changes_the_picture(&format!("{name}-{policy}-{transition}"), "sleep 0", &step);
         }
     }
     desktop.xdotool("key 3 t");
     desktop.until_titled("predictive, hard");
     desktop.changes_the_picture(&format!("{name}-levels"), "key l", "sleep 0");
-    let look = "mousedown 3 sleep 1 mousemove_relative 20 0 sleep 1 mousemove_relative 200 0";
-    desktop.changes_the_picture(&format!("{name}-turned"), look, "mouseup 3");
+    desktop.changes_the_picture(
+        &format!("{name}-turned"),
+        "mousedown 3",
+        "mousemove_relative 30 0",
+    );
+    desktop.xdotool("mouseup 3");
 
-    desktop.xdotool("key ctrl+q");
+    // The settings have changed, so it asks first.
+    desktop.until_titled("* ");
+    desktop.changes_the_picture(&format!("{name}-closing"), "key ctrl+q", "sleep 0");
+    desktop.xdotool("key ctrl+d");
     desktop.until("the exit", |desktop| desktop.viewer.0.try_wait().unwrap().is_some());
     assert!(desktop.viewer.0.wait().unwrap().success());
 }

@@ -82,7 +82,7 @@ fn statistics(ui: &mut Ui, selection: &Selection, session: &Session) {
         count(selection.drawn.triangles)
     ));
     ui.label(format!(
-        "{} instances in {} draws",
+        "instances {}, draws {}",
         count(selection.instances().into()),
         selection.draws
     ));

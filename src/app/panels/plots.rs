@@ -129,10 +129,18 @@ impl Chart<'_> {
             .include_x(0.0)
             .include_x(self.frames as f64)
             .include_y(0.0)
+            // A line at zero would otherwise get an axis that runs below it.
+            .include_y(f64::from(
+                self.all
+                    .iter()
+                    .flat_map(|series| &series.frames)
+                    .all(|stats| value(stats).unwrap_or(0.0) == 0.0),
+            ))
             .show_axes([false, true])
             .show_grid([false, true])
             .y_axis_formatter(axis)
-            .y_axis_min_width(28.0)
+            .y_axis_min_width(32.0)
+            .y_grid_spacer(|input| round_marks(input.bounds.1))
             .set_margin_fraction(egui::vec2(0.0, 0.08))
             .allow_drag(false)
             .allow_zoom(false)
@@ -160,6 +168,20 @@ impl Series<'_> {
             .filter_map(|(x, stats)| Some([x as f64, value(stats)?]));
         Line::new(name_of(self.policy), points.collect::<Vec<_>>())
     }
+}
+
+/// Zero, and two to four round numbers up to `top`.
+fn round_marks(top: f64) -> Vec<egui_plot::GridMark> {
+    let decade = 10f64.powf((top / 2.0).log10().floor());
+    let step_size = [5.0, 2.0, 1.0]
+        .into_iter()
+        .map(|digit| digit * decade)
+        .find(|step| 2.0 * step <= top)
+        .unwrap_or(decade);
+    // The larger step size makes egui_plot draw each mark and label at full strength.
+    (0..=(top / step_size).min(9.0) as u32)
+        .map(|index| egui_plot::GridMark { value: f64::from(index) * step_size, step_size: top })
+        .collect()
 }
 
 fn color(policy: Policy) -> Color32 {

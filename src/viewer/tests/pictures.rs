@@ -14,8 +14,8 @@ use crate::mesh::{
 };
 use crate::progress::Progress;
 use crate::render::Gpu;
-use crate::scene::{Camera, Orbit, Workspace};
-use crate::settings::{Layout, Settings, Transition, ViewMode};
+use crate::scene::{Camera, Orbit, Scene, Workspace};
+use crate::settings::{Compare, Layout, SceneSettings, Settings, Transition, ViewMode};
 use crate::viewer::{Machine, Moment, Viewer};
 
 static GPU: LazyLock<Gpu> = LazyLock::new(|| Gpu::headless().unwrap());
@@ -288,4 +288,85 @@ fn frames_are_timed_with_or_without_timestamps() {
         assert!(timed.number == drawn.number && timed.gpu.unwrap().total_ms > 0.0);
         assert_eq!(timed.gpu.unwrap().passes_ms.is_some(), gpu.has_timestamps());
     }
+}
+
+/// A red square at level 0 and a green one at level 1, which overlap by half.
+fn shifting_square() -> Model {
+    let colored = |corner, color| {
+        let mut mesh = square(corner);
+        mesh.vertices.color_sets = vec![vec![color; 4]];
+        mesh
+    };
+    let mut model =
+        Model::from_mesh("pair", colored(Vec3::ZERO, Vec4::X + Vec4::W), vec![Material::default()]);
+    model.objects[0].levels.push(Arc::new(colored(Vec3::new(-0.5, 0.0, 0.1), Vec4::Y + Vec4::W)));
+    model
+}
+
+#[test]
+fn a_blend_never_lets_the_background_through_and_never_jumps() {
+    let mut studio = Studio::flat(shifting_square(), ViewMode::Albedo);
+    studio.settings.transition.style = Transition::Blend;
+    let light = |pixel: &Rgba<u8>| {
+        Vec2::new(pixel[0].into(), pixel[1].into()).map(|code| (code / 255.0).powf(2.2))
+    };
+    let mut last = [Vec2::ZERO, Vec2::X, Vec2::X];
+    for step in 0..=20 {
+        let picture = studio.at_level(step as f32 / 20.0, ViewMode::Albedo);
+        // Only the coarse level, both, and only the fine one.
+        let now = [112, 144, 176].map(|x| light(picture.get_pixel(x, 96)));
+        assert!((now[1].element_sum() - 1.0).abs() < 0.03, "{now:?} at step {step}");
+        assert!(
+            now.iter().zip(last).all(|(now, last)| now.abs_diff_eq(last, 0.12)),
+            "{last:?} to {now:?}"
+        );
+        last = now;
+    }
+    assert_eq!(last, [Vec2::Y, Vec2::Y, Vec2::ZERO]);
+}
+
+#[test]
+fn a_comparison_sets_the_frame_against_level_0() {
+    let mut studio = Studio::flat(shifting_square(), ViewMode::Albedo);
+    let [fine, coarse] = [0.0, 1.0].map(|level| studio.at_level(level, ViewMode::Albedo));
+    (studio.settings.view.compare, studio.settings.view.wipe) = (Compare::Wipe, 0.5625);
+    let expected =
+        RgbaImage::from_fn(256, 256, |x, y| *if x < 144 { &fine } else { &coarse }.get_pixel(x, y));
+    assert_eq!(differing(&studio.shoot(), &expected), 0);
+
+    studio.settings.view.compare = Compare::Difference;
+    let bright = |picture: RgbaImage| picture.pixels().filter(|pixel| pixel[0] > 128).count();
+    assert_eq!(
+        [0.0, 1.0].map(|level| bright(studio.at_level(level, ViewMode::Albedo))),
+        [0, 96 * 64]
+    );
+}
+
+#[test]
+fn a_lineup_shows_each_level_once_and_each_can_be_picked() {
+    let mut studio = Studio::new(
+        Model::from_mesh("ball", shapes::icosphere(3), vec![Material::default()]),
+        &GPU,
+    );
+    let library = Arc::clone(&studio.viewer.content().library);
+    let layout = SceneSettings { layout: Layout::Lineup, ..SceneSettings::default() };
+    studio.viewer.set_scene(Scene::generate(&library.prototypes, &layout).unwrap());
+    studio.moment.camera =
+        Camera::start(&studio.viewer.scene().stage, Orbit::default(), &studio.settings.view);
+    studio.shoot();
+    let (eye, view) = (
+        studio.moment.camera.position,
+        studio.viewer.lod_view(&studio.moment.camera, &studio.settings),
+    );
+    for level in 0..library.most_levels() {
+        let picked = studio
+            .viewer
+            .pick((eye, (studio.viewer.scene().instances[level].center - eye).normalize()))
+            .unwrap();
+        assert_eq!(
+            (picked, studio.viewer.inspect(picked, &view).unwrap().position),
+            (level, Some(level as f32))
+        );
+    }
+    assert_eq!(studio.viewer.pick((eye, Vec3::Y)), None);
 }

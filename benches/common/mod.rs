@@ -1,0 +1,35 @@
+//! What the benchmarks that drive the binary share.
+
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use serde_json::Value;
+
+/// Runs those named on the command line, or else all.
+pub fn run_sections(sections: &[(&str, fn())]) {
+    let asked: Vec<_> = std::env::args().skip(1).filter(|word| !word.starts_with('-')).collect();
+    for (name, run) in sections {
+        if asked.is_empty() || asked.iter().any(|word| word == name) {
+            println!("\n## {name}");
+            run();
+        }
+    }
+}
+
+pub fn lodscope(subcommand: &str, input: Option<&Path>, words: &str) -> Value {
+    let mut command = Command::new(env!("CARGO_BIN_EXE_lodscope"));
+    command.args([subcommand, "--json"]).args(input).args(words.split_whitespace());
+    // Without these, page faults make a software adapter's frames up to twice as slow.
+    command.env("MALLOC_TRIM_THRESHOLD_", "1073741824").env("MALLOC_TOP_PAD_", "67108864");
+    let output = command.output().expect("the binary starts");
+    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+    serde_json::from_slice(&output.stdout).expect("one JSON document")
+}
+
+pub fn number(report: &Value, pointer: &str) -> f64 {
+    report.pointer(pointer).and_then(Value::as_f64).expect("a number")
+}
+
+pub fn real_model(path: &str) -> PathBuf {
+    PathBuf::from(std::env::var_os("LODSCOPE_MODELS").expect("LODSCOPE_MODELS is set")).join(path)
+}

@@ -1,0 +1,114 @@
+//! The pop meter on real models, and the tuner against the customary ladder.
+//!
+//! `cargo bench --bench tuning -- [pops] [ladder]`, with `LODSCOPE_MODELS` naming their folder.
+
+mod common;
+
+use std::path::{Path, PathBuf};
+use std::time::Instant;
+
+use common::{lodscope, number};
+use serde_json::Value;
+
+const MODELS: [&str; 7] = [
+    "scans/boat.obj",
+    "scans/cycloidal.ply",
+    "scans/hammer.obj",
+    "scans/pizza.obj",
+    "scans/plane_holes.obj",
+    "scans/scorpion.obj",
+    "assets/flight_helmet/FlightHelmet.gltf",
+];
+const LADDER: [f64; 3] = [0.5, 0.25, 0.125];
+const BUDGET: f64 = 0.15;
+
+fn main() {
+    common::run_sections(&[("pops", pops), ("ladder", ladder)]);
+}
+
+fn models() -> impl Iterator<Item = (&'static str, PathBuf)> {
+    MODELS.into_iter().map(|name| (name, common::real_model(name)))
+}
+
+fn switches(report: &Value) -> impl Iterator<Item = &Value> {
+    report["switches"].as_array().expect("switches").iter()
+}
+
+fn worst_hard(report: &Value) -> f64 {
+    switches(report).map(|switch| number(switch, "/pop/hard")).fold(0.0, f64::max)
+}
+
+fn pops() {
+    for (name, model) in models() {
+        let start = Instant::now();
+        let report = lodscope("pops", Some(&model), "");
+        let worst_share = |large: bool| {
+            let alike =
+                switches(&report).filter(|switch| (number(switch, "/size_px") >= 100.0) == large);
+            alike
+                .map(|switch| number(switch, "/pop/morph") / number(switch, "/pop/hard"))
+                .fold(0.0, f64::max)
+        };
+        println!(
+            "{name}: morph / hard at most {:.3} from 100 px up, and {:.3} below; {:.1} s on {}",
+            worst_share(true),
+            worst_share(false),
+            start.elapsed().as_secs_f64(),
+            report["adapter"]
+        );
+    }
+}
+
+/// Hard switches between four levels, tuned and by the ladder, at the same worst pop.
+fn ladder() {
+    let folder = tempfile::tempdir().expect("a folder");
+    let workspace = folder.path().join("tuned.toml");
+    let along_a_dolly = |input: &Path, words: &str| {
+        number(
+            &lodscope(
+                "bench",
+                Some(input),
+                &format!("--clock simulated --path dolly --frames 600 {words}"),
+            ),
+            "/triangles/mean",
+        )
+    };
+    let mut log_shares = Vec::new();
+    for (name, model) in models() {
+        let common = "--levels 4 --transition hard";
+        lodscope(
+            "tune",
+            Some(&model),
+            &format!("{common} --max-pop {BUDGET} -o {}", workspace.display()),
+        );
+        let worst = worst_hard(&lodscope("pops", Some(&workspace), ""));
+
+        let scaled = |scale: f64| {
+            format!(
+                "{common} --screen-sizes {}",
+                LADDER.map(|size| (size * scale).to_string()).join(",")
+            )
+        };
+        let (mut fits, mut fails) = (1.0 / 32.0, 4.0);
+        for _ in 0..7 {
+            let scale = f64::sqrt(fits * fails);
+            *(if worst_hard(&lodscope("pops", Some(&model), &scaled(scale))) <= worst {
+                &mut fits
+            } else {
+                &mut fails
+            }) = scale;
+        }
+        let (tuned, customary) =
+            (along_a_dolly(&workspace, ""), along_a_dolly(&model, &scaled(fits)));
+        log_shares.push((tuned / customary).ln());
+        println!(
+            "{name}: from other directions {:.2} times the budget; {tuned:.0} triangles against {customary:.0} for the ladder × {fits:.2} ({:.0}% fewer)",
+            worst / BUDGET,
+            100.0 * (1.0 - tuned / customary)
+        );
+    }
+    println!(
+        "geometric mean: {:.0}% fewer",
+        100.0 * (1.0 - (log_shares.iter().sum::<f64>() / log_shares.len() as f64).exp())
+    );
+}

@@ -1,0 +1,188 @@
+//! `calc`, `pops` and `tune`, and workspaces as inputs.
+
+use serde_json::Value;
+
+use crate::headless::{Desk, number};
+use crate::support::{Run, lodscope, real_model};
+
+const SMALL: &str = "--size 480x270 --levels 3 --quality fast";
+
+fn scores(report: &Value, style: &str) -> Vec<f64> {
+    report["switches"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(|switch| number(&switch["pop"][style]))
+        .collect()
+}
+
+fn distances(switches: &Value) -> Vec<f64> {
+    switches.as_array().unwrap().iter().map(|switch| number(&switch["distance"])).collect()
+}
+
+fn assert_a_morph_hides_the_pop(report: &Value) {
+    for switch in report["switches"].as_array().unwrap() {
+        let [hard, morph] = ["hard", "morph"].map(|style| number(&switch["pop"][style]));
+        assert!(
+            morph < hard / if number(&switch["size_px"]) >= 100.0 { 5.0 } else { 1.0 },
+            "{switch}"
+        );
+    }
+}
+
+#[test]
+fn calc_gives_the_worked_distances_and_their_inverse() {
+    let calc = |given: String| {
+        lodscope().words("calc --object-size 8 --resolution 1920 --hfov 65").words(&given).json()
+    };
+    for (pixels, distance) in [(2, 6028.0), (192, 63.0), (50, 241.0), (5, 2411.0)] {
+        let report = calc(format!("--pixels {pixels}"));
+        assert_eq!(number(&report["distance"]).round(), distance);
+        assert!((number(&report["smallest_detail"]) * f64::from(pixels) - 8.0).abs() < 1e-9);
+        assert!(
+            (number(&calc(format!("--distance {}", report["distance"]))["pixels"])
+                - f64::from(pixels))
+            .abs()
+                < 1e-9
+        );
+    }
+    assert!(
+        lodscope()
+            .words("calc --object-size 8 --resolution 1920 --hfov 180 --pixels 2")
+            .refusal(2)
+            .contains("to 179")
+    );
+}
+
+#[test]
+fn identical_levels_score_nothing() {
+    let desk = Desk::new();
+    std::fs::copy(desk.path("ring.obj"), desk.path("twin.obj")).unwrap();
+    let report = desk
+        .run("pops ring.obj --size 480x270 --levels 2 --replace-level 1=twin.obj --distances 5")
+        .json();
+    for style in ["hard", "dither", "blend", "morph"] {
+        assert_eq!(scores(&report, style), [0.0], "{style}");
+    }
+}
+
+#[test]
+fn every_transition_softens_a_pop_and_the_budget_sets_the_status() {
+    let desk = Desk::new();
+    let pops = |more: &str| desk.run(&format!("pops ring.obj {SMALL} --distances 4,8 {more}"));
+    let report = pops("--max-pop 1").json();
+    assert_eq!(distances(&report["switches"]), [4.0, 8.0]);
+    assert_a_morph_hides_the_pop(&report);
+    let hard = scores(&report, "hard");
+    for style in ["dither", "blend"] {
+        assert!(
+            scores(&report, style)
+                .iter()
+                .zip(&hard)
+                .all(|(soft, hard)| (0.001..hard / 2.0).contains(soft)),
+            "{report}"
+        );
+    }
+    assert!(
+        pops(&format!("--transition hard --max-pop {}", hard[1] * 0.9))
+            .refusal(3)
+            .contains("worst hard pop")
+    );
+}
+
+#[test]
+#[ignore = "needs LODSCOPE_MODELS"]
+fn a_morph_hides_the_pops_of_a_scan() {
+    assert_a_morph_hides_the_pop(
+        &lodscope().words("pops --size 640x360").arg(real_model("scans/plane_holes.obj")).json(),
+    );
+}
+
+#[test]
+fn a_tuned_workspace_keeps_its_budget_and_carries_its_thresholds_everywhere() {
+    let desk = Desk::new();
+    std::fs::create_dir(desk.path("work")).unwrap();
+    let tuned = desk
+        .run(&format!("tune ring.obj {SMALL} --transition hard --max-pop 0.1 -o work/ring.toml"))
+        .json();
+    assert!(scores(&tuned, "hard").iter().all(|score| (0.07..=0.1).contains(score)), "{tuned}");
+    let tuned = distances(&tuned["switches"]);
+    let agree = |others: &[f64]| {
+        others.len() == 2 && tuned.iter().zip(others).all(|(a, b)| (a / b - 1.0).abs() < 1e-4)
+    };
+
+    let checked = desk.run("pops work/ring.toml --max-pop 0.12").json();
+    assert!(agree(&distances(&checked["switches"])));
+    assert!(agree(
+        &distances(&desk.run("bake work/ring.toml -o ring.glb").json()["objects"][0]["levels"])
+            [1..]
+    ));
+    let level_from = |distance: f64, more: &str| {
+        let drawn = desk
+            .run(&format!("render work/ring.toml -o a.png --distance {distance} {more}"))
+            .json();
+        drawn["instances_per_level"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .position(|count| count == 1)
+            .unwrap()
+    };
+    // The target display decides, whatever the picture's own size and lens; a flag outranks the file.
+    assert_eq!(
+        [0.99, 1.01].map(|side| level_from(side * tuned[1], "--size 64x900 --fov 10")),
+        [1, 2]
+    );
+    assert_eq!(level_from(1.01 * tuned[1], "--tau 0.01"), 0);
+    assert!(
+        desk.run("tune work/ring.toml --max-pop 0.2 -o work/ring.toml")
+            .refusal(1)
+            .contains("ring.toml")
+    );
+}
+
+#[test]
+fn tune_points_out_a_level_that_saves_too_little() {
+    let tuned = Desk::new().run("tune ring.obj --size 320x180 --quality fast --ratios 0.25,0.245 --transition hard --max-pop 0.1 -o a.toml").json();
+    assert!(
+        tuned["weak_levels"].as_array().unwrap().iter().map(|weak| &weak["level"]).eq([2]),
+        "{tuned}"
+    );
+}
+
+#[test]
+fn pops_goes_through_a_folder_past_a_bad_file_and_keeps_names_as_text() {
+    let desk = Desk::new();
+    let ring = std::fs::read_to_string(desk.path("ring.obj")).unwrap();
+    let hostile = "<script>alert('x')</script><!-- body -->";
+    std::fs::write(
+        desk.path("ring.obj"),
+        format!("o {hostile}_LOD0\n{ring}o {hostile}_LOD1\nf 1 2000 4000\n"),
+    )
+    .unwrap();
+    std::fs::write(desk.path("broken.glb"), "glTF").unwrap();
+    let message = desk.run("pops . --size 160x90 --report pops.html").refusal(1);
+    assert!(message.contains("broken.glb"), "{message}");
+    let page = std::fs::read_to_string(desk.path("pops.html")).unwrap();
+    assert!(
+        page.contains("&lt;script&gt;")
+            && !page.contains("<script")
+            && page.matches("src=\"data:image/png").count() == 6
+    );
+    assert_eq!(page.matches("src=").count(), 6, "it needs no other file");
+}
+
+#[test]
+fn a_mistake_in_a_workspace_is_named_with_its_line() {
+    let desk = Desk::new();
+    std::fs::write(
+        desk.path("a.toml"),
+        "workspace_version = 1\ninputs = ['ring.obj']\n\n[select]\nhysteresis = 4\n",
+    )
+    .unwrap();
+    let message = desk.run("render a.toml -o a.png").refusal(1);
+    assert!(
+        message.contains("a.toml: line 5: hysteresis must be a number from 0 to 0.9"),
+        "{message}"
+    );
+}
