@@ -3,9 +3,9 @@
 use rayon::prelude::*;
 
 use super::authored::{authored_chain, with_replacements};
-use super::descent::{Descent, Target};
+use super::descent::{Descent, Step, Target};
 use super::poses::Poses;
-use super::{Chain, Level, morph, rules, unique_triangles};
+use super::{Chain, Level, Stop, morph, rules, unique_triangles};
 use crate::mesh::Model;
 use crate::progress::{Cancelled, Progress};
 use crate::settings::{ChainSettings, MAX_LEVELS};
@@ -86,9 +86,14 @@ fn generated_chain(
         progress = progress.stage(1.0 - share);
 
         let previous = &mut chain.levels[number - 1];
-        let is_smaller = |count| (1..previous.mesh.triangles.len()).contains(&count);
         let stopped_by = step.as_ref().map(|step| step.stopped_by);
-        let Some(step) = step.filter(|step| is_smaller(step.reduction.mesh.triangles.len())) else {
+        let before = previous.mesh.triangles.len();
+        // A reduction that is stuck may still shed a few triangles, which are not worth a level.
+        let too_many =
+            if stopped_by.is_some_and(Stop::is_target_met) { before } else { before - before / 10 };
+        let is_worthwhile =
+            |step: &Step| (1..too_many).contains(&step.reduction.mesh.triangles.len());
+        let Some(step) = step.filter(is_worthwhile) else {
             match stopped_by.filter(|stop| !stop.is_target_met()) {
                 Some(stop) => {
                     if number == 1 || settings.levels.is_some() {

@@ -1,6 +1,5 @@
 //! One simplified copy of a whole model.
 
-use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use super::build::on_threads;
@@ -124,13 +123,17 @@ impl Simplified {
         self.simplifying += start.elapsed() - descent.time_measuring();
         self.evaluations += descent.simplifier.evaluations();
 
-        let reduced: Arc<_> = step.reduction.mesh;
+        // Triangles that are all points and lines leave nothing, and stay as they were.
+        let (reduced, error) = match step.reduction.mesh.triangles.is_empty() {
+            true => (mesh.clone(), 0.0),
+            false => (step.reduction.mesh, step.error * scale),
+        };
         let lost = rules::vanished_materials(model, mesh, &reduced, |_| false);
         self.warnings
             .extend(lost.iter().map(|material| format!("{:?} loses {material}", object.name)));
         self.triangles += reduced.triangles.len();
-        if step.error * scale > self.error {
-            (self.error, self.error_kind) = (step.error * scale, step.error_kind);
+        if error > self.error {
+            (self.error, self.error_kind) = (error, step.error_kind);
         }
         if !step.stopped_by.is_target_met() {
             self.stopped_by = step.stopped_by;

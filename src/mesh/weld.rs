@@ -143,6 +143,12 @@ impl Fans {
         &self.triangles[start as usize..end as usize]
     }
 
+    /// The ends of an edge, the one with fewer triangles first. The other may have thousands.
+    #[inline]
+    pub fn smaller_first(&self, [a, b]: [u32; 2]) -> [u32; 2] {
+        if self.around(a).len() <= self.around(b).len() { [a, b] } else { [b, a] }
+    }
+
     #[inline]
     pub fn set(&mut self, vertex: u32, fan: impl Iterator<Item = u32>) {
         let start = self.triangles.len() as u32;

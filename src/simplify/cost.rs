@@ -95,7 +95,7 @@ impl Collapser<'_> {
     fn appearance_of(&self, group: &[u32], origin: Vec3A) -> Quadric {
         let mut sum = self.sum_about(&self.appearance, group, origin);
         for &edge in group.array_windows::<2>().filter(|_| !self.fields.is_empty()) {
-            let mut last = None;
+            let (mut last, edge) = (None, self.fans.smaller_first(edge));
             for (triangle, points) in self.fan(edge[0]).filter(|(_, t)| t.contains(&edge[1])) {
                 let wedges = self.surface.corners[triangle as usize];
                 let pair = [wedges[corner_of(points, edge[0])], wedges[corner_of(points, edge[1])]];

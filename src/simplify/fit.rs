@@ -14,13 +14,18 @@ use super::surface::Surface;
 use super::ties::{Sheet, Tie, Ties};
 use crate::progress::{Cancelled, Progress};
 
-const ROUNDS: usize = 8;
+const ROUNDS: usize = 10;
+/// The rounds before which peaks are sought. Once is too few, since lowering some raises others.
+const PEAK_ROUNDS: [usize; 2] = [3, 6];
 const SWEEPS_PER_ROUND: usize = 3;
 /// A tie longer than this many mean lengths may be a stuck walk, so a search checks it.
 const DOUBT: f32 = 3.0;
 /// A point moves at most this share of its longest tie in a round. Ties do not resist sliding,
 /// so with more, points slide off ridges and the maximum error rises.
 const REACH: f32 = 0.5;
+/// What is left of that after each round from the first search for peaks on. Late long moves
+/// would make new peaks that nothing sees.
+const COOLING: f32 = 0.85;
 /// A share of a point's stiffness that holds it back in every direction.
 const DAMPING: f32 = 0.02;
 /// The sweeps' steps are too cautious by a factor of one to four, so they are lengthened.
@@ -43,6 +48,10 @@ pub fn fit(
 
     let (mut least, mut best) = (f32::INFINITY, start.positions.clone());
     for round in 0..=ROUNDS {
+        if PEAK_ROUNDS.contains(&round) {
+            ties.add_peaks(source, reference, &level, progress)?;
+            least = f32::INFINITY;
+        }
         ties.renew(source, reference, &level, ties.mean_length() * DOUBT, progress)?;
         let longest = ties.all.iter().map(|tie| tie.length).fold(1e-12, f32::max);
         if longest * ties.mean_length() < least {
@@ -53,7 +62,8 @@ pub fn fit(
             boost_longest(&mut ties.all, longest, surface.triangles.len());
             let before = surface.positions.clone();
             relax(surface, &ties.all, &start);
-            rein_in(surface, &ties.all, &before);
+            let reach = REACH * COOLING.powi(round.saturating_sub(PEAK_ROUNDS[0]) as i32);
+            rein_in(surface, &ties.all, &before, reach);
             undo_flips(surface, &start.normals, &before);
             level.follow(surface);
             progress.advance(1.0 / ROUNDS as f32)?;
@@ -131,7 +141,7 @@ fn relax(surface: &mut Surface, ties: &[Tie], start: &Start) {
     }
 }
 
-fn rein_in(surface: &mut Surface, ties: &[Tie], before: &[Vec3A]) {
+fn rein_in(surface: &mut Surface, ties: &[Tie], before: &[Vec3A], share: f32) {
     let mut longest = vec![0f32; before.len()];
     for tie in ties {
         let length = tie.length / tie.importance;
@@ -141,7 +151,7 @@ fn rein_in(surface: &mut Surface, ties: &[Tie], before: &[Vec3A]) {
     }
     for ((position, &before), longest) in surface.positions.iter_mut().zip(before).zip(longest) {
         // What fits to within rounding stays exactly where it is.
-        let reach = if longest > 1e-6 { longest * REACH } else { 0.0 };
+        let reach = if longest > 1e-6 { longest * share } else { 0.0 };
         *position = before + (*position - before).clamp_length_max(reach);
     }
 }

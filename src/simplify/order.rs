@@ -13,6 +13,8 @@ use super::surface::{DEAD, PARALLEL_POINTS};
 use crate::progress::{Cancelled, Progress};
 use crate::settings::{Order, Quality};
 
+/// Pricing every spoke of a disc's hub, each time that one changes, would take quadratic time.
+const MAX_CHOICES: usize = 64;
 /// Collapses between two looks at whether the job was cancelled.
 const COLLAPSES_PER_CHECK: usize = 4096;
 
@@ -66,7 +68,7 @@ impl<'a, 'b> Driver<'a, 'b> {
         // The share of the offers that one pass may take. With more, dear steps go before the
         // cheap ones that this pass uncovers.
         let usual_share = match self.mesh.source.settings.quality {
-            Quality::Fast => 0.45,
+            Quality::Fast => 0.55,
             Quality::Best => 0.3,
         };
         let mut boost = 1.0;
@@ -253,6 +255,7 @@ fn price(
 ) -> u64 {
     let Scratch { choices, star } = scratch;
     steps.list_choices(mesh, point, choices);
+    choices.truncate(MAX_CHOICES);
     let mut best = rank(f32::INFINITY, 0);
     for &choice in &*choices {
         let cost = if offer.is_wary {

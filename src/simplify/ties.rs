@@ -7,7 +7,7 @@ use super::Source;
 use super::lineage::Lineage;
 use super::surface::Surface;
 use super::walk::{Foothold, Walker};
-use crate::mesh::distance::SurfaceIndex;
+use crate::mesh::distance::{SurfaceIndex, far_points};
 use crate::mesh::weld::{Fans, look_up};
 use crate::progress::{Cancelled, Progress};
 
@@ -185,6 +185,41 @@ impl Ties {
             });
             self.on_source = self.all.len() - on_level;
         }
+    }
+
+    /// Adds ties at the peaks of the distance that lie between the samples, as where an edge
+    /// bridges a crevice. Without them the fit lowers all but the true maximum.
+    pub fn add_peaks(
+        &mut self,
+        source: &Source,
+        reference: &Sheet,
+        level: &Sheet,
+        progress: &Progress,
+    ) -> Result<(), Cancelled> {
+        let longest = self.all.iter().map(|tie| tie.length / tie.importance).fold(1e-5, f32::max);
+        for (is_on_source, from, to) in [(false, level, reference), (true, reference, level)] {
+            let peaks = far_points(&from.index, &to.index, longest * 0.8, progress)?;
+            let ties = peaks.into_iter().filter_map(|peak| {
+                let (own, other) = (from.origins[peak.triangle], to.origins[peak.closest_triangle]);
+                let [triangle, source_triangle] = match is_on_source {
+                    true => [peak.closest_triangle as u32, peak.triangle as u32],
+                    false => [peak.triangle as u32, peak.closest_triangle as u32],
+                };
+                let place = level.walker.walk(&level.positions, triangle, peak.position);
+                (source.piece_of(own) == source.piece_of(other)).then(|| Tie {
+                    goal: peak.position.into(),
+                    barycentrics: place.barycentrics.into(),
+                    triangle: place.triangle,
+                    source_triangle,
+                    importance: source.weight(own).sqrt(),
+                    ..Tie::default()
+                })
+            });
+            let before = self.all.len();
+            self.all.splice(self.on_source..self.on_source, ties);
+            self.on_source += if is_on_source { self.all.len() - before } else { 0 };
+        }
+        Ok(())
     }
 
     pub fn mean_length(&self) -> f32 {

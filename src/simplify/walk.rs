@@ -39,7 +39,7 @@ impl Walker {
             let heaviest = best.barycentrics.max_position();
             let mut others = [1, 2].into_iter().map(|turn| (heaviest + turn) % 3);
             let other = others.find(|&corner| best.barycentrics[corner] > 0.0).unwrap_or(heaviest);
-            let pivot = [corners[heaviest], corners[other]];
+            let pivot = self.fans.smaller_first([corners[heaviest], corners[other]]);
             if last_pivot.replace(pivot) == Some(pivot) {
                 break;
             }

@@ -95,6 +95,24 @@ fn mistakes_are_refused_by_name() {
 }
 
 #[test]
+fn the_library_loads_simplifies_chains_and_saves() -> Result<(), lodscope::Error> {
+    use lodscope::{Model, Options, Target};
+    let folder = hills();
+    let model = Model::load(folder.path().join("hills.obj"))?;
+    let small = model.simplify(Target::Triangles(200), &Options::default())?;
+    let distances = small.model.meshes()[0].distances(model.meshes()[0].positions());
+    assert!(distances.iter().all(|&distance| distance <= small.error));
+    small.model.save(folder.path().join("small.glb"))?;
+    assert!(Model::load(folder.path().join("small.glb"))?.meshes()[0].triangles().len() <= 200);
+
+    assert_eq!(model.build_chains(&Options::from_toml("levels = 3")?)[0].levels().len(), 3);
+    assert!(Options::from_toml("levels = 0").is_err());
+    assert!(model.simplify(Target::Ratio(f32::NAN), &Options::default()).is_err());
+    assert!(Model::from_triangles(&[[0.0; 3]], &[[0, 0, 1]]).is_err());
+    Ok(())
+}
+
+#[test]
 #[ignore = "needs LODSCOPE_MODELS"]
 fn game_assets_reach_a_quarter_and_six_percent() {
     let folder = TempDir::new().unwrap();

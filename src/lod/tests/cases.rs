@@ -320,3 +320,15 @@ fn vertices_are_classed_and_their_deviations_reach_the_error() {
     let worst = vertex_deviations(source, &level.mesh).into_iter().fold(0.0, f32::max);
     assert!((level.error * 0.7..=level.error).contains(&worst));
 }
+
+#[test]
+fn a_cone_of_two_huge_fans_reduces() {
+    const SPOKES: u32 = 4000;
+    let rim =
+        (0..SPOKES).map(|i| Vec2::from_angle(i as f32 / SPOKES as f32 * std::f32::consts::TAU));
+    let positions = [Vec3::Z, Vec3::ZERO].into_iter().chain(rim.map(|p| p.extend(0.0))).collect();
+    let ends = (0..SPOKES).map(|i| (2 + i, 2 + (i + 1) % SPOKES));
+    let triangles = ends.flat_map(|(a, b)| [[0, a, b], [1, b, a]]).collect();
+    let cone = Mesh::new(Vertices::from_positions(positions), triangles);
+    assert!(reduced(&cone, 0.01, "").iter().all(|level| open_edges(level).is_empty()));
+}

@@ -8,7 +8,7 @@ use glam::Vec3;
 use rayon::prelude::*;
 
 use super::SurfaceIndex;
-use super::lanes::Lanes;
+use super::piece::Piece;
 use crate::progress::{Cancelled, Progress};
 
 /// How far the bound may lie above the true distance. Work grows as this nears 1.
@@ -22,8 +22,7 @@ const BATCH: usize = 128;
 const BATCHES_PER_WAVE: usize = 32;
 const MAX_WAVES: usize = 32;
 /// A piece that has been cut this often is accepted with the bound that it has.
-const MAX_CUTS: u32 = 96;
-const MAX_CORNERS: usize = 8;
+const MAX_CUTS: u32 = 256;
 
 /// An upper bound on the two-sided Hausdorff distance, or `at_least` if that is greater. It is
 /// within 2% of the true distance, and infinite if only one of the surfaces is empty.
@@ -50,7 +49,7 @@ pub fn hausdorff_bound(
             let batch = |batch: usize| {
                 let slots = batch * BATCH..from.slots().min((batch + 1) * BATCH);
                 progress.advance(slots.len() as f32 / (a.slots() + b.slots()) as f32)?;
-                let mut search = Search { to, known, bound: 0.0, near: 0, pieces: Vec::new() };
+                let mut search = Search::new(to, known);
                 slots.for_each(|slot| search.bound_triangle(from.corners(slot)));
                 Ok(search.bound)
             };
@@ -61,10 +60,44 @@ pub fn hausdorff_bound(
     Ok(at_least.max(bound + margin))
 }
 
+/// A point of one surface that is far from another.
+pub struct FarPoint {
+    pub position: Vec3,
+    /// The triangle that it is on, and the closest of the other surface.
+    pub triangle: usize,
+    pub closest_triangle: usize,
+}
+
+/// The farthest point of each triangle of `from` that has one farther than `beyond` from `to`.
+pub fn far_points(
+    from: &SurfaceIndex,
+    to: &SurfaceIndex,
+    beyond: f32,
+    progress: &Progress,
+) -> Result<Vec<FarPoint>, Cancelled> {
+    let batch = |batch: usize| {
+        let mut search = Search::new(to, beyond);
+        let far_point = |slot| {
+            search.known = beyond;
+            search.bound_triangle(from.corners(slot));
+            let (position, near) = search.witness.take()?;
+            Some(FarPoint {
+                position,
+                triangle: from.triangle(slot),
+                closest_triangle: to.triangle(near),
+            })
+        };
+        let slots = batch * BATCH..from.slots().min((batch + 1) * BATCH);
+        progress.advance(0.0).map(|()| slots.filter_map(far_point).collect::<Vec<_>>())
+    };
+    let batches = (0..from.slots().div_ceil(BATCH)).into_par_iter().map(batch);
+    Ok(batches.collect::<Result<Vec<_>, _>>()?.into_iter().flatten().collect())
+}
+
 /// A quick lower bound, which spares every batch from starting at zero.
 fn sampled_distance(from: &SurfaceIndex, to: &SurfaceIndex) -> f32 {
     let step = from.slots().div_ceil(1024).max(from.slots().min(32) / 2);
-    let distance = |slot| to.nearest_slot(from.corners(slot)[0], 0).1.sqrt();
+    let distance = |slot| to.near_slot(from.corners(slot)[0], 0, 0.0).1.sqrt();
     let slots = (0..from.slots()).into_par_iter().step_by(step).with_min_len(256);
     slots.map(distance).reduce(|| 0.0, f32::max)
 }
@@ -77,41 +110,61 @@ struct Search<'a> {
     bound: f32,
     /// The slot that was nearest last, and probably is again.
     near: usize,
+    /// The point that last raised `known`, and the slot nearest to it.
+    witness: Option<(Vec3, usize)>,
     pieces: Vec<Piece>,
 }
 
-impl Search<'_> {
+impl<'a> Search<'a> {
+    fn new(to: &'a SurfaceIndex, known: f32) -> Self {
+        Self { to, known, bound: 0.0, near: 0, witness: None, pieces: Vec::new() }
+    }
+
     fn bound_triangle(&mut self, corners: [Vec3; 3]) {
-        let whole = Piece::of(&corners, 0);
+        let whole = Piece::of(corners);
         if self.accept(whole.farthest_from(self.to.corners(self.near)).1) {
             return;
         }
         self.pieces.push(whole);
         while let Some(piece) = self.pieces.pop() {
-            let center = piece.center();
-            let at_center = self.probe(center);
-            let triangle = self.to.corners(self.near);
-            let (far_corner, at_corner) = piece.farthest_from(triangle);
-            let bound = at_corner.min(at_center + piece.radius(center));
-            if self.accept(bound) {
-                continue;
-            }
-            if piece.cuts == MAX_CUTS {
-                self.bound = self.bound.max(bound);
-                continue;
-            }
-            // The farthest point is often a corner, which centres only ever creep towards.
-            if at_center > self.known * 0.7 {
-                self.probe(far_corner);
-            }
-            self.pieces.extend(piece.split(triangle, self.known));
+            self.bound_piece(piece);
         }
     }
 
-    fn probe(&mut self, point: Vec3) -> f32 {
-        let (slot, squared) = self.to.nearest_slot(point, self.near);
+    /// Accepts a piece, or leaves smaller ones in its place.
+    fn bound_piece(&mut self, mut piece: Piece) {
+        let (center, radius) = piece.circle();
+        let at_center = self.probe(center, (self.known - radius).max(self.known / 2.0));
+        if self.accept(at_center + radius) {
+            return;
+        }
+        let triangle = self.to.corners(self.near);
+        let (far_corner, at_corner) = piece.farthest_from(triangle);
+        if self.accept(at_corner) {
+            return;
+        }
+        if piece.cuts >= MAX_CUTS {
+            self.bound = self.bound.max(at_corner.min(at_center + radius));
+            return;
+        }
+        // The farthest point is often a corner, which centres only ever creep towards.
+        if at_center > self.known * 0.7 {
+            self.probe(far_corner, self.known);
+        }
+        if !piece.trim_to(triangle, self.known / 3.0, &mut self.pieces) {
+            self.pieces.extend(piece.halves());
+        } else if !self.accept(piece.farthest_from(triangle).1) {
+            self.pieces.push(piece);
+        }
+    }
+
+    /// The distance to the other surface; below `enough`, only a bound on it.
+    fn probe(&mut self, point: Vec3, enough: f32) -> f32 {
+        let (slot, squared) = self.to.near_slot(point, self.near, enough);
         self.near = slot;
-        self.known = self.known.max(squared.sqrt());
+        if squared.sqrt() > self.known {
+            (self.known, self.witness) = (squared.sqrt(), Some((point, slot)));
+        }
         squared.sqrt()
     }
 
@@ -121,103 +174,6 @@ impl Search<'_> {
             self.bound = self.bound.max(bound);
         }
         is_tight
-    }
-}
-
-/// A convex polygon within a triangle. Spare corners repeat the first.
-#[derive(Clone, Copy)]
-struct Piece {
-    corners: [Vec3; MAX_CORNERS],
-    len: usize,
-    cuts: u32,
-}
-
-impl Piece {
-    fn of(corners: &[Vec3], cuts: u32) -> Self {
-        let mut piece = Self { corners: [corners[0]; MAX_CORNERS], len: corners.len(), cuts };
-        piece.corners[..corners.len()].copy_from_slice(corners);
-        piece
-    }
-
-    fn corners(&self) -> &[Vec3] {
-        &self.corners[..self.len]
-    }
-
-    fn center(&self) -> Vec3 {
-        let first = self.corners[0];
-        first + self.corners().iter().map(|&corner| corner - first).sum::<Vec3>() / self.len as f32
-    }
-
-    fn radius(&self, center: Vec3) -> f32 {
-        self.corners().iter().map(|c| c.distance_squared(center)).fold(0.0, f32::max).sqrt()
-    }
-
-    /// The corner that is farthest from a triangle, and its distance.
-    #[inline]
-    fn farthest_from(&self, [a, b, c]: [Vec3; 3]) -> (Vec3, f32) {
-        let triangle = [Lanes::splat(a), Lanes::splat(b), Lanes::splat(c)];
-        let mut farthest = (self.corners[0], 0.0);
-        for &four in &self.corners.as_chunks::<4>().0[..self.len.div_ceil(4)] {
-            let distances = Lanes::of(four).squared_distances_to_triangles(&triangle);
-            if distances.max_element() > farthest.1 {
-                farthest = (four[distances.max_position()], distances.max_element());
-            }
-        }
-        (farthest.0, farthest.1.sqrt())
-    }
-
-    /// Cuts above the edge of `triangle` that the piece overhangs most. Halving alone would never
-    /// end on coplanar surfaces, where every piece across an edge looks as far away as it is wide.
-    fn split(&self, triangle: [Vec3; 3], known: f32) -> [Self; 2] {
-        if self.len == MAX_CORNERS {
-            let [a, b, c, d, e, f, g, h] = self.corners;
-            return [[a, b, c, d, e], [e, f, g, h, a]].map(|half| Self::of(&half, self.cuts + 1));
-        }
-        let normal =
-            (triangle[1] - triangle[0]).cross(triangle[2] - triangle[0]).normalize_or_zero();
-        let (mut most, mut plane) = (known / 2.0, None);
-        for (from, to) in [(0, 1), (1, 2), (2, 0)].map(|(i, j)| (triangle[i], triangle[j])) {
-            let outward = (to - from).cross(normal).normalize_or_zero();
-            let heights = self.corners().iter().map(|&corner| (corner - from).dot(outward));
-            let (low, high) =
-                heights.fold((0f32, 0f32), |(low, high), h| (low.min(h), high.max(h)));
-            if high > most && low < -known / 8.0 {
-                (most, plane) = (high, Some((from, outward)));
-            }
-        }
-        let (point, normal) = plane.unwrap_or_else(|| {
-            let farthest = |from: Vec3| {
-                let nearer = |a: &Vec3, b: &Vec3| {
-                    a.distance_squared(from).total_cmp(&b.distance_squared(from))
-                };
-                self.corners().iter().copied().max_by(nearer).unwrap_or(from)
-            };
-            let end = farthest(self.corners[0]);
-            let other_end = farthest(end);
-            (end.midpoint(other_end), (end - other_end).normalize_or_zero())
-        });
-        [normal, -normal].map(|normal| self.clipped(point, normal))
-    }
-
-    /// The part on the side of a plane that its normal points to.
-    fn clipped(&self, point: Vec3, normal: Vec3) -> Self {
-        let (mut kept, mut len) = ([self.corners[0]; 2 * MAX_CORNERS], 0);
-        let mut from = self.corners[self.len - 1];
-        for &to in self.corners() {
-            let (before, after) = ((from - point).dot(normal), (to - point).dot(normal));
-            if (before < 0.0) != (after < 0.0) {
-                kept[len] = from + (to - from) * (before / (before - after));
-                len += 1;
-            }
-            if after >= 0.0 {
-                kept[len] = to;
-                len += 1;
-            }
-            from = to;
-        }
-        // Rounding can make a needle cross the plane more than twice. It is then kept whole.
-        let corners = if len <= MAX_CORNERS { &kept[..len.max(1)] } else { self.corners() };
-        Self::of(corners, self.cuts + 1)
     }
 }
 

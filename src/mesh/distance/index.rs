@@ -97,7 +97,7 @@ impl SurfaceIndex {
         accepts: impl Fn(usize) -> bool,
     ) -> Option<Closest> {
         let accepts = |slot: usize| accepts(self.triangles[slot] as usize);
-        let (slot, _) = self.search(point, reach * reach, accepts)?;
+        let (slot, _) = self.search(point, reach * reach, 0.0, accepts)?;
         let [a, b, c] = self.corners(slot);
         let (barycentrics, squared) = closest_on_triangle(point, [a, b, c]);
         Some(Closest {
@@ -108,18 +108,27 @@ impl SurfaceIndex {
         })
     }
 
-    /// The slot of the closest triangle and the squared distance to it. The search is quickest
-    /// if the slot `guess` is near.
-    pub(super) fn nearest_slot(&self, point: Vec3, guess: usize) -> (usize, f32) {
+    /// A slot and the squared distance to it: the closest, or else one within `enough`. The
+    /// search is quickest if the slot `guess` is near.
+    #[inline]
+    pub(super) fn near_slot(&self, point: Vec3, guess: usize, enough: f32) -> (usize, f32) {
         let distances = Lanes::splat(point).squared_distances_to_triangles(&self.leaves[guess / 4]);
         let guess = (guess / 4 * 4 + distances.min_position(), distances.min_element());
-        self.search(point, guess.1, |_| true).unwrap_or(guess)
+        if guess.1 <= enough * enough {
+            return guess;
+        }
+        self.search(point, guess.1, enough * enough, |_| true).unwrap_or(guess)
+    }
+
+    pub(super) fn triangle(&self, slot: usize) -> usize {
+        self.triangles[slot] as usize
     }
 
     pub(super) fn slots(&self) -> usize {
         self.triangles.len()
     }
 
+    #[inline]
     pub(super) fn corners(&self, slot: usize) -> [Vec3; 3] {
         let [a, b, c] = &self.leaves[slot / 4];
         [a.lane(slot % 4), b.lane(slot % 4), c.lane(slot % 4)]
@@ -130,11 +139,13 @@ impl SurfaceIndex {
     }
 
     /// Visits nearer children first, and skips whatever cannot beat the squared distance `best`.
+    /// It ends early once that is down to `enough`.
     #[inline]
     fn search(
         &self,
         point: Vec3,
         mut best: f32,
+        enough: f32,
         accepts: impl Fn(usize) -> bool,
     ) -> Option<(usize, f32)> {
         let point = Lanes::splat(point);
@@ -142,7 +153,7 @@ impl SurfaceIndex {
         // Three waiting children for each of at most 16 levels.
         let mut waiting = [(0u32, 0f32); 52];
         let mut count = 1;
-        while count > 0 {
+        while count > 0 && best > enough {
             count -= 1;
             let (child, distance) = waiting[count];
             if distance >= best {

@@ -3,7 +3,8 @@
 mod hausdorff;
 mod index;
 mod lanes;
+mod piece;
 
-pub use hausdorff::hausdorff_bound;
+pub use hausdorff::{far_points, hausdorff_bound};
 pub use index::{Closest, SurfaceIndex};
 pub use lanes::closest_on_triangle;
