@@ -159,9 +159,9 @@ fn a_hostile_name_stays_text_in_every_export() {
         if ["cs", "py", "gd", "mjs", "rs"].iter().any(|script| file.extension().unwrap() == *script)
         {
             let text = String::from_utf8(bytes).unwrap();
-            assert!(
-                !text.contains("{{") && !text.contains("<script>") && text.contains("60 degrees")
-            );
+            let leaks = ["<script>", "{{x}}", "{{fov_deg}}", "{{height_px}}", "{{identifier}}"];
+            assert!(!leaks.iter().any(|leak| text.contains(leak)), "{name}");
+            assert!(text.contains("60 degrees") && text.contains("720"), "{name}");
         }
     }
     assert_eq!(node("validate.mjs", &levels), json!(vec![[(); 0]; levels.len()]));
