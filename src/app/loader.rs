@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::messages::Messages;
-use crate::jobs::{Content, Job, Library, LoadError, Paint, Recipe, Watch};
+use crate::jobs::{Content, Job, JobError, Library, Paint, Recipe, Watch};
 use crate::render::Gpu;
 
 type Order = (Recipe, Option<Paint>);
@@ -30,7 +30,7 @@ impl Loader {
         hold: bool,
         gpu: &Gpu,
         messages: &mut Messages,
-    ) -> Option<Result<Content, LoadError>> {
+    ) -> Option<Result<Content, JobError>> {
         self.running.take_if(|running| running.order != wanted);
         let library =
             current.map(|content| &content.library).filter(|library| library.recipe == wanted.0);

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use glam::UVec2;
 
 use super::session::Session;
-use crate::jobs::{self, Job, Library, LoadError};
+use crate::jobs::{self, Job, JobError, Library};
 use crate::measure::{self, Meter, SwitchPops, Tuning, WeakLevel};
 use crate::progress::Progress;
 use crate::select::Switch;
@@ -119,7 +119,7 @@ impl Session {
     fn start(
         &mut self,
         label: &'static str,
-        work: impl FnOnce(Arc<Library>, &Settings, &Progress) -> Result<Outcome, LoadError>
+        work: impl FnOnce(Arc<Library>, &Settings, &Progress) -> Result<Outcome, JobError>
         + Send
         + 'static,
     ) {

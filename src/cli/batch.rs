@@ -12,7 +12,7 @@ use serde::{Serialize, Serializer};
 
 use super::output;
 use crate::formats;
-use crate::jobs::LoadError;
+use crate::jobs::JobError;
 use crate::progress::Progress;
 
 /// The files in work hold no more than this together, unless one does alone. A model takes tens
@@ -116,7 +116,7 @@ pub fn run<T: Send>(
             let share = progress.stage((sizes[index] as f32 + 1.0) / total);
             let result = catch_unwind(AssertUnwindSafe(|| work(&entries[index], &share)));
             queue.release(index);
-            (index, result.unwrap_or_else(|_| Err(LoadError::Panicked.into())))
+            (index, result.unwrap_or_else(|_| Err(JobError::Panicked.into())))
         };
         let worker = || std::iter::from_fn(|| queue.take()).map(attempt).collect::<Vec<_>>();
         // Threads of their own, since one of the pool's that waited for memory could not help

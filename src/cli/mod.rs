@@ -5,6 +5,7 @@ mod batch;
 mod bench;
 mod calc;
 mod chain_flags;
+mod flag;
 mod headless;
 mod import_flags;
 mod info;

@@ -1,8 +1,8 @@
 //! Flags for how levels are chosen and changed.
 
 use super::chain_flags::named;
+use super::flag::{Switch, apply};
 use super::output::BadUsage;
-use super::settings_flags::{Switch, apply};
 use crate::settings::{
     ControlSettings, Metric, ObjectSettings, Overload, Policy, PredictiveSettings,
     ReactiveSettings, SelectSettings, Settings, Thresholds, Transition, TransitionSettings,

@@ -6,34 +6,13 @@ use clap::ValueEnum;
 use glam::UVec2;
 
 use super::chain_flags::ChainFlags;
+use super::flag::{Switch, apply};
 use super::import_flags::ImportFlags;
 use super::output::BadUsage;
 use super::select_flags::{ControlFlags, ThresholdFlags};
 use crate::formats;
 use crate::scene::{Orbit, PathChoice, PresetPath, Workspace};
 use crate::settings::{Compare, Layout, SceneSettings, TargetDisplay, ViewMode, ViewSettings};
-
-/// Overwrites each setting whose flag was given.
-macro_rules! apply {
-    ($($flag:expr => $setting:expr),+ $(,)?) => {
-        $(if let Some(value) = $flag {
-            $setting = value.into();
-        })+
-    };
-}
-pub(super) use apply;
-
-#[derive(Clone, Copy, ValueEnum)]
-pub enum Switch {
-    On,
-    Off,
-}
-
-impl From<Switch> for bool {
-    fn from(switch: Switch) -> Self {
-        matches!(switch, Switch::On)
-    }
-}
 
 #[derive(clap::Args)]
 pub struct SettingsFlags {

@@ -39,12 +39,13 @@ pub fn add_siblings(
             let level = donor
                 .level_for(model, index)
                 .map_err(|fault| ReadError { path: sibling.clone(), fault })?;
+            let is_alone = model.objects.len() == 1;
             let levels = &mut model.objects[index].levels;
             // A chain that is shorter than the others repeats its last level.
             let is_new =
                 |level: &Mesh| levels.last().is_some_and(|last| !same_surface(last, level));
             match level {
-                Some(level) if is_new(&level) => levels.push(Arc::new(level)),
+                Some(level) if is_alone || is_new(&level) => levels.push(Arc::new(level)),
                 Some(_) => {}
                 None => {
                     let name = quoted(&model.objects[index].name);

@@ -3,7 +3,7 @@
 use std::sync::LazyLock;
 use std::thread::JoinHandle;
 
-use super::LoadError;
+use super::JobError;
 use crate::progress::Progress;
 
 /// Apart from the global pool, where a frame's selection would queue behind a long build.
@@ -13,11 +13,11 @@ static WORKERS: LazyLock<rayon::ThreadPool> =
 /// Dropping it cancels the work.
 pub struct Job<T> {
     progress: Progress,
-    thread: Option<JoinHandle<Result<T, LoadError>>>,
+    thread: Option<JoinHandle<Result<T, JobError>>>,
 }
 
 impl<T: Send + 'static> Job<T> {
-    pub fn spawn(work: impl FnOnce(&Progress) -> Result<T, LoadError> + Send + 'static) -> Self {
+    pub fn spawn(work: impl FnOnce(&Progress) -> Result<T, JobError> + Send + 'static) -> Self {
         let progress = Progress::default();
         let handle = progress.clone();
         Self {
@@ -31,9 +31,9 @@ impl<T: Send + 'static> Job<T> {
     }
 
     /// The result, once, as soon as there is one.
-    pub fn poll(&mut self) -> Option<Result<T, LoadError>> {
+    pub fn poll(&mut self) -> Option<Result<T, JobError>> {
         let finished = self.thread.take_if(|thread| thread.is_finished())?;
-        Some(finished.join().unwrap_or(Err(LoadError::Panicked)))
+        Some(finished.join().unwrap_or(Err(JobError::Panicked)))
     }
 }
 

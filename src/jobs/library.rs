@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use glam::Vec3;
 use rayon::prelude::*;
 
-use super::LoadError;
+use super::JobError;
 use crate::formats;
 use crate::lod::{self, Chain};
 use crate::mesh::{Aabb, Model, Object, Sphere, largest_scale};
@@ -52,7 +52,7 @@ impl Asset {
         import: &ImportSettings,
         chain: &ChainSettings,
         progress: &Progress,
-    ) -> Result<Self, LoadError> {
+    ) -> Result<Self, JobError> {
         let model = formats::read_model(path, import)?;
         progress.advance(0.1)?;
         Ok(Self::build(model, chain, &progress.stage(0.9))?)
@@ -87,16 +87,25 @@ impl Asset {
 
     fn prototype(&self, first_object: usize, species: Option<&Species>) -> Prototype {
         let rest = self.model.rig.rest_pose();
-        let resting_box = |object: &Object| match &object.levels[0].vertices {
-            rigid if object.joints.is_empty() => Aabb::of(rigid.positions.iter().copied()),
-            skinned => Aabb::of(rest.deform(skinned, &object.joints).positions),
+        let resting = |(object, chain): (&Object, &Chain)| match &object.levels[0].vertices {
+            rigid if object.joints.is_empty() => {
+                (Aabb::of(rigid.positions.iter().copied()), chain.sphere)
+            }
+            // Its chain's sphere holds every pose, and would frame it small and to one side.
+            rigged => {
+                let points = rest.deform(rigged, &object.joints).positions;
+                (Aabb::of(points.iter().copied()), Sphere::of(points.iter().copied()))
+            }
         };
-        let boxes: Vec<_> = self.model.objects.iter().map(resting_box).collect();
+        let extents: Vec<_> = self.objects().map(resting).collect();
         let placements = self.model.placements.iter();
         let bounds = placements
             .clone()
-            .map(|p| boxes[p.object].transformed(p.model_from_object))
+            .map(|p| extents[p.object].0.transformed(p.model_from_object))
             .fold(Aabb::EMPTY, Aabb::union);
+        let sphere = Sphere::around(
+            placements.clone().map(|p| extents[p.object].1.transformed(p.model_from_object)),
+        );
         let members: Vec<_> = placements
             .map(|p| {
                 (
@@ -107,9 +116,7 @@ impl Asset {
             })
             .collect();
         Prototype {
-            sphere: Sphere::around(
-                members.iter().map(|&(_, sphere, placed)| sphere.transformed(placed)),
-            ),
+            sphere,
             members,
             levels: self.chains.iter().map(|chain| chain.levels.len()).max().unwrap_or(1),
             bounds,
@@ -135,7 +142,7 @@ pub struct Library {
 }
 
 impl Library {
-    pub fn build(recipe: Recipe, progress: &Progress) -> Result<Self, LoadError> {
+    pub fn build(recipe: Recipe, progress: &Progress) -> Result<Self, JobError> {
         let share = progress.stage(1.0 / (recipe.inputs.len() + recipe.species.len()) as f32);
         let read = |path: &PathBuf| Asset::read(path, &recipe.import, &recipe.chain, &share);
         let mut assets = recipe.inputs.par_iter().map(read).collect::<Result<Vec<_>, _>>()?;

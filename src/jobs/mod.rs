@@ -18,7 +18,7 @@ use crate::progress::{Cancelled, Progress};
 use crate::render::{Gpu, GpuError, Resources};
 
 #[derive(Debug, thiserror::Error)]
-pub enum LoadError {
+pub enum JobError {
     #[error(transparent)]
     Read(#[from] ReadError),
     #[error(transparent)]
@@ -43,7 +43,7 @@ impl Content {
         paint: Option<Paint>,
         gpu: Option<&Gpu>,
         progress: &Progress,
-    ) -> Result<Self, LoadError> {
+    ) -> Result<Self, JobError> {
         let mut resources = Resources::default();
         if let Some(gpu) = gpu {
             for asset in &library.assets {
@@ -60,7 +60,7 @@ impl Content {
         paint: Option<Paint>,
         gpu: Option<&Gpu>,
         progress: &Progress,
-    ) -> Result<Self, LoadError> {
+    ) -> Result<Self, JobError> {
         let library = Library::build(recipe, &progress.stage(0.9))?;
         Self::prepare(Arc::new(library), paint, gpu, &progress.stage(0.1))
     }

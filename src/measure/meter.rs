@@ -11,7 +11,7 @@ use rayon::prelude::*;
 
 use super::FRAME_SECONDS;
 use super::difference::Difference;
-use crate::jobs::{Content, Library, LoadError};
+use crate::jobs::{Content, JobError, Library};
 use crate::progress::Progress;
 use crate::render::{self, Gpu, GpuError};
 use crate::scene::{Camera, Scene};
@@ -94,7 +94,7 @@ pub struct Meter {
 }
 
 impl Meter {
-    pub fn new(gpu: &Gpu, library: Arc<Library>, settings: &Settings) -> Result<Self, LoadError> {
+    pub fn new(gpu: &Gpu, library: Arc<Library>, settings: &Settings) -> Result<Self, JobError> {
         // An upload of its own, since the window poses the one that it draws.
         let content =
             Content::prepare(Arc::clone(&library), None, Some(gpu), &Progress::default())?;
@@ -126,7 +126,7 @@ impl Meter {
         steps: &[Step],
         directions: &[Vec3],
         progress: &Progress,
-    ) -> Result<Vec<SwitchPops>, LoadError> {
+    ) -> Result<Vec<SwitchPops>, JobError> {
         let styles = Transition::value_variants();
         let mut measure_step = |&step: &Step| {
             let mut pops = vec![Pop::default(); styles.len()];

@@ -4,7 +4,7 @@ use glam::Vec3;
 use serde::Serialize;
 
 use super::meter::{Meter, Step, SwitchPops, directions};
-use crate::jobs::LoadError;
+use crate::jobs::JobError;
 use crate::progress::Progress;
 use crate::select::Profile;
 use crate::settings::{Metric, SelectSettings, Settings, Transition};
@@ -50,7 +50,7 @@ impl Tuning {
         meter: &mut Meter,
         settings: &Settings,
         progress: &Progress,
-    ) -> Result<Self, LoadError> {
+    ) -> Result<Self, JobError> {
         let library = meter.library();
         let mut search = Search {
             meter,
@@ -107,7 +107,7 @@ struct Search<'a> {
 impl Search<'_> {
     /// Pops shrink with distance on the whole, though not steadily. So this walks out from the
     /// guess until one fits, or in until one does not, and then narrows that last stride.
-    fn nearest(&mut self, guess: Step, nearest: f32) -> Result<f32, LoadError> {
+    fn nearest(&mut self, guess: Step, nearest: f32) -> Result<f32, JobError> {
         let mut fits = |distance| self.fits(Step { distance, ..guess });
         let mut far = guess.distance;
         let mut near;
@@ -137,7 +137,7 @@ impl Search<'_> {
         Ok(far)
     }
 
-    fn fits(&mut self, step: Step) -> Result<bool, LoadError> {
+    fn fits(&mut self, step: Step) -> Result<bool, JobError> {
         for index in 0..self.directions.len() {
             self.progress.advance(0.0)?;
             if self.meter.look(step, self.directions[index], &[self.style])?[0].score()
@@ -152,22 +152,24 @@ impl Search<'_> {
     }
 }
 
-/// Judged along a dolly from the sphere out to where the object is culled, or a pixel wide.
+/// Judged along a dolly from the sphere out to where the object is culled, or a pixel wide. The
+/// weakest goes first, since its neighbours may then be worth keeping.
 fn weak_levels_of(profile: &Profile, distances: &[f32], select: &SelectSettings) -> Vec<WeakLevel> {
     let end = 2.0 * profile.placed_radius() * select.display.focal_px() / select.cull_px.max(1.0);
-    let borders: Vec<_> = [profile.placed_radius()]
-        .iter()
-        .chain(distances)
-        .chain([&end])
-        .map(|border| border.min(end))
-        .collect();
-    let triangles = |level: usize| profile.levels[level].triangles as f32;
-    let length = |level: usize| borders[level + 1] - borders[level];
-    let total: f32 = (0..profile.levels.len()).map(|level| triangles(level) * length(level)).sum();
-    let savings = (1..profile.levels.len()).map(|level| WeakLevel {
-        object: profile.name.clone(),
-        level,
-        saving: (triangles(level - 1) - triangles(level)) * length(level) / total,
-    });
-    savings.filter(|level| level.saving < WORTHWHILE).collect()
+    let starts = [profile.placed_radius()].into_iter().chain(distances.iter().copied());
+    let mut kept: Vec<_> = starts.map(|start| start.min(end)).enumerate().collect();
+    let mut weak = Vec::new();
+    loop {
+        let triangles = |index: usize| profile.levels[kept[index].0].triangles as f32;
+        let length = |index: usize| kept.get(index + 1).map_or(end, |next| next.1) - kept[index].1;
+        let total: f32 = (0..kept.len()).map(|index| triangles(index) * length(index)).sum();
+        let savings = (1..kept.len()).map(|index| {
+            (index, (triangles(index - 1) - triangles(index)) * length(index) / total)
+        });
+        let weakest = savings.min_by(|a, b| a.1.total_cmp(&b.1));
+        let Some((index, saving)) = weakest.filter(|&(_, saving)| saving < WORTHWHILE) else {
+            return weak;
+        };
+        weak.push(WeakLevel { object: profile.name.clone(), level: kept.remove(index).0, saving });
+    }
 }

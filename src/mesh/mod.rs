@@ -7,6 +7,7 @@ mod material;
 mod model;
 mod normals;
 mod rig;
+#[cfg(test)]
 pub mod shapes;
 mod tangents;
 mod vertices;

@@ -1,4 +1,4 @@
-//! Plain shapes, from which the built-in models and the tests start.
+//! Plain shapes, from which tests start.
 
 use glam::{Vec2, Vec3};
 use rustc_hash::FxHashMap;

@@ -33,13 +33,7 @@ pub struct Geometry {
 }
 
 impl Geometry {
-    /// `as_authored` says that nothing has ordered the triangles for the vertex cache yet.
-    pub fn upload(
-        gpu: &Gpu,
-        level: &Level,
-        materials: &[Material],
-        as_authored: bool,
-    ) -> Result<Self, GpuError> {
+    pub fn upload(gpu: &Gpu, level: &Level, materials: &[Material]) -> Result<Self, GpuError> {
         let mesh = &level.mesh;
         let split = level.morph.as_ref().map(|morph| (mesh.vertices.gather(&morph.sources), morph));
         let (ends, triangles) = match &split {
@@ -58,8 +52,9 @@ impl Geometry {
         }
         let (mut indices, mut runs) = (Vec::new(), Vec::new());
         for (material, mut run) in by_material {
+            // A level with a target was ordered for the vertex cache when it was generated.
             // Blended triangles are drawn in the order that their author gave them.
-            if as_authored && materials[material].alpha != Alpha::Blend {
+            if level.target.is_none() && materials[material].alpha != Alpha::Blend {
                 meshopt::optimize_vertex_cache_in_place(&mut run, ends[0].len());
             }
             runs.push((material, indices.len() as u32..(indices.len() + run.len()) as u32));

@@ -27,15 +27,13 @@ impl Resources {
     /// Uploads a model, whose objects take the next ids. It may run on any thread.
     pub fn add(&mut self, gpu: &Gpu, model: &Model, chains: &[Chain]) -> Result<(), GpuError> {
         let first_material = self.materials.len();
-        let upload = |(chain, object): (&Chain, &crate::mesh::Object)| {
-            let levels = chain.levels.par_iter().enumerate();
-            let levels = levels.map(|(index, level)| {
-                Geometry::upload(gpu, level, &model.materials, index < object.levels.len())
-            });
+        let upload = |chain: &Chain| {
+            let levels =
+                chain.levels.par_iter().map(|level| Geometry::upload(gpu, level, &model.materials));
             Ok(ObjectResources { levels: levels.collect::<Result<_, _>>()?, first_material })
         };
         let (objects, materials): (Result<Vec<_>, GpuError>, _) = rayon::join(
-            || chains.par_iter().zip(&model.objects).map(upload).collect(),
+            || chains.par_iter().map(upload).collect(),
             || materials::bind_all(gpu, model, &mut self.warnings),
         );
         self.objects.extend(objects?);

@@ -15,7 +15,7 @@ pub struct Prototype {
     pub members: Vec<(u32, Sphere, Affine3A)>,
     /// The length of its longest chain.
     pub levels: usize,
-    /// Around all members, in the model's space.
+    /// Around all members as they rest, in the model's space.
     pub sphere: Sphere,
     pub bounds: Aabb,
     /// The point of the model that is set on the ground.

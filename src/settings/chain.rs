@@ -141,26 +141,19 @@ impl ChainSettings {
 
     /// Refuses a value outside its range, or a list out of order. The message names the key.
     pub fn check(&self) -> Result<(), String> {
-        fn all<T>(key: &str, limits: Limits<T>, values: &[T]) -> Result<(), String>
-        where
-            T: Copy + PartialOrd + std::fmt::Display + std::str::FromStr,
-        {
-            let check = |&value| limits.check(value).map(drop);
-            values.iter().try_for_each(check).map_err(|refusal| format!("{key} {refusal}"))
-        }
-        all("ratio", Self::RATIO, &[self.ratio])?;
-        all("levels", Self::LEVELS, self.levels.as_slice())?;
-        all("ratios", Self::SHARE, &self.ratios)?;
-        all("triangles", Self::TRIANGLES, &self.triangles)?;
-        all("errors", Self::ERROR, &self.errors)?;
-        all("threads", Self::THREADS, self.threads.as_slice())?;
-        all("normal_weight", SimplifySettings::WEIGHT, &[self.simplify.normal_weight])?;
-        all("uv_weight", SimplifySettings::WEIGHT, &[self.simplify.uv_weight])?;
-        all("color_weight", SimplifySettings::WEIGHT, &[self.simplify.color_weight])?;
-        all("skin_weight", SimplifySettings::WEIGHT, &[self.simplify.skin_weight])?;
+        Self::RATIO.check_key("ratio", [self.ratio])?;
+        Self::LEVELS.check_key("levels", self.levels)?;
+        Self::SHARE.check_key("ratios", self.ratios.iter().copied())?;
+        Self::TRIANGLES.check_key("triangles", self.triangles.iter().copied())?;
+        Self::ERROR.check_key("errors", self.errors.iter().copied())?;
+        Self::THREADS.check_key("threads", self.threads)?;
+        SimplifySettings::WEIGHT.check_key("normal_weight", [self.simplify.normal_weight])?;
+        SimplifySettings::WEIGHT.check_key("uv_weight", [self.simplify.uv_weight])?;
+        SimplifySettings::WEIGHT.check_key("color_weight", [self.simplify.color_weight])?;
+        SimplifySettings::WEIGHT.check_key("skin_weight", [self.simplify.skin_weight])?;
         for rule in &self.rules {
-            all("importance", PartRule::IMPORTANCE, &[rule.importance])?;
-            all("remove_from", PartRule::REMOVE_FROM, rule.remove_from.as_slice())?;
+            PartRule::IMPORTANCE.check_key("importance", [rule.importance])?;
+            PartRule::REMOVE_FROM.check_key("remove_from", rule.remove_from)?;
         }
         self.check_lists()
     }

@@ -73,11 +73,7 @@ pub fn show(ui: &mut Ui, session: &mut Session) {
     for level in 0..=sizes.len() {
         let begins = level.checked_sub(1).map(|from| switches[from]);
         let detail = begins.map_or(profile.name.clone(), |switch| {
-            format!(
-                "{}%, at {}",
-                significant(100.0 * switch.screen_size),
-                significant(switch.distance)
-            )
+            format!("{}%", significant(100.0 * switch.screen_size))
         });
         let end = sizes.get(level).map_or(culled, |size| size.max(culled));
         segment(
