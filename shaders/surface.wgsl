@@ -4,6 +4,7 @@
 override MORPHS: bool;
 override DITHERS: bool;
 override GHOSTS: bool;
+override RECEDES: bool;
 override MAPS: u32;
 override LOOK: u32;
 override CUT: u32;
@@ -145,6 +146,9 @@ fn vertex(start: Vertex, end: Target, instance: DrawInstance) -> Fragment {
     if LOOK == LOOK_LINES {
         // Just in front of the faces that they outline.
         out.position.z *= select(1.002, 1.00005, frame.orthographic != 0u);
+    }
+    if RECEDES {
+        out.position.z *= 0.99998;
     }
     return out;
 }

@@ -102,6 +102,11 @@ impl Session {
         else {
             return;
         };
+        if !open.viewer.scene().pinned_levels.is_empty() {
+            return self
+                .messages
+                .inform("Side by side, no level ever switches. Untick that under Inspect first.");
+        }
         let distance = self.switch_distance(&switch, &subject);
         if let Some(direction) = direction {
             let along = open.viewer.scene().world_from_object(index).transform_vector3(direction);

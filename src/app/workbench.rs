@@ -87,7 +87,7 @@ impl Session {
             let assets = &library.assets[..library.recipe.inputs.len()];
             let folder = file.parent().unwrap_or(&file);
             let export = || {
-                let mut written = Vec::new();
+                let (mut written, mut losses) = (Vec::new(), String::new());
                 for (number, asset) in (1..).zip(assets) {
                     let mut name = file.file_stem().unwrap_or_default().to_owned();
                     name.push(if assets.len() > 1 {
@@ -103,12 +103,17 @@ impl Session {
                         split.then_some(folder),
                         engine,
                     )?);
+                    losses.extend(
+                        jobs::export::losses(asset, engine)
+                            .iter()
+                            .map(|loss| format!("\nNote: {loss}.")),
+                    );
                 }
                 Ok(match written.as_slice() {
                     [] => "There is no model of yours to export.".into(),
-                    [only] => format!("Wrote {}.", only.display()),
+                    [only] => format!("Wrote {}.{losses}", only.display()),
                     [first, rest @ ..] => {
-                        format!("Wrote {} and {} more files.", first.display(), rest.len())
+                        format!("Wrote {} and {} more files.{losses}", first.display(), rest.len())
                     }
                 })
             };

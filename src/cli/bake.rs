@@ -14,8 +14,9 @@ use crate::formats::WriteError;
 use crate::jobs::{Asset, export};
 use crate::lod::{ErrorKind, Stop};
 use crate::progress::Progress;
+use crate::scene::Workspace;
 use crate::select::Ladder;
-use crate::settings::{Engine, SelectSettings, Settings};
+use crate::settings::{Engine, SelectSettings};
 
 /// Build chains for models, or folders of them, and write each as a GLB with MSFT_lod
 #[derive(clap::Args)]
@@ -68,7 +69,7 @@ impl Command {
         let workspace = self.settings.into_targeted_workspace()?;
         let (plan, entries) = Plan::new(&workspace.inputs, self.output, self.split, self.engine)?;
         let mut outcome = batch::run(entries, "Building chains", |entry, progress| {
-            plan.bake(entry, &workspace.settings, progress)
+            plan.bake(entry, &workspace, progress)
         });
         let mut report = Report { failures: &outcome.failures, ..Report::default() };
         for part in &mut outcome.done {
@@ -149,13 +150,14 @@ impl Plan {
     fn bake(
         &self,
         entry: &Entry,
-        settings: &Settings,
+        workspace: &Workspace,
         progress: &Progress,
     ) -> anyhow::Result<Report<'static>> {
         let output = self.destination(entry)?;
         let below = entry.relative.parent().unwrap_or(Path::new(""));
         let split = self.split.as_ref().map(|folder| folder.join(below));
-        let asset = Asset::read(&entry.path, &settings.import, &settings.chain, progress)?;
+        let (asset, settings) =
+            (Asset::read_input(&entry.path, workspace, progress)?, &workspace.settings);
         let files = export::bake(&asset, settings, &output, split.as_deref(), self.engine)?;
 
         let late =

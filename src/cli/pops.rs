@@ -10,7 +10,7 @@ use super::batch;
 use super::output::{BadUsage, OutputFlags, OverBudget};
 use super::settings_flags::SettingsFlags;
 use crate::formats;
-use crate::jobs::{Library, Recipe};
+use crate::jobs::{Asset, Library, Recipe};
 use crate::measure::{self, Meter, SwitchPops};
 use crate::render::Gpu;
 use crate::scene::Workspace;
@@ -90,7 +90,10 @@ impl Command {
             batch::run(batch::expand(&workspace.inputs)?, "Measuring pops", |entry, progress| {
                 let recipe =
                     Recipe { inputs: vec![entry.path.clone()], ..recipe_of_inputs(&workspace) };
-                let library = Arc::new(Library::build(recipe, &progress.stage(0.2))?);
+                let library = Arc::new(Library::new(
+                    recipe,
+                    vec![Asset::read_input(&entry.path, &workspace, &progress.stage(0.2))?],
+                ));
                 refuse(&library.files())?;
                 library.assets[0].warnings().for_each(super::output::warn);
                 let mut meter = Meter::new(&gpu, library, settings)?;

@@ -44,10 +44,13 @@ pub struct Asset {
     pub model: Model,
     /// One for each of its objects.
     pub chains: Vec<Chain>,
+    /// Its place among the inputs. Settings find an object by its name, which is unique only
+    /// within one model, so those of later inputs get their number added.
+    pub input: usize,
 }
 
 impl Asset {
-    pub fn read(
+    fn read(
         path: &Path,
         import: &ImportSettings,
         chain: &ChainSettings,
@@ -58,12 +61,30 @@ impl Asset {
         Ok(Self::build(model, chain, &progress.stage(0.9))?)
     }
 
+    /// One of the workspace's inputs alone, with the object names that its thresholds go by.
+    pub fn read_input(
+        path: &Path,
+        workspace: &Workspace,
+        progress: &Progress,
+    ) -> Result<Self, JobError> {
+        let Workspace { inputs, settings, .. } = workspace;
+        // With no thresholds to find, a file's result need not depend on its neighbours.
+        let input = inputs
+            .iter()
+            .position(|input| input == path)
+            .filter(|_| !settings.select.objects.is_empty());
+        Ok(Self {
+            input: input.unwrap_or(0),
+            ..Self::read(path, &settings.import, &settings.chain, progress)?
+        })
+    }
+
     pub fn build(
         model: Model,
         settings: &ChainSettings,
         progress: &Progress,
     ) -> Result<Self, Cancelled> {
-        Ok(Self { chains: lod::build_chains(&model, settings, progress)?, model })
+        Ok(Self { chains: lod::build_chains(&model, settings, progress)?, model, input: 0 })
     }
 
     pub fn objects(&self) -> impl Iterator<Item = (&Object, &Chain)> {
@@ -77,7 +98,12 @@ impl Asset {
                 scales[placement.object].max(largest_scale(placement.model_from_object.matrix3));
         }
         self.objects().zip(scales).map(|((object, chain), scale)| {
-            Profile::new(object, chain, &self.model.materials, scale)
+            let profile = Profile::new(object, chain, &self.model.materials, scale);
+            if self.input == 0 {
+                profile
+            } else {
+                Profile { name: format!("{} ({})", profile.name, self.input + 1), ..profile }
+            }
         })
     }
 
@@ -146,27 +172,20 @@ impl Library {
         let share = progress.stage(1.0 / (recipe.inputs.len() + recipe.species.len()) as f32);
         let read = |path: &PathBuf| Asset::read(path, &recipe.import, &recipe.chain, &share);
         let mut assets = recipe.inputs.par_iter().map(read).collect::<Result<Vec<_>, _>>()?;
+        assets.iter_mut().enumerate().for_each(|(input, asset)| asset.input = input);
         let sculpt = |species: &Species| Asset::build(species.model(), &recipe.chain, &share);
         assets.extend(recipe.species.par_iter().map(sculpt).collect::<Result<Vec<_>, _>>()?);
         Ok(Self::new(recipe, assets))
     }
 
     pub fn new(recipe: Recipe, assets: Vec<Asset>) -> Self {
-        let (mut prototypes, mut profiles, mut owners) =
-            (Vec::new(), Vec::<Profile>::new(), Vec::new());
+        let (mut prototypes, mut profiles, mut owners) = (Vec::new(), Vec::new(), Vec::new());
         for (index, asset) in assets.iter().enumerate() {
             let species =
                 index.checked_sub(recipe.inputs.len()).map(|index| &recipe.species[index]);
             prototypes.push(asset.prototype(profiles.len(), species));
             owners.extend((0..asset.chains.len()).map(|object| (index, object)));
-            let first = profiles.len();
-            for mut profile in asset.profiles() {
-                // Settings find an object by its name, which is unique only within one model.
-                if profiles[..first].iter().any(|other| other.name == profile.name) {
-                    profile.name = format!("{} ({})", profile.name, index + 1);
-                }
-                profiles.push(profile);
-            }
+            profiles.extend(asset.profiles());
         }
         Self { recipe, assets, prototypes, profiles, owners }
     }

@@ -6,9 +6,11 @@ use std::ops::Range;
 use bytemuck::{Pod, Zeroable};
 use glam::{Vec2, Vec3, Vec4};
 use rayon::prelude::*;
+use rustc_hash::FxHashMap;
 
 use super::{Gpu, GpuError};
 use crate::lod::Level;
+use crate::mesh::weld::position_key;
 use crate::mesh::{Alpha, Joint, Material, Pose, Vertices};
 
 #[repr(C)]
@@ -26,10 +28,18 @@ pub struct Geometry {
     /// are one buffer.
     pub ends: [wgpu::Buffer; 2],
     pub indices: wgpu::Buffer,
-    /// Each material with its indices.
-    pub runs: Vec<(usize, Range<u32>)>,
+    pub runs: Vec<Run>,
     /// The undeformed vertices of each distinct buffer, kept only if they can be posed.
     rest: Vec<Vertices>,
+}
+
+/// Triangles that are drawn together.
+pub struct Run {
+    pub material: usize,
+    pub indices: Range<u32>,
+    /// Double-sided triangles that lie back to back, as they do where a thin tube has been
+    /// simplified flat. Each would fight its twin for depth, so their back faces must give way.
+    pub fins: bool,
 }
 
 impl Geometry {
@@ -45,19 +55,29 @@ impl Geometry {
 
         let mut by_material = BTreeMap::<_, Vec<u32>>::new();
         for part in mesh.parts.iter().filter(|part| !part.triangles.is_empty()) {
-            by_material
-                .entry(part.material)
-                .or_default()
-                .extend(triangles[part.triangles.clone()].as_flattened());
+            let triangles = &triangles[part.triangles.clone()];
+            // Level 0, by far the largest, has no fins of the simplifier's making.
+            let simplified_ends = &ends[usize::from(level.error == 0.0)..];
+            let is_fin = find_fins(
+                triangles,
+                if materials[part.material].double_sided { simplified_ends } else { &[] },
+            );
+            for (triangle, is_fin) in triangles.iter().zip(is_fin) {
+                by_material.entry((part.material, is_fin)).or_default().extend(triangle);
+            }
         }
         let (mut indices, mut runs) = (Vec::new(), Vec::new());
-        for (material, mut run) in by_material {
+        for ((material, fins), mut run) in by_material {
             // A level with a target was ordered for the vertex cache when it was generated.
             // Blended triangles are drawn in the order that their author gave them.
             if level.target.is_none() && materials[material].alpha != Alpha::Blend {
                 meshopt::optimize_vertex_cache_in_place(&mut run, ends[0].len());
             }
-            runs.push((material, indices.len() as u32..(indices.len() + run.len()) as u32));
+            runs.push(Run {
+                material,
+                indices: indices.len() as u32..(indices.len() + run.len()) as u32,
+                fins,
+            });
             indices.extend(run);
         }
 
@@ -94,6 +114,25 @@ impl Geometry {
             );
         });
     }
+}
+
+/// Which triangles have the same three corners as another, at any of these ends.
+fn find_fins(triangles: &[[u32; 3]], ends: &[&Vertices]) -> Vec<bool> {
+    let mut is_fin = vec![false; triangles.len()];
+    for end in ends {
+        let mut first_with_corners = FxHashMap::default();
+        for (index, triangle) in triangles.iter().enumerate() {
+            let mut corners = triangle.map(|vertex| position_key(end.positions[vertex as usize]));
+            corners.sort_unstable();
+            let has_area = corners[0] != corners[1] && corners[1] != corners[2];
+            if let Some(twin) =
+                has_area.then(|| first_with_corners.insert(corners, index)).flatten()
+            {
+                (is_fin[twin], is_fin[index]) = (true, true);
+            }
+        }
+    }
+    is_fin
 }
 
 /// Takes positions, normals and tangents from `shape`, and UVs and colours from `paint`.

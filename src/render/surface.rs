@@ -50,6 +50,14 @@ pub enum Cut {
     Solid,
 }
 
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Faces {
+    Front,
+    Both,
+    /// Set a little behind any front face in the same place.
+    Back,
+}
+
 /// What tells one pipeline from another.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 struct Variant {
@@ -61,7 +69,7 @@ struct Variant {
     dithers: bool,
     ghosts: bool,
     mirrored: bool,
-    double_sided: bool,
+    faces: Faces,
     samples: u32,
 }
 
@@ -113,23 +121,27 @@ impl SurfacePass {
         let mut draw = |bucket: &Bucket, layer| {
             let object = &shot.resources.objects[bucket.object];
             let geometry = &object.levels[bucket.level];
-            for (material, indices) in &geometry.runs {
-                let material = &shot.resources.materials[object.first_material + material];
+            for run in &geometry.runs {
+                let material = &shot.resources.materials[object.first_material + run.material];
                 let Some(variant) =
                     Variant::of(bucket, material, shot.settings.mode, layer, samples)
                 else {
                     continue;
                 };
-                commands.set_pipeline(
-                    self.pipelines
-                        .entry(variant)
-                        .or_insert_with(|| variant.pipeline(gpu, &self.shader)),
-                );
                 commands.set_bind_group(1, &material.group, &[]);
                 commands.set_vertex_buffer(0, geometry.ends[0].slice(..));
                 commands.set_vertex_buffer(1, geometry.ends[1].slice(..));
                 commands.set_index_buffer(geometry.indices.slice(..), wgpu::IndexFormat::Uint32);
-                commands.draw_indexed(indices.clone(), 0, bucket.instances.clone());
+                let sides =
+                    if run.fins { &[Faces::Front, Faces::Back][..] } else { &[variant.faces] };
+                for variant in sides.iter().map(|&faces| Variant { faces, ..variant }) {
+                    commands.set_pipeline(
+                        self.pipelines
+                            .entry(variant)
+                            .or_insert_with(|| variant.pipeline(gpu, &self.shader)),
+                    );
+                    commands.draw_indexed(run.indices.clone(), 0, bucket.instances.clone());
+                }
             }
         };
         if phase == Phase::Opaque {
@@ -190,7 +202,7 @@ impl Variant {
             dithers,
             ghosts,
             mirrored,
-            double_sided: material.double_sided,
+            faces: if material.double_sided { Faces::Both } else { Faces::Front },
             samples,
         })
     }
@@ -205,6 +217,7 @@ impl Variant {
                 ("MORPHS", self.morphs.into()),
                 ("DITHERS", self.dithers.into()),
                 ("GHOSTS", self.ghosts.into()),
+                ("RECEDES", (self.faces == Faces::Back).into()),
                 ("MAPS", self.maps.into()),
                 ("LOOK", (self.look as u8).into()),
                 ("CUT", (self.cut as u8).into()),
@@ -220,7 +233,11 @@ impl Variant {
             ],
             primitive: wgpu::PrimitiveState {
                 front_face: if self.mirrored { wgpu::FrontFace::Cw } else { wgpu::FrontFace::Ccw },
-                cull_mode: (!self.double_sided).then_some(wgpu::Face::Back),
+                cull_mode: match self.faces {
+                    Faces::Front => Some(wgpu::Face::Back),
+                    Faces::Both => None,
+                    Faces::Back => Some(wgpu::Face::Front),
+                },
                 polygon_mode: if self.look == Look::Lines {
                     wgpu::PolygonMode::Line
                 } else {

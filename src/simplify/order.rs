@@ -110,8 +110,7 @@ impl<'a, 'b> Driver<'a, 'b> {
                 if mesh.fans.around(point).is_empty() {
                     continue;
                 }
-                let is_doubtful =
-                    offer.is_stale | offer.is_wary | offer.cost.is_infinite() | !steps.are_pairs();
+                let is_doubtful = offer.is_stale | offer.cost.is_infinite() | !steps.are_pairs();
                 if is_doubtful || has_moved[point as usize] | has_moved[offer.choice as usize] {
                     evaluations += price(mesh, steps, point, offer, &mut scratch);
                 }
