@@ -14,18 +14,30 @@ pub fn along(map: &CollapseMap, finer: &Mesh, coarser: &Mesh) -> Morph {
     let mut splits = FxHashMap::default();
     let mut triangles = finer.triangles.clone();
     for (triangle, successor) in triangles.iter_mut().zip(&map.triangles) {
-        let Some(successor) = successor else { continue };
-        for (vertex, end) in triangle.iter_mut().zip(coarser.triangles[*successor as usize]) {
-            if fates[*vertex as usize] != Fate::Becomes(end) {
-                *vertex = *splits.entry((*vertex, end)).or_insert_with(|| {
+        let ends = match successor {
+            Some(successor) => coarser.triangles[*successor as usize].map(Fate::Becomes),
+            None => without_area(triangle.map(|vertex| fates[vertex as usize]), coarser),
+        };
+        for (vertex, end) in triangle.iter_mut().zip(ends) {
+            if fates[*vertex as usize] != end {
+                let key = (*vertex, end.vertex(), successor.is_some());
+                *vertex = *splits.entry(key).or_insert_with(|| {
                     sources.push(*vertex);
-                    fates.push(Fate::Becomes(end));
+                    fates.push(end);
                     sources.len() as u32 - 1
                 });
             }
         }
     }
     Morph { targets: targets(&sources, &fates, finer, coarser), sources, triangles, exact: true }
+}
+
+/// A triangle that was dropped for repeating another still has three places to go. It shrinks
+/// into the first instead.
+fn without_area(fates: [Fate; 3], coarser: &Mesh) -> [Fate; 3] {
+    let [Some(a), Some(b), Some(c)] = fates.map(Fate::vertex) else { return fates };
+    let [p, q, r] = coarser.corners([a, b, c]);
+    if p == q || q == r || r == p { fates } else { [fates[0], Fate::Joins(a), Fate::Joins(a)] }
 }
 
 fn targets(sources: &[u32], fates: &[Fate], finer: &Mesh, coarser: &Mesh) -> Vertices {

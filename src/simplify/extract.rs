@@ -33,6 +33,7 @@ pub(super) fn extract(
         *position = place(name, *position);
     }
     draft.triangles.sort_by_key(|&(origin, _)| origin);
+    draft.drop_repeats(source);
     if source.faceted.contains(&true) {
         draft.shade_facets(source);
     }
@@ -101,6 +102,32 @@ impl Draft {
         self.vertices.append(&vertices);
         self.point_names.extend(points.iter().map(name));
         self.wedge_names.extend(&surface.wedge_names);
+    }
+
+    /// Layers that have been pressed together can leave several fins of one part on the same
+    /// corners. They would fight for depth, so only the first stays. Triangles go in pairs, back
+    /// to back, which keeps a closed mesh closed.
+    fn drop_repeats(&mut self, source: &Source) {
+        let mut stacks = FxHashMap::<_, [u32; 2]>::default();
+        let mut place = |&(origin, triangle): &(u32, [u32; 3])| {
+            let mut points = triangle.map(|vertex| self.point_names[vertex as usize]);
+            let [a, b, c] = points;
+            let authored = source.mesh.triangles[origin as usize];
+            if points == authored.map(|vertex| source.points[vertex as usize]) {
+                return None;
+            }
+            points.sort_unstable();
+            let part = source.mesh.parts.partition_point(|p| p.triangles.end <= origin as usize);
+            let side = usize::from((a < b) ^ (b < c) ^ (c < a));
+            let count = &mut stacks.entry((part, points)).or_default()[side];
+            *count += 1;
+            (*count > 1).then_some(((part, points), side, *count))
+        };
+        let repeats: Vec<_> = self.triangles.iter().map(&mut place).collect();
+        let mut is_paired = repeats.iter().map(|repeat| {
+            repeat.is_some_and(|(stack, side, count)| stacks[&stack][1 - side] >= count)
+        });
+        self.triangles.retain(|_| is_paired.next() == Some(false));
     }
 
     /// Gives flat-shaded triangles the normals of their new faces, splitting vertices to do so.

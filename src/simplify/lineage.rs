@@ -28,6 +28,13 @@ pub enum Fate {
     Vanishes { at: Vec3, anchor: u32 },
 }
 
+impl Fate {
+    /// The coarser vertex at which it ends, if any.
+    pub fn vertex(self) -> Option<u32> {
+        if let Self::Becomes(end) | Self::Joins(end) = self { Some(end) } else { None }
+    }
+}
+
 /// Merges so far, by the names that points and wedges have from the source's vertices.
 #[derive(Clone)]
 pub(super) struct Lineage {
