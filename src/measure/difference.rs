@@ -23,7 +23,10 @@ pub struct Difference {
 
 impl Difference {
     pub fn between(before: &RgbImage, after: &RgbImage) -> Self {
-        let changed = before.enumerate_pixels().zip(after.pixels()).filter(|((_, _, a), b)| a != b);
+        // Blending a colour with itself can round to the next code.
+        let differ = |a: &Rgb<u8>, b: &Rgb<u8>| a.0.iter().zip(b.0).any(|(a, b)| a.abs_diff(b) > 1);
+        let pairs = before.enumerate_pixels().zip(after.pixels());
+        let changed = pairs.filter(|((_, _, a), b)| differ(a, b));
         let corners = changed.map(|((x, y, _), _)| (UVec2::new(x, y), UVec2::new(x, y)));
         let Some((min, max)) = corners.reduce(|a, b| (a.0.min(b.0), a.1.max(b.1))) else {
             return Self::default();
