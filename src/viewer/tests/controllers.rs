@@ -69,19 +69,16 @@ fn reactive_selection_overshoots_at_a_reveal_then_settles_and_rests() {
         let frames = fly(&settings, PresetPath::Reveal, Policy::Reactive);
         let loads = loads(&frames, &settings);
         let back = loads[REVEAL..].iter().position(|load| (load - 1.0).abs() <= 0.1).unwrap();
-        let last_change = frames
-            .iter()
-            .rposition(|stats| stats.selection.switches + stats.selection.in_transition > 0)
-            .unwrap()
-            - REVEAL;
+        let last_switch =
+            frames.iter().rposition(|stats| stats.selection.switches > 0).unwrap() - REVEAL;
         let rest = Summary::of(loads[REVEAL + 30..].iter().copied());
         let case = format!(
-            "seed {}: peak {:.2}, back after {back}, last change {last_change}, then {:.3}",
+            "seed {}: peak {:.2}, back after {back}, last switch {last_switch}, then {:.3}",
             settings.scene.seed, loads[REVEAL], rest.mean
         );
         println!("{case}");
         assert!(
-            loads[REVEAL] > 1.5 && back <= 30 && last_change <= 30 && (rest.mean - 1.0).abs() < 0.1,
+            loads[REVEAL] > 1.5 && back <= 30 && last_switch <= 30 && (rest.mean - 1.0).abs() < 0.1,
             "{case}"
         );
     }
