@@ -21,10 +21,12 @@ pub struct Reduction {
     pub(super) wedge_names: Vec<u32>,
 }
 
-/// One mesh from surfaces that share no triangle. `place` may move each named point.
+/// One mesh from surfaces that share no triangle, but for those whose origin `is_gone`. `place`
+/// may move each named point.
 pub(super) fn extract(
     source: &Source,
     surfaces: &[&Surface],
+    is_gone: impl Fn(u32) -> bool,
     place: impl Fn(u32, Vec3) -> Vec3,
 ) -> Reduction {
     let mut draft = Draft::default();
@@ -32,6 +34,7 @@ pub(super) fn extract(
     for (position, &name) in draft.vertices.positions.iter_mut().zip(&draft.point_names) {
         *position = place(name, *position);
     }
+    draft.triangles.retain(|&(origin, _)| !is_gone(origin));
     draft.triangles.sort_by_key(|&(origin, _)| origin);
     draft.drop_repeats(source);
     if source.faceted.contains(&true) {

@@ -42,12 +42,15 @@ pub(super) struct Lineage {
     wedges: Sets,
     /// For each source triangle, whether it was removed outright.
     dropped: Vec<bool>,
+    /// And whether the last level lacks it, in which case no later one may have it.
+    gone: Vec<bool>,
 }
 
 impl Lineage {
     pub fn new(source: &Source) -> Self {
         let sets = || Sets::new(source.points.len());
-        Self { points: sets(), wedges: sets(), dropped: vec![false; source.mesh.triangles.len()] }
+        let none = vec![false; source.mesh.triangles.len()];
+        Self { points: sets(), wedges: sets(), dropped: none.clone(), gone: none }
     }
 
     pub fn record(&mut self, surface: &Surface, merges: &[[u32; 2]], wedge_into: &[u32]) {
@@ -73,6 +76,10 @@ impl Lineage {
         self.dropped[triangle as usize]
     }
 
+    pub fn is_gone(&self, triangle: u32) -> bool {
+        self.gone[triangle as usize]
+    }
+
     pub fn drop_triangles(&mut self, is_doomed: impl Fn(u32) -> bool) {
         (0..)
             .zip(&mut self.dropped)
@@ -94,6 +101,7 @@ impl Lineage {
         let by_origin = inverse(&coarser.origins, source.mesh.triangles.len());
         let by_point = inverse(&coarser.point_names, source.points.len());
         let by_wedge = inverse(&coarser.wedge_names, source.points.len());
+        self.gone = by_origin.iter().map(|&successor| successor == NONE).collect();
 
         let mut anchors = FxHashMap::default();
         let fate = |(vertex, (&point, &wedge)): (u32, (&u32, &u32))| {

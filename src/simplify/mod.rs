@@ -126,7 +126,7 @@ impl<'a> Simplifier<'a> {
     pub fn extract(&self) -> Reduction {
         let surfaces: Vec<_> = self.reducers().map(Reducer::surface).collect();
         let place = |name, at| self.foliage.as_ref().map_or(at, |foliage| foliage.place(name, at));
-        extract::extract(self.source, &surfaces, place)
+        extract::extract(self.source, &surfaces, |origin| self.lineage.is_gone(origin), place)
     }
 
     /// Where everything in `finer` went in `coarser`, which must be the latest extraction.

@@ -135,7 +135,7 @@ impl<'a> Foliage<'a> {
     /// Equal area is only a first guess, since cards overlap and grow past the outline.
     fn match_coverage(&mut self, progress: &Progress) -> Result<(), Cancelled> {
         let source = self.source;
-        let cards = extract(source, &[self.reducer.surface()], |_, position| position);
+        let cards = extract(source, &[self.reducer.surface()], |_| false, |_, position| position);
         let draw = |stands: &[_]| {
             self.coverage.draw(&leaves(source, &cards.mesh, cards.origins.iter().copied(), stands))
         };
