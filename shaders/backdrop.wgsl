@@ -47,7 +47,9 @@ fn ground_fragment(in: Fragment) -> @location(0) vec4f {
     let tufts = textureSample(noise_map, noise_sampler, askew / (ground.unit * 2.3)).g;
     let contact = textureSample(contact_map, contact_sampler, (place - ground.contact_center) / ground.contact_side + 0.5);
     let albedo = mix(ground.dark.rgb, ground.light.rgb, saturate(2.2 * patches + 1.6 * tufts - 1.4));
-    let light = albedo * (SUN * frame.to_sun.y + SKY_LIGHT) * contact.r;
+    // It casts no shadow, and so needs no lift out of its own.
+    let shadow = sunlight(in.offset, vec3f(0.0), 0.0, vec2f(0.0, 1.0), false);
+    let light = albedo * (SUN * frame.to_sun.y * shadow + SKY_LIGHT) * contact.r;
     return vec4f(tone_map(through_haze(light, length(in.offset) * ground.haze.x)), 1.0);
 }
 

@@ -14,6 +14,12 @@ struct Frame {
     bounce: vec3f,
     dither_px: u32,
     level_colors: array<vec4f, 16>,
+    cascade_from_offset: array<mat4x4f, 3>,
+    // The side of a texel of each.
+    cascade_texels: vec4f,
+    size_px: vec2f,
+    cascades: u32,
+    _padding: u32,
 }
 
 @group(0) @binding(0) var<uniform> frame: Frame;
@@ -30,4 +36,15 @@ fn to_eye(offset: vec3f) -> vec3f {
 // Of one triangle that covers the screen, infinitely far away.
 fn screen_corner(index: u32) -> vec4f {
     return vec4f(vec2f(vec2u(index & 1u, index >> 1u)) * 4.0 - 1.0, 0.0, 1.0);
+}
+
+// An 8×8 Bayer matrix: the bits of x ^ y and y, interleaved in reverse.
+fn dither_value(pixel: vec2u) -> f32 {
+    let both = vec2u(pixel.x ^ pixel.y, pixel.y);
+    let spread = ((both & vec2u(1u)) << vec2u(4u)) | ((both & vec2u(2u)) << vec2u(1u)) | ((both & vec2u(4u)) >> vec2u(2u));
+    return (f32(2u * spread.x + spread.y) + 0.5) / 64.0;
+}
+
+fn is_within(mask: vec2f, value: f32) -> bool {
+    return value >= mask.x && value < mask.y;
 }

@@ -28,8 +28,9 @@ fn fresnel(cosine: f32) -> f32 {
     return grazing * grazing * grazing * grazing * grazing;
 }
 
-// glTF's metallic-roughness model: Lambert under a GGX lobe with Smith's masking.
-fn shade(s: Shading, to_eye: vec3f) -> vec3f {
+// glTF's metallic-roughness model: Lambert under a GGX lobe with Smith's masking. `sun` is the
+// share of the sun's light that arrives, after its slant and any shadow.
+fn shade(s: Shading, to_eye: vec3f, sun: f32) -> vec3f {
     let halfway = unit(frame.to_sun + to_eye);
     let n_l = saturate(dot(s.normal, frame.to_sun));
     let n_v = max(dot(s.normal, to_eye), 1e-3);
@@ -49,11 +50,21 @@ fn shade(s: Shading, to_eye: vec3f) -> vec3f {
     let reflected = mix(sharp, ambient(mirrored), saturate(1.5 * s.roughness));
     let sheen = mix(f0, max(f0, vec3f(1.0 - s.roughness)), fresnel(n_v));
 
-    return (diffuse + glint) * SUN * n_l + (diffuse * ambient(s.normal) + sheen * reflected) * s.occlusion;
+    return (diffuse + glint) * SUN * sun + (diffuse * ambient(s.normal) + sheen * reflected) * s.occlusion;
+}
+
+// The albedo that stands in for a full material. It spreads the specular light evenly, without
+// which dark surfaces would get a third darker.
+fn matte(albedo: vec3f) -> vec3f {
+    return albedo + 0.03;
+}
+
+fn clarity(depth: f32) -> f32 {
+    return exp(-depth * sqrt(depth));
 }
 
 fn through_haze(light: vec3f, depth: f32) -> vec3f {
-    return mix(HORIZON, light, exp(-depth * sqrt(depth)));
+    return mix(HORIZON, light, clarity(depth));
 }
 
 // Linear up to a knee, so that most colours show as authored; above it they roll off to white.

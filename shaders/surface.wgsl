@@ -1,31 +1,16 @@
 // Instances of one level of one object, with one material.
 
-// A pipeline leaves out what its draws do not need.
-override MORPHS: bool;
-override DITHERS: bool;
-override GHOSTS: bool;
-override RECEDES: bool;
-override MAPS: u32;
-override LOOK: u32;
-override CUT: u32;
-
 const BASE_COLOR_MAP = 0u;
 const METALLIC_ROUGHNESS_MAP = 1u;
 const NORMAL_MAP = 2u;
 const OCCLUSION_MAP = 3u;
 const EMISSIVE_MAP = 4u;
 
-const LOOK_SHADED = 0u;
-const LOOK_ALBEDO = 1u;
-const LOOK_LEVEL = 2u;
-const LOOK_PAINTED = 3u;
-const LOOK_MASK = 4u;
-const LOOK_LINES = 5u;
-
 const CUT_NOTHING = 0u;
 const CUT_BELOW_CUTOFF = 1u;
 const CUT_TRANSLUCENT = 2u;
 const CUT_SOLID = 3u;
+const CUT_DITHERED = 4u;
 
 // Blended texels at least this opaque are drawn as solid.
 const SOLID = 0.98;
@@ -46,16 +31,6 @@ struct Target {
     @location(7) tangent: vec4f,
     @location(8) uvs: vec4f,
     @location(9) color: vec4f,
-}
-
-struct DrawInstance {
-    @location(10) row_x: vec4f,
-    @location(11) row_y: vec4f,
-    @location(12) row_z: vec4f,
-    @location(13) mask: vec2f,
-    // How far it has morphed, or a ghost's opacity.
-    @location(14) amount: f32,
-    @location(15) level: f32,
 }
 
 // Picks one of the two UV sets and transforms it.
@@ -98,8 +73,12 @@ struct Fragment {
     @location(2) @interpolate(perspective, centroid) color: vec4f,
     @location(3) uvs: vec4f,
     @location(4) tangent: vec4f,
-    // The dither mask, and the opacity.
-    @location(5) @interpolate(flat, either) mask: vec3f,
+    @location(5) @interpolate(flat, either) masks: vec4f,
+    // A ghost's opacity, the lift, and the fade of its tier.
+    @location(6) @interpolate(flat, either) amounts: vec3f,
+    // The light on the front with the air's clarity, and the light on the back.
+    @location(7) @interpolate(perspective, centroid) front_light: vec4f,
+    @location(8) @interpolate(perspective, centroid) back_light: vec3f,
 }
 
 fn has_map(slot: u32) -> bool {
@@ -108,7 +87,7 @@ fn has_map(slot: u32) -> bool {
 
 @vertex
 fn vertex(start: Vertex, end: Target, instance: DrawInstance) -> Fragment {
-    let t = select(0.0, instance.amount, MORPHS);
+    let t = select(0.0, instance.amount_and_lift.x, MORPHS);
     var v = start;
     if MORPHS {
         v = Vertex(
@@ -120,44 +99,39 @@ fn vertex(start: Vertex, end: Target, instance: DrawInstance) -> Fragment {
         );
     }
 
-    // A vector times a matrix of rows is that matrix times the vector.
-    let rows = mat3x3f(instance.row_x.xyz, instance.row_y.xyz, instance.row_z.xyz);
-    let cofactors = mat3x3f(cross(rows[1], rows[2]), cross(rows[2], rows[0]), cross(rows[0], rows[1]));
-    let handedness = select(1.0, -1.0, dot(rows[0], cofactors[0]) < 0.0);
-    let origin = vec3f(instance.row_x.w, instance.row_y.w, instance.row_z.w) - frame.eye;
-
+    let placement = placement_of(instance);
     var out: Fragment;
-    out.offset = v.position * rows + origin;
+    out.offset = v.position * placement.rows + placement.origin;
     out.position = frame.clip_from_offset * vec4f(out.offset, 1.0);
-    out.normal = unit(v.normal.xyz * cofactors) * handedness;
+    out.normal = unit(v.normal.xyz * placement.normal_rows);
     out.color = v.color;
-    out.mask = vec3f(instance.mask, instance.amount);
+    out.masks = instance.masks;
+    out.amounts = vec3f(instance.amount_and_lift, tier_fade(instance));
+    if TIER >= TIER_MATTE_TO_VERTEX {
+        let normal = select(to_eye(out.offset), out.normal, dot(out.normal, out.normal) > 0.5);
+        let slant = dot(normal, frame.to_sun);
+        let sun = SUN * sunlight(out.offset, normal * sign(slant), out.amounts.y, out.masks.zw, DITHERS);
+        out.front_light = vec4f(sun * saturate(slant) + ambient(normal), clarity(length(out.offset) * frame.haze));
+        out.back_light = sun * saturate(-slant) + ambient(-normal);
+    }
     if MAPS != 0u {
         out.uvs = v.uvs;
     }
     if has_map(NORMAL_MAP) {
-        out.tangent = vec4f(unit(v.tangent.xyz * rows), v.tangent.w * handedness);
+        out.tangent = vec4f(unit(v.tangent.xyz * placement.rows), v.tangent.w * placement.handedness);
     }
     if LOOK == LOOK_LEVEL || LOOK == LOOK_LINES {
-        let level = u32(instance.level);
+        let level = instance.level_and_fade.x;
         let tint = mix(frame.level_colors[level], frame.level_colors[min(level + 1u, 15u)], t);
         out.color = vec4f(tint.rgb, v.color.a);
     }
     if LOOK == LOOK_LINES {
-        // Just in front of the faces that they outline.
-        out.position.z *= select(1.002, 1.00005, frame.orthographic != 0u);
+        out.position.z = depth_of_lines(out.position.z);
     }
     if RECEDES {
         out.position.z *= 0.99998;
     }
     return out;
-}
-
-// An 8×8 Bayer matrix: the bits of x ^ y and y, interleaved in reverse.
-fn dither_value(pixel: vec2u) -> f32 {
-    let both = vec2u(pixel.x ^ pixel.y, pixel.y);
-    let spread = ((both & vec2u(1u)) << vec2u(4u)) | ((both & vec2u(2u)) << vec2u(1u)) | ((both & vec2u(4u)) >> vec2u(2u));
-    return (f32(2u * spread.x + spread.y) + 0.5) / 64.0;
 }
 
 // White where the material has no such map.
@@ -187,18 +161,43 @@ fn mapped_normal(in: Fragment, front: bool) -> vec3f {
     return unit(across * material.normal_scale + normal * bump.z);
 }
 
-fn shaded(in: Fragment, front: bool, albedo: vec3f) -> vec3f {
+fn lit_per_pixel(in: Fragment, front: bool, albedo: vec3f) -> vec3f {
+    let normal = facing_normal(in, front);
+    let shadow = sunlight(in.offset, normal, in.amounts.y, in.masks.zw, DITHERS);
+    let occlusion = mix(1.0, texel(OCCLUSION_MAP, occlusion_map, occlusion_sampler, in.uvs).r, material.occlusion_strength);
+    let plain = matte(albedo) * (SUN * saturate(dot(normal, frame.to_sun)) * shadow + ambient(normal) * occlusion);
+    if TIER == TIER_MATTE_TO_VERTEX {
+        return plain;
+    }
     let finish = texel(METALLIC_ROUGHNESS_MAP, metallic_roughness_map, metallic_roughness_sampler, in.uvs);
-    let occlusion = texel(OCCLUSION_MAP, occlusion_map, occlusion_sampler, in.uvs).r;
-    let emissive = texel(EMISSIVE_MAP, emissive_map, emissive_sampler, in.uvs).rgb * material.emissive.rgb;
     let shading = Shading(
         albedo,
         mapped_normal(in, front),
         saturate(material.metallic * finish.b),
         saturate(material.roughness * finish.g),
-        mix(1.0, occlusion, material.occlusion_strength),
+        occlusion,
     );
-    return tone_map(through_haze(shade(shading, to_eye(in.offset)) + emissive, length(in.offset) * frame.haze));
+    let full = shade(shading, to_eye(in.offset), saturate(dot(shading.normal, frame.to_sun)) * shadow);
+    return select(full, mix(full, plain, in.amounts.z), TIER == TIER_FULL_TO_MATTE);
+}
+
+fn shaded(in: Fragment, front: bool, albedo: vec3f) -> vec3f {
+    let emissive = texel(EMISSIVE_MAP, emissive_map, emissive_sampler, in.uvs).rgb * material.emissive.rgb;
+    if TIER < TIER_MATTE_TO_VERTEX {
+        return tone_map(through_haze(lit_per_pixel(in, front, albedo) + emissive, length(in.offset) * frame.haze));
+    }
+    var light = matte(albedo) * select(in.back_light, in.front_light.rgb, front);
+    if TIER == TIER_MATTE_TO_VERTEX {
+        light = mix(lit_per_pixel(in, front, albedo), light, in.amounts.z);
+    }
+    return tone_map(mix(HORIZON, light + emissive, in.front_light.a));
+}
+
+fn white_noise(position: vec3f) -> f32 {
+    var bits = dot(vec3u(vec2u(position.xy), bitcast<u32>(position.z)), vec3u(0x9e3779b1u, 0x85ebca77u, 0xc2b2ae3du));
+    bits = (bits ^ (bits >> 15u)) * 0x2c1b3c6du;
+    bits = (bits ^ (bits >> 13u)) * 0x297a2d39u;
+    return f32(bits >> 8u) / 16777216.0;
 }
 
 @fragment
@@ -206,29 +205,33 @@ fn fragment(in: Fragment, @builtin(front_facing) front: bool) -> @location(0) ve
     let base = material.base_color * in.color * texel(BASE_COLOR_MAP, base_color_map, base_color_sampler, in.uvs);
 
     var color = base.rgb;
+    var alpha = select(1.0, base.a, CUT == CUT_SOLID) * select(1.0, in.amounts.x, GHOSTS);
     if LOOK == LOOK_SHADED {
         color = shaded(in, front, base.rgb);
     } else if LOOK == LOOK_LEVEL || LOOK == LOOK_PAINTED {
-        // Lit from above the eye, so that no side is too dark to read its colour.
-        let light = unit(to_eye(in.offset) + vec3f(0.0, 0.7, 0.0));
-        color = in.color.rgb * (0.3 + 0.7 * saturate(dot(facing_normal(in, front), light)));
+        color = under_a_headlight(in.color.rgb, facing_normal(in, front), in.offset);
     } else if LOOK == LOOK_MASK {
         color = vec3f(1.0);
     } else if LOOK == LOOK_LINES {
         color = in.color.rgb * 0.08;
+    } else if LOOK == LOOK_SURFACE {
+        color = 0.5 + 0.5 * mapped_normal(in, front);
+        alpha = in.position.z;
     }
 
-    if DITHERS {
-        let value = dither_value(vec2u(in.position.xy) / frame.dither_px);
-        if value < in.mask.x || value >= in.mask.y {
+    if DITHERS && is_dithered_away(in.position, in.masks.xy) {
+        discard;
+    }
+    if CUT == CUT_DITHERED {
+        // In an atlas, each layer has noise of its own, so that layers add up. A shadow must hold still.
+        if base.a <= select(white_noise(in.position.xyz), caster_dither_value(vec2u(in.position.xy)), LOOK == LOOK_CASTER) {
             discard;
         }
-    }
-    if CUT != CUT_NOTHING {
+    } else if CUT != CUT_NOTHING {
         let below = base.a < select(SOLID, material.cutoff.x, CUT == CUT_BELOW_CUTOFF);
         if below != (CUT == CUT_SOLID) {
             discard;
         }
     }
-    return vec4f(color, select(1.0, base.a, CUT == CUT_SOLID) * select(1.0, in.mask.z, GHOSTS));
+    return vec4f(color, alpha);
 }

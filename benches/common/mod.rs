@@ -16,9 +16,14 @@ pub fn run_sections(sections: &[(&str, fn())]) {
     }
 }
 
-pub fn lodscope(subcommand: &str, input: Option<&Path>, words: &str) -> Value {
+pub fn command(subcommand: &str, input: Option<&Path>, words: &str) -> Command {
     let mut command = Command::new(env!("CARGO_BIN_EXE_lodscope"));
     command.args([subcommand, "--json"]).args(input).args(words.split_whitespace());
+    command
+}
+
+pub fn lodscope(subcommand: &str, input: Option<&Path>, words: &str) -> Value {
+    let mut command = command(subcommand, input, words);
     // Without these, page faults make a software adapter's frames up to twice as slow.
     command.env("MALLOC_TRIM_THRESHOLD_", "1073741824").env("MALLOC_TOP_PAD_", "67108864");
     let output = command.output().expect("the binary starts");
@@ -30,6 +35,7 @@ pub fn number(report: &Value, pointer: &str) -> f64 {
     report.pointer(pointer).and_then(Value::as_f64).expect("a number")
 }
 
+#[allow(dead_code, reason = "not every benchmark reads one")]
 pub fn real_model(path: &str) -> PathBuf {
     PathBuf::from(std::env::var_os("LODSCOPE_MODELS").expect("LODSCOPE_MODELS is set")).join(path)
 }

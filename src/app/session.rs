@@ -147,7 +147,13 @@ impl Session {
             self.messages.complain(error);
             self.flights.stop();
             if let Some(open) = &self.open {
-                self.workspace.settings.view = open.good_view.clone();
+                let settings::Settings { view, select, .. } = &mut self.workspace.settings;
+                view.clone_from(&open.good_view);
+                let scene = open.viewer.scene();
+                if open.viewer.renderer().and_then(|r| r.refusal_to_select(scene)).is_some() {
+                    (select.processor, select.occlusion_culling) =
+                        (settings::Processor::Auto, false);
+                }
             }
         }
         Ok(())
@@ -253,6 +259,7 @@ impl Session {
             .elapsed()
             .as_secs_f32()
             .min(0.25);
+        let watched = self.subject().map(|(index, _)| index);
         let Some(open) = &mut self.open else { return Ok(()) };
         let settings = &mut self.workspace.settings;
         if settings.select.metric == Metric::Error || settings.select.target_display.is_some() {
@@ -276,6 +283,8 @@ impl Session {
             frozen: self.frozen,
             seconds,
             animation_seconds: self.animation_seconds,
+            watched,
+            replay: false,
         };
         open.latest = Some(open.viewer.frame(settings, &moment)?);
         open.good_view.clone_from(&settings.view);

@@ -126,6 +126,16 @@ fn the_panels_change_the_settings_and_the_scene_follows() {
 }
 
 #[test]
+fn the_panel_moves_selection_to_the_gpu_and_back() {
+    let mut app = App::with_a_ball();
+    let is_driven = |app: &App| app.harness.state().open.as_ref().unwrap().latest.unwrap().driven;
+    ["Large scenes", "gpu"].into_iter().for_each(|label| app.click(label));
+    app.until("the GPU selects", is_driven);
+    app.click("cpu");
+    app.until("the CPU selects", |app| !is_driven(app));
+}
+
+#[test]
 fn a_dropped_file_opens_and_a_broken_one_leaves_the_scene_open() {
     let mut app = App::with_a_ball();
     let (good, broken) = (app.folder.path().join("fine.glb"), app.folder.path().join("broken.glb"));

@@ -35,9 +35,7 @@ impl Window {
         let window =
             Arc::new(event_loop.create_window(attributes).context("cannot open a window")?);
         let display = Box::new(event_loop.owned_display_handle());
-        let instance = wgpu::Instance::new(
-            wgpu::InstanceDescriptor::new_with_display_handle_from_env(display),
-        );
+        let instance = Gpu::instance(wgpu::InstanceDescriptor::new_with_display_handle(display));
         let surface = instance
             .create_surface(Arc::clone(&window))
             .map_err(|_| crate::render::GpuError::NoAdapter)?;

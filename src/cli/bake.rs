@@ -14,6 +14,7 @@ use crate::formats::WriteError;
 use crate::jobs::{Asset, export};
 use crate::lod::{ErrorKind, Stop};
 use crate::progress::Progress;
+use crate::render::Gpu;
 use crate::scene::Workspace;
 use crate::select::Ladder;
 use crate::settings::{Engine, SelectSettings};
@@ -68,8 +69,9 @@ impl Command {
     pub fn run(self) -> anyhow::Result<()> {
         let workspace = self.settings.into_targeted_workspace()?;
         let (plan, entries) = Plan::new(&workspace.inputs, self.output, self.split, self.engine)?;
+        let gpu = workspace.settings.chain.impostors.enabled.then(Gpu::headless).transpose()?;
         let mut outcome = batch::run(entries, "Building chains", |entry, progress| {
-            plan.bake(entry, &workspace, progress)
+            plan.bake(entry, &workspace, gpu.as_ref(), progress)
         });
         let mut report = Report { failures: &outcome.failures, ..Report::default() };
         for part in &mut outcome.done {
@@ -151,13 +153,14 @@ impl Plan {
         &self,
         entry: &Entry,
         workspace: &Workspace,
+        gpu: Option<&Gpu>,
         progress: &Progress,
     ) -> anyhow::Result<Report<'static>> {
         let output = self.destination(entry)?;
         let below = entry.relative.parent().unwrap_or(Path::new(""));
         let split = self.split.as_ref().map(|folder| folder.join(below));
         let (asset, settings) =
-            (Asset::read_input(&entry.path, workspace, progress)?, &workspace.settings);
+            (Asset::read_input(&entry.path, workspace, gpu, progress)?, &workspace.settings);
         let files = export::bake(&asset, settings, &output, split.as_deref(), self.engine)?;
 
         let late =
@@ -239,8 +242,10 @@ impl fmt::Display for Report<'_> {
                     "  {index:>5} {:>11} {:>12.3e} {:>12.2}",
                     level.triangles, level.error, level.distance
                 )?;
-                if level.error_kind == ErrorKind::Coverage {
-                    write!(f, "  coverage error")?;
+                match level.error_kind {
+                    ErrorKind::Hausdorff => {}
+                    ErrorKind::Coverage => write!(f, "  coverage error")?,
+                    ErrorKind::Impostor => write!(f, "  impostor")?,
                 }
                 if let Some(target) = level.target.filter(|_| level.stopped_by != Stop::Target) {
                     write!(f, "  missed {target}: {}", level.stopped_by)?;

@@ -13,7 +13,7 @@ use crate::measure::{self, FRAME_SECONDS, Flight, POLICIES, Summary, Trace};
 use crate::render::Gpu;
 use crate::scene::{Camera, CameraPath, Key, PathChoice};
 use crate::select::{CostModel, Shortfall};
-use crate::settings::Clock;
+use crate::settings::{Clock, Processor};
 use crate::viewer::{FrameStats, Viewer};
 
 const PRESET_FRAMES: u32 = 300;
@@ -27,6 +27,9 @@ pub struct Command {
     /// What times the frames
     #[arg(long, default_value = "real")]
     clock: Clock,
+    /// Cull and select once, and time only the draws of that still view
+    #[arg(long, conflicts_with_all = ["path", "plot", "occlusion", "select_on"])]
+    replay: bool,
     /// Also write a row for each frame
     #[arg(long, value_name = "FILE")]
     csv: Option<PathBuf>,
@@ -46,6 +49,8 @@ struct Report {
     /// Where the GPU's time comes from.
     timing: &'static str,
     target_ms: f32,
+    /// Of the sphere around all instances.
+    scene_radius: f32,
     frame_ms: Summary,
     cpu_ms: Summary,
     select_ms: Summary,
@@ -56,6 +61,8 @@ struct Report {
     /// Frames in which even the coarsest levels did not fit, by what was done about it.
     frames_overrun: usize,
     frames_with_dropped_instances: usize,
+    /// Frames that lacked instances because the GPU's list was too short.
+    frames_overflowed: usize,
     cost_model: Option<CostModel>,
     frames: Vec<Row>,
 }
@@ -77,6 +84,9 @@ struct Row {
     lambda: Option<f32>,
     dropped: u32,
     clock: Clock,
+    selected_on: Processor,
+    occluded_triangles: u64,
+    overflow: u32,
 }
 
 impl Command {
@@ -119,17 +129,13 @@ impl Command {
             .try_for_each(|file| formats::refuse_overwriting(file, &inputs))?;
 
         let fly = |viewer: &mut Viewer, policy| {
-            let flight = Flight::new(path.clone(), self.frames.unwrap_or(usual_frames), policy);
+            let flight = Flight::new(path.clone(), self.frames.unwrap_or(usual_frames), policy)
+                .replaying(self.replay);
             output::with_progress_bar("Flying", |progress| flight.run(viewer, settings, progress))
         };
         let trace = fly(&mut viewer, settings.select.policy)?;
-        let report = Report::new(
-            &trace,
-            gpu.as_ref(),
-            self.clock,
-            settings.control.target_ms,
-            viewer.cost_model(),
-        );
+        let report =
+            Report::new(&trace, gpu.as_ref(), self.clock, settings.control.target_ms, &viewer);
         if let Some(file) = &self.csv {
             formats::write_atomically(file, |out| {
                 let mut table = csv::Writer::from_writer(out);
@@ -159,7 +165,7 @@ impl Report {
         gpu: Option<&Gpu>,
         clock: Clock,
         target_ms: f32,
-        cost_model: Option<CostModel>,
+        viewer: &Viewer,
     ) -> Self {
         let frames: Vec<_> = trace
             .frames
@@ -173,6 +179,7 @@ impl Report {
             clock,
             timing: gpu.map_or("simulated", Gpu::timing),
             target_ms,
+            scene_radius: viewer.scene().stage.bounds.radius,
             frame_ms: summary(|row| row.ms),
             cpu_ms: summary(|row| row.cpu_ms),
             select_ms: summary(|row| row.select_ms),
@@ -186,7 +193,8 @@ impl Report {
                 .filter(|stats| stats.selection.shortfall == Some(Shortfall::Overran))
                 .count(),
             frames_with_dropped_instances: frames.iter().filter(|row| row.dropped > 0).count(),
-            cost_model,
+            frames_overflowed: frames.iter().filter(|row| row.overflow > 0).count(),
+            cost_model: viewer.cost_model(),
             frames,
         }
     }
@@ -215,6 +223,9 @@ impl Row {
                 0
             },
             clock,
+            selected_on: stats.processor(),
+            occluded_triangles: selection.occluded.triangles,
+            overflow: selection.overflow,
         }
     }
 }
@@ -246,6 +257,13 @@ impl fmt::Display for Report {
             writeln!(f, "{name:<12}{}", cells.concat())?;
         }
         writeln!(f, "\n{} switches", self.switches)?;
+        if self.frames_overflowed > 0 {
+            let frames = self.frames_overflowed;
+            writeln!(
+                f,
+                "{frames} frames lacked instances, while the GPU's list grew to hold them."
+            )?;
+        }
         for (frames, outcome) in [
             (self.frames_overrun, "the target was overrun"),
             (self.frames_with_dropped_instances, "instances were dropped"),

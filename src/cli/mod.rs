@@ -12,6 +12,7 @@ mod info;
 mod output;
 mod pops;
 mod render;
+mod scale_flags;
 mod select_flags;
 mod settings_flags;
 mod simplify;

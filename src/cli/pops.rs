@@ -92,7 +92,12 @@ impl Command {
                     Recipe { inputs: vec![entry.path.clone()], ..recipe_of_inputs(&workspace) };
                 let library = Arc::new(Library::new(
                     recipe,
-                    vec![Asset::read_input(&entry.path, &workspace, &progress.stage(0.2))?],
+                    vec![Asset::read_input(
+                        &entry.path,
+                        &workspace,
+                        Some(&gpu),
+                        &progress.stage(0.2),
+                    )?],
                 ));
                 refuse(&library.files())?;
                 library.assets[0].warnings().for_each(super::output::warn);

@@ -11,7 +11,7 @@ use super::output::{BadUsage, OutputFlags};
 use super::settings_flags::SettingsFlags;
 use crate::render::Gpu;
 use crate::scene::Camera;
-use crate::settings::ViewSettings;
+use crate::settings::{Processor, ViewSettings};
 use crate::viewer::Moment;
 use crate::{formats, measure};
 
@@ -39,6 +39,8 @@ struct Report {
     draws: u32,
     max_error_px: f32,
     instances_per_level: Vec<u32>,
+    selected_on: Processor,
+    occluded_triangles: u64,
 }
 
 impl Command {
@@ -60,7 +62,8 @@ impl Command {
                 .unwrap_or_else(|| Camera::start(stage, orbit, &workspace.settings.view)),
         };
         let moment = Moment { camera, animation_seconds: seconds, ..Moment::default() };
-        let selection = measure::settled_frame(&mut viewer, &workspace.settings, moment)?.selection;
+        let stats = measure::settled_frame(&mut viewer, &workspace.settings, moment)?;
+        let selection = stats.selection;
         let picture: image::RgbImage =
             viewer.renderer().expect("a real machine").capture()?.convert();
         formats::write_atomically(&self.output, |out| {
@@ -76,6 +79,8 @@ impl Command {
             instances: selection.instances(),
             draws: selection.draws,
             max_error_px: selection.max_error_px,
+            selected_on: stats.processor(),
+            occluded_triangles: selection.occluded.triangles,
             instances_per_level: selection.instances_per_level
                 [..viewer.content().library.most_levels()]
                 .into(),
@@ -88,6 +93,9 @@ impl fmt::Display for Report {
         writeln!(f, "picture      {}", self.output)?;
         writeln!(f, "adapter      {}", self.adapter)?;
         writeln!(f, "triangles    {}", self.triangles)?;
+        if self.occluded_triangles > 0 {
+            writeln!(f, "occluded     {} more", self.occluded_triangles)?;
+        }
         writeln!(f, "instances    {} (by level: {:?})", self.instances, self.instances_per_level)?;
         writeln!(f, "draws        {}", self.draws)?;
         writeln!(f, "worst error  {:.2} px", self.max_error_px)

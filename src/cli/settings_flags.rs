@@ -9,6 +9,7 @@ use super::chain_flags::ChainFlags;
 use super::flag::{Switch, apply};
 use super::import_flags::ImportFlags;
 use super::output::BadUsage;
+use super::scale_flags::ScaleFlags;
 use super::select_flags::{ControlFlags, ThresholdFlags};
 use crate::formats;
 use crate::scene::{Orbit, PathChoice, PresetPath, Workspace};
@@ -29,6 +30,8 @@ pub struct SettingsFlags {
     pub control: ControlFlags,
     #[command(flatten)]
     look: LookFlags,
+    #[command(flatten)]
+    scale: ScaleFlags,
     #[command(flatten)]
     chain: ChainFlags,
     #[command(flatten)]
@@ -146,7 +149,7 @@ impl SettingsFlags {
                 workspace
             }
         };
-        let Self { scene, camera, thresholds, control, look, chain, import, .. } = self;
+        let Self { scene, camera, thresholds, control, look, scale, chain, import, .. } = self;
         let settings = &mut workspace.settings;
         if camera.orbit() != Orbit::default()
             || scene.scene.is_some_and(|layout| layout != settings.scene.layout)
@@ -182,6 +185,7 @@ impl SettingsFlags {
         settings.select.display = settings.lod_display();
         thresholds.apply(&mut settings.select)?;
         control.apply(settings);
+        scale.apply(settings);
         import.apply(&mut settings.import);
         chain.apply(&mut settings.chain);
         settings.check().map_err(BadUsage)?;

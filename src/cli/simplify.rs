@@ -115,6 +115,7 @@ impl Display for Report {
         let kind = match self.error_kind {
             ErrorKind::Hausdorff => "a bound on the Hausdorff distance",
             ErrorKind::Coverage => "by the coverage of leaf cards",
+            ErrorKind::Impostor => "by texel size and parallax",
         };
         let Seconds { simplify, measure } = self.seconds;
         writeln!(f, "triangles    {} of {} ({share:.1}%)", self.triangles, self.source_triangles)?;

@@ -59,7 +59,7 @@ impl Command {
 
         let gpu = Gpu::headless()?;
         let library = Arc::new(output::with_progress_bar("Building chains", |progress| {
-            Library::build(recipe_of_inputs(&workspace), progress)
+            Library::build(recipe_of_inputs(&workspace), Some(&gpu), progress)
         })?);
         library.assets.iter().flat_map(Asset::warnings).for_each(output::warn);
         let mut meter = Meter::new(&gpu, Arc::clone(&library), &workspace.settings)?;

@@ -4,6 +4,7 @@
 //! objects and placements, in the same way for every format.
 
 mod assemble;
+mod atlases;
 mod binding;
 mod camera_path;
 pub mod engines;
@@ -31,6 +32,7 @@ use std::path::{Path, PathBuf};
 
 use crate::mesh::Model;
 use crate::settings::ImportSettings;
+pub use atlases::{Atlas, write_atlases};
 pub use camera_path::{read_camera_path, write_camera_path};
 use error::Fault;
 pub use error::{ReadError, WriteError};

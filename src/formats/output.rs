@@ -66,6 +66,21 @@ pub fn safe_file_name(name: &str) -> String {
     }
 }
 
+/// File names that differ even where letter case does not count.
+#[derive(Default)]
+pub struct Stems(std::collections::BTreeSet<String>);
+
+impl Stems {
+    pub fn unique(&mut self, name: &str) -> String {
+        // Unreal and Godot allow no dot in a name.
+        let mut stem = safe_file_name(name).replace('.', "_");
+        while !self.0.insert(stem.to_lowercase()) {
+            stem = format!("{stem}_{}", self.0.len());
+        }
+        stem
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

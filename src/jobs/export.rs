@@ -5,13 +5,15 @@ use std::sync::Arc;
 
 use super::Asset;
 use crate::formats::engines::{self, Handover, Tuning};
-use crate::formats::{self, WriteError};
+use crate::formats::{self, Atlas, WriteError};
+use crate::lod::{Chain, Level};
 use crate::mesh::{Model, Object, largest_scale};
 use crate::select::{Ladder, Profile};
 use crate::settings::{Engine, Metric, SelectSettings, Settings, name_of};
 
 /// Writes one GLB with `MSFT_lod`; with `split`, a GLB a level too; and for an `engine`, its files
-/// in a folder `NAME_ENGINE` beside the first. Returns the files.
+/// in a folder `NAME_ENGINE` beside the first. Impostors go into `NAME_impostors`, and the rest
+/// is written as if there were none. Returns the files.
 pub fn bake(
     asset: &Asset,
     settings: &Settings,
@@ -19,6 +21,8 @@ pub fn bake(
     split: Option<&Path>,
     engine: Option<Engine>,
 ) -> Result<Vec<PathBuf>, WriteError> {
+    let atlases = atlases(asset, &settings.select);
+    let asset = &without_impostors(asset);
     let baked = with_chains(asset, &settings.select);
     let name_with = |suffix: String| {
         let mut name = output.file_stem().unwrap_or_default().to_owned();
@@ -45,12 +49,51 @@ pub fn bake(
         let tunings = tunings(asset, &baked, settings);
         files.extend(engines::write(&folder, &baked, &tunings, engine, settings)?);
     }
+    if !atlases.is_empty() {
+        let folder = output.with_file_name(name_with("_impostors".into()));
+        files.extend(formats::write_atlases(&folder, &atlases, &baked.files)?);
+    }
     Ok(files)
+}
+
+fn atlases<'a>(asset: &'a Asset, select: &SelectSettings) -> Vec<Atlas<'a>> {
+    let atlas = |((object, chain), profile): ((&'a Object, &'a Chain), Profile)| {
+        let mut switches = Ladder::new(&profile, select).switches(&profile, select.display);
+        let switch = switches.nth(profile.coarsest().checked_sub(1)?);
+        Some(Atlas {
+            object: &object.name,
+            impostor: chain.impostor()?,
+            distance: switch.map(|switch| switch.distance),
+            screen_size: switch.map(|switch| switch.screen_size),
+        })
+    };
+    asset.objects().zip(asset.profiles()).filter_map(atlas).collect()
+}
+
+fn without_impostors(asset: &Asset) -> Asset {
+    let meshes = |chain: &Chain| {
+        // An export holds no morphs, which are most of a level.
+        let bare = |level: &Level| Level {
+            mesh: Arc::clone(&level.mesh),
+            error: level.error,
+            ..Level::default()
+        };
+        Chain {
+            sphere: chain.sphere,
+            levels: chain.meshes().iter().map(bare).collect(),
+            warnings: Vec::new(),
+        }
+    };
+    Asset {
+        model: asset.model.clone(),
+        chains: asset.chains.iter().map(meshes).collect(),
+        ..*asset
+    }
 }
 
 /// What an engine's files cannot keep of the asset, a sentence each.
 pub fn losses(asset: &Asset, engine: Option<Engine>) -> Vec<String> {
-    let longest = asset.chains.iter().map(|chain| chain.levels.len()).max().unwrap_or(0);
+    let longest = asset.chains.iter().map(|chain| chain.meshes().len()).max().unwrap_or(0);
     engine.map_or_else(Vec::new, |engine| engines::losses(&asset.model, longest, engine))
 }
 

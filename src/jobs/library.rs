@@ -10,6 +10,7 @@ use crate::formats;
 use crate::lod::{self, Chain};
 use crate::mesh::{Aabb, Model, Object, Sphere, largest_scale};
 use crate::progress::{Cancelled, Progress};
+use crate::render::Gpu;
 use crate::scene::builtin::Species;
 use crate::scene::{Preset, Prototype, Workspace};
 use crate::select::Profile;
@@ -54,17 +55,30 @@ impl Asset {
         path: &Path,
         import: &ImportSettings,
         chain: &ChainSettings,
+        gpu: Option<&Gpu>,
         progress: &Progress,
     ) -> Result<Self, JobError> {
         let model = formats::read_model(path, import)?;
         progress.advance(0.1)?;
-        Ok(Self::build(model, chain, &progress.stage(0.9))?)
+        Self::build_whole(model, chain, gpu, &progress.stage(0.9))
+    }
+
+    fn build_whole(
+        model: Model,
+        chain: &ChainSettings,
+        gpu: Option<&Gpu>,
+        progress: &Progress,
+    ) -> Result<Self, JobError> {
+        let baking = if chain.impostors.enabled { 0.3 } else { 0.0 };
+        let meshes = Self::build(model, chain, &progress.stage(1.0 - baking))?;
+        meshes.with_impostors(chain.impostors, gpu, &progress.stage(baking))
     }
 
     /// One of the workspace's inputs alone, with the object names that its thresholds go by.
     pub fn read_input(
         path: &Path,
         workspace: &Workspace,
+        gpu: Option<&Gpu>,
         progress: &Progress,
     ) -> Result<Self, JobError> {
         let Workspace { inputs, settings, .. } = workspace;
@@ -75,10 +89,11 @@ impl Asset {
             .filter(|_| !settings.select.objects.is_empty());
         Ok(Self {
             input: input.unwrap_or(0),
-            ..Self::read(path, &settings.import, &settings.chain, progress)?
+            ..Self::read(path, &settings.import, &settings.chain, gpu, progress)?
         })
     }
 
+    /// Its chains of meshes, which need no GPU.
     pub fn build(
         model: Model,
         settings: &ChainSettings,
@@ -108,7 +123,7 @@ impl Asset {
     }
 
     pub fn warnings(&self) -> impl Iterator<Item = &String> {
-        self.model.warnings.iter().chain(self.chains.iter().flat_map(|chain| &chain.warnings))
+        self.model.warnings.iter().chain(self.chains.iter().flat_map(Chain::all_warnings))
     }
 
     fn prototype(&self, first_object: usize, species: Option<&Species>) -> Prototype {
@@ -168,12 +183,13 @@ pub struct Library {
 }
 
 impl Library {
-    pub fn build(recipe: Recipe, progress: &Progress) -> Result<Self, JobError> {
+    pub fn build(recipe: Recipe, gpu: Option<&Gpu>, progress: &Progress) -> Result<Self, JobError> {
         let share = progress.stage(1.0 / (recipe.inputs.len() + recipe.species.len()) as f32);
-        let read = |path: &PathBuf| Asset::read(path, &recipe.import, &recipe.chain, &share);
+        let read = |path: &PathBuf| Asset::read(path, &recipe.import, &recipe.chain, gpu, &share);
         let mut assets = recipe.inputs.par_iter().map(read).collect::<Result<Vec<_>, _>>()?;
         assets.iter_mut().enumerate().for_each(|(input, asset)| asset.input = input);
-        let sculpt = |species: &Species| Asset::build(species.model(), &recipe.chain, &share);
+        let sculpt =
+            |species: &Species| Asset::build_whole(species.model(), &recipe.chain, gpu, &share);
         assets.extend(recipe.species.par_iter().map(sculpt).collect::<Result<Vec<_>, _>>()?);
         Ok(Self::new(recipe, assets))
     }

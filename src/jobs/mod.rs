@@ -1,6 +1,7 @@
 //! Work that takes too long for a frame: reading models, building their chains, uploading them.
 
 pub mod export;
+mod impostors;
 mod job;
 mod library;
 mod paint;
@@ -61,7 +62,7 @@ impl Content {
         gpu: Option<&Gpu>,
         progress: &Progress,
     ) -> Result<Self, JobError> {
-        let library = Library::build(recipe, &progress.stage(0.9))?;
+        let library = Library::build(recipe, gpu, &progress.stage(0.9))?;
         Self::prepare(Arc::new(library), paint, gpu, &progress.stage(0.1))
     }
 

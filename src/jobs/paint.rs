@@ -51,6 +51,7 @@ impl Paint {
     pub(super) fn apply(self, asset: &Asset, settings: &ChainSettings) -> Vec<Chain> {
         let paint_chain = |(object, chain): (usize, &Chain)| {
             let paint_level = |level: &Level| match self {
+                _ if level.impostor.is_some() => level.clone(),
                 Self::Constraints => {
                     let classes = lod::vertex_classes(&asset.model, object, &level.mesh, settings);
                     recolored(level, classes.into_iter().map(class_color))

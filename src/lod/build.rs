@@ -72,9 +72,8 @@ fn generated_chain(
     let (mut finer, mut progress) = (None, progress.clone());
     for (position, &target) in targets.iter().enumerate() {
         let number = chain.levels.len();
-        let mut warn = |what: String| {
-            chain.warnings.push(format!("level {number} of {:?} {what}", object.name))
-        };
+        let about = |what: String| format!("level {number} of {:?} {what}", object.name);
+        let mut warn = |what: String| chain.warnings.push(about(what));
         for part in (0..removals.len()).filter(|&part| removals[part] == Some(number)) {
             if !descent.simplifier.remove_part(part) {
                 warn("keeps a part that was to be removed, since nothing else is left".into());
@@ -106,18 +105,19 @@ fn generated_chain(
         };
         let coarser = step.reduction.mesh.clone();
         let is_removed = |part: usize| removals[part].is_some_and(|first| first <= number);
-        for material in rules::vanished_materials(model, &previous.mesh, &coarser, is_removed) {
-            warn(format!("loses {material}"));
-        }
+        let vanished = rules::vanished_materials(model, &previous.mesh, &coarser, is_removed);
+        let warnings = vanished.into_iter().map(|lost| about(format!("loses {lost}"))).collect();
         let map = descent.simplifier.collapse_map(finer.as_ref(), &step.reduction);
         previous.morph = Some(morph::along(&map, &previous.mesh, &coarser));
         chain.levels.push(Level {
+            impostor: None,
             mesh: coarser,
             error: step.error,
             error_kind: step.error_kind,
             morph: None,
             target: target.triangles(),
             stopped_by: step.stopped_by,
+            warnings,
         });
         finer = Some(step.reduction);
     }

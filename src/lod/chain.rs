@@ -4,7 +4,8 @@ use std::sync::Arc;
 
 use serde::Serialize;
 
-use crate::mesh::{Mesh, Sphere, Vertices};
+use super::Impostor;
+use crate::mesh::{Aabb, Mesh, Sphere, Vertices};
 use crate::simplify::Stop;
 
 #[derive(Clone, Debug)]
@@ -13,7 +14,34 @@ pub struct Chain {
     pub sphere: Sphere,
     /// At most [`crate::settings::MAX_LEVELS`], none of them empty.
     pub levels: Vec<Level>,
+    /// But for those of its levels.
     pub warnings: Vec<String>,
+}
+
+impl Chain {
+    pub fn all_warnings(&self) -> impl Iterator<Item = &String> {
+        self.levels.iter().flat_map(|level| &level.warnings).chain(&self.warnings)
+    }
+
+    pub fn impostor(&self) -> Option<&Impostor> {
+        self.levels.last()?.impostor.as_deref()
+    }
+
+    /// The levels that are meshes.
+    pub fn meshes(&self) -> &[Level] {
+        &self.levels[..self.levels.len() - usize::from(self.impostor().is_some())]
+    }
+
+    /// Around all that any level draws, in any sampled pose.
+    pub fn bounds(&self) -> Aabb {
+        let grown = |Aabb { min, max }, by: f32| Aabb { min: min - by, max: max + by };
+        let of_level = |level: &Level| match (&level.impostor, &level.mesh.vertices) {
+            (Some(impostor), _) => grown(impostor.bounds, level.error),
+            (None, rigid) if !rigid.deforms() => Aabb::of(rigid.positions.iter().copied()),
+            _ => grown(Aabb::of([self.sphere.center]), self.sphere.radius + level.error),
+        };
+        self.levels.iter().map(of_level).fold(Aabb::EMPTY, Aabb::union)
+    }
 }
 
 #[derive(Clone, Debug, Default)]
@@ -28,6 +56,9 @@ pub struct Level {
     pub target: Option<usize>,
     /// [`Stop::Target`] unless an error target or an obstacle ended the reduction.
     pub stopped_by: Stop,
+    pub warnings: Vec<String>,
+    /// Only the last level can have one. Its mesh is then a quad that is never drawn.
+    pub impostor: Option<Arc<Impostor>>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
@@ -38,6 +69,8 @@ pub enum ErrorKind {
     Hausdorff,
     /// How much the picture of leaf cards changes, as a length.
     Coverage,
+    /// A texel of its pictures, and the parallax between neighbouring views.
+    Impostor,
 }
 
 /// A level whose vertices each know where they end in the next one. Vertices are split where

@@ -32,6 +32,7 @@ pub struct Trace {
 pub struct Flight {
     path: CameraPath,
     frames: u32,
+    replay: bool,
     /// `None` until it has begun.
     flown: Option<u32>,
     trace: Trace,
@@ -42,7 +43,18 @@ impl Flight {
 
     /// The whole path is spread over `frames`.
     pub fn new(path: CameraPath, frames: u32, policy: Policy) -> Self {
-        Self { path, frames, flown: None, trace: Trace { policy, frames: Vec::new() } }
+        Self {
+            path,
+            frames,
+            replay: false,
+            flown: None,
+            trace: Trace { policy, frames: Vec::new() },
+        }
+    }
+
+    /// With `replay`, it selects only once, and so times the draws alone.
+    pub fn replaying(self, replay: bool) -> Self {
+        Self { replay, ..self }
     }
 
     pub fn fraction(&self) -> f32 {
@@ -76,6 +88,8 @@ impl Flight {
         let moment = Moment {
             camera,
             frozen: None,
+            watched: None,
+            replay: self.replay,
             seconds: FRAME_SECONDS,
             animation_seconds: frame as f32 * FRAME_SECONDS,
         };

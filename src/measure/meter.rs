@@ -16,7 +16,7 @@ use crate::progress::Progress;
 use crate::render::{self, Gpu, GpuError};
 use crate::scene::{Camera, Scene};
 use crate::select::{Ladder, Switch};
-use crate::settings::{Compare, Settings, TargetDisplay, Transition, ViewMode};
+use crate::settings::{Compare, Processor, Settings, TargetDisplay, Transition, ViewMode};
 use crate::viewer::{Machine, Moment, Viewer};
 
 /// Two by two pixels of four samples each make sixteen samples a pixel.
@@ -213,7 +213,9 @@ impl Meter {
         let size = display.size.min(UVec2::splat(side));
 
         let mut settings = self.settings.clone();
-        settings.select.frustum_culling = false;
+        let select = &mut settings.select;
+        (select.frustum_culling, select.occlusion_culling) = (false, false);
+        select.processor = Processor::Cpu;
         let view = &mut settings.view;
         (view.size, view.fov_deg, view.ortho_height) =
             (size * SUPERSAMPLING, display.matching_fov_deg(size.y), None);

@@ -31,18 +31,23 @@ pub fn settled_frame(
     while viewer.calibrate(settings)? {}
     // Longer than any transition.
     let moment = &Moment { seconds: 1e3, ..moment };
-    let mut stats = viewer.frame(settings, moment)?;
-    if settings.select.policy == crate::settings::Policy::Reactive {
-        let mut steady = 0;
-        for _ in 0..MOST_FRAMES {
-            viewer.timed(settings, true);
-            let rule = stats.rule;
-            stats = viewer.frame(settings, moment)?;
-            steady = if stats.rule == rule { steady + 1 } else { 0 };
-            if steady == STEADY_FRAMES {
-                break;
-            }
+    let mut draw = || -> Result<FrameStats, GpuError> {
+        let submitted = viewer.frame(settings, moment)?;
+        Ok(std::iter::from_fn(|| viewer.timed(settings, true)).last().unwrap_or(submitted))
+    };
+    let steady_frames = match settings.select.policy {
+        crate::settings::Policy::Reactive => STEADY_FRAMES,
+        // One frame finds what shows, and the next what that hides.
+        _ if settings.select.occlusion_culling => 2,
+        _ => 0,
+    };
+    let (mut stats, mut steady) = (draw()?, 0);
+    for _ in 0..MOST_FRAMES {
+        if steady >= steady_frames && stats.selection.overflow == 0 {
+            break;
         }
+        let last = std::mem::replace(&mut stats, draw()?);
+        steady = if stats.rule == last.rule { steady + 1 } else { 0 };
     }
     Ok(stats)
 }

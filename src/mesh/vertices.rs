@@ -44,6 +44,11 @@ impl Vertices {
         Self { positions, ..Self::default() }
     }
 
+    /// Whether a skin or a blend shape can move them.
+    pub fn deforms(&self) -> bool {
+        !self.influence_sets.is_empty() || !self.blend_shapes.is_empty()
+    }
+
     pub fn len(&self) -> usize {
         self.positions.len()
     }

@@ -5,6 +5,7 @@ use std::collections::HashMap;
 use bytemuck::{Pod, Zeroable};
 use glam::{Vec2, Vec3Swizzles, Vec4};
 
+use super::frame::FrameBinding;
 use super::mips::{self, Content};
 use super::shaders::{Output, PipelineShape, Shader};
 use super::{Gpu, Shot, bindings, ground_maps};
@@ -27,8 +28,8 @@ pub struct Ground {
 
 pub struct BackdropPass {
     shader: Shader,
-    /// Ground and sky, by sample count.
-    pipelines: HashMap<u32, [wgpu::RenderPipeline; 2]>,
+    /// Ground and sky, by sample count and by whether there are shadows.
+    pipelines: HashMap<(u32, bool), [wgpu::RenderPipeline; 2]>,
     layout: wgpu::BindGroupLayout,
     noise: (wgpu::TextureView, wgpu::Sampler),
     uniform: wgpu::Buffer,
@@ -36,10 +37,10 @@ pub struct BackdropPass {
 }
 
 impl BackdropPass {
-    pub fn new(gpu: &Gpu, frame_layout: &wgpu::BindGroupLayout) -> Self {
+    pub fn new(gpu: &Gpu) -> Self {
         let layout = bindings::layout(gpu, "backdrop", 2);
         Self {
-            shader: Shader::new(gpu, Shader::BACKDROP, &[frame_layout, &layout]),
+            shader: Shader::new(gpu, Shader::BACKDROP, &[&FrameBinding::layout(gpu), &layout]),
             pipelines: HashMap::new(),
             layout,
             noise: sampled(gpu, &ground_maps::noise(), wgpu::AddressMode::Repeat),
@@ -60,7 +61,8 @@ impl BackdropPass {
             return;
         }
         gpu.queue.write_buffer(&self.uniform, 0, bytemuck::bytes_of(&Ground::of(shot)));
-        let [ground, sky] = self.pipelines.entry(samples).or_insert_with(|| {
+        let shadows = !shot.request.cascades.is_empty();
+        let [ground, sky] = self.pipelines.entry((samples, shadows)).or_insert_with(|| {
             // From below the ground is not drawn, so that a model can be seen from there.
             let primitive = wgpu::PrimitiveState {
                 topology: wgpu::PrimitiveTopology::TriangleStrip,
@@ -73,7 +75,7 @@ impl BackdropPass {
                         gpu,
                         &PipelineShape {
                             entry_points,
-                            constants: &[],
+                            constants: &[("SHADOWS", shadows.into())],
                             buffers: &[],
                             primitive,
                             output: Output::Solid,
@@ -101,8 +103,8 @@ fn sampled(
 }
 
 impl Ground {
-    fn of(&Shot { view, scene, .. }: &Shot) -> Self {
-        let stage = &scene.stage;
+    fn of(Shot { request, .. }: &Shot) -> Self {
+        let (view, stage) = (request.view, &request.scene.stage);
         let environment = Preset::of(stage.layout).environment;
         let above = if view.orthographic { stage.bounds.center } else { view.eye };
         let first_ring = (above.y - stage.ground_height).abs().max(stage.unit);

@@ -1,24 +1,31 @@
-//! The one shape of bind group that the passes use: sampled textures, then a uniform buffer.
+//! Bind groups, whose bindings count up from 0. The usual shape is sampled textures, then a
+//! uniform buffer.
 
 use image::RgbaImage;
 use wgpu::util::DeviceExt;
 
 use super::Gpu;
 
-pub fn layout(gpu: &Gpu, label: &str, textures: usize) -> wgpu::BindGroupLayout {
-    let texture = wgpu::BindingType::Texture {
-        sample_type: wgpu::TextureSampleType::Float { filterable: true },
+pub const UNIFORM: wgpu::BindingType = buffer(wgpu::BufferBindingType::Uniform);
+
+pub const fn buffer(ty: wgpu::BufferBindingType) -> wgpu::BindingType {
+    wgpu::BindingType::Buffer { ty, has_dynamic_offset: false, min_binding_size: None }
+}
+
+pub const fn texture_2d(filterable: bool, multisampled: bool) -> wgpu::BindingType {
+    wgpu::BindingType::Texture {
+        sample_type: wgpu::TextureSampleType::Float { filterable },
         view_dimension: wgpu::TextureViewDimension::D2,
-        multisampled: false,
-    };
-    let sampler = wgpu::BindingType::Sampler(wgpu::SamplerBindingType::Filtering);
-    let uniform = wgpu::BindingType::Buffer {
-        ty: wgpu::BufferBindingType::Uniform,
-        has_dynamic_offset: false,
-        min_binding_size: None,
-    };
-    let types = [texture, sampler].repeat(textures).into_iter().chain([uniform]);
-    let visibility = wgpu::ShaderStages::VERTEX_FRAGMENT;
+        multisampled,
+    }
+}
+
+pub fn layout_of(
+    gpu: &Gpu,
+    label: &str,
+    visibility: wgpu::ShaderStages,
+    types: impl IntoIterator<Item = wgpu::BindingType>,
+) -> wgpu::BindGroupLayout {
     let entries: Vec<_> = (0..)
         .zip(types)
         .map(|(binding, ty)| wgpu::BindGroupLayoutEntry { binding, visibility, ty, count: None })
@@ -27,6 +34,28 @@ pub fn layout(gpu: &Gpu, label: &str, textures: usize) -> wgpu::BindGroupLayout 
         label: Some(label),
         entries: &entries,
     })
+}
+
+pub fn group_of<'a>(
+    gpu: &Gpu,
+    layout: &wgpu::BindGroupLayout,
+    resources: impl IntoIterator<Item = wgpu::BindingResource<'a>>,
+) -> wgpu::BindGroup {
+    let entries: Vec<_> = (0..)
+        .zip(resources)
+        .map(|(binding, resource)| wgpu::BindGroupEntry { binding, resource })
+        .collect();
+    gpu.device.create_bind_group(&wgpu::BindGroupDescriptor {
+        label: None,
+        layout,
+        entries: &entries,
+    })
+}
+
+pub fn layout(gpu: &Gpu, label: &str, textures: usize) -> wgpu::BindGroupLayout {
+    let sampler = wgpu::BindingType::Sampler(wgpu::SamplerBindingType::Filtering);
+    let types = [texture_2d(true, false), sampler].repeat(textures).into_iter().chain([UNIFORM]);
+    layout_of(gpu, label, wgpu::ShaderStages::VERTEX_FRAGMENT, types)
 }
 
 pub fn group(
@@ -38,16 +67,7 @@ pub fn group(
     let pairs = textures.iter().flat_map(|(view, sampler)| {
         [wgpu::BindingResource::TextureView(view), wgpu::BindingResource::Sampler(sampler)]
     });
-    let resources = pairs.chain([uniform.as_entire_binding()]);
-    let entries: Vec<_> = (0..)
-        .zip(resources)
-        .map(|(binding, resource)| wgpu::BindGroupEntry { binding, resource })
-        .collect();
-    gpu.device.create_bind_group(&wgpu::BindGroupDescriptor {
-        label: None,
-        layout,
-        entries: &entries,
-    })
+    group_of(gpu, layout, pairs.chain([uniform.as_entire_binding()]))
 }
 
 /// `mips` runs from the largest down.

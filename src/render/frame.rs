@@ -1,10 +1,10 @@
-//! The uniforms that every pass shares.
+//! What every pass shares: the frame's uniforms and the shadow maps.
 
 use bytemuck::{Pod, Zeroable};
-use glam::{Mat4, Vec3, Vec4};
+use glam::{Mat4, Vec2, Vec3, Vec4};
 
-use super::{Gpu, Shot, bindings, mips};
-use crate::scene::{Camera, Preset};
+use super::{Gpu, Shot, bindings, mips, shadows};
+use crate::scene::{CASCADES, Camera, Preset, View};
 use crate::settings::MAX_LEVELS;
 
 #[repr(C)]
@@ -21,6 +21,11 @@ pub struct Frame {
     pub bounce: Vec3,
     pub dither_px: u32,
     pub level_colors: [Vec4; MAX_LEVELS],
+    pub cascade_from_offset: [Mat4; CASCADES],
+    pub cascade_texels: Vec4,
+    pub size_px: Vec2,
+    pub cascades: u32,
+    pub _padding: u32,
 }
 
 /// The sRGB colour that stands for a level. Neighbours differ in lightness as well as in hue.
@@ -38,41 +43,79 @@ pub fn level_color(level: usize) -> [u8; 3] {
     COLORS[level % COLORS.len()]
 }
 
-pub struct FrameBinding {
-    pub layout: wgpu::BindGroupLayout,
-    pub group: wgpu::BindGroup,
-    buffer: wgpu::Buffer,
-}
-
-impl FrameBinding {
-    pub fn new(gpu: &Gpu) -> Self {
-        let layout = bindings::layout(gpu, "frame", 0);
-        let buffer = gpu.empty_buffer("frame", wgpu::BufferUsages::UNIFORM, size_of::<Frame>());
-        Self { group: bindings::group(gpu, &layout, &[], &buffer), layout, buffer }
-    }
-
-    pub fn write(&self, gpu: &Gpu, &Shot { view, settings, scene, .. }: &Shot) {
-        let environment = Preset::of(scene.stage.layout).environment;
-        let sun = Camera {
-            yaw_deg: settings.sun_yaw_deg,
-            pitch_deg: settings.sun_elevation_deg,
-            ..Camera::default()
-        };
-        let frame = Frame {
+impl Frame {
+    /// For a pass that needs only the camera.
+    pub fn unlit(view: &View) -> Self {
+        Self {
             clip_from_offset: view.clip_from_offset,
             offset_from_clip: view.clip_from_offset.inverse(),
             eye: view.eye,
-            exposure: settings.exposure.exp2(),
             forward: view.forward(),
             orthographic: view.orthographic.into(),
-            to_sun: -sun.forward(),
-            haze: if view.orthographic { 0.0 } else { environment.haze / scene.stage.unit },
+            dither_px: 1,
+            size_px: view.size_px,
+            ..Self::zeroed()
+        }
+    }
+
+    pub fn of(&Shot { request, settings, .. }: &Shot) -> Self {
+        let (view, stage) = (request.view, &request.scene.stage);
+        let environment = Preset::of(stage.layout).environment;
+        let mut frame = Self {
+            exposure: settings.exposure.exp2(),
+            to_sun: -Camera::of_the_sun(settings).forward(),
+            haze: if view.orthographic { 0.0 } else { environment.haze / stage.unit },
             bounce: environment.ground[0].midpoint(environment.ground[1]) + 0.08,
             dither_px: settings.dither_px,
             level_colors: std::array::from_fn(|level| {
                 Vec3::from(level_color(level).map(mips::linear_from_srgb)).extend(1.0)
             }),
+            cascades: request.cascades.len() as u32,
+            ..Self::unlit(view)
         };
-        gpu.queue.write_buffer(&self.buffer, 0, bytemuck::bytes_of(&frame));
+        for (index, cascade) in request.cascades.iter().enumerate() {
+            frame.cascade_from_offset[index] =
+                cascade.clip_from_offset * Mat4::from_translation(view.eye - cascade.eye);
+            frame.cascade_texels[index] = cascade.focal_px.recip();
+        }
+        frame
+    }
+}
+
+pub struct FrameBinding {
+    pub group: wgpu::BindGroup,
+    buffer: wgpu::Buffer,
+}
+
+impl FrameBinding {
+    pub fn layout(gpu: &Gpu) -> wgpu::BindGroupLayout {
+        let maps = wgpu::BindingType::Texture {
+            sample_type: wgpu::TextureSampleType::Depth,
+            view_dimension: wgpu::TextureViewDimension::D2Array,
+            multisampled: false,
+        };
+        let sampler = wgpu::BindingType::Sampler(wgpu::SamplerBindingType::Comparison);
+        let types = [bindings::UNIFORM, maps, sampler];
+        bindings::layout_of(gpu, "frame", wgpu::ShaderStages::VERTEX_FRAGMENT, types)
+    }
+
+    pub fn new(gpu: &Gpu, shadow_maps: Option<&wgpu::Texture>) -> Self {
+        let buffer = gpu.empty_buffer("frame", wgpu::BufferUsages::UNIFORM, size_of::<Frame>());
+        let maps = shadow_maps.cloned().unwrap_or_else(|| shadows::maps(gpu, 1));
+        let maps = maps.create_view(&Default::default());
+        let sampler = gpu.device.create_sampler(&wgpu::SamplerDescriptor {
+            compare: Some(wgpu::CompareFunction::GreaterEqual),
+            ..Default::default()
+        });
+        let resources = [
+            buffer.as_entire_binding(),
+            wgpu::BindingResource::TextureView(&maps),
+            wgpu::BindingResource::Sampler(&sampler),
+        ];
+        Self { group: bindings::group_of(gpu, &Self::layout(gpu), resources), buffer }
+    }
+
+    pub fn write(&self, gpu: &Gpu, frame: &Frame) {
+        gpu.queue.write_buffer(&self.buffer, 0, bytemuck::bytes_of(frame));
     }
 }

@@ -60,7 +60,11 @@ impl Geometry {
             let simplified_ends = &ends[usize::from(level.error == 0.0)..];
             let is_fin = find_fins(
                 triangles,
-                if materials[part.material].double_sided { simplified_ends } else { &[] },
+                if level.impostor.is_none() && materials[part.material].double_sided {
+                    simplified_ends
+                } else {
+                    &[]
+                },
             );
             for (triangle, is_fin) in triangles.iter().zip(is_fin) {
                 by_material.entry((part.material, is_fin)).or_default().extend(triangle);
@@ -89,8 +93,6 @@ impl Geometry {
             )
         };
         let buffers: Vec<_> = ends.iter().map(upload).collect();
-        let deforms =
-            !mesh.vertices.influence_sets.is_empty() || !mesh.vertices.blend_shapes.is_empty();
         Ok(Self {
             ends: [buffers[0].clone(), buffers[buffers.len() - 1].clone()],
             indices: gpu.buffer(
@@ -99,7 +101,11 @@ impl Geometry {
                 bytemuck::cast_slice(&indices),
             ),
             runs,
-            rest: if deforms { ends.into_iter().cloned().collect() } else { Vec::new() },
+            rest: if mesh.vertices.deforms() {
+                ends.into_iter().cloned().collect()
+            } else {
+                Vec::new()
+            },
         })
     }
 

@@ -34,13 +34,19 @@ pub enum GpuError {
 
 impl Gpu {
     /// Used where the adapter has them.
-    const OPTIONAL: Features = Features::TIMESTAMP_QUERY.union(Features::POLYGON_MODE_LINE);
+    const OPTIONAL: Features = Features::TIMESTAMP_QUERY
+        .union(Features::POLYGON_MODE_LINE)
+        .union(Features::INDIRECT_FIRST_INSTANCE);
 
     pub fn headless() -> Result<Self, GpuError> {
-        Self::new(
-            &wgpu::Instance::new(wgpu::InstanceDescriptor::new_without_display_handle_from_env()),
-            None,
-        )
+        Self::new(&Self::instance(wgpu::InstanceDescriptor::new_without_display_handle()), None)
+    }
+
+    /// The arguments of indirect draws come from our own shader, which keeps them in range. wgpu
+    /// would check them again in a pass of its own before each of ours.
+    pub fn instance(mut descriptor: wgpu::InstanceDescriptor) -> wgpu::Instance {
+        descriptor.flags.remove(wgpu::InstanceFlags::VALIDATION_INDIRECT_CALL);
+        wgpu::Instance::new(descriptor.with_env())
     }
 
     pub fn new(
@@ -107,9 +113,8 @@ impl Gpu {
 
     /// Why this adapter cannot draw such a view, if it cannot.
     pub fn refusal(&self, settings: &ViewSettings) -> Option<String> {
-        let side = self.device.limits().max_texture_dimension_2d;
-        if settings.size.max_element() > side {
-            Some(format!("{} draws at most {side} pixels a side", self.info.name))
+        if let Err(refusal) = self.admit_picture(settings.size) {
+            Some(refusal.to_string())
         } else if settings.mode == ViewMode::Wireframe
             && !self.device.features().contains(Features::POLYGON_MODE_LINE)
         {
@@ -119,9 +124,25 @@ impl Gpu {
         }
     }
 
+    /// Submits any pending uploads, and waits for all that has been submitted.
+    pub(super) fn finish(&self) -> Result<(), GpuError> {
+        self.queue.submit([]);
+        let done = self.device.poll(wgpu::PollType::wait_indefinitely());
+        done.map_err(|error| GpuError::Failed(error.to_string()))?;
+        self.check()
+    }
+
     /// Reports what the device has complained of since the last check.
     pub fn check(&self) -> Result<(), GpuError> {
         self.fault.lock().expect("never poisoned").take().map_or(Ok(()), Err)
+    }
+
+    pub(super) fn admit_picture(&self, size: glam::UVec2) -> Result<(), GpuError> {
+        let side = self.device.limits().max_texture_dimension_2d;
+        if size.max_element() <= side {
+            return Ok(());
+        }
+        Err(GpuError::Unsupported(format!("{} draws at most {side} pixels a side", self.info.name)))
     }
 
     /// Refuses a buffer that is larger than the adapter allows.

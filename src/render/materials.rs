@@ -12,6 +12,9 @@ use crate::mesh::{self, Alpha, Model, Texture, Wrap};
 
 /// In the order of the `*_MAP` constants in `surface.wgsl`.
 pub const MAPS: usize = 5;
+/// The maps that the cheaper tiers of shading keep: base colour, occlusion and emissive.
+pub const MATTE_MAPS: u32 = 0b11001;
+pub const PER_VERTEX_MAPS: u32 = 0b10001;
 /// The vertex format holds this many.
 const UV_SETS: usize = 2;
 /// In views that do not blend, a blended texel this opaque counts as covering its pixel.

@@ -33,7 +33,7 @@ pub fn linear_from_srgb(code: u8) -> f32 {
     LINEAR[usize::from(code)]
 }
 
-fn srgb_from_linear(light: f32) -> u8 {
+pub fn srgb_from_linear(light: f32) -> u8 {
     let above = LINEAR.partition_point(|&value| value < light).clamp(1, 255);
     (if light - LINEAR[above - 1] < LINEAR[above] - light { above - 1 } else { above }) as u8
 }

@@ -2,21 +2,34 @@
 //!
 //! Depth is reversed, with 0 at infinity. Shaders write linear light to an sRGB target.
 
+mod atlas;
 mod backdrop;
+mod bake;
 mod bindings;
 mod compare;
+mod driver;
 mod frame;
 mod geometry;
 mod gpu;
 mod ground_maps;
+mod impostor;
 mod materials;
 mod mips;
+mod pyramid;
 mod resources;
 mod shaders;
+mod shadows;
+mod source;
 mod surface;
 mod targets;
+#[cfg(test)]
+mod tests;
 mod timer;
+mod variant;
 
+use std::collections::VecDeque;
+
+pub use bake::Baker;
 pub use frame::level_color;
 pub use gpu::{Gpu, GpuError};
 pub use mips::half_size;
@@ -25,23 +38,63 @@ pub use timer::{GpuTime, PASS_NAMES};
 
 use self::backdrop::BackdropPass;
 use self::compare::ComparePass;
-use self::frame::FrameBinding;
-use self::surface::{Phase, SurfacePass};
+use self::driver::ledger::Reading;
+use self::driver::{Driver, Selecting};
+use self::frame::{Frame, FrameBinding};
+use self::pyramid::Pyramid;
+use self::shadows::ShadowPass;
+use self::source::{Source, Upload};
+use self::surface::{Canvas, SurfacePass};
 use self::targets::Targets;
 use self::timer::{Pass, Stopwatch, Timer};
-use crate::scene::{Scene, View};
-use crate::select::DrawList;
+use self::variant::{Look, Purpose};
+use crate::scene::Scene;
+use crate::select::{Bucket, DrawList, Profile, Request, Selection};
 use crate::settings::{ViewMode, ViewSettings};
 
 /// All that goes into one picture.
 #[derive(Clone, Copy)]
 pub struct Shot<'a> {
     pub role: Role,
-    pub view: &'a View,
+    pub request: &'a Request<'a>,
     pub settings: &'a ViewSettings,
-    pub scene: &'a Scene,
     pub resources: &'a Resources,
-    pub draw_list: &'a DrawList,
+    pub draws: Draws<'a>,
+    /// The instance whose place in its chain the GPU reports, if it selects.
+    pub watched: Option<usize>,
+}
+
+#[derive(Clone, Copy)]
+pub enum Draws<'a> {
+    /// The request's result.
+    Listed(&'a DrawList),
+    /// The list that was drawn last, which need not be uploaded again.
+    Replayed(&'a DrawList),
+    /// The GPU carries out the request.
+    Driven(&'a [Profile]),
+}
+
+impl Draws<'_> {
+    /// Each object id and level that may be drawn.
+    pub fn levels(self) -> impl Iterator<Item = (usize, usize)> {
+        let (buckets, profiles) = match self {
+            Self::Listed(list) | Self::Replayed(list) => (&list.buckets[..], &[][..]),
+            Self::Driven(profiles) => (&[][..], profiles),
+        };
+        let all = profiles.iter().enumerate().flat_map(|(object, profile)| {
+            (0..profile.levels.len()).map(move |level| (object, level))
+        });
+        buckets.iter().map(|bucket| (bucket.object, bucket.level)).chain(all)
+    }
+}
+
+/// What comes back of a frame.
+#[derive(Clone, Copy, Debug)]
+pub struct Outcome {
+    pub number: u64,
+    pub time: GpuTime,
+    /// If the GPU selected.
+    pub selection: Option<Selection>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -60,23 +113,34 @@ pub struct Renderer {
     gpu: Gpu,
     targets: Targets,
     frame: FrameBinding,
+    upload: Upload,
     surface: SurfacePass,
     backdrop: BackdropPass,
     compare: ComparePass,
+    /// These three are made when first needed.
+    shadows: Option<ShadowPass>,
+    driver: Option<Driver>,
+    pyramid: Option<Pyramid>,
     timer: Timer,
+    /// One for each frame that the timer has in flight.
+    readings: VecDeque<Option<Reading>>,
 }
 
 impl Renderer {
     pub fn new(gpu: &Gpu) -> Self {
-        let frame = FrameBinding::new(gpu);
         Self {
             gpu: gpu.clone(),
             targets: Targets::new(gpu, glam::UVec2::ONE, 1),
-            surface: SurfacePass::new(gpu, &frame.layout),
-            backdrop: BackdropPass::new(gpu, &frame.layout),
+            frame: FrameBinding::new(gpu, None),
+            upload: Upload::new(gpu),
+            surface: SurfacePass::new(gpu),
+            backdrop: BackdropPass::new(gpu),
             compare: ComparePass::new(gpu),
+            shadows: None,
+            driver: None,
+            pyramid: None,
             timer: Timer::default(),
-            frame,
+            readings: VecDeque::new(),
         }
     }
 
@@ -87,54 +151,160 @@ impl Renderer {
     /// Call when the instances have changed. `radii` is by object id.
     pub fn set_scene(&mut self, scene: &Scene, radii: &[f32]) {
         self.backdrop.set_scene(&self.gpu, scene, radii);
+        self.driver.iter_mut().for_each(Driver::forget_scene);
+    }
+
+    /// Has the GPU forget its levels and transitions.
+    pub fn restart(&mut self) {
+        self.driver.iter_mut().for_each(Driver::restart);
+    }
+
+    /// Why the GPU cannot select from this scene, if it cannot.
+    pub fn refusal_to_select(&self, scene: &Scene) -> Option<String> {
+        Driver::refusal(self.driver.as_ref(), &self.gpu, scene)
     }
 
     /// Submits a frame, without waiting for it.
     pub fn draw(&mut self, shot: &Shot) -> Result<(), GpuError> {
-        let Self { gpu, targets, frame, surface, backdrop, compare, timer } = self;
-        let settings = shot.settings;
-        if let Some(reason) = gpu.refusal(settings) {
-            return Err(GpuError::Unsupported(reason));
-        }
-        let samples = if settings.msaa && settings.mode != ViewMode::Mask { 4 } else { 1 };
-        if (targets.size, targets.samples) != (settings.size, samples) {
-            *targets = Targets::new(gpu, settings.size, samples);
-        }
-        frame.write(gpu, shot);
-        surface.upload(gpu, shot.draw_list)?;
-
+        self.prepare(shot)?;
+        let gpu = &self.gpu.clone();
         let mut encoder = gpu.device.create_command_encoder(&Default::default());
-        let stopwatch =
-            if let Role::Frame(_) = shot.role { timer.start(gpu) } else { Stopwatch::default() };
-        let background =
-            if settings.mode.has_backdrop() { PLAIN_BACKGROUND } else { wgpu::Color::BLACK };
-        for pass in [Pass::Opaque, Pass::Backdrop, Pass::Blended] {
-            let mut commands =
-                targets.begin(&mut encoder, pass, background, stopwatch.writes(pass));
-            commands.set_bind_group(0, &frame.group, &[]);
-            match pass {
-                Pass::Opaque => surface.draw(gpu, &mut commands, shot, Phase::Opaque, samples),
-                Pass::Backdrop => backdrop.draw(gpu, &mut commands, shot, samples),
-                Pass::Blended => surface.draw(gpu, &mut commands, shot, Phase::Blended, samples),
+        let mut stopwatch = if let Role::Frame(_) = shot.role {
+            self.timer.start(gpu)
+        } else {
+            Stopwatch::default()
+        };
+
+        let selecting = match (shot.draws, &mut self.driver) {
+            (Draws::Driven(profiles), Some(driver)) => {
+                let pass = &stopwatch.compute(Pass::Select);
+                Some(driver.select(gpu, &mut encoder, pass, shot, profiles, self.pyramid.as_ref()))
             }
-        }
+            _ => None,
+        };
+        self.record_passes(&mut encoder, &mut stopwatch, shot, selecting.as_ref());
+
+        let Self { targets, compare, driver, .. } = self;
         match shot.role {
             Role::Reference { wipe } => {
                 compare.keep(gpu, &mut encoder, targets, wipe);
                 gpu.queue.submit([encoder.finish()]);
             }
             Role::Frame(number) => {
-                compare.draw(gpu, &mut encoder, targets, settings.compare);
+                compare.draw(gpu, &mut encoder, targets, shot.settings.compare);
                 targets.copy_color(&mut encoder, &targets.picture);
-                timer.submit(gpu, encoder, stopwatch, number);
+                let driven = driver.as_ref().zip(selecting);
+                self.readings.push_back(
+                    driven.map(|(driver, frame)| driver.report(gpu, &mut encoder, frame)),
+                );
+                self.timer.submit(gpu, encoder, stopwatch, number);
             }
         }
         gpu.check()
     }
 
-    /// The time of the oldest frame not yet reported, if the GPU has finished it.
-    pub fn next_time(&mut self) -> Option<(u64, GpuTime)> {
-        self.timer.next(&self.gpu)
+    /// Makes or resizes what the shot needs, and uploads its inputs.
+    fn prepare(&mut self, shot: &Shot) -> Result<(), GpuError> {
+        let (gpu, settings) = (&self.gpu, shot.settings);
+        if let Some(reason) = gpu.refusal(settings) {
+            return Err(GpuError::Unsupported(reason));
+        }
+        let samples = if settings.msaa && settings.mode != ViewMode::Mask { 4 } else { 1 };
+        if (self.targets.size, self.targets.samples) != (settings.size, samples) {
+            (self.targets, self.pyramid) = (Targets::new(gpu, settings.size, samples), None);
+        }
+        if !shot.request.cascades.is_empty() && self.shadows.is_none() {
+            self.frame =
+                FrameBinding::new(gpu, Some(&self.shadows.insert(ShadowPass::new(gpu)).maps));
+        }
+        self.frame.write(gpu, &Frame::of(shot));
+        match shot.draws {
+            Draws::Listed(list) => self.upload.write(gpu, list),
+            Draws::Replayed(_) => Ok(()),
+            Draws::Driven(profiles) => {
+                if shot.request.settings.occlusion_culling {
+                    self.pyramid.get_or_insert_with(|| Pyramid::new(gpu, &self.targets));
+                }
+                self.driver
+                    .get_or_insert_with(|| Driver::new(gpu, shot, profiles))
+                    .prepare(gpu, shot, profiles)
+            }
+        }
+    }
+
+    fn record_passes(
+        &mut self,
+        encoder: &mut wgpu::CommandEncoder,
+        stopwatch: &mut Stopwatch,
+        shot: &Shot,
+        selecting: Option<&Selecting>,
+    ) {
+        let Self { gpu, targets, frame, surface, backdrop, .. } = self;
+        let &Shot { request, settings, resources, .. } = shot;
+        let source = match shot.draws {
+            Draws::Listed(list) | Draws::Replayed(list) => {
+                Source::Listed(list, self.upload.buffer())
+            }
+            Draws::Driven(_) => Source::Driven(self.driver.as_ref().expect("prepared")),
+        };
+        if let Some(shadows) = &self.shadows {
+            let casters = &Canvas::plain(Purpose::Only(Look::Caster), resources, source);
+            shadows.draw(gpu, encoder, stopwatch, surface, casters, request.cascades);
+        }
+
+        let canvas = &Canvas {
+            samples: targets.samples,
+            shadows: !request.cascades.is_empty(),
+            tiered: request.tiers() > 1,
+            ..Canvas::plain(Purpose::View(settings.mode), resources, source)
+        };
+        let pass = |encoder: &mut wgpu::CommandEncoder,
+                    stopwatch: &mut Stopwatch,
+                    pass,
+                    background| {
+            let mut commands =
+                targets.begin(encoder, background, pass == Pass::Blended, stopwatch.render(pass));
+            commands.set_bind_group(0, &frame.group, &[]);
+            commands.forget_lifetime()
+        };
+        let background =
+            if settings.mode.has_backdrop() { PLAIN_BACKGROUND } else { wgpu::Color::BLACK };
+        surface.draw_solid(
+            gpu,
+            &mut pass(encoder, stopwatch, Pass::Opaque, Some(background)),
+            canvas,
+            0,
+        );
+        // Before the pyramid, since the ground hides the lower corners of many a box.
+        backdrop.draw(
+            gpu,
+            &mut pass(encoder, stopwatch, Pass::Backdrop, None),
+            shot,
+            targets.samples,
+        );
+        if let (Source::Driven(driver), Some(selecting), Some(pyramid), true) =
+            (source, selecting, &self.pyramid, request.settings.occlusion_culling)
+        {
+            let mut commands = encoder.begin_compute_pass(&stopwatch.compute(Pass::Occlusion));
+            pyramid.build(&mut commands);
+            driver.select_late(&mut commands, selecting);
+            drop(commands);
+            surface.draw_solid(
+                gpu,
+                &mut pass(encoder, stopwatch, Pass::Opaque, None),
+                canvas,
+                Bucket::LATE,
+            );
+        }
+        surface.draw_blended(gpu, &mut pass(encoder, stopwatch, Pass::Blended, None), canvas);
+    }
+
+    /// The oldest frame not yet reported, if the GPU has finished it.
+    pub fn next_outcome(&mut self) -> Option<Outcome> {
+        let (number, time) = self.timer.next(&self.gpu)?;
+        let driven = self.driver.as_mut().zip(self.readings.pop_front().flatten());
+        let selection = driven.and_then(|(driver, reading)| driver.read(&self.gpu, reading));
+        Some(Outcome { number, time, selection })
     }
 
     /// Waits until at most this many frames are unfinished.
@@ -150,5 +320,20 @@ impl Renderer {
     /// Waits for the last frame and reads it back.
     pub fn capture(&self) -> Result<image::RgbaImage, GpuError> {
         self.targets.read(&self.gpu)
+    }
+
+    /// The start of the list that the GPU filled last.
+    #[cfg(test)]
+    pub fn listed(&self, pieces: u32) -> Vec<crate::select::DrawInstance> {
+        let bytes = pieces as usize * size_of::<crate::select::DrawInstance>();
+        let copy = self.gpu.empty_buffer("copy", wgpu::BufferUsages::MAP_READ, bytes);
+        let mut encoder = self.gpu.device.create_command_encoder(&Default::default());
+        let list = self.driver.as_ref().unwrap().list();
+        encoder.copy_buffer_to_buffer(list, 0, &copy, 0, copy.size());
+        let mapped = gpu::map_on_submit(&mut encoder, &copy);
+        self.gpu.queue.submit([encoder.finish()]);
+        self.gpu.finish().unwrap();
+        let _ = mapped.recv();
+        bytemuck::pod_collect_to_vec(&copy.get_mapped_range(..).unwrap())
     }
 }

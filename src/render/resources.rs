@@ -4,8 +4,8 @@ use rayon::prelude::*;
 
 use super::geometry::Geometry;
 use super::materials::{self, BoundMaterial};
-use super::{Gpu, GpuError};
-use crate::lod::Chain;
+use super::{Gpu, GpuError, impostor};
+use crate::lod::{Chain, Level};
 use crate::mesh::{Joint, Model, Pose};
 
 #[derive(Default)]
@@ -21,6 +21,8 @@ pub(super) struct ObjectResources {
     pub levels: Vec<Geometry>,
     /// Where its model's materials begin.
     pub first_material: usize,
+    /// What its last level is drawn with, if that is an impostor.
+    pub impostor: Option<BoundMaterial>,
 }
 
 impl Resources {
@@ -30,7 +32,12 @@ impl Resources {
         let upload = |chain: &Chain| {
             let levels =
                 chain.levels.par_iter().map(|level| Geometry::upload(gpu, level, &model.materials));
-            Ok(ObjectResources { levels: levels.collect::<Result<_, _>>()?, first_material })
+            let impostor = chain.impostor().map(|atlas| impostor::bind(gpu, atlas));
+            Ok(ObjectResources {
+                levels: levels.collect::<Result<_, _>>()?,
+                first_material,
+                impostor,
+            })
         };
         let (objects, materials): (Result<Vec<_>, GpuError>, _) = rayon::join(
             || chains.par_iter().map(upload).collect(),
@@ -39,6 +46,18 @@ impl Resources {
         self.objects.extend(objects?);
         self.materials.extend(materials);
         gpu.check()
+    }
+
+    /// Keeps the materials of the one model that was added, and of its meshes only this.
+    pub(super) fn hold_only(
+        &mut self,
+        gpu: &Gpu,
+        model: &Model,
+        level: &Level,
+    ) -> Result<(), GpuError> {
+        let levels = vec![Geometry::upload(gpu, level, &model.materials)?];
+        self.objects = vec![ObjectResources { levels, first_material: 0, impostor: None }];
+        Ok(())
     }
 
     pub fn pose(&self, gpu: &Gpu, object: usize, level: usize, pose: &Pose, joints: &[Joint]) {

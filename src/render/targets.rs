@@ -5,7 +5,6 @@ use image::RgbaImage;
 use wgpu::{TextureFormat, TextureUsages};
 
 use super::gpu::map_on_submit;
-use super::timer::Pass;
 use super::{Gpu, GpuError};
 
 pub const COLOR_FORMAT: TextureFormat = TextureFormat::Rgba8UnormSrgb;
@@ -19,7 +18,7 @@ pub struct Targets {
     pub picture: wgpu::TextureView,
     pub color: wgpu::TextureView,
     multisampled: Option<wgpu::TextureView>,
-    depth: wgpu::TextureView,
+    pub depth: wgpu::TextureView,
 }
 
 pub fn texture(
@@ -60,35 +59,37 @@ impl Targets {
             color: target("color", COLOR_FORMAT, 1, attachment | TextureUsages::COPY_SRC),
             multisampled: (samples > 1)
                 .then(|| target("multisampled", COLOR_FORMAT, samples, attachment)),
-            depth: target("depth", DEPTH_FORMAT, samples, attachment),
+            depth: target(
+                "depth",
+                DEPTH_FORMAT,
+                samples,
+                attachment | TextureUsages::TEXTURE_BINDING,
+            ),
         }
     }
 
-    /// The first pass clears, and the last one resolves.
+    /// The first pass has a `background` to clear to, and the last one resolves.
     pub fn begin<'a>(
         &self,
         encoder: &'a mut wgpu::CommandEncoder,
-        pass: Pass,
-        background: wgpu::Color,
+        background: Option<wgpu::Color>,
+        resolves: bool,
         timestamp_writes: Option<wgpu::RenderPassTimestampWrites>,
     ) -> wgpu::RenderPass<'a> {
-        fn operations<V>(pass: Pass, clear: V) -> wgpu::Operations<V> {
-            let load =
-                if pass == Pass::Opaque { wgpu::LoadOp::Clear(clear) } else { wgpu::LoadOp::Load };
+        fn operations<V>(clear: Option<V>) -> wgpu::Operations<V> {
+            let load = clear.map_or(wgpu::LoadOp::Load, wgpu::LoadOp::Clear);
             wgpu::Operations { load, store: wgpu::StoreOp::Store }
         }
         encoder.begin_render_pass(&wgpu::RenderPassDescriptor {
-            label: Some(super::PASS_NAMES[pass as usize]),
             color_attachments: &[Some(wgpu::RenderPassColorAttachment {
                 view: self.multisampled.as_ref().unwrap_or(&self.color),
                 depth_slice: None,
-                resolve_target: (self.multisampled.is_some() && pass == Pass::Blended)
-                    .then_some(&self.color),
-                ops: operations(pass, background),
+                resolve_target: (self.multisampled.is_some() && resolves).then_some(&self.color),
+                ops: operations(background),
             })],
             depth_stencil_attachment: Some(wgpu::RenderPassDepthStencilAttachment {
                 view: &self.depth,
-                depth_ops: Some(operations(pass, 0.0)),
+                depth_ops: Some(operations(background.map(|_| 0.0))),
                 stencil_ops: None,
             }),
             timestamp_writes,
@@ -127,11 +128,8 @@ impl Targets {
         );
         let done = map_on_submit(&mut encoder, &buffer);
         gpu.queue.submit([encoder.finish()]);
-        gpu.device
-            .poll(wgpu::PollType::wait_indefinitely())
-            .map_err(|e| GpuError::Failed(e.to_string()))?;
+        gpu.finish()?;
         let _ = done.recv();
-        gpu.check()?;
         let mapped = buffer.get_mapped_range(..).map_err(|e| GpuError::Failed(e.to_string()))?;
         let rows: Vec<_> = mapped.chunks(stride).map(|padded| &padded[..row]).collect();
         Ok(RgbaImage::from_raw(self.size.x, self.size.y, rows.concat()).expect("a whole image"))

@@ -6,16 +6,22 @@ use std::time::Instant;
 
 use super::Gpu;
 use super::gpu::map_on_submit;
+use crate::scene::CASCADES;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Pass {
+    Select,
+    Shadows,
     Opaque,
     Backdrop,
+    Occlusion,
     Blended,
 }
 
-pub const PASS_NAMES: [&str; 3] = ["opaque", "backdrop", "blended"];
-const QUERIES: u32 = 2 * PASS_NAMES.len() as u32;
+pub const PASS_NAMES: [&str; 6] =
+    ["select", "shadows", "opaque", "backdrop", "occlusion", "blended"];
+/// Two for each pass. There is one for each cascade, and a second opaque one after occlusion.
+const QUERIES: u32 = 2 * (PASS_NAMES.len() + CASCADES) as u32;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct GpuTime {
@@ -23,6 +29,13 @@ pub struct GpuTime {
     /// In the order of [`PASS_NAMES`]. Without timestamp queries there are none, and the total
     /// runs from submission to completion.
     pub passes_ms: Option<[f64; PASS_NAMES.len()]>,
+}
+
+impl GpuTime {
+    /// What selection took of it, if that is known.
+    pub fn selecting_ms(&self) -> f64 {
+        self.passes_ms.map_or(0.0, |ms| ms[Pass::Select as usize] + ms[Pass::Occlusion as usize])
+    }
 }
 
 /// One frame's timestamps, if the adapter has them.
@@ -33,6 +46,8 @@ struct Queries {
     set: wgpu::QuerySet,
     resolved: wgpu::Buffer,
     readable: wgpu::Buffer,
+    /// What each pair of queries timed.
+    passes: Vec<Pass>,
 }
 
 enum Reading {
@@ -47,12 +62,28 @@ pub struct Timer {
 }
 
 impl Stopwatch {
-    pub fn writes(&self, pass: Pass) -> Option<wgpu::RenderPassTimestampWrites<'_>> {
-        self.0.as_ref().map(|queries| wgpu::RenderPassTimestampWrites {
-            query_set: &queries.set,
-            beginning_of_pass_write_index: Some(2 * pass as u32),
-            end_of_pass_write_index: Some(2 * pass as u32 + 1),
+    pub fn render(&mut self, pass: Pass) -> Option<wgpu::RenderPassTimestampWrites<'_>> {
+        self.next_pair(pass).map(|(query_set, first)| wgpu::RenderPassTimestampWrites {
+            query_set,
+            beginning_of_pass_write_index: Some(first),
+            end_of_pass_write_index: Some(first + 1),
         })
+    }
+
+    pub fn compute(&mut self, pass: Pass) -> wgpu::ComputePassDescriptor<'_> {
+        let timestamp_writes =
+            self.next_pair(pass).map(|(query_set, first)| wgpu::ComputePassTimestampWrites {
+                query_set,
+                beginning_of_pass_write_index: Some(first),
+                end_of_pass_write_index: Some(first + 1),
+            });
+        wgpu::ComputePassDescriptor { label: Some(PASS_NAMES[pass as usize]), timestamp_writes }
+    }
+
+    fn next_pair(&mut self, pass: Pass) -> Option<(&wgpu::QuerySet, u32)> {
+        let queries = self.0.as_mut()?;
+        queries.passes.push(pass);
+        Some((&queries.set, 2 * (queries.passes.len() as u32 - 1)))
     }
 }
 
@@ -79,7 +110,12 @@ impl Timer {
             let time = GpuTime { total_ms: start.elapsed().as_secs_f64() * 1e3, passes_ms: None };
             return self.in_flight.push_back((number, submission, Reading::Known(time)));
         };
-        encoder.resolve_query_set(&queries.set, 0..QUERIES, &queries.resolved, 0);
+        encoder.resolve_query_set(
+            &queries.set,
+            0..2 * queries.passes.len() as u32,
+            &queries.resolved,
+            0,
+        );
         encoder.copy_buffer_to_buffer(&queries.resolved, 0, &queries.readable, 0, None);
         let mapped = map_on_submit(&mut encoder, &queries.readable);
         let submission = gpu.queue.submit([encoder.finish()]);
@@ -103,8 +139,9 @@ impl Timer {
             self.in_flight.pop_front_if(|(_, _, reading)| !unfinished(reading))?;
         match reading {
             Reading::Known(time) => Some((number, time)),
-            Reading::Pending(queries, _) => {
+            Reading::Pending(mut queries, _) => {
                 let time = queries.read(gpu)?;
+                queries.passes.clear();
                 self.spare.push(queries);
                 Some((number, time))
             }
@@ -135,19 +172,26 @@ impl Queries {
                 bytes,
             ),
             readable: gpu.empty_buffer("timestamps", wgpu::BufferUsages::MAP_READ, bytes),
+            passes: Vec::new(),
         }
     }
 
     fn read(&self, gpu: &Gpu) -> Option<GpuTime> {
-        let ticks: [[u64; 2]; PASS_NAMES.len()] =
+        let ticks: [[u64; 2]; QUERIES as usize / 2] =
             bytemuck::pod_read_unaligned(&self.readable.get_mapped_range(..).ok()?);
         self.readable.unmap();
+        let ticks = &ticks[..self.passes.len()];
         let ms = |[begin, end]: [u64; 2]| {
             end.saturating_sub(begin) as f64 * f64::from(gpu.queue.get_timestamp_period()) / 1e6
         };
         // Some drivers leave the stamps of an empty pass at zero.
         let stamps = || ticks.as_flattened().iter().copied().filter(|&tick| tick != 0);
         let span = [stamps().min().unwrap_or(0), stamps().max().unwrap_or(0)];
-        Some(GpuTime { total_ms: ms(span), passes_ms: Some(ticks.map(ms)) })
+        let mut passes_ms = [0.0; PASS_NAMES.len()];
+        self.passes
+            .iter()
+            .zip(ticks)
+            .for_each(|(&pass, &span)| passes_ms[pass as usize] += ms(span));
+        Some(GpuTime { total_ms: ms(span), passes_ms: Some(passes_ms) })
     }
 }

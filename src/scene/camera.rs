@@ -56,6 +56,11 @@ impl Camera {
         }
     }
 
+    /// At the origin, looking the way that the sun shines.
+    pub fn of_the_sun(view: &ViewSettings) -> Self {
+        Self { position: Vec3::ZERO, yaw_deg: view.sun_yaw_deg, pitch_deg: view.sun_elevation_deg }
+    }
+
     /// At the origin, looking along `direction`.
     pub fn looking_along(direction: Vec3) -> Self {
         let yaw_deg = f32::atan2(-direction.x, -direction.z).to_degrees();

@@ -2,7 +2,7 @@
 
 use std::f64::consts::{PI, TAU};
 
-use glam::{Affine3A, Quat, Vec2, Vec3};
+use glam::{Affine3A, Vec2, Vec3};
 
 use super::{Preset, Scene, Stage};
 use crate::mesh::{Aabb, Sphere};
@@ -125,24 +125,28 @@ fn scatter(prototypes: &[Prototype], settings: &SceneSettings) -> Result<Scene, 
         ground_height: -2e-3 * unit,
     });
     scene.instances.reserve(expected as usize);
-    scene.transforms.reserve(expected as usize);
+    let mut originals_of = |prototype: &Prototype| -> Vec<_> {
+        let members = prototype.members.iter();
+        members.map(|&(object, sphere, placed)| scene.first_copy(object, sphere, placed)).collect()
+    };
+    let originals: Vec<_> = prototypes.iter().map(&mut originals_of).collect();
 
     let golden_angle = PI * (3.0 - 5f64.sqrt());
-    let mut landmarks = prototypes.iter().filter_map(|p| Some((p, p.landmark?)));
+    let mut landmarks = prototypes.iter().enumerate().filter_map(|(at, p)| Some((at, p.landmark?)));
     let mut random = fastrand::Rng::with_seed(settings.seed);
     for index in 0..settings.instances {
-        let (prototype, spot, turn, scale) = match landmarks.next() {
-            Some((prototype, spot)) => (prototype, spot, 0.0, prototype.scales[1]),
+        let (picked, spot, turn, scale) = match landmarks.next() {
+            Some((picked, spot)) => (picked, spot, 0.0, prototypes[picked].scales[1]),
             None => {
-                let prototype = pick(prototypes, random.f32() * total_frequency);
+                let picked = pick(prototypes, random.f32() * total_frequency);
                 let even = Vec2::from_angle((f64::from(index) * golden_angle % TAU) as f32)
                     * radius_at(index);
                 let stray = Vec2::from_angle(random.f32() * TAU as f32)
                     * random.f32().sqrt()
                     * preset.jitter;
-                let [least, greatest] = prototype.scales;
+                let [least, greatest] = prototypes[picked].scales;
                 (
-                    prototype,
+                    picked,
                     even + stray,
                     random.f32() * TAU as f32,
                     least + (greatest - least) * random.f32(),
@@ -150,23 +154,19 @@ fn scatter(prototypes: &[Prototype], settings: &SceneSettings) -> Result<Scene, 
             }
         };
         let position = Vec3::new(spot.x, 0.0, spot.y) * unit;
-        let standing = Affine3A::from_scale_rotation_translation(
-            Vec3::splat(scale),
-            Quat::from_rotation_y(turn),
-            position,
-        );
-        scene.place(prototype, standing * Affine3A::from_translation(-prototype.foot));
+        let (foot, turn) = (prototypes[picked].foot, Vec2::from_angle(turn) * scale);
+        scene.instances.extend(originals[picked].iter().map(|one| one.copy(foot, turn, position)));
     }
     Ok(scene)
 }
 
 /// The prototype in whose share of the summed frequencies `ticket` falls.
-fn pick(prototypes: &[Prototype], mut ticket: f32) -> &Prototype {
-    let holder = prototypes.iter().find(|prototype| {
+fn pick(prototypes: &[Prototype], mut ticket: f32) -> usize {
+    let holder = prototypes.iter().position(|prototype| {
         ticket -= prototype.frequency;
         ticket < 0.0
     });
-    holder.unwrap_or(&prototypes[0])
+    holder.unwrap_or(0)
 }
 
 #[cfg(test)]
@@ -208,7 +208,7 @@ mod tests {
 
     #[test]
     fn more_instances_leave_the_first_ones_where_they_were() {
-        assert_eq!(field(1, 50).unwrap().transforms, field(1, 80).unwrap().transforms[..50]);
+        assert_eq!(field(1, 50).unwrap().instances, field(1, 80).unwrap().instances[..50]);
     }
 
     #[test]

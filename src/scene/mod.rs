@@ -2,6 +2,8 @@
 
 pub mod builtin;
 mod camera;
+mod cascades;
+mod instance;
 mod layout;
 mod path;
 mod preset;
@@ -13,12 +15,14 @@ use glam::{Affine3A, Vec3, Vec4};
 use serde::{Deserialize, Serialize};
 
 pub use camera::{Camera, Orbit};
+pub use cascades::{CASCADES, Cascades, SHADOW_MAP_PX};
+pub use instance::{Basis, Instance};
 pub use layout::{Prototype, TooManyInstances};
 pub use path::{CameraPath, Key, PathChoice, PresetPath};
 pub use preset::Preset;
 pub use view::View;
 
-use crate::mesh::{Sphere, largest_scale};
+use crate::mesh::Sphere;
 use crate::settings::{Layout, Settings};
 
 /// All that the user decides. Flags fill it and the panel edits it.
@@ -38,25 +42,14 @@ pub struct Bookmark {
     pub camera: Camera,
 }
 
-/// Instances, as two parallel arrays: selection reads only the small one for those out of view.
 #[derive(Clone, Debug)]
 pub struct Scene {
     pub instances: Vec<Instance>,
-    /// The rows of each instance's `world_from_object`.
-    pub transforms: Vec<[Vec4; 3]>,
+    /// What the copies of one placement in a model share, which keeps an instance small.
+    pub bases: Vec<Basis>,
     /// In a lineup, each instance's level, which no policy changes. Otherwise empty.
     pub pinned_levels: Vec<u8>,
     pub stage: Stage,
-}
-
-#[derive(Clone, Copy, Debug)]
-pub struct Instance {
-    /// The centre of its bounding sphere.
-    pub center: Vec3,
-    /// The largest along any axis.
-    pub scale: f32,
-    pub object: u32,
-    pub mirrored: bool,
 }
 
 /// The measurements of a scene, by which cameras, paths and the ground are fitted to it.
@@ -71,7 +64,7 @@ pub struct Stage {
 
 impl Scene {
     pub fn empty(stage: Stage) -> Self {
-        Self { instances: Vec::new(), transforms: Vec::new(), pinned_levels: Vec::new(), stage }
+        Self { instances: Vec::new(), bases: Vec::new(), pinned_levels: Vec::new(), stage }
     }
 
     /// One object alone, at this scale, with the centre of its sphere at the origin.
@@ -89,20 +82,25 @@ impl Scene {
     }
 
     pub fn world_from_object(&self, instance: usize) -> Affine3A {
-        let [x, y, z] = self.transforms[instance];
+        let [x, y, z] = self.rows_of(&self.instances[instance]);
         Affine3A::from_mat4(glam::Mat4::from_cols(x, y, z, Vec4::W).transpose())
+    }
+
+    /// The rows of an instance's `world_from_object`.
+    pub fn rows_of(&self, instance: &Instance) -> [Vec4; 3] {
+        instance.rows(&self.bases[instance.basis()])
     }
 
     /// Adds an instance of an object, whose own bounding sphere is `sphere`.
     pub fn push(&mut self, object: u32, sphere: Sphere, world_from_object: Affine3A) {
-        let linear = world_from_object.matrix3;
-        self.instances.push(Instance {
-            center: world_from_object.transform_point3(sphere.center),
-            scale: largest_scale(linear),
-            object,
-            mirrored: linear.determinant() < 0.0,
-        });
-        self.transforms
-            .push([0, 1, 2].map(|row| linear.row(row).extend(world_from_object.translation[row])));
+        let instance = self.first_copy(object, sphere, world_from_object);
+        self.instances.push(instance);
+    }
+
+    /// An instance with a basis of its own, from which copies can be made.
+    fn first_copy(&mut self, object: u32, sphere: Sphere, world_from_object: Affine3A) -> Instance {
+        let (instance, basis) = Instance::new(object, sphere, world_from_object, self.bases.len());
+        self.bases.push(basis);
+        instance
     }
 }

@@ -17,48 +17,48 @@ pub struct View {
     /// From an offset from the eye, along the world's axes. Subtracting the eye first keeps
     /// precision far from the origin.
     pub clip_from_offset: Mat4,
-    view_from_offset: Mat3,
-    near: f32,
+    pub view_from_offset: Mat3,
+    pub near: f32,
     /// H / (2·tan(φ/2)), or H over the height of an orthographic view.
-    focal_px: f32,
+    pub focal_px: f32,
     /// Left, right, bottom and top, as planes on offsets that face inwards.
-    sides: [Vec4; 4],
+    pub sides: [Vec4; 4],
 }
 
 impl View {
     pub fn new(camera: &Camera, settings: &ViewSettings, stage: &Stage) -> Self {
         let size_px = settings.size.as_vec2();
-        let aspect = size_px.x / size_px.y;
         let near = stage.unit * NEAR_IN_UNITS;
-        let clip_from_view = match settings.ortho_height {
-            None => {
-                directx::perspective_infinite_reverse(settings.fov_deg.to_radians(), aspect, near)
-            }
-            Some(height) => {
-                // Depth spans the scene and the ground around it, wherever the eye is.
-                let middle = (stage.bounds.center - camera.position).dot(camera.forward());
-                let reach = 8.0 * stage.bounds.radius + height;
-                let half = Vec2::new(aspect, 1.0) * height / 2.0;
-                directx::orthographic(
-                    -half.x,
-                    half.x,
-                    -half.y,
-                    half.y,
-                    middle + reach,
-                    middle - reach,
-                )
-            }
-        };
+        if let Some(height) = settings.ortho_height {
+            // Depth spans the scene and the ground around it, wherever the eye is.
+            let middle = (stage.bounds.center - camera.position).dot(camera.forward());
+            let reach = 8.0 * stage.bounds.radius + height;
+            let depths = [middle - reach, middle + reach];
+            return Self { near, ..Self::parallel(camera, size_px, height, depths) };
+        }
+        let (fov, aspect) = (settings.fov_deg.to_radians(), size_px.x / size_px.y);
+        let clip_from_view = directx::perspective_infinite_reverse(fov, aspect, near);
+        Self { near, ..Self::through(camera, size_px, clip_from_view) }
+    }
+
+    /// An orthographic view of what lies between two depths.
+    pub fn parallel(camera: &Camera, size_px: Vec2, height: f32, [near, far]: [f32; 2]) -> Self {
+        let half = size_px / size_px.y * height / 2.0;
+        let clip_from_view = directx::orthographic(-half.x, half.x, -half.y, half.y, far, near);
+        Self { orthographic: true, ..Self::through(camera, size_px, clip_from_view) }
+    }
+
+    fn through(camera: &Camera, size_px: Vec2, clip_from_view: Mat4) -> Self {
         let view_from_offset = Mat3::from_quat(camera.rotation().inverse());
         let clip_from_offset = clip_from_view * Mat4::from_mat3(view_from_offset);
         let [x, y, w] = [0, 1, 3].map(|row| clip_from_offset.row(row));
         Self {
             eye: camera.position,
             size_px,
-            orthographic: settings.ortho_height.is_some(),
+            orthographic: false,
             clip_from_offset,
             view_from_offset,
-            near,
+            near: 0.0,
             focal_px: clip_from_view.y_axis.y * size_px.y / 2.0,
             sides: [w + x, w - x, w + y, w - y].map(|plane| plane / plane.truncate().length()),
         }
@@ -71,6 +71,12 @@ impl View {
     pub fn sees(&self, center: Vec3, radius: f32) -> bool {
         let offset = (center - self.eye).extend(1.0);
         self.sides.iter().all(|side| side.dot(offset) >= -radius)
+    }
+
+    /// Whether a sphere may pass through it on its way between two points.
+    pub fn sees_capsule(&self, ends: [Vec3; 2], radius: f32) -> bool {
+        let [start, end] = ends.map(|point| (point - self.eye).extend(1.0));
+        self.sides.iter().all(|side| side.dot(start).max(side.dot(end)) >= -radius)
     }
 
     /// The pixels that a unit length covers at this distance, in the middle of the view.

@@ -58,7 +58,9 @@ impl Controller {
             (None, Policy::Static) => Rule::Thresholds { c: 1.0 },
             (None, Policy::Reactive) => Rule::Thresholds { c: self.reactive.c(&control.reactive) },
             (None, Policy::Predictive) => match (self.last_price, self.budget(control)) {
-                (Some(price), _) if frozen => Rule::Price(price, control.predictive),
+                (Some(price), Some(budget)) if frozen => {
+                    Rule::Price(price, budget.model, control.predictive)
+                }
                 (_, Some(budget)) => Rule::Budget(budget, control.predictive),
                 // The probes are still running.
                 (_, None) => Rule::Thresholds { c: 1.0 },

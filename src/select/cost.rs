@@ -6,16 +6,19 @@
 
 use std::ops::AddAssign;
 
-use glam::{DMat4, DVec4};
+use glam::Vec2;
 use serde::Serialize;
 
 use crate::scene::View;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Workload {
+    /// Shadow casters count in these two, once for each cascade.
     pub instances: u32,
     pub triangles: u64,
     pub pixels: f32,
+    /// Those of the pixels that go without the full material, and without light of their own.
+    pub spared: Vec2,
 }
 
 impl AddAssign for Workload {
@@ -23,19 +26,32 @@ impl AddAssign for Workload {
         self.instances += other.instances;
         self.triangles += other.triangles;
         self.pixels += other.pixels;
+        self.spared += other.spared;
     }
 }
 
+const TERMS: usize = 6;
+/// The index of the triangles' term.
+const TRIANGLES: usize = 2;
+type Terms = [f64; TERMS];
+
 impl Workload {
-    /// Turns summed areas into the pixels that they cover if they overlap at random, since the
-    /// depth test spares most hidden pixels their shading.
-    pub(super) fn overlapping_on(self, view: &View) -> Self {
-        let screen = view.size_px.element_product();
-        Self { pixels: -screen * (-self.pixels / screen).exp_m1(), ..self }
+    /// The share of the summed areas that shows if they overlap at random. The depth test spares
+    /// most hidden pixels their shading.
+    pub(super) fn share_showing(self, view: &View) -> f32 {
+        let layers = self.pixels / view.size_px.element_product();
+        if layers > 0.0 { -(-layers).exp_m1() / layers } else { 1.0 }
     }
 
-    fn terms(self) -> DVec4 {
-        DVec4::new(1.0, self.instances.into(), self.triangles as f64, self.pixels.into())
+    /// Turns summed areas into the pixels that they cover.
+    pub fn overlapping_on(self, view: &View) -> Self {
+        let share = self.share_showing(view);
+        Self { pixels: self.pixels * share, spared: self.spared * share, ..self }
+    }
+
+    fn terms(self) -> Terms {
+        let spared = -self.spared.as_dvec2();
+        [1.0, self.instances.into(), self.triangles as f64, self.pixels.into(), spared.x, spared.y]
     }
 }
 
@@ -46,12 +62,19 @@ pub struct CostModel {
     pub per_instance: f64,
     pub per_triangle: f64,
     pub per_pixel: f64,
+    /// What a pixel saves by being matte, and then by being lit at the vertices.
+    pub saved_per_pixel: [f64; 2],
 }
 
 impl CostModel {
     /// Makes a budget of triangles look like one of time.
-    pub const TRIANGLES: Self =
-        Self { constant: 0.0, per_instance: 0.0, per_triangle: 1.0, per_pixel: 0.0 };
+    pub const TRIANGLES: Self = Self {
+        constant: 0.0,
+        per_instance: 0.0,
+        per_triangle: 1.0,
+        per_pixel: 0.0,
+        saved_per_pixel: [0.0; 2],
+    };
 
     pub fn cost(&self, workload: Workload) -> f64 {
         self.geometry(workload) + self.fill(workload)
@@ -66,6 +89,13 @@ impl CostModel {
     /// The part that they cannot: the backdrop and the shading of covered pixels.
     pub fn fill(&self, workload: Workload) -> f64 {
         self.constant + self.per_pixel * f64::from(workload.pixels)
+            - workload.spared.as_dvec2().dot(self.saved_per_pixel.into())
+    }
+
+    /// [`Self::saved_per_pixel`] as triangles, if cheaper shading saves anything.
+    pub fn shading_in_triangles(&self) -> Option<Vec2> {
+        let saved = Vec2::from(self.saved_per_pixel.map(|ms| (ms / self.per_triangle) as f32));
+        (saved != Vec2::ZERO).then_some(saved)
     }
 }
 
@@ -85,9 +115,9 @@ const OUTLIER: f64 = 1.25;
 
 #[derive(Clone, Debug)]
 pub struct CostFit {
-    coefficients: DVec4,
+    coefficients: Terms,
     /// Keeps triangles from ever looking free, which would send every instance to level 0.
-    floors: DVec4,
+    least_per_triangle: f64,
     probes: NormalEquations,
     /// The mean probe: a frame much lighter than this says little of frames near the target.
     heavy_ms: f64,
@@ -100,8 +130,8 @@ impl CostFit {
     pub fn from_probes(samples: &[Sample]) -> Self {
         const ROUNDS: usize = 8;
         let mut fit = Self {
-            coefficients: DVec4::ZERO,
-            floors: DVec4::Z * 1e-10,
+            coefficients: [0.0; TERMS],
+            least_per_triangle: 1e-10,
             probes: NormalEquations::ZERO,
             heavy_ms: samples.iter().map(|sample| sample.ms).sum::<f64>() / samples.len() as f64,
             recent: NormalEquations::ZERO,
@@ -120,7 +150,7 @@ impl CostFit {
             }
             fit.solve();
         }
-        fit.floors = fit.floors.max(DVec4::Z * fit.coefficients.z / 4.0);
+        fit.least_per_triangle = fit.least_per_triangle.max(fit.coefficients[TRIANGLES] / 4.0);
         fit
     }
 
@@ -142,46 +172,51 @@ impl CostFit {
     }
 
     pub fn model(&self) -> CostModel {
-        let [constant, per_instance, per_triangle, per_pixel] = self.coefficients.to_array();
-        CostModel { constant, per_instance, per_triangle, per_pixel }
+        let [constant, per_instance, per_triangle, per_pixel, saved_per_pixel @ ..] =
+            self.coefficients;
+        CostModel { constant, per_instance, per_triangle, per_pixel, saved_per_pixel }
     }
 
     /// Projected Gauss-Seidel, which keeps every coefficient above its floor and, unlike an
     /// inverse, does not mind a term that never varied.
     fn solve(&mut self) {
         const SWEEPS: usize = 300;
-        let (matrix, vector) =
-            (self.probes.matrix + self.recent.matrix, self.probes.vector + self.recent.vector);
-        for term in (0..4).cycle().take(4 * SWEEPS) {
-            let column = matrix.col(term);
-            let step = if column[term] > 0.0 {
-                (vector[term] - column.dot(self.coefficients)) / column[term]
-            } else {
-                0.0
-            };
-            self.coefficients[term] = (self.coefficients[term] + step).max(self.floors[term]);
+        let sum = self.probes.plus(1.0, self.recent);
+        for term in (0..TERMS).cycle().take(TERMS * SWEEPS) {
+            let row = sum.matrix[term];
+            let fitted: f64 = row.iter().zip(self.coefficients).map(|(a, b)| a * b).sum();
+            let step = if row[term] > 0.0 { (sum.vector[term] - fitted) / row[term] } else { 0.0 };
+            let floor = if term == TRIANGLES { self.least_per_triangle } else { 0.0 };
+            self.coefficients[term] = (self.coefficients[term] + step).max(floor);
         }
     }
 }
 
 #[derive(Clone, Copy, Debug)]
 struct NormalEquations {
-    matrix: DMat4,
-    vector: DVec4,
+    matrix: [Terms; TERMS],
+    vector: Terms,
 }
 
 impl NormalEquations {
-    const ZERO: Self = Self { matrix: DMat4::ZERO, vector: DVec4::ZERO };
+    const ZERO: Self = Self { matrix: [[0.0; TERMS]; TERMS], vector: [0.0; TERMS] };
 
     fn add(&mut self, sample: Sample, weight: f64) {
-        let x = sample.workload.terms();
-        self.matrix += DMat4::from_cols(x * x.x, x * x.y, x * x.z, x * x.w) * weight;
-        self.vector += x * sample.ms * weight;
+        let terms = sample.workload.terms();
+        let times = |factor: f64| terms.map(|term| term * factor);
+        *self = self.plus(weight, Self { matrix: terms.map(times), vector: times(sample.ms) });
     }
 
     fn fade(&mut self, factor: f64) {
-        self.matrix *= factor;
-        self.vector *= factor;
+        *self = Self::ZERO.plus(factor, *self);
+    }
+
+    fn plus(self, weight: f64, other: Self) -> Self {
+        let sum = |a: Terms, b: Terms| std::array::from_fn(|term| a[term] + weight * b[term]);
+        Self {
+            matrix: std::array::from_fn(|row| sum(self.matrix[row], other.matrix[row])),
+            vector: sum(self.vector, other.vector),
+        }
     }
 }
 
@@ -189,15 +224,22 @@ impl NormalEquations {
 mod tests {
     use super::*;
 
-    const MACHINE: CostModel =
-        CostModel { constant: 2.0, per_instance: 4e-4, per_triangle: 7e-5, per_pixel: 1e-5 };
-    const USUAL: Workload = Workload { instances: 3000, triangles: 400_000, pixels: 3e5 };
+    const MACHINE: CostModel = CostModel {
+        constant: 2.0,
+        per_instance: 4e-4,
+        per_triangle: 7e-5,
+        per_pixel: 1e-5,
+        saved_per_pixel: [4e-6, 2e-6],
+    };
+    const USUAL: Workload =
+        Workload { instances: 3000, triangles: 400_000, pixels: 3e5, spared: Vec2::ZERO };
 
     fn probes() -> Vec<Sample> {
-        let workloads = (0..16).map(|i| Workload {
+        let workloads = (0..48).map(|i| Workload {
             instances: 9000 * (i & 1),
-            triangles: 200_000 * u64::from(i >> 2),
+            triangles: 200_000 * u64::from(i >> 2 & 3),
             pixels: 8e5 * (i >> 1 & 1) as f32,
+            spared: Vec2::from(glam::BVec2::new(i >= 16, i >= 32)) * 8e5 * (i >> 1 & 1) as f32,
         });
         workloads.map(|workload| Sample { workload, ms: MACHINE.cost(workload) }).collect()
     }
@@ -214,6 +256,9 @@ mod tests {
         assert!((model.per_triangle / MACHINE.per_triangle - 1.0).abs() < 0.02, "{model:?}");
         assert!((model.per_instance / MACHINE.per_instance - 1.0).abs() < 0.02, "{model:?}");
         assert!((model.per_pixel / MACHINE.per_pixel - 1.0).abs() < 0.02, "{model:?}");
+        for (fitted, real) in model.saved_per_pixel.into_iter().zip(MACHINE.saved_per_pixel) {
+            assert!((fitted / real - 1.0).abs() < 0.05, "{model:?}");
+        }
     }
 
     #[test]

@@ -4,35 +4,50 @@ use std::cmp::Reverse;
 use std::ops::Range;
 
 use bytemuck::{Pod, Zeroable};
-use glam::{Vec2, Vec4};
+use glam::Vec4;
 use rayon::prelude::*;
 
 use super::chunk::Chunk;
 use super::transition::Piece;
 use super::{Profile, Request};
-use crate::settings::{MAX_LEVELS, Transition};
+use crate::scene::CASCADES;
+use crate::settings::Transition;
 
 #[derive(Default)]
 pub struct DrawList {
     pub instances: Vec<DrawInstance>,
-    /// Finest levels first, which is roughly nearest first.
+    /// View by view, and finest levels first, which is roughly nearest first.
     pub buckets: Vec<Bucket>,
     slots: Vec<Slot>,
-    sorted: Vec<(u32, Piece)>,
+    sorted: Vec<Entry>,
 }
 
-/// The instances of one level of one object. Mirrored ones wind the other way, and ghosts are
-/// drawn in a later pass, so each go apart.
-#[derive(Clone, Debug, PartialEq)]
+/// The instances of one level of one object that can be drawn together.
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Bucket {
+    /// 0 is the camera's, and the cascades follow; and then [`Self::LATE`].
+    pub view: usize,
     pub object: usize,
     pub level: usize,
+    /// The whole part of their shading.
+    pub tier: usize,
+    /// These wind the other way.
     pub mirrored: bool,
+    /// These are drawn in a later pass.
     pub ghosts: bool,
     pub instances: Range<u32>,
     /// Whether any of them needs these of the shader. A settled bucket pays for neither.
     pub morphs: bool,
     pub dithers: bool,
+}
+
+impl Bucket {
+    /// The camera's view again, for what occlusion culling finds to have come out of hiding.
+    pub const LATE: usize = 1 + CASCADES;
+
+    pub fn casts(&self) -> bool {
+        (1..Self::LATE).contains(&self.view)
+    }
 }
 
 #[repr(C)]
@@ -42,11 +57,24 @@ pub struct DrawInstance {
     pub row_x: Vec4,
     pub row_y: Vec4,
     pub row_z: Vec4,
-    /// It keeps the pixels whose dither value is in this half-open range.
-    pub mask: Vec2,
-    /// How far it has morphed or, in a bucket of ghosts, its opacity.
-    pub amount: f32,
-    pub level: f32,
+    /// [`Piece::mask`] and [`Piece::shadow_mask`], in 255ths.
+    pub masks: [u8; 4],
+    /// How far it has morphed or, in a bucket of ghosts, its opacity; and how far along its
+    /// normals it looks for shadow.
+    pub amount_and_lift: [f32; 2],
+    /// The second is how far its tier of shading has faded into the next, in 65,535ths.
+    pub level_and_fade: [u16; 2],
+}
+
+/// One piece of one instance in one view.
+#[derive(Clone, Copy)]
+pub struct Entry {
+    pub instance: u32,
+    pub view: u8,
+    pub piece: Piece,
+    pub shading: f32,
+    /// In the object's units.
+    pub lift: f32,
 }
 
 /// A possible bucket during the counting sort.
@@ -58,108 +86,135 @@ struct Slot {
     dithers: bool,
 }
 
-/// For each level of each object: plain or mirrored, and solid or ghost.
-const KINDS: usize = 4;
-
 impl DrawList {
     pub(super) fn fill(&mut self, chunks: &[Chunk], request: &Request, profiles: &[Profile]) {
         let scene = request.scene;
-        let pieces = || chunks.iter().flat_map(|chunk| &chunk.pieces);
-        let slot_of = |&(index, piece): &(u32, Piece)| {
-            let instance = &scene.instances[index as usize];
-            let kind = usize::from(instance.mirrored) + 2 * usize::from(piece.ghost.is_some());
-            (piece.level * profiles.len() + instance.object as usize) * KINDS + kind
+        let entries = || chunks.iter().flat_map(|chunk| &chunk.entries);
+        let levels = profiles.iter().map(|profile| profile.levels.len()).max().unwrap_or(0);
+        // A slot's number has these digits, the most significant first.
+        let radices = [1 + request.cascades.len(), levels, profiles.len(), request.tiers(), 2, 2];
+        let digits_of = |entry: &Entry| {
+            let instance = &scene.instances[entry.instance as usize];
+            let (ghost, mirrored) = (entry.piece.ghost.is_some(), instance.is_mirrored());
+            let (object, tier) = (instance.object as usize, entry.shading as usize);
+            [entry.view.into(), entry.piece.level, object, tier, ghost.into(), mirrored.into()]
+        };
+        let slot_of = |entry: &Entry| {
+            digits_of(entry)
+                .into_iter()
+                .zip(radices)
+                .fold(0, |slot, (digit, radix)| slot * radix + digit)
         };
 
         self.slots.clear();
-        self.slots.resize(MAX_LEVELS * profiles.len() * KINDS, Slot::default());
-        for entry in pieces() {
+        self.slots.resize(radices.iter().product(), Slot::default());
+        for entry in entries() {
             let slot = &mut self.slots[slot_of(entry)];
             slot.count += 1;
-            slot.morphs |= entry.1.morph > 0.0;
-            slot.dithers |= entry.1.mask != Piece::WHOLE.mask;
+            slot.morphs |= entry.piece.morph > 0.0;
+            slot.dithers |= entry.piece.is_masked();
         }
-
-        self.buckets.clear();
         let mut total = 0;
-        for (index, slot) in self.slots.iter_mut().enumerate().filter(|(_, slot)| slot.count > 0) {
-            slot.next = total;
-            total += slot.count;
-            self.buckets.push(Bucket {
-                object: index / KINDS % profiles.len(),
-                level: index / KINDS / profiles.len(),
-                mirrored: index & 1 != 0,
-                ghosts: index & 2 != 0,
-                instances: slot.next..total,
-                morphs: slot.morphs,
-                dithers: slot.dithers,
-            });
+        for slot in &mut self.slots {
+            (slot.next, total) = (total, total + slot.count);
         }
-
-        self.sorted.resize(total as usize, (0, Piece::WHOLE));
-        for entry in pieces() {
+        self.sorted.resize(total as usize, Entry::WHOLE);
+        for entry in entries() {
             let next = &mut self.slots[slot_of(entry)].next;
             self.sorted[*next as usize] = *entry;
             *next += 1;
         }
-        for bucket in
-            self.buckets.iter().filter(|bucket| bucket.ghosts || profiles[bucket.object].blended)
-        {
-            // The bits of a positive float sort as the float does.
-            let remoteness = |index: u32| {
-                scene.instances[index as usize].center.distance_squared(request.view.eye).to_bits()
-            };
-            self.sorted[bucket.instances.start as usize..bucket.instances.end as usize]
-                .par_sort_unstable_by_key(|&(index, _)| Reverse((remoteness(index), index)));
+
+        self.buckets.clear();
+        for &Slot { count, next, morphs, dithers } in self.slots.iter().filter(|s| s.count > 0) {
+            let members = &mut self.sorted[(next - count) as usize..next as usize];
+            let [view, level, object, tier, ghosts, mirrored] = digits_of(&members[0]);
+            let (ghosts, mirrored, instances) = (ghosts > 0, mirrored > 0, next - count..next);
+            if view == 0 && (ghosts || profiles[object].blended) {
+                // The bits of a positive float sort as the float does.
+                let remoteness = |index: u32| {
+                    scene.instances[index as usize]
+                        .center
+                        .distance_squared(request.view.eye)
+                        .to_bits()
+                };
+                members.par_sort_unstable_by_key(|e| Reverse((remoteness(e.instance), e.instance)));
+            }
+            self.buckets.push(Bucket {
+                view,
+                object,
+                level,
+                tier,
+                mirrored,
+                ghosts,
+                instances,
+                morphs,
+                dithers,
+            });
         }
 
-        let instances = self.sorted.par_iter().with_min_len(4096);
         self.instances.clear();
-        self.instances.par_extend(
-            instances
-                .map(|&(index, piece)| DrawInstance::new(scene.transforms[index as usize], piece)),
-        );
+        self.instances.par_extend(self.sorted.par_iter().with_min_len(4096).map(|entry| {
+            let instance = &scene.instances[entry.instance as usize];
+            DrawInstance::new(scene.rows_of(instance), instance.scale, entry)
+        }));
     }
 
-    /// Draws nothing visible, but in every way that `style` can ask for. Drivers compile shaders
-    /// at their first use, which would otherwise fall in the middle of a measurement.
-    pub fn rehearsal(profiles: &[Profile], style: Transition) -> Self {
-        let ways =
-            (0..4).map(|bits| (bits & 1 != 0, bits & 2 != 0)).filter(|&(dithers, changing)| {
-                match style {
-                    Transition::Hard => !dithers && !changing,
-                    Transition::Dither => !changing,
-                    Transition::Blend | Transition::Morph => true,
-                }
-            });
-        let buckets = profiles.iter().enumerate().flat_map(|(object, profile)| {
-            ways.clone().map(move |(dithers, changing)| Bucket {
-                object,
-                level: profile.coarsest().saturating_sub(1),
-                mirrored: false,
-                ghosts: changing && style == Transition::Blend,
-                instances: 0..1,
-                morphs: changing && style == Transition::Morph,
-                dithers,
-            })
-        });
-        Self {
-            instances: vec![DrawInstance::new([Vec4::ZERO; 3], Piece::WHOLE)],
-            buckets: buckets.collect(),
-            ..Self::default()
+    /// Draws nothing visible, but in every way that the request can ask for. Drivers compile
+    /// shaders at their first use, which would otherwise fall in the middle of a measurement.
+    pub fn rehearsal(profiles: &[Profile], request: &Request) -> Self {
+        let style = request.transition.style;
+        let ways: &[_] = match style {
+            Transition::Hard => &[(false, false)],
+            Transition::Dither => &[(false, false), (true, false)],
+            _ => &[(false, false), (true, false), (false, true), (true, true)],
+        };
+        let tiers = (0..request.tiers()).map(|tier| (0, tier));
+        let uses = tiers.chain(request.cascades.first().map(|_| (1, 0)));
+        let mut buckets = Vec::new();
+        for ((view, tier), (object, profile)) in
+            uses.flat_map(|usage| profiles.iter().enumerate().map(move |each| (usage, each)))
+        {
+            for level in profile.coarsest().saturating_sub(1)..=profile.coarsest() {
+                buckets.extend(ways.iter().map(|&(dithers, changing)| Bucket {
+                    view,
+                    object,
+                    level,
+                    tier,
+                    mirrored: false,
+                    ghosts: changing && style == Transition::Blend && view == 0,
+                    instances: 0..1,
+                    morphs: changing && style == Transition::Morph,
+                    dithers,
+                }));
+            }
         }
+        Self::of(vec![DrawInstance::whole([Vec4::ZERO; 3])], buckets)
+    }
+
+    pub fn of(instances: Vec<DrawInstance>, buckets: Vec<Bucket>) -> Self {
+        Self { instances, buckets, ..Self::default() }
     }
 }
 
+impl Entry {
+    const WHOLE: Self = Self { instance: 0, view: 0, piece: Piece::WHOLE, shading: 0.0, lift: 0.0 };
+}
+
 impl DrawInstance {
-    fn new([row_x, row_y, row_z]: [Vec4; 3], piece: Piece) -> Self {
+    pub fn whole(rows: [Vec4; 3]) -> Self {
+        Self::new(rows, 1.0, &Entry::WHOLE)
+    }
+
+    fn new([row_x, row_y, row_z]: [Vec4; 3], scale: f32, entry: &Entry) -> Self {
+        let Piece { level, morph, mask: [a, b], shadow_mask: [c, d], ghost } = entry.piece;
         Self {
             row_x,
             row_y,
             row_z,
-            mask: piece.mask.into(),
-            amount: piece.ghost.unwrap_or(piece.morph),
-            level: piece.level as f32,
+            masks: [a, b, c, d].map(|bound| (bound * 255.0 + 0.5) as u8),
+            amount_and_lift: [ghost.unwrap_or(morph), entry.lift * scale],
+            level_and_fade: [level as u16, (entry.shading.fract() * 65_535.0) as u16],
         }
     }
 }

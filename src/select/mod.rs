@@ -14,6 +14,8 @@ mod predictive;
 mod profile;
 mod reactive;
 mod selection;
+mod shading;
+mod sighting;
 #[cfg(test)]
 mod tests;
 mod thresholds;
@@ -24,6 +26,7 @@ use rayon::prelude::*;
 pub use controller::Controller;
 pub use cost::{CostModel, Sample, Workload};
 pub use draw_list::{Bucket, DrawInstance, DrawList};
+pub use knapsack::Hull;
 pub use predictive::{Budget, Shortfall};
 pub use profile::Profile;
 pub use selection::Selection;
@@ -32,7 +35,16 @@ pub use thresholds::{Ladder, Switch};
 use self::chunk::Chunk;
 use self::predictive::Predictive;
 use crate::scene::{Scene, View};
-use crate::settings::{PredictiveSettings, SelectSettings, TransitionSettings};
+use crate::settings::{PredictiveSettings, SelectSettings, Transition, TransitionSettings};
+
+/// The constants that the shaders must share.
+#[cfg(test)]
+pub mod tuning {
+    pub use super::knapsack::{BIN_SHIFT, BINS, NEGLIGIBLE};
+    pub use super::predictive::{LEAST_GEOMETRY, MAX_RESERVE, RESERVE_RATE};
+    pub use super::shading::FADE;
+    pub use super::sighting::{LOOKUP_TEXELS, OVERLAP_TEXELS};
+}
 
 /// A policy, reduced to the one number by which every instance then decides alone.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -44,7 +56,7 @@ pub enum Rule {
     /// The price λ at which this budget is spent.
     Budget(Budget, PredictiveSettings),
     /// Every step of detail whose benefit per triangle is at least this λ.
-    Price(f32, PredictiveSettings),
+    Price(f32, CostModel, PredictiveSettings),
 }
 
 /// All that one frame's selection depends on.
@@ -53,6 +65,8 @@ pub struct Request<'a> {
     pub scene: &'a Scene,
     /// Decides what is drawn.
     pub view: &'a View,
+    /// The sun's views, which decide what casts a shadow.
+    pub cascades: &'a [View],
     /// Decides at which level.
     pub lod_view: &'a View,
     pub settings: &'a SelectSettings,
@@ -60,6 +74,39 @@ pub struct Request<'a> {
     pub rule: Rule,
     /// Since the last frame.
     pub seconds: f32,
+}
+
+impl Request<'_> {
+    /// How many tiers of shading are in use.
+    pub fn tiers(&self) -> usize {
+        if self.settings.shading.enabled { shading::TIERS } else { 1 }
+    }
+
+    /// How many times predictive selection counts the detail that an instance already has. Its
+    /// weight falls with the square of distance, so this is the same band that thresholds leave.
+    pub fn loyalty(&self) -> f32 {
+        (1.0 - self.settings.hysteresis).powi(-2)
+    }
+
+    /// What a pixel of movement since the last frame adds to the divisor of its attention.
+    pub fn motion_per_px(&self, weights: &PredictiveSettings) -> f32 {
+        if self.seconds > 0.0 {
+            weights.motion / (self.lod_view.size_px.y * self.seconds)
+        } else {
+            0.0
+        }
+    }
+
+    /// The share of a transition that this frame covers, unless they take no time.
+    pub fn progress(&self) -> Option<f32> {
+        let TransitionSettings { style, seconds, .. } = self.transition;
+        (style != Transition::Hard && seconds > 0.0).then(|| self.seconds / seconds)
+    }
+
+    /// If distance drives transitions, the band that each runs over.
+    pub fn band(&self) -> Option<f32> {
+        self.transition.band.filter(|_| self.transition.style != Transition::Hard)
+    }
 }
 
 /// Keeps each instance's level from frame to frame. Its buffers are reused, so it stops
@@ -102,6 +149,7 @@ impl Selector {
                     .extend(profiles.iter().map(|profile| Ladder::new(profile, request.settings)));
                 chunks.par_iter_mut().for_each(|chunk| {
                     chunk.choose_by_thresholds(c, request, ladders);
+                    chunk.shade_by_size(c, request);
                     chunk.advance(request);
                 });
                 Chunk::emit_all(chunks, request, profiles)
@@ -109,8 +157,8 @@ impl Selector {
             Rule::Budget(budget, weights) => {
                 predictive.within(budget, weights, chunks, request, profiles)
             }
-            Rule::Price(price, weights) => {
-                predictive.at_price(price, weights, chunks, request, profiles)
+            Rule::Price(price, model, weights) => {
+                predictive.at_price(price, model, weights, chunks, request, profiles)
             }
         };
         predictive.remember(request.lod_view);

@@ -6,8 +6,9 @@
 use rayon::prelude::*;
 use serde::Serialize;
 
-use super::chunk::{Chunk, Sighting};
-use super::knapsack::Knapsack;
+use super::chunk::Chunk;
+use super::knapsack::{Hull, Knapsack, Market};
+use super::sighting::Sighting;
 use super::transition::State;
 use super::{CostModel, Profile, Request, Selection, Workload};
 use crate::scene::View;
@@ -30,16 +31,18 @@ pub enum Shortfall {
 }
 
 /// At most this share of the triangles on offer is set aside for transitions.
-const MAX_RESERVE: f64 = 0.25;
+pub const MAX_RESERVE: f64 = 0.25;
 /// How quickly that reserve follows what transitions ask for. Faster, and the switches that it
 /// causes keep it swinging.
-const RESERVE_RATE: f64 = 0.15;
+pub const RESERVE_RATE: f64 = 0.15;
 /// Dropping stops at this share of the budget: when fill alone is over it, an empty picture
 /// would help nobody.
-const LEAST_GEOMETRY: f64 = 0.1;
+pub const LEAST_GEOMETRY: f64 = 0.1;
 
 pub struct Predictive {
     knapsack: Knapsack,
+    /// By object id.
+    hulls: Vec<Hull>,
     last_view: Option<View>,
     /// By object id.
     importance: Vec<f32>,
@@ -60,7 +63,8 @@ struct Ranked {
 impl Predictive {
     pub fn new(profiles: &[Profile]) -> Self {
         Self {
-            knapsack: Knapsack::new(profiles),
+            knapsack: Knapsack::new(),
+            hulls: profiles.iter().map(Hull::of).collect(),
             last_view: None,
             importance: Vec::new(),
             reserve: 0.0,
@@ -82,7 +86,8 @@ impl Predictive {
         profiles: &[Profile],
     ) -> Selection {
         let Budget { model, limit } = budget;
-        let cheapest = self.weigh(weights, chunks, request, profiles);
+        let areas = self.weigh(model, weights, chunks, request, profiles);
+        let cheapest = areas.overlapping_on(request.view);
         let room = limit - model.cost(cheapest);
         let shortfall = (room < 0.0).then(|| match weights.overload {
             Overload::Overrun => Shortfall::Overran,
@@ -95,7 +100,8 @@ impl Predictive {
             }
         });
         let allowance = (room - self.reserve.min(MAX_RESERVE * room)).max(0.0) / model.per_triangle;
-        let price = self.knapsack.pack(chunks, allowance as u64, loyalty(request));
+        let market = market(&self.hulls, model, areas, request, profiles);
+        let price = self.knapsack.pack(&market, chunks, allowance as u64);
 
         chunks.par_iter_mut().for_each(|chunk| chunk.advance(request));
         let mut selection = Chunk::emit_all(chunks, request, profiles);
@@ -117,41 +123,40 @@ impl Predictive {
     pub fn at_price(
         &mut self,
         price: f32,
+        model: CostModel,
         weights: PredictiveSettings,
         chunks: &mut [Chunk],
         request: &Request,
         profiles: &[Profile],
     ) -> Selection {
-        self.weigh(weights, chunks, request, profiles);
-        self.knapsack.buy_above(price, chunks, loyalty(request));
+        let areas = self.weigh(model, weights, chunks, request, profiles);
+        market(&self.hulls, model, areas, request, profiles).buy_above(price, chunks);
         chunks.par_iter_mut().for_each(|chunk| chunk.advance(request));
         Selection { price: Some(price), ..Chunk::emit_all(chunks, request, profiles) }
     }
 
-    /// Gives each sighting its weight and its cheapest level. Returns what those would draw.
+    /// Gives each sighting its weight, and its cheapest level and shading. Returns what those
+    /// would draw, with their areas summed.
     fn weigh(
         &mut self,
+        model: CostModel,
         weights: PredictiveSettings,
         chunks: &mut [Chunk],
         request: &Request,
         profiles: &[Profile],
     ) -> Workload {
-        let importance_of = |profile: &Profile| {
-            request.settings.objects.get(&profile.name).map_or(1.0, |o| o.importance)
-        };
         self.importance.clear();
-        self.importance.extend(profiles.iter().map(importance_of));
+        self.importance.extend(profiles.iter().map(|p| request.settings.importance_of(&p.name)));
+        let shading_is_priced =
+            request.settings.shading.enabled && model.shading_in_triangles().is_some();
 
         let view = request.lod_view;
         let last_view = self.last_view.as_ref().unwrap_or(view);
         let corner_px = view.size_px.length() / 2.0;
-        let motion_per_px = if request.seconds > 0.0 {
-            weights.motion / (view.size_px.y * request.seconds)
-        } else {
-            0.0
-        };
+        let motion_per_px = request.motion_per_px(&weights);
         let weigh_chunk = |chunk: &mut Chunk| {
             let mut cheapest = Workload::default();
+            chunk.shade_by_size(if shading_is_priced { 0.0 } else { 1.0 }, request);
             for sighting in &mut chunk.sightings {
                 let instance = &request.scene.instances[chunk.first + sighting.slot];
                 let profile = &profiles[sighting.object];
@@ -166,7 +171,7 @@ impl Predictive {
                     * attention
                     * outline_px
                     * sighting.px_per_unit;
-                sighting.choice.level = self.knapsack.hulls[sighting.object].cheapest;
+                sighting.choice.level = self.hulls[sighting.object].cheapest();
                 if sighting.choice.shown {
                     cheapest += sighting.workload(profile, sighting.choice.level.into());
                 }
@@ -177,7 +182,7 @@ impl Predictive {
             a += b;
             a
         };
-        chunks.par_iter_mut().map(weigh_chunk).reduce(Workload::default, sum).overlapping_on(view)
+        chunks.par_iter_mut().map(weigh_chunk).reduce(Workload::default, sum)
     }
 
     fn drop_least_useful(
@@ -188,7 +193,7 @@ impl Predictive {
         request: &Request,
         profiles: &[Profile],
     ) -> u32 {
-        let loyalty = loyalty(request);
+        let loyalty = request.loyalty();
         let stakes = |sighting: &Sighting, state: &State| {
             let profile = &profiles[sighting.object];
             let bonus = if state.seen && state.choice.shown { loyalty } else { 1.0 };
@@ -213,8 +218,11 @@ impl Predictive {
             }
             let profile = &profiles[sighting.object];
             let cost = |state: &State| -> f64 {
-                let pieces = state.pieces(profile, request.transition.style);
-                pieces.map(|piece| model.geometry(sighting.workload(profile, piece.level))).sum()
+                let mut sum = Workload::default();
+                sighting.for_each_piece(state, profile, request.transition.style, |view, piece| {
+                    sum += sighting.workload_of(profile, view, &piece);
+                });
+                model.geometry(sum)
             };
             let goal = State::settled(state.choice);
             let error = profile.levels[state.position.max(goal.position).ceil() as usize].error;
@@ -266,7 +274,15 @@ impl Predictive {
     }
 }
 
-/// Weight falls with the square of distance, so this is the same band that thresholds leave.
-fn loyalty(request: &Request) -> f32 {
-    (1.0 - request.settings.hysteresis).powi(-2)
+fn market<'a>(
+    hulls: &'a [Hull],
+    model: CostModel,
+    areas: Workload,
+    request: &Request<'a>,
+    profiles: &'a [Profile],
+) -> Market<'a> {
+    let settings = &request.settings.shading;
+    let per_pixel = model.shading_in_triangles().filter(|_| settings.enabled);
+    let shading = per_pixel.map(|cost| (settings, cost * areas.share_showing(request.view)));
+    Market { profiles, hulls, loyalty: request.loyalty(), shading }
 }

@@ -15,6 +15,8 @@ pub struct Profile {
     pub size: Vec3,
     /// The largest at which its model places it. Switch distances are quoted for that one.
     pub scale: f32,
+    /// Around every level in every pose.
+    pub bounds: Aabb,
     pub levels: Vec<LevelProfile>,
     /// The file's own switch points; see [`Object::screen_coverage`].
     pub authored_sizes: Vec<f32>,
@@ -31,6 +33,7 @@ pub struct LevelProfile {
     pub materials: u32,
     /// The part of the step to the next level that a morph can cover. A dither does the rest.
     pub morph_share: f32,
+    pub impostor: bool,
 }
 
 /// Long enough for a morph to close most of the gap, and leaves the dither a few frames.
@@ -53,6 +56,7 @@ impl Profile {
                 .morph
                 .as_ref()
                 .map_or(0.0, |morph| if morph.exact { 1.0 } else { INEXACT_MORPH_SHARE }),
+            impostor: level.impostor.is_some(),
         });
         let finest = &chain.levels[0].mesh;
         let corners = finest.triangles.iter().map(|&triangle| finest.corners(triangle));
@@ -61,12 +65,15 @@ impl Profile {
         // By Cauchy's formula a convex surface's mean outline is a quarter of its area.
         let layers = area as f32 / 4.0 / (std::f32::consts::PI * chain.sphere.radius.powi(2));
         // The file's switch points mean nothing for levels that were generated in place of its own.
-        let authored = object.levels.len() == chain.levels.len() && object.levels.len() > 1;
+        let authored = object.levels.len() == chain.levels.len()
+            && object.levels.len() > 1
+            && chain.impostor().is_none();
         Self {
             name: object.name.clone(),
             radius: chain.sphere.radius,
             size: Aabb::of(finest.vertices.positions.iter().copied()).size(),
             scale: if scale > 0.0 { scale } else { 1.0 },
+            bounds: chain.bounds(),
             levels: levels.collect(),
             authored_sizes: if authored { object.screen_coverage.clone() } else { Vec::new() },
             fill: layers.min(1.0),
@@ -77,6 +84,12 @@ impl Profile {
     /// Its radius as its model places it.
     pub fn placed_radius(&self) -> f32 {
         self.radius * self.scale
+    }
+
+    /// ε at a place in the chain.
+    pub fn error_at(&self, position: f32) -> f32 {
+        let [fine, coarse] = [position, position.ceil()].map(|at| self.levels[at as usize].error);
+        fine + (coarse - fine) * position.fract()
     }
 
     pub fn coarsest(&self) -> usize {

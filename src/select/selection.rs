@@ -9,7 +9,11 @@ pub struct Selection {
     pub drawn: Workload,
     /// What would be drawn once every transition has ended.
     pub settled: Workload,
-    /// One for each material of each bucket.
+    /// What occlusion culling kept out of `drawn`.
+    pub occluded: Workload,
+    /// Pieces that the GPU had no room to list, and so did not draw. It makes room at once.
+    pub overflow: u32,
+    /// One for each material of each bucket that holds an instance.
     pub draws: u32,
     /// An instance in transition counts once, at the finer of its two levels.
     pub instances_per_level: [u32; MAX_LEVELS],
@@ -25,6 +29,8 @@ pub struct Selection {
     /// Transitions that were cut short to keep the budget.
     pub cut_short: u32,
     pub shortfall: Option<Shortfall>,
+    /// The one instance that the GPU was asked about, and its place in its chain, if it showed.
+    pub watched: Option<(usize, f32)>,
 }
 
 impl Selection {

@@ -8,7 +8,7 @@
 //! | Distance | 1 / d                             | 1 / its distance |
 
 use super::Profile;
-use super::chunk::Sighting;
+use super::sighting::Sighting;
 use crate::settings::{MAX_LEVELS, Metric, SelectSettings, TargetDisplay};
 
 /// One object's thresholds.
@@ -152,6 +152,11 @@ impl Ladder {
     /// A file's own thresholds are sizes, whatever the settings say.
     pub fn metric(&self) -> Metric {
         self.metric
+    }
+
+    /// The greatest demand that each level in use can meet.
+    pub fn limits(&self) -> &[f32] {
+        &self.limits[..self.count]
     }
 
     /// The share of the screen's height below which the file asks for nothing to be drawn.

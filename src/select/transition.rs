@@ -31,12 +31,20 @@ pub struct Piece {
     pub morph: f32,
     /// It keeps the pixels whose dither value is in this half-open range.
     pub mask: [f32; 2],
+    /// The same for the texels of a shadow map that hold this level. It looks at no others, so
+    /// the two levels of a fade do not shadow each other.
+    pub shadow_mask: [f32; 2],
     /// A ghost is laid over the solid picture with this opacity.
     pub ghost: Option<f32>,
 }
 
 impl Piece {
-    pub const WHOLE: Self = Self { level: 0, morph: 0.0, mask: [0.0, 1.0], ghost: None };
+    pub const WHOLE: Self =
+        Self { level: 0, morph: 0.0, mask: [0.0, 1.0], shadow_mask: [0.0, 1.0], ghost: None };
+
+    pub fn is_masked(&self) -> bool {
+        self.mask != Self::WHOLE.mask || self.shadow_mask != Self::WHOLE.shadow_mask
+    }
 }
 
 impl State {
@@ -53,6 +61,11 @@ impl State {
         *self == Self::settled(self.choice)
     }
 
+    /// The share of its culling size down to which it is shown.
+    pub fn leeway(&self, hysteresis: f32) -> f32 {
+        if self.seen && self.choice.shown { 1.0 - hysteresis } else { 1.0 }
+    }
+
     /// Moves `progress` of a whole transition towards the choice.
     pub fn advance(&mut self, progress: f32) {
         let goal = Self::settled(self.choice);
@@ -65,38 +78,40 @@ impl State {
         self.presence = towards(self.presence, goal.presence, progress);
     }
 
+    /// Where it stands for the sun, whose casters are `offset` levels coarser.
+    pub fn as_caster(self, profile: &Profile, offset: u8) -> Self {
+        Self {
+            position: (self.position + f32::from(offset)).min(profile.coarsest() as f32),
+            ..self
+        }
+    }
+
     /// The finer piece and, during a fade, the coarser one.
     pub fn pieces(
         &self,
         profile: &Profile,
         style: Transition,
     ) -> impl Iterator<Item = Piece> + use<> {
-        let (level, t) = (self.position as usize, self.position.fract());
-        let [fine, coarse] = [level, level + 1].map(|level| Piece {
-            level,
-            mask: [0.0, self.presence],
-            ..Piece::WHOLE
-        });
+        let (level, t, presence) = (self.position as usize, self.position.fract(), self.presence);
         let share =
             if style == Transition::Morph { profile.levels[level].morph_share } else { 0.0 };
-        let pieces = match style {
-            _ if t == 0.0 => [Some(fine), None],
-            Transition::Hard => [Some(fine), None],
-            // One of the two is always solid, so nothing behind shows through (Giegl and Wimmer,
-            // "Unpopping", 2007).
-            Transition::Blend if t < 0.5 => {
-                [Some(fine), Some(Piece { ghost: Some(2.0 * t), ..coarse })]
+        let piece = |level, mask| Piece { level, mask, shadow_mask: mask, ..Piece::WHOLE };
+        let pieces = if t == 0.0 || style == Transition::Hard {
+            [Some(piece(level, [0.0, presence])), None]
+        } else if t < share {
+            [Some(Piece { morph: t / share, ..piece(level, [0.0, presence]) }), None]
+        } else {
+            // The masks share a bound, so each pixel goes to exactly one.
+            let border = (t - share) / (1.0 - share) * presence;
+            let mut fine = Piece { morph: share.ceil(), ..piece(level, [border, presence]) };
+            let mut coarse = piece(level + 1, [0.0, border]);
+            if style == Transition::Blend && !profile.levels[level + 1].impostor {
+                // One of the two is always solid, so nothing behind shows through (Giegl and
+                // Wimmer, "Unpopping", 2007).
+                (fine.mask, coarse.mask) = ([0.0, presence], [0.0, presence]);
+                (if t < 0.5 { &mut coarse } else { &mut fine }).ghost = Some(2.0 * t.min(1.0 - t));
             }
-            Transition::Blend => [Some(Piece { ghost: Some(2.0 - 2.0 * t), ..fine }), Some(coarse)],
-            _ if t < share => [Some(Piece { morph: t / share, ..fine }), None],
-            _ => {
-                // The masks share a bound, so each pixel goes to exactly one.
-                let border = (t - share) / (1.0 - share) * self.presence;
-                [
-                    Some(Piece { morph: share.ceil(), mask: [border, self.presence], ..fine }),
-                    Some(Piece { mask: [0.0, border], ..coarse }),
-                ]
-            }
+            [Some(fine), Some(coarse)]
         };
         pieces.into_iter().flatten().filter(|piece| piece.mask[0] < piece.mask[1])
     }

@@ -3,7 +3,7 @@
 use clap::ValueEnum;
 use serde::{Deserialize, Serialize};
 
-use super::Limits;
+use super::{ImpostorSettings, Limits};
 
 /// The most levels in a chain, level 0 included.
 pub const MAX_LEVELS: usize = 16;
@@ -28,6 +28,7 @@ pub struct ChainSettings {
     /// Worker threads. Without a number, every core works.
     pub threads: Option<usize>,
     pub simplify: SimplifySettings,
+    pub impostors: ImpostorSettings,
     pub rules: Vec<PartRule>,
 }
 
@@ -155,6 +156,7 @@ impl ChainSettings {
             PartRule::IMPORTANCE.check_key("importance", [rule.importance])?;
             PartRule::REMOVE_FROM.check_key("remove_from", rule.remove_from)?;
         }
+        self.impostors.check()?;
         self.check_lists()
     }
 
@@ -198,6 +200,7 @@ impl Default for ChainSettings {
             regenerate: false,
             threads: None,
             simplify: SimplifySettings::default(),
+            impostors: ImpostorSettings::default(),
             rules: Vec::new(),
         }
     }

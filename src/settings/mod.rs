@@ -6,20 +6,24 @@ mod chain;
 mod control;
 mod export;
 mod import;
+mod impostor;
 mod limits;
 mod pops;
 mod scene;
 mod select;
+mod shading;
 mod view;
 
 pub use chain::*;
 pub use control::*;
 pub use export::*;
 pub use import::*;
+pub use impostor::*;
 pub use limits::Limits;
 pub use pops::*;
 pub use scene::*;
 pub use select::*;
+pub use shading::*;
 pub use view::*;
 
 #[derive(Clone, Debug, Default, PartialEq)]

@@ -6,7 +6,7 @@ use clap::ValueEnum;
 use glam::UVec2;
 use serde::{Deserialize, Serialize};
 
-use super::{Limits, MAX_LEVELS, ViewSettings};
+use super::{CasterLevel, Limits, MAX_LEVELS, ShadingSettings, ViewSettings};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -20,6 +20,11 @@ pub struct SelectSettings {
     /// An instance whose sphere is narrower than this is not drawn.
     pub cull_px: f32,
     pub frustum_culling: bool,
+    /// Only selection on the GPU can do it.
+    pub occlusion_culling: bool,
+    pub processor: Processor,
+    pub caster_level: CasterLevel,
+    pub shading: ShadingSettings,
     /// Overrides the policy. A fraction is that far through the transition to the next level.
     pub forced_level: Option<f32>,
     /// The screen that levels are chosen for, whatever the viewport is.
@@ -47,15 +52,23 @@ impl SelectSettings {
         Self::HYSTERESIS.check_key("hysteresis", [self.hysteresis])?;
         Self::CULL_PX.check_key("cull_px", [self.cull_px])?;
         Self::FORCED_LEVEL.check_key("forced_level", self.forced_level)?;
+        if self.occlusion_culling && self.processor == Processor::Cpu {
+            return Err("occlusion culling needs selection on the GPU".into());
+        }
         if let Some(display) = self.target_display {
             ViewSettings::SIDE_PX.check_key("each side of size", display.size.to_array())?;
             ViewSettings::FOV_DEG.check_key("fov_deg", [display.fov_deg])?;
         }
+        self.shading.check()?;
         self.thresholds.check()?;
         self.objects.values().try_for_each(|object| {
             ObjectSettings::IMPORTANCE.check_key("importance", [object.importance])?;
             object.thresholds.check()
         })
+    }
+
+    pub fn importance_of(&self, object: &str) -> f32 {
+        self.objects.get(object).map_or(1.0, |object| object.importance)
     }
 
     /// Gives one object its own thresholds, and makes theirs the metric in use.
@@ -76,6 +89,10 @@ impl Default for SelectSettings {
             hysteresis: 0.15,
             cull_px: 1.0,
             frustum_culling: true,
+            occlusion_culling: false,
+            processor: Processor::Auto,
+            caster_level: CasterLevel::Same,
+            shading: ShadingSettings::default(),
             forced_level: None,
             target_display: None,
             display: TargetDisplay::default(),
@@ -97,6 +114,18 @@ pub enum Policy {
     Predictive,
     /// Level 0 everywhere
     Off,
+}
+
+/// Where instances are culled and their levels chosen.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Processor {
+    /// The GPU for large scenes and for occlusion culling, and otherwise the CPU
+    Auto,
+    /// On all cores, uploading the result each frame
+    Cpu,
+    /// In compute shaders, which fill indirect draws
+    Gpu,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum, Serialize, Deserialize)]

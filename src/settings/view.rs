@@ -18,6 +18,7 @@ pub struct ViewSettings {
     /// The height of an orthographic view, which replaces the perspective.
     pub ortho_height: Option<f32>,
     pub msaa: bool,
+    pub shadows: bool,
     /// Without it, the ground and sky give way to the plain colour of the horizon.
     pub backdrop: bool,
     /// The side of a dither mask's cells, for a picture that will be scaled down by as much.
@@ -72,6 +73,7 @@ impl Default for ViewSettings {
             fov_deg: Self::DEFAULT_FOV_DEG,
             ortho_height: None,
             msaa: false,
+            shadows: false,
             backdrop: true,
             dither_px: 1,
             compare: Compare::Off,

@@ -182,7 +182,7 @@ impl<'a> Source<'a> {
     /// Thinning moves cards and their borders, which is wrong for hair on a moving head too.
     fn find_foliage(&mut self) {
         let vertices = &self.mesh.vertices;
-        let is_still = vertices.influence_sets.is_empty() && vertices.blend_shapes.is_empty();
+        let is_still = !vertices.deforms();
         if self.settings.foliage == Foliage::Auto && is_still && !self.settings.lock_border {
             self.cards = find_cards(self);
             self.card_numbers = self.cards.iter().map(|card| card.piece).zip(0..).collect();

@@ -8,10 +8,12 @@ use std::time::Instant;
 use glam::Vec3;
 
 use super::{Machine, elapsed_ms};
-use crate::render::{GpuError, Resources, Role, Shot};
-use crate::scene::{Camera, PresetPath, Scene, View};
+use crate::render::{Draws, GpuError, Resources, Role, Shot};
+use crate::scene::{Camera, Cascades, PresetPath, Scene, View};
 use crate::select::{Budget, CostModel, Profile, Request, Rule, Sample, Selector};
-use crate::settings::{PredictiveSettings, Settings, Transition, TransitionSettings, ViewSettings};
+use crate::settings::{
+    PredictiveSettings, Settings, ShadingSettings, Transition, TransitionSettings, ViewSettings,
+};
 
 const FIRST_TRIANGLES: f64 = 20_000.0;
 /// However long the target, no probe needs to take longer than this.
@@ -44,9 +46,21 @@ const SURVEY: [(Outlook, f64); 11] = [
     (Outlook::Across, 1.15),
 ];
 
+/// After those, if shading has levels of detail: each with its tier.
+const TIER_SURVEY: [(Outlook, f64, usize); 6] = [
+    (Outlook::CloseUp, 0.05, 1),
+    (Outlook::CloseUp, 0.05, 2),
+    (Outlook::Across, 0.4, 1),
+    (Outlook::Across, 0.4, 2),
+    (Outlook::Across, 1.0, 1),
+    (Outlook::Across, 1.0, 2),
+];
+
 pub struct Calibration {
     /// What the probes were drawn with.
     view: ViewSettings,
+    driven: bool,
+    tiered: bool,
     instances: usize,
     stale: bool,
     /// Its own, so that the probes disturb no transition. It goes when they are done.
@@ -54,14 +68,16 @@ pub struct Calibration {
     samples: Vec<Sample>,
     /// Raised probe by probe until a frame takes about the target time.
     triangles: f64,
-    /// How far into [`SURVEY`] it is, once the climb is over.
+    /// How far into the surveys it is, once the climb is over.
     surveyed: Option<usize>,
 }
 
 impl Calibration {
-    pub fn new(settings: &Settings, scene: &Scene, profiles: &[Profile]) -> Self {
+    pub fn new(settings: &Settings, driven: bool, scene: &Scene, profiles: &[Profile]) -> Self {
         Self {
             view: settings.view.clone(),
+            driven,
+            tiered: settings.select.shading.enabled,
             instances: scene.instances.len(),
             stale: false,
             selector: Some(Selector::new(profiles.to_vec())),
@@ -72,9 +88,11 @@ impl Calibration {
     }
 
     /// Whether its samples still describe such frames. Online refinement follows smaller changes.
-    pub fn suits(&self, settings: &Settings) -> bool {
+    pub fn suits(&self, settings: &Settings, driven: bool) -> bool {
         let area = |view: &ViewSettings| view.size.as_vec2().element_product();
-        let alike = (self.view.mode, self.view.msaa) == (settings.view.mode, settings.view.msaa);
+        let look = |view: &ViewSettings| (view.mode, view.msaa, view.shadows);
+        let alike = (look(&self.view), self.driven, self.tiered)
+            == (look(&settings.view), driven, settings.select.shading.enabled);
         alike && !self.stale && (0.7..1.4).contains(&(area(&self.view) / area(&settings.view)))
     }
 
@@ -99,38 +117,47 @@ impl Calibration {
         settings: &Settings,
     ) -> Result<(), GpuError> {
         let Some(selector) = &mut self.selector else { return Ok(()) };
-        let (outlook, share) = self.surveyed.map_or((Outlook::Across, 1.0), |index| SURVEY[index]);
+        let tiers = TIER_SURVEY.into_iter().filter(|_| self.tiered);
+        let survey = SURVEY.into_iter().map(|(outlook, share)| (outlook, share, 0)).chain(tiers);
+        let next = self.surveyed.and_then(|index| survey.clone().nth(index));
+        let (outlook, share, tier) = next.unwrap_or((Outlook::Across, 1.0, 0));
+
         let lens = &ViewSettings { ortho_height: None, ..settings.view.clone() };
         let view =
             &View::new(&outlook.camera(scene, selector.profiles(), lens), lens, &scene.stage);
+        let cascades = Cascades::new(view, lens, &scene.stage);
         let budget = Budget { model: CostModel::TRIANGLES, limit: share * self.triangles };
-
-        let start = Instant::now();
-        let selection = selector.select(&Request {
+        let mut select = settings.select.clone();
+        let sizes = ShadingSettings::SIZE_PX;
+        [select.shading.matte_below_px, select.shading.per_vertex_below_px] =
+            [0, 1].map(|finer| if tier > finer { sizes.max } else { sizes.min });
+        let request = &Request {
             scene,
             view,
+            cascades: cascades.views(),
             lod_view: view,
-            settings: &settings.select,
+            settings: &select,
             transition: TransitionSettings { style: Transition::Hard, seconds: 0.0, band: None },
             rule: Rule::Budget(budget, PredictiveSettings::default()),
             seconds: 0.0,
-        });
-        machine.submit(
-            &Shot {
-                role: Role::Frame(0),
-                view,
-                settings: lens,
-                scene,
-                resources,
-                draw_list: selector.draw_list(),
-            },
-            selection.drawn,
-        )?;
+        };
+
+        let start = Instant::now();
+        let (listed, draws) = match self.driven {
+            true => (Default::default(), Draws::Driven(selector.profiles())),
+            false => (selector.select(request), Draws::Listed(selector.draw_list())),
+        };
+        let shot =
+            Shot { role: Role::Frame(0), request, settings: lens, resources, draws, watched: None };
+        machine.submit(&shot, listed.drawn)?;
         let cpu_ms = elapsed_ms(start);
-        let (_, gpu) = machine
-            .next_time(true)
+        let outcome = machine
+            .next_outcome(true)
             .ok_or_else(|| GpuError::Failed("a frame's time never came back".into()))?;
-        let ms = machine.frame_ms(cpu_ms, gpu.total_ms);
+        // The GPU has one state for each instance, and no frame should go on from a probe's.
+        machine.restart();
+        let selection = outcome.selection.unwrap_or(listed);
+        let ms = machine.frame_ms(cpu_ms, outcome.time.total_ms);
         self.samples.push(Sample { workload: selection.drawn, ms });
 
         let target_ms = f64::from(settings.control.target_ms).min(LONGEST_MS);
@@ -138,7 +165,7 @@ impl Calibration {
         // If even the first probe is over the target, a few more are needed to see a slope.
         let high_enough = ms > 0.8 * target_ms && self.samples.len() > 2;
         match &mut self.surveyed {
-            Some(index) if *index + 1 == SURVEY.len() => self.selector = None,
+            Some(index) if *index + 1 == survey.count() => self.selector = None,
             Some(index) => *index += 1,
             None if high_enough || self.triangles > 8.0 * drawn => {
                 (self.triangles, self.surveyed) = (drawn, Some(0))

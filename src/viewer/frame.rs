@@ -3,6 +3,7 @@
 use crate::render::GpuTime;
 use crate::scene::{Camera, View};
 use crate::select::{Rule, Selection};
+use crate::settings::Processor;
 
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Moment {
@@ -12,6 +13,10 @@ pub struct Moment {
     /// Since the last frame.
     pub seconds: f32,
     pub animation_seconds: f32,
+    /// The instance that is being inspected.
+    pub watched: Option<usize>,
+    /// Draws what the CPU selected last, with no culling, selection or upload.
+    pub replay: bool,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -19,10 +24,12 @@ pub struct FrameStats {
     pub number: u64,
     pub rule: Rule,
     pub frozen: bool,
+    /// Whether the GPU selected. If so, `selection` is an earlier frame's until this is timed.
+    pub driven: bool,
     pub selection: Selection,
     /// By the cost model as it stood before this frame was drawn.
     pub predicted_ms: Option<f64>,
-    /// Culling, choosing levels and filling the draw list.
+    /// Culling, choosing levels and filling the draw list, on whichever processor did it.
     pub select_ms: f64,
     /// That, and recording and submitting the commands. No wait for the GPU or vsync is in it.
     pub cpu_ms: f64,
@@ -32,6 +39,10 @@ pub struct FrameStats {
 }
 
 impl FrameStats {
+    pub fn processor(&self) -> Processor {
+        if self.driven { Processor::Gpu } else { Processor::Cpu }
+    }
+
     /// The factor on the thresholds, under the policies that have thresholds.
     pub fn c(&self) -> Option<f32> {
         if let Rule::Thresholds { c } = self.rule { Some(c) } else { None }

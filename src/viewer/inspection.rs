@@ -43,7 +43,7 @@ impl Viewer {
                 break;
             }
             let levels =
-                &self.content.library.chain(self.scene.instances[index].object as usize).levels;
+                self.content.library.chain(self.scene.instances[index].object as usize).meshes();
             let level = levels
                 .iter()
                 .find(|level| level.mesh.triangles.len() <= PICKING_TRIANGLES)
@@ -68,7 +68,10 @@ impl Viewer {
         Some(Inspection {
             object: instance.object as usize,
             sphere,
-            position: self.selector.position(index),
+            position: match &self.latest {
+                Some((true, selection)) => selection.watched.filter(|w| w.0 == index).map(|w| w.1),
+                _ => self.selector.position(index),
+            },
             distance,
             size_px,
             screen_size: size_px / lod_view.size_px.y,

@@ -1,12 +1,18 @@
 //! What frames are submitted to: an adapter, or the simulated clock in its place.
 
 use super::simulator::Simulator;
-use crate::render::{Gpu, GpuError, GpuTime, Renderer, Role, Shot};
+use crate::render::{Gpu, GpuError, Outcome, Renderer, Role, Shot};
 use crate::scene::Scene;
 use crate::select::{Profile, Workload};
+use crate::settings::{Processor, SelectSettings};
 
 /// As many as a swap chain lets a GPU fall behind by.
 const FRAMES_IN_FLIGHT: usize = 2;
+
+/// From here on `auto` selects on the GPU, if objects have enough instances each. The CPU has to
+/// record a draw for every bucket then, empty or not.
+const MANY_INSTANCES: usize = 20_000;
+const MANY_OF_EACH: usize = 200;
 
 pub enum Machine {
     Real(Box<Renderer>),
@@ -38,6 +44,41 @@ impl Machine {
         }
     }
 
+    pub(super) fn restart(&mut self) {
+        if let Self::Real(renderer) = self {
+            renderer.restart();
+        }
+    }
+
+    /// Whether the GPU is to select. It is an error if it must and cannot.
+    pub(super) fn selects(
+        &self,
+        settings: &SelectSettings,
+        scene: &Scene,
+        objects: usize,
+    ) -> Result<bool, GpuError> {
+        let must = settings.processor == Processor::Gpu || settings.occlusion_culling;
+        let should = scene.instances.len() >= MANY_INSTANCES.max(MANY_OF_EACH * objects);
+        // A lineup has nothing to choose.
+        if settings.processor == Processor::Cpu
+            || !scene.pinned_levels.is_empty()
+            || !(must || should)
+        {
+            return Ok(false);
+        }
+        let refusal = match self {
+            Self::Real(renderer) => renderer.refusal_to_select(scene),
+            Self::Simulated(_) => Some("the simulated clock has no GPU".into()),
+        };
+        match refusal {
+            Some(reason) if must => Err(GpuError::Unsupported(format!(
+                "selection on the GPU, and with it occlusion culling, is not possible: {reason}"
+            ))),
+            refusal => Ok(refusal.is_none()),
+        }
+    }
+
+    /// `workload` matters only to the simulated clock.
     pub(super) fn submit(&mut self, shot: &Shot, workload: Workload) -> Result<(), GpuError> {
         match (self, shot.role) {
             (Self::Real(renderer), _) => renderer.draw(shot)?,
@@ -55,16 +96,18 @@ impl Machine {
         }
     }
 
-    pub(super) fn next_time(&mut self, wait: bool) -> Option<(u64, GpuTime)> {
+    pub(super) fn next_outcome(&mut self, wait: bool) -> Option<Outcome> {
         match self {
             Self::Real(renderer) => {
                 if wait {
                     renderer.throttle(0);
                 }
-                renderer.next_time()
+                renderer.next_outcome()
             }
             Self::Simulated(simulator) => {
-                simulator.next_time(if wait { 0 } else { FRAMES_IN_FLIGHT })
+                let (number, time) =
+                    simulator.next_time(if wait { 0 } else { FRAMES_IN_FLIGHT })?;
+                Some(Outcome { number, time, selection: None })
             }
         }
     }

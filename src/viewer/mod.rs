@@ -20,9 +20,9 @@ pub use machine::Machine;
 use self::calibration::Calibration;
 use self::posing::Poser;
 use crate::jobs::Content;
-use crate::render::{GpuError, Renderer, Role, Shot};
-use crate::scene::{Camera, Scene, TooManyInstances, View};
-use crate::select::{Controller, CostModel, DrawList, Request, Rule, Selector};
+use crate::render::{Draws, GpuError, Outcome, Renderer, Role, Shot};
+use crate::scene::{Camera, Cascades, Scene, TooManyInstances, View};
+use crate::select::{Controller, CostModel, DrawList, Request, Rule, Selection, Selector};
 use crate::settings::{Compare, SceneSettings, Settings};
 
 pub struct Viewer {
@@ -38,6 +38,8 @@ pub struct Viewer {
     calibration: Option<Calibration>,
     poser: Poser,
     next_number: u64,
+    /// The newest selection that is known, and whether the GPU made it.
+    latest: Option<(bool, Selection)>,
     /// Submitted, and waiting for their times.
     in_flight: VecDeque<FrameStats>,
 }
@@ -63,6 +65,7 @@ impl Viewer {
             calibration: None,
             poser: Poser::default(),
             next_number: 0,
+            latest: None,
             in_flight: VecDeque::new(),
             machine,
             content,
@@ -84,7 +87,9 @@ impl Viewer {
     pub fn restart(&mut self) {
         self.flush();
         self.selector = Selector::new(self.content.library.profiles.clone());
+        self.machine.restart();
         self.controller.restart();
+        self.latest = None;
     }
 
     /// Draws one of the start-up probes that the policy's cost model is fitted to, if any is
@@ -93,12 +98,13 @@ impl Viewer {
         if !Controller::needs_model(settings) {
             return Ok(false);
         }
-        let calibration = self.calibration.take().filter(|calibration| calibration.suits(settings));
+        let driven = self.is_driven(settings)?;
+        let calibration = self.calibration.take().filter(|done| done.suits(settings, driven));
         let mut calibration = match calibration {
             Some(calibration) => calibration,
             None => {
                 self.rehearse(settings)?;
-                Calibration::new(settings, &self.scene, &self.content.library.profiles)
+                Calibration::new(settings, driven, &self.scene, &self.content.library.profiles)
             }
         };
         let unfinished = !calibration.is_finished();
@@ -116,86 +122,98 @@ impl Viewer {
     /// Has the driver compile every shader that these settings can need.
     pub fn rehearse(&mut self, settings: &Settings) -> Result<(), GpuError> {
         self.flush();
-        let view = &View::new(&Default::default(), &settings.view, &self.scene.stage);
-        let draw_list =
-            &DrawList::rehearsal(&self.content.library.profiles, settings.transition.style);
-        let shot = Shot {
-            role: Role::Frame(0),
-            view,
-            settings: &settings.view,
+        let (stage, profiles) = (&self.scene.stage, &self.content.library.profiles);
+        let view = &View::new(&Default::default(), &settings.view, stage);
+        let cascades = Cascades::new(view, &settings.view, stage);
+        let request = &Request {
             scene: &self.scene,
-            resources: &self.content.resources,
-            draw_list,
+            view,
+            cascades: cascades.views(),
+            lod_view: view,
+            settings: &settings.select,
+            transition: settings.transition,
+            rule: self.controller.rule(settings, false),
+            seconds: 0.0,
         };
-        self.machine.submit(&shot, Default::default())?;
+        let list = DrawList::rehearsal(profiles, request);
+        let driven = self.is_driven(settings)?.then_some(Draws::Driven(profiles));
+        for draws in [Draws::Listed(&list)].into_iter().chain(driven) {
+            let (role, resources) = (Role::Frame(0), &self.content.resources);
+            let shot =
+                Shot { role, request, settings: &settings.view, resources, draws, watched: None };
+            self.machine.submit(&shot, Default::default())?;
+        }
         self.flush();
+        self.machine.restart();
         Ok(())
     }
 
     /// Selects and draws. The statistics lack their times, which come later from [`Self::timed`].
     pub fn frame(&mut self, settings: &Settings, moment: &Moment) -> Result<FrameStats, GpuError> {
+        let driven = !moment.replay && self.is_driven(settings)?;
+        if self.latest.take_if(|(was_driven, _)| *was_driven != driven).is_some() {
+            // The states that the other processor holds are from long ago.
+            self.selector = Selector::new(self.content.library.profiles.clone());
+            self.machine.restart();
+        }
         let view = &View::new(&moment.camera, &settings.view, &self.scene.stage);
-        let request = Request {
+        let cascades = Cascades::new(view, &settings.view, &self.scene.stage);
+        let request = &Request {
             scene: &self.scene,
             view,
+            cascades: cascades.views(),
             lod_view: &moment.frozen.unwrap_or_else(|| self.lod_view(&moment.camera, settings)),
             settings: &settings.select,
             transition: self.controller.transition(settings),
             rule: self.controller.rule(settings, moment.frozen.is_some()),
             seconds: moment.seconds,
         };
-        let mut submit = |role, draw_list: &DrawList, workload| {
+        let mut submit = |role, draws: Draws, workload| {
             if let Some(renderer) = self.machine.renderer() {
                 let animation = settings.view.animation.as_deref();
-                self.poser.pose(
-                    renderer.gpu(),
-                    &self.content,
-                    draw_list,
-                    animation,
-                    moment.animation_seconds,
-                );
+                let (gpu, seconds) = (renderer.gpu(), moment.animation_seconds);
+                self.poser.pose(gpu, &self.content, draws.levels(), animation, seconds);
             }
-            let shot = Shot {
-                role,
-                view,
-                settings: &settings.view,
-                scene: &self.scene,
-                resources: &self.content.resources,
-                draw_list,
-            };
+            let (resources, watched) = (&self.content.resources, moment.watched);
+            let shot = Shot { role, request, settings: &settings.view, resources, draws, watched };
             self.machine.submit(&shot, workload)
         };
 
         self.seconds = (self.seconds + moment.seconds).fract();
-        if settings.view.compare != Compare::Off {
+        let comparing = settings.view.compare != Compare::Off;
+        if comparing {
             let wipe = if settings.view.compare == Compare::Flip {
                 (2.0 * self.seconds).floor()
             } else {
                 settings.view.wipe
             };
-            let drawn = self
-                .reference
-                .select(&Request {
-                    rule: Rule::Level(settings.view.reference_level as f32),
-                    ..request
-                })
-                .drawn;
-            submit(Role::Reference { wipe }, self.reference.draw_list(), drawn)?;
+            let rule = Rule::Level(settings.view.reference_level as f32);
+            let drawn = self.reference.select(&Request { rule, ..*request }).drawn;
+            submit(Role::Reference { wipe }, Draws::Listed(self.reference.draw_list()), drawn)?;
         }
 
         let start = Instant::now();
-        let (number, rule, selection) =
-            (self.next_number, request.rule, self.selector.select(&request));
-        let select_ms = elapsed_ms(start);
-        submit(Role::Frame(number), self.selector.draw_list(), selection.drawn)?;
-        self.next_number += 1;
+        let known = self.latest.map(|(_, selection)| selection);
+        let (selection, draws) = match known {
+            _ if driven => {
+                (known.unwrap_or_default(), Draws::Driven(&self.content.library.profiles))
+            }
+            Some(last) if moment.replay && !comparing => {
+                (last, Draws::Replayed(self.selector.draw_list()))
+            }
+            _ => (self.selector.select(request), Draws::Listed(self.selector.draw_list())),
+        };
+        let (number, select_ms) = (self.next_number, elapsed_ms(start));
+        submit(Role::Frame(number), draws, selection.drawn)?;
+        (self.next_number, self.latest) = (number + 1, Some((driven, selection)));
 
         let stats = FrameStats {
             number,
-            rule,
+            rule: request.rule,
             frozen: moment.frozen.is_some(),
+            driven,
             selection,
-            predicted_ms: self.controller.model().map(|model| model.cost(selection.drawn)),
+            predicted_ms: self.predicted_ms(&selection),
             select_ms,
             cpu_ms: elapsed_ms(start),
             gpu: None,
@@ -209,12 +227,26 @@ impl Viewer {
     /// The oldest frame whose time has now come back, which also reaches the controller. With
     /// `wait`, every frame in flight does.
     pub fn timed(&mut self, settings: &Settings, wait: bool) -> Option<FrameStats> {
-        let (number, gpu) = self.machine.next_time(wait)?;
+        let Outcome { number, time, selection } = self.machine.next_outcome(wait)?;
         let mut stats = std::iter::from_fn(|| self.in_flight.pop_front())
             .find(|stats| stats.number == number)?;
-        (stats.gpu, stats.ms) = (Some(gpu), self.machine.frame_ms(stats.cpu_ms, gpu.total_ms));
+        if let Some(selection) = selection {
+            (stats.selection, stats.predicted_ms) = (selection, self.predicted_ms(&selection));
+            stats.select_ms = time.selecting_ms();
+            self.latest =
+                self.latest.map(|newest| if newest.0 { (true, selection) } else { newest });
+        }
+        (stats.gpu, stats.ms) = (Some(time), self.machine.frame_ms(stats.cpu_ms, time.total_ms));
         self.controller.observe(stats.rule, &stats.selection, stats.ms, settings, stats.frozen);
         Some(stats)
+    }
+
+    fn is_driven(&self, settings: &Settings) -> Result<bool, GpuError> {
+        self.machine.selects(&settings.select, &self.scene, self.content.library.profiles.len())
+    }
+
+    fn predicted_ms(&self, selection: &Selection) -> Option<f64> {
+        self.controller.model().map(|model| model.cost(selection.drawn))
     }
 
     /// The view that levels are chosen for, when the camera is here.
@@ -223,7 +255,7 @@ impl Viewer {
     }
 
     fn flush(&mut self) {
-        while self.machine.next_time(true).is_some() {}
+        while self.machine.next_outcome(true).is_some() {}
         self.in_flight.clear();
     }
 

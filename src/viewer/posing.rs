@@ -4,7 +4,6 @@ use std::collections::HashMap;
 
 use crate::jobs::Content;
 use crate::render::Gpu;
-use crate::select::DrawList;
 
 #[derive(Default)]
 pub struct Poser {
@@ -13,16 +12,17 @@ pub struct Poser {
 }
 
 impl Poser {
+    /// `levels` are by object id and level.
     pub fn pose(
         &mut self,
         gpu: &Gpu,
         content: &Content,
-        draw_list: &DrawList,
+        levels: impl Iterator<Item = (usize, usize)>,
         animation: Option<&str>,
         seconds: f32,
     ) {
-        for bucket in &draw_list.buckets {
-            let (asset, object) = content.library.owners[bucket.object];
+        for (id, level) in levels {
+            let (asset, object) = content.library.owners[id];
             let model = &content.library.assets[asset].model;
             let (object, rig) = (&model.objects[object], &model.rig);
             if object.joints.is_empty() && object.levels[0].vertices.blend_shapes.is_empty() {
@@ -35,12 +35,12 @@ impl Poser {
             let wanted = playing.map(|index| {
                 (index, seconds % rig.animations[index].seconds().max(f32::MIN_POSITIVE))
             });
-            if self.held.insert((bucket.object, bucket.level), wanted) != Some(wanted) {
+            if self.held.insert((id, level), wanted) != Some(wanted) {
                 let pose = wanted.map_or_else(
                     || rig.rest_pose(),
                     |(index, seconds)| rig.pose(&rig.animations[index], seconds),
                 );
-                content.resources.pose(gpu, bucket.object, bucket.level, &pose, &object.joints);
+                content.resources.pose(gpu, id, level, &pose, &object.joints);
             }
         }
     }

@@ -21,10 +21,11 @@ impl Simulator {
 
     pub fn submit(&mut self, number: u64, workload: Workload) {
         let millions = |count: f64| count / 1e6;
+        let shaded = workload.pixels - workload.spared.dot(glam::Vec2::new(0.45, 0.2));
         let ms = 0.4
             + 0.9 * (f64::from(workload.instances) / 1e4).powf(0.95)
             + 7.0 * millions(workload.triangles as f64).powf(1.06)
-            + 1.3 * millions(workload.pixels.into()).powf(0.9);
+            + 1.3 * millions(shaded.max(0.0).into()).powf(0.9);
         // Twelve uniform numbers add up to a nearly normal one of variance 1.
         let normal = (0..12).map(|_| self.random.f64()).sum::<f64>() - 6.0;
         self.in_flight.push_back((

@@ -29,8 +29,7 @@ pub fn show(ui: &mut Ui, session: &mut Session) {
             .check(ui, &mut select.authored_thresholds);
     }
     if select.policy == Policy::Predictive {
-        let mut importance =
-            select.objects.get(&profile.name).map_or(1.0, |object| object.importance);
+        let mut importance = select.importance_of(&profile.name);
         if row("Importance", "Multiplies this object's benefit")
             .slider(ui, &mut importance, ObjectSettings::IMPORTANCE, "")
             .changed()
@@ -138,7 +137,10 @@ fn table(ui: &mut Ui, session: &mut Session) {
 }
 
 fn describe(ui: &mut Ui, level: &Level) {
-    let triangles = RichText::new(level.mesh.triangles.len().to_string());
+    let triangles = RichText::new(match level.impostor {
+        Some(_) => "impostor".into(),
+        None => level.mesh.triangles.len().to_string(),
+    });
     match level.target.filter(|_| !level.stopped_by.is_target_met()) {
         Some(target) => {
             ui.label(triangles.color(ui.visuals().warn_fg_color)).on_hover_text(format!(
@@ -151,6 +153,7 @@ fn describe(ui: &mut Ui, level: &Level) {
     ui.label(widgets::significant(level.error)).on_hover_text(match level.error_kind {
         ErrorKind::Hausdorff => "No point of either surface is further than this from the other",
         ErrorKind::Coverage => "A coverage error: how much the picture of its leaves changes",
+        ErrorKind::Impostor => "An impostor: one of its texels, and the parallax between its views",
     });
 }
 

@@ -12,6 +12,7 @@ mod marks;
 mod overlay;
 mod plots;
 mod pops;
+mod scale;
 mod scene;
 mod selection;
 mod strip;
@@ -172,10 +173,12 @@ impl Panels {
             Tab::Select => {
                 section("Scene", true, &mut scene::show);
                 section("Selection", true, &mut selection::show);
+                section("Large scenes", false, &mut scale::show);
                 section("Levels", true, &mut levels::show);
             }
             Tab::Generate => {
                 section("Simplifier", true, &mut generate::show);
+                section("Impostors", false, &mut scale::impostors);
                 section("Import", false, &mut |ui, session| {
                     generate::import(ui, &mut session.workspace.settings.import)
                 });

@@ -6,7 +6,7 @@ use super::widgets::{self, count, significant};
 use crate::app::session::Session;
 use crate::app::{fly, shortcuts};
 use crate::select::{Selection, Shortfall};
-use crate::viewer::Inspection;
+use crate::viewer::{FrameStats, Inspection};
 
 pub fn show(ui: &Ui, picture: Rect, session: &mut Session, show_controls: bool) {
     if let Some((index, subject)) =
@@ -16,7 +16,7 @@ pub fn show(ui: &Ui, picture: Rect, session: &mut Session, show_controls: bool) 
     }
     if let Some(stats) = session.open.as_ref().and_then(|open| open.latest) {
         card(ui, picture, Align2::LEFT_TOP, false, |ui| {
-            statistics(ui, &stats.selection, session);
+            statistics(ui, &stats, session);
             notes(ui, &stats.selection, session);
         });
     }
@@ -73,7 +73,7 @@ fn card(ui: &Ui, picture: Rect, corner: Align2, interactable: bool, add: impl Fn
     });
 }
 
-fn statistics(ui: &mut Ui, selection: &Selection, session: &Session) {
+fn statistics(ui: &mut Ui, FrameStats { selection, driven, .. }: &FrameStats, session: &Session) {
     let recent =
         crate::measure::Summary::of(session.history.iter().rev().take(15).map(|stats| stats.ms));
     ui.strong(format!(
@@ -86,6 +86,15 @@ fn statistics(ui: &mut Ui, selection: &Selection, session: &Session) {
         count(selection.instances().into()),
         selection.draws
     ));
+    if *driven {
+        let hidden = session
+            .workspace
+            .settings
+            .select
+            .occlusion_culling
+            .then(|| format!(", {} triangles occluded", count(selection.occluded.triangles)));
+        ui.label(format!("selected on the GPU{}", hidden.unwrap_or_default()));
+    }
     ui.label(format!(
         "worst error {} px, {} changing",
         significant(selection.max_error_px),
@@ -115,6 +124,8 @@ fn notes(ui: &mut Ui, selection: &Selection, session: &Session) {
         session.calibrating.then(|| "Fitting the cost model…".into()),
         session.frozen.map(|_| "The LOD camera is frozen".into()),
         session.flights.status(),
+        (selection.overflow > 0)
+            .then(|| format!("{} instances did not fit the GPU's list", selection.overflow)),
         selection.shortfall.map(|shortfall| match shortfall {
             Shortfall::Overran => "The coarsest levels do not fit: overrunning".into(),
             Shortfall::Dropped(count) => {

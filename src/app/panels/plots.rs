@@ -227,10 +227,10 @@ fn numbers(ui: &mut Ui, session: &Session) {
             let parts: Vec<_> = PASS_NAMES
                 .iter()
                 .zip(passes)
+                .filter(|&(_, time)| time > 0.0)
                 .map(|(name, time)| format!("{name} {time:.1}"))
                 .collect();
-            ui.add(egui::Label::new(RichText::new(parts.join(", ")).small()).truncate())
-                .on_hover_text("GPU time for each pass, in ms")
+            ui.small(parts.join(", ")).on_hover_text("GPU time for each pass, in ms")
         }
         None => ui.small("No timestamps: timed from submit to done"),
     };
@@ -243,7 +243,11 @@ fn numbers(ui: &mut Ui, session: &Session) {
     ui.label(format!("{} ms a frame", ms(model.constant))).on_hover_text("The fitted cost model");
     ui.label(format!("+ {} ns an instance", ns(model.per_instance)));
     ui.label(format!("+ {} ns a triangle", ns(model.per_triangle)));
-    ui.label(format!("+ {} ns a covered pixel", ns(model.per_pixel)));
+    ui.label(format!("+ {} ns a covered pixel", ns(model.per_pixel))).on_hover_text(format!(
+        "Shading LOD saves {} ns of that when matte, and {} ns more when lit per vertex",
+        ns(model.saved_per_pixel[0]),
+        ns(model.saved_per_pixel[1])
+    ));
     ui.add_space(4.0);
     let share = 100.0 * model.geometry(stats.selection.drawn) / model.cost(stats.selection.drawn);
     if share >= 50.0 {
@@ -254,6 +258,8 @@ fn numbers(ui: &mut Ui, session: &Session) {
             ui.visuals().warn_fg_color,
             format!("Bound by fill ({:.0}%)", 100.0 - share),
         )
-        .on_hover_text("Most of the time goes on pixels, which coarser levels cannot help");
+        .on_hover_text(
+            "Most of the time goes on pixels, which coarser levels cannot help. Shading LOD can",
+        );
     }
 }

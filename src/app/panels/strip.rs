@@ -76,11 +76,15 @@ pub fn show(ui: &mut Ui, session: &mut Session) {
             format!("{}%", significant(100.0 * switch.screen_size))
         });
         let end = sizes.get(level).map_or(culled, |size| size.max(culled));
+        let name = match profile.levels[level].impostor {
+            true => "Impostor".into(),
+            false => format!("Level {level}"),
+        };
         segment(
             begins.map_or(LARGEST, |switch| switch.screen_size),
             end,
             level_color(level),
-            format!("Level {level}\n{detail}"),
+            format!("{name}\n{detail}"),
         );
     }
     segment(

@@ -6,12 +6,12 @@
 mod levels;
 mod units;
 
-use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use serde_json::json;
 
-use super::{WriteError, gltf, images, refuse_overwriting, safe_file_name, write_atomically};
+use super::output::Stems;
+use super::{WriteError, gltf, images, refuse_overwriting, write_atomically};
 use crate::mesh::Model;
 use crate::settings::{Engine, Settings, name_of};
 pub use units::{Handover, Tuning};
@@ -138,20 +138,5 @@ impl Folder<'_> {
         write_atomically(&file, |out| out.write_all(bytes))?;
         self.files.push(file);
         Ok(())
-    }
-}
-
-/// File names that differ even where letter case does not count.
-#[derive(Default)]
-struct Stems(BTreeSet<String>);
-
-impl Stems {
-    fn unique(&mut self, name: &str) -> String {
-        // Unreal and Godot allow no dot in a name.
-        let mut stem = safe_file_name(name).replace('.', "_");
-        while !self.0.insert(stem.to_lowercase()) {
-            stem = format!("{stem}_{}", self.0.len());
-        }
-        stem
     }
 }

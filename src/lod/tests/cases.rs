@@ -284,7 +284,10 @@ fn rules_weigh_lock_and_remove_a_material() {
         let chain =
             chain_of(two_materials(), &format!("ratios = [0.6, 0.1]; rules = [{{ {rule} }}]"));
         let last = &chain.levels[2].mesh.parts;
-        ([last[0].triangles.len(), last[1].triangles.len()], chain.warnings)
+        (
+            [last[0].triangles.len(), last[1].triangles.len()],
+            chain.all_warnings().cloned().collect::<Vec<_>>(),
+        )
     };
     let ([plain, important], _) = counts("name = 'second', importance = 5");
     assert!(important > 2 * plain);
@@ -303,7 +306,10 @@ fn a_material_that_vanishes_is_a_warning() {
     speck.transform(Affine3A::from_translation(Vec3::X) * Affine3A::from_scale(Vec3::splat(1e-3)));
     speck.parts[0].material = 1;
     mesh.append(&speck);
-    assert_eq!(chain_of(mesh, "").warnings, [r#"level 1 of "shape" loses material "second""#]);
+    assert_eq!(
+        chain_of(mesh, "").levels[1].warnings,
+        [r#"level 1 of "shape" loses material "second""#]
+    );
 }
 
 #[test]

@@ -7,7 +7,7 @@ use glam::{Affine3A, UVec2, Vec3};
 
 use super::profile::LevelProfile;
 use super::*;
-use crate::mesh::Sphere;
+use crate::mesh::{Aabb, Sphere};
 use crate::scene::{Camera, Stage};
 use crate::settings::{Layout, Metric, Settings, Transition};
 
@@ -20,12 +20,14 @@ fn profile(levels: &[(f32, u32)]) -> Profile {
         triangles,
         materials: 1,
         morph_share: 1.0,
+        impostor: false,
     });
     Profile {
         name: "ball".into(),
         radius: 1.0,
         size: Vec3::splat(2.0),
         scale: 1.0,
+        bounds: Aabb { min: Vec3::NEG_ONE, max: Vec3::ONE },
         levels: levels.collect(),
         authored_sizes: Vec::new(),
         fill: 1.0,
@@ -97,6 +99,7 @@ impl Rig {
         self.selector.select(&Request {
             scene: &self.scene,
             view,
+            cascades: &[],
             lod_view: view,
             settings,
             transition,
@@ -239,13 +242,13 @@ fn at_every_distance_the_masks_share_out_every_pixel() {
         for step in (0..400).chain((0..400).rev()) {
             rig.from(2.0 * 1.012f32.powi(step));
             match rig.drawn() {
-                [only] => assert_eq!(only.mask.to_array(), [0.0, 1.0]),
+                [only] => assert_eq!(only.masks[..2], [0, 255]),
                 [fine, coarse] => {
                     assert_eq!(
-                        [coarse.mask.x, coarse.mask.y, fine.mask.y],
-                        [0.0, fine.mask.x, 1.0]
+                        [coarse.masks[0], coarse.masks[1], fine.masks[1]],
+                        [0, fine.masks[0], 255]
                     );
-                    assert_eq!(coarse.level, fine.level + 1.0);
+                    assert_eq!(coarse.level_and_fade[0], fine.level_and_fade[0] + 1);
                 }
                 other => panic!("{} pieces", other.len()),
             }
@@ -260,7 +263,7 @@ fn a_reversal_runs_the_transition_backwards() {
     let morphs: Vec<_> = [[12.0; 10], [5.0; 10]]
         .concat()
         .into_iter()
-        .map(|distance| (rig.from(distance), rig.drawn()[0].amount).1)
+        .map(|distance| (rig.from(distance), rig.drawn()[0].amount_and_lift[0]).1)
         .collect();
     for (frame, morph) in (1..).zip(morphs) {
         let expected = (10 - i32::abs(10 - frame)) as f32 / 30.0;
@@ -272,9 +275,10 @@ fn a_reversal_runs_the_transition_backwards() {
 fn a_long_jump_morphs_through_the_levels_between() {
     let mut rig = Rig::one_ball(Transition::Morph);
     rig.from(5.0);
-    let mut levels: Vec<_> = (0..70).map(|_| (rig.from(300.0), rig.drawn()[0].level).1).collect();
+    let mut levels: Vec<_> =
+        (0..70).map(|_| (rig.from(300.0), rig.drawn()[0].level_and_fade[0]).1).collect();
     levels.dedup();
-    assert_eq!(levels, [0.0, 1.0, 2.0, 3.0]);
+    assert_eq!(levels, [0, 1, 2, 3]);
 }
 
 #[test]
@@ -284,7 +288,7 @@ fn a_tiny_instance_fades_away_and_is_then_not_drawn() {
     assert_eq!(rig.from(300.0).instances(), 1);
     assert_eq!(rig.from(340.0).in_transition, 0, "3.7 pixels are within the hysteresis");
     rig.from(400.0);
-    assert!(rig.drawn()[0].mask.y < 1.0);
+    assert!(rig.drawn()[0].masks[1] < 255);
     assert_eq!((0..31).map(|_| rig.from(400.0)).last().map(|selection| selection.draws), Some(0));
 }
 
@@ -339,7 +343,7 @@ fn buckets_tile_the_draw_list_by_object_level_and_handedness() {
     assert!(buckets.array_windows().all(|[a, b]| a.instances.end == b.instances.start));
     for bucket in buckets {
         let members = &rig.drawn()[bucket.instances.start as usize..bucket.instances.end as usize];
-        assert!(members.iter().all(|member| member.level == bucket.level as f32
+        assert!(members.iter().all(|member| usize::from(member.level_and_fade[0]) == bucket.level
             && (member.row_x.x < 0.0) == bucket.mirrored));
         assert_eq!(
             members.is_sorted_by_key(|member| member.row_z.w),

@@ -59,7 +59,7 @@ fn it_comes_within_two_percent_of_the_exact_knapsack_and_never_overspends() {
         assert!(selection.drawn.triangles <= limit && selection.shortfall.is_none());
 
         let sightings = &rig.selector.chunks[0].sightings;
-        let options = |sighting: &chunk::Sighting| {
+        let options = |sighting: &sighting::Sighting| {
             let levels = &rig.selector.profiles[sighting.object].levels;
             levels
                 .iter()

@@ -14,7 +14,7 @@ const REVEAL: usize = 100;
 static FOREST: LazyLock<Arc<Library>> = LazyLock::new(|| {
     let mut workspace = Workspace::default();
     workspace.settings.chain.simplify.quality = Quality::Fast;
-    Arc::new(Library::build(Recipe::of(&workspace), &Progress::default()).unwrap())
+    Arc::new(Library::build(Recipe::of(&workspace), None, &Progress::default()).unwrap())
 });
 
 fn fly(settings: &Settings, path: PresetPath, policy: Policy) -> Vec<FrameStats> {

@@ -1,4 +1,8 @@
 //! The frame function as a whole.
 
 mod controllers;
+mod driven;
+mod impostors;
+mod light;
 mod pictures;
+mod studio;

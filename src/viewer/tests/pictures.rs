@@ -1,88 +1,18 @@
 //! What is drawn, on scenes whose picture can be worked out. A missing adapter fails these.
 
 use std::f32::consts::{PI, TAU};
-use std::sync::{Arc, LazyLock};
+use std::sync::Arc;
 
-use glam::{Affine3A, UVec2, Vec2, Vec3, Vec4};
+use glam::{Affine3A, Vec2, Vec3, Vec4};
 use image::{Rgba, RgbaImage};
 
-use crate::jobs::{Asset, Content, Library, Recipe};
-use crate::measure::settled_frame;
+use super::studio::{GPU, Studio, covered, differing, painted, square, with_image};
 use crate::mesh::{
-    Alpha, Animation, Channel, Image, Influences, Interpolation, Joint, Material, Mesh, Model,
-    Node, Property, Texture, shapes,
+    Alpha, Animation, Channel, Influences, Interpolation, Joint, Material, Model, Node, Property,
+    Texture, shapes,
 };
-use crate::progress::Progress;
-use crate::render::Gpu;
-use crate::scene::{Camera, Orbit, Scene, Workspace};
-use crate::settings::{Compare, Layout, SceneSettings, Settings, Transition, ViewMode};
-use crate::viewer::{Machine, Moment, Viewer};
-
-static GPU: LazyLock<Gpu> = LazyLock::new(|| Gpu::headless().unwrap());
-
-struct Studio {
-    viewer: Viewer,
-    settings: Settings,
-    moment: Moment,
-}
-
-impl Studio {
-    /// Square on and orthographic: the unit square at the origin is 64 pixels a side.
-    fn flat(model: Model, mode: ViewMode) -> Self {
-        let mut studio = Self::new(model, &GPU);
-        studio.settings.view.size = UVec2::splat(256);
-        studio.settings.view.ortho_height = Some(4.0);
-        studio.settings.view.mode = mode;
-        studio.settings.select.forced_level = Some(0.0);
-        studio.moment.camera = Camera { position: Vec3::Z * 5.0, ..Camera::default() };
-        studio
-    }
-
-    fn new(model: Model, gpu: &Gpu) -> Self {
-        let mut workspace = Workspace { inputs: vec!["model".into()], ..Workspace::default() };
-        workspace.settings.scene.layout = Layout::Single;
-        workspace.settings.view.size = UVec2::splat(512);
-        let (settings, progress) = (workspace.settings.clone(), &Progress::default());
-        let library = Library::new(
-            Recipe::of(&workspace),
-            vec![Asset::build(model, &settings.chain, progress).unwrap()],
-        );
-        let content = Content::prepare(Arc::new(library), None, Some(gpu), progress).unwrap();
-        let viewer = Viewer::new(Machine::real(gpu), content, &settings.scene).unwrap();
-        let camera = Camera::start(&viewer.scene().stage, Orbit::default(), &settings.view);
-        Self { viewer, settings, moment: Moment { camera, ..Moment::default() } }
-    }
-
-    fn shoot(&mut self) -> RgbaImage {
-        settled_frame(&mut self.viewer, &self.settings, self.moment).unwrap();
-        self.viewer.renderer().unwrap().capture().unwrap()
-    }
-
-    fn at_level(&mut self, level: f32, mode: ViewMode) -> RgbaImage {
-        (self.settings.select.forced_level, self.settings.view.mode) = (Some(level), mode);
-        self.shoot()
-    }
-}
-
-fn square(corner: Vec3) -> Mesh {
-    shapes::sheet(1, 1, |uv| corner + uv.extend(0.0)).with_smooth_normals()
-}
-
-fn with_image(mesh: Mesh, material: Material, pixels: RgbaImage) -> Model {
-    let image = Image { name: "image".into(), pixels: Arc::new(pixels), encoded: None };
-    Model { images: vec![image], ..Model::from_mesh("model", mesh, vec![material]) }
-}
-
-fn covered(mask: &RgbaImage) -> usize {
-    mask.pixels().filter(|pixel| pixel[0] > 0).count()
-}
-
-fn differing(a: &RgbaImage, b: &RgbaImage) -> usize {
-    a.pixels()
-        .zip(b.pixels())
-        .filter(|(a, b)| (0..3).any(|channel| a[channel].abs_diff(b[channel]) > 2))
-        .count()
-}
+use crate::scene::{Camera, Orbit, Scene};
+use crate::settings::{Compare, Layout, SceneSettings, Transition, ViewMode};
 
 fn assert_morphs_are_seamless(model: Model) {
     let name = model.name.clone();
@@ -292,14 +222,9 @@ fn frames_are_timed_with_or_without_timestamps() {
 
 /// A red square at level 0 and a green one at level 1, which overlap by half.
 fn shifting_square() -> Model {
-    let colored = |corner, color| {
-        let mut mesh = square(corner);
-        mesh.vertices.color_sets = vec![vec![color; 4]];
-        mesh
-    };
     let mut model =
-        Model::from_mesh("pair", colored(Vec3::ZERO, Vec4::X + Vec4::W), vec![Material::default()]);
-    model.objects[0].levels.push(Arc::new(colored(Vec3::new(-0.5, 0.0, 0.1), Vec4::Y + Vec4::W)));
+        Model::from_mesh("pair", painted(square(Vec3::ZERO), Vec3::X), vec![Material::default()]);
+    model.objects[0].levels.push(Arc::new(painted(square(Vec3::new(-0.5, 0.0, 0.1)), Vec3::Y)));
     model
 }
 

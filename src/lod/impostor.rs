@@ -1,0 +1,116 @@
+//! An impostor as plain images: an object seen from a grid of directions.
+
+use std::f32::consts::PI;
+use std::sync::Arc;
+
+use glam::{Mat3, UVec2, Vec2, Vec2Swizzles, Vec3};
+use image::RgbaImage;
+
+use super::{Chain, ErrorKind, Level};
+use crate::mesh::{Aabb, Mesh, Vertices};
+use crate::settings::{ImpostorLayout, MAX_LEVELS};
+
+#[derive(Clone, Debug)]
+pub struct Impostor {
+    pub viewpoints: Viewpoints,
+    /// Each view is an orthographic picture of a square about this point.
+    pub center: Vec3,
+    pub half_side: f32,
+    pub bounds: Aabb,
+    /// Mips of the albedo in sRGB, with coverage as alpha.
+    pub color: Vec<RgbaImage>,
+    /// Mips of the mean normal in the object's space, with the depth towards the eye as alpha.
+    /// Each runs from −1 to 1, the depth in half sides.
+    pub surface: Vec<RgbaImage>,
+    /// The means over its materials.
+    pub metallic: f32,
+    pub roughness: f32,
+    pub unlit: bool,
+}
+
+/// The directions that an atlas is seen from: a square grid over an unfolded octahedron, or over
+/// its upper half turned by 45°.
+#[derive(Clone, Copy, Debug)]
+pub struct Viewpoints {
+    pub layout: ImpostorLayout,
+    /// Views along each side.
+    pub grid: u32,
+}
+
+impl Viewpoints {
+    /// Row by row.
+    pub fn cells(self) -> impl Iterator<Item = UVec2> {
+        (0..self.grid.pow(2)).map(move |index| UVec2::new(index % self.grid, index / self.grid))
+    }
+
+    /// From the object to the eye.
+    pub fn direction(self, cell: UVec2) -> Vec3 {
+        let square = || 2.0 * cell.as_vec2() / (self.grid - 1) as f32 - 1.0;
+        let p = match self.layout {
+            ImpostorLayout::Billboard => return Vec3::Z,
+            ImpostorLayout::Sphere => square(),
+            ImpostorLayout::Hemisphere => Vec2::new(0.5, 0.5).rotate(square()).yx(),
+        };
+        let height = 1.0 - p.abs().element_sum();
+        let across = if height < 0.0 { (1.0 - p.yx().abs()) * p.signum() } else { p };
+        Vec3::new(across.x, height, across.y).normalize()
+    }
+
+    /// A view's right, up, and direction to the eye.
+    pub fn axes(self, cell: UVec2) -> Mat3 {
+        let toward = self.direction(cell);
+        let level = Vec3::Y.cross(toward);
+        let right = if level.length_squared() > 1e-8 { level.normalize() } else { Vec3::X };
+        Mat3::from_cols(right, toward.cross(right), toward)
+    }
+
+    /// The sine of the angle from the worst direction to its nearest view.
+    pub fn parallax(self) -> f32 {
+        let solid_angle = match self.layout {
+            ImpostorLayout::Billboard => return 1.0,
+            ImpostorLayout::Sphere => 4.0 * PI,
+            ImpostorLayout::Hemisphere => 2.0 * PI,
+        };
+        ((solid_angle / 2.0).sqrt() / (self.grid - 1) as f32).sin()
+    }
+}
+
+impl Impostor {
+    pub fn view_px(&self) -> u32 {
+        self.color[0].width() / self.viewpoints.grid
+    }
+
+    /// A texel, and how far a point at the usual depth slides between neighbouring views.
+    fn error(&self) -> f32 {
+        let texels = self.color[0].pixels().zip(self.surface[0].pixels());
+        let (squares, weight) = texels.fold((0.0, 0.0), |(squares, weight), (color, surface)| {
+            let (coverage, depth) = (f64::from(color[3]), f64::from(surface[3]) / 127.5 - 1.0);
+            (squares + coverage * depth * depth, weight + coverage)
+        });
+        let rms_depth = (squares / f64::max(weight, 1.0)).sqrt() as f32;
+        // A flat object has no depth in its one view, but a billboard of it is no less wrong.
+        let depth = if self.viewpoints.grid == 1 { rms_depth.max(0.5) } else { rms_depth };
+        self.half_side * (2.0 / self.view_px() as f32 + self.viewpoints.parallax() * depth)
+    }
+}
+
+impl Chain {
+    /// Makes the impostor the last level. Meshes that are no more accurate than it give way.
+    pub fn end_with(&mut self, impostor: Impostor) {
+        let error = impostor.error();
+        let better = self.levels.iter().take_while(|level| level.error < error).count();
+        self.levels.truncate(better.clamp(1, MAX_LEVELS - 1));
+        self.levels.last_mut().expect("level 0 stays").morph = None;
+
+        let corners = [(-1.0, -1.0), (1.0, -1.0), (-1.0, 1.0), (1.0, 1.0)]
+            .map(|(x, y)| impostor.center + Vec3::new(x, y, 0.0) * impostor.half_side);
+        let quad = Mesh::new(Vertices::from_positions(corners.into()), vec![[0, 1, 2], [2, 1, 3]]);
+        self.levels.push(Level {
+            mesh: Arc::new(quad),
+            error,
+            error_kind: ErrorKind::Impostor,
+            impostor: Some(Arc::new(impostor)),
+            ..Level::default()
+        });
+    }
+}

@@ -1,0 +1,191 @@
+//! Which pipeline draws a bucket with a material.
+
+use super::Gpu;
+use super::geometry::Vertex;
+use super::materials::{BoundMaterial, MATTE_MAPS, PER_VERTEX_MAPS};
+use super::shaders::{Output, PipelineShape, Shader};
+use super::surface::Canvas;
+use crate::mesh::Alpha;
+use crate::select::{Bucket, DrawInstance};
+use crate::settings::ViewMode;
+
+pub const VERTEX_ATTRIBUTES: [wgpu::VertexAttribute; 5] = wgpu::vertex_attr_array![0 => Float32x3, 1 => Snorm16x4, 2 => Snorm16x4, 3 => Float32x4, 4 => Unorm16x4];
+pub const TARGET_ATTRIBUTES: [wgpu::VertexAttribute; 5] = wgpu::vertex_attr_array![5 => Float32x3, 6 => Snorm16x4, 7 => Snorm16x4, 8 => Float32x4, 9 => Unorm16x4];
+pub const INSTANCE_ATTRIBUTES: [wgpu::VertexAttribute; 6] = wgpu::vertex_attr_array![10 => Float32x4, 11 => Float32x4, 12 => Float32x4, 13 => Unorm8x4, 14 => Float32x2, 15 => Uint16x2];
+
+#[derive(Clone, Copy)]
+pub enum Purpose {
+    /// The picture.
+    View(ViewMode),
+    /// A shadow map or an atlas.
+    Only(Look),
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Layer {
+    /// The texels that hide what is behind them.
+    Solid(Output),
+    /// Translucent texels, or the wireframe's lines.
+    Overlay,
+}
+
+/// The `LOOK_*` constants of the shader.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Look {
+    Shaded,
+    Albedo,
+    Level,
+    Painted,
+    Mask,
+    Lines,
+    Caster,
+    /// The normal and the depth.
+    Surface,
+}
+
+/// The `CUT_*` constants of the shader: which texels are left out.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Cut {
+    Nothing,
+    BelowCutoff,
+    Translucent,
+    Solid,
+    /// As many as it lets light through, where nothing can be blended.
+    Dithered,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Faces {
+    Front,
+    Both,
+    /// Set a little behind any front face in the same place.
+    Back,
+}
+
+/// What tells one pipeline from another.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Variant {
+    look: Look,
+    cut: Cut,
+    output: Output,
+    maps: u32,
+    morphs: bool,
+    dithers: bool,
+    ghosts: bool,
+    mirrored: bool,
+    pub faces: Faces,
+    /// The `TIER_*` constants of the shader.
+    tier: u8,
+    shadows: bool,
+    samples: u32,
+}
+
+impl Variant {
+    /// How this layer of the material is drawn, if it has one.
+    pub fn of(
+        bucket: &Bucket,
+        material: &BoundMaterial,
+        canvas: &Canvas,
+        layer: Layer,
+    ) -> Option<Self> {
+        let Bucket { morphs, dithers, ghosts, mirrored, .. } = *bucket;
+        let look = match canvas.purpose {
+            Purpose::Only(look) => look,
+            Purpose::View(mode) => match mode {
+                ViewMode::Shaded if !material.unlit => Look::Shaded,
+                ViewMode::Shaded | ViewMode::Albedo => Look::Albedo,
+                ViewMode::Wireframe if layer == Layer::Overlay => Look::Lines,
+                ViewMode::Level | ViewMode::Wireframe => Look::Level,
+                ViewMode::Constraints | ViewMode::Deviation => Look::Painted,
+                ViewMode::Mask => Look::Mask,
+            },
+        };
+        // Exporters often mark a mostly solid material as blended. Its solid texels go first and
+        // write depth, so that it does not show its own far side.
+        let blends = material.alpha == Alpha::Blend
+            && matches!(canvas.purpose, Purpose::View(ViewMode::Shaded | ViewMode::Albedo));
+        let stipples = material.alpha == Alpha::Blend && matches!(canvas.purpose, Purpose::Only(_));
+        let (cut, output) = match layer {
+            Layer::Solid(output) if stipples => (Cut::Dithered, output),
+            Layer::Solid(_) if blends && material.translucent => return None,
+            Layer::Solid(output) if blends => (Cut::Translucent, output),
+            Layer::Solid(output) if material.alpha == Alpha::Opaque => (Cut::Nothing, output),
+            Layer::Solid(output) => (Cut::BelowCutoff, output),
+            Layer::Overlay if blends => (Cut::Solid, Output::Blend),
+            Layer::Overlay if look == Look::Lines => (Cut::Nothing, Output::Blend),
+            Layer::Overlay => return None,
+        };
+        let (lit, casts) = (look == Look::Shaded, look == Look::Caster);
+        let wanted_maps = match look {
+            Look::Shaded | Look::Surface => [u32::MAX, MATTE_MAPS, PER_VERTEX_MAPS][bucket.tier],
+            Look::Caster => u32::from(cut != Cut::Nothing),
+            _ => 1,
+        };
+        // A mask has no greys.
+        let ghosts = ghosts && look != Look::Mask;
+        Some(Self {
+            look,
+            cut,
+            output: if casts { Output::Shadow } else { output },
+            maps: material.maps & wanted_maps,
+            morphs,
+            dithers,
+            ghosts,
+            mirrored,
+            faces: if material.double_sided || casts { Faces::Both } else { Faces::Front },
+            tier: if lit && canvas.tiered { 1 + bucket.tier as u8 } else { 0 },
+            shadows: lit && canvas.shadows,
+            samples: canvas.samples,
+        })
+    }
+
+    pub fn showing(self, faces: Faces) -> Self {
+        Self { faces, ..self }
+    }
+
+    pub fn pipeline(self, gpu: &Gpu, shader: &Shader) -> wgpu::RenderPipeline {
+        let buffer = |stride: usize, step_mode, attributes| {
+            Some(wgpu::VertexBufferLayout { array_stride: stride as u64, step_mode, attributes })
+        };
+        let shape = PipelineShape {
+            entry_points: ["vertex", "fragment"],
+            constants: &[
+                ("MORPHS", self.morphs.into()),
+                ("DITHERS", self.dithers.into()),
+                ("GHOSTS", self.ghosts.into()),
+                ("RECEDES", (self.faces == Faces::Back).into()),
+                ("MAPS", self.maps.into()),
+                ("LOOK", (self.look as u8).into()),
+                ("CUT", (self.cut as u8).into()),
+                ("TIER", self.tier.into()),
+                ("SHADOWS", self.shadows.into()),
+            ],
+            buffers: &[
+                buffer(size_of::<Vertex>(), wgpu::VertexStepMode::Vertex, &VERTEX_ATTRIBUTES[..]),
+                buffer(size_of::<Vertex>(), wgpu::VertexStepMode::Vertex, &TARGET_ATTRIBUTES),
+                buffer(
+                    size_of::<DrawInstance>(),
+                    wgpu::VertexStepMode::Instance,
+                    &INSTANCE_ATTRIBUTES,
+                ),
+            ],
+            primitive: wgpu::PrimitiveState {
+                front_face: if self.mirrored { wgpu::FrontFace::Cw } else { wgpu::FrontFace::Ccw },
+                cull_mode: match self.faces {
+                    Faces::Front => Some(wgpu::Face::Back),
+                    Faces::Both => None,
+                    Faces::Back => Some(wgpu::Face::Front),
+                },
+                polygon_mode: if self.look == Look::Lines {
+                    wgpu::PolygonMode::Line
+                } else {
+                    wgpu::PolygonMode::Fill
+                },
+                ..Default::default()
+            },
+            output: self.output,
+            samples: self.samples,
+        };
+        shader.pipeline(gpu, &shape)
+    }
+}

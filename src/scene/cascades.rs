@@ -1,0 +1,114 @@
+//! The sun's views, from which shadows are drawn.
+//!
+//! Each is a square about a point ahead of the eye. Its size does not depend on the way that the
+//! camera faces, and it moves by whole texels, so shadows hold still while the camera does not.
+
+use glam::{Vec2, Vec3};
+
+use super::{Camera, Stage, View};
+use crate::settings::{ViewMode, ViewSettings};
+
+pub const CASCADES: usize = 3;
+pub const SHADOW_MAP_PX: u32 = 2048;
+/// Each cascade is this many times as wide as the last.
+const GROWTH: f32 = 4.0;
+/// Shadows fade out over the last cascade's rim, so one that holds the whole scene needs room.
+const RIM: f32 = 1.2;
+
+/// Nearest first.
+#[derive(Clone, Copy)]
+pub struct Cascades {
+    views: [View; CASCADES],
+    count: usize,
+}
+
+impl Cascades {
+    /// None, unless the settings show shadows.
+    pub fn new(view: &View, settings: &ViewSettings, stage: &Stage) -> Self {
+        let mut cascades = Self { views: [*view; CASCADES], count: 0 };
+        if !settings.shadows || settings.mode != ViewMode::Shaded {
+            return cascades;
+        }
+        let (sun, bounds) = (Camera::of_the_sun(settings), stage.bounds);
+        let mut half_side = first_half_side(view, stage);
+        while cascades.count < CASCADES {
+            let whole_scene = half_side >= 0.5 * RIM * bounds.radius;
+            let ahead =
+                if view.orthographic { depth_of_the_ground(view, stage) } else { 0.6 * half_side };
+            cascades.views[cascades.count] = if whole_scene {
+                square(sun, bounds.center, RIM * bounds.radius, stage)
+            } else {
+                square(sun, view.eye + view.forward() * ahead, half_side, stage)
+            };
+            cascades.count += 1;
+            if whole_scene {
+                break;
+            }
+            half_side *= GROWTH;
+        }
+        cascades
+    }
+
+    pub fn views(&self) -> &[View] {
+        &self.views[..self.count]
+    }
+}
+
+/// It grows as the nearest things get further away or the lens longer, but only by doubling.
+fn first_half_side(view: &View, stage: &Stage) -> f32 {
+    let wanted = if view.orthographic {
+        view.size_px.length() / view.focal_px / 2.0
+    } else {
+        let above = view.eye.y - stage.ground_height - 2.0 * stage.unit;
+        let outside = view.eye.distance(stage.bounds.center) - stage.bounds.radius;
+        let zoom = (view.focal_px / view.size_px.y).max(1.0);
+        (3.0 * above.max(outside)).max(4.0 * stage.unit) * zoom
+    };
+    stage.unit * (wanted / stage.unit).log2().ceil().exp2()
+}
+
+/// Along the view's axis, but within the scene.
+fn depth_of_the_ground(view: &View, stage: &Stage) -> f32 {
+    let middle = (stage.bounds.center - view.eye).dot(view.forward());
+    let hit = (stage.ground_height - view.eye.y) / view.forward().y;
+    if (hit - middle).abs() <= stage.bounds.radius { hit } else { middle }
+}
+
+fn square(sun: Camera, center: Vec3, half_side: f32, stage: &Stage) -> View {
+    let texel = 2.0 * half_side / SHADOW_MAP_PX as f32;
+    let in_sunlight = sun.rotation().inverse() * (center - stage.bounds.center);
+    // By four texels, which is the period of the casters' dither.
+    let snapped = ((in_sunlight.truncate() / (4.0 * texel)).round() * 4.0 * texel).extend(0.0);
+    let camera = Camera { position: stage.bounds.center + sun.rotation() * snapped, ..sun };
+    // Every caster is in range, however far towards the sun it stands.
+    let reach = RIM * stage.bounds.radius;
+    View::parallel(&camera, Vec2::splat(SHADOW_MAP_PX as f32), 2.0 * half_side, [-reach, reach])
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::mesh::Sphere;
+    use crate::settings::Layout;
+
+    #[test]
+    fn a_point_keeps_its_place_within_a_texel_as_the_camera_walks_and_turns() {
+        let bounds = Sphere { center: Vec3::ZERO, radius: 300.0 };
+        let stage = Stage { layout: Layout::Field, bounds, unit: 1.0, ground_height: 0.0 };
+        let settings = ViewSettings { shadows: true, ..ViewSettings::default() };
+        let within_texels = |step: f32| -> Vec<Vec2> {
+            let position = Vec3::new(0.37 * step, 1.5, -0.11 * step);
+            let camera = Camera { position, yaw_deg: 17.0 * step, pitch_deg: step };
+            let cascades = Cascades::new(&View::new(&camera, &settings, &stage), &settings, &stage);
+            let place = |view: &View| view.project(Vec3::new(1.23, 0.0, 0.77), 0.0);
+            cascades.views().iter().map(|view| place(view).rem_euclid(Vec2::ONE)).collect()
+        };
+        let first = within_texels(0.0);
+        assert_eq!(first.len(), CASCADES);
+        for step in 1..20 {
+            for (now, first) in within_texels(step as f32).iter().zip(&first) {
+                assert!(now.abs_diff_eq(*first, 0.01), "{now} for {first} at step {step}");
+            }
+        }
+    }
+}

@@ -1,0 +1,121 @@
+//! A viewer to take pictures with, and things to put in front of it.
+
+use std::sync::{Arc, LazyLock};
+
+use glam::{UVec2, Vec3};
+use image::RgbaImage;
+
+use crate::jobs::{Asset, Content, Library, Recipe};
+use crate::measure::{FRAME_SECONDS, settled_frame};
+use crate::mesh::{Image, Material, Mesh, Model, shapes};
+use crate::progress::Progress;
+use crate::render::Gpu;
+use crate::scene::{Camera, Orbit, Workspace};
+use crate::settings::{Layout, Quality, Settings, ViewMode};
+use crate::viewer::{FrameStats, Machine, Moment, Viewer};
+
+pub static GPU: LazyLock<Gpu> = LazyLock::new(|| Gpu::headless().unwrap());
+
+/// The built-in forest's species, with impostors.
+pub static FOREST: LazyLock<Arc<Library>> = LazyLock::new(|| {
+    let mut workspace = Workspace::default();
+    workspace.settings.chain.simplify.quality = Quality::Fast;
+    workspace.settings.chain.impostors.enabled = true;
+    Arc::new(Library::build(Recipe::of(&workspace), Some(&GPU), &Progress::default()).unwrap())
+});
+
+pub struct Studio {
+    pub viewer: Viewer,
+    pub settings: Settings,
+    pub moment: Moment,
+}
+
+impl Studio {
+    /// Square on and orthographic: the unit square at the origin is 64 pixels a side.
+    pub fn flat(model: Model, mode: ViewMode) -> Self {
+        Self::new(model, &GPU).flattened(mode)
+    }
+
+    pub fn flattened(mut self, mode: ViewMode) -> Self {
+        self.settings.view.size = UVec2::splat(256);
+        self.settings.view.ortho_height = Some(4.0);
+        self.settings.view.mode = mode;
+        self.settings.select.forced_level = Some(0.0);
+        self.moment.camera = Camera { position: Vec3::Z * 5.0, ..Camera::default() };
+        self
+    }
+
+    pub fn new(model: Model, gpu: &Gpu) -> Self {
+        Self::with(model, gpu, |_| {})
+    }
+
+    /// The model alone, unless `adjust` lays it out otherwise.
+    pub fn with(model: Model, gpu: &Gpu, adjust: impl FnOnce(&mut Settings)) -> Self {
+        let mut workspace = Workspace { inputs: vec!["model".into()], ..Workspace::default() };
+        workspace.settings.scene.layout = Layout::Single;
+        workspace.settings.view.size = UVec2::splat(512);
+        adjust(&mut workspace.settings);
+        let (chain, progress) = (&workspace.settings.chain, &Progress::default());
+        let asset = Asset::build(model, chain, progress).unwrap();
+        let asset = asset.with_impostors(chain.impostors, Some(gpu), progress).unwrap();
+        let library = Library::new(Recipe::of(&workspace), vec![asset]);
+        Self::of(&Arc::new(library), gpu, workspace.settings)
+    }
+
+    pub fn of(library: &Arc<Library>, gpu: &Gpu, settings: Settings) -> Self {
+        let content = Content::prepare(Arc::clone(library), None, Some(gpu), &Progress::default());
+        let viewer = Viewer::new(Machine::real(gpu), content.unwrap(), &settings.scene).unwrap();
+        let camera = Camera::start(&viewer.scene().stage, Orbit::default(), &settings.view);
+        Self { viewer, settings, moment: Moment { camera, ..Moment::default() } }
+    }
+
+    /// Draws the next frame of a flight, and waits for it.
+    pub fn step(&mut self) -> FrameStats {
+        let moment = Moment { seconds: FRAME_SECONDS, ..self.moment };
+        self.viewer.frame(&self.settings, &moment).unwrap();
+        self.viewer.timed(&self.settings, true).unwrap()
+    }
+
+    pub fn picture(&self) -> RgbaImage {
+        self.viewer.renderer().unwrap().capture().unwrap()
+    }
+
+    pub fn shoot(&mut self) -> RgbaImage {
+        settled_frame(&mut self.viewer, &self.settings, self.moment).unwrap();
+        self.picture()
+    }
+
+    pub fn at_level(&mut self, level: f32, mode: ViewMode) -> RgbaImage {
+        (self.settings.select.forced_level, self.settings.view.mode) = (Some(level), mode);
+        self.shoot()
+    }
+}
+
+pub fn square(corner: Vec3) -> Mesh {
+    shapes::sheet(1, 1, |uv| corner + uv.extend(0.0)).with_smooth_normals()
+}
+
+pub fn painted(mut mesh: Mesh, color: Vec3) -> Mesh {
+    mesh.vertices.color_sets = vec![vec![color.extend(1.0); mesh.vertices.len()]];
+    mesh
+}
+
+pub fn with_image(mesh: Mesh, material: Material, pixels: RgbaImage) -> Model {
+    let image = Image { name: "image".into(), pixels: Arc::new(pixels), encoded: None };
+    Model { images: vec![image], ..Model::from_mesh("model", mesh, vec![material]) }
+}
+
+pub fn covered(mask: &RgbaImage) -> usize {
+    mask.pixels().filter(|pixel| pixel[0] > 0).count()
+}
+
+pub fn differing(a: &RgbaImage, b: &RgbaImage) -> usize {
+    a.pixels()
+        .zip(b.pixels())
+        .filter(|(a, b)| (0..3).any(|channel| a[channel].abs_diff(b[channel]) > 2))
+        .count()
+}
+
+pub fn largest_change(a: &RgbaImage, b: &RgbaImage) -> u8 {
+    a.iter().zip(b.iter()).map(|(a, b)| a.abs_diff(*b)).max().unwrap()
+}
