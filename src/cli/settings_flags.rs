@@ -57,7 +57,7 @@ pub struct SceneFlags {
 pub struct CameraFlags {
     /// The viewport, in pixels [default: 1280x720]
     #[arg(long, value_name = "WxH", value_parser = parse_size)]
-    size: Option<UVec2>,
+    pub size: Option<UVec2>,
     /// The vertical field of view [default: 60]
     #[arg(long, value_name = "DEG", value_parser = ViewSettings::FOV_DEG.parser())]
     fov: Option<f32>,
