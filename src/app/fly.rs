@@ -99,11 +99,12 @@ impl Fly {
         context.input(|input| {
             // On a slow frame a key can go down and up again unseen by `key_down`.
             let held = |key| {
-                f32::from(
-                    !typing
-                        && !input.modifiers.command
-                        && (input.key_down(key) || input.key_pressed(key)),
-                )
+                let tapped = |event: &egui::Event| {
+                    matches!(*event, egui::Event::Key { key: own, pressed: true, modifiers, .. }
+                        if own == key && !modifiers.command)
+                };
+                let down = input.key_down(key) && !input.modifiers.command;
+                f32::from(!typing && (down || input.events.iter().any(tapped)))
             };
             let sideways = camera.rotation()
                 * Vec3::new(held(Key::D) - held(Key::A), 0.0, held(Key::S) - held(Key::W));
