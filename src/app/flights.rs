@@ -31,6 +31,8 @@ enum Activity {
     },
     /// To and fro between two distances from a point, resting at each while a transition runs.
     Rocking {
+        /// The finer level of the switch, and the distance that it had at the start.
+        switch: (usize, f32),
         camera: Camera,
         center: Vec3,
         distances: [f32; 2],
@@ -71,18 +73,24 @@ impl Flights {
 
     pub fn rock(
         &mut self,
+        switch: (usize, f32),
         camera: Camera,
         center: Vec3,
         distances: [f32; 2],
         transition_seconds: f32,
     ) {
         self.activity = Activity::Rocking {
+            switch,
             camera,
             center,
             distances,
             rest: transition_seconds + 0.4,
             seconds: 0.0,
         };
+    }
+
+    pub fn rocked_switch(&self) -> Option<(usize, f32)> {
+        if let Activity::Rocking { switch, .. } = self.activity { Some(switch) } else { None }
     }
 
     pub fn start_comparing(&mut self, stage: &Stage) {
@@ -153,7 +161,7 @@ impl Flights {
                 }
                 return FRAME_SECONDS;
             }
-            Activity::Rocking { camera: facing, center, distances, rest, seconds } => {
+            Activity::Rocking { camera: facing, center, distances, rest, seconds, .. } => {
                 const SWING_SECONDS: f32 = 1.0;
                 *seconds += elapsed;
                 let (swings, within) = (

@@ -94,6 +94,16 @@ impl Session {
         self.flights.interrupt();
     }
 
+    /// Keeps rocking across a switch that has been moved.
+    pub fn follow_rocked_switch(&mut self) {
+        let Some((from, distance)) = self.flights.rocked_switch() else { return };
+        match self.switches().get(from) {
+            Some(switch) if (switch.distance / distance - 1.0).abs() < 0.01 => {}
+            Some(_) => self.rock(from, None),
+            None => self.flights.stop(),
+        }
+    }
+
     /// Rocks the camera across the switch from level `from`, with the subject as many pixels
     /// wide as on the target display. `direction` is in the object's space.
     pub fn rock(&mut self, from: usize, direction: Option<Vec3>) {
@@ -125,6 +135,7 @@ impl Session {
             .clamp(limits.min, limits.max);
         let beyond = 1.0 - settings.transition.band.unwrap_or(0.0).max(settings.select.hysteresis);
         self.flights.rock(
+            (from, switch.distance),
             self.camera,
             subject.sphere.center,
             [0.98 * distance, 1.02 * distance / beyond],

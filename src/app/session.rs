@@ -143,6 +143,7 @@ impl Session {
         if self.is_yielding() {
             return Ok(());
         }
+        self.follow_rocked_switch();
         if let Err(error) = self.draw() {
             self.messages.complain(error);
             self.flights.stop();

@@ -258,6 +258,14 @@ fn the_whole_job_tune_save_reopen_and_export() {
     app.until("it crosses the threshold", |app| {
         app.harness.state().history.iter().any(|stats| stats.selection.switches > 0)
     });
+    let (from, before) = app.session().flights.rocked_switch().unwrap();
+    for factor in [0.5, 2.0] {
+        let object = app.session().workspace.settings.select.objects.values_mut().next().unwrap();
+        object.thresholds.screen_sizes.iter_mut().for_each(|size| *size *= factor);
+        app.step();
+        let moved = (from, if factor < 1.0 { 2.0 * before } else { before });
+        assert_eq!(app.session().flights.rocked_switch(), Some(moved), "it follows the switch");
+    }
     app.session().flights.stop();
 
     app.session().ask_to(Departure::Quit);
