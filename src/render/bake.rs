@@ -5,9 +5,9 @@ use image::RgbaImage;
 
 use super::frame::{Frame, FrameBinding};
 use super::source::{Source, Upload};
-use super::surface::{Canvas, SurfacePass};
+use super::surface::SurfacePass;
 use super::targets::Targets;
-use super::variant::{Look, Purpose};
+use super::variant::{Canvas, Look, Purpose};
 use super::{Gpu, GpuError, Resources, atlas};
 use crate::lod::{Chain, Impostor, Level, Viewpoints};
 use crate::mesh::{Aabb, Material, Mesh, Model};

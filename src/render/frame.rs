@@ -3,7 +3,7 @@
 use bytemuck::{Pod, Zeroable};
 use glam::{Mat4, Vec2, Vec3, Vec4};
 
-use super::{Gpu, Shot, bindings, mips, shadows};
+use super::{Gpu, Shot, bindings, mips, targets};
 use crate::scene::{CASCADES, Camera, Preset, View};
 use crate::settings::MAX_LEVELS;
 
@@ -101,7 +101,7 @@ impl FrameBinding {
 
     pub fn new(gpu: &Gpu, shadow_maps: Option<&wgpu::Texture>) -> Self {
         let buffer = gpu.empty_buffer("frame", wgpu::BufferUsages::UNIFORM, size_of::<Frame>());
-        let maps = shadow_maps.cloned().unwrap_or_else(|| shadows::maps(gpu, 1));
+        let maps = shadow_maps.cloned().unwrap_or_else(|| targets::shadow_maps(gpu, 1));
         let maps = maps.create_view(&Default::default());
         let sampler = gpu.device.create_sampler(&wgpu::SamplerDescriptor {
             compare: Some(wgpu::CompareFunction::GreaterEqual),

@@ -2,9 +2,10 @@
 
 use super::Gpu;
 use super::frame::{Frame, FrameBinding};
-use super::surface::{Canvas, SurfacePass};
-use super::targets::DEPTH_FORMAT;
+use super::surface::SurfacePass;
+use super::targets::shadow_maps;
 use super::timer::{Pass, Stopwatch};
+use super::variant::Canvas;
 use crate::scene::{CASCADES, SHADOW_MAP_PX, View};
 
 pub struct ShadowPass {
@@ -12,22 +13,9 @@ pub struct ShadowPass {
     cascades: [(wgpu::TextureView, FrameBinding); CASCADES],
 }
 
-pub fn maps(gpu: &Gpu, side: u32) -> wgpu::Texture {
-    gpu.device.create_texture(&wgpu::TextureDescriptor {
-        label: Some("shadow maps"),
-        size: wgpu::Extent3d { width: side, height: side, depth_or_array_layers: CASCADES as u32 },
-        mip_level_count: 1,
-        sample_count: 1,
-        dimension: wgpu::TextureDimension::D2,
-        format: DEPTH_FORMAT,
-        usage: wgpu::TextureUsages::RENDER_ATTACHMENT | wgpu::TextureUsages::TEXTURE_BINDING,
-        view_formats: &[],
-    })
-}
-
 impl ShadowPass {
     pub fn new(gpu: &Gpu) -> Self {
-        let maps = maps(gpu, SHADOW_MAP_PX);
+        let maps = shadow_maps(gpu, SHADOW_MAP_PX);
         let cascades = std::array::from_fn(|layer| {
             let view = maps.create_view(&wgpu::TextureViewDescriptor {
                 dimension: Some(wgpu::TextureViewDimension::D2),

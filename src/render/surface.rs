@@ -5,28 +5,9 @@ use rustc_hash::FxHashMap;
 use super::frame::FrameBinding;
 use super::materials::MAPS;
 use super::shaders::{Output, Shader};
-use super::source::Source;
-use super::variant::{Faces, Layer, Purpose, Variant};
-use super::{Gpu, Resources, bindings, impostor};
+use super::variant::{Canvas, Faces, Layer, Variant};
+use super::{Gpu, bindings, impostor};
 use crate::select::Bucket;
-
-/// What is drawn, and onto what.
-#[derive(Clone, Copy)]
-pub struct Canvas<'a> {
-    pub purpose: Purpose,
-    pub resources: &'a Resources,
-    pub source: Source<'a>,
-    pub samples: u32,
-    pub shadows: bool,
-    /// Whether shading has levels of detail.
-    pub tiered: bool,
-}
-
-impl<'a> Canvas<'a> {
-    pub fn plain(purpose: Purpose, resources: &'a Resources, source: Source<'a>) -> Self {
-        Self { purpose, resources, source, samples: 1, shadows: false, tiered: false }
-    }
-}
 
 pub struct SurfacePass {
     /// For meshes, and for impostors.

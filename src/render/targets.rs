@@ -6,6 +6,7 @@ use wgpu::{TextureFormat, TextureUsages};
 
 use super::gpu::map_on_submit;
 use super::{Gpu, GpuError};
+use crate::scene::CASCADES;
 
 pub const COLOR_FORMAT: TextureFormat = TextureFormat::Rgba8UnormSrgb;
 pub const DEPTH_FORMAT: TextureFormat = TextureFormat::Depth32Float;
@@ -40,6 +41,19 @@ pub fn texture(
         view_formats: &[],
     });
     texture.create_view(&Default::default())
+}
+
+pub fn shadow_maps(gpu: &Gpu, side: u32) -> wgpu::Texture {
+    gpu.device.create_texture(&wgpu::TextureDescriptor {
+        label: Some("shadow maps"),
+        size: wgpu::Extent3d { width: side, height: side, depth_or_array_layers: CASCADES as u32 },
+        mip_level_count: 1,
+        sample_count: 1,
+        dimension: wgpu::TextureDimension::D2,
+        format: DEPTH_FORMAT,
+        usage: wgpu::TextureUsages::RENDER_ATTACHMENT | wgpu::TextureUsages::TEXTURE_BINDING,
+        view_formats: &[],
+    })
 }
 
 impl Targets {

@@ -1,10 +1,10 @@
 //! Which pipeline draws a bucket with a material.
 
-use super::Gpu;
 use super::geometry::Vertex;
 use super::materials::{BoundMaterial, MATTE_MAPS, PER_VERTEX_MAPS};
 use super::shaders::{Output, PipelineShape, Shader};
-use super::surface::Canvas;
+use super::source::Source;
+use super::{Gpu, Resources};
 use crate::mesh::Alpha;
 use crate::select::{Bucket, DrawInstance};
 use crate::settings::ViewMode;
@@ -12,6 +12,24 @@ use crate::settings::ViewMode;
 pub const VERTEX_ATTRIBUTES: [wgpu::VertexAttribute; 5] = wgpu::vertex_attr_array![0 => Float32x3, 1 => Snorm16x4, 2 => Snorm16x4, 3 => Float32x4, 4 => Unorm16x4];
 pub const TARGET_ATTRIBUTES: [wgpu::VertexAttribute; 5] = wgpu::vertex_attr_array![5 => Float32x3, 6 => Snorm16x4, 7 => Snorm16x4, 8 => Float32x4, 9 => Unorm16x4];
 pub const INSTANCE_ATTRIBUTES: [wgpu::VertexAttribute; 6] = wgpu::vertex_attr_array![10 => Float32x4, 11 => Float32x4, 12 => Float32x4, 13 => Unorm8x4, 14 => Float32x2, 15 => Uint16x2];
+
+/// What is drawn, and onto what.
+#[derive(Clone, Copy)]
+pub struct Canvas<'a> {
+    pub purpose: Purpose,
+    pub resources: &'a Resources,
+    pub source: Source<'a>,
+    pub samples: u32,
+    pub shadows: bool,
+    /// Whether shading has levels of detail.
+    pub tiered: bool,
+}
+
+impl<'a> Canvas<'a> {
+    pub fn plain(purpose: Purpose, resources: &'a Resources, source: Source<'a>) -> Self {
+        Self { purpose, resources, source, samples: 1, shadows: false, tiered: false }
+    }
+}
 
 #[derive(Clone, Copy)]
 pub enum Purpose {
