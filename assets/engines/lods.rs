@@ -1,8 +1,8 @@
 //! Spawns this folder's level files with their visibility ranges. Written by lodscope.
 //!
-//! Importer: Bevy 0.18's own glTF loader, with the `jpeg` feature for JPEG textures. This module
-//! also needs `serde`, with `derive`, and `serde_json`. Later versions of Bevy call `SceneRoot`
-//! `WorldAssetRoot`.
+//! Importer: Bevy 0.19's own glTF loader, with the `jpeg` feature for JPEG textures. This module
+//! also needs `serde`, with `derive`, and `serde_json`. Earlier versions of Bevy call
+//! `WorldAssetRoot` `SceneRoot`.
 //!
 //! The distances hold for a vertical field of view of {{fov_deg}} degrees, a viewport {{height_px}} pixels
 //! high, and the model at its own scale. Margins are the cross-fade; Bevy has no hysteresis.
@@ -73,7 +73,11 @@ pub fn spawn(commands: &mut Commands, assets: &AssetServer, folder: &str) -> Ent
                     end_margin: margin(level.end_margin),
                     use_aabb: false,
                 };
-                commands.spawn((SceneRoot(assets.load(scene)), LevelRange(range), ChildOf(pivot)));
+                commands.spawn((
+                    WorldAssetRoot(assets.load(scene)),
+                    LevelRange(range),
+                    ChildOf(pivot),
+                ));
             }
         }
     }
