@@ -65,7 +65,7 @@ fn next_cap() -> f32 {
 }
 
 const SHARES = 128u;
-var<workgroup> shares: array<f32, SHARES>;
+var<workgroup> share_costs: array<f32, SHARES>;
 
 // Each thread takes a share of the bins, the most valuable first.
 @compute @workgroup_size(SHARES)
@@ -82,7 +82,7 @@ fn clear(@builtin(local_invocation_index) thread: u32) {
         atomicStore(&ledger.wide[FIRST_BIN + top - i][0], 0u);
         atomicStore(&ledger.wide[FIRST_BIN + top - i][1], 0u);
     }
-    shares[thread] = share;
+    share_costs[thread] = share;
     workgroupBarrier();
     storageBarrier();
 
@@ -90,7 +90,7 @@ fn clear(@builtin(local_invocation_index) thread: u32) {
     var total = 0.0;
     for (var other = 0u; other < SHARES; other++) {
         above = select(above, total, other == thread);
-        total += shares[other];
+        total += share_costs[other];
     }
     allowance = max(allowance + select(total, 0.0, ledger.market.lot == LOT_DETAIL), 0.0);
     // Only the thread in whose share it runs out goes on, or else the last.

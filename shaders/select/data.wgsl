@@ -65,7 +65,8 @@ struct Request {
     // Of all objects together.
     runs: u32,
     ground_height: f32,
-    _padding: u32,
+    // Whether `shares` and `leaves` are in use.
+    hierarchical: u32,
 }
 
 struct Instance {
@@ -211,10 +212,12 @@ struct Arguments {
 @group(0) @binding(1) var<storage> objects: array<Object>;
 @group(0) @binding(2) var<storage> levels: array<Level>;
 @group(0) @binding(3) var<storage> bases: array<array<vec4f, 3>>;
-@group(0) @binding(4) var<storage, read_write> ledger: Ledger;
-@group(0) @binding(5) var<storage, read_write> list: array<Listed>;
-@group(0) @binding(6) var<storage, read_write> arguments: array<Arguments>;
-@group(0) @binding(7) var pyramid: texture_2d<f32>;
+// For each node of an HLOD tree, the share of the dither values that its members have.
+@group(0) @binding(4) var<storage> shares: array<f32>;
+@group(0) @binding(5) var<storage, read_write> ledger: Ledger;
+@group(0) @binding(6) var<storage, read_write> list: array<Listed>;
+@group(0) @binding(7) var<storage, read_write> arguments: array<Arguments>;
+@group(0) @binding(8) var pyramid: texture_2d<f32>;
 
 // One chunk of the scene.
 @group(1) @binding(0) var<storage> instances: array<Instance>;
@@ -222,6 +225,8 @@ struct Arguments {
 // The cells, and then the regions.
 @group(1) @binding(2) var<storage, read_write> nodes: array<Node>;
 @group(1) @binding(3) var<storage, read_write> gathered: Cells;
+// Each instance's node, in ascending order.
+@group(1) @binding(4) var<storage> leaves: array<u32>;
 
 fn plus(a: Workload, b: Workload) -> Workload {
     return Workload(a.instances + b.instances, a.triangles + b.triangles, a.pixels + b.pixels, a.spared + b.spared);

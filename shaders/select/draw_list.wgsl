@@ -19,7 +19,7 @@ fn kinds_in_a_view() -> u32 {
 fn bucket_of(s: Sighting, piece: Piece, number: u32, shading: f32) -> u32 {
     let view = select(number / 2u, LATE_VIEW, LATE);
     let tier = select(u32(shading), 0u, number >= 2u);
-    let whole = all(vec4f(piece.mask, piece.shadow_mask) == vec4f(0.0, 1.0, 0.0, 1.0)) && piece.amount == 0.0;
+    let whole = all(vec4f(piece.mask, piece.shadow_mask) == vec4f(0.0, 1.0, 0.0, 1.0)) && piece.amount == 0.0 && s.share == 1.0;
     let motion = select(select(MOTION_CHANGING, MOTION_SETTLED, whole), MOTION_GHOST, piece.ghost);
     let kind = view * kinds_in_a_view() + (tier * 3u + motion) * 2u + (s.instance.basis_and_mirror & 1u);
     return kind * arrayLength(&levels) + s.first_level + piece.level;
@@ -131,7 +131,7 @@ fn emit(@builtin(global_invocation_id) id: vec3u, @builtin(num_workgroups) group
             }
             let place = atomicAdd(&ledger.buckets[bucket_of(s, piece, number, shading)], 1u);
             let shadow_mask = select(piece.shadow_mask, vec2f(0.0, 1.0), request.caster_offset > 0u);
-            let masks = pack4x8unorm(vec4f(piece.mask, shadow_mask));
+            let masks = pack4x8unorm(1.0 - s.share + vec4f(piece.mask, shadow_mask) * s.share);
             let level_and_fade = piece.level | select(u32(fract(shading) * 65535.0) << 16u, 0u, number >= 2u);
             if place < arrayLength(&list) {
                 list[place] = Listed(rows_of(s.instance), masks, piece.amount, lift * s.instance.scale, level_and_fade);

@@ -11,6 +11,7 @@ struct Sighting {
     px_per_unit: f32,
     size_px: f32,
     covered_px: f32,
+    share: f32,
 }
 
 fn px_per_unit(lens: u32, distance: f32) -> f32 {
@@ -64,10 +65,24 @@ fn matters(node: u32) -> bool {
     return (shows || fading) && views_of(nodes[node].center, nodes[node].radius) != 0u;
 }
 
+// Whether proxies leave any of it to be drawn.
+fn is_open_cell(cell: u32) -> bool {
+    if request.hierarchical == 0u {
+        return true;
+    }
+    let last = leaves[min((cell + 1u) * CELL, arrayLength(&leaves)) - 1u];
+    for (var node = leaves[cell * CELL]; node <= last; node++) {
+        if shares[node] > 0.0 {
+            return true;
+        }
+    }
+    return false;
+}
+
 @compute @workgroup_size(REGION)
 fn gather(@builtin(workgroup_id) region: vec3u, @builtin(global_invocation_id) id: vec3u) {
     let cell = id.x;
-    if cell >= cell_count() || !matters(cell_count() + region.x) || !matters(cell) {
+    if cell >= cell_count() || !matters(cell_count() + region.x) || !matters(cell) || !is_open_cell(cell) {
         return;
     }
     if nodes[cell].visited + 1u != request.frame {
@@ -116,7 +131,11 @@ fn survey(slot: u32) -> Sighting {
     s.first_level = objects[s.instance.object].first_level;
     s.coarsest = objects[s.instance.object].coarsest;
     s.radius = objects[s.instance.object].radius * s.instance.scale;
-    s.views = select(0u, views_of(center, s.radius), slot < arrayLength(&instances));
+    s.share = 1.0;
+    if request.hierarchical != 0u {
+        s.share = shares[leaves[min(slot, arrayLength(&leaves) - 1u)]];
+    }
+    s.views = select(0u, views_of(center, s.radius), slot < arrayLength(&instances) && s.share > 0.0);
     s.distance = distance(center, request.lenses[LOD_LENS].eye);
     s.px_per_unit = s.instance.scale * px_per_unit(LOD_LENS, s.distance - s.radius);
     s.size_px = 2.0 * s.radius * px_per_unit(LOD_LENS, s.distance);

@@ -28,7 +28,7 @@ pub struct Dialogs {
 impl Dialogs {
     pub fn open(&mut self) {
         let answer = |files: Vec<_>| Answer::Open(files.into_iter().map(path).collect());
-        self.ask(|| models("Open models or a workspace", &["toml"]).pick_files(), answer);
+        self.ask(|| models("Open models or a workspace", &["toml", "json"]).pick_files(), answer);
     }
 
     pub fn save_workspace(&mut self, suggested: &Path) {

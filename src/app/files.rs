@@ -23,6 +23,7 @@ impl Session {
         let Workspace { settings, bookmarks, .. } = &self.workspace;
         let has_more = self.document.file.is_some()
             || !settings.select.objects.is_empty()
+            || !settings.scene.edits.is_empty()
             || !bookmarks.is_empty();
         let only_models = matches!(&departure, Departure::Open(files) if !files.iter().any(|file| formats::is_workspace(file)));
         if self.document.has_unsaved_changes(&self.workspace) && (has_more || !only_models) {
@@ -51,13 +52,18 @@ impl Session {
             Some(file) => formats::read_workspace(file)?,
             None => {
                 let mut settings = self.workspace.settings.clone();
-                if settings.scene.layout == Layout::Forest {
+                if settings.scene.layout.is_populated()
+                    || files.iter().any(|f| formats::is_tileset(f))
+                {
                     settings.scene.layout = Layout::Single;
                 }
                 settings.import.replace_levels.clear();
                 settings.chain.rules.clear();
                 settings.select.objects.clear();
-                Workspace { inputs: files, settings, ..Workspace::default() }
+                settings.scene.edits.clear();
+                let mut workspace = Workspace { inputs: files, settings, ..Workspace::default() };
+                formats::adopt_tileset_settings(&mut workspace)?;
+                workspace
             }
         };
         workspace.settings.view.size = self.workspace.settings.view.size;

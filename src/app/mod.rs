@@ -2,6 +2,7 @@
 
 mod dialogs;
 mod document;
+mod editing;
 mod files;
 mod flights;
 mod fly;

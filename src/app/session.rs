@@ -66,6 +66,13 @@ pub struct Open {
     good_view: ViewSettings,
 }
 
+impl Open {
+    /// What its scene was laid out by.
+    pub fn layout(&self) -> &settings::SceneSettings {
+        &self.made_from.settings.scene
+    }
+}
+
 impl Session {
     pub fn new(gpu: Gpu, launch: Launch) -> Self {
         let Launch { mut workspace, workspace_file, orbit, path, chose_instances, chose_target } =
@@ -203,11 +210,10 @@ impl Session {
     /// Lays the scene out again if that is all that has changed.
     fn lay_out(&mut self) -> anyhow::Result<()> {
         let Some(open) = &mut self.open else { return Ok(()) };
-        let (old, new) = (open.made_from.settings.scene, self.workspace.settings.scene);
+        let (old, new) = (&open.made_from.settings.scene, &self.workspace.settings.scene);
         if old != new && open.viewer.content().library.recipe == Recipe::of(&self.workspace) {
-            open.viewer
-                .set_scene(Scene::generate(&open.viewer.content().library.prototypes, &new)?);
-            open.made_from.settings.scene = new;
+            open.viewer.set_scene(Scene::generate(&open.viewer.content().library.prototypes, new)?);
+            let old = std::mem::replace(&mut open.made_from.settings.scene, new.clone());
             if old.layout != new.layout {
                 self.start_over();
             }
@@ -247,7 +253,9 @@ impl Session {
         self.workspace.inputs.clone_from(&made_from.inputs);
         settings.import = made_from.settings.import.clone();
         settings.chain = made_from.settings.chain.clone();
-        settings.scene = made_from.settings.scene;
+        settings.scene = made_from.settings.scene.clone();
+        // It decides how a file is read, too.
+        settings.hlod.enabled = made_from.settings.hlod.enabled;
         if Paint::for_view(settings.view.mode) != Paint::for_view(made_from.settings.view.mode) {
             settings.view.mode = made_from.settings.view.mode;
         }
@@ -277,7 +285,15 @@ impl Session {
         }
         let seconds = self.flights.steer(&mut self.camera, seconds);
         // Work in the background would slow the probes, and so spoil the model.
-        let idle = self.loader.progress().is_none() && self.workbench.progress().is_none();
+        let hierarchy = open.viewer.tend_hierarchy(&settings.hlod);
+        let is_building =
+            hierarchy.as_ref().is_some_and(|hierarchy| hierarchy.progress().is_some());
+        hierarchy
+            .into_iter()
+            .flat_map(|h| h.problems.drain(..))
+            .for_each(|p| self.messages.complain(p));
+        let idle =
+            !is_building && self.loader.progress().is_none() && self.workbench.progress().is_none();
         self.calibrating = idle && open.viewer.calibrate(settings)?;
         let moment = Moment {
             camera: self.camera,
@@ -289,6 +305,10 @@ impl Session {
         };
         open.latest = Some(open.viewer.frame(settings, &moment)?);
         open.good_view.clone_from(&settings.view);
+        if open.viewer.content().library.recipe == Recipe::of(&self.workspace) {
+            open.made_from.settings.hlod = self.workspace.settings.hlod;
+        }
+        let settings = &self.workspace.settings;
         self.history.extend(std::iter::from_fn(|| open.viewer.timed(settings, false)));
         self.history.drain(..self.history.len().saturating_sub(HISTORY));
         Ok(())

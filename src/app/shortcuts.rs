@@ -7,11 +7,12 @@ use super::files::Departure;
 use super::session::Session;
 use crate::settings::{Policy, ViewMode};
 
-pub const SHORTCUTS: [(&str, &str); 6] = [
+pub const SHORTCUTS: [(&str, &str); 7] = [
     ("1 2 3 4", "static, reactive, predictive, off"),
     ("T", "next transition"),
     ("L  X", "colour by level, wireframe"),
     ("C  M", "freeze LOD, magnifier"),
+    ("G  Ins  Del", "move it here, copy it, delete it"),
     ("Ctrl O", "open, or drop a file here"),
     ("H", "hide this list"),
 ];
@@ -37,6 +38,8 @@ pub fn handle(context: &egui::Context, session: &mut Session) {
             (Key::X, false) => toggle_view(ViewMode::Wireframe),
             (Key::C, false) => session.set_frozen(session.frozen.is_none()),
             (Key::F, false) => session.frame_subject(),
+            (Key::Insert, false) => session.duplicate_instance(),
+            (Key::Delete | Key::Backspace, false) => session.delete_instance(),
             (Key::Escape, false) => session.select_instance(None),
             (Key::S, true) => session.save(),
             (Key::Z, true) if !context.input(|input| input.modifiers.shift) => {

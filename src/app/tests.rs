@@ -136,6 +136,40 @@ fn the_panel_moves_selection_to_the_gpu_and_back() {
 }
 
 #[test]
+fn an_instance_is_copied_moved_and_deleted_under_hlod_and_each_step_undone() {
+    let mut app = App::with_a_ball();
+    let settings = &mut app.session().workspace.settings;
+    (settings.scene.layout, settings.scene.instances, settings.hlod.enabled) =
+        (Layout::Field, 60, true);
+    app.click("Hierarchical LOD");
+    let scene =
+        |app: &App| app.harness.state().open.as_ref().unwrap().viewer.scene().instances.clone();
+    app.until("the proxies are built", |app| {
+        app.shows("draws with HLOD") && !app.shows("to build")
+    });
+    let unedited = scene(&app);
+
+    app.session().select_instance(Some(7));
+    ["Inspect", "Duplicate"].into_iter().for_each(|label| app.click(label));
+    app.session().move_instance_to(glam::vec3(100.0, 0.0, -3.0));
+    (0..2).for_each(|_| app.step());
+    assert!(
+        scene(&app)[60].center.abs_diff_eq(glam::vec3(100.0, unedited[7].center.y, -3.0), 1e-4)
+    );
+    app.session().select_instance(Some(0));
+    app.click("Delete");
+    let edited = scene(&app);
+    assert_eq!(edited[..59], unedited[1..]);
+
+    let file = app.folder.path().join("edited.toml");
+    app.session().save_as(file.clone());
+    (0..3).for_each(|_| app.click("Undo"));
+    assert_eq!(scene(&app), unedited);
+    app.session().depart(Departure::Open(vec![file]));
+    app.until("the edits are back", |app| scene(app) == edited);
+}
+
+#[test]
 fn a_dropped_file_opens_and_a_broken_one_leaves_the_scene_open() {
     let mut app = App::with_a_ball();
     let (good, broken) = (app.folder.path().join("fine.glb"), app.folder.path().join("broken.glb"));

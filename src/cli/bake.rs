@@ -22,7 +22,7 @@ use crate::settings::{Engine, SelectSettings};
 /// Build chains for models, or folders of them, and write each as a GLB with MSFT_lod
 #[derive(clap::Args)]
 pub struct Command {
-    /// The .glb to write, or a folder for one GLB an input
+    /// The .glb to write, or a folder for one GLB an input. With --hlod on, the tileset's folder
     #[arg(short, long, value_name = "OUT")]
     output: PathBuf,
     /// Also write NAME_LOD0.glb, NAME_LOD1.glb, ... into this folder
@@ -68,6 +68,14 @@ struct LevelReport {
 impl Command {
     pub fn run(self) -> anyhow::Result<()> {
         let workspace = self.settings.into_targeted_workspace()?;
+        if workspace.settings.hlod.enabled {
+            if self.split.is_some() || self.engine.is_some() {
+                Err(BadUsage(
+                    "a tileset has no --split or --engine; give --hlod off for those".into(),
+                ))?;
+            }
+            return super::bake_tileset::run(workspace, self.output, self.format);
+        }
         let (plan, entries) = Plan::new(&workspace.inputs, self.output, self.split, self.engine)?;
         let gpu = workspace.settings.chain.impostors.enabled.then(Gpu::headless).transpose()?;
         let mut outcome = batch::run(entries, "Building chains", |entry, progress| {

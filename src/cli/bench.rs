@@ -64,7 +64,18 @@ struct Report {
     /// Frames that lacked instances because the GPU's list was too short.
     frames_overflowed: usize,
     cost_model: Option<CostModel>,
+    hlod: Option<HlodReport>,
     frames: Vec<Row>,
+}
+
+#[derive(Serialize)]
+struct HlodReport {
+    nodes: usize,
+    /// The rest came from disk, or may have no proxy.
+    built: usize,
+    build_seconds: f64,
+    /// Of the proxies that are in memory at the end.
+    bytes: u64,
 }
 
 #[derive(Serialize)]
@@ -87,6 +98,8 @@ struct Row {
     selected_on: Processor,
     occluded_triangles: u64,
     overflow: u32,
+    proxies: u32,
+    nodes_visited: u32,
 }
 
 impl Command {
@@ -134,6 +147,7 @@ impl Command {
             output::with_progress_bar("Flying", |progress| flight.run(viewer, settings, progress))
         };
         let trace = fly(&mut viewer, settings.select.policy)?;
+        headless::warn_of_proxies(&viewer);
         let report =
             Report::new(&trace, gpu.as_ref(), self.clock, settings.control.target_ms, &viewer);
         if let Some(file) = &self.csv {
@@ -195,6 +209,12 @@ impl Report {
             frames_with_dropped_instances: frames.iter().filter(|row| row.dropped > 0).count(),
             frames_overflowed: frames.iter().filter(|row| row.overflow > 0).count(),
             cost_model: viewer.cost_model(),
+            hlod: viewer.hierarchy().map(|hierarchy| HlodReport {
+                nodes: hierarchy.tree.nodes.len(),
+                built: hierarchy.built,
+                build_seconds: hierarchy.build_time.as_secs_f64(),
+                bytes: hierarchy.bytes(),
+            }),
             frames,
         }
     }
@@ -226,6 +246,8 @@ impl Row {
             selected_on: stats.processor(),
             occluded_triangles: selection.occluded.triangles,
             overflow: selection.overflow,
+            proxies: selection.proxies.count,
+            nodes_visited: selection.proxies.nodes_visited,
         }
     }
 }

@@ -37,7 +37,16 @@ pub fn viewer(workspace: &Workspace, gpu: Option<&Gpu>) -> anyhow::Result<Viewer
         ));
     }
     let machine = gpu.map_or_else(|| Machine::simulated(settings.scene.seed), Machine::real);
-    Ok(Viewer::new(machine, content, &settings.scene)?)
+    let mut viewer = Viewer::new(machine, content, &settings.scene)?;
+    output::with_progress_bar("Building proxies", |progress| {
+        viewer.await_proxies(&settings.hlod, progress)
+    });
+    Ok(viewer)
+}
+
+/// Prints what has gone wrong with proxies, once the frames are drawn.
+pub fn warn_of_proxies(viewer: &Viewer) {
+    viewer.hierarchy().iter().flat_map(|hierarchy| &hierarchy.problems).for_each(output::warn);
 }
 
 fn require(kind: &str, name: &str, names: Vec<&str>) -> Result<(), BadUsage> {

@@ -1,6 +1,6 @@
 //! Flags for how model files are interpreted.
 
-use crate::settings::{ImportSettings, LevelFile, UpAxis};
+use crate::settings::{Grouping, ImportSettings, LevelFile, UpAxis};
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Import")]
@@ -17,6 +17,10 @@ pub struct ImportFlags {
     #[arg(long, value_name = "DEG", allow_negative_numbers = true, value_parser = ImportSettings::CREASE_ANGLE.parser())]
     crease_angle: Option<f32>,
 
+    /// How meshes that are drawn once are made into objects [default: auto]
+    #[arg(long)]
+    objects: Option<Grouping>,
+
     /// Take one level from a file. Name the object if the model has several. May be repeated
     #[arg(long, value_name = "[OBJECT:]LEVEL=FILE")]
     replace_level: Vec<LevelFile>,
@@ -27,6 +31,7 @@ impl ImportFlags {
         settings.up = self.up.unwrap_or(settings.up);
         settings.unit_scale = self.unit_scale.unwrap_or(settings.unit_scale);
         settings.crease_angle = self.crease_angle.unwrap_or(settings.crease_angle);
+        settings.objects = self.objects.unwrap_or(settings.objects);
         settings.replace_levels.extend(self.replace_level);
     }
 }

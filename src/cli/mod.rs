@@ -1,12 +1,14 @@
 //! The command line: a file per subcommand.
 
 mod bake;
+mod bake_tileset;
 mod batch;
 mod bench;
 mod calc;
 mod chain_flags;
 mod flag;
 mod headless;
+mod hlod_flags;
 mod import_flags;
 mod info;
 mod output;

@@ -41,6 +41,8 @@ struct Report {
     instances_per_level: Vec<u32>,
     selected_on: Processor,
     occluded_triangles: u64,
+    proxies: u32,
+    instances_in_proxies: u32,
 }
 
 impl Command {
@@ -63,6 +65,7 @@ impl Command {
         };
         let moment = Moment { camera, animation_seconds: seconds, ..Moment::default() };
         let stats = measure::settled_frame(&mut viewer, &workspace.settings, moment)?;
+        headless::warn_of_proxies(&viewer);
         let selection = stats.selection;
         let picture: image::RgbImage =
             viewer.renderer().expect("a real machine").capture()?.convert();
@@ -81,6 +84,8 @@ impl Command {
             max_error_px: selection.max_error_px,
             selected_on: stats.processor(),
             occluded_triangles: selection.occluded.triangles,
+            proxies: selection.proxies.count,
+            instances_in_proxies: selection.proxies.members,
             instances_per_level: selection.instances_per_level
                 [..viewer.content().library.most_levels()]
                 .into(),
@@ -97,6 +102,9 @@ impl fmt::Display for Report {
             writeln!(f, "occluded     {} more", self.occluded_triangles)?;
         }
         writeln!(f, "instances    {} (by level: {:?})", self.instances, self.instances_per_level)?;
+        if self.proxies > 0 {
+            writeln!(f, "proxies      {}, for {} more", self.proxies, self.instances_in_proxies)?;
+        }
         writeln!(f, "draws        {}", self.draws)?;
         writeln!(f, "worst error  {:.2} px", self.max_error_px)
     }

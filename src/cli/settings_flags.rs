@@ -7,6 +7,7 @@ use glam::UVec2;
 
 use super::chain_flags::ChainFlags;
 use super::flag::{Switch, apply};
+use super::hlod_flags::HlodFlags;
 use super::import_flags::ImportFlags;
 use super::output::BadUsage;
 use super::scale_flags::ScaleFlags;
@@ -17,7 +18,7 @@ use crate::settings::{Compare, Layout, SceneSettings, TargetDisplay, ViewMode, V
 
 #[derive(clap::Args)]
 pub struct SettingsFlags {
-    /// glTF, GLB, OBJ, PLY, STL or FBX models, or one workspace (.toml)
+    /// glTF, GLB, OBJ, PLY, STL or FBX models, a baked tileset (.json), or one workspace (.toml)
     #[arg(value_name = "INPUT")]
     inputs: Vec<PathBuf>,
     #[command(flatten)]
@@ -33,6 +34,8 @@ pub struct SettingsFlags {
     #[command(flatten)]
     scale: ScaleFlags,
     #[command(flatten)]
+    hlod: HlodFlags,
+    #[command(flatten)]
     chain: ChainFlags,
     #[command(flatten)]
     import: ImportFlags,
@@ -44,7 +47,7 @@ pub struct SceneFlags {
     /// The layout [default: single with an input, forest without]
     #[arg(long)]
     scene: Option<Layout>,
-    /// How many models a field or forest holds [default: 5000]
+    /// How many models a field, forest or city holds [default: 5000]
     #[arg(long, value_name = "N", value_parser = SceneSettings::INSTANCES.parser())]
     pub instances: Option<u32>,
     /// Seeds the layout and the simulated clock [default: 1]
@@ -146,10 +149,12 @@ impl SettingsFlags {
                     workspace.settings.scene.layout =
                         if self.scene.instances.is_some() { Layout::Field } else { Layout::Single };
                 }
+                formats::adopt_tileset_settings(&mut workspace)?;
                 workspace
             }
         };
-        let Self { scene, camera, thresholds, control, look, scale, chain, import, .. } = self;
+        let Self { scene, camera, thresholds, control, look, scale, hlod, chain, import, .. } =
+            self;
         let settings = &mut workspace.settings;
         if camera.orbit() != Orbit::default()
             || scene.scene.is_some_and(|layout| layout != settings.scene.layout)
@@ -186,6 +191,7 @@ impl SettingsFlags {
         thresholds.apply(&mut settings.select)?;
         control.apply(settings);
         scale.apply(settings);
+        hlod.apply(&mut settings.hlod);
         import.apply(&mut settings.import);
         chain.apply(&mut settings.chain);
         settings.check().map_err(BadUsage)?;

@@ -1,7 +1,8 @@
 //! Sorts the draws of a file into objects and placements.
 //!
 //! What is repeated becomes an object in its own space, placed many times. All else is baked into
-//! the model's space and placed at the origin: each chain as an object, and the rest as one more.
+//! the model's space and placed at the origin: each chain as an object, and the rest as one more
+//! or, in a game level, as one for each top node.
 
 use std::collections::BTreeMap;
 use std::rc::Rc;
@@ -16,8 +17,8 @@ use super::inputs::Inputs;
 use super::level_names::{self, LevelName};
 use super::limits;
 use super::source::{AuthoredChain, Draw, Source};
-use crate::mesh::{Aabb, Mesh, Model, Object, Placement, Sphere};
-use crate::settings::MAX_LEVELS;
+use crate::mesh::{Aabb, Mesh, Model, Node, Object, Placement, Sphere};
+use crate::settings::{Grouping, MAX_LEVELS};
 
 /// Copies of an animated mesh are merged, so that each can move, up to this many triangles.
 const MOST_COPIED_TRIANGLES: usize = 4_000_000;
@@ -31,7 +32,7 @@ struct Unit {
     instances: Option<Rc<[Affine3A]>>,
 }
 
-pub fn assemble(mut source: Source) -> Result<Model, Fault> {
+pub fn assemble(mut source: Source, grouping: Grouping) -> Result<Model, Fault> {
     source.draws.retain(|draw| !draw.shape.mesh.triangles.is_empty() && draw.copies() > 0);
     limits::INSTANCES.check(source.draws.iter().map(Draw::copies).sum::<usize>())?;
     level_names::find_named_chains(&mut source);
@@ -48,8 +49,17 @@ pub fn assemble(mut source: Source) -> Result<Model, Fault> {
     let (chains, lone): (Vec<_>, Vec<_>) =
         single.into_iter().partition(|unit| unit.chain.is_some());
     let lone: Vec<_> = lone.into_iter().flat_map(|unit| unit.levels).flatten().collect();
-    let merged = Unit { chain: None, node: None, levels: vec![lone], instances: None };
-    for unit in [merged].into_iter().chain(chains).filter(|unit| !unit.levels[0].is_empty()) {
+    let groups = match grouping {
+        Grouping::Nodes => by_top_node(lone, &model.rig.nodes),
+        Grouping::Auto | Grouping::Whole => BTreeMap::from([(None, lone)]),
+    };
+    for (top, draws) in groups.into_iter().filter(|(_, draws)| !draws.is_empty()) {
+        let name = top.map(|top| model.rig.nodes[top].name.clone()).unwrap_or_default();
+        let chain = Some(AuthoredChain { name, ..AuthoredChain::default() });
+        let unit = Unit { chain, node: None, levels: vec![draws], instances: None };
+        add_in_place(&mut model, unit, &stage, &mut inputs)?;
+    }
+    for unit in chains {
         add_in_place(&mut model, unit, &stage, &mut inputs)?;
     }
     for copies in repeated {
@@ -63,6 +73,24 @@ pub fn assemble(mut source: Source) -> Result<Model, Fault> {
     check_extent(&model)?;
     make_names_unique(&mut model);
     Ok(model)
+}
+
+/// Nodes that hold everything, as exporters add them, do not count. Skins stay together.
+fn by_top_node(draws: Vec<Draw>, nodes: &[Node]) -> BTreeMap<Option<usize>, Vec<Draw>> {
+    let lineage = |draw: &Draw| -> Vec<_> {
+        std::iter::successors(Some(draw.node), |&node| nodes[node].parent).collect()
+    };
+    let first = draws.first().map(lineage).unwrap_or_default();
+    let shared = |draw| {
+        lineage(draw).iter().rev().zip(first.iter().rev()).take_while(|(a, b)| a == b).count()
+    };
+    let depth = draws.iter().map(shared).min().unwrap_or(0);
+    let mut groups = BTreeMap::<_, Vec<_>>::new();
+    for draw in draws {
+        let top = lineage(&draw).into_iter().rev().nth(depth).unwrap_or(draw.node);
+        groups.entry(draw.skin.is_none().then_some(top)).or_default().push(draw);
+    }
+    groups
 }
 
 fn count_authored_triangles(source: &Source) -> u64 {

@@ -26,6 +26,7 @@ mod source;
 mod stl;
 #[cfg(test)]
 mod tests;
+mod tileset;
 mod workspace;
 
 use std::path::{Path, PathBuf};
@@ -39,6 +40,10 @@ pub use error::{ReadError, WriteError};
 pub use level_files::chain_of_file;
 pub use output::{create_folder_of, refuse_overwriting, safe_file_name, write_atomically};
 use source::Source;
+pub use tileset::{
+    Tile, Tileset, adopt_tileset_settings, is_tileset, read_tile, read_tileset, scene_of_tileset,
+    write_tile, write_tileset,
+};
 pub use workspace::{is_workspace, read_workspace, write_workspace};
 
 /// The extensions that [`read_model`] takes, in any letter case.
@@ -62,6 +67,12 @@ pub fn stored_bytes(path: &Path) -> u64 {
 
 /// Reads a model with its textures, its authored levels and any that `settings` replace.
 pub fn read_model(path: &Path, settings: &ImportSettings) -> Result<Model, ReadError> {
+    if is_tileset(path) {
+        read_tileset(path)?;
+        let mut model = read_model(&scene_of_tileset(path), settings)?;
+        model.files.push(path.to_owned());
+        return Ok(model);
+    }
     let mut model = read_one_file(path, settings)?;
     level_files::add_siblings(&mut model, path, settings)?;
     level_files::add_replacements(&mut model, path, settings)?;
@@ -82,7 +93,7 @@ fn read_one_file(path: &Path, settings: &ImportSettings) -> Result<Model, ReadEr
         let bytes = source.inputs.read_model_file()?;
         reader(&bytes, &mut source)?;
         drop(bytes);
-        assemble::assemble(source)
+        assemble::assemble(source, settings.objects)
     };
     read().map_err(|fault| ReadError { path: path.to_owned(), fault })
 }

@@ -8,8 +8,8 @@ use serde::{Deserialize, Serialize};
 use super::{WriteError, write_atomically};
 use crate::scene::{Bookmark, Camera, Workspace};
 use crate::settings::{
-    ChainSettings, ControlSettings, ImportSettings, Layout, PopSettings, SceneSettings,
-    SelectSettings, Settings, TransitionSettings, ViewSettings,
+    ChainSettings, ControlSettings, HlodSettings, ImportSettings, Layout, PopSettings,
+    SceneSettings, SelectSettings, Settings, TransitionSettings, ViewSettings,
 };
 
 const VERSION: u32 = 1;
@@ -21,6 +21,7 @@ struct File {
     /// Relative to the file.
     inputs: Vec<PathBuf>,
     scene: Option<SceneSettings>,
+    hlod: HlodSettings,
     select: SelectSettings,
     transition: TransitionSettings,
     pops: PopSettings,
@@ -148,6 +149,7 @@ impl From<File> for Workspace {
         let File {
             inputs,
             scene,
+            hlod,
             mut select,
             transition,
             pops,
@@ -164,7 +166,17 @@ impl From<File> for Workspace {
         select.display = select.target_display.unwrap_or_default();
         Self {
             inputs,
-            settings: Settings { import, chain, scene, select, transition, control, view, pops },
+            settings: Settings {
+                import,
+                chain,
+                scene,
+                hlod,
+                select,
+                transition,
+                control,
+                view,
+                pops,
+            },
             camera,
             bookmarks,
         }
@@ -173,11 +185,13 @@ impl From<File> for Workspace {
 
 impl From<Workspace> for File {
     fn from(Workspace { inputs, settings, camera, bookmarks }: Workspace) -> Self {
-        let Settings { import, chain, scene, select, transition, control, view, pops } = settings;
+        let Settings { import, chain, scene, hlod, select, transition, control, view, pops } =
+            settings;
         Self {
             workspace_version: Some(VERSION),
             inputs,
             scene: Some(scene),
+            hlod,
             select,
             transition,
             pops,

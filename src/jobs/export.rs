@@ -70,7 +70,7 @@ fn atlases<'a>(asset: &'a Asset, select: &SelectSettings) -> Vec<Atlas<'a>> {
     asset.objects().zip(asset.profiles()).filter_map(atlas).collect()
 }
 
-fn without_impostors(asset: &Asset) -> Asset {
+pub(super) fn without_impostors(asset: &Asset) -> Asset {
     let meshes = |chain: &Chain| {
         // An export holds no morphs, which are most of a level.
         let bare = |level: &Level| Level {
@@ -87,6 +87,7 @@ fn without_impostors(asset: &Asset) -> Asset {
     Asset {
         model: asset.model.clone(),
         chains: asset.chains.iter().map(meshes).collect(),
+        tiles: Default::default(),
         ..*asset
     }
 }
@@ -98,7 +99,7 @@ pub fn losses(asset: &Asset, engine: Option<Engine>) -> Vec<String> {
 }
 
 /// The model as if its author had made the levels that are in use, and set their thresholds.
-fn with_chains(asset: &Asset, select: &SelectSettings) -> Model {
+pub(super) fn with_chains(asset: &Asset, select: &SelectSettings) -> Model {
     let objects = asset.objects().zip(asset.profiles()).map(|((object, chain), profile)| {
         let ladder = Ladder::new(&profile, select);
         let culled_below = if ladder.floor() > 0.0 {

@@ -4,17 +4,19 @@ use std::path::{Path, PathBuf};
 
 use glam::Vec3;
 use rayon::prelude::*;
+use rustc_hash::FxHashMap;
 
 use super::JobError;
-use crate::formats;
+use crate::formats::{self, Tile};
+use crate::lod::hlod::Key;
 use crate::lod::{self, Chain};
-use crate::mesh::{Aabb, Model, Object, Sphere, largest_scale};
+use crate::mesh::{Aabb, Model, Object, Placement, Sphere, largest_scale};
 use crate::progress::{Cancelled, Progress};
 use crate::render::Gpu;
 use crate::scene::builtin::Species;
 use crate::scene::{Preset, Prototype, Workspace};
 use crate::select::Profile;
-use crate::settings::{ChainSettings, ImportSettings, Layout};
+use crate::settings::{ChainSettings, Grouping, ImportSettings, Layout};
 
 /// The part of a workspace that a library is made from. When it changes, a rebuild is due.
 #[derive(Clone, Debug, PartialEq)]
@@ -27,15 +29,18 @@ pub struct Recipe {
 
 impl Recipe {
     pub fn of(Workspace { inputs, settings, .. }: &Workspace) -> Self {
-        let layout = settings.scene.layout;
+        let (layout, mut import) = (settings.scene.layout, settings.import.clone());
+        if import.objects == Grouping::Auto && settings.hlod.enabled && layout == Layout::Single {
+            import.objects = Grouping::Nodes;
+        }
         Self {
             inputs: inputs.clone(),
-            species: if layout == Layout::Forest || inputs.is_empty() {
+            species: if layout.is_populated() || inputs.is_empty() {
                 &Preset::of(layout).species
             } else {
                 &[]
             },
-            import: settings.import.clone(),
+            import,
             chain: settings.chain.clone(),
         }
     }
@@ -48,6 +53,8 @@ pub struct Asset {
     /// Its place among the inputs. Settings find an object by its name, which is unique only
     /// within one model, so those of later inputs get their number added.
     pub input: usize,
+    /// The proxies that were baked with it, if it is a tileset.
+    pub tiles: FxHashMap<Key, Tile>,
 }
 
 impl Asset {
@@ -60,7 +67,9 @@ impl Asset {
     ) -> Result<Self, JobError> {
         let model = formats::read_model(path, import)?;
         progress.advance(0.1)?;
-        Self::build_whole(model, chain, gpu, &progress.stage(0.9))
+        let tileset = formats::is_tileset(path).then(|| formats::read_tileset(path)).transpose()?;
+        let tiles = tileset.map(|tileset| tileset.tiles).unwrap_or_default();
+        Ok(Self { tiles, ..Self::build_whole(model, chain, gpu, &progress.stage(0.9))? })
     }
 
     fn build_whole(
@@ -99,7 +108,8 @@ impl Asset {
         settings: &ChainSettings,
         progress: &Progress,
     ) -> Result<Self, Cancelled> {
-        Ok(Self { chains: lod::build_chains(&model, settings, progress)?, model, input: 0 })
+        let chains = lod::build_chains(&model, settings, progress)?;
+        Ok(Self { chains, model, input: 0, tiles: FxHashMap::default() })
     }
 
     pub fn objects(&self) -> impl Iterator<Item = (&Object, &Chain)> {
@@ -126,7 +136,8 @@ impl Asset {
         self.model.warnings.iter().chain(self.chains.iter().flat_map(Chain::all_warnings))
     }
 
-    fn prototype(&self, first_object: usize, species: Option<&Species>) -> Prototype {
+    /// One for the whole model, or else one for each variant of a species.
+    fn prototypes(&self, first_object: usize, species: Option<&Species>) -> Vec<Prototype> {
         let rest = self.model.rig.rest_pose();
         let resting = |(object, chain): (&Object, &Chain)| match &object.levels[0].vertices {
             rigid if object.joints.is_empty() => {
@@ -139,33 +150,42 @@ impl Asset {
             }
         };
         let extents: Vec<_> = self.objects().map(resting).collect();
-        let placements = self.model.placements.iter();
-        let bounds = placements
-            .clone()
-            .map(|p| extents[p.object].0.transformed(p.model_from_object))
-            .fold(Aabb::EMPTY, Aabb::union);
-        let sphere = Sphere::around(
-            placements.clone().map(|p| extents[p.object].1.transformed(p.model_from_object)),
-        );
-        let members: Vec<_> = placements
-            .map(|p| {
+        let prototype = |placements: &[Placement]| {
+            let boxes =
+                placements.iter().map(|p| extents[p.object].0.transformed(p.model_from_object));
+            let bounds = boxes.fold(Aabb::EMPTY, Aabb::union);
+            let spheres =
+                placements.iter().map(|p| extents[p.object].1.transformed(p.model_from_object));
+            let member = |p: &Placement| {
                 (
                     (first_object + p.object) as u32,
                     self.chains[p.object].sphere,
                     p.model_from_object,
                 )
-            })
-            .collect();
-        Prototype {
-            sphere,
-            members,
-            levels: self.chains.iter().map(|chain| chain.levels.len()).max().unwrap_or(1),
-            bounds,
-            foot: if species.is_some() { Vec3::ZERO } else { bounds.center().with_y(bounds.min.y) },
-            frequency: species.map_or(1.0, |species| species.frequency),
-            scales: species.map_or([1.0; 2], |species| species.scales),
-            landmark: species.and_then(|species| species.landmark),
-        }
+            };
+            Prototype {
+                sphere: Sphere::around(spheres),
+                members: placements.iter().map(member).collect(),
+                levels: placements
+                    .iter()
+                    .map(|p| self.chains[p.object].levels.len())
+                    .max()
+                    .unwrap_or(1),
+                bounds,
+                foot: if species.is_some() {
+                    Vec3::ZERO
+                } else {
+                    bounds.center().with_y(bounds.min.y)
+                },
+                frequency: species
+                    .map_or(1.0, |species| species.frequency / species.variants as f32),
+                scales: species.map_or([1.0; 2], |species| species.scales),
+                landmark: species.and_then(|species| species.landmark),
+                role: species.map(|species| species.role).unwrap_or_default(),
+            }
+        };
+        let together = if species.is_some() { 1 } else { usize::MAX };
+        self.model.placements.chunks(together).map(prototype).collect()
     }
 }
 
@@ -174,7 +194,7 @@ pub struct Library {
     pub recipe: Recipe,
     /// The inputs, then the built-in models.
     pub assets: Vec<Asset>,
-    /// One for each asset.
+    /// What layouts place.
     pub prototypes: Vec<Prototype>,
     /// By object id.
     pub profiles: Vec<Profile>,
@@ -199,7 +219,7 @@ impl Library {
         for (index, asset) in assets.iter().enumerate() {
             let species =
                 index.checked_sub(recipe.inputs.len()).map(|index| &recipe.species[index]);
-            prototypes.push(asset.prototype(profiles.len(), species));
+            prototypes.extend(asset.prototypes(profiles.len(), species));
             owners.extend((0..asset.chains.len()).map(|object| (index, object)));
             profiles.extend(asset.profiles());
         }

@@ -5,6 +5,8 @@ mod impostors;
 mod job;
 mod library;
 mod paint;
+pub mod proxies;
+pub mod tileset;
 mod watch;
 
 use std::sync::Arc;
@@ -14,7 +16,8 @@ pub use library::{Asset, Library, Recipe};
 pub use paint::Paint;
 pub use watch::Watch;
 
-use crate::formats::ReadError;
+use crate::formats::{ReadError, WriteError};
+use crate::lod::Chain;
 use crate::progress::{Cancelled, Progress};
 use crate::render::{Gpu, GpuError, Resources};
 
@@ -23,12 +26,19 @@ pub enum JobError {
     #[error(transparent)]
     Read(#[from] ReadError),
     #[error(transparent)]
+    Write(#[from] WriteError),
+    #[error(transparent)]
+    Layout(#[from] crate::scene::TooManyInstances),
+    #[error(transparent)]
     Gpu(#[from] GpuError),
     #[error(transparent)]
     Cancelled(#[from] Cancelled),
     #[error("the work stopped on a fault in lodscope; please report it, with the model if you can")]
     Panicked,
 }
+
+/// A game level has thousands of objects.
+const MOST_OBJECT_WARNINGS: usize = 12;
 
 /// A library, ready to be drawn.
 pub struct Content {
@@ -67,12 +77,20 @@ impl Content {
     }
 
     pub fn warnings(&self, settings: &crate::settings::SelectSettings) -> Vec<String> {
-        let late = self
-            .library
-            .profiles
-            .iter()
-            .filter_map(|profile| profile.late_switch_warning(settings));
-        let built = self.library.assets.iter().flat_map(Asset::warnings);
-        built.chain(&self.resources.warnings).cloned().chain(late).collect()
+        let Library { recipe, assets, profiles, .. } = &*self.library;
+        // The built-in models are nobody's to mend.
+        let inputs = &assets[..recipe.inputs.len()];
+        let own = profiles.iter().take(inputs.iter().map(|asset| asset.chains.len()).sum());
+        let late = own.filter_map(|profile| profile.late_switch_warning(settings));
+        let of_files = inputs.iter().flat_map(|asset| &asset.model.warnings);
+        let chains = inputs.iter().flat_map(|asset| &asset.chains);
+        let mut of_objects = chains.flat_map(Chain::all_warnings).cloned().chain(late);
+        let mut warnings: Vec<_> = of_files.chain(&self.resources.warnings).cloned().collect();
+        warnings.extend(of_objects.by_ref().take(MOST_OBJECT_WARNINGS));
+        let more = of_objects.count();
+        warnings.extend(
+            (more > 0).then(|| format!("and {more} more about objects, which `bake` lists")),
+        );
+        warnings
     }
 }

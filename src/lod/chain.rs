@@ -34,11 +34,10 @@ impl Chain {
 
     /// Around all that any level draws, in any sampled pose.
     pub fn bounds(&self) -> Aabb {
-        let grown = |Aabb { min, max }, by: f32| Aabb { min: min - by, max: max + by };
         let of_level = |level: &Level| match (&level.impostor, &level.mesh.vertices) {
-            (Some(impostor), _) => grown(impostor.bounds, level.error),
+            (Some(impostor), _) => impostor.bounds.grown(level.error),
             (None, rigid) if !rigid.deforms() => Aabb::of(rigid.positions.iter().copied()),
-            _ => grown(Aabb::of([self.sphere.center]), self.sphere.radius + level.error),
+            _ => Aabb::of([self.sphere.center]).grown(self.sphere.radius + level.error),
         };
         self.levels.iter().map(of_level).fold(Aabb::EMPTY, Aabb::union)
     }

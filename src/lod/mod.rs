@@ -1,4 +1,4 @@
-//! What is built ahead of time: chains of levels, with their errors and morphs.
+//! What is built ahead of time: chains of levels with their errors and morphs, and HLOD trees.
 
 mod authored;
 mod build;
@@ -6,6 +6,7 @@ mod chain;
 mod closest_morph;
 mod descent;
 mod gauge;
+pub mod hlod;
 mod impostor;
 mod inspect;
 mod morph;

@@ -13,7 +13,7 @@ use super::FRAME_SECONDS;
 use super::difference::Difference;
 use crate::jobs::{Content, JobError, Library};
 use crate::progress::Progress;
-use crate::render::{self, Gpu, GpuError};
+use crate::render::{Gpu, GpuError};
 use crate::scene::{Camera, Scene};
 use crate::select::{Ladder, Switch};
 use crate::settings::{Compare, Processor, Settings, TargetDisplay, Transition, ViewMode};
@@ -174,7 +174,7 @@ impl Meter {
             self.viewer.frame(&settings, &moment)?;
             let picture = self.viewer.renderer().expect("a real machine").capture()?;
             self.viewer.timed(&settings, true);
-            Ok(Arc::new(render::half_size(&picture).convert()))
+            Ok(Arc::new(crate::mesh::mips::half_size(&picture).convert()))
         };
 
         let ends = [shoot(Transition::Hard, 0.0)?, shoot(Transition::Hard, 1.0)?];
@@ -213,6 +213,7 @@ impl Meter {
         let size = display.size.min(UVec2::splat(side));
 
         let mut settings = self.settings.clone();
+        settings.hlod.enabled = false;
         let select = &mut settings.select;
         (select.frustum_culling, select.occlusion_culling) = (false, false);
         select.processor = Processor::Cpu;

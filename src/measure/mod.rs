@@ -17,7 +17,7 @@ pub use tuner::{Tuning, WeakLevel};
 
 use crate::render::GpuError;
 use crate::settings::Settings;
-use crate::viewer::{FrameStats, Moment, Viewer};
+use crate::viewer::{FrameStats, Hierarchy, Moment, Viewer};
 
 /// Draws one frame as it looks once the camera has stood still for a while.
 pub fn settled_frame(
@@ -32,7 +32,11 @@ pub fn settled_frame(
     // Longer than any transition.
     let moment = &Moment { seconds: 1e3, ..moment };
     let mut draw = || -> Result<FrameStats, GpuError> {
-        let submitted = viewer.frame(settings, moment)?;
+        let mut submitted = viewer.frame(settings, moment)?;
+        while viewer.hierarchy().is_some_and(Hierarchy::is_busy) {
+            viewer.await_proxies(&settings.hlod, &Default::default());
+            submitted = viewer.frame(settings, moment)?;
+        }
         Ok(std::iter::from_fn(|| viewer.timed(settings, true)).last().unwrap_or(submitted))
     };
     let steady_frames = match settings.select.policy {

@@ -1,6 +1,6 @@
 //! Bounding boxes and spheres.
 
-use glam::{Affine3A, Mat3A, Vec3};
+use glam::{Affine3A, BVec3, Mat3A, Vec3};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Aabb {
@@ -25,6 +25,20 @@ impl Aabb {
 
     pub fn size(self) -> Vec3 {
         self.max - self.min
+    }
+
+    /// Each of the index's three bits picks the far side along one axis.
+    pub fn corner(self, index: u8) -> Vec3 {
+        Vec3::select(BVec3::new(index & 1 > 0, index & 2 > 0, index & 4 > 0), self.max, self.min)
+    }
+
+    pub fn grown(self, by: f32) -> Self {
+        Self { min: self.min - by, max: self.max + by }
+    }
+
+    /// Zero inside it.
+    pub fn distance(self, point: Vec3) -> f32 {
+        point.distance(point.max(self.min).min(self.max))
     }
 
     /// The box around this one after a transform.

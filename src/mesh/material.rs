@@ -64,6 +64,15 @@ impl Material {
         drawn.into_iter().flatten().chain(kept.map(|(_, texture)| texture))
     }
 
+    /// Its metalness, its roughness and whether it is unlit, with its map averaged in.
+    pub fn mean_finish(&self, images: &[Image]) -> Vec3 {
+        let mapped = self.metallic_roughness_map.map_or([255; 4], |map| {
+            image::imageops::thumbnail(&*images[map.image].pixels, 1, 1).get_pixel(0, 0).0
+        });
+        let [_, roughness, metallic, _] = mapped.map(|code| f32::from(code) / 255.0);
+        Vec3::new(self.metallic * metallic, self.roughness * roughness, self.unlit.into())
+    }
+
     /// Gives each texture a new image, or removes it where there is none.
     pub fn remap_images(&mut self, mut new: impl FnMut(usize) -> Option<usize>) {
         let drawn = [

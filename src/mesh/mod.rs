@@ -4,6 +4,7 @@ mod bounds;
 mod corners;
 pub mod distance;
 mod material;
+pub mod mips;
 mod model;
 mod normals;
 mod rig;

@@ -1,12 +1,13 @@
 //! What a file holds: objects, where they stand, and what they are drawn with.
 
+use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use glam::{Affine3A, BVec3, DVec3, Vec3};
+use glam::{Affine3A, DVec3};
 
-use super::{Aabb, Image, Joint, Material, Mesh, Rig, Sphere};
+use super::{Aabb, Image, Joint, Material, Mesh, Rig, Sphere, Vertices};
 
 /// Y is up. The meshes that a file draws once make one object together; each mesh that it
 /// repeats, and each authored chain, is an object of its own.
@@ -78,6 +79,17 @@ impl Model {
         }
     }
 
+    /// One of an object's meshes in the rest pose, with no skin or morph targets left.
+    pub fn at_rest<'a>(&self, object: usize, mesh: &'a Mesh) -> Cow<'a, Mesh> {
+        if !mesh.vertices.deforms() {
+            return Cow::Borrowed(mesh);
+        }
+        let posed = self.rig.rest_pose().deform(&mesh.vertices, &self.objects[object].joints);
+        let Mesh { vertices: Vertices { uv_sets, color_sets, .. }, triangles, parts } =
+            mesh.clone();
+        Cow::Owned(Mesh { vertices: Vertices { uv_sets, color_sets, ..posed }, triangles, parts })
+    }
+
     /// The box and the sphere around level 0 of every placement: exact, unless there are so many
     /// instances that each object's own box has to stand for its vertices.
     pub fn bounds(&self) -> (Aabb, Sphere) {
@@ -85,10 +97,8 @@ impl Model {
         let positions = |object: usize| &self.objects[object].levels[0].vertices.positions[..];
         let visits: usize = self.placements.iter().map(|p| positions(p.object).len()).sum();
         let box_corners = |object: usize| {
-            let Aabb { min, max } = Aabb::of(positions(object).iter().copied());
-            let corner =
-                |i: u8| Vec3::select(BVec3::new(i & 1 > 0, i & 2 > 0, i & 4 > 0), max, min);
-            (0..8).map(corner).collect::<Vec<_>>()
+            let bounds = Aabb::of(positions(object).iter().copied());
+            (0..8).map(|corner| bounds.corner(corner)).collect::<Vec<_>>()
         };
         let boxes: Option<Vec<_>> =
             (visits > MOST_VISITED).then(|| (0..self.objects.len()).map(box_corners).collect());

@@ -6,8 +6,8 @@ use glam::{Mat3, UVec2, Vec3, Vec4};
 use image::{GenericImage, Rgba, RgbaImage};
 use rayon::prelude::*;
 
-use super::mips::{linear_from_srgb, srgb_from_linear};
 use crate::lod::Viewpoints;
+use crate::mesh::mips::{linear_from_srgb, srgb_from_linear};
 
 /// Samples along each side of a texel.
 pub const SUPERSAMPLING: u32 = 2;

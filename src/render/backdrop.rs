@@ -6,9 +6,9 @@ use bytemuck::{Pod, Zeroable};
 use glam::{Vec2, Vec3Swizzles, Vec4};
 
 use super::frame::FrameBinding;
-use super::mips::{self, Content};
 use super::shaders::{Output, PipelineShape, Shader};
 use super::{Gpu, Shot, bindings, ground_maps};
+use crate::mesh::mips::{self, Content};
 use crate::scene::{Preset, Scene};
 
 /// Each is four times the last, so the outermost ends a hundredth of a degree below the horizon.

@@ -10,7 +10,7 @@ use super::targets::Targets;
 use super::variant::{Canvas, Look, Purpose};
 use super::{Gpu, GpuError, Resources, atlas};
 use crate::lod::{Chain, Impostor, Level, Viewpoints};
-use crate::mesh::{Aabb, Material, Mesh, Model};
+use crate::mesh::{Aabb, Mesh, Model};
 use crate::scene::{Camera, View};
 use crate::select::{Bucket, DrawInstance, DrawList};
 use crate::settings::ImpostorSettings;
@@ -102,20 +102,10 @@ impl<'a> Baker<'a> {
 
 /// Metalness, roughness and being unlit, averaged over the mesh's area.
 fn mean_finish(model: &Model, mesh: &Mesh) -> Vec3 {
-    let of_material = |material: &Material| {
-        let mapped = material.metallic_roughness_map.map_or([255; 4], |map| {
-            image::imageops::thumbnail(&*model.images[map.image].pixels, 1, 1).get_pixel(0, 0).0
-        });
-        Vec3::new(
-            material.metallic * f32::from(mapped[2]) / 255.0,
-            material.roughness * f32::from(mapped[1]) / 255.0,
-            material.unlit.into(),
-        )
-    };
     let weighted = mesh.parts.iter().map(|part| {
         let corners = mesh.triangles[part.triangles.clone()].iter().map(|&t| mesh.corners(t));
         let area: f32 = corners.map(|[a, b, c]| (b - a).cross(c - a).length()).sum();
-        of_material(&model.materials[part.material]).extend(1.0) * area
+        model.materials[part.material].mean_finish(&model.images).extend(1.0) * area
     });
     let sum: glam::Vec4 = weighted.sum();
     sum.truncate() / sum.w.max(f32::MIN_POSITIVE)

@@ -3,7 +3,8 @@
 use bytemuck::{Pod, Zeroable};
 use glam::{Mat4, Vec2, Vec3, Vec4};
 
-use super::{Gpu, Shot, bindings, mips, targets};
+use super::{Gpu, Shot, bindings, targets};
+use crate::mesh::mips;
 use crate::scene::{CASCADES, Camera, Preset, View};
 use crate::settings::MAX_LEVELS;
 

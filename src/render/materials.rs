@@ -6,8 +6,8 @@ use bytemuck::{Pod, Zeroable};
 use glam::{Vec2, Vec4};
 use image::{Rgba, RgbaImage};
 
-use super::mips::{self, Content};
 use super::{Gpu, bindings};
+use crate::mesh::mips::{self, Content};
 use crate::mesh::{self, Alpha, Model, Texture, Wrap};
 
 /// In the order of the `*_MAP` constants in `surface.wgsl`.

@@ -14,7 +14,6 @@ mod gpu;
 mod ground_maps;
 mod impostor;
 mod materials;
-mod mips;
 mod pyramid;
 mod resources;
 mod shaders;
@@ -32,7 +31,6 @@ use std::collections::VecDeque;
 pub use bake::Baker;
 pub use frame::level_color;
 pub use gpu::{Gpu, GpuError};
-pub use mips::half_size;
 pub use resources::Resources;
 pub use timer::{GpuTime, PASS_NAMES};
 
@@ -60,6 +58,8 @@ pub struct Shot<'a> {
     pub settings: &'a ViewSettings,
     pub resources: &'a Resources,
     pub draws: Draws<'a>,
+    /// Under HLOD, the proxies to draw, and each node's resources.
+    pub proxies: Option<(&'a DrawList, &'a [Resources])>,
     /// The instance whose place in its chain the GPU reports, if it selects.
     pub watched: Option<usize>,
 }
@@ -114,6 +114,7 @@ pub struct Renderer {
     targets: Targets,
     frame: FrameBinding,
     upload: Upload,
+    proxy_upload: Upload,
     surface: SurfacePass,
     backdrop: BackdropPass,
     compare: ComparePass,
@@ -133,6 +134,7 @@ impl Renderer {
             targets: Targets::new(gpu, glam::UVec2::ONE, 1),
             frame: FrameBinding::new(gpu, None),
             upload: Upload::new(gpu),
+            proxy_upload: Upload::new(gpu),
             surface: SurfacePass::new(gpu),
             backdrop: BackdropPass::new(gpu),
             compare: ComparePass::new(gpu),
@@ -218,6 +220,7 @@ impl Renderer {
                 FrameBinding::new(gpu, Some(&self.shadows.insert(ShadowPass::new(gpu)).maps));
         }
         self.frame.write(gpu, &Frame::of(shot));
+        shot.proxies.into_iter().try_for_each(|(list, _)| self.proxy_upload.write(gpu, list))?;
         match shot.draws {
             Draws::Listed(list) => self.upload.write(gpu, list),
             Draws::Replayed(_) => Ok(()),
@@ -247,17 +250,24 @@ impl Renderer {
             }
             Draws::Driven(_) => Source::Driven(self.driver.as_ref().expect("prepared")),
         };
+        let proxies = shot
+            .proxies
+            .map(|(list, nodes)| Source::Proxies(list, self.proxy_upload.buffer(), nodes));
+        let sources = [source].into_iter().chain(proxies);
         if let Some(shadows) = &self.shadows {
-            let casters = &Canvas::plain(Purpose::Only(Look::Caster), resources, source);
+            let casters = sources
+                .clone()
+                .map(|source| Canvas::plain(Purpose::Only(Look::Caster), resources, source));
             shadows.draw(gpu, encoder, stopwatch, surface, casters, request.cascades);
         }
 
-        let canvas = &Canvas {
+        let canvas_of = |source| Canvas {
             samples: targets.samples,
             shadows: !request.cascades.is_empty(),
             tiered: request.tiers() > 1,
             ..Canvas::plain(Purpose::View(settings.mode), resources, source)
         };
+        let (canvas, canvases) = (&canvas_of(source), sources.map(canvas_of));
         let pass = |encoder: &mut wgpu::CommandEncoder,
                     stopwatch: &mut Stopwatch,
                     pass,
@@ -269,12 +279,9 @@ impl Renderer {
         };
         let background =
             if settings.mode.has_backdrop() { PLAIN_BACKGROUND } else { wgpu::Color::BLACK };
-        surface.draw_solid(
-            gpu,
-            &mut pass(encoder, stopwatch, Pass::Opaque, Some(background)),
-            canvas,
-            0,
-        );
+        let mut commands = pass(encoder, stopwatch, Pass::Opaque, Some(background));
+        canvases.clone().for_each(|canvas| surface.draw_solid(gpu, &mut commands, &canvas, 0));
+        drop(commands);
         // Before the pyramid, since the ground hides the lower corners of many a box.
         backdrop.draw(
             gpu,
@@ -296,7 +303,8 @@ impl Renderer {
                 Bucket::LATE,
             );
         }
-        surface.draw_blended(gpu, &mut pass(encoder, stopwatch, Pass::Blended, None), canvas);
+        let mut commands = pass(encoder, stopwatch, Pass::Blended, None);
+        canvases.for_each(|canvas| surface.draw_blended(gpu, &mut commands, &canvas));
     }
 
     /// The oldest frame not yet reported, if the GPU has finished it.

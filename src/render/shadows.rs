@@ -28,13 +28,13 @@ impl ShadowPass {
         Self { maps, cascades }
     }
 
-    pub fn draw(
+    pub fn draw<'a>(
         &self,
         gpu: &Gpu,
         encoder: &mut wgpu::CommandEncoder,
         stopwatch: &mut Stopwatch,
         surface: &mut SurfacePass,
-        canvas: &Canvas,
+        casters: impl Iterator<Item = Canvas<'a>> + Clone,
         views: &[View],
     ) {
         for (index, (view, (map, frame))) in views.iter().zip(&self.cascades).enumerate() {
@@ -50,7 +50,9 @@ impl ShadowPass {
                 ..Default::default()
             });
             commands.set_bind_group(0, &frame.group, &[]);
-            surface.draw_solid(gpu, &mut commands, canvas, 1 + index);
+            casters
+                .clone()
+                .for_each(|canvas| surface.draw_solid(gpu, &mut commands, &canvas, 1 + index));
         }
     }
 }

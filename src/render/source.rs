@@ -2,13 +2,15 @@
 
 use super::driver::Driver;
 use super::geometry::Run;
-use super::{Gpu, GpuError};
+use super::{Gpu, GpuError, Resources};
 use crate::select::{Bucket, DrawInstance, DrawList};
 
 #[derive(Clone, Copy)]
 pub enum Source<'a> {
     /// Filled on the CPU, with the buffer that its instances were uploaded to.
     Listed(&'a DrawList, &'a wgpu::Buffer),
+    /// The same, but each bucket's object is a node of an HLOD tree, with resources of its own.
+    Proxies(&'a DrawList, &'a wgpu::Buffer, &'a [Resources]),
     /// Every bucket that could have an instance. Only the GPU knows which do.
     Driven(&'a Driver),
 }
@@ -16,14 +18,14 @@ pub enum Source<'a> {
 impl<'a> Source<'a> {
     pub fn buckets(self) -> &'a [Bucket] {
         match self {
-            Self::Listed(list, _) => &list.buckets,
+            Self::Listed(list, _) | Self::Proxies(list, ..) => &list.buckets,
             Self::Driven(driver) => driver.buckets(),
         }
     }
 
     pub fn instances(self) -> &'a wgpu::Buffer {
         match self {
-            Self::Listed(_, instances) => instances,
+            Self::Listed(_, instances) | Self::Proxies(_, instances, _) => instances,
             Self::Driven(driver) => driver.list(),
         }
     }
@@ -31,7 +33,7 @@ impl<'a> Source<'a> {
     /// Draws the run that has this number in the bucket's level.
     pub fn draw(self, commands: &mut wgpu::RenderPass, bucket: &Bucket, number: usize, run: &Run) {
         match self {
-            Self::Listed(..) => {
+            Self::Listed(..) | Self::Proxies(..) => {
                 commands.draw_indexed(run.indices.clone(), 0, bucket.instances.clone())
             }
             Self::Driven(driver) => driver.draw(commands, bucket, number),

@@ -5,6 +5,7 @@ use rustc_hash::FxHashMap;
 use super::frame::FrameBinding;
 use super::materials::MAPS;
 use super::shaders::{Output, Shader};
+use super::source::Source;
 use super::variant::{Canvas, Faces, Layer, Variant};
 use super::{Gpu, bindings, impostor};
 use crate::select::Bucket;
@@ -64,15 +65,18 @@ impl SurfacePass {
         bucket: &Bucket,
         layer: Layer,
     ) {
-        let object = &canvas.resources.objects[bucket.object];
+        let (resources, object) = match canvas.source {
+            Source::Proxies(.., nodes) => (&nodes[bucket.object], 0),
+            _ => (canvas.resources, bucket.object),
+        };
+        let object = &resources.objects[object];
         let geometry = &object.levels[bucket.level];
         let impostor = object.impostor.as_ref().filter(|_| bucket.level + 1 == object.levels.len());
         let (shader, pipelines) = &mut self.shaders[usize::from(impostor.is_some())];
         let mut is_bound = false;
         for (number, run) in geometry.runs.iter().enumerate() {
-            let material = impostor.unwrap_or_else(|| {
-                &canvas.resources.materials[object.first_material + run.material]
-            });
+            let material = impostor
+                .unwrap_or_else(|| &resources.materials[object.first_material + run.material]);
             let Some(variant) = Variant::of(bucket, material, canvas, layer) else { continue };
             if !std::mem::replace(&mut is_bound, true) {
                 commands.set_vertex_buffer(0, geometry.ends[0].slice(..));

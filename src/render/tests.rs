@@ -93,7 +93,7 @@ fn selection_reads_and_writes_what_rust_does() {
         layout!(Request: lenses, clip_from_offset, watched, saved_per_pixel, shading_px,
             constant, per_instance, per_pixel, rule, value, hysteresis, loyalty, cull_px, style, progress, band,
             focus, motion_per_px, drops, frustum_culling, occlusion_culling, caster_offset, lifts, views, tiers,
-            frame, runs, ground_height, _padding)
+            frame, runs, ground_height, hierarchical)
     );
     assert_eq!(of("Instance"), layout!(Instance: center, scale, turn, object, basis_and_mirror));
     assert_eq!(

@@ -107,14 +107,20 @@ impl Variant {
         layer: Layer,
     ) -> Option<Self> {
         let Bucket { morphs, dithers, ghosts, mirrored, .. } = *bucket;
+        let is_proxy = matches!(canvas.source, Source::Proxies(..));
         let look = match canvas.purpose {
             Purpose::Only(look) => look,
             Purpose::View(mode) => match mode {
-                ViewMode::Shaded if !material.unlit => Look::Shaded,
-                ViewMode::Shaded | ViewMode::Albedo => Look::Albedo,
+                ViewMode::Proxies if is_proxy => Look::Level,
+                ViewMode::Shaded | ViewMode::Proxies if !material.unlit => Look::Shaded,
+                ViewMode::Shaded | ViewMode::Proxies | ViewMode::Albedo => Look::Albedo,
                 ViewMode::Wireframe if layer == Layer::Overlay => Look::Lines,
-                ViewMode::Level | ViewMode::Wireframe => Look::Level,
-                ViewMode::Constraints | ViewMode::Deviation => Look::Painted,
+                ViewMode::Level | ViewMode::Wireframe if !is_proxy => Look::Level,
+                // A proxy has no level and no paint, and so is white.
+                ViewMode::Level
+                | ViewMode::Wireframe
+                | ViewMode::Constraints
+                | ViewMode::Deviation => Look::Painted,
                 ViewMode::Mask => Look::Mask,
             },
         };
@@ -133,9 +139,15 @@ impl Variant {
             Layer::Overlay if look == Look::Lines => (Cut::Nothing, Output::Blend),
             Layer::Overlay => return None,
         };
+        // A proxy's faces are a few pixels wide, and only shadows vary across them.
+        let (tiered, tier) = if is_proxy {
+            (true, 2 - usize::from(canvas.shadows))
+        } else {
+            (canvas.tiered, bucket.tier)
+        };
         let (lit, casts) = (look == Look::Shaded, look == Look::Caster);
         let wanted_maps = match look {
-            Look::Shaded | Look::Surface => [u32::MAX, MATTE_MAPS, PER_VERTEX_MAPS][bucket.tier],
+            Look::Shaded | Look::Surface => [u32::MAX, MATTE_MAPS, PER_VERTEX_MAPS][tier],
             Look::Caster => u32::from(cut != Cut::Nothing),
             _ => 1,
         };
@@ -151,7 +163,7 @@ impl Variant {
             ghosts,
             mirrored,
             faces: if material.double_sided || casts { Faces::Both } else { Faces::Front },
-            tier: if lit && canvas.tiered { 1 + bucket.tier as u8 } else { 0 },
+            tier: if lit && tiered { 1 + tier as u8 } else { 0 },
             shadows: lit && canvas.shadows,
             samples: canvas.samples,
         })

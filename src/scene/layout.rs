@@ -4,9 +4,12 @@ use std::f64::consts::{PI, TAU};
 
 use glam::{Affine3A, Vec2, Vec3};
 
-use super::{Preset, Scene, Stage};
+use super::{Preset, Role, Scene, Stage, city};
 use crate::mesh::{Aabb, Sphere};
 use crate::settings::{Layout, MAX_INSTANCES, SceneSettings};
+
+/// A model that places this many objects is taken for a game level.
+const LEVEL_MEMBERS: usize = 100;
 
 /// What layout needs to know of a model.
 #[derive(Clone, Debug)]
@@ -26,6 +29,16 @@ pub struct Prototype {
     pub scales: [f32; 2],
     /// Where one copy stands in the clearing, in units from the camera's start.
     pub landmark: Option<Vec2>,
+    pub role: Role,
+}
+
+/// Where one copy of a model stands.
+pub(super) struct Spot {
+    pub prototype: usize,
+    /// Along X and Z.
+    pub position: Vec2,
+    /// As an instance's.
+    pub turn: Vec2,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -39,11 +52,12 @@ impl Scene {
         prototypes: &[Prototype],
         settings: &SceneSettings,
     ) -> Result<Self, TooManyInstances> {
-        match settings.layout {
-            Layout::Single => Ok(side_by_side(&prototypes.iter().collect::<Vec<_>>())),
-            Layout::Lineup => Ok(lineup(prototypes)),
-            Layout::Field | Layout::Forest => scatter(prototypes, settings),
-        }
+        let scene = match settings.layout {
+            Layout::Single => side_by_side(&prototypes.iter().collect::<Vec<_>>()),
+            Layout::Lineup => lineup(prototypes),
+            Layout::Field | Layout::Forest | Layout::City => scatter(prototypes, settings)?,
+        };
+        Ok(scene.edited(&settings.edits))
     }
 
     fn place(&mut self, prototype: &Prototype, world_from_model: Affine3A) {
@@ -68,10 +82,18 @@ fn side_by_side(prototypes: &[&Prototype]) -> Scene {
         placed.iter().map(|(prototype, shift)| prototype.sphere.transformed(*shift)),
     );
     // A model that is a single point still needs a scale to be looked at by.
-    let unit = if bounds.radius > 0.0 { bounds.radius } else { 1.0 };
+    let bounds = Sphere { radius: if bounds.radius > 0.0 { bounds.radius } else { 1.0 }, ..bounds };
+    // A game level is walked through at the scale of what stands in it.
+    let members = prototypes.iter().flat_map(|prototype| &prototype.members);
+    let radii: Vec<_> =
+        members.map(|(_, sphere, placed)| sphere.transformed(*placed).radius).collect();
+    let unit = match radii.len() {
+        ..LEVEL_MEMBERS => bounds.radius,
+        count => (radii.iter().sum::<f32>() / count as f32).max(bounds.radius / 200.0),
+    };
     let mut scene = Scene::empty(Stage {
         layout: Layout::Single,
-        bounds: Sphere { radius: unit, ..bounds },
+        bounds,
         unit,
         ground_height: first.foot.y - 2e-3 * unit, // A flat model must not fight the ground.
     });
@@ -96,10 +118,8 @@ fn lineup(prototypes: &[Prototype]) -> Scene {
     scene
 }
 
-/// A jittered sunflower spiral: evenly dense, and a longer one begins with the shorter one, so
-/// that raising the count only adds instances.
+/// Copies over a stretch of ground. A larger count only adds to those of a smaller one.
 fn scatter(prototypes: &[Prototype], settings: &SceneSettings) -> Result<Scene, TooManyInstances> {
-    let preset = Preset::of(settings.layout);
     let total_frequency: f32 = prototypes.iter().map(|p| p.frequency).sum();
     let mean = |of: &dyn Fn(&Prototype) -> f32| {
         prototypes.iter().map(|p| p.frequency * of(p)).sum::<f32>() / total_frequency
@@ -111,53 +131,60 @@ fn scatter(prototypes: &[Prototype], settings: &SceneSettings) -> Result<Scene, 
     }
 
     let unit = Some(mean(&|p| p.sphere.radius)).filter(|&radius| radius > 0.0).unwrap_or(1.0);
-    let radius_at = |index: u32| {
-        let area = f64::from(preset.spacing).powi(2) * f64::from(index);
-        (f64::from(preset.clearing).powi(2) + area / PI).sqrt() as f32
-    };
+    let center = Vec3::Y * mean(&|p| p.sphere.center.y - p.foot.y);
     let mut scene = Scene::empty(Stage {
         layout: settings.layout,
-        bounds: Sphere {
-            center: Vec3::Y * mean(&|p| p.sphere.center.y - p.foot.y),
-            radius: (radius_at(settings.instances) + preset.jitter + 1.5) * unit,
-        },
+        bounds: Sphere { center, radius: 0.0 },
         unit,
         ground_height: -2e-3 * unit,
     });
-    scene.instances.reserve(expected as usize);
-    let mut originals_of = |prototype: &Prototype| -> Vec<_> {
-        let members = prototype.members.iter();
-        members.map(|&(object, sphere, placed)| scene.first_copy(object, sphere, placed)).collect()
+    let originals: Vec<Vec<_>> = (prototypes.iter().map(|prototype| &prototype.members))
+        .map(|members| {
+            members.iter().map(|&(id, sphere, at)| scene.first_copy(id, sphere, at)).collect()
+        })
+        .collect();
+    scene.instances.reserve_exact(expected as usize);
+    let spots: &mut dyn Iterator<Item = Spot> = match settings.layout {
+        Layout::City => &mut city::spots(prototypes, settings.seed),
+        _ => &mut spiral(prototypes, settings, unit),
     };
-    let originals: Vec<_> = prototypes.iter().map(&mut originals_of).collect();
+    let mut radius = Preset::of(settings.layout).clearing * unit;
+    for Spot { prototype, position, turn } in spots.take(settings.instances as usize) {
+        let (foot, place) = (prototypes[prototype].foot, Vec3::new(position.x, 0.0, position.y));
+        scene.instances.extend(originals[prototype].iter().map(|one| one.copy(foot, turn, place)));
+        radius =
+            radius.max(position.length() + prototypes[prototype].sphere.radius * turn.length());
+    }
+    scene.stage.bounds.radius = radius.max(unit);
+    Ok(scene)
+}
 
-    let golden_angle = PI * (3.0 - 5f64.sqrt());
+/// A jittered sunflower spiral, which is evenly dense, after the landmarks.
+fn spiral(
+    prototypes: &[Prototype],
+    settings: &SceneSettings,
+    unit: f32,
+) -> impl Iterator<Item = Spot> {
+    let (preset, golden_angle) = (Preset::of(settings.layout), PI * (3.0 - 5f64.sqrt()));
+    let total_frequency: f32 = prototypes.iter().map(|p| p.frequency).sum();
     let mut landmarks = prototypes.iter().enumerate().filter_map(|(at, p)| Some((at, p.landmark?)));
     let mut random = fastrand::Rng::with_seed(settings.seed);
-    for index in 0..settings.instances {
-        let (picked, spot, turn, scale) = match landmarks.next() {
-            Some((picked, spot)) => (picked, spot, 0.0, prototypes[picked].scales[1]),
-            None => {
-                let picked = pick(prototypes, random.f32() * total_frequency);
-                let even = Vec2::from_angle((f64::from(index) * golden_angle % TAU) as f32)
-                    * radius_at(index);
-                let stray = Vec2::from_angle(random.f32() * TAU as f32)
-                    * random.f32().sqrt()
-                    * preset.jitter;
-                let [least, greatest] = prototypes[picked].scales;
-                (
-                    picked,
-                    even + stray,
-                    random.f32() * TAU as f32,
-                    least + (greatest - least) * random.f32(),
-                )
-            }
-        };
-        let position = Vec3::new(spot.x, 0.0, spot.y) * unit;
-        let (foot, turn) = (prototypes[picked].foot, Vec2::from_angle(turn) * scale);
-        scene.instances.extend(originals[picked].iter().map(|one| one.copy(foot, turn, position)));
-    }
-    Ok(scene)
+    (0..).map(move |index: u32| {
+        if let Some((prototype, spot)) = landmarks.next() {
+            let turn = Vec2::X * prototypes[prototype].scales[1];
+            return Spot { prototype, position: spot * unit, turn };
+        }
+        let prototype = pick(prototypes, random.f32() * total_frequency);
+        let area = f64::from(preset.spacing).powi(2) * f64::from(index);
+        let radius = (f64::from(preset.clearing).powi(2) + area / PI).sqrt() as f32;
+        let even = Vec2::from_angle((f64::from(index) * golden_angle % TAU) as f32) * radius;
+        let stray =
+            Vec2::from_angle(random.f32() * TAU as f32) * random.f32().sqrt() * preset.jitter;
+        let ([least, greatest], heading) =
+            (prototypes[prototype].scales, random.f32() * TAU as f32);
+        let turn = Vec2::from_angle(heading) * (least + (greatest - least) * random.f32());
+        Spot { prototype, position: (even + stray) * unit, turn }
+    })
 }
 
 /// The prototype in whose share of the summed frequencies `ticket` falls.
@@ -184,13 +211,14 @@ mod tests {
             frequency: 1.0,
             scales: [1.0; 2],
             landmark: None,
+            role: Role::Guest,
         }
     }
 
     fn field(members: usize, instances: u32) -> Result<Scene, TooManyInstances> {
         Scene::generate(
             &[ball(members)],
-            &SceneSettings { layout: Layout::Field, instances, seed: 7 },
+            &SceneSettings { layout: Layout::Field, instances, ..SceneSettings::default() },
         )
     }
 

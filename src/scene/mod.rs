@@ -3,6 +3,8 @@
 pub mod builtin;
 mod camera;
 mod cascades;
+mod city;
+mod edits;
 mod instance;
 mod layout;
 mod path;
@@ -16,6 +18,7 @@ use serde::{Deserialize, Serialize};
 
 pub use camera::{Camera, Orbit};
 pub use cascades::{CASCADES, Cascades, SHADOW_MAP_PX};
+pub use city::Role;
 pub use instance::{Basis, Instance};
 pub use layout::{Prototype, TooManyInstances};
 pub use path::{CameraPath, Key, PathChoice, PresetPath};
@@ -50,6 +53,7 @@ pub struct Scene {
     /// In a lineup, each instance's level, which no policy changes. Otherwise empty.
     pub pinned_levels: Vec<u8>,
     pub stage: Stage,
+    history: Option<edits::History>,
 }
 
 /// The measurements of a scene, by which cameras, paths and the ground are fitted to it.
@@ -64,7 +68,13 @@ pub struct Stage {
 
 impl Scene {
     pub fn empty(stage: Stage) -> Self {
-        Self { instances: Vec::new(), bases: Vec::new(), pinned_levels: Vec::new(), stage }
+        Self {
+            instances: Vec::new(),
+            bases: Vec::new(),
+            pinned_levels: Vec::new(),
+            stage,
+            history: None,
+        }
     }
 
     /// One object alone, at this scale, with the centre of its sphere at the origin.
@@ -82,7 +92,11 @@ impl Scene {
     }
 
     pub fn world_from_object(&self, instance: usize) -> Affine3A {
-        let [x, y, z] = self.rows_of(&self.instances[instance]);
+        self.transform_of(&self.instances[instance])
+    }
+
+    pub fn transform_of(&self, instance: &Instance) -> Affine3A {
+        let [x, y, z] = self.rows_of(instance);
         Affine3A::from_mat4(glam::Mat4::from_cols(x, y, z, Vec4::W).transpose())
     }
 

@@ -8,19 +8,22 @@ use serde::Deserialize;
 use super::builtin::Species;
 use crate::settings::Layout;
 
-/// Lengths are in the radius of a typical model.
+/// Lengths are in the radius of a typical model. A city has a plan of its own for the first three.
 #[derive(Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Preset {
     /// The mean distance between neighbours.
+    #[serde(default)]
     pub spacing: f32,
     /// How far an instance may stray from its even place.
+    #[serde(default)]
     pub jitter: f32,
     /// The radius that is left free around the camera's start.
+    #[serde(default)]
     pub clearing: f32,
     pub camera: StartCamera,
     pub environment: Environment,
-    /// The built-in models: always there in a forest, and elsewhere when there is no input.
+    /// The built-in models: always there in a forest or city, and elsewhere when there is no input.
     pub species: Vec<Species>,
 }
 
@@ -43,11 +46,12 @@ pub struct Environment {
 
 impl Preset {
     pub fn of(layout: Layout) -> &'static Self {
-        static PRESETS: LazyLock<[Preset; 3]> = LazyLock::new(|| {
+        static PRESETS: LazyLock<[Preset; 4]> = LazyLock::new(|| {
             [
                 include_str!("../../assets/scenes/single.toml"),
                 include_str!("../../assets/scenes/field.toml"),
                 include_str!("../../assets/scenes/forest.toml"),
+                include_str!("../../assets/scenes/city.toml"),
             ]
             .map(|text| toml::from_str(text).expect("a valid embedded preset"))
         });

@@ -5,7 +5,7 @@ use rayon::prelude::*;
 use super::draw_list::Entry;
 use super::sighting::Sighting;
 use super::transition::{Choice, Piece, State};
-use super::{Ladder, Profile, Request, Selection, shading};
+use super::{Ladder, OpenLeaves, Profile, Request, Selection, shading};
 use crate::settings::Transition;
 
 /// Large enough that scheduling is free, small enough that 5,000 instances use several cores.
@@ -18,6 +18,8 @@ pub struct Chunk {
     pub states: Vec<State>,
     pub sightings: Vec<Sighting>,
     pub entries: Vec<Entry>,
+    /// Under HLOD, the slots in open leaves, each with the dither value from which it is drawn.
+    invited: Vec<(usize, f32)>,
     switches: u32,
 }
 
@@ -31,18 +33,38 @@ impl Chunk {
         }
     }
 
-    /// Culls, and measures what is left.
-    pub fn survey(&mut self, request: &Request, profiles: &[Profile]) {
-        self.sightings.clear();
-        self.switches = 0;
-        let instances = &request.scene.instances[self.first..];
-        for (slot, (state, instance)) in self.states.iter_mut().zip(instances).enumerate() {
-            match Sighting::of(slot, instance, state, request, &profiles[instance.object as usize])
-            {
-                Some(sighting) => self.sightings.push(sighting),
-                None => state.seen = false,
+    /// Hands each member of an open leaf to its chunk.
+    pub fn invite(chunks: &mut [Self], open: Option<OpenLeaves>) {
+        chunks.iter_mut().for_each(|chunk| chunk.invited.clear());
+        let Some(OpenLeaves { tree, leaves }) = open else { return };
+        for &(leaf, from) in leaves {
+            for index in tree.members(&tree.nodes[leaf]).iter().map(|&index| index as usize) {
+                chunks[index / CHUNK_INSTANCES].invited.push((index % CHUNK_INSTANCES, from));
             }
         }
+    }
+
+    /// Culls, and measures what is left.
+    pub fn survey(&mut self, request: &Request, profiles: &[Profile]) {
+        let Self { states, sightings, invited, .. } = self;
+        let (instances, earlier) = (&request.scene.instances[self.first..], sightings.len());
+        let sight = |(slot, from): (usize, f32)| {
+            let (instance, state) = (&instances[slot], &states[slot]);
+            let profile = &profiles[instance.object as usize];
+            Some(Sighting { from, ..Sighting::of(slot, instance, state, request, profile)? })
+        };
+        match request.open {
+            Some(_) => sightings.extend(invited.iter().copied().filter_map(sight)),
+            None => sightings.extend((0..states.len()).map(|slot| (slot, 0.0)).filter_map(sight)),
+        }
+        // Only what was sighted last frame and again now counts as seen.
+        for gone in sightings.drain(..earlier) {
+            states.get_mut(gone.slot).into_iter().for_each(|state| state.seen = false);
+        }
+        for sighting in sightings {
+            states[sighting.slot].seen = sighting.was_seen;
+        }
+        self.switches = 0;
     }
 
     /// With `c` times the demand for the finer tiers.
@@ -134,6 +156,9 @@ impl Chunk {
                 selection.drawn += sighting.workload_of(profile, view, &piece);
                 if sighting.caster_offset > 0 {
                     piece.shadow_mask = Piece::WHOLE.shadow_mask;
+                }
+                for bound in piece.mask.iter_mut().chain(&mut piece.shadow_mask) {
+                    *bound = sighting.from + *bound * (1.0 - sighting.from);
                 }
                 let shading = if view == 0 { sighting.shading } else { 0.0 };
                 let instance = (self.first + sighting.slot) as u32;

@@ -8,10 +8,12 @@ use glam::Vec4;
 use rayon::prelude::*;
 
 use super::chunk::Chunk;
+use super::cut::StandIn;
 use super::transition::Piece;
 use super::{Profile, Request};
+use crate::lod::hlod::Tree;
 use crate::scene::CASCADES;
-use crate::settings::Transition;
+use crate::settings::{MAX_LEVELS, Transition};
 
 #[derive(Default)]
 pub struct DrawList {
@@ -158,6 +160,30 @@ impl DrawList {
             let instance = &scene.instances[entry.instance as usize];
             DrawInstance::new(scene.rows_of(instance), instance.scale, entry)
         }));
+    }
+
+    /// A bucket for each proxy in each of its views, whose object is its node. It is tinted as if
+    /// its depth were its level.
+    pub fn fill_with_proxies(&mut self, stand_ins: &[StandIn], tree: &Tree) {
+        self.instances.clear();
+        self.buckets.clear();
+        for (at, &StandIn { node, views, mask }) in (0..).zip(stand_ins) {
+            let level = usize::from(tree.nodes[node].depth) % MAX_LEVELS;
+            let piece = Piece { level, mask, shadow_mask: mask, ..Piece::WHOLE };
+            self.instances.push(DrawInstance::new(
+                [Vec4::X, Vec4::Y, Vec4::Z],
+                1.0,
+                &Entry { piece, ..Entry::WHOLE },
+            ));
+            let bucket = Bucket {
+                object: node,
+                instances: at..at + 1,
+                dithers: piece.is_masked(),
+                ..Bucket::default()
+            };
+            let own = (0..=CASCADES).filter(|view| views >> view & 1 != 0);
+            self.buckets.extend(own.map(|view| Bucket { view, ..bucket.clone() }));
+        }
     }
 
     /// Draws nothing visible, but in every way that the request can ask for. Drivers compile

@@ -8,6 +8,7 @@ pub mod calculator;
 mod chunk;
 mod controller;
 mod cost;
+mod cut;
 mod draw_list;
 mod knapsack;
 mod predictive;
@@ -25,6 +26,7 @@ use rayon::prelude::*;
 
 pub use controller::Controller;
 pub use cost::{CostModel, Sample, Workload};
+pub use cut::{Cut, Offer, OpenLeaves};
 pub use draw_list::{Bucket, DrawInstance, DrawList};
 pub use knapsack::Hull;
 pub use predictive::{Budget, Shortfall};
@@ -72,6 +74,8 @@ pub struct Request<'a> {
     pub settings: &'a SelectSettings,
     pub transition: TransitionSettings,
     pub rule: Rule,
+    /// Under HLOD, all other instances are left to proxies.
+    pub open: Option<OpenLeaves<'a>>,
     /// Since the last frame.
     pub seconds: f32,
 }
@@ -134,6 +138,7 @@ impl Selector {
     pub fn select(&mut self, request: &Request) -> Selection {
         let Self { profiles, ladders, chunks, predictive, draw_list } = self;
         Chunk::cover(chunks, request.scene.instances.len());
+        Chunk::invite(chunks, request.open);
         chunks.par_iter_mut().for_each(|chunk| chunk.survey(request, profiles));
 
         let rule =

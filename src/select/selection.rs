@@ -1,5 +1,6 @@
 //! The statistics of one frame's selection.
 
+use super::cut::Proxies;
 use super::{Shortfall, Workload};
 use crate::settings::MAX_LEVELS;
 
@@ -29,6 +30,8 @@ pub struct Selection {
     /// Transitions that were cut short to keep the budget.
     pub cut_short: u32,
     pub shortfall: Option<Shortfall>,
+    /// They count in all the above but the instances per level.
+    pub proxies: Proxies,
     /// The one instance that the GPU was asked about, and its place in its chain, if it showed.
     pub watched: Option<(usize, f32)>,
 }
@@ -36,6 +39,22 @@ pub struct Selection {
 impl Selection {
     pub fn instances(&self) -> u32 {
         self.instances_per_level.iter().sum()
+    }
+
+    pub fn with_proxies(self, proxies: Proxies) -> Self {
+        let Proxies { drawn, settled, max_error_px, switches, in_transition, .. } = proxies;
+        let (can_refine, can_coarsen) = (proxies.count > 0, proxies.can_coarsen);
+        let own = Self {
+            drawn,
+            settled,
+            max_error_px,
+            switches,
+            in_transition,
+            can_refine,
+            can_coarsen,
+            ..Self::default()
+        };
+        Self { proxies, draws: self.draws + drawn.instances, ..self.merge(own) }
     }
 
     /// Adds up the counts of two chunks.

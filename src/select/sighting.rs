@@ -37,6 +37,9 @@ pub struct Sighting {
     pub shading: f32,
     /// Its place in the chain, where that follows from distance and not from time.
     pub banded: Option<f32>,
+    /// The dither values below this belong to a proxy.
+    pub from: f32,
+    pub was_seen: bool,
 }
 
 impl Sighting {
@@ -76,6 +79,8 @@ impl Sighting {
             },
             shading: 0.0,
             banded: None,
+            from: 0.0,
+            was_seen: state.seen,
         })
     }
 
@@ -144,7 +149,7 @@ impl Sighting {
 
 /// A bit for each view that needs the sphere. A cascade does if the sphere's shadow can reach
 /// into the picture, somewhere that no finer cascade covers.
-fn views_of(center: Vec3, radius: f32, request: &Request) -> u8 {
+pub fn views_of(center: Vec3, radius: f32, request: &Request) -> u8 {
     let Request { view, settings, cascades, scene, .. } = request;
     let mut views = u8::from(!settings.frustum_culling || view.sees(center, radius));
     for (bit, cascade) in (1..).zip(*cascades) {

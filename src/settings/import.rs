@@ -16,6 +16,7 @@ pub struct ImportSettings {
     pub unit_scale: f32,
     /// In degrees. Where an OBJ, PLY or FBX file has no normals, sharper edges stay hard.
     pub crease_angle: f32,
+    pub objects: Grouping,
     pub replace_levels: Vec<LevelFile>,
 }
 
@@ -33,7 +34,13 @@ impl ImportSettings {
 
 impl Default for ImportSettings {
     fn default() -> Self {
-        Self { up: UpAxis::Auto, unit_scale: 1.0, crease_angle: 60.0, replace_levels: Vec::new() }
+        Self {
+            up: UpAxis::Auto,
+            unit_scale: 1.0,
+            crease_angle: 60.0,
+            objects: Grouping::Auto,
+            replace_levels: Vec::new(),
+        }
     }
 }
 
@@ -48,6 +55,18 @@ pub enum UpAxis {
     Y,
     /// The file's Z axis points up, as in Blender, 3ds Max and most CAD
     Z,
+}
+
+/// How the meshes that a file draws only once are made into objects.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Grouping {
+    /// By node for HLOD over a model as authored, and otherwise whole
+    Auto,
+    /// Together they are one object, with one level at a time
+    Whole,
+    /// The file is a game level, and each of its top nodes an object
+    Nodes,
 }
 
 /// A file that stands in for one level of an object.

@@ -5,6 +5,7 @@
 mod chain;
 mod control;
 mod export;
+mod hlod;
 mod import;
 mod impostor;
 mod limits;
@@ -17,6 +18,7 @@ mod view;
 pub use chain::*;
 pub use control::*;
 pub use export::*;
+pub use hlod::*;
 pub use import::*;
 pub use impostor::*;
 pub use limits::Limits;
@@ -31,6 +33,7 @@ pub struct Settings {
     pub import: ImportSettings,
     pub chain: ChainSettings,
     pub scene: SceneSettings,
+    pub hlod: HlodSettings,
     pub select: SelectSettings,
     pub transition: TransitionSettings,
     pub control: ControlSettings,
@@ -44,6 +47,7 @@ impl Settings {
         self.import.check()?;
         self.chain.check()?;
         self.scene.check()?;
+        self.hlod.check()?;
         self.select.check()?;
         self.transition.check()?;
         self.control.check()?;

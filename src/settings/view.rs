@@ -96,6 +96,8 @@ pub enum ViewMode {
     Albedo,
     /// A colour for each level
     Level,
+    /// HLOD proxies in a colour for each depth of the tree
+    Proxies,
     /// Triangle edges over the level colours
     Wireframe,
     /// White where an instance covers a pixel, and black elsewhere

@@ -34,7 +34,7 @@ impl Planes<'_> {
             let [b, c] = others(self.surface.triangles[triangle as usize], point);
             let normal = (positions[b as usize] - own).cross(positions[c as usize] - own);
             let length = normal.length().max(1e-18);
-            let area = self.weight(triangle) * self.edge * (length / 4.0).sqrt();
+            let area = self.weight(triangle, (length / 4.0).sqrt());
             sum += Quadric::square_of(normal / length, 0.0, area);
             sum.area += area;
             facing += normal / length;
@@ -109,13 +109,14 @@ impl Planes<'_> {
         let positions = &self.surface.positions;
         let edge = positions[end as usize] - positions[point as usize];
         let normal = self.surface.normal(self.surface.triangles[triangle as usize]);
-        let weight =
-            self.weight(triangle) * self.edge * edge.length_squared().max(normal.length()).sqrt();
+        let weight = self.weight(triangle, edge.length_squared().max(normal.length()).sqrt());
         Quadric::square_of(edge.cross(normal.normalize_or_zero()).normalize_or_zero(), 0.0, weight)
     }
 
+    /// Of a plane that stands on this triangle, and is about `size` across.
     #[inline]
-    fn weight(&self, triangle: u32) -> f32 {
-        self.source.weight(self.surface.origins[triangle as usize])
+    fn weight(&self, triangle: u32, size: f32) -> f32 {
+        let size = if self.source.weighs_evenly { self.edge } else { size };
+        self.source.weight(self.surface.origins[triangle as usize]) * self.edge * size
     }
 }

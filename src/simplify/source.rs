@@ -36,6 +36,7 @@ impl Default for PartControl {
 pub struct Source<'a> {
     pub(super) mesh: &'a Mesh,
     pub(super) settings: SimplifySettings,
+    pub(super) weighs_evenly: bool,
     pub(super) frame: Frame,
     pub(super) channels: Channels,
     /// The first vertex that is in the same place in every pose.
@@ -85,6 +86,7 @@ impl<'a> Source<'a> {
         let mut source = Self {
             mesh,
             settings,
+            weighs_evenly: false,
             frame,
             channels: Channels::new(mesh, &settings, frame.scale),
             pieces: points.iter().map(|&point| pieces[point as usize]).collect(),
@@ -109,6 +111,12 @@ impl<'a> Source<'a> {
             source.measure_clearances();
         }
         source
+    }
+
+    /// Small faces count as much as large ones. In a whole scene, whose worst error is all that
+    /// matters, a lamp post would otherwise go before any wall had moved by a tenth of its height.
+    pub fn weighing_evenly(self) -> Self {
+        Self { weighs_evenly: true, ..self }
     }
 
     pub fn has_cards(&self) -> bool {

@@ -139,6 +139,7 @@ impl Calibration {
             settings: &select,
             transition: TransitionSettings { style: Transition::Hard, seconds: 0.0, band: None },
             rule: Rule::Budget(budget, PredictiveSettings::default()),
+            open: None,
             seconds: 0.0,
         };
 
@@ -147,8 +148,15 @@ impl Calibration {
             true => (Default::default(), Draws::Driven(selector.profiles())),
             false => (selector.select(request), Draws::Listed(selector.draw_list())),
         };
-        let shot =
-            Shot { role: Role::Frame(0), request, settings: lens, resources, draws, watched: None };
+        let shot = Shot {
+            role: Role::Frame(0),
+            request,
+            settings: lens,
+            resources,
+            draws,
+            proxies: None,
+            watched: None,
+        };
         machine.submit(&shot, listed.drawn)?;
         let cpu_ms = elapsed_ms(start);
         let outcome = machine

@@ -3,6 +3,7 @@
 
 mod calibration;
 mod frame;
+mod hierarchy;
 mod inspection;
 mod machine;
 mod posing;
@@ -11,19 +12,25 @@ mod simulator;
 mod tests;
 
 use std::collections::VecDeque;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 pub use frame::{FrameStats, Moment};
+pub use hierarchy::Hierarchy;
 pub use inspection::Inspection;
 pub use machine::Machine;
 
 use self::calibration::Calibration;
 use self::posing::Poser;
 use crate::jobs::Content;
+use crate::progress::Progress;
 use crate::render::{Draws, GpuError, Outcome, Renderer, Role, Shot};
 use crate::scene::{Camera, Cascades, Scene, TooManyInstances, View};
-use crate::select::{Controller, CostModel, DrawList, Request, Rule, Selection, Selector};
-use crate::settings::{Compare, SceneSettings, Settings};
+use crate::select::{
+    Controller, CostModel, DrawList, OpenLeaves, Request, Rule, Selection, Selector,
+};
+use crate::settings::{
+    Compare, HlodSettings, SceneSettings, Settings, Transition, TransitionSettings,
+};
 
 pub struct Viewer {
     machine: Machine,
@@ -36,6 +43,7 @@ pub struct Viewer {
     seconds: f32,
     controller: Controller,
     calibration: Option<Calibration>,
+    hierarchy: Option<Hierarchy>,
     poser: Poser,
     next_number: u64,
     /// The newest selection that is known, and whether the GPU made it.
@@ -63,6 +71,7 @@ impl Viewer {
             seconds: 0.0,
             controller: Controller::default(),
             calibration: None,
+            hierarchy: None,
             poser: Poser::default(),
             next_number: 0,
             latest: None,
@@ -79,7 +88,35 @@ impl Viewer {
         if let Some(calibration) = &mut self.calibration {
             calibration.notice(&scene);
         }
+        if scene.instances.len() < self.scene.instances.len() {
+            // Those after a deleted one have new numbers.
+            self.selector = Selector::new(self.content.library.profiles.clone());
+        }
+        self.hierarchy.iter_mut().for_each(|hierarchy| hierarchy.set_scene(&scene));
         self.scene = scene;
+    }
+
+    /// Starts, changes or ends HLOD as the settings say, and takes in the proxies that have come.
+    pub fn tend_hierarchy(&mut self, settings: &HlodSettings) -> Option<&mut Hierarchy> {
+        let is_wanted = settings.enabled && self.scene.pinned_levels.is_empty();
+        self.hierarchy.take_if(|hierarchy| !is_wanted || hierarchy.settings != *settings);
+        if is_wanted {
+            let (library, gpu) =
+                (&self.content.library, self.machine.renderer().map(Renderer::gpu));
+            let new = || Hierarchy::new(library, &self.scene, *settings, gpu);
+            self.hierarchy.get_or_insert_with(new).collect(&self.scene);
+        }
+        self.hierarchy.as_mut()
+    }
+
+    /// Waits until no proxy is being built or loaded.
+    pub fn await_proxies(&mut self, settings: &HlodSettings, progress: &Progress) {
+        let mut reported = 0.0;
+        while let Some(hierarchy) = self.tend_hierarchy(settings).filter(|h| h.is_busy()) {
+            let fraction = hierarchy.progress().unwrap_or(reported);
+            let _ = progress.advance(fraction - std::mem::replace(&mut reported, fraction));
+            std::thread::sleep(Duration::from_millis(2));
+        }
     }
 
     /// Forgets levels, transitions and the controller's state, so that the next frame is settled
@@ -89,6 +126,7 @@ impl Viewer {
         self.selector = Selector::new(self.content.library.profiles.clone());
         self.machine.restart();
         self.controller.restart();
+        self.hierarchy.iter_mut().for_each(|hierarchy| hierarchy.cut.restart());
         self.latest = None;
     }
 
@@ -133,14 +171,22 @@ impl Viewer {
             settings: &settings.select,
             transition: settings.transition,
             rule: self.controller.rule(settings, false),
+            open: None,
             seconds: 0.0,
         };
         let list = DrawList::rehearsal(profiles, request);
         let driven = self.is_driven(settings)?.then_some(Draws::Driven(profiles));
         for draws in [Draws::Listed(&list)].into_iter().chain(driven) {
             let (role, resources) = (Role::Frame(0), &self.content.resources);
-            let shot =
-                Shot { role, request, settings: &settings.view, resources, draws, watched: None };
+            let shot = Shot {
+                role,
+                request,
+                settings: &settings.view,
+                resources,
+                draws,
+                proxies: None,
+                watched: None,
+            };
             self.machine.submit(&shot, Default::default())?;
         }
         self.flush();
@@ -150,6 +196,7 @@ impl Viewer {
 
     /// Selects and draws. The statistics lack their times, which come later from [`Self::timed`].
     pub fn frame(&mut self, settings: &Settings, moment: &Moment) -> Result<FrameStats, GpuError> {
+        self.tend_hierarchy(&settings.hlod);
         let driven = !moment.replay && self.is_driven(settings)?;
         if self.latest.take_if(|(was_driven, _)| *was_driven != driven).is_some() {
             // The states that the other processor holds are from long ago.
@@ -166,16 +213,25 @@ impl Viewer {
             settings: &settings.select,
             transition: self.controller.transition(settings),
             rule: self.controller.rule(settings, moment.frozen.is_some()),
+            open: None,
             seconds: moment.seconds,
         };
-        let mut submit = |role, draws: Draws, workload| {
+        let mut submit = |role, request: &Request, draws: Draws, proxies, workload| {
             if let Some(renderer) = self.machine.renderer() {
                 let animation = settings.view.animation.as_deref();
                 let (gpu, seconds) = (renderer.gpu(), moment.animation_seconds);
                 self.poser.pose(gpu, &self.content, draws.levels(), animation, seconds);
             }
             let (resources, watched) = (&self.content.resources, moment.watched);
-            let shot = Shot { role, request, settings: &settings.view, resources, draws, watched };
+            let shot = Shot {
+                role,
+                request,
+                settings: &settings.view,
+                resources,
+                draws,
+                proxies,
+                watched,
+            };
             self.machine.submit(&shot, workload)
         };
 
@@ -189,10 +245,15 @@ impl Viewer {
             };
             let rule = Rule::Level(settings.view.reference_level as f32);
             let drawn = self.reference.select(&Request { rule, ..*request }).drawn;
-            submit(Role::Reference { wipe }, Draws::Listed(self.reference.draw_list()), drawn)?;
+            let draws = Draws::Listed(self.reference.draw_list());
+            submit(Role::Reference { wipe }, request, draws, None, drawn)?;
         }
 
         let start = Instant::now();
+        let (rule, left) = (request.rule, self.hierarchy.as_mut().and_then(|h| h.select(request)));
+        let hierarchy = self.hierarchy.as_ref().filter(|_| left.is_some());
+        let open = hierarchy.map(|h| OpenLeaves { tree: &h.tree, leaves: &h.cut.open });
+        let request = &Request { rule: left.unwrap_or(rule), open, ..*request };
         let known = self.latest.map(|(_, selection)| selection);
         let (selection, draws) = match known {
             _ if driven => {
@@ -204,12 +265,15 @@ impl Viewer {
             _ => (self.selector.select(request), Draws::Listed(self.selector.draw_list())),
         };
         let (number, select_ms) = (self.next_number, elapsed_ms(start));
-        submit(Role::Frame(number), draws, selection.drawn)?;
         (self.next_number, self.latest) = (number + 1, Some((driven, selection)));
+        let selection =
+            selection.with_proxies(hierarchy.map(|h| h.cut.proxies).unwrap_or_default());
+        let proxies = hierarchy.map(|h| (&h.list, &h.resources[..]));
+        submit(Role::Frame(number), request, draws, proxies, selection.drawn)?;
 
         let stats = FrameStats {
             number,
-            rule: request.rule,
+            rule,
             frozen: moment.frozen.is_some(),
             driven,
             selection,
@@ -231,7 +295,8 @@ impl Viewer {
         let mut stats = std::iter::from_fn(|| self.in_flight.pop_front())
             .find(|stats| stats.number == number)?;
         if let Some(selection) = selection {
-            (stats.selection, stats.predicted_ms) = (selection, self.predicted_ms(&selection));
+            stats.selection = selection.with_proxies(stats.selection.proxies);
+            stats.predicted_ms = self.predicted_ms(&stats.selection);
             stats.select_ms = time.selecting_ms();
             self.latest =
                 self.latest.map(|newest| if newest.0 { (true, selection) } else { newest });
@@ -239,6 +304,29 @@ impl Viewer {
         (stats.gpu, stats.ms) = (Some(time), self.machine.frame_ms(stats.cpu_ms, time.total_ms));
         self.controller.observe(stats.rule, &stats.selection, stats.ms, settings, stats.frozen);
         Some(stats)
+    }
+
+    /// What the thresholds would draw from here with HLOD off.
+    pub fn draws_without_proxies(
+        &mut self,
+        settings: &Settings,
+        camera: &Camera,
+        frozen: Option<View>,
+    ) -> u32 {
+        let view = &View::new(camera, &settings.view, &self.scene.stage);
+        let cascades = Cascades::new(view, &settings.view, &self.scene.stage);
+        let request = Request {
+            scene: &self.scene,
+            view,
+            cascades: cascades.views(),
+            lod_view: &frozen.unwrap_or_else(|| self.lod_view(camera, settings)),
+            settings: &settings.select,
+            transition: TransitionSettings { style: Transition::Hard, ..settings.transition },
+            rule: self.controller.rule(settings, false),
+            open: None,
+            seconds: 0.0,
+        };
+        self.reference.select(&request).draws
     }
 
     fn is_driven(&self, settings: &Settings) -> Result<bool, GpuError> {
@@ -265,6 +353,10 @@ impl Viewer {
 
     pub fn scene(&self) -> &Scene {
         &self.scene
+    }
+
+    pub fn hierarchy(&self) -> Option<&Hierarchy> {
+        self.hierarchy.as_ref()
     }
 
     pub fn cost_model(&self) -> Option<CostModel> {

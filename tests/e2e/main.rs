@@ -4,6 +4,7 @@ mod export;
 mod formats;
 mod generation;
 mod headless;
+mod hlod;
 mod scale;
 mod support;
 #[cfg(target_os = "linux")]

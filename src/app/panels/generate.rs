@@ -121,6 +121,8 @@ pub fn import(ui: &mut Ui, import: &mut ImportSettings) {
         ImportSettings::CREASE_ANGLE,
         "°",
     );
+    row("Objects", "How meshes that are drawn once are made into objects")
+        .choice(ui, &mut import.objects);
     import.replace_levels.retain(|replacement| {
         let line = ui.horizontal_wrapped(|ui| {
             ui.label(format!("Level {} is {}", replacement.level, replacement.file.display()));

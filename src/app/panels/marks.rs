@@ -5,20 +5,23 @@ use glam::{Vec2, Vec3};
 
 use super::widgets::{count, level_color};
 use crate::app::session::Session;
+use crate::app::shortcuts;
 use crate::scene::View;
 use crate::settings::Compare;
+use crate::viewer::Hierarchy;
 
 const MAGNIFIER_POINTS: f32 = 220.0;
 
 pub struct Aids {
     pub rings: bool,
+    pub node_boxes: bool,
     pub magnifier: bool,
     pub zoom: u32,
 }
 
 impl Default for Aids {
     fn default() -> Self {
-        Self { rings: false, magnifier: false, zoom: 6 }
+        Self { rings: false, node_boxes: false, magnifier: false, zoom: 6 }
     }
 }
 
@@ -43,9 +46,13 @@ pub fn show(
     if let Some(frozen) = &session.frozen {
         canvas.frustum(frozen, 3.0 * open.viewer.scene().stage.unit);
     }
+    let ground_height = open.viewer.scene().stage.ground_height;
     canvas.lineup_labels(session);
     if aids.rings {
         canvas.rings(session);
+    }
+    if let Some(hierarchy) = open.viewer.hierarchy().filter(|_| aids.node_boxes) {
+        canvas.node_boxes(hierarchy);
     }
     if let Some((_, subject)) =
         session.subject().filter(|&(index, _)| session.focus.instance == Some(index))
@@ -59,9 +66,16 @@ pub fn show(
         canvas.painter.extend(ring);
     }
     if let Some(pointer) = viewport.interact_pointer_pos().filter(|_| viewport.clicked()) {
-        let from_middle = (pointer - viewport.rect.center()) * canvas.scale;
-        session
-            .select_instance(open.viewer.pick(view.ray(Vec2::new(from_middle.x, -from_middle.y))));
+        session.select_instance(open.viewer.pick(canvas.ray(pointer)));
+    }
+    let places = shortcuts::pressed(ui.ctx()).contains(&(egui::Key::G, false));
+    if let Some((origin, direction)) =
+        viewport.hover_pos().filter(|_| places).map(|at| canvas.ray(at))
+    {
+        let along = (ground_height - origin.y) / direction.y;
+        if along > 0.0 {
+            session.move_instance_to(origin + direction * along);
+        }
     }
     if session.workspace.settings.view.compare == Compare::Wipe {
         canvas.wipe(ui, session);
@@ -82,6 +96,11 @@ impl Canvas {
             self.view.orthographic || offset.dot(self.view.forward()) > 0.02 * offset.length();
         let from_middle = self.view.project(point, 0.0) / self.scale;
         ahead.then(|| self.rect().center() + egui::vec2(from_middle.x, -from_middle.y))
+    }
+
+    fn ray(&self, pointer: Pos2) -> (Vec3, Vec3) {
+        let from_middle = (pointer - self.rect().center()) * self.scale;
+        self.view.ray(Vec2::new(from_middle.x, -from_middle.y))
     }
 
     fn line(&self, from: Vec3, to: Vec3, color: Color32) {
@@ -106,6 +125,19 @@ impl Canvas {
             [origin, far[(index + 1) % 4]]
                 .into_iter()
                 .for_each(|end| self.line(far[index], end, Color32::ORANGE));
+        }
+    }
+
+    fn node_boxes(&self, Hierarchy { tree, cut, .. }: &Hierarchy) {
+        let tint = |id: usize| level_color(tree.nodes[id].depth.into());
+        let proxies = cut.stand_ins.iter().map(|stand_in| (stand_in.node, tint(stand_in.node)));
+        for (id, color) in proxies.chain(cut.open.iter().map(|&(leaf, _)| (leaf, Color32::WHITE))) {
+            let bounds = tree.nodes[id].bounds;
+            for (corner, axis) in (0..8).flat_map(|corner| [1, 2, 4].map(|axis| (corner, axis))) {
+                if corner & axis == 0 {
+                    self.line(bounds.corner(corner), bounds.corner(corner | axis), color);
+                }
+            }
         }
     }
 

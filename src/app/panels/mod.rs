@@ -2,9 +2,11 @@
 
 mod calculator;
 mod controller;
+mod edits;
 mod export;
 mod flights;
 mod generate;
+mod hlod;
 mod inspect;
 mod levels;
 mod look;
@@ -51,6 +53,7 @@ pub struct Panels {
     show_controls: bool,
     show_plots: bool,
     aids: marks::Aids,
+    hlod: hlod::HlodPanel,
     pops: pops::PopsPanel,
     calculator: calculator::Calculator,
     export: export::ExportPanel,
@@ -63,6 +66,7 @@ impl Default for Panels {
             show_controls: true,
             show_plots: true,
             aids: Default::default(),
+            hlod: Default::default(),
             pops: Default::default(),
             calculator: Default::default(),
             export: Default::default(),
@@ -174,6 +178,9 @@ impl Panels {
                 section("Scene", true, &mut scene::show);
                 section("Selection", true, &mut selection::show);
                 section("Large scenes", false, &mut scale::show);
+                section("Hierarchical LOD", false, &mut |ui, session| {
+                    self.hlod.show(ui, session, &mut self.aids.node_boxes)
+                });
                 section("Levels", true, &mut levels::show);
             }
             Tab::Generate => {
@@ -188,6 +195,7 @@ impl Panels {
                 section("Look closely", true, &mut |ui, session| {
                     inspect::show(ui, session, &mut self.aids)
                 });
+                section("Edit", true, &mut edits::show);
                 section("Bookmarks", true, &mut inspect::bookmarks);
                 section("Light and animation", true, &mut look::show);
             }

@@ -86,6 +86,10 @@ fn statistics(ui: &mut Ui, FrameStats { selection, driven, .. }: &FrameStats, se
         count(selection.instances().into()),
         selection.draws
     ));
+    if selection.proxies.count > 0 {
+        let (proxies, members) = (selection.proxies.count, count(selection.proxies.members.into()));
+        ui.label(format!("{proxies} proxies for {members} more"));
+    }
     if *driven {
         let hidden = session
             .workspace
@@ -124,6 +128,8 @@ fn notes(ui: &mut Ui, selection: &Selection, session: &Session) {
         session.calibrating.then(|| "Fitting the cost model…".into()),
         session.frozen.map(|_| "The LOD camera is frozen".into()),
         session.flights.status(),
+        (session.open.as_ref().and_then(|open| open.viewer.hierarchy()?.progress()))
+            .map(|fraction| format!("Building proxies, {:.0}%", 100.0 * fraction)),
         (selection.overflow > 0)
             .then(|| format!("{} instances did not fit the GPU's list", selection.overflow)),
         selection.shortfall.map(|shortfall| match shortfall {
@@ -157,7 +163,7 @@ fn instance(ui: &mut Ui, session: &Session, index: usize, subject: &Inspection) 
         significant(subject.distance),
         significant(subject.size_px)
     ));
-    let Some(position) = subject.position else { return drop(ui.label("not drawn")) };
+    let Some(position) = subject.position else { return drop(ui.label("not drawn by itself")) };
     let rho = profile.levels[position.ceil() as usize].error * subject.px_per_unit;
     ui.colored_label(
         widgets::level_color(position as usize),

@@ -12,7 +12,7 @@ pub fn show(ui: &mut Ui, session: &mut Session) {
     let settings = &mut session.workspace.settings;
     row("Layout", "How the models are placed").choice(ui, &mut settings.scene.layout);
     row("Instances", "How many models there are. More of them cover more ground")
-        .only_if(settings.scene.layout.is_scattered(), "Only a field or a forest has more")
+        .only_if(settings.scene.layout.is_scattered(), "Only a field, a forest or a city has more")
         .slider(ui, &mut settings.scene.instances, SceneSettings::INSTANCES, "");
     row("Field of view", "Vertical. A narrower one magnifies errors, and so asks for finer levels")
         .only_if(settings.view.ortho_height.is_none(), "The view is orthographic")

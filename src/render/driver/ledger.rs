@@ -111,6 +111,7 @@ impl Reading {
                 0 => Shortfall::Overran,
                 count => Shortfall::Dropped(count),
             }),
+            proxies: Default::default(),
             watched: watched
                 .filter(|_| tally.watched > 0.0)
                 .map(|index| (index, tally.watched - 1.0)),

@@ -21,7 +21,7 @@ use crate::scene::{Basis, Scene, View};
 use crate::select::{Bucket, DrawInstance, Profile, Request, Rule, Selection};
 use crate::settings::SelectSettings;
 
-const STORAGE_BUFFERS: u32 = 10;
+const STORAGE_BUFFERS: u32 = 12;
 /// 16 MiB, in which a sudden turn cannot overflow any but the largest scenes.
 const FIRST_CAPACITY: u32 = 1 << 18;
 /// The list grows by this factor when it is within that of being full, so that a view that fills
@@ -38,6 +38,8 @@ pub struct Driver {
     list: wgpu::Buffer,
     no_pyramid: wgpu::TextureView,
     population: Option<Population>,
+    /// On their way to the population's.
+    shares: Vec<f32>,
     shelves: Option<Shelves>,
     /// A cell that was not visited in the frame before this one starts afresh.
     frame: u32,
@@ -109,6 +111,7 @@ impl Driver {
             list: list_of(gpu, FIRST_CAPACITY),
             no_pyramid: targets::texture(gpu, "no pyramid", glam::UVec2::ONE, format, 1, usage),
             population: None,
+            shares: Vec::new(),
             shelves: None,
             frame: 0,
             last_lod_view: None,
@@ -135,10 +138,12 @@ impl Driver {
         shot: &Shot,
         profiles: &[Profile],
     ) -> Result<(), GpuError> {
-        if self.population.is_some() {
+        let tree = shot.request.open.map(|open| open.tree.nodes[0].key);
+        if self.population.as_ref().is_some_and(|own| tree.is_none() || own.tree == tree) {
             return Ok(());
         }
-        self.population = Some(Population::upload(gpu, shot.request.scene, profiles)?);
+        self.forget_scene();
+        self.population = Some(Population::upload(gpu, shot.request, profiles)?);
         let settings =
             &SelectSettings { occlusion_culling: false, ..shot.request.settings.clone() };
         let shot = &Shot { request: &Request { settings, ..*shot.request }, ..*shot };
@@ -178,7 +183,8 @@ impl Driver {
 
         let Self { objects, levels, list, .. } = &*self;
         let Shelves { ledger, arguments, .. } = self.shelves();
-        let buffers = [&self.request, objects, levels, &population.bases, ledger, list, arguments];
+        let Population { bases, shares, .. } = population;
+        let buffers = [&self.request, objects, levels, bases, shares, ledger, list, arguments];
         let mips =
             wgpu::BindingResource::TextureView(pyramid.map_or(&self.no_pyramid, |p| &p.mips));
         let bound = buffers.map(wgpu::Buffer::as_entire_binding).into_iter().chain([mips]);
@@ -250,6 +256,12 @@ impl Driver {
             runs: self.tables.runs,
             ..tables::Request::of(request, last_lod_view.as_ref().unwrap_or(request.lod_view))
         };
+        if let (Some(open), Some(population)) = (request.open, &self.population) {
+            self.shares.clear();
+            self.shares.resize(open.tree.nodes.len(), 0.0);
+            open.leaves.iter().for_each(|&(leaf, from)| self.shares[leaf] = 1.0 - from);
+            gpu.queue.write_buffer(&population.shares, 0, bytemuck::cast_slice(&self.shares));
+        }
         self.tables.set_thresholds(profiles, request.settings);
         gpu.queue.write_buffer(&self.request, 0, bytemuck::bytes_of(&uniform));
         gpu.queue.write_buffer(&self.objects, 0, bytemuck::cast_slice(&self.tables.objects));

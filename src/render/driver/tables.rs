@@ -51,7 +51,7 @@ pub struct Request {
     pub frame: u32,
     pub runs: u32,
     pub ground_height: f32,
-    pub _padding: u32,
+    pub hierarchical: u32,
 }
 
 #[repr(C)]
@@ -149,6 +149,7 @@ impl Request {
             lifts: (settings.caster_level == CasterLevel::Coarser).into(),
             views: 1 + cascades.len() as u32,
             tiers: request.tiers() as u32,
+            hierarchical: request.open.is_some().into(),
             ground_height: request.scene.stage.ground_height,
             ..Self::zeroed()
         }

@@ -1,17 +1,22 @@
-//! The built-in models, sculpted as signed distance fields and meshed at start-up.
+//! The built-in models, made at start-up: nature sculpted as signed distance fields, and a town
+//! of boxes.
 
 mod mesher;
 mod rock;
 mod sculpt;
 mod statue;
+mod town;
 mod trees;
+
+use std::sync::Arc;
 
 use glam::{Affine3A, Vec2, Vec3};
 use serde::Deserialize;
 
 pub use sculpt::noise;
 
-use crate::mesh::{Material, Model};
+use super::Role;
+use crate::mesh::{Image, Material, Mesh, Model, Object, Placement, Texture};
 
 /// One built-in model, and how it is scattered.
 #[derive(Clone, Debug, PartialEq, Deserialize)]
@@ -24,10 +29,13 @@ pub struct Species {
     pub size: f32,
     /// Linear.
     pub color: Vec3,
-    /// These three are those of [`super::Prototype`].
+    /// How many different ones there are. They share its frequency.
+    pub variants: u32,
+    /// These four are those of [`super::Prototype`].
     pub frequency: f32,
     pub scales: [f32; 2],
     pub landmark: Option<Vec2>,
+    pub role: Role,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
@@ -37,6 +45,11 @@ pub enum Shape {
     Broadleaf,
     Rock,
     Statue,
+    /// These four have sizes of their own.
+    Building,
+    Pavement,
+    Lamp,
+    Car,
 }
 
 impl Default for Species {
@@ -47,6 +60,8 @@ impl Default for Species {
             seed: 0,
             size: 4.0,
             color: Vec3::new(0.72, 0.69, 0.62),
+            variants: 1,
+            role: Role::Guest,
             frequency: 1.0,
             scales: [1.0; 2],
             landmark: None,
@@ -55,33 +70,76 @@ impl Default for Species {
 }
 
 impl Species {
-    /// A closed, vertex-coloured model whose origin is on the ground, a little above its base.
+    /// An object for each variant, with its origin on the ground.
     pub fn model(&self) -> Model {
-        let random = &mut fastrand::Rng::with_seed(self.seed);
-        let (mut mesh, roughness) = match self.shape {
-            Shape::Conifer => (trees::conifer(random, self.color), 0.9),
-            Shape::Broadleaf => (trees::broadleaf(random, self.color), 0.9),
-            Shape::Rock => (rock::rock(random, self.color), 0.85),
-            Shape::Statue => (statue::stag(self.color), 0.45),
+        let roughness = match self.shape {
+            Shape::Statue | Shape::Car => 0.45,
+            Shape::Rock => 0.85,
+            _ => 0.9,
         };
-        mesh.transform(Affine3A::from_scale(Vec3::splat(self.size)));
-        let material = Material { name: self.name.clone(), roughness, ..Material::default() };
-        Model::from_mesh(&self.name, mesh, vec![material])
+        let materials =
+            vec![Material { name: self.name.clone(), roughness, ..Material::default() }];
+        let mut model = Model { name: self.name.clone(), materials, ..Model::default() };
+        let random = &mut fastrand::Rng::with_seed(self.seed);
+        for object in 0..self.variants as usize {
+            let name = match self.variants {
+                1 => self.name.clone(),
+                _ => format!("{} {}", self.name, object + 1),
+            };
+            let levels = vec![Arc::new(self.mesh(random, &name, &mut model))];
+            model.objects.push(Object { name, levels, ..Object::default() });
+            model.placements.push(Placement {
+                object,
+                model_from_object: Affine3A::IDENTITY,
+                node: None,
+            });
+        }
+        model
+    }
+
+    /// A building adds its facade to the model.
+    fn mesh(&self, random: &mut fastrand::Rng, name: &str, model: &mut Model) -> Mesh {
+        let sized = |mut mesh: Mesh| {
+            mesh.transform(Affine3A::from_scale(Vec3::splat(self.size)));
+            mesh
+        };
+        match self.shape {
+            Shape::Conifer => sized(trees::conifer(random, self.color)),
+            Shape::Broadleaf => sized(trees::broadleaf(random, self.color)),
+            Shape::Rock => sized(rock::rock(random, self.color)),
+            Shape::Statue => sized(statue::stag(self.color)),
+            Shape::Pavement => town::pavement(self.color),
+            Shape::Lamp => town::lamp(self.color),
+            Shape::Car => town::car(random),
+            Shape::Building => {
+                let (mesh, facade) = town::building(random, model.materials.len());
+                let base_color_map =
+                    Some(Texture { image: model.images.len(), ..Texture::default() });
+                model.images.push(Image {
+                    name: name.into(),
+                    pixels: Arc::new(facade),
+                    encoded: None,
+                });
+                model.materials.push(Material {
+                    name: name.into(),
+                    base_color_map,
+                    ..Material::default()
+                });
+                mesh
+            }
+        }
     }
 }
 
 #[cfg(test)]
 mod tests {
-    use clap::ValueEnum;
-
     use crate::scene::Preset;
     use crate::settings::Layout;
 
     #[test]
     fn every_species_is_a_detailed_solid_that_faces_outwards() {
-        for species in
-            Layout::value_variants().iter().flat_map(|&layout| &Preset::of(layout).species)
-        {
+        let wild = [Layout::Single, Layout::Field, Layout::Forest];
+        for species in wild.into_iter().flat_map(|layout| &Preset::of(layout).species) {
             let mesh = &species.model().objects[0].levels[0];
             let count = mesh.triangles.len();
             assert!((10_000..=100_000).contains(&count), "{} has {count} triangles", species.name);

@@ -104,6 +104,7 @@ impl Rig {
             settings,
             transition,
             rule: self.rule,
+            open: None,
             seconds: 1.0 / 60.0,
         })
     }

@@ -40,7 +40,7 @@ fn walk(studio: &mut Studio) {
 }
 
 /// How many pieces of either list have no like in the other.
-fn unmatched(ours: &[DrawInstance], theirs: &[DrawInstance]) -> usize {
+pub fn unmatched(ours: &[DrawInstance], theirs: &[DrawInstance]) -> usize {
     let alike = |a: &DrawInstance, b: &DrawInstance| {
         a.row_x.abs_diff_eq(b.row_x, 1e-2)
             && a.row_y.abs_diff_eq(b.row_y, 1e-2)

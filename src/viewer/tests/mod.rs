@@ -2,6 +2,7 @@
 
 mod controllers;
 mod driven;
+mod hlod;
 mod impostors;
 mod light;
 mod pictures;

@@ -1,0 +1,64 @@
+//! `lodscope bake --hlod on`.
+
+use std::fmt;
+use std::path::PathBuf;
+
+use serde::Serialize;
+
+use super::output::{self, BadUsage, OutputFlags};
+use crate::formats;
+use crate::jobs::{Asset, Library, Recipe, tileset};
+use crate::scene::{Scene, Workspace};
+
+#[derive(Serialize)]
+struct Report {
+    tileset: String,
+    instances: usize,
+    tiles: usize,
+    /// Of all tiles together.
+    triangles: u64,
+    warnings: Vec<String>,
+}
+
+/// `output` is the tileset's own file, or the folder for it.
+pub fn run(mut workspace: Workspace, output: PathBuf, format: OutputFlags) -> anyhow::Result<()> {
+    let file = match output.extension().filter(|_| !output.is_dir()) {
+        None => output.join("tileset.json"),
+        Some(_) if formats::is_tileset(&output) => output,
+        Some(_) => Err(BadUsage(format!(
+            "with --hlod on, {} must be a folder or end in .json",
+            output.display()
+        )))?,
+    };
+    workspace.settings.chain.impostors.enabled = false;
+    let library = output::with_progress_bar("Building chains", |progress| {
+        Library::build(Recipe::of(&workspace), None, progress)
+    })?;
+    let warnings: Vec<_> = library.assets[..workspace.inputs.len()]
+        .iter()
+        .flat_map(Asset::warnings)
+        .cloned()
+        .collect();
+    warnings.iter().for_each(output::warn);
+    let scene = Scene::generate(&library.prototypes, &workspace.settings.scene)?;
+    let baked = output::with_progress_bar("Building proxies", |progress| {
+        tileset::bake(&library, &scene, &workspace.settings, &file, progress)
+    })?;
+    format.print(&Report {
+        tileset: file.display().to_string(),
+        instances: scene.instances.len(),
+        tiles: baked.tiles.len(),
+        triangles: baked.tiles.values().map(|tile| u64::from(tile.triangles)).sum(),
+        warnings,
+    })
+}
+
+impl fmt::Display for Report {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let Self { tileset, instances, tiles, triangles, .. } = self;
+        writeln!(
+            f,
+            "wrote {tileset}: {tiles} tiles of {triangles} triangles, for {instances} instances"
+        )
+    }
+}

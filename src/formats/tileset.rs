@@ -1,0 +1,182 @@
+//! An HLOD tree as a 3D Tiles 1.1 tileset: `tileset.json`, a GLB for each proxy in `tiles/`, and
+//! the instances themselves in `scene.glb`, which only lodscope reads.
+//!
+//! A tile is named after its node's key. So to a viewer that makes the same tree of the same
+//! scene, the tiles are simply proxies that it need not build.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use glam::{Affine3A, Vec3};
+use rustc_hash::FxHashMap;
+use serde::{Deserialize, Serialize};
+
+use super::error::{Fault, invalid};
+use super::inputs::{self, Inputs};
+use super::{ReadError, WriteError, create_folder_of, write_atomically};
+use crate::lod::hlod::{Key, Proxy, Tree};
+use crate::mesh::Aabb;
+use crate::scene::Workspace;
+use crate::settings::{HlodSettings, ImportSettings};
+
+const VERSION: u32 = 1;
+
+pub struct Tileset {
+    /// Those that it was baked with.
+    pub settings: HlodSettings,
+    pub tiles: FxHashMap<Key, Tile>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Tile {
+    file: PathBuf,
+    pub error: f32,
+    pub triangles: u32,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Document {
+    asset: serde_json::Value,
+    geometric_error: f32,
+    root: Entry,
+    extras: Extras,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Extras {
+    lodscope_tileset_version: u32,
+    hlod: HlodSettings,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Entry {
+    bounding_volume: serde_json::Value,
+    geometric_error: f32,
+    refine: String,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    content: Option<Content>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    children: Vec<Entry>,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Content {
+    uri: String,
+    extras: Summary,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Summary {
+    key: String,
+    triangles: u32,
+}
+
+pub fn is_tileset(path: &Path) -> bool {
+    super::extension(path) == "json"
+}
+
+pub fn scene_of_tileset(tileset: &Path) -> PathBuf {
+    tileset.with_file_name("scene.glb")
+}
+
+fn tile_uri(key: Key) -> String {
+    format!("tiles/{key:016x}.glb")
+}
+
+/// Under any other settings, a tileset's tiles would not be those of the tree.
+pub fn adopt_tileset_settings(workspace: &mut Workspace) -> Result<(), ReadError> {
+    if let Some(tileset) = workspace.inputs.iter().find(|input| is_tileset(input)) {
+        workspace.settings.hlod = read_tileset(tileset)?.settings;
+    }
+    Ok(())
+}
+
+pub fn read_tileset(path: &Path) -> Result<Tileset, ReadError> {
+    let read = || {
+        let bytes = Inputs::new(path).read_model_file()?;
+        let whole: serde_json::Value =
+            serde_json::from_str(&inputs::text(&bytes)).map_err(|error| invalid!("{error}"))?;
+        match whole["extras"]["lodscope_tileset_version"].as_u64() {
+            None => return Err(invalid!("it is not a tileset that `bake --hlod on` wrote")),
+            Some(version) if version != u64::from(VERSION) => {
+                return Err(invalid!(
+                    "it has version {version}, and this lodscope reads {VERSION}"
+                ));
+            }
+            Some(_) => {}
+        }
+        let document = Document::deserialize(whole).map_err(|error| invalid!("{error}"))?;
+        document.extras.hlod.check().map_err(Fault::Invalid)?;
+        let (mut tiles, mut waiting) = (FxHashMap::default(), vec![document.root]);
+        while let Some(Entry { geometric_error: error, content, children, .. }) = waiting.pop() {
+            if let Some(Content { extras: Summary { key, triangles }, .. }) = content {
+                let key =
+                    Key::from_str_radix(&key, 16).map_err(|_| invalid!("a key is not a number"))?;
+                tiles.insert(
+                    key,
+                    Tile { file: path.with_file_name("").join(tile_uri(key)), error, triangles },
+                );
+            }
+            waiting.extend(children);
+        }
+        Ok(Tileset { settings: document.extras.hlod, tiles })
+    };
+    read().map_err(|fault| ReadError { path: path.to_owned(), fault })
+}
+
+pub fn read_tile(tile: &Tile) -> Result<Proxy, ReadError> {
+    let mut model = super::read_one_file(&tile.file, &ImportSettings::default())?;
+    if model.placements.len() != 1 || model.images.len() != 1 {
+        let fault = invalid!("it is not one mesh with one atlas");
+        return Err(ReadError { path: tile.file.clone(), fault });
+    }
+    let origin = Affine3A::from_translation(std::mem::take(&mut model.origin).as_vec3());
+    Arc::make_mut(&mut model.objects[0].levels[0]).transform(origin);
+    model.images[0].encoded = None;
+    Ok(Proxy { model, error: tile.error })
+}
+
+pub fn write_tile(tileset: &Path, key: Key, proxy: &Proxy) -> Result<Tile, WriteError> {
+    let file = tileset.with_file_name("").join(tile_uri(key));
+    create_folder_of(&file)?;
+    super::write_model(&file, &proxy.model)?;
+    Ok(Tile { file, error: proxy.error, triangles: proxy.mesh().triangles.len() as u32 })
+}
+
+pub fn write_tileset(path: &Path, tree: &Tree, tileset: &Tileset) -> Result<(), WriteError> {
+    let (root, _) = entry(tree, 0, &tileset.tiles);
+    let document = Document {
+        asset: serde_json::json!({ "version": "1.1" }),
+        geometric_error: tree.nodes[0].bounds.size().length().max(root.geometric_error),
+        root,
+        extras: Extras { lodscope_tileset_version: VERSION, hlod: tileset.settings },
+    };
+    write_atomically(path, |out| Ok(serde_json::to_writer(out, &document)?))
+}
+
+/// With its box, which holds its proxy and those of all below it.
+fn entry(tree: &Tree, id: usize, tiles: &FxHashMap<Key, Tile>) -> (Entry, Aabb) {
+    let (node, tile) = (&tree.nodes[id], tiles.get(&tree.nodes[id].key));
+    let (children, boxes): (Vec<_>, Vec<_>) =
+        node.children.iter().map(|&child| entry(tree, child, tiles)).unzip();
+    let own = node.bounds.grown(tile.map_or(0.0, |tile| tile.error));
+    let bounds = boxes.into_iter().fold(own, Aabb::union);
+    // Z is up in a tileset, and readers turn a GLB to match.
+    let (Vec3 { x, y, z }, half) = (bounds.center(), bounds.size() / 2.0);
+    let oriented = [x, -z, y, half.x, 0.0, 0.0, 0.0, half.z, 0.0, 0.0, 0.0, half.y];
+    let below = children.iter().map(|child| child.geometric_error);
+    let entry = Entry {
+        bounding_volume: serde_json::json!({ "box": oriented }),
+        geometric_error: tile
+            .map_or(below.fold(bounds.size().length(), f32::max), |tile| tile.error),
+        refine: "REPLACE".into(),
+        content: tile.map(|tile| Content {
+            uri: tile_uri(node.key),
+            extras: Summary { key: format!("{:016x}", node.key), triangles: tile.triangles },
+        }),
+        children,
+    };
+    (entry, bounds)
+}

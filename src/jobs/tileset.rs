@@ -1,0 +1,84 @@
+//! Baking a scene with its proxies as a tileset.
+
+use std::path::Path;
+use std::sync::{Arc, Mutex};
+
+use super::proxies::Builder;
+use super::{Asset, JobError, Library, Recipe, export};
+use crate::formats::{self, Tileset};
+use crate::lod::hlod::Proxy;
+use crate::mesh::{Mesh, Model, Object, Placement};
+use crate::progress::Progress;
+use crate::scene::{Scene, Workspace};
+use crate::settings::{Layout, SceneSettings, SelectSettings, Settings};
+
+/// Writes the file `path`, last of all, and the others beside it.
+pub fn bake(
+    library: &Library,
+    scene: &Scene,
+    settings: &Settings,
+    path: &Path,
+    progress: &Progress,
+) -> Result<Tileset, JobError> {
+    let (scene_file, inputs) = (formats::scene_of_tileset(path), library.files());
+    [path, &scene_file]
+        .into_iter()
+        .try_for_each(|file| formats::refuse_overwriting(file, &inputs))?;
+    formats::create_folder_of(path)?;
+    formats::write_model(&scene_file, &as_one_model(library, scene, &settings.select))?;
+
+    // The keys must be those of the scene as it reads back, to the last bit.
+    let mut reopened = Workspace { inputs: vec![scene_file], ..Workspace::default() };
+    reopened.settings.scene = SceneSettings { layout: Layout::Single, ..SceneSettings::default() };
+    reopened.settings.hlod = settings.hlod;
+    let library = &Library::build(Recipe::of(&reopened), None, &progress.stage(0.2))?;
+    let scene = &Scene::generate(&library.prototypes, &reopened.settings.scene)?;
+    let tree = &library.tree(scene, &settings.hlod);
+
+    let tiles = Mutex::new(rustc_hash::FxHashMap::default());
+    let deliver = &|id: usize, proxy: Arc<Proxy>| {
+        let tile = formats::write_tile(path, tree.nodes[id].key, &proxy)?;
+        tiles.lock().expect("never poisoned").insert(tree.nodes[id].key, tile);
+        Ok(())
+    };
+    let (mode, stored) = (settings.hlod.mode, &vec![None; tree.nodes.len()]);
+    Builder { library, scene, tree, mode, stored, deliver }.run(&progress.stage(0.8))?;
+    let tileset =
+        Tileset { settings: settings.hlod, tiles: tiles.into_inner().expect("never poisoned") };
+    formats::write_tileset(path, tree, &tileset)?;
+    Ok(tileset)
+}
+
+/// Every instance, and the chains of their objects in the rest pose.
+fn as_one_model(library: &Library, scene: &Scene, select: &SelectSettings) -> Model {
+    let mut whole = Model { name: "scene".into(), ..Model::default() };
+    let of_asset = |asset: &Asset| export::with_chains(&export::without_impostors(asset), select);
+    for mut model in library.assets.iter().map(of_asset) {
+        for (index, object) in model.objects.iter().enumerate() {
+            let level = |level: &Arc<Mesh>| {
+                let mut mesh = model.at_rest(index, level).into_owned();
+                for part in &mut mesh.parts {
+                    (part.material, part.node) = (part.material + whole.materials.len(), None);
+                }
+                Arc::new(mesh)
+            };
+            whole.objects.push(Object {
+                name: library.profiles[whole.objects.len()].name.clone(),
+                levels: object.levels.iter().map(level).collect(),
+                joints: Vec::new(),
+                ..object.clone()
+            });
+        }
+        for material in &mut model.materials {
+            material.remap_images(|image| Some(image + whole.images.len()));
+        }
+        whole.materials.append(&mut model.materials);
+        whole.images.append(&mut model.images);
+    }
+    let place = |instance: &crate::scene::Instance| Placement {
+        object: instance.object as usize,
+        model_from_object: scene.transform_of(instance),
+        node: None,
+    };
+    Model { placements: scene.instances.iter().map(place).collect(), ..whole }
+}

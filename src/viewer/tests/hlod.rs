@@ -1,0 +1,300 @@
+//! HLOD through the frame function: cuts, edits and pictures.
+
+use std::collections::BTreeSet;
+use std::sync::{Arc, LazyLock};
+
+use fastrand::Rng;
+use glam::{UVec2, Vec3};
+
+use super::driven::unmatched;
+use super::studio::{GPU, Studio, covered, differing};
+use crate::jobs::{Asset, Content, Library, Recipe};
+use crate::lod::hlod::Key;
+use crate::measure::FRAME_SECONDS;
+use crate::mesh::{Material, Model, shapes};
+use crate::progress::Progress;
+use crate::scene::{Camera, Scene, Workspace};
+use crate::settings::{Edit, Layout, Metric, Policy, Processor, Settings, Transition, ViewMode};
+use crate::viewer::{FrameStats, Machine, Moment, Viewer};
+
+static BALLS: LazyLock<Arc<Library>> = LazyLock::new(|| {
+    let ball = Model::from_mesh(
+        "ball",
+        shapes::icosphere(2).with_smooth_normals(),
+        vec![Material::default()],
+    );
+    let workspace = Workspace { inputs: vec!["ball".into()], ..settings_of(0, 1).into() };
+    let asset = Asset::build(ball, &Default::default(), &Progress::default()).unwrap();
+    Arc::new(Library::new(Recipe::of(&workspace), vec![asset]))
+});
+
+impl From<Settings> for Workspace {
+    fn from(settings: Settings) -> Self {
+        Self { settings, ..Self::default() }
+    }
+}
+
+fn settings_of(seed: u64, instances: u32) -> Settings {
+    let mut settings = Settings::default();
+    (settings.scene.layout, settings.scene.instances, settings.scene.seed) =
+        (Layout::Field, instances, seed);
+    (settings.hlod.enabled, settings.hlod.leaf_size, settings.hlod.proxy_triangles) =
+        (true, Some(6), 400);
+    (settings.view.size, settings.select.cull_px) = (UVec2::new(160, 120), 0.0);
+    (settings.transition.style, settings.transition.seconds) = (Transition::Dither, 0.09);
+    settings
+}
+
+/// Ranges of dither values, in 255ths.
+type Masks = Vec<[u8; 2]>;
+
+/// A viewer that draws nothing.
+struct Town {
+    viewer: Viewer,
+    settings: Settings,
+}
+
+impl Town {
+    fn new(settings: Settings) -> Self {
+        let content =
+            Content::prepare(Arc::clone(&BALLS), None, None, &Progress::default()).unwrap();
+        let mut viewer = Viewer::new(Machine::simulated(1), content, &settings.scene).unwrap();
+        viewer.await_proxies(&settings.hlod, &Progress::default());
+        Self { viewer, settings }
+    }
+
+    fn frame(&mut self, camera: Camera) -> FrameStats {
+        let moment = Moment { camera, seconds: FRAME_SECONDS, ..Moment::default() };
+        self.viewer.frame(&self.settings, &moment).unwrap()
+    }
+
+    /// Returns where the instance was and is.
+    fn edit(&mut self, random: &mut Rng) -> [Vec3; 2] {
+        let (scene, edits) = (self.viewer.scene(), &mut self.settings.scene.edits);
+        let index = random.usize(..scene.instances.len());
+        // Now and then far outside, which makes the tree grow.
+        let reach = [3.0, 30.0, 30.0, 900.0][random.usize(..4)];
+        let shift = Vec3::from([(); 3].map(|()| random.f32() - 0.5)) * reach;
+        let (center, edit) = (scene.instances[index].center, scene.edit_of(index, edits));
+        let places = match random.u32(..3) {
+            0 => {
+                scene.set_edit(
+                    index,
+                    Edit { offset: edit.offset + shift, turn_deg: 40.0, ..edit },
+                    edits,
+                );
+                [center, center + shift]
+            }
+            1 => {
+                scene.duplicate(index, shift, edits);
+                [center + shift; 2]
+            }
+            _ => {
+                scene.delete(index, edits);
+                [center; 2]
+            }
+        };
+        self.viewer.set_scene(Scene::generate(&BALLS.prototypes, &self.settings.scene).unwrap());
+        places
+    }
+
+    fn keys(&self) -> BTreeSet<Key> {
+        self.viewer.hierarchy().unwrap().tree.nodes.iter().map(|node| node.key).collect()
+    }
+
+    /// For each instance, the dither values of each proxy that stands for it, and then its own.
+    fn masks(&self) -> Vec<(Masks, Masks)> {
+        let (hierarchy, instances) =
+            (self.viewer.hierarchy().unwrap(), &self.viewer.scene().instances);
+        let mut masks = vec![(Vec::new(), Vec::new()); instances.len()];
+        for (bucket, drawn) in hierarchy.list.buckets.iter().zip(&hierarchy.list.instances) {
+            for &member in hierarchy.tree.members(&hierarchy.tree.nodes[bucket.object]) {
+                masks[member as usize].0.push([drawn.masks[0], drawn.masks[1]]);
+            }
+        }
+        for drawn in &self.viewer.selector.draw_list().instances {
+            let place = Vec3::new(drawn.row_x.w, drawn.row_y.w, drawn.row_z.w);
+            let index =
+                instances.iter().position(|one| one.center.abs_diff_eq(place, 1e-3)).unwrap();
+            masks[index].1.push([drawn.masks[0], drawn.masks[1]]);
+        }
+        masks
+    }
+}
+
+fn from_afar(distance: f32, yaw_deg: f32) -> Camera {
+    Camera { pitch_deg: 30.0, yaw_deg, ..Camera::default() }.facing(Vec3::ZERO, distance)
+}
+
+#[test]
+fn every_instance_is_represented_exactly_once_whatever_the_camera_and_the_edits() {
+    let (mut fades, mut whole_proxies) = (0, 0);
+    for seed in 0..12 {
+        let random = &mut Rng::with_seed(seed);
+        let mut settings = settings_of(seed, random.u32(20..150));
+        settings.select.frustum_culling = seed % 2 == 0;
+        settings.select.metric = [Metric::Error, Metric::Size, Metric::Distance][seed as usize % 3];
+        settings.select.display = settings.lod_display();
+        settings.select.policy =
+            [Policy::Static, Policy::Reactive, Policy::Predictive][seed as usize / 4];
+        settings.control.target_triangles = Some(random.u32(1000..4000));
+        let (mut town, mut distance) = (Town::new(settings), 100.0f32);
+        for frame in 0..200 {
+            distance = (distance * (1.2 * random.f32() - 0.6).exp()).clamp(5.0, 2000.0);
+            match random.u32(..40) {
+                0 => drop(town.edit(random)),
+                1..4 => town.viewer.await_proxies(&town.settings.hlod, &Progress::default()),
+                _ => {}
+            }
+            let camera = from_afar(distance, frame as f32);
+            let stats = town.frame(camera);
+            while town.viewer.timed(&town.settings, false).is_some() {}
+            let view = town.viewer.lod_view(&camera, &town.settings);
+            for (index, (proxies, own)) in town.masks().into_iter().enumerate() {
+                let case = format!("seed {seed}, frame {frame}: {proxies:?} and {own:?}");
+                let is_seen = view.sees(town.viewer.scene().instances[index].center, 0.0);
+                if town.settings.select.frustum_culling && !is_seen {
+                    continue;
+                }
+                let mut all = [&proxies[..], &own[..]].concat();
+                all.sort_unstable();
+                assert!(all[0][0] == 0 && all[all.len() - 1][1] == 255, "{case}");
+                assert!(all.array_windows().all(|[a, b]| a[1] == b[0]), "{case}");
+                let sides = proxies.len() + usize::from(!own.is_empty());
+                assert!(sides <= 2, "{case}");
+                fades += usize::from(sides == 2);
+                whole_proxies += usize::from(sides == 1 && own.is_empty());
+            }
+            if town.settings.select.policy == Policy::Predictive
+                && stats.selection.shortfall.is_none()
+            {
+                let limit = town.settings.control.target_triangles.unwrap();
+                assert!(
+                    stats.selection.drawn.triangles <= limit.into(),
+                    "seed {seed}, frame {frame}"
+                );
+            }
+        }
+    }
+    assert!(fades > 5000 && whole_proxies > 5000, "{fades} and {whole_proxies}");
+}
+
+#[test]
+fn an_edit_rebuilds_only_the_way_to_the_root_and_as_a_fresh_build_would() {
+    for seed in 0..4 {
+        let (mut town, random) = (Town::new(settings_of(seed, 200)), &mut Rng::with_seed(seed));
+        for _ in 0..12 {
+            let (before, built) = (town.keys(), town.viewer.hierarchy().unwrap().built);
+            let places = town.edit(random);
+            // No stale proxy is left to be drawn in the meantime.
+            let hierarchy = town.viewer.hierarchy().unwrap();
+            let nodes = hierarchy.tree.nodes.iter().zip(hierarchy.proxies());
+            assert!(
+                nodes
+                    .into_iter()
+                    .all(|(node, proxy)| proxy.is_some() == before.contains(&node.key))
+            );
+
+            town.viewer.await_proxies(&town.settings.hlod, &Progress::default());
+            let hierarchy = town.viewer.hierarchy().unwrap();
+            let nodes = &hierarchy.tree.nodes;
+            let is_new = |id: usize| !before.contains(&nodes[id].key);
+            assert_eq!(hierarchy.built - built, (0..nodes.len()).filter(|&id| is_new(id)).count());
+            // They are two ways down from the root, and the parts of a leaf that had to be split.
+            let inner: Vec<_> = (0..nodes.len())
+                .filter(|&id| is_new(id) && !nodes[id].children.is_empty())
+                .collect();
+            let ends = inner
+                .iter()
+                .filter(|&&id| nodes[id].children.iter().all(|child| !inner.contains(child)));
+            assert!(ends.count() <= 2 && hierarchy.built - built <= inner.len() + 8, "{places:?}");
+        }
+        let fresh = Town::new(town.settings.clone());
+        let [edited, fresh] = [&town, &fresh].map(|town| town.viewer.hierarchy().unwrap());
+        assert_eq!(edited.tree.nodes.len(), fresh.tree.nodes.len());
+        for (a, b) in edited.proxies().zip(fresh.proxies()).map(|(a, b)| (a.unwrap(), b.unwrap())) {
+            assert!(a.mesh() == b.mesh() && a.model.images == b.model.images && a.error == b.error);
+        }
+    }
+}
+
+#[test]
+fn a_proxy_waits_for_its_members_and_its_own_error_and_does_not_flicker() {
+    for metric in [Metric::Error, Metric::Distance] {
+        let mut settings = settings_of(1, 300);
+        (settings.transition.style, settings.select.metric) = (Transition::Hard, metric);
+        // Far later than their errors need.
+        settings.select.thresholds.distances = vec![20.0, 400.0];
+        let mut town = Town::new(settings.clone());
+        settings.hlod.enabled = false;
+        let (mut plain, mut visited) = (Town::new(settings), Vec::new());
+        for step in 0..60 {
+            let camera = from_afar(30.0 * 1.1f32.powi(step), 0.0);
+            let (selection, _) = (town.frame(camera).selection, plain.frame(camera));
+            assert!(selection.proxies.max_error_px <= 1.0);
+            for (index, (proxies, _)) in town.masks().into_iter().enumerate() {
+                let level = plain.viewer.selector.position(index);
+                assert!(proxies.is_empty() || level.is_none_or(|level| level == 2.0), "{level:?}");
+            }
+            visited.push(selection.proxies.nodes_visited);
+            if selection.proxies.switches > 0 {
+                town.frame(from_afar(29.9 * 1.1f32.powi(step), 0.0));
+                assert_eq!(town.frame(camera).selection.proxies.switches, 0);
+            }
+        }
+        // Once all is in view, receding only ever shortens the walk.
+        assert!(visited[20..].is_sorted_by(|a, b| a >= b) && visited[59] == 1, "{visited:?}");
+    }
+}
+
+#[test]
+fn the_gpu_leaves_the_same_instances_to_proxies_as_the_cpu() {
+    let mut pair = [Processor::Cpu, Processor::Gpu].map(|processor| {
+        let mut settings = settings_of(2, 1500);
+        (settings.select.processor, settings.view.shadows) = (processor, true);
+        let mut studio = Studio::of(&BALLS, &GPU, settings);
+        studio.viewer.await_proxies(&studio.settings.hlod, &Progress::default());
+        studio
+    });
+    let mut fading = 0;
+    for step in (0..14).chain((0..14).rev()) {
+        let [cpu, gpu] = pair.each_mut().map(|studio| {
+            studio.moment.camera = from_afar(20.0 * 1.1f32.powi(step), 0.0);
+            studio.step().selection
+        });
+        assert_eq!(cpu.proxies, gpu.proxies);
+        let own = gpu.drawn.instances - gpu.proxies.drawn.instances;
+        let listed = pair[1].viewer.renderer().unwrap().listed(own);
+        assert!(
+            unmatched(&pair[0].viewer.selector.draw_list().instances, &listed) <= 3,
+            "step {step}"
+        );
+        assert!(differing(&pair[0].picture(), &pair[1].picture()) < 100, "step {step}");
+        fading += gpu.proxies.in_transition;
+    }
+    assert!(fading > 0);
+}
+
+#[test]
+fn proxies_cover_and_shadow_what_their_members_do() {
+    let mut settings = settings_of(3, 200);
+    (settings.view.size, settings.select.tau_px) = (UVec2::splat(512), 4.0);
+    let mut studio = Studio::of(&BALLS, &GPU, settings);
+    studio.moment.camera =
+        Camera { pitch_deg: 90.0, ..Camera::default() }.facing(Vec3::ZERO, 110.0);
+    let [members, proxies] = [false, true].map(|hlod| {
+        (studio.settings.hlod.enabled, studio.settings.view.mode) = (hlod, ViewMode::Mask);
+        let area = covered(&studio.shoot());
+        studio.settings.view.mode = ViewMode::Shaded;
+        let [lit, shadowed] = [false, true].map(|shadows| {
+            studio.settings.view.shadows = shadows;
+            studio.shoot()
+        });
+        assert_eq!(studio.step().selection.proxies.members, if hlod { 200 } else { 0 });
+        [area, differing(&lit, &shadowed)].map(|pixels| pixels as f32)
+    });
+    assert!(
+        (0..2).all(|at| (proxies[at] / members[at] - 1.0).abs() < 0.25),
+        "{proxies:?} for {members:?}"
+    );
+}

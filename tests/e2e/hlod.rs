@@ -1,0 +1,92 @@
+//! The city, game levels and tilesets, from the command line.
+
+use serde_json::Value;
+
+use crate::headless::{Desk, number};
+use crate::support::Run;
+
+const FIELD: &str = "ring.obj --scene field --instances 300 --hlod on";
+const VIEW: &str = "--size 256x256 --pitch 60 --cull-pixels 0";
+
+fn tiles(entry: &Value) -> Vec<&Value> {
+    let below = entry["children"].as_array().into_iter().flatten().flat_map(tiles);
+    [entry].into_iter().chain(below).collect()
+}
+
+#[test]
+fn a_distant_city_is_a_few_draws() {
+    let desk = Desk::new();
+    let [off, on] = ["off", "on"].map(|hlod| {
+        let words = "--scene city --instances 2500 --quality fast --distance 2500";
+        desk.run(&format!("render {words} {VIEW} --hlod {hlod} -o a.png")).json()
+    });
+    assert!(number(&off["draws"]) > 2000.0 && number(&on["draws"]) <= 4.0, "{on}");
+    assert!(on["instances_in_proxies"] == 2500 && number(&on["max_error_px"]) <= 1.0, "{on}");
+}
+
+#[test]
+fn a_level_s_top_nodes_are_objects_under_hlod() {
+    let desk = Desk::new();
+    let house =
+        |at: u32| format!("o house{at}\nv {at} 0 0\nv {at}.5 0 0\nv {at} 1 0\nf -3 -2 -1\n");
+    std::fs::write(desk.path("level.obj"), (0..30).map(house).collect::<String>()).unwrap();
+    let instances = |flags: &str| desk.run(&format!("render level.obj -o a.png {flags}")).json();
+    assert_eq!(instances("")["instances"], 1);
+    assert_eq!(instances("--objects nodes")["instances"], 30);
+    assert_eq!(instances("--hlod on --distance 500")["instances_in_proxies"], 30);
+}
+
+#[test]
+fn a_bake_is_a_tileset_whose_tiles_are_loaded_only_when_needed() {
+    let desk = Desk::new();
+    let baked = desk.run(&format!("bake {FIELD} -o first")).json();
+    // It stands alone.
+    std::fs::rename(desk.path("first"), desk.path("moved")).unwrap();
+    std::fs::remove_file(desk.path("ring.obj")).unwrap();
+
+    let tileset: Value =
+        serde_json::from_slice(&std::fs::read(desk.path("moved/tileset.json")).unwrap()).unwrap();
+    let all = tiles(&tileset["root"]);
+    assert!(tileset["asset"]["version"] == "1.1" && baked["tiles"] == all.len());
+    for tile in &all {
+        let file = format!("moved/{}", tile["content"]["uri"].as_str().unwrap());
+        assert!(desk.path(&file).is_file());
+        let error = number(&tile["geometricError"]);
+        assert!(tiles(tile).iter().all(|below| number(&below["geometricError"]) <= error));
+    }
+    // Z is up.
+    let halves = [3, 7, 11].map(|at| number(&tileset["root"]["boundingVolume"]["box"][at]));
+    assert!(halves[2] < halves[0].min(halves[1]) / 2.0, "{halves:?}");
+
+    let bytes_from = |distance: u32| {
+        let report = desk
+            .run(&format!("bench moved/tileset.json {VIEW} --distance {distance} --frames 100"))
+            .json();
+        assert_eq!(report["hlod"]["built"], 0);
+        number(&report["hlod"]["bytes"])
+    };
+    assert!(bytes_from(1) == 0.0 && bytes_from(9000) > 0.0);
+    let far = format!("render moved/tileset.json {VIEW} --distance 9000 -o a.png");
+    assert_eq!(desk.run(&far).json()["instances_in_proxies"], 300);
+
+    let root = format!("moved/{}", tileset["root"]["content"]["uri"].as_str().unwrap());
+    std::fs::write(desk.path(&root), b"glTF").unwrap();
+    assert!(desk.run(&far).refusal(0).contains("built again"));
+    assert_eq!(desk.run(&far).json()["instances_in_proxies"], 300);
+}
+
+#[test]
+fn what_is_no_tileset_or_would_overwrite_one_is_refused() {
+    let desk = Desk::new();
+    std::fs::write(desk.path("other.json"), r#"{ "asset": { "version": "1.1" } }"#).unwrap();
+    desk.run(&format!("bake {FIELD} -o baked")).json();
+    for (words, status, reason) in [
+        ("render other.json -o a.png", 1, "not a tileset that"),
+        ("bake baked/tileset.json -o baked", 1, "is an input"),
+        ("bake ring.obj --hlod on -o ring.glb", 2, "must be a folder"),
+        ("bake ring.obj --hlod on --engine unity -o out", 2, "no --split or --engine"),
+    ] {
+        let message = desk.run(words).refusal(status);
+        assert!(message.contains(reason), "{words}: {message}");
+    }
+}
