@@ -216,12 +216,13 @@ mod tests {
     #[test]
     fn a_version_1_file_reads_the_same_however_it_was_saved() {
         let workspace = parse(VERSION_1).unwrap();
-        let Settings { select, transition, chain, .. } = &workspace.settings;
+        let Settings { scene, hlod, select, transition, chain, .. } = &workspace.settings;
         assert_eq!(
             (select.metric, transition.style, chain.levels),
             (Metric::Size, Transition::Dither, Some(4))
         );
         assert_eq!(select.objects["oak \"old\""].thresholds.screen_sizes, [0.6, 0.25, 0.05]);
+        assert_eq!((scene.edits[0].instance, hlod.leaf_size), (12, Some(4000)));
         assert_eq!((select.display.size.y, workspace.bookmarks[0].camera.yaw_deg), (1080, 90.0));
         assert_eq!(parse(&format!("\u{feff}{}", VERSION_1.replace('\n', " \r\n"))), Ok(workspace));
     }

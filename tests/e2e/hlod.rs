@@ -90,3 +90,15 @@ fn what_is_no_tileset_or_would_overwrite_one_is_refused() {
         assert!(message.contains(reason), "{words}: {message}");
     }
 }
+
+#[test]
+fn a_version_1_tileset_opens_whole() {
+    let tileset = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/fixtures/tileset-1/tileset.json");
+    let desk = Desk::new();
+    let [off, on] = ["off", "on"].map(|hlod| {
+        desk.run(&format!("render {VIEW} --distance 2000 --hlod {hlod} -o a.png"))
+            .arg(tileset)
+            .json()
+    });
+    assert!(off["triangles"] == 16 && on["instances_in_proxies"] == 4, "{off} and {on}");
+}
