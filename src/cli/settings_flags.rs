@@ -145,9 +145,8 @@ impl SettingsFlags {
             None => {
                 let mut workspace = Workspace { inputs: self.inputs, ..Workspace::default() };
                 if !workspace.inputs.is_empty() {
-                    // A number of instances can only be meant for a field.
                     workspace.settings.scene.layout =
-                        if self.scene.instances.is_some() { Layout::Field } else { Layout::Single };
+                        Layout::for_inputs(self.scene.instances.is_some());
                 }
                 formats::adopt_tileset_settings(&mut workspace)?;
                 workspace

@@ -20,7 +20,7 @@ struct File {
     workspace_version: Option<u32>,
     /// Relative to the file.
     inputs: Vec<PathBuf>,
-    scene: Option<SceneSettings>,
+    scene: SceneSettings,
     hlod: HlodSettings,
     select: SelectSettings,
     transition: TransitionSettings,
@@ -98,12 +98,8 @@ fn parse(text: &str) -> Result<Workspace, String> {
     let located =
         |error: toml::de::Error| at(error.span().map_or(0, |span| span.start), error.message());
     // Before the keys, which a newer version may have more of.
-    match text
-        .parse::<toml::Table>()
-        .map_err(located)?
-        .get("workspace_version")
-        .map(toml::Value::as_integer)
-    {
+    let table = text.parse::<toml::Table>().map_err(located)?;
+    match table.get("workspace_version").map(toml::Value::as_integer) {
         None => return Err(format!("it has no line `workspace_version = {VERSION}`")),
         Some(Some(version)) if version != i64::from(VERSION) => {
             return Err(format!(
@@ -112,7 +108,11 @@ fn parse(text: &str) -> Result<Workspace, String> {
         }
         Some(_) => {}
     }
-    let workspace = toml::from_str::<File>(text).map_err(located)?.into();
+    let mut workspace: Workspace = toml::from_str::<File>(text).map_err(located)?.into();
+    let gives = |key| table.get("scene").is_some_and(|scene| scene.get(key).is_some());
+    if !workspace.inputs.is_empty() && !gives("layout") {
+        workspace.settings.scene.layout = Layout::for_inputs(gives("instances"));
+    }
     match check(&workspace) {
         Ok(()) => Ok(workspace),
         Err(refusal) => Err(at(culprit(text, &refusal), &refusal)),
@@ -161,8 +161,6 @@ impl From<File> for Workspace {
             bookmarks,
             ..
         } = file;
-        let layout = if inputs.is_empty() { Layout::Forest } else { Layout::Single };
-        let scene = scene.unwrap_or(SceneSettings { layout, ..SceneSettings::default() });
         select.display = select.target_display.unwrap_or_default();
         Self {
             inputs,
@@ -190,7 +188,7 @@ impl From<Workspace> for File {
         Self {
             workspace_version: Some(VERSION),
             inputs,
-            scene: Some(scene),
+            scene,
             hlod,
             select,
             transition,
@@ -225,6 +223,15 @@ mod tests {
         assert_eq!((scene.edits[0].instance, hlod.leaf_size), (12, Some(4000)));
         assert_eq!((select.display.size.y, workspace.bookmarks[0].camera.yaw_deg), (1080, 90.0));
         assert_eq!(parse(&format!("\u{feff}{}", VERSION_1.replace('\n', " \r\n"))), Ok(workspace));
+    }
+
+    #[test]
+    fn without_a_layout_a_file_has_the_one_that_the_same_flags_would_give() {
+        let layouts =
+            ["", "inputs = ['a.glb']", "inputs = ['a.glb']\nscene.instances = 9"].map(|text| {
+                parse(&format!("workspace_version = 1\n{text}")).unwrap().settings.scene.layout
+            });
+        assert_eq!(layouts, [Layout::Forest, Layout::Single, Layout::Field]);
     }
 
     #[test]

@@ -87,6 +87,11 @@ pub enum Layout {
 }
 
 impl Layout {
+    /// For models that were given none. A number of instances can only be meant for a field.
+    pub fn for_inputs(has_a_count: bool) -> Self {
+        if has_a_count { Self::Field } else { Self::Single }
+    }
+
     /// Whether it has many copies over a stretch of ground.
     pub fn is_scattered(self) -> bool {
         matches!(self, Self::Field | Self::Forest | Self::City)
