@@ -18,7 +18,7 @@ use serde_json::Value;
 
 const LARGE: &str = "--impostors on --cull-pixels 1 --select-on gpu";
 /// Without levels, the scene stops growing once a frame takes this long.
-const LONGEST_MS: f64 = 300.0;
+const LONGEST_MS: f64 = 5000.0;
 
 fn main() {
     common::run_sections(&[
@@ -117,8 +117,8 @@ fn distance() {
     let mut adapter = String::new();
     let curves = [LARGE, "--select off --select-on gpu"].map(|how| {
         let mut curve = Curve::new();
-        for instances in (0..8).map(|step| 250 << (2 * step)) {
-            let report = bench(&format!("{how} --instances {instances} --frames 9"));
+        for instances in (0..7).map(|step| 250 << (2 * step)) {
+            let report = bench(&format!("{how} --instances {instances} --frames 3"));
             let ([triangles, ms, ..], radius) =
                 (medians(&report), number(&report, "/scene_radius"));
             println!("[{how}] {radius:.0} m: {}", describe(&report));

@@ -94,12 +94,12 @@ struct Row {
     c: Option<f32>,
     lambda: Option<f32>,
     dropped: u32,
-    clock: Clock,
     selected_on: Processor,
     occluded_triangles: u64,
     overflow: u32,
     proxies: u32,
     nodes_visited: u32,
+    clock: Clock,
 }
 
 impl Command {

@@ -38,6 +38,15 @@ pub fn viewer(workspace: &Workspace, gpu: Option<&Gpu>) -> anyhow::Result<Viewer
     }
     let machine = gpu.map_or_else(|| Machine::simulated(settings.scene.seed), Machine::real);
     let mut viewer = Viewer::new(machine, content, &settings.scene)?;
+    let (layout, count) = (settings.scene.layout, viewer.scene().unedited().len());
+    let edits = settings.scene.edits.iter();
+    let lost =
+        edits.filter(|edit| edit.layout == layout && edit.instance as usize >= count).count();
+    if lost > 0 {
+        output::warn(format!(
+            "{lost} edits are of instances beyond the scene's {count}, and are skipped"
+        ));
+    }
     output::with_progress_bar("Building proxies", |progress| {
         viewer.await_proxies(&settings.hlod, progress)
     });

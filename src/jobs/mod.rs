@@ -78,11 +78,11 @@ impl Content {
 
     pub fn warnings(&self, settings: &crate::settings::SelectSettings) -> Vec<String> {
         let Library { recipe, assets, profiles, .. } = &*self.library;
-        // The built-in models are nobody's to mend.
+        // The built-in models' levels are nobody's to mend.
         let inputs = &assets[..recipe.inputs.len()];
         let own = profiles.iter().take(inputs.iter().map(|asset| asset.chains.len()).sum());
         let late = own.filter_map(|profile| profile.late_switch_warning(settings));
-        let of_files = inputs.iter().flat_map(|asset| &asset.model.warnings);
+        let of_files = assets.iter().flat_map(|asset| &asset.model.warnings);
         let chains = inputs.iter().flat_map(|asset| &asset.chains);
         let mut of_objects = chains.flat_map(Chain::all_warnings).cloned().chain(late);
         let mut warnings: Vec<_> = of_files.chain(&self.resources.warnings).cloned().collect();

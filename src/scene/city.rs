@@ -3,10 +3,8 @@
 use std::f32::consts::FRAC_PI_2;
 
 use glam::{IVec2, Vec2};
-use serde::Deserialize;
 
-use super::Prototype;
-use super::layout::Spot;
+use super::prototype::{Prototype, Role, Spot};
 
 /// A block has three lots a side, with the middle one a yard.
 pub const LOT: f32 = 20.0;
@@ -14,20 +12,6 @@ pub const BLOCK: f32 = 3.0 * LOT + 6.0;
 const PITCH: f32 = BLOCK + 12.0;
 /// Each of the user's models takes one lot in so many.
 const LOTS_PER_GUEST: usize = 12;
-
-/// Where in a block a model belongs.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum Role {
-    /// On some of the lots, scaled down if it would not fit.
-    #[default]
-    Guest,
-    Lot,
-    Pavement,
-    Yard,
-    Kerb,
-    Road,
-}
 
 /// Block after block in square rings about a crossing, so that a larger city holds a smaller one.
 pub(super) fn spots(prototypes: &[Prototype], seed: u64) -> impl Iterator<Item = Spot> {

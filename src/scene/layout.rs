@@ -4,42 +4,13 @@ use std::f64::consts::{PI, TAU};
 
 use glam::{Affine3A, Vec2, Vec3};
 
-use super::{Preset, Role, Scene, Stage, city};
-use crate::mesh::{Aabb, Sphere};
+use super::prototype::{Prototype, Spot};
+use super::{Preset, Scene, Stage, city};
+use crate::mesh::Sphere;
 use crate::settings::{Layout, MAX_INSTANCES, SceneSettings};
 
 /// A model that places this many objects is taken for a game level.
 const LEVEL_MEMBERS: usize = 100;
-
-/// What layout needs to know of a model.
-#[derive(Clone, Debug)]
-pub struct Prototype {
-    /// Each object that it places: its id, its own sphere, and `model_from_object`.
-    pub members: Vec<(u32, Sphere, Affine3A)>,
-    /// The length of its longest chain.
-    pub levels: usize,
-    /// Around all members as they rest, in the model's space.
-    pub sphere: Sphere,
-    pub bounds: Aabb,
-    /// The point of the model that is set on the ground.
-    pub foot: Vec3,
-    /// How often it occurs, relative to the others.
-    pub frequency: f32,
-    /// The least and greatest scale of a copy.
-    pub scales: [f32; 2],
-    /// Where one copy stands in the clearing, in units from the camera's start.
-    pub landmark: Option<Vec2>,
-    pub role: Role,
-}
-
-/// Where one copy of a model stands.
-pub(super) struct Spot {
-    pub prototype: usize,
-    /// Along X and Z.
-    pub position: Vec2,
-    /// As an instance's.
-    pub turn: Vec2,
-}
 
 #[derive(Debug, thiserror::Error)]
 #[error(
@@ -199,6 +170,8 @@ fn pick(prototypes: &[Prototype], mut ticket: f32) -> usize {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::mesh::Aabb;
+    use crate::scene::Role;
 
     fn ball(members: usize) -> Prototype {
         let sphere = Sphere { center: Vec3::splat(10.0), radius: 2.0 };

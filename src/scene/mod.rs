@@ -9,6 +9,7 @@ mod instance;
 mod layout;
 mod path;
 mod preset;
+mod prototype;
 mod view;
 
 use std::path::PathBuf;
@@ -18,11 +19,11 @@ use serde::{Deserialize, Serialize};
 
 pub use camera::{Camera, Orbit};
 pub use cascades::{CASCADES, Cascades, SHADOW_MAP_PX};
-pub use city::Role;
 pub use instance::{Basis, Instance};
-pub use layout::{Prototype, TooManyInstances};
+pub use layout::TooManyInstances;
 pub use path::{CameraPath, Key, PathChoice, PresetPath};
 pub use preset::Preset;
+pub use prototype::{Prototype, Role};
 pub use view::View;
 
 use crate::mesh::Sphere;

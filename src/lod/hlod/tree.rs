@@ -42,6 +42,8 @@ const SCENE_BITS: u32 = 20;
 /// The corner of its cube. Alternate bits let the root double in either direction.
 const ANCHOR: u64 = 0x2a_aaaa << SCENE_BITS;
 const GRID_BITS: u32 = 42;
+/// In triangles, whatever the settings say. A leaf's members are merged in memory all at once.
+const HEAVIEST_LEAF: u64 = 2_000_000;
 
 /// What the tree needs to know of an object.
 struct Summary {
@@ -76,7 +78,8 @@ impl Tree {
             let nodes = unedited.split(settings.split_by, leaf_size);
             match Shares::fit(nodes.iter().map(|node| node.weight), settings) {
                 Some(shares) => break (nodes, shares),
-                None => leaf_size *= 2,
+                None if leaf_size < u64::from(u32::MAX) => leaf_size = 2 * leaf_size.max(1),
+                None => break (nodes, Shares::Whole { most: 0 }),
             }
         };
         let mut sorted = unedited;
@@ -161,7 +164,10 @@ impl<'a> Sorted<'a> {
     /// Only the leaves have keys yet, of their members alone.
     fn split(&self, split_by: SplitBy, leaf_size: u64) -> Vec<Node> {
         let mut nodes = Vec::new();
-        let is_leaf = |range| self.load(split_by, range) <= leaf_size;
+        let is_leaf = |range: Range<usize>| {
+            self.load(split_by, range.clone()) <= leaf_size
+                && self.load(SplitBy::Triangles, range) <= HEAVIEST_LEAF
+        };
         self.add_node(&mut nodes, 0..self.codes.len(), 0, &is_leaf);
         nodes
     }
