@@ -60,7 +60,8 @@ fn growth() {
 }
 
 fn memory() {
-    const INSTANCES: [u32; 3] = [10_000, 1_000_000, 10_000_000];
+    // Any fewer would be lost in how much the peak varies from run to run.
+    const INSTANCES: [u32; 2] = [10_000, 10_000_000];
     let peaks = INSTANCES.map(|instances| {
         let words = format!("{LARGE} --instances {instances} --frames 3");
         let mut child = common::command("bench", None, &words)
@@ -75,13 +76,8 @@ fn memory() {
         assert!(child.wait().expect("it ends").success());
         peak as f64
     });
-    for (instances, peak) in INSTANCES.into_iter().zip(peaks).skip(1) {
-        let each = (peak - peaks[0]) / f64::from(instances - INSTANCES[0]);
-        println!(
-            "{instances} instances: peak {:.0} MB, {each:.0} bytes for each one added",
-            peak / 1e6
-        );
-    }
+    let each = (peaks[1] - peaks[0]) / f64::from(INSTANCES[1] - INSTANCES[0]);
+    println!("peak {:.0} MB, {each:.0} bytes for each instance added", peaks[1] / 1e6);
 }
 
 /// A process that has ended has none.

@@ -54,7 +54,7 @@ pub fn show(ui: &mut Ui, session: &mut Session) {
         }
         if button(
             edits > 0,
-            &format!("Drop all {edits} edits"),
+            &format!("Drop all edits ({edits})"),
             "Back to the layout alone",
             "There are none",
         ) {
