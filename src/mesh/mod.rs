@@ -58,6 +58,12 @@ impl Mesh {
         triangle.map(|vertex| self.vertices.positions[vertex as usize])
     }
 
+    /// The triangle's normal, as long as twice its area.
+    pub fn face(&self, triangle: [u32; 3]) -> Vec3 {
+        let [a, b, c] = self.corners(triangle);
+        (b - a).cross(c - a)
+    }
+
     /// Adds the parts of `other` after this mesh's own.
     pub fn append(&mut self, other: &Mesh) {
         let (first_vertex, first_triangle) = (self.vertices.len() as u32, self.triangles.len());

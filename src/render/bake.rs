@@ -103,8 +103,8 @@ impl<'a> Baker<'a> {
 /// Metalness, roughness and being unlit, averaged over the mesh's area.
 fn mean_finish(model: &Model, mesh: &Mesh) -> Vec3 {
     let weighted = mesh.parts.iter().map(|part| {
-        let corners = mesh.triangles[part.triangles.clone()].iter().map(|&t| mesh.corners(t));
-        let area: f32 = corners.map(|[a, b, c]| (b - a).cross(c - a).length()).sum();
+        let triangles = mesh.triangles[part.triangles.clone()].iter();
+        let area: f32 = triangles.map(|&triangle| mesh.face(triangle).length()).sum();
         model.materials[part.material].mean_finish(&model.images).extend(1.0) * area
     });
     let sum: glam::Vec4 = weighted.sum();

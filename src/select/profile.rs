@@ -59,9 +59,8 @@ impl Profile {
             impostor: level.impostor.is_some(),
         });
         let finest = &chain.levels[0].mesh;
-        let corners = finest.triangles.iter().map(|&triangle| finest.corners(triangle));
-        let area: f64 =
-            corners.map(|[a, b, c]| f64::from((b - a).cross(c - a).length()) / 2.0).sum();
+        let faces = finest.triangles.iter().map(|&triangle| finest.face(triangle));
+        let area: f64 = faces.map(|face| f64::from(face.length()) / 2.0).sum();
         // By Cauchy's formula a convex surface's mean outline is a quarter of its area.
         let layers = area as f32 / 4.0 / (std::f32::consts::PI * chain.sphere.radius.powi(2));
         // The file's switch points mean nothing for levels that were generated in place of its own.

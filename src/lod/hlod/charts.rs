@@ -32,9 +32,7 @@ pub struct Layout {
 
 /// Grows each chart from the largest triangle that is left.
 pub fn cut(mesh: &Mesh, has_holes: impl Fn(usize) -> bool) -> Vec<Chart> {
-    let faces: Vec<_> = (mesh.triangles.iter().map(|&triangle| mesh.corners(triangle)))
-        .map(|[a, b, c]| (b - a).cross(c - a))
-        .collect();
+    let faces: Vec<_> = mesh.triangles.iter().map(|&triangle| mesh.face(triangle)).collect();
     let fans = Fans::new(mesh.vertices.len(), &mesh.triangles);
     let mut seeds: Vec<_> = (0..faces.len()).collect();
     seeds.sort_by(|&a, &b| faces[b].length_squared().total_cmp(&faces[a].length_squared()));

@@ -46,7 +46,7 @@ impl Painter<'_> {
         for chart in &layout.charts {
             numbers.clear();
             for &triangle in &chart.triangles {
-                let face = self.face(triangle);
+                let face = self.shape.face(self.shape.triangles[triangle]);
                 triangles.push([0, 1, 2].map(|corner| {
                     let vertex = self.shape.triangles[triangle][corner];
                     let number = *numbers.entry(vertex).or_insert_with(|| {
@@ -118,11 +118,6 @@ impl Painter<'_> {
         })
     }
 
-    fn face(&self, triangle: usize) -> Vec3 {
-        let [a, b, c] = self.shape.corners(self.shape.triangles[triangle]);
-        (b - a).cross(c - a)
-    }
-
     /// The surface's own, as long as it belongs to a face that is turned the same way.
     fn normal(&self, triangle: usize, weights: Vec3, face: Vec3) -> Vec3 {
         let (source, weights) = self.counterpart(triangle, weights);
@@ -140,7 +135,7 @@ impl Painter<'_> {
         let is_own_card = self.surface.swatch(origin).has_holes
             && corners == source.corners(source.triangles[origin]);
         let Some(index) = self.index.filter(|_| !is_own_card) else { return (origin, weights) };
-        let normal = self.face(triangle).normalize_or_zero();
+        let normal = self.shape.face(self.shape.triangles[triangle]).normalize_or_zero();
         let point = a * weights.x + b * weights.y + c * weights.z;
         let agrees = |other| self.surface.face(other).normalize_or_zero().dot(normal) > 0.3;
         let outside = point + 0.5 * self.gap * normal;

@@ -66,10 +66,7 @@ impl Shape {
     fn keep_largest(&mut self, most: usize) {
         let Self { mesh, origins } = self;
         if origins.len() > most {
-            let area = |triangle: [u32; 3]| {
-                let [a, b, c] = mesh.corners(triangle);
-                (b - a).cross(c - a).length()
-            };
+            let area = |triangle| mesh.face(triangle).length();
             let mut all: Vec<_> =
                 mesh.triangles.iter().copied().zip(origins.iter().copied()).collect();
             all.select_nth_unstable_by(most, |a, b| area(b.0).total_cmp(&area(a.0)));

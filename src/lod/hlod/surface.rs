@@ -69,8 +69,7 @@ impl Surface {
 
     /// Its length is twice the triangle's area.
     pub fn face(&self, triangle: usize) -> Vec3 {
-        let [a, b, c] = self.mesh.corners(self.mesh.triangles[triangle]);
-        (b - a).cross(c - a)
+        self.mesh.face(self.mesh.triangles[triangle])
     }
 
     pub fn normal(&self, triangle: usize, weights: Vec3) -> Vec3 {
