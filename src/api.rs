@@ -96,6 +96,10 @@ pub struct Level {
     pub error: f32,
 }
 
+/// One object as a base mesh and vertex splits. It starts with all of them made.
+#[derive(Clone, Debug)]
+pub struct Progressive(lod::progressive::Progressive);
+
 impl Model {
     /// Reads a glTF, GLB, OBJ, PLY, STL or FBX file.
     pub fn load(path: impl AsRef<Path>) -> Result<Self, Error> {
@@ -163,6 +167,34 @@ impl Model {
     pub fn build_chains(&self, options: &Options) -> Vec<Chain> {
         let chains = lod::build_chains(&self.0, &options.0, &Progress::default());
         chains.expect("nobody can cancel it").into_iter().map(Chain).collect()
+    }
+
+    /// Builds a progressive mesh of each object in its rest pose, in the order of [`Self::meshes`].
+    pub fn build_progressive(&self, options: &Options) -> Vec<Progressive> {
+        let build = |object| {
+            lod::progressive::Progressive::build(&self.0, object, &options.0, &Progress::default())
+        };
+        let built = (0..self.0.objects.len()).into_par_iter().map(build);
+        built.map(|mesh| Progressive(mesh.expect("nobody can cancel it"))).collect()
+    }
+}
+
+impl Progressive {
+    /// How many splits lead from the base mesh to the full one.
+    pub fn most_splits(&self) -> usize {
+        self.0.splits()
+    }
+
+    /// Leaves this many splits made, or all. It takes time in proportion to the change.
+    pub fn set_splits(&mut self, splits: usize) {
+        self.0.move_to(self.0.splits().saturating_sub(splits), &mut Default::default());
+    }
+
+    /// A copy of the mesh as it is now.
+    pub fn mesh(&self) -> Mesh {
+        let mut whole = mesh::Mesh::default();
+        self.0.parts().for_each(|part| whole.append(&self.0.mesh().extract(&part)));
+        Mesh(Arc::new(whole))
     }
 }
 

@@ -39,3 +39,23 @@ pub fn number(report: &Value, pointer: &str) -> f64 {
 pub fn real_model(path: &str) -> PathBuf {
     PathBuf::from(std::env::var_os("LODSCOPE_MODELS").expect("LODSCOPE_MODELS is set")).join(path)
 }
+
+/// A square 100 units wide of about this many triangles, displaced by eight octaves of waves.
+/// Every count samples the same surface.
+#[allow(dead_code, reason = "not every benchmark needs it")]
+pub fn hills(triangles: usize) -> (Vec<[f32; 3]>, Vec<[u32; 3]>) {
+    let cells = ((triangles / 2) as f64).sqrt().round() as u32;
+    let position = |index: u32| {
+        let place = glam::UVec2::new(index % (cells + 1), index / (cells + 1)).as_vec2();
+        let place = place * 100.0 / cells as f32 - 50.0;
+        let (mut at, mut height) = (place * 0.09, 0.0);
+        for octave in 0..8 {
+            height += 3.0 * 0.42f32.powi(octave) * (at.x + (1.3 * at.y).sin()).sin() * at.y.cos();
+            at = glam::Vec2::new(1.6, 1.1).rotate(at);
+        }
+        [place.x, height, place.y]
+    };
+    let corners = (0..cells * cells).map(|cell| cell + cell / cells);
+    let quad = |at: u32| [[at, at + cells + 1, at + cells + 2], [at, at + cells + 2, at + 1]];
+    ((0..(cells + 1).pow(2)).map(position).collect(), corners.flat_map(quad).collect())
+}

@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 use rfd::{AsyncFileDialog, FileHandle};
 
-use crate::formats::MODEL_EXTENSIONS;
+use crate::formats::{HEIGHTMAP_EXTENSIONS, MODEL_EXTENSIONS};
 use crate::settings::LevelFile;
 
 pub enum Answer {
@@ -28,7 +28,11 @@ pub struct Dialogs {
 impl Dialogs {
     pub fn open(&mut self) {
         let answer = |files: Vec<_>| Answer::Open(files.into_iter().map(path).collect());
-        self.ask(|| models("Open models or a workspace", &["toml", "json"]).pick_files(), answer);
+        let others = [&["toml", "json"], HEIGHTMAP_EXTENSIONS].concat();
+        self.ask(
+            || models("Open models, a heightmap or a workspace", &others).pick_files(),
+            answer,
+        );
     }
 
     pub fn save_workspace(&mut self, suggested: &Path) {

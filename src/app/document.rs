@@ -69,7 +69,7 @@ fn edits(workspace: &Workspace) -> Workspace {
 fn work(workspace: &Workspace) -> Workspace {
     let mut work = edits(workspace);
     work.settings.view = ViewSettings::default();
-    work.settings.select.forced_level = None;
+    (work.settings.select.forced_level, work.settings.geometry.forced_triangles) = (None, None);
     work
 }
 

@@ -7,7 +7,7 @@ use glam::Vec3;
 use crate::formats;
 use crate::measure::{FRAME_SECONDS, Flight, POLICIES, Trace};
 use crate::render::GpuError;
-use crate::scene::{Camera, CameraPath, Key, PathChoice, PresetPath, Stage};
+use crate::scene::{Camera, CameraPath, Key, PathChoice, PresetPath, Scene};
 use crate::settings::Settings;
 use crate::viewer::{FrameStats, Viewer};
 
@@ -55,10 +55,10 @@ impl Flights {
         }
     }
 
-    pub fn start_over(&mut self, stage: &Stage) {
+    pub fn start_over(&mut self, scene: &Scene) {
         self.traces.clear();
         match self.activity {
-            Activity::Waiting => self.play(stage),
+            Activity::Waiting => self.play(scene),
             _ => self.stop(),
         }
     }
@@ -67,8 +67,8 @@ impl Flights {
         self.activity = Activity::Recording(Vec::new());
     }
 
-    pub fn play(&mut self, stage: &Stage) {
-        self.activity = Activity::Playing { path: self.path.over(stage), seconds: 0.0 };
+    pub fn play(&mut self, scene: &Scene) {
+        self.activity = Activity::Playing { path: self.path.over(scene), seconds: 0.0 };
     }
 
     pub fn rock(
@@ -93,8 +93,8 @@ impl Flights {
         if let Activity::Rocking { switch, .. } = self.activity { Some(switch) } else { None }
     }
 
-    pub fn start_comparing(&mut self, stage: &Stage) {
-        let path = self.path.over(stage);
+    pub fn start_comparing(&mut self, scene: &Scene) {
+        let path = self.path.over(scene);
         self.traces.clear();
         self.activity = Activity::Comparing {
             flight: Flight::new(path.clone(), self.frames, POLICIES[0]),

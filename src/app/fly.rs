@@ -36,8 +36,10 @@ impl Fly {
     pub fn over(stage: &Stage, camera: &Camera) -> Self {
         let to_center = camera.position.distance(stage.bounds.center);
         let (speed, nearest) = if stage.layout.is_scattered() { (5.0, 6.0) } else { (1.5, 0.1) };
+        // Terrain is far wider than whatever stands on it.
+        let wide = if stage.rise > 0.0 { stage.bounds.radius / 25.0 } else { 0.0 };
         Self {
-            speed: speed * stage.unit,
+            speed: wide.max(speed * stage.unit),
             pivot_distance: to_center.max(nearest * stage.unit),
             floor: stage.layout.is_scattered().then_some(stage.ground_height + 0.1 * stage.unit),
             pointer_warp: None,

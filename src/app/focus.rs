@@ -24,8 +24,13 @@ impl Session {
         }
     }
 
+    /// Of the object in focus, if it has levels.
     pub fn profile(&self) -> Option<&Profile> {
-        self.open.as_ref()?.viewer.content().library.profiles.get(self.focus.object)
+        let library = self.open.as_ref()?.viewer.library();
+        library
+            .profiles
+            .get(self.focus.object)
+            .filter(|_| library.recipe.representation.has_levels())
     }
 
     /// Where the levels of the object in focus begin.

@@ -16,7 +16,7 @@ use super::messages::Messages;
 use super::workbench::Workbench;
 use crate::jobs::{Content, Paint, Recipe};
 use crate::render::{Gpu, GpuError};
-use crate::scene::{Camera, Orbit, Scene, View, Workspace};
+use crate::scene::{Camera, Orbit, View, Workspace};
 use crate::settings::{self, Metric, ViewSettings};
 use crate::viewer::{FrameStats, Machine, Moment, Viewer};
 
@@ -50,6 +50,8 @@ pub struct Session {
     /// The oldest first. All have their times.
     pub history: VecDeque<FrameStats>,
     pub calibrating: bool,
+    /// The last that had no conflict.
+    sound_settings: settings::Settings,
     first_orbit: Orbit,
     last_frame: Instant,
     pub quit: bool,
@@ -94,6 +96,7 @@ impl Session {
         Self {
             gpu,
             document: Document::new(workspace_file, &workspace),
+            sound_settings: workspace.settings.clone(),
             workspace,
             departure: None,
             before_opening: None,
@@ -124,6 +127,7 @@ impl Session {
             self.act_on(answer);
         }
         self.collect_work();
+        self.refuse_conflicts();
         let wanted =
             (Recipe::of(&self.workspace), Paint::for_view(self.workspace.settings.view.mode));
         let current = self.open.as_ref().map(|open| open.viewer.content());
@@ -137,7 +141,7 @@ impl Session {
         if self
             .open
             .as_ref()
-            .is_some_and(|open| open.viewer.content().library.recipe == Recipe::of(&self.workspace))
+            .is_some_and(|open| open.viewer.library().recipe == Recipe::of(&self.workspace))
         {
             self.before_opening = None;
             if let (Some(camera), Some(open)) = (self.workspace.camera.take(), &self.open) {
@@ -167,6 +171,18 @@ impl Session {
         Ok(())
     }
 
+    /// Takes back a change that leaves two settings at odds, and says why.
+    fn refuse_conflicts(&mut self) {
+        let settings = &mut self.workspace.settings;
+        match settings.check() {
+            Ok(()) => self.sound_settings.clone_from(settings),
+            Err(reason) => {
+                settings.clone_from(&self.sound_settings);
+                self.messages.complain(format!("That change is taken back: {reason}."));
+            }
+        }
+    }
+
     /// On a software adapter, a measurement would wait behind each of the window's frames. So the
     /// picture stands still until it is done.
     pub fn is_yielding(&self) -> bool {
@@ -180,7 +196,8 @@ impl Session {
             !Arc::ptr_eq(&open.viewer.content().library, &viewer.content().library)
         }) {
             self.workbench.forget();
-            self.focus.object = self.focus.object.min(viewer.content().library.profiles.len() - 1);
+            self.focus.object =
+                self.focus.object.min(viewer.library().profiles.len().saturating_sub(1));
         }
         self.loader.now_showing(viewer.content(), &mut self.messages);
         let subject = |w: &Workspace| {
@@ -189,6 +206,7 @@ impl Session {
                 w.settings.scene.layout,
                 w.settings.import.up,
                 w.settings.import.unit_scale,
+                w.settings.terrain.heightmap,
             )
         };
         let same_subject = self
@@ -211,8 +229,8 @@ impl Session {
     fn lay_out(&mut self) -> anyhow::Result<()> {
         let Some(open) = &mut self.open else { return Ok(()) };
         let (old, new) = (&open.made_from.settings.scene, &self.workspace.settings.scene);
-        if old != new && open.viewer.content().library.recipe == Recipe::of(&self.workspace) {
-            open.viewer.set_scene(Scene::generate(&open.viewer.content().library.prototypes, new)?);
+        if old != new && open.viewer.library().recipe == Recipe::of(&self.workspace) {
+            open.viewer.set_scene(open.viewer.library().scene(new)?);
             let old = std::mem::replace(&mut open.made_from.settings.scene, new.clone());
             if old.layout != new.layout {
                 self.start_over();
@@ -230,7 +248,7 @@ impl Session {
         self.fly = Fly::over(stage, &self.camera);
         (self.frozen, self.focus.instance) = (None, None);
         self.history.clear();
-        self.flights.start_over(stage);
+        self.flights.start_over(open.viewer.scene());
         open.viewer.restart();
     }
 
@@ -252,6 +270,8 @@ impl Session {
         let settings = &mut self.workspace.settings;
         self.workspace.inputs.clone_from(&made_from.inputs);
         settings.import = made_from.settings.import.clone();
+        settings.geometry = made_from.settings.geometry;
+        settings.terrain = made_from.settings.terrain;
         settings.chain = made_from.settings.chain.clone();
         settings.scene = made_from.settings.scene.clone();
         // It decides how a file is read, too.
@@ -305,7 +325,7 @@ impl Session {
         };
         open.latest = Some(open.viewer.frame(settings, &moment)?);
         open.good_view.clone_from(&settings.view);
-        if open.viewer.content().library.recipe == Recipe::of(&self.workspace) {
+        if open.viewer.library().recipe == Recipe::of(&self.workspace) {
             open.made_from.settings.hlod = self.workspace.settings.hlod;
         }
         let settings = &self.workspace.settings;

@@ -84,10 +84,7 @@ impl App {
 
     /// Of level 0.
     fn triangles(&self) -> Option<u32> {
-        Some(
-            self.harness.state().open.as_ref()?.viewer.content().library.profiles[0].levels[0]
-                .triangles,
-        )
+        Some(self.harness.state().open.as_ref()?.viewer.library().profiles[0].levels[0].triangles)
     }
 }
 
@@ -121,7 +118,7 @@ fn the_panels_change_the_settings_and_the_scene_follows() {
     );
     app.until("the cost model is fitted", |app| app.shows("ns a triangle"));
     let viewer = &app.session().open.as_ref().unwrap().viewer;
-    assert_eq!(viewer.content().library.recipe.chain.simplify.operator, Operator::Vertex);
+    assert_eq!(viewer.library().recipe.chain.simplify.operator, Operator::Vertex);
     assert!(viewer.content().paint.is_some() && viewer.scene().instances.len() >= 1000);
 }
 

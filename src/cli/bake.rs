@@ -254,6 +254,7 @@ impl fmt::Display for Report<'_> {
                     ErrorKind::Hausdorff => {}
                     ErrorKind::Coverage => write!(f, "  coverage error")?,
                     ErrorKind::Impostor => write!(f, "  impostor")?,
+                    ErrorKind::LimitSurface => write!(f, "  from the limit surface")?,
                 }
                 if let Some(target) = level.target.filter(|_| level.stopped_by != Stop::Target) {
                     write!(f, "  missed {target}: {}", level.stopped_by)?;

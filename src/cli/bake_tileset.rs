@@ -8,7 +8,7 @@ use serde::Serialize;
 use super::output::{self, BadUsage, OutputFlags};
 use crate::formats;
 use crate::jobs::{Asset, Library, Recipe, tileset};
-use crate::scene::{Scene, Workspace};
+use crate::scene::Workspace;
 
 #[derive(Serialize)]
 struct Report {
@@ -34,13 +34,15 @@ pub fn run(mut workspace: Workspace, output: PathBuf, format: OutputFlags) -> an
     let library = output::with_progress_bar("Building chains", |progress| {
         Library::build(Recipe::of(&workspace), None, progress)
     })?;
-    let warnings: Vec<_> = library.assets[..workspace.inputs.len()]
+    let warnings: Vec<_> = library.assets[..library.recipe.inputs.len()]
         .iter()
         .flat_map(Asset::warnings)
         .cloned()
+        .chain(library.terrain.iter().map(|_| "a tileset holds no terrain".into()))
         .collect();
     warnings.iter().for_each(output::warn);
-    let scene = Scene::generate(&library.prototypes, &workspace.settings.scene)?;
+    let scene = library.scene(&workspace.settings.scene)?;
+    anyhow::ensure!(!scene.instances.is_empty(), "the scene has no instances to bake");
     let baked = output::with_progress_bar("Building proxies", |progress| {
         tileset::bake(&library, &scene, &workspace.settings, &file, progress)
     })?;

@@ -110,7 +110,7 @@ impl Command {
         let settings = &workspace.settings;
         let gpu = (self.clock == Clock::Real).then(Gpu::headless).transpose()?;
         let mut viewer = headless::viewer(&workspace, gpu.as_ref())?;
-        let mut inputs = viewer.content().library.files();
+        let mut inputs = viewer.library().files();
         inputs.extend(workspace_file);
 
         let stage = &viewer.scene().stage;
@@ -123,7 +123,7 @@ impl Command {
                     + 1;
                 (path, frames)
             }
-            Some(preset) => (preset.over(stage), PRESET_FRAMES),
+            Some(preset) => (preset.over(viewer.scene()), PRESET_FRAMES),
             None => (
                 CameraPath {
                     keys: vec![Key::new(

@@ -29,7 +29,12 @@ pub fn viewer(workspace: &Workspace, gpu: Option<&Gpu>) -> anyhow::Result<Viewer
             output::warn(refusal);
         }
     }
-    if settings.select.forced_level.is_some_and(|level| level > (library.most_levels() - 1) as f32)
+    let is_of_chains = library.recipe.representation.has_levels() && library.terrain.is_none();
+    if is_of_chains
+        && settings
+            .select
+            .forced_level
+            .is_some_and(|level| level > (library.most_levels() - 1) as f32)
     {
         output::warn(format!(
             "the coarsest level is {}, and is drawn instead",
@@ -38,7 +43,14 @@ pub fn viewer(workspace: &Workspace, gpu: Option<&Gpu>) -> anyhow::Result<Viewer
     }
     let machine = gpu.map_or_else(|| Machine::simulated(settings.scene.seed), Machine::real);
     let mut viewer = Viewer::new(machine, content, &settings.scene)?;
-    let (layout, count) = (settings.scene.layout, viewer.scene().unedited().len());
+    let standing = viewer.scene().unedited().len();
+    if settings.scene.layout.is_scattered()
+        && viewer.scene().ground.is_some()
+        && standing < settings.scene.instances as usize
+    {
+        output::warn(format!("only {standing} instances found room on the terrain"));
+    }
+    let (layout, count) = (settings.scene.layout, standing);
     let edits = settings.scene.edits.iter();
     let lost =
         edits.filter(|edit| edit.layout == layout && edit.instance as usize >= count).count();

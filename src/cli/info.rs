@@ -5,25 +5,36 @@ use std::path::PathBuf;
 
 use serde::Serialize;
 
+use super::geometry_flags::HeightmapFlags;
 use super::import_flags::ImportFlags;
 use super::output::{self, OutputFlags};
 use crate::formats;
-use crate::mesh::{Aabb, Alpha, Model};
-use crate::settings::ImportSettings;
+use crate::mesh::{Aabb, Alpha, HeightField, Model};
+use crate::settings::{HeightmapSettings, ImportSettings};
 
 /// Describe a model: its objects, authored levels and materials, and what is not shown or kept
 #[derive(clap::Args)]
 pub struct Command {
-    /// A glTF, GLB, OBJ, PLY, STL or FBX file
+    /// A glTF, GLB, OBJ, PLY, STL or FBX file, or a heightmap
     model: PathBuf,
     #[command(flatten)]
     output: OutputFlags,
     #[command(flatten)]
     import: ImportFlags,
+    #[command(flatten)]
+    heightmap: HeightmapFlags,
 }
 
 impl Command {
     pub fn run(self) -> anyhow::Result<()> {
+        if formats::is_heightmap(&self.model) {
+            let mut settings = HeightmapSettings::default();
+            self.heightmap.apply(&mut settings);
+            let (field, warnings) = formats::read_heightmap(&self.model, &settings)?;
+            warnings.iter().for_each(output::warn);
+            let name = self.model.file_stem().unwrap_or_default().to_string_lossy();
+            return self.output.print(&Info::of_heightmap(&name, &field, &warnings));
+        }
         let mut settings = ImportSettings::default();
         self.import.apply(&mut settings);
         let model = formats::read_model(&self.model, &settings)?;
@@ -32,12 +43,15 @@ impl Command {
     }
 }
 
-#[derive(Serialize)]
+#[derive(Default, Serialize)]
 struct Info<'a> {
     name: &'a str,
     triangles: u64,
     radius: f32,
     bounds: Bounds,
+    /// A heightmap's columns and rows.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    samples: Option<[u32; 2]>,
     objects: Vec<ObjectInfo<'a>>,
     materials: Vec<MaterialInfo<'a>>,
     images: Vec<ImageInfo<'a>>,
@@ -45,7 +59,7 @@ struct Info<'a> {
     warnings: &'a [String],
 }
 
-#[derive(Serialize)]
+#[derive(Default, Serialize)]
 struct Bounds {
     min: [f32; 3],
     max: [f32; 3],
@@ -93,6 +107,18 @@ struct AnimationInfo<'a> {
 }
 
 impl<'a> Info<'a> {
+    fn of_heightmap(name: &'a str, field: &HeightField, warnings: &'a [String]) -> Self {
+        Self {
+            name,
+            triangles: field.triangles(),
+            radius: field.bounds.size().length() / 2.0,
+            bounds: Bounds { min: field.bounds.min.into(), max: field.bounds.max.into() },
+            samples: Some(field.size.into()),
+            warnings,
+            ..Self::default()
+        }
+    }
+
     fn of(model: &'a Model) -> Self {
         let mut placements = vec![0; model.objects.len()];
         model.placements.iter().for_each(|placement| placements[placement.object] += 1);
@@ -138,6 +164,7 @@ impl<'a> Info<'a> {
             triangles: model.authored_triangles,
             radius: sphere.radius,
             bounds: Bounds { min: min.into(), max: max.into() },
+            samples: None,
             objects: objects.collect(),
             materials: materials.collect(),
             images: images.collect(),
@@ -154,6 +181,9 @@ impl Display for Info<'_> {
         writeln!(f, "triangles  {}", self.triangles)?;
         writeln!(f, "size       {x} × {y} × {z}")?;
         writeln!(f, "radius     {}", self.radius)?;
+        if let Some([columns, rows]) = self.samples {
+            writeln!(f, "samples    {columns} × {rows}")?;
+        }
         for object in &self.objects {
             write!(f, "\nobject     {:?}", object.name)?;
             note(f, object.placements > 1, format_args!("{} placements", object.placements))?;

@@ -7,6 +7,7 @@ mod bench;
 mod calc;
 mod chain_flags;
 mod flag;
+mod geometry_flags;
 mod headless;
 mod hlod_flags;
 mod import_flags;

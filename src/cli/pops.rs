@@ -10,7 +10,7 @@ use super::batch;
 use super::output::{BadUsage, OutputFlags, OverBudget};
 use super::settings_flags::SettingsFlags;
 use crate::formats;
-use crate::jobs::{Asset, Library, Recipe};
+use crate::jobs::{Asset, Ground, Library, Recipe};
 use crate::measure::{self, Meter, SwitchPops};
 use crate::render::Gpu;
 use crate::scene::Workspace;
@@ -140,7 +140,12 @@ impl Command {
 
 /// The user's models alone, even in a forest.
 pub fn recipe_of_inputs(workspace: &Workspace) -> Recipe {
-    Recipe { species: &[], ..Recipe::of(workspace) }
+    Recipe {
+        species: &[],
+        ground: Ground::Plane,
+        inputs: workspace.inputs.clone(),
+        ..Recipe::of(workspace)
+    }
 }
 
 impl Scores {

@@ -43,6 +43,7 @@ struct Report {
     occluded_triangles: u64,
     proxies: u32,
     instances_in_proxies: u32,
+    terrain_patches: u32,
 }
 
 impl Command {
@@ -54,10 +55,10 @@ impl Command {
         let workspace = self.settings.into_workspace()?;
         let gpu = Gpu::headless()?;
         let mut viewer = headless::viewer(&workspace, Some(&gpu))?;
-        formats::refuse_overwriting(&self.output, &viewer.content().library.files())?;
+        formats::refuse_overwriting(&self.output, &viewer.library().files())?;
 
         let (stage, seconds) = (&viewer.scene().stage, self.time.unwrap_or(0.0));
-        let camera = match path.map(|path| path.over(stage)) {
+        let camera = match path.map(|path| path.over(viewer.scene())) {
             Some(path) => path.at((seconds / path.seconds()).min(1.0)),
             None => workspace
                 .camera
@@ -86,8 +87,8 @@ impl Command {
             occluded_triangles: selection.occluded.triangles,
             proxies: selection.proxies.count,
             instances_in_proxies: selection.proxies.members,
-            instances_per_level: selection.instances_per_level
-                [..viewer.content().library.most_levels()]
+            terrain_patches: selection.patches,
+            instances_per_level: selection.instances_per_level[..viewer.library().most_levels()]
                 .into(),
         })
     }
@@ -104,6 +105,9 @@ impl fmt::Display for Report {
         writeln!(f, "instances    {} (by level: {:?})", self.instances, self.instances_per_level)?;
         if self.proxies > 0 {
             writeln!(f, "proxies      {}, for {} more", self.proxies, self.instances_in_proxies)?;
+        }
+        if self.terrain_patches > 0 {
+            writeln!(f, "terrain      {} patches", self.terrain_patches)?;
         }
         writeln!(f, "draws        {}", self.draws)?;
         writeln!(f, "worst error  {:.2} px", self.max_error_px)

@@ -6,7 +6,8 @@ use clap::ValueEnum;
 use glam::UVec2;
 
 use super::chain_flags::ChainFlags;
-use super::flag::{Switch, apply};
+use super::flag::{Switch, apply, pair};
+use super::geometry_flags::GeometryFlags;
 use super::hlod_flags::HlodFlags;
 use super::import_flags::ImportFlags;
 use super::output::BadUsage;
@@ -14,11 +15,13 @@ use super::scale_flags::ScaleFlags;
 use super::select_flags::{ControlFlags, ThresholdFlags};
 use crate::formats;
 use crate::scene::{Orbit, PathChoice, PresetPath, Workspace};
-use crate::settings::{Compare, Layout, SceneSettings, TargetDisplay, ViewMode, ViewSettings};
+use crate::settings::{
+    Compare, Layout, Representation, SceneSettings, TargetDisplay, ViewMode, ViewSettings, name_of,
+};
 
 #[derive(clap::Args)]
 pub struct SettingsFlags {
-    /// glTF, GLB, OBJ, PLY, STL or FBX models, a baked tileset (.json), or one workspace (.toml)
+    /// glTF, GLB, OBJ, PLY, STL or FBX models and a heightmap, a baked tileset (.json), or one workspace (.toml)
     #[arg(value_name = "INPUT")]
     inputs: Vec<PathBuf>,
     #[command(flatten)]
@@ -31,6 +34,8 @@ pub struct SettingsFlags {
     pub control: ControlFlags,
     #[command(flatten)]
     look: LookFlags,
+    #[command(flatten)]
+    geometry: GeometryFlags,
     #[command(flatten)]
     scale: ScaleFlags,
     #[command(flatten)]
@@ -47,7 +52,7 @@ pub struct SceneFlags {
     /// The layout [default: single with an input, forest without]
     #[arg(long)]
     scene: Option<Layout>,
-    /// How many models a field, forest or city holds [default: 5000]
+    /// How many models a scattered layout holds [default: 5000]
     #[arg(long, value_name = "N", value_parser = SceneSettings::INSTANCES.parser())]
     pub instances: Option<u32>,
     /// Seeds the layout and the simulated clock [default: 1]
@@ -130,6 +135,13 @@ impl SettingsFlags {
         self.camera.target_size = self.camera.target_size.or(self.camera.size);
         self.camera.target_fov = self.camera.target_fov.or(self.camera.fov);
         let mut workspace = self.into_workspace()?;
+        let kind = workspace.settings.geometry.kind;
+        if !kind.has_levels() {
+            Err(BadUsage(format!(
+                "this command needs levels, and --geometry {} has none",
+                name_of(kind)
+            )))?;
+        }
         workspace.settings.select.target_display = Some(workspace.settings.lod_display());
         Ok(workspace)
     }
@@ -144,7 +156,9 @@ impl SettingsFlags {
             )))?,
             None => {
                 let mut workspace = Workspace { inputs: self.inputs, ..Workspace::default() };
-                if !workspace.inputs.is_empty() {
+                if !workspace.inputs.is_empty()
+                    || self.geometry.geometry == Some(Representation::Progressive)
+                {
                     workspace.settings.scene.layout =
                         Layout::for_inputs(self.scene.instances.is_some());
                 }
@@ -152,8 +166,19 @@ impl SettingsFlags {
                 workspace
             }
         };
-        let Self { scene, camera, thresholds, control, look, scale, hlod, chain, import, .. } =
-            self;
+        let Self {
+            scene,
+            camera,
+            thresholds,
+            control,
+            look,
+            geometry,
+            scale,
+            hlod,
+            chain,
+            import,
+            ..
+        } = self;
         let settings = &mut workspace.settings;
         if camera.orbit() != Orbit::default()
             || scene.scene.is_some_and(|layout| layout != settings.scene.layout)
@@ -189,6 +214,7 @@ impl SettingsFlags {
         settings.select.display = settings.lod_display();
         thresholds.apply(&mut settings.select)?;
         control.apply(settings);
+        geometry.apply(settings);
         scale.apply(settings);
         hlod.apply(&mut settings.hlod);
         import.apply(&mut settings.import);
@@ -217,9 +243,5 @@ impl CameraFlags {
 }
 
 fn parse_size(text: &str) -> Result<UVec2, String> {
-    let (width, height) =
-        text.split_once(['x', 'X', '×']).ok_or("must be a width and a height, as in 1280x720")?;
-    let side =
-        |text| ViewSettings::SIDE_PX.parse(text).map_err(|refusal| format!("each side {refusal}"));
-    Ok(UVec2::new(side(width)?, side(height)?))
+    pair(text, ViewSettings::SIDE_PX).map(UVec2::from)
 }

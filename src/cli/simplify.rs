@@ -116,6 +116,7 @@ impl Display for Report {
             ErrorKind::Hausdorff => "a bound on the Hausdorff distance",
             ErrorKind::Coverage => "by the coverage of leaf cards",
             ErrorKind::Impostor => "by texel size and parallax",
+            ErrorKind::LimitSurface => "from the limit surface",
         };
         let Seconds { simplify, measure } = self.seconds;
         writeln!(f, "triangles    {} of {} ({share:.1}%)", self.triangles, self.source_triangles)?;

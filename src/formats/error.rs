@@ -19,6 +19,8 @@ pub(super) enum Fault {
     Io(#[from] io::Error),
     #[error("not a known kind of model: its name must end in .{}", MODEL_EXTENSIONS.join(", ."))]
     UnknownFormat,
+    #[error("it is {0}, which only the viewer, info, render and bench take")]
+    OnlyViewed(&'static str),
     #[error("the file is truncated: {0}")]
     Truncated(String),
     #[error("{0}")]

@@ -12,6 +12,7 @@ mod error;
 mod fbx;
 mod flatten;
 mod gltf;
+mod heightmap;
 mod images;
 mod inputs;
 mod level_files;
@@ -37,6 +38,7 @@ pub use atlases::{Atlas, write_atlases};
 pub use camera_path::{read_camera_path, write_camera_path};
 use error::Fault;
 pub use error::{ReadError, WriteError};
+pub use heightmap::{HEIGHTMAP_EXTENSIONS, is_heightmap, read_heightmap};
 pub use level_files::chain_of_file;
 pub use output::{create_folder_of, refuse_overwriting, safe_file_name, write_atomically};
 use source::Source;
@@ -87,6 +89,7 @@ fn read_one_file(path: &Path, settings: &ImportSettings) -> Result<Model, ReadEr
             "ply" => ply::read,
             "stl" => stl::read,
             "fbx" => fbx::read,
+            _ if is_heightmap(path) => return Err(Fault::OnlyViewed("a heightmap")),
             _ => return Err(Fault::UnknownFormat),
         };
         let mut source = Source::new(path, settings);
@@ -136,6 +139,12 @@ pub fn losses(path: &Path, model: &Model) -> Vec<String> {
         format.to_uppercase(),
         names.join(", ")
     )]
+}
+
+/// Tests that need one are ignored unless `LODSCOPE_MODELS` names their folder.
+#[cfg(test)]
+pub fn real_model(path: &str) -> PathBuf {
+    PathBuf::from(std::env::var_os("LODSCOPE_MODELS").expect("LODSCOPE_MODELS is set")).join(path)
 }
 
 fn extension(path: &Path) -> String {

@@ -1,13 +1,15 @@
 //! Faces of any number of corners, with attributes by corner, as OBJ, PLY and FBX have them.
 
 use std::ops::Range;
+use std::sync::Arc;
 
 use glam::{Vec3, Vec4};
+use rustc_hash::FxHashMap;
 
 use super::error::Fault;
 use super::limits;
 use super::source::Source;
-use crate::mesh::{Mesh, Part, Vertices, split_vertices};
+use crate::mesh::{Crease, Faces, Mesh, Part, Vertices, split_vertices};
 
 #[derive(Default)]
 pub struct Polygons {
@@ -19,6 +21,8 @@ pub struct Polygons {
     pub corner_points: Vec<u32>,
     /// The materials and nodes that faces choose from.
     pub parts: Vec<Part>,
+    /// The sharpness of edges, by their points in rising order.
+    creases: FxHashMap<[u32; 2], f32>,
     /// Each face's end in `corner_points`.
     face_ends: Vec<u32>,
     /// From which face on each part and smoothing group holds.
@@ -55,6 +59,12 @@ impl Polygons {
         }
         self.face_ends.push(self.corner_points.len() as u32);
         Ok(())
+    }
+
+    pub fn crease(&mut self, [a, b]: [u32; 2], sharpness: f32) {
+        if sharpness > 0.0 {
+            self.creases.insert([a.min(b), a.max(b)], sharpness);
+        }
     }
 
     /// Triangulates, splits points where their corners differ, and computes any missing normals.
@@ -115,22 +125,39 @@ impl Polygons {
         let mut parts = Vec::new();
         let mut groups = runs.iter().any(|(_, style)| style.smoothing_group != 1).then(Vec::new);
         for of_part in runs.chunk_by(|a, b| a.1.part == b.1.part) {
-            let first = triangles.len();
+            let (first, mut triangle_counts) = (triangles.len(), Vec::new());
             for (faces, style) in of_part {
                 for face in faces.clone() {
                     let start = face.checked_sub(1).map_or(0, |before| self.face_ends[before]);
-                    self.triangulate_face(start..self.face_ends[face], &mut triangles);
+                    let corners = start..self.face_ends[face];
+                    triangle_counts.extend((corners.len() > 2).then(|| corners.len() as u32 - 2));
+                    self.triangulate_face(corners, &mut triangles);
                 }
                 groups
                     .iter_mut()
                     .for_each(|groups| groups.resize(triangles.len(), style.smoothing_group));
             }
+            let faces = Faces { triangle_counts, creases: self.creases_of(&triangles[first..]) };
+            let is_plain =
+                faces.creases.is_empty() && faces.triangle_counts.len() == triangles.len() - first;
             parts.push(Part {
                 triangles: first..triangles.len(),
+                faces: (!is_plain).then(|| Arc::new(faces)),
                 ..self.parts[of_part[0].1.part].clone()
             });
         }
         (triangles, parts, groups)
+    }
+
+    fn creases_of(&self, triangles: &[[u32; 3]]) -> Vec<Crease> {
+        let crease = |index: usize| {
+            let (triangle, corner) = (index / 3, index % 3);
+            let end = |step| self.corner_points[triangles[triangle][(corner + step) % 3] as usize];
+            let sharpness = *self.creases.get(&[end(1).min(end(2)), end(1).max(end(2))])?;
+            Some(Crease { triangle, corner, sharpness })
+        };
+        let corners = if self.creases.is_empty() { 0 } else { 3 * triangles.len() };
+        (0..corners).filter_map(crease).collect()
     }
 
     /// Adds n − 2 triangles for n corners: a fan where that covers the face, or else its ears.

@@ -8,8 +8,9 @@ use serde::{Deserialize, Serialize};
 use super::{WriteError, write_atomically};
 use crate::scene::{Bookmark, Camera, Workspace};
 use crate::settings::{
-    ChainSettings, ControlSettings, HlodSettings, ImportSettings, Layout, PopSettings,
-    SceneSettings, SelectSettings, Settings, TransitionSettings, ViewSettings,
+    ChainSettings, ControlSettings, GeometrySettings, HlodSettings, ImportSettings, Layout,
+    PopSettings, SceneSettings, SelectSettings, Settings, TerrainSettings, TransitionSettings,
+    ViewSettings,
 };
 
 const VERSION: u32 = 1;
@@ -21,6 +22,8 @@ struct File {
     /// Relative to the file.
     inputs: Vec<PathBuf>,
     scene: SceneSettings,
+    geometry: GeometrySettings,
+    terrain: TerrainSettings,
     hlod: HlodSettings,
     select: SelectSettings,
     transition: TransitionSettings,
@@ -149,6 +152,8 @@ impl From<File> for Workspace {
         let File {
             inputs,
             scene,
+            geometry,
+            terrain,
             hlod,
             mut select,
             transition,
@@ -168,6 +173,8 @@ impl From<File> for Workspace {
                 import,
                 chain,
                 scene,
+                geometry,
+                terrain,
                 hlod,
                 select,
                 transition,
@@ -183,12 +190,25 @@ impl From<File> for Workspace {
 
 impl From<Workspace> for File {
     fn from(Workspace { inputs, settings, camera, bookmarks }: Workspace) -> Self {
-        let Settings { import, chain, scene, hlod, select, transition, control, view, pops } =
-            settings;
+        let Settings {
+            import,
+            chain,
+            scene,
+            geometry,
+            terrain,
+            hlod,
+            select,
+            transition,
+            control,
+            view,
+            pops,
+        } = settings;
         Self {
             workspace_version: Some(VERSION),
             inputs,
             scene,
+            geometry,
+            terrain,
             hlod,
             select,
             transition,

@@ -78,11 +78,7 @@ pub(super) fn without_impostors(asset: &Asset) -> Asset {
             error: level.error,
             ..Level::default()
         };
-        Chain {
-            sphere: chain.sphere,
-            levels: chain.meshes().iter().map(bare).collect(),
-            warnings: Vec::new(),
-        }
+        Chain::new(chain.sphere, chain.meshes().iter().map(bare).collect())
     };
     Asset {
         model: asset.model.clone(),

@@ -7,7 +7,7 @@ use crate::settings::ImpostorSettings;
 
 impl Asset {
     /// Does nothing unless the settings ask for them. Without a `gpu` it opens one.
-    pub fn with_impostors(
+    pub(super) fn with_impostors(
         mut self,
         settings: ImpostorSettings,
         gpu: Option<&Gpu>,

@@ -1,19 +1,23 @@
 //! Work that takes too long for a frame: reading models, building their chains, uploading them.
 
+mod asset;
 pub mod export;
 mod impostors;
 mod job;
 mod library;
 mod paint;
 pub mod proxies;
+mod recipe;
 pub mod tileset;
 mod watch;
 
 use std::sync::Arc;
 
+pub use asset::Asset;
 pub use job::Job;
-pub use library::{Asset, Library, Recipe};
+pub use library::Library;
 pub use paint::Paint;
+pub use recipe::{Ground, Recipe};
 pub use watch::Watch;
 
 use crate::formats::{ReadError, WriteError};
@@ -29,6 +33,8 @@ pub enum JobError {
     Write(#[from] WriteError),
     #[error(transparent)]
     Layout(#[from] crate::scene::TooManyInstances),
+    #[error("a scene has one terrain, and {0} heightmaps were given")]
+    Heightmaps(usize),
     #[error(transparent)]
     Gpu(#[from] GpuError),
     #[error(transparent)]
@@ -57,6 +63,10 @@ impl Content {
     ) -> Result<Self, JobError> {
         let mut resources = Resources::default();
         if let Some(gpu) = gpu {
+            library
+                .terrain
+                .iter()
+                .try_for_each(|terrain| resources.set_terrain(gpu, &terrain.field))?;
             for asset in &library.assets {
                 let painted = paint.map(|paint| paint.apply(asset, &library.recipe.chain));
                 resources.add(gpu, &asset.model, painted.as_ref().unwrap_or(&asset.chains))?;
@@ -77,12 +87,13 @@ impl Content {
     }
 
     pub fn warnings(&self, settings: &crate::settings::SelectSettings) -> Vec<String> {
-        let Library { recipe, assets, profiles, .. } = &*self.library;
+        let Library { recipe, assets, profiles, terrain_warnings, .. } = &*self.library;
         // The built-in models' levels are nobody's to mend.
         let inputs = &assets[..recipe.inputs.len()];
         let own = profiles.iter().take(inputs.iter().map(|asset| asset.chains.len()).sum());
         let late = own.filter_map(|profile| profile.late_switch_warning(settings));
-        let of_files = assets.iter().flat_map(|asset| &asset.model.warnings);
+        let of_files =
+            assets.iter().flat_map(|asset| &asset.model.warnings).chain(terrain_warnings);
         let chains = inputs.iter().flat_map(|asset| &asset.chains);
         let mut of_objects = chains.flat_map(Chain::all_warnings).cloned().chain(late);
         let mut warnings: Vec<_> = of_files.chain(&self.resources.warnings).cloned().collect();

@@ -6,7 +6,7 @@ use glam::{Vec3, Vec4};
 use rayon::prelude::*;
 
 use super::Asset;
-use crate::lod::{self, Chain, Level, VertexClass};
+use crate::lod::{self, Chain, Form, Level, VertexClass};
 use crate::settings::{ChainSettings, ViewMode};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -64,10 +64,11 @@ impl Paint {
                     recolored(level, deviations.into_iter().map(share).map(heat))
                 }
             };
-            Chain {
-                sphere: chain.sphere,
-                levels: chain.levels.par_iter().map(paint_level).collect(),
-                warnings: Vec::new(),
+            match chain.form {
+                Form::Levels | Form::Subdivision(_) => {
+                    Chain::new(chain.sphere, chain.levels.par_iter().map(paint_level).collect())
+                }
+                _ => chain.clone(),
             }
         };
         asset.chains.par_iter().enumerate().map(paint_chain).collect()

@@ -48,8 +48,7 @@ impl Delivery {
         if let Some(gpu) = gpu {
             let level =
                 Level { mesh: Arc::clone(proxy.mesh()), error: proxy.error, ..Level::default() };
-            let chain =
-                Chain { sphere: Default::default(), levels: vec![level], warnings: Vec::new() };
+            let chain = Chain::new(Default::default(), vec![level]);
             resources.add(gpu, &proxy.model, &[chain])?;
         }
         Ok(Self { key, proxy, resources })

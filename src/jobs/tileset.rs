@@ -32,7 +32,7 @@ pub fn bake(
     reopened.settings.scene = SceneSettings { layout: Layout::Single, ..SceneSettings::default() };
     reopened.settings.hlod = settings.hlod;
     let library = &Library::build(Recipe::of(&reopened), None, &progress.stage(0.2))?;
-    let scene = &Scene::generate(&library.prototypes, &reopened.settings.scene)?;
+    let scene = &library.scene(&reopened.settings.scene)?;
     let tree = &library.tree(scene, &settings.hlod);
 
     let tiles = Mutex::new(rustc_hash::FxHashMap::default());

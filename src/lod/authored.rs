@@ -18,8 +18,7 @@ pub fn authored_chain(
 ) -> Result<Chain, Cancelled> {
     let finest = &object.levels[0];
     let levels = vec![Level { mesh: finest.clone(), ..Level::default() }];
-    let mut chain =
-        Chain { sphere: Poses::of(model, object).sphere(finest), levels, warnings: Vec::new() };
+    let mut chain = Chain::new(Poses::of(model, object).sphere(finest), levels);
     let coarse = object.levels[1..].iter().filter(|mesh| !mesh.triangles.is_empty());
     let mut meshes: BTreeMap<_, _> = (1..MAX_LEVELS).zip(coarse).collect();
     meshes.extend(object.replacements.iter().map(|(&number, mesh)| (number, mesh)));

@@ -58,7 +58,7 @@ fn generated_chain(
     let (object, mesh) = (&model.objects[index], &model.objects[index].levels[0]);
     let poses = Poses::of(model, object);
     let levels = vec![Level { mesh: mesh.clone(), ..Level::default() }];
-    let mut chain = Chain { sphere: poses.sphere(mesh), levels, warnings: Vec::new() };
+    let mut chain = Chain::new(poses.sphere(mesh), levels);
     let targets = targets(settings, mesh.triangles.len());
     if targets.is_empty() {
         return progress.advance(1.0).map(|()| chain);

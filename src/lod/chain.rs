@@ -5,6 +5,8 @@ use std::sync::Arc;
 use serde::Serialize;
 
 use super::Impostor;
+use super::progressive::Progressive;
+use super::subdivision::Subdivision;
 use crate::mesh::{Aabb, Mesh, Sphere, Vertices};
 use crate::simplify::Stop;
 
@@ -16,9 +18,31 @@ pub struct Chain {
     pub levels: Vec<Level>,
     /// But for those of its levels.
     pub warnings: Vec<String>,
+    pub form: Form,
+}
+
+/// What the GPU draws an object from.
+#[derive(Clone, Debug, Default)]
+pub enum Form {
+    #[default]
+    Levels,
+    /// It makes the levels again from these tables.
+    Subdivision(Arc<Subdivision>),
+    /// The one level is the full mesh.
+    Progressive(Progressive),
 }
 
 impl Chain {
+    /// Of one mesh that does not deform.
+    pub fn of_one(mesh: Arc<Mesh>) -> Self {
+        let sphere = Sphere::of(mesh.vertices.positions.iter().copied());
+        Self::new(sphere, vec![Level { mesh, ..Level::default() }])
+    }
+
+    pub fn new(sphere: Sphere, levels: Vec<Level>) -> Self {
+        Self { sphere, levels, warnings: Vec::new(), form: Form::Levels }
+    }
+
     pub fn all_warnings(&self) -> impl Iterator<Item = &String> {
         self.levels.iter().flat_map(|level| &level.warnings).chain(&self.warnings)
     }
@@ -46,7 +70,7 @@ impl Chain {
 #[derive(Clone, Debug, Default)]
 pub struct Level {
     pub mesh: Arc<Mesh>,
-    /// ε, against level 0, in the object's units. It never falls along a chain.
+    /// ε, against level 0 unless its kind says otherwise, in the object's units. It never falls along a chain.
     pub error: f32,
     pub error_kind: ErrorKind,
     /// The way to the next level. Without one, the step dithers.
@@ -70,6 +94,8 @@ pub enum ErrorKind {
     Coverage,
     /// A texel of its pictures, and the parallax between neighbouring views.
     Impostor,
+    /// The distance to the surface that endless subdivision would reach.
+    LimitSurface,
 }
 
 /// A level whose vertices each know where they end in the next one. Vertices are split where

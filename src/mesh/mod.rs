@@ -3,6 +3,7 @@
 mod bounds;
 mod corners;
 pub mod distance;
+mod heights;
 mod material;
 pub mod mips;
 mod model;
@@ -15,11 +16,13 @@ mod vertices;
 pub mod weld;
 
 use std::ops::Range;
+use std::sync::Arc;
 
 use glam::{Affine3A, Vec3};
 
 pub use bounds::{Aabb, Sphere, largest_scale};
 pub use corners::{compact_indices, split_vertices};
+pub use heights::{HeightField, cell_rise};
 pub use material::{
     Alpha, EncodedImage, Image, Material, MaterialExtension, Texture, UvTransform, Wrap,
 };
@@ -45,6 +48,25 @@ pub struct Part {
     pub material: usize,
     /// The node whose transform is baked into these vertices, as an index into [`Rig::nodes`].
     pub node: Option<usize>,
+    /// Only as it was authored, and only if that was more than plain triangles.
+    pub faces: Option<Arc<Faces>>,
+}
+
+/// The polygons that a part's triangles were cut from, which subdivision needs.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Faces {
+    /// How many of the triangles each took, in order.
+    pub triangle_counts: Vec<u32>,
+    pub creases: Vec<Crease>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Crease {
+    /// The edge is across from this corner of this of the part's triangles.
+    pub triangle: usize,
+    pub corner: usize,
+    /// For how many steps of subdivision it stays sharp.
+    pub sharpness: f32,
 }
 
 impl Mesh {
@@ -80,6 +102,9 @@ impl Mesh {
         self.vertices.transform(transform);
         if transform.matrix3.determinant() < 0.0 {
             self.triangles.iter_mut().for_each(|triangle| triangle.swap(1, 2));
+            let faces = self.parts.iter_mut().filter_map(|part| part.faces.as_mut());
+            let creases = faces.flat_map(|faces| &mut Arc::make_mut(faces).creases);
+            creases.for_each(|crease| crease.corner = (3 - crease.corner) % 3);
         }
     }
 }

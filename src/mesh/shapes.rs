@@ -56,3 +56,33 @@ pub fn sheet(columns: u32, rows: u32, position: impl Fn(Vec2) -> Vec3) -> Mesh {
         .collect();
     Mesh::new(Vertices { positions, uv_sets: vec![uvs], ..Vertices::default() }, triangles)
 }
+
+/// From −1 to 1, of six quads.
+pub fn cube() -> Mesh {
+    let unit = super::Aabb { min: Vec3::NEG_ONE, max: Vec3::ONE };
+    let quads =
+        [[0, 2, 3, 1], [4, 5, 7, 6], [0, 1, 5, 4], [2, 6, 7, 3], [0, 4, 6, 2], [1, 3, 7, 5]];
+    let triangles = quads.into_iter().flat_map(|[a, b, c, d]| [[a, b, c], [a, c, d]]).collect();
+    let mut mesh =
+        Mesh::new(Vertices::from_positions((0..8).map(|at| unit.corner(at)).collect()), triangles);
+    mesh.parts[0].faces =
+        Some(super::Faces { triangle_counts: vec![2; 6], creases: Vec::new() }.into());
+    mesh
+}
+
+/// On four corners of that cube.
+pub fn tetrahedron() -> Mesh {
+    let vertices = cube().vertices.gather(&[7, 1, 2, 4]);
+    Mesh::new(vertices, vec![[0, 1, 2], [0, 3, 1], [0, 2, 3], [1, 3, 2]])
+}
+
+/// How many edges are not run along equally often each way.
+pub fn open_edges(triangles: impl Iterator<Item = [Vec3; 3]>) -> usize {
+    let mut balances = rustc_hash::FxHashMap::<_, i32>::default();
+    for [a, b, c] in triangles.map(|corners| corners.map(super::weld::position_key)) {
+        for (from, to) in [(a, b), (b, c), (c, a)] {
+            *balances.entry((from.min(to), from.max(to))).or_default() += from.cmp(&to) as i32;
+        }
+    }
+    balances.values().filter(|&&balance| balance != 0).count()
+}

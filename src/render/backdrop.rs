@@ -8,7 +8,6 @@ use glam::{Vec2, Vec3Swizzles, Vec4};
 use super::frame::FrameBinding;
 use super::shaders::{Output, PipelineShape, Shader};
 use super::{Gpu, Shot, bindings, ground_maps};
-use crate::mesh::mips::{self, Content};
 use crate::scene::{Preset, Scene};
 
 /// Each is four times the last, so the outermost ends a hundredth of a degree below the horizon.
@@ -43,15 +42,18 @@ impl BackdropPass {
             shader: Shader::new(gpu, Shader::BACKDROP, &[&FrameBinding::layout(gpu), &layout]),
             pipelines: HashMap::new(),
             layout,
-            noise: sampled(gpu, &ground_maps::noise(), wgpu::AddressMode::Repeat),
+            noise: ground_maps::sampled(gpu, &ground_maps::noise(), wgpu::AddressMode::Repeat),
             uniform: gpu.empty_buffer("ground", wgpu::BufferUsages::UNIFORM, size_of::<Ground>()),
             group: None,
         }
     }
 
     pub fn set_scene(&mut self, gpu: &Gpu, scene: &Scene, radii: &[f32]) {
-        let contact =
-            sampled(gpu, &ground_maps::contact(scene, radii), wgpu::AddressMode::ClampToEdge);
+        let contact = ground_maps::sampled(
+            gpu,
+            &ground_maps::contact(scene, radii),
+            wgpu::AddressMode::ClampToEdge,
+        );
         self.group =
             Some(bindings::group(gpu, &self.layout, &[self.noise.clone(), contact], &self.uniform));
     }
@@ -86,20 +88,13 @@ impl BackdropPass {
             )
         });
         commands.set_bind_group(1, self.group.as_ref(), &[]);
-        commands.set_pipeline(ground);
-        commands.draw(0..10, 0..RINGS);
+        if shot.request.scene.ground.is_none() {
+            commands.set_pipeline(ground);
+            commands.draw(0..10, 0..RINGS);
+        }
         commands.set_pipeline(sky);
         commands.draw(0..3, 0..1);
     }
-}
-
-fn sampled(
-    gpu: &Gpu,
-    image: &image::RgbaImage,
-    wrap: wgpu::AddressMode,
-) -> (wgpu::TextureView, wgpu::Sampler) {
-    let mips = mips::chain(image, Content::Data, u32::MAX);
-    (bindings::texture(gpu, "ground", &mips, false), bindings::sampler(gpu, [wrap; 2], false))
 }
 
 impl Ground {

@@ -44,7 +44,7 @@ impl<'a> Baker<'a> {
             View::parallel(&Camera::default(), size.as_vec2(), 2.0 * grid as f32, [-1.0, 1.0]);
         let frame = FrameBinding::new(gpu, None);
         frame.write(gpu, &Frame::unlit(&view));
-        let (surface, targets) = (SurfacePass::new(gpu), Targets::new(gpu, size, 1));
+        let (surface, targets) = (SurfacePass::default(), Targets::new(gpu, size, 1));
         Ok(Self { gpu, model, settings, resources, surface, frame, targets })
     }
 
@@ -87,7 +87,7 @@ impl<'a> Baker<'a> {
     fn draw(&mut self, list: &DrawList, look: Look) -> Result<RgbaImage, GpuError> {
         let Self { gpu, resources, surface, frame, targets, .. } = self;
         let mut upload = Upload::new(gpu);
-        upload.write(gpu, list)?;
+        upload.write(gpu, &list.instances)?;
         let canvas =
             Canvas::plain(Purpose::Only(look), resources, Source::Listed(list, upload.buffer()));
         let mut encoder = gpu.device.create_command_encoder(&Default::default());

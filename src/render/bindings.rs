@@ -8,7 +8,11 @@ use super::Gpu;
 
 pub const UNIFORM: wgpu::BindingType = buffer(wgpu::BufferBindingType::Uniform);
 
-pub const fn buffer(ty: wgpu::BufferBindingType) -> wgpu::BindingType {
+pub const fn storage(read_only: bool) -> wgpu::BindingType {
+    buffer(wgpu::BufferBindingType::Storage { read_only })
+}
+
+const fn buffer(ty: wgpu::BufferBindingType) -> wgpu::BindingType {
     wgpu::BindingType::Buffer { ty, has_dynamic_offset: false, min_binding_size: None }
 }
 
@@ -50,6 +54,14 @@ pub fn group_of<'a>(
         layout,
         entries: &entries,
     })
+}
+
+pub fn buffers<const N: usize>(
+    gpu: &Gpu,
+    layout: &wgpu::BindGroupLayout,
+    buffers: [&wgpu::Buffer; N],
+) -> wgpu::BindGroup {
+    group_of(gpu, layout, buffers.map(wgpu::Buffer::as_entire_binding))
 }
 
 pub fn layout(gpu: &Gpu, label: &str, textures: usize) -> wgpu::BindGroupLayout {

@@ -11,7 +11,7 @@ use rustc_hash::FxHashMap;
 use super::{Gpu, GpuError};
 use crate::lod::Level;
 use crate::mesh::weld::position_key;
-use crate::mesh::{Alpha, Joint, Material, Pose, Vertices};
+use crate::mesh::{Alpha, Joint, Material, Part, Pose, Vertices};
 
 #[repr(C)]
 #[derive(Clone, Copy, Pod, Zeroable)]
@@ -109,6 +109,31 @@ impl Geometry {
         })
     }
 
+    /// A run for each part, with the triangles in their own order.
+    pub fn of_parts(
+        gpu: &Gpu,
+        ends: [wgpu::Buffer; 2],
+        triangles: &[[u32; 3]],
+        parts: &[Part],
+    ) -> Result<Self, GpuError> {
+        gpu.admit("a level's triangles", size_of_val(triangles))?;
+        let indices =
+            gpu.buffer("indices", wgpu::BufferUsages::INDEX, bytemuck::cast_slice(triangles));
+        let mut geometry = Self { ends, indices, runs: Vec::new(), rest: Vec::new() };
+        geometry.set_runs(parts.iter().cloned());
+        Ok(geometry)
+    }
+
+    pub fn set_runs(&mut self, parts: impl Iterator<Item = Part>) {
+        let run = |Part { triangles, material, .. }| Run {
+            material,
+            indices: 3 * triangles.start as u32..3 * triangles.end as u32,
+            fins: false,
+        };
+        self.runs.clear();
+        self.runs.extend(parts.filter(|part| !part.triangles.is_empty()).map(run));
+    }
+
     /// Deforms both ends of the morph, so that it goes on while an animation plays. All instances
     /// share the pose, which makes this cheaper than skinning each of them in the shader.
     pub fn pose(&self, gpu: &Gpu, pose: &Pose, joints: &[Joint]) {
@@ -142,7 +167,7 @@ fn find_fins(triangles: &[[u32; 3]], ends: &[&Vertices]) -> Vec<bool> {
 }
 
 /// Takes positions, normals and tangents from `shape`, and UVs and colours from `paint`.
-fn pack(shape: &Vertices, paint: &Vertices) -> Vec<Vertex> {
+pub fn pack(shape: &Vertices, paint: &Vertices) -> Vec<Vertex> {
     let signed = |v: Vec4| (v * f32::from(i16::MAX)).round().to_array().map(|c| c as i16);
     let unsigned = |v: Vec4| (v * f32::from(u16::MAX)).round().to_array().map(|c| c as u16);
     let vertex = |index: usize| Vertex {

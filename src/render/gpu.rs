@@ -111,6 +111,14 @@ impl Gpu {
         self.device.features().contains(Features::TIMESTAMP_QUERY)
     }
 
+    /// Whether it has compute shaders that can bind this many storage buffers.
+    pub fn can_compute(&self, storage_buffers: u32) -> bool {
+        let needs =
+            wgpu::DownlevelFlags::COMPUTE_SHADERS | wgpu::DownlevelFlags::INDIRECT_EXECUTION;
+        self.adapter.get_downlevel_capabilities().flags.contains(needs)
+            && self.device.limits().max_storage_buffers_per_shader_stage >= storage_buffers
+    }
+
     /// Why this adapter cannot draw such a view, if it cannot.
     pub fn refusal(&self, settings: &ViewSettings) -> Option<String> {
         if let Err(refusal) = self.admit_picture(settings.size) {
@@ -169,6 +177,41 @@ impl Gpu {
         let buffer = self.empty_buffer(label, usage, contents.len());
         self.queue.write_buffer(&buffer, 0, contents);
         buffer
+    }
+
+    /// Writes values to these rising places of a buffer, and uploads nothing else.
+    pub(super) fn scatter<T: bytemuck::Pod>(
+        &self,
+        buffer: &wgpu::Buffer,
+        places: &[u32],
+        values: &[T],
+    ) {
+        if places.is_empty() {
+            return;
+        }
+        let staged =
+            self.buffer("changes", wgpu::BufferUsages::COPY_SRC, bytemuck::cast_slice(values));
+        let mut encoder = self.device.create_command_encoder(&Default::default());
+        let (mut from, size) = (0, size_of::<T>() as u64);
+        for run in places.chunk_by(|a, b| a + 1 == *b) {
+            let bytes = run.len() as u64 * size;
+            encoder.copy_buffer_to_buffer(&staged, from, buffer, u64::from(run[0]) * size, bytes);
+            from += bytes;
+        }
+        self.queue.submit([encoder.finish()]);
+    }
+
+    /// Waits for all that has been submitted.
+    #[cfg(test)]
+    pub(super) fn read<T: bytemuck::Pod>(&self, buffer: &wgpu::Buffer, count: usize) -> Vec<T> {
+        let copy = self.empty_buffer("copy", wgpu::BufferUsages::MAP_READ, count * size_of::<T>());
+        let mut encoder = self.device.create_command_encoder(&Default::default());
+        encoder.copy_buffer_to_buffer(buffer, 0, &copy, 0, copy.size());
+        let mapped = map_on_submit(&mut encoder, &copy);
+        self.queue.submit([encoder.finish()]);
+        self.finish().unwrap();
+        let _ = mapped.recv();
+        bytemuck::pod_collect_to_vec(&copy.get_mapped_range(..).unwrap())
     }
 
     pub(super) fn empty_buffer(

@@ -3,7 +3,18 @@
 use glam::{UVec2, Vec2, Vec3Swizzles};
 use image::{Rgba, RgbaImage};
 
+use super::{Gpu, bindings};
+use crate::mesh::mips::{self, Content};
 use crate::scene::{Scene, Stage, builtin};
+
+pub fn sampled(
+    gpu: &Gpu,
+    image: &RgbaImage,
+    wrap: wgpu::AddressMode,
+) -> (wgpu::TextureView, wgpu::Sampler) {
+    let mips = mips::chain(image, Content::Data, u32::MAX);
+    (bindings::texture(gpu, "ground", &mips, false), bindings::sampler(gpu, [wrap; 2], false))
+}
 
 /// Tiling fractal noise: broad in red, fine in green.
 pub fn noise() -> RgbaImage {

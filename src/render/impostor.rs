@@ -6,7 +6,6 @@ use glam::Vec3;
 use super::materials::BoundMaterial;
 use super::{Gpu, bindings};
 use crate::lod;
-use crate::mesh::Alpha;
 use crate::settings::ImpostorLayout;
 
 #[repr(C)]
@@ -45,12 +44,5 @@ pub fn bind(gpu: &Gpu, impostor: &lod::Impostor) -> BoundMaterial {
     let sampler = bindings::sampler(gpu, Default::default(), false);
     let maps = [(&impostor.color, true), (&impostor.surface, false)]
         .map(|(mips, srgb)| (bindings::texture(gpu, "impostor", mips, srgb), sampler.clone()));
-    BoundMaterial {
-        group: bindings::group(gpu, &layout(gpu), &maps, &buffer),
-        maps: 0,
-        alpha: Alpha::Opaque,
-        translucent: false,
-        double_sided: true,
-        unlit: false,
-    }
+    BoundMaterial::plain(bindings::group(gpu, &layout(gpu), &maps, &buffer))
 }

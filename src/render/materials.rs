@@ -52,6 +52,20 @@ pub struct BoundMaterial {
     pub unlit: bool,
 }
 
+impl BoundMaterial {
+    /// Opaque and two-sided, for a shader whose bindings are its own.
+    pub fn plain(group: wgpu::BindGroup) -> Self {
+        Self {
+            group,
+            maps: 0,
+            alpha: Alpha::Opaque,
+            translucent: false,
+            double_sided: true,
+            unlit: false,
+        }
+    }
+}
+
 /// Uploads materials, and each image once for each way in which they use it.
 pub fn bind_all(gpu: &Gpu, model: &Model, warnings: &mut Vec<String>) -> Vec<BoundMaterial> {
     let layout = bindings::layout(gpu, "material", MAPS);

@@ -14,17 +14,21 @@ mod gpu;
 mod ground_maps;
 mod impostor;
 mod materials;
+mod progressive;
 mod pyramid;
 mod resources;
 mod shaders;
 mod shadows;
 mod source;
+mod subdivide;
 mod surface;
 mod targets;
+mod terrain;
 #[cfg(test)]
 mod tests;
 mod timer;
 mod variant;
+mod vertex_function;
 
 use std::collections::VecDeque;
 
@@ -47,7 +51,7 @@ use self::targets::Targets;
 use self::timer::{Pass, Stopwatch, Timer};
 use self::variant::{Canvas, Look, Purpose};
 use crate::scene::Scene;
-use crate::select::{Bucket, DrawList, Profile, Request, Selection};
+use crate::select::{Bucket, DrawList, Patches, Profile, Request, Selection};
 use crate::settings::{ViewMode, ViewSettings};
 
 /// All that goes into one picture.
@@ -60,6 +64,7 @@ pub struct Shot<'a> {
     pub draws: Draws<'a>,
     /// Under HLOD, the proxies to draw, and each node's resources.
     pub proxies: Option<(&'a DrawList, &'a [Resources])>,
+    pub terrain: Option<&'a Patches>,
     /// The instance whose place in its chain the GPU reports, if it selects.
     pub watched: Option<usize>,
 }
@@ -115,6 +120,7 @@ pub struct Renderer {
     frame: FrameBinding,
     upload: Upload,
     proxy_upload: Upload,
+    patch_upload: Upload,
     surface: SurfacePass,
     backdrop: BackdropPass,
     compare: ComparePass,
@@ -135,7 +141,8 @@ impl Renderer {
             frame: FrameBinding::new(gpu, None),
             upload: Upload::new(gpu),
             proxy_upload: Upload::new(gpu),
-            surface: SurfacePass::new(gpu),
+            patch_upload: Upload::new(gpu),
+            surface: SurfacePass::default(),
             backdrop: BackdropPass::new(gpu),
             compare: ComparePass::new(gpu),
             shadows: None,
@@ -220,9 +227,12 @@ impl Renderer {
                 FrameBinding::new(gpu, Some(&self.shadows.insert(ShadowPass::new(gpu)).maps));
         }
         self.frame.write(gpu, &Frame::of(shot));
-        shot.proxies.into_iter().try_for_each(|(list, _)| self.proxy_upload.write(gpu, list))?;
+        shot.proxies
+            .into_iter()
+            .try_for_each(|(list, _)| self.proxy_upload.write(gpu, &list.instances))?;
+        shot.terrain.into_iter().try_for_each(|cut| self.patch_upload.write(gpu, &cut.patches))?;
         match shot.draws {
-            Draws::Listed(list) => self.upload.write(gpu, list),
+            Draws::Listed(list) => self.upload.write(gpu, &list.instances),
             Draws::Replayed(_) => Ok(()),
             Draws::Driven(profiles) => {
                 if shot.request.settings.occlusion_culling {
@@ -253,7 +263,8 @@ impl Renderer {
         let proxies = shot
             .proxies
             .map(|(list, nodes)| Source::Proxies(list, self.proxy_upload.buffer(), nodes));
-        let sources = [source].into_iter().chain(proxies);
+        let terrain = shot.terrain.map(|cut| Source::Terrain(cut, self.patch_upload.buffer()));
+        let sources = [source].into_iter().chain(proxies).chain(terrain);
         if let Some(shadows) = &self.shadows {
             let casters = sources
                 .clone()
@@ -333,15 +344,6 @@ impl Renderer {
     /// The start of the list that the GPU filled last.
     #[cfg(test)]
     pub fn listed(&self, pieces: u32) -> Vec<crate::select::DrawInstance> {
-        let bytes = pieces as usize * size_of::<crate::select::DrawInstance>();
-        let copy = self.gpu.empty_buffer("copy", wgpu::BufferUsages::MAP_READ, bytes);
-        let mut encoder = self.gpu.device.create_command_encoder(&Default::default());
-        let list = self.driver.as_ref().unwrap().list();
-        encoder.copy_buffer_to_buffer(list, 0, &copy, 0, copy.size());
-        let mapped = gpu::map_on_submit(&mut encoder, &copy);
-        self.gpu.queue.submit([encoder.finish()]);
-        self.gpu.finish().unwrap();
-        let _ = mapped.recv();
-        bytemuck::pod_collect_to_vec(&copy.get_mapped_range(..).unwrap())
+        self.gpu.read(self.driver.as_ref().unwrap().list(), pieces as usize)
     }
 }

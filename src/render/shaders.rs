@@ -45,6 +45,9 @@ impl Shader {
         source!("surface": "frame", "lighting", "shadows", "instance", "surface");
     pub const IMPOSTOR: (&str, &str) =
         source!("impostor": "frame", "lighting", "shadows", "instance", "impostor");
+    pub const TERRAIN: (&str, &str) =
+        source!("terrain": "frame", "lighting", "shadows", "instance", "terrain");
+    pub const SUBDIVIDE: (&str, &str) = source!("subdivide": "subdivide");
     pub const BACKDROP: (&str, &str) =
         source!("backdrop": "frame", "lighting", "shadows", "backdrop");
     pub const COMPARE: (&str, &str) = source!("compare": "frame", "lighting", "compare");

@@ -1,9 +1,8 @@
 //! Where a frame's buckets come from.
 
 use super::driver::Driver;
-use super::geometry::Run;
 use super::{Gpu, GpuError, Resources};
-use crate::select::{Bucket, DrawInstance, DrawList};
+use crate::select::{Bucket, DrawList, Patches};
 
 #[derive(Clone, Copy)]
 pub enum Source<'a> {
@@ -13,6 +12,7 @@ pub enum Source<'a> {
     Proxies(&'a DrawList, &'a wgpu::Buffer, &'a [Resources]),
     /// Every bucket that could have an instance. Only the GPU knows which do.
     Driven(&'a Driver),
+    Terrain(&'a Patches, &'a wgpu::Buffer),
 }
 
 impl<'a> Source<'a> {
@@ -20,23 +20,18 @@ impl<'a> Source<'a> {
         match self {
             Self::Listed(list, _) | Self::Proxies(list, ..) => &list.buckets,
             Self::Driven(driver) => driver.buckets(),
+            Self::Terrain(patches, _) => &patches.buckets,
         }
     }
 
-    pub fn instances(self) -> &'a wgpu::Buffer {
+    /// Binds what all its buckets share.
+    pub fn bind(self, commands: &mut wgpu::RenderPass) {
         match self {
-            Self::Listed(_, instances) | Self::Proxies(_, instances, _) => instances,
-            Self::Driven(driver) => driver.list(),
-        }
-    }
-
-    /// Draws the run that has this number in the bucket's level.
-    pub fn draw(self, commands: &mut wgpu::RenderPass, bucket: &Bucket, number: usize, run: &Run) {
-        match self {
-            Self::Listed(..) | Self::Proxies(..) => {
-                commands.draw_indexed(run.indices.clone(), 0, bucket.instances.clone())
+            Self::Listed(_, instances) | Self::Proxies(_, instances, _) => {
+                commands.set_vertex_buffer(2, instances.slice(..))
             }
-            Self::Driven(driver) => driver.draw(commands, bucket, number),
+            Self::Driven(driver) => commands.set_vertex_buffer(2, driver.list().slice(..)),
+            Self::Terrain(_, patches) => commands.set_vertex_buffer(0, patches.slice(..)),
         }
     }
 }
@@ -46,11 +41,11 @@ pub struct Upload(wgpu::Buffer);
 
 impl Upload {
     pub fn new(gpu: &Gpu) -> Self {
-        Self(gpu.empty_buffer("instances", wgpu::BufferUsages::VERTEX, size_of::<DrawInstance>()))
+        Self(gpu.empty_buffer("instances", wgpu::BufferUsages::VERTEX, 256))
     }
 
-    pub fn write(&mut self, gpu: &Gpu, list: &DrawList) -> Result<(), GpuError> {
-        let bytes: &[u8] = bytemuck::cast_slice(&list.instances);
+    pub fn write(&mut self, gpu: &Gpu, instances: &[impl bytemuck::Pod]) -> Result<(), GpuError> {
+        let bytes: &[u8] = bytemuck::cast_slice(instances);
         if bytes.len() as u64 > self.0.size() {
             gpu.admit("the instances in view", bytes.len())?;
             let size =

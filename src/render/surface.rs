@@ -1,36 +1,23 @@
-//! The pass that draws instances: one instanced draw for each bucket and material.
+//! The pass that draws surfaces: one instanced draw for each bucket and material.
 
 use rustc_hash::FxHashMap;
 
-use super::frame::FrameBinding;
-use super::materials::MAPS;
+use super::Gpu;
+use super::materials::BoundMaterial;
 use super::shaders::{Output, Shader};
 use super::source::Source;
 use super::variant::{Canvas, Faces, Layer, Variant};
-use super::{Gpu, bindings, impostor};
+use super::vertex_function::VertexFunction;
 use crate::select::Bucket;
 
+/// Shaders and pipelines are made as they are first needed.
+#[derive(Default)]
 pub struct SurfacePass {
-    /// For meshes, and for impostors.
-    shaders: [(Shader, FxHashMap<Variant, wgpu::RenderPipeline>); 2],
+    shaders: FxHashMap<VertexFunction, Shader>,
+    pipelines: FxHashMap<(VertexFunction, Variant), wgpu::RenderPipeline>,
 }
 
 impl SurfacePass {
-    pub fn new(gpu: &Gpu) -> Self {
-        let shaders = [
-            (Shader::SURFACE, bindings::layout(gpu, "material", MAPS)),
-            (Shader::IMPOSTOR, impostor::layout(gpu)),
-        ];
-        Self {
-            shaders: shaders.map(|(source, layout)| {
-                (
-                    Shader::new(gpu, source, &[&FrameBinding::layout(gpu), &layout]),
-                    Default::default(),
-                )
-            }),
-        }
-    }
-
     /// Draws what writes depth in one view. Near to far spares shading.
     pub fn draw_solid(
         &mut self,
@@ -39,7 +26,7 @@ impl SurfacePass {
         canvas: &Canvas,
         view: usize,
     ) {
-        commands.set_vertex_buffer(2, canvas.source.instances().slice(..));
+        canvas.source.bind(commands);
         for bucket in canvas.source.buckets().iter().filter(|b| b.view == view && !b.ghosts) {
             self.draw(gpu, commands, canvas, bucket, Layer::Solid(Output::Solid));
         }
@@ -47,7 +34,7 @@ impl SurfacePass {
 
     /// Draws over the finished picture: ghosts, and translucent texels or the wireframe's lines.
     pub fn draw_blended(&mut self, gpu: &Gpu, commands: &mut wgpu::RenderPass, canvas: &Canvas) {
-        commands.set_vertex_buffer(2, canvas.source.instances().slice(..));
+        canvas.source.bind(commands);
         // Far to near blends correctly. A ghost lays its depth first, so that only its front shows.
         let buckets = canvas.source.buckets().iter().rev().filter(|bucket| !bucket.casts());
         for bucket in buckets.clone().filter(|bucket| bucket.ghosts) {
@@ -66,13 +53,27 @@ impl SurfacePass {
         layer: Layer,
     ) {
         let (resources, object) = match canvas.source {
+            Source::Listed(..) | Source::Driven(_) => (canvas.resources, bucket.object),
             Source::Proxies(.., nodes) => (&nodes[bucket.object], 0),
-            _ => (canvas.resources, bucket.object),
+            Source::Terrain(patches, _) => {
+                let terrain = canvas.resources.terrain.as_ref().expect("it has patches");
+                if let Some(variant) = Variant::of(bucket, &terrain.material, canvas, layer) {
+                    self.choose(
+                        gpu,
+                        commands,
+                        (VertexFunction::Terrain, variant),
+                        &terrain.material,
+                    );
+                    terrain.draw(commands, patches, bucket);
+                }
+                return;
+            }
         };
         let object = &resources.objects[object];
         let geometry = &object.levels[bucket.level];
         let impostor = object.impostor.as_ref().filter(|_| bucket.level + 1 == object.levels.len());
-        let (shader, pipelines) = &mut self.shaders[usize::from(impostor.is_some())];
+        let function =
+            if impostor.is_some() { VertexFunction::Impostor } else { VertexFunction::Mesh };
         let mut is_bound = false;
         for (number, run) in geometry.runs.iter().enumerate() {
             let material = impostor
@@ -83,19 +84,33 @@ impl SurfacePass {
                 commands.set_vertex_buffer(1, geometry.ends[1].slice(..));
                 commands.set_index_buffer(geometry.indices.slice(..), wgpu::IndexFormat::Uint32);
             }
-            commands.set_bind_group(1, &material.group, &[]);
             let fins = run.fins && !bucket.casts();
             for &faces in if fins {
                 &[Faces::Front, Faces::Back][..]
             } else {
                 std::slice::from_ref(&variant.faces)
             } {
-                let variant = variant.showing(faces);
-                commands.set_pipeline(
-                    pipelines.entry(variant).or_insert_with(|| variant.pipeline(gpu, shader)),
-                );
-                canvas.source.draw(commands, bucket, number, run);
+                self.choose(gpu, commands, (function, variant.showing(faces)), material);
+                match canvas.source {
+                    Source::Driven(driver) => driver.draw(commands, bucket, number),
+                    _ => commands.draw_indexed(run.indices.clone(), 0, bucket.instances.clone()),
+                }
             }
         }
+    }
+
+    fn choose(
+        &mut self,
+        gpu: &Gpu,
+        commands: &mut wgpu::RenderPass,
+        key: (VertexFunction, Variant),
+        material: &BoundMaterial,
+    ) {
+        let (function, variant) = key;
+        commands.set_pipeline(self.pipelines.entry(key).or_insert_with(|| {
+            let shader = self.shaders.entry(function).or_insert_with(|| function.shader(gpu));
+            variant.pipeline(gpu, shader, function)
+        }));
+        commands.set_bind_group(1, &material.group, &[]);
     }
 }

@@ -12,12 +12,16 @@ use super::geometry::Vertex;
 use super::impostor::Impostor;
 use super::materials::{Material, UvMap};
 use super::shaders::Shader;
-use super::variant::{Cut, INSTANCE_ATTRIBUTES, Look, TARGET_ATTRIBUTES, VERTEX_ATTRIBUTES};
+use super::terrain::{PATCH_ATTRIBUTES, Terrain};
+use super::variant::{Cut, Look};
+use super::vertex_function::{INSTANCE_ATTRIBUTES, TARGET_ATTRIBUTES, VERTEX_ATTRIBUTES};
 use crate::scene::Instance;
-use crate::select::DrawInstance;
+use crate::select::{DrawInstance, Patch};
 use crate::settings::{Metric, Transition};
 
-const PASSES: [(&str, &str); 6] = [
+const PASSES: [(&str, &str); 8] = [
+    Shader::TERRAIN,
+    Shader::SUBDIVIDE,
     Shader::SURFACE,
     Shader::IMPOSTOR,
     Shader::BACKDROP,
@@ -167,6 +171,16 @@ fn uniforms_are_laid_out_alike_in_rust_and_wgsl() {
         in_wgsl(Shader::SURFACE, "Material"),
         layout!(Material: base_color, emissive, metallic, roughness, normal_scale, occlusion_strength, uv_maps, cutoff)
     );
+    assert_eq!(
+        in_wgsl(Shader::TERRAIN, "Terrain"),
+        layout!(Terrain: last, spacing, lowest, relief, row_shift, _padding)
+    );
+    assert!(Shader::TERRAIN.1.contains(&format!("const PATCH = {}u;", crate::lod::terrain::PATCH)));
+    assert!(
+        Shader::SUBDIVIDE
+            .1
+            .contains(&format!("const VERTEX_WORDS = {}u;", size_of::<Vertex>() / 4))
+    );
     assert_eq!(in_wgsl(Shader::COMPARE, "Comparison"), layout!(Comparison: wipe_px, difference));
     assert_eq!(in_wgsl(Shader::SURFACE, "UvMap"), layout!(UvMap: u, v, offset));
     assert_eq!(
@@ -188,10 +202,15 @@ fn vertex_inputs_read_the_rust_fields_of_the_same_name() {
         };
         let size =
             attributes.iter().map(|attribute| attribute.format.size() as usize).sum::<usize>();
-        (size, members(Shader::SURFACE, name).1.into_iter().map(field).collect::<Vec<_>>())
+        let pass = if name == "Patch" { Shader::TERRAIN } else { Shader::SURFACE };
+        (size, members(pass, name).1.into_iter().map(field).collect::<Vec<_>>())
     };
     let vertex = layout!(Vertex: position, normal, tangent, uvs, color);
     assert_eq!(as_fetched("Vertex", &VERTEX_ATTRIBUTES), vertex);
+    assert_eq!(
+        as_fetched("Patch", &PATCH_ATTRIBUTES),
+        layout!(Patch: first_sample, level, skirt, north, middle, south)
+    );
     assert_eq!(as_fetched("Target", &TARGET_ATTRIBUTES), vertex);
     assert_eq!(
         as_fetched("DrawInstance", &INSTANCE_ATTRIBUTES),

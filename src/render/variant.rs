@@ -1,17 +1,13 @@
 //! Which pipeline draws a bucket with a material.
 
-use super::geometry::Vertex;
 use super::materials::{BoundMaterial, MATTE_MAPS, PER_VERTEX_MAPS};
 use super::shaders::{Output, PipelineShape, Shader};
 use super::source::Source;
+use super::vertex_function::VertexFunction;
 use super::{Gpu, Resources};
 use crate::mesh::Alpha;
-use crate::select::{Bucket, DrawInstance};
+use crate::select::Bucket;
 use crate::settings::ViewMode;
-
-pub const VERTEX_ATTRIBUTES: [wgpu::VertexAttribute; 5] = wgpu::vertex_attr_array![0 => Float32x3, 1 => Snorm16x4, 2 => Snorm16x4, 3 => Float32x4, 4 => Unorm16x4];
-pub const TARGET_ATTRIBUTES: [wgpu::VertexAttribute; 5] = wgpu::vertex_attr_array![5 => Float32x3, 6 => Snorm16x4, 7 => Snorm16x4, 8 => Float32x4, 9 => Unorm16x4];
-pub const INSTANCE_ATTRIBUTES: [wgpu::VertexAttribute; 6] = wgpu::vertex_attr_array![10 => Float32x4, 11 => Float32x4, 12 => Float32x4, 13 => Unorm8x4, 14 => Float32x2, 15 => Uint16x2];
 
 /// What is drawn, and onto what.
 #[derive(Clone, Copy)]
@@ -173,10 +169,12 @@ impl Variant {
         Self { faces, ..self }
     }
 
-    pub fn pipeline(self, gpu: &Gpu, shader: &Shader) -> wgpu::RenderPipeline {
-        let buffer = |stride: usize, step_mode, attributes| {
-            Some(wgpu::VertexBufferLayout { array_stride: stride as u64, step_mode, attributes })
-        };
+    pub fn pipeline(
+        self,
+        gpu: &Gpu,
+        shader: &Shader,
+        function: VertexFunction,
+    ) -> wgpu::RenderPipeline {
         let shape = PipelineShape {
             entry_points: ["vertex", "fragment"],
             constants: &[
@@ -190,15 +188,7 @@ impl Variant {
                 ("TIER", self.tier.into()),
                 ("SHADOWS", self.shadows.into()),
             ],
-            buffers: &[
-                buffer(size_of::<Vertex>(), wgpu::VertexStepMode::Vertex, &VERTEX_ATTRIBUTES[..]),
-                buffer(size_of::<Vertex>(), wgpu::VertexStepMode::Vertex, &TARGET_ATTRIBUTES),
-                buffer(
-                    size_of::<DrawInstance>(),
-                    wgpu::VertexStepMode::Instance,
-                    &INSTANCE_ATTRIBUTES,
-                ),
-            ],
+            buffers: &function.buffers(),
             primitive: wgpu::PrimitiveState {
                 front_face: if self.mirrored { wgpu::FrontFace::Cw } else { wgpu::FrontFace::Ccw },
                 cull_mode: match self.faces {

@@ -45,7 +45,10 @@ impl Camera {
             && view.ortho_height.is_none()
             && stage.layout != Layout::Lineup;
         let camera = Self {
-            position: stage.bounds.center.with_y(stage.ground_height + preset.height * stage.unit),
+            position: stage
+                .bounds
+                .center
+                .with_y(stage.ground_height + stage.rise + preset.height * stage.unit),
             yaw_deg: orbit.yaw_deg.unwrap_or(if unasked { preset.yaw_deg } else { 0.0 }),
             pitch_deg: orbit.pitch_deg.unwrap_or(if unasked { preset.pitch_deg } else { 0.0 }),
         };

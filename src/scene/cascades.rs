@@ -59,7 +59,7 @@ fn first_half_side(view: &View, stage: &Stage) -> f32 {
     let wanted = if view.orthographic {
         view.size_px.length() / view.focal_px / 2.0
     } else {
-        let above = view.eye.y - stage.ground_height - 2.0 * stage.unit;
+        let above = view.eye.y - stage.ground_height - stage.rise - 2.0 * stage.unit;
         let outside = view.eye.distance(stage.bounds.center) - stage.bounds.radius;
         let zoom = (view.focal_px / view.size_px.y).max(1.0);
         (3.0 * above.max(outside)).max(4.0 * stage.unit) * zoom
@@ -94,7 +94,7 @@ mod tests {
     #[test]
     fn a_point_keeps_its_place_within_a_texel_as_the_camera_walks_and_turns() {
         let bounds = Sphere { center: Vec3::ZERO, radius: 300.0 };
-        let stage = Stage { layout: Layout::Field, bounds, unit: 1.0, ground_height: 0.0 };
+        let stage = Stage::around(Layout::Field, bounds, 1.0, 0.0);
         let settings = ViewSettings { shadows: true, ..ViewSettings::default() };
         let within_texels = |step: f32| -> Vec<Vec2> {
             let position = Vec3::new(0.37 * step, 1.5, -0.11 * step);

@@ -1,16 +1,19 @@
 //! Turning models into a scene of instances.
 
 use std::f64::consts::{PI, TAU};
+use std::sync::Arc;
 
 use glam::{Affine3A, Vec2, Vec3};
 
 use super::prototype::{Prototype, Spot};
-use super::{Preset, Scene, Stage, city};
-use crate::mesh::Sphere;
+use super::{Preset, Scene, Stage, city, ground};
+use crate::mesh::{HeightField, Sphere};
 use crate::settings::{Layout, MAX_INSTANCES, SceneSettings};
 
 /// A model that places this many objects is taken for a game level.
 const LEVEL_MEMBERS: usize = 100;
+/// On terrain, at most this many spots are tried for each instance.
+const TRIES: usize = 16;
 
 #[derive(Debug, thiserror::Error)]
 #[error(
@@ -21,13 +24,19 @@ pub struct TooManyInstances(u64);
 impl Scene {
     pub fn generate(
         prototypes: &[Prototype],
+        ground: Option<&Arc<HeightField>>,
         settings: &SceneSettings,
     ) -> Result<Self, TooManyInstances> {
-        let scene = match settings.layout {
+        let field = ground.map(Arc::as_ref);
+        let mut scene = match settings.layout {
+            _ if prototypes.is_empty() => Self::bare(field),
             Layout::Single => side_by_side(&prototypes.iter().collect::<Vec<_>>()),
             Layout::Lineup => lineup(prototypes),
-            Layout::Field | Layout::Forest | Layout::City => scatter(prototypes, settings)?,
+            _ => scatter(prototypes, field, settings)?,
         };
+        if let Some(ground) = ground {
+            scene = scene.on(ground);
+        }
         Ok(scene.edited(&settings.edits))
     }
 
@@ -62,12 +71,9 @@ fn side_by_side(prototypes: &[&Prototype]) -> Scene {
         ..LEVEL_MEMBERS => bounds.radius,
         count => (radii.iter().sum::<f32>() / count as f32).max(bounds.radius / 200.0),
     };
-    let mut scene = Scene::empty(Stage {
-        layout: Layout::Single,
-        bounds,
-        unit,
-        ground_height: first.foot.y - 2e-3 * unit, // A flat model must not fight the ground.
-    });
+    // A flat model must not fight the ground.
+    let mut scene =
+        Scene::empty(Stage::around(Layout::Single, bounds, unit, first.foot.y - 2e-3 * unit));
     placed.into_iter().for_each(|(prototype, shift)| scene.place(prototype, shift));
     scene
 }
@@ -90,7 +96,11 @@ fn lineup(prototypes: &[Prototype]) -> Scene {
 }
 
 /// Copies over a stretch of ground. A larger count only adds to those of a smaller one.
-fn scatter(prototypes: &[Prototype], settings: &SceneSettings) -> Result<Scene, TooManyInstances> {
+fn scatter(
+    prototypes: &[Prototype],
+    ground: Option<&HeightField>,
+    settings: &SceneSettings,
+) -> Result<Scene, TooManyInstances> {
     let total_frequency: f32 = prototypes.iter().map(|p| p.frequency).sum();
     let mean = |of: &dyn Fn(&Prototype) -> f32| {
         prototypes.iter().map(|p| p.frequency * of(p)).sum::<f32>() / total_frequency
@@ -103,12 +113,8 @@ fn scatter(prototypes: &[Prototype], settings: &SceneSettings) -> Result<Scene, 
 
     let unit = Some(mean(&|p| p.sphere.radius)).filter(|&radius| radius > 0.0).unwrap_or(1.0);
     let center = Vec3::Y * mean(&|p| p.sphere.center.y - p.foot.y);
-    let mut scene = Scene::empty(Stage {
-        layout: settings.layout,
-        bounds: Sphere { center, radius: 0.0 },
-        unit,
-        ground_height: -2e-3 * unit,
-    });
+    let bounds = Sphere { center, radius: 0.0 };
+    let mut scene = Scene::empty(Stage::around(settings.layout, bounds, unit, -2e-3 * unit));
     let originals: Vec<Vec<_>> = (prototypes.iter().map(|prototype| &prototype.members))
         .map(|members| {
             members.iter().map(|&(id, sphere, at)| scene.first_copy(id, sphere, at)).collect()
@@ -120,8 +126,15 @@ fn scatter(prototypes: &[Prototype], settings: &SceneSettings) -> Result<Scene, 
         _ => &mut spiral(prototypes, settings, unit),
     };
     let mut radius = Preset::of(settings.layout).clearing * unit;
-    for Spot { prototype, position, turn } in spots.take(settings.instances as usize) {
-        let (foot, place) = (prototypes[prototype].foot, Vec3::new(position.x, 0.0, position.y));
+    let stand = |spot: Spot| match ground {
+        Some(field) => Some((ground::foothold(field, spot.position, unit)?, spot)),
+        None => Some((0.0, spot)),
+    };
+    let count = settings.instances as usize;
+    for (height, Spot { prototype, position, turn }) in
+        spots.take(TRIES * count).filter_map(stand).take(count)
+    {
+        let (foot, place) = (prototypes[prototype].foot, Vec3::new(position.x, height, position.y));
         scene.instances.extend(originals[prototype].iter().map(|one| one.copy(foot, turn, place)));
         radius =
             radius.max(position.length() + prototypes[prototype].sphere.radius * turn.length());
@@ -191,6 +204,7 @@ mod tests {
     fn field(members: usize, instances: u32) -> Result<Scene, TooManyInstances> {
         Scene::generate(
             &[ball(members)],
+            None,
             &SceneSettings { layout: Layout::Field, instances, ..SceneSettings::default() },
         )
     }

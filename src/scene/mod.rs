@@ -5,6 +5,7 @@ mod camera;
 mod cascades;
 mod city;
 mod edits;
+mod ground;
 mod instance;
 mod layout;
 mod path;
@@ -13,6 +14,7 @@ mod prototype;
 mod view;
 
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use glam::{Affine3A, Vec3, Vec4};
 use serde::{Deserialize, Serialize};
@@ -26,7 +28,7 @@ pub use preset::Preset;
 pub use prototype::{Prototype, Role};
 pub use view::View;
 
-use crate::mesh::Sphere;
+use crate::mesh::{HeightField, Sphere};
 use crate::settings::{Layout, Settings};
 
 /// All that the user decides. Flags fill it and the panel edits it.
@@ -54,6 +56,8 @@ pub struct Scene {
     /// In a lineup, each instance's level, which no policy changes. Otherwise empty.
     pub pinned_levels: Vec<u8>,
     pub stage: Stage,
+    /// Without it, the ground is a plane.
+    pub ground: Option<Arc<HeightField>>,
     history: Option<edits::History>,
 }
 
@@ -64,7 +68,17 @@ pub struct Stage {
     pub bounds: Sphere,
     /// The radius of a typical model.
     pub unit: f32,
+    /// Of its lowest point.
     pub ground_height: f32,
+    /// How much higher than that it is in the middle.
+    pub rise: f32,
+}
+
+impl Stage {
+    /// On level ground.
+    pub fn around(layout: Layout, bounds: Sphere, unit: f32, ground_height: f32) -> Self {
+        Self { layout, bounds, unit, ground_height, rise: 0.0 }
+    }
 }
 
 impl Scene {
@@ -74,6 +88,7 @@ impl Scene {
             bases: Vec::new(),
             pinned_levels: Vec::new(),
             stage,
+            ground: None,
             history: None,
         }
     }
@@ -82,8 +97,7 @@ impl Scene {
     pub fn of_object(object: u32, sphere: Sphere, scale: f32) -> Self {
         let unit = (sphere.radius * scale).max(f32::MIN_POSITIVE);
         let bounds = Sphere { center: Vec3::ZERO, radius: unit };
-        let mut scene =
-            Self::empty(Stage { layout: Layout::Single, bounds, unit, ground_height: -unit });
+        let mut scene = Self::empty(Stage::around(Layout::Single, bounds, unit, -unit));
         scene.push(
             object,
             sphere,

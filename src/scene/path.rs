@@ -6,7 +6,7 @@ use clap::ValueEnum;
 use glam::Vec3;
 use serde::{Deserialize, Serialize};
 
-use super::{Camera, Stage};
+use super::{Camera, Scene};
 
 /// Keys in order of time, at least one. Two at the same time make a cut.
 #[derive(Clone, Debug, PartialEq)]
@@ -66,9 +66,9 @@ pub enum PathChoice {
 }
 
 impl PathChoice {
-    pub fn over(&self, stage: &Stage) -> CameraPath {
+    pub fn over(&self, scene: &Scene) -> CameraPath {
         match self {
-            Self::Preset(preset) => preset.over(stage),
+            Self::Preset(preset) => preset.over(scene),
             Self::Recorded(_, path) => path.clone(),
         }
     }
@@ -113,8 +113,9 @@ struct Waypoint {
 }
 
 impl PresetPath {
-    pub fn over(self, stage: &Stage) -> CameraPath {
+    pub fn over(self, scene: &Scene) -> CameraPath {
         const KEYS_A_LEG: u32 = 120;
+        let stage = &scene.stage;
         let text = match self {
             Self::Dolly => include_str!("../../assets/paths/dolly.toml"),
             Self::Orbit => include_str!("../../assets/paths/orbit.toml"),
@@ -122,7 +123,8 @@ impl PresetPath {
             Self::Reveal => include_str!("../../assets/paths/reveal.toml"),
         };
         let plan: Plan = toml::from_str(text).expect("a valid embedded path");
-        let waypoints = if stage.layout.is_scattered() { &plan.scattered } else { &plan.single };
+        let is_wide = stage.layout.is_scattered() || scene.ground.is_some();
+        let waypoints = if is_wide { &plan.scattered } else { &plan.single };
         let keys = waypoints.array_windows().flat_map(|[from, to]| {
             (0..=KEYS_A_LEG).map(move |step| {
                 let along = |of: fn(&Waypoint) -> f32| {
@@ -130,14 +132,14 @@ impl PresetPath {
                 };
                 let level = Camera { yaw_deg: along(|w| w.bearing), ..Camera::default() };
                 let above = stage.bounds.center + Vec3::Y * along(|w| w.height) * stage.unit;
-                Key {
-                    seconds: along(|w| w.at) * plan.seconds,
+                let camera = Camera {
                     position: level
                         .facing(above, along(|w| w.distance) * stage.bounds.radius)
                         .position,
                     yaw_deg: level.yaw_deg + along(|w| w.turn),
                     pitch_deg: along(|w| w.pitch),
-                }
+                };
+                Key::new(along(|w| w.at) * plan.seconds, scene.clear_of_the_ground(camera, 3.0))
             })
         });
         CameraPath { keys: keys.collect() }
@@ -150,13 +152,9 @@ mod tests {
     use crate::mesh::Sphere;
     use crate::settings::Layout;
 
-    fn stage(layout: Layout) -> Stage {
-        Stage {
-            layout,
-            bounds: Sphere { center: Vec3::ONE, radius: 50.0 },
-            unit: 2.0,
-            ground_height: 0.0,
-        }
+    fn scene(layout: Layout) -> Scene {
+        let bounds = Sphere { center: Vec3::ONE, radius: 50.0 };
+        Scene::empty(crate::scene::Stage::around(layout, bounds, 2.0, 0.0))
     }
 
     #[test]
@@ -164,7 +162,7 @@ mod tests {
         for preset in PresetPath::value_variants() {
             for layout in [Layout::Single, Layout::Field] {
                 assert!(
-                    preset.over(&stage(layout)).keys.is_sorted_by_key(|key| key.seconds),
+                    preset.over(&scene(layout)).keys.is_sorted_by_key(|key| key.seconds),
                     "{preset:?}"
                 );
             }
@@ -173,7 +171,7 @@ mod tests {
 
     #[test]
     fn the_reveal_turns_within_one_frame_after_a_third_and_then_stands_still() {
-        let path = PresetPath::Reveal.over(&stage(Layout::Field));
+        let path = PresetPath::Reveal.over(&scene(Layout::Field));
         let frames: Vec<_> = (0..300).map(|frame| path.at(frame as f32 / 299.0)).collect();
         let changes: Vec<_> =
             (1..300).filter(|&frame| frames[frame] != frames[frame - 1]).collect();

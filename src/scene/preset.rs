@@ -46,14 +46,17 @@ pub struct Environment {
 
 impl Preset {
     pub fn of(layout: Layout) -> &'static Self {
-        static PRESETS: LazyLock<[Preset; 4]> = LazyLock::new(|| {
-            [
+        static PRESETS: LazyLock<[Preset; 5]> = LazyLock::new(|| {
+            let [single, field, forest, city, terrain]: [Preset; 5] = [
                 include_str!("../../assets/scenes/single.toml"),
                 include_str!("../../assets/scenes/field.toml"),
                 include_str!("../../assets/scenes/forest.toml"),
                 include_str!("../../assets/scenes/city.toml"),
+                include_str!("../../assets/scenes/terrain.toml"),
             ]
-            .map(|text| toml::from_str(text).expect("a valid embedded preset"))
+            .map(|text| toml::from_str(text).expect("a valid embedded preset"));
+            let terrain = Preset { species: forest.species.clone(), ..terrain };
+            [single, field, forest, city, terrain]
         });
         &PRESETS[if layout.is_scattered() { layout as usize } else { 0 }]
     }

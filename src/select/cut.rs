@@ -144,10 +144,8 @@ impl Cut {
 
     /// Takes the finest threshold that leaves the members as much again as they need at the
     /// least, and returns the rest of the budget for their knapsack.
-    fn within(&mut self, Budget { model, limit }: Budget, walk: Walk) -> Budget {
-        let screen =
-            Workload { pixels: walk.request.view.size_px.element_product(), ..Workload::default() };
-        let room = (limit - model.fill(screen)).max(super::predictive::LEAST_GEOMETRY * limit);
+    fn within(&mut self, budget: Budget, walk: Walk) -> Budget {
+        let (Budget { model, limit }, room) = (budget, budget.room(walk.request.view));
         let at = |step: i32| Walk { c: 2f32.sqrt().powi(step), ..walk };
         let share = |cut: &Self, step| model.geometry(cut.estimate(&at(step), 0)) / room;
         while self.step > *STEPS.start() && share(self, self.step) > MOST_ROOM {

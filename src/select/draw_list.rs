@@ -165,8 +165,7 @@ impl DrawList {
     /// A bucket for each proxy in each of its views, whose object is its node. It is tinted as if
     /// its depth were its level.
     pub fn fill_with_proxies(&mut self, stand_ins: &[StandIn], tree: &Tree) {
-        self.instances.clear();
-        self.buckets.clear();
+        self.clear();
         for (at, &StandIn { node, views, mask }) in (0..).zip(stand_ins) {
             let level = usize::from(tree.nodes[node].depth) % MAX_LEVELS;
             let piece = Piece { level, mask, shadow_mask: mask, ..Piece::WHOLE };
@@ -183,6 +182,23 @@ impl DrawList {
             };
             let own = (0..=CASCADES).filter(|view| views >> view & 1 != 0);
             self.buckets.extend(own.map(|view| Bucket { view, ..bucket.clone() }));
+        }
+    }
+
+    pub(super) fn clear(&mut self) {
+        self.instances.clear();
+        self.buckets.clear();
+    }
+
+    /// Adds one piece, to the last bucket if that is of the same kind.
+    pub(super) fn push(&mut self, kind: Bucket, rows: [Vec4; 3], piece: Piece) {
+        let at = self.instances.len() as u32;
+        self.instances.push(DrawInstance::new(rows, 1.0, &Entry { piece, ..Entry::WHOLE }));
+        match self.buckets.last_mut() {
+            Some(last) if *last == (Bucket { instances: last.instances.clone(), ..kind }) => {
+                last.instances.end += 1
+            }
+            _ => self.buckets.push(Bucket { instances: at..at + 1, ..kind }),
         }
     }
 

@@ -21,6 +21,14 @@ pub struct Budget {
     pub limit: f64,
 }
 
+impl Budget {
+    /// What is left for geometry once the whole screen is covered.
+    pub(super) fn room(self, view: &View) -> f64 {
+        let screen = Workload { pixels: view.size_px.element_product(), ..Workload::default() };
+        (self.limit - self.model.fill(screen)).max(LEAST_GEOMETRY * self.limit)
+    }
+}
+
 /// What happened because even the coarsest levels did not fit.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "kebab-case")]

@@ -32,6 +32,8 @@ pub struct Selection {
     pub shortfall: Option<Shortfall>,
     /// They count in all the above but the instances per level.
     pub proxies: Proxies,
+    /// Of terrain, in the camera's view. They count as proxies do.
+    pub patches: u32,
     /// The one instance that the GPU was asked about, and its place in its chain, if it showed.
     pub watched: Option<(usize, f32)>,
 }
@@ -41,20 +43,14 @@ impl Selection {
         self.instances_per_level.iter().sum()
     }
 
-    pub fn with_proxies(self, proxies: Proxies) -> Self {
-        let Proxies { drawn, settled, max_error_px, switches, in_transition, .. } = proxies;
-        let (can_refine, can_coarsen) = (proxies.count > 0, proxies.can_coarsen);
-        let own = Self {
-            drawn,
-            settled,
-            max_error_px,
-            switches,
-            in_transition,
-            can_refine,
-            can_coarsen,
-            ..Self::default()
-        };
-        Self { proxies, draws: self.draws + drawn.instances, ..self.merge(own) }
+    /// With what is drawn beside the instances.
+    pub fn beside(self, other: Self) -> Self {
+        Self {
+            proxies: if other.proxies == Proxies::default() { self.proxies } else { other.proxies },
+            patches: self.patches + other.patches,
+            draws: self.draws + other.draws,
+            ..self.merge(other)
+        }
     }
 
     /// Adds up the counts of two chunks.
@@ -71,5 +67,24 @@ impl Selection {
         self.can_refine |= other.can_refine;
         self.can_coarsen |= other.can_coarsen;
         self
+    }
+}
+
+impl From<Proxies> for Selection {
+    fn from(proxies: Proxies) -> Self {
+        let Proxies { drawn, settled, max_error_px, switches, in_transition, can_coarsen, .. } =
+            proxies;
+        Self {
+            drawn,
+            settled,
+            draws: drawn.instances,
+            max_error_px,
+            switches,
+            in_transition,
+            can_refine: proxies.count > 0,
+            can_coarsen,
+            proxies,
+            ..Self::default()
+        }
     }
 }

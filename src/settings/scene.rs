@@ -13,7 +13,7 @@ pub const MAX_INSTANCES: u32 = 10_000_000;
 #[serde(default, deny_unknown_fields)]
 pub struct SceneSettings {
     pub layout: Layout,
-    /// How many models a field, forest or city holds.
+    /// How many models a scattered layout holds.
     pub instances: u32,
     pub seed: u64,
     #[serde(skip_serializing_if = "Vec::is_empty")]
@@ -82,6 +82,8 @@ pub enum Layout {
     Forest,
     /// Streets of 1,200 different buildings, with your models on some of the lots
     City,
+    /// The forest on a built-in landscape, or on your heightmap
+    Terrain,
     /// Every level of the models, side by side
     Lineup,
 }
@@ -94,11 +96,11 @@ impl Layout {
 
     /// Whether it has many copies over a stretch of ground.
     pub fn is_scattered(self) -> bool {
-        matches!(self, Self::Field | Self::Forest | Self::City)
+        matches!(self, Self::Field | Self::Forest | Self::City | Self::Terrain)
     }
 
     /// Whether the built-in models are there even beside the user's.
     pub fn is_populated(self) -> bool {
-        matches!(self, Self::Forest | Self::City)
+        matches!(self, Self::Forest | Self::City | Self::Terrain)
     }
 }

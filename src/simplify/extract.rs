@@ -43,6 +43,7 @@ pub(super) fn extract(
     let start_of = |origin| draft.triangles.partition_point(|&(own, _)| (own as usize) < origin);
     let part = |part: &Part| Part {
         triangles: start_of(part.triangles.start)..start_of(part.triangles.end),
+        faces: None,
         ..part.clone()
     };
     let parts: Vec<_> = source.mesh.parts.iter().map(part).collect();

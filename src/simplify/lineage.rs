@@ -44,19 +44,22 @@ pub(super) struct Lineage {
     dropped: Vec<bool>,
     /// And whether the last level lacks it, in which case no later one may have it.
     gone: Vec<bool>,
+    /// Each merge of two points, if their order is wanted.
+    pub journal: Option<Vec<[u32; 2]>>,
 }
 
 impl Lineage {
     pub fn new(source: &Source) -> Self {
         let sets = || Sets::new(source.points.len());
         let none = vec![false; source.mesh.triangles.len()];
-        Self { points: sets(), wedges: sets(), dropped: none.clone(), gone: none }
+        Self { points: sets(), wedges: sets(), dropped: none.clone(), gone: none, journal: None }
     }
 
     pub fn record(&mut self, surface: &Surface, merges: &[[u32; 2]], wedge_into: &[u32]) {
         for merge in merges {
             let [point, kept] = merge.map(|point| surface.point_names[point as usize]);
             self.points.merge(point, kept);
+            self.journal.iter_mut().for_each(|journal| journal.push([point, kept]));
         }
         for (&name, &into) in surface.wedge_names.iter().zip(wedge_into) {
             self.wedges.merge(name, surface.wedge_names[into as usize]);

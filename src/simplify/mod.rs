@@ -23,6 +23,7 @@ mod planes;
 mod quadric;
 mod rounds;
 mod seams;
+mod sequence;
 mod source;
 mod stop;
 mod surface;
@@ -35,6 +36,7 @@ pub use extract::Reduction;
 pub use foliage::Cutout;
 pub use lineage::{CollapseMap, Fate};
 pub use seams::{VertexClass, vertex_classes};
+pub use sequence::Sequence;
 pub use source::{PartControl, Source};
 pub use stop::Stop;
 

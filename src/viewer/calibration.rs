@@ -7,13 +7,12 @@ use std::time::Instant;
 
 use glam::Vec3;
 
-use super::{Machine, elapsed_ms};
-use crate::render::{Draws, GpuError, Resources, Role, Shot};
-use crate::scene::{Camera, Cascades, PresetPath, Scene, View};
-use crate::select::{Budget, CostModel, Profile, Request, Rule, Sample, Selector};
-use crate::settings::{
-    PredictiveSettings, Settings, ShadingSettings, Transition, TransitionSettings, ViewSettings,
-};
+use super::projector::{Method, Projector, Sight, Take};
+use super::{Moment, elapsed_ms};
+use crate::render::{GpuError, Role};
+use crate::scene::{Camera, PresetPath, Scene};
+use crate::select::{Budget, CostModel, Profile, Rule, Sample, Selection, Selector};
+use crate::settings::{PredictiveSettings, Settings, ShadingSettings, ViewSettings};
 
 const FIRST_TRIANGLES: f64 = 20_000.0;
 /// However long the target, no probe needs to take longer than this.
@@ -111,9 +110,8 @@ impl Calibration {
 
     pub fn probe(
         &mut self,
-        machine: &mut Machine,
+        projector: &mut Projector,
         scene: &Scene,
-        resources: &Resources,
         settings: &Settings,
     ) -> Result<(), GpuError> {
         let Some(selector) = &mut self.selector else { return Ok(()) };
@@ -122,50 +120,37 @@ impl Calibration {
         let next = self.surveyed.and_then(|index| survey.clone().nth(index));
         let (outlook, share, tier) = next.unwrap_or((Outlook::Across, 1.0, 0));
 
-        let lens = &ViewSettings { ortho_height: None, ..settings.view.clone() };
-        let view =
-            &View::new(&outlook.camera(scene, selector.profiles(), lens), lens, &scene.stage);
-        let cascades = Cascades::new(view, lens, &scene.stage);
-        let budget = Budget { model: CostModel::TRIANGLES, limit: share * self.triangles };
-        let mut select = settings.select.clone();
-        let sizes = ShadingSettings::SIZE_PX;
-        [select.shading.matte_below_px, select.shading.per_vertex_below_px] =
+        let mut settings = settings.clone();
+        (settings.view.ortho_height, settings.geometry.forced_triangles) = (None, None);
+        let (sizes, shading) = (ShadingSettings::SIZE_PX, &mut settings.select.shading);
+        [shading.matte_below_px, shading.per_vertex_below_px] =
             [0, 1].map(|finer| if tier > finer { sizes.max } else { sizes.min });
-        let request = &Request {
+        let (settings, moment) = (&settings, &Moment::default());
+        let sight = Sight::new(
+            &outlook.camera(scene, selector.profiles(), &settings.view),
+            settings,
             scene,
-            view,
-            cascades: cascades.views(),
-            lod_view: view,
-            settings: &select,
-            transition: TransitionSettings { style: Transition::Hard, seconds: 0.0, band: None },
-            rule: Rule::Budget(budget, PredictiveSettings::default()),
-            open: None,
-            seconds: 0.0,
-        };
+        );
+        let budget = Budget { model: CostModel::TRIANGLES, limit: share * self.triangles };
+        let request =
+            sight.request(scene, settings, Rule::Budget(budget, PredictiveSettings::default()));
 
         let start = Instant::now();
-        let (listed, draws) = match self.driven {
-            true => (Default::default(), Draws::Driven(selector.profiles())),
-            false => (selector.select(request), Draws::Listed(selector.draw_list())),
+        let method = if self.driven {
+            Method::Drive(Selection::default())
+        } else {
+            Method::Select(selector)
         };
-        let shot = Shot {
-            role: Role::Frame(0),
-            request,
-            settings: lens,
-            resources,
-            draws,
-            proxies: None,
-            watched: None,
-        };
-        machine.submit(&shot, listed.drawn)?;
+        let take = Take { role: Role::Frame(0), request, settings, moment, uses_proxies: false };
+        let submitted = projector.submit(&take, method)?;
         let cpu_ms = elapsed_ms(start);
-        let outcome = machine
+        let outcome = projector
             .next_outcome(true)
             .ok_or_else(|| GpuError::Failed("a frame's time never came back".into()))?;
         // The GPU has one state for each instance, and no frame should go on from a probe's.
-        machine.restart();
-        let selection = outcome.selection.unwrap_or(listed);
-        let ms = machine.frame_ms(cpu_ms, outcome.time.total_ms);
+        projector.restart();
+        let selection = outcome.selection.unwrap_or(submitted.instances).beside(submitted.beside);
+        let ms = projector.machine.frame_ms(cpu_ms, outcome.time.total_ms);
         self.samples.push(Sample { workload: selection.drawn, ms });
 
         let target_ms = f64::from(settings.control.target_ms).min(LONGEST_MS);
@@ -193,15 +178,15 @@ impl Outlook {
                 position: bounds.center + Vec3::new(0.0, 2.0, -2.0) * bounds.radius,
                 ..Camera::default()
             },
-            Self::CloseUp => {
-                let first = scene.instances[0];
-                looking_down(30.0).facing(
+            Self::CloseUp => match scene.instances.first() {
+                Some(first) => looking_down(30.0).facing(
                     first.center,
                     1.1 * profiles[first.object as usize].radius * first.scale,
-                )
-            }
+                ),
+                None => looking_down(90.0).facing(bounds.center, scene.stage.unit),
+            },
             Self::Afar => looking_down(25.0).framing(bounds, lens),
-            Self::Across => PresetPath::Reveal.over(&scene.stage).at(1.0),
+            Self::Across => PresetPath::Reveal.over(scene).at(1.0),
         }
     }
 }

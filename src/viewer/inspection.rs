@@ -42,8 +42,7 @@ impl Viewer {
             if nearest.is_some_and(|(along, _)| along < entry) {
                 break;
             }
-            let levels =
-                self.content.library.chain(self.scene.instances[index].object as usize).meshes();
+            let levels = self.library().chain(self.scene.instances[index].object as usize).meshes();
             let level = levels
                 .iter()
                 .find(|level| level.mesh.triangles.len() <= PICKING_TRIANGLES)
@@ -83,7 +82,7 @@ impl Viewer {
         let instance = &self.scene.instances[index];
         Sphere {
             center: instance.center,
-            radius: self.content.library.profiles[instance.object as usize].radius * instance.scale,
+            radius: self.library().profiles[instance.object as usize].radius * instance.scale,
         }
     }
 }

@@ -62,6 +62,7 @@ impl Machine {
         // A lineup has nothing to choose.
         if settings.processor == Processor::Cpu
             || !scene.pinned_levels.is_empty()
+            || scene.instances.is_empty()
             || !(must || should)
         {
             return Ok(false);

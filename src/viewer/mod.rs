@@ -7,6 +7,7 @@ mod hierarchy;
 mod inspection;
 mod machine;
 mod posing;
+mod projector;
 mod simulator;
 #[cfg(test)]
 mod tests;
@@ -20,21 +21,17 @@ pub use inspection::Inspection;
 pub use machine::Machine;
 
 use self::calibration::Calibration;
-use self::posing::Poser;
-use crate::jobs::Content;
+use self::projector::{Method, Projector, Sight, Submitted, Take};
+use crate::jobs::{Content, Library};
+use crate::lod::progressive::Progressive;
 use crate::progress::Progress;
-use crate::render::{Draws, GpuError, Outcome, Renderer, Role, Shot};
-use crate::scene::{Camera, Cascades, Scene, TooManyInstances, View};
-use crate::select::{
-    Controller, CostModel, DrawList, OpenLeaves, Request, Rule, Selection, Selector,
-};
-use crate::settings::{
-    Compare, HlodSettings, SceneSettings, Settings, Transition, TransitionSettings,
-};
+use crate::render::{GpuError, Outcome, Renderer, Role};
+use crate::scene::{Camera, Scene, TooManyInstances, View};
+use crate::select::{Controller, CostModel, DrawList, Heroes, Request, Rule, Selection, Selector};
+use crate::settings::{Compare, HlodSettings, SceneSettings, Settings};
 
 pub struct Viewer {
-    machine: Machine,
-    content: Content,
+    projector: Projector,
     scene: Scene,
     selector: Selector,
     /// For the picture that a comparison sets the frame against.
@@ -43,13 +40,11 @@ pub struct Viewer {
     seconds: f32,
     controller: Controller,
     calibration: Option<Calibration>,
-    hierarchy: Option<Hierarchy>,
-    poser: Poser,
     next_number: u64,
-    /// The newest selection that is known, and whether the GPU made it.
+    /// The newest selection of instances that is known, and whether the GPU made it.
     latest: Option<(bool, Selection)>,
-    /// Submitted, and waiting for their times.
-    in_flight: VecDeque<FrameStats>,
+    /// Submitted and waiting for their times, each with what it drew beside the instances.
+    in_flight: VecDeque<(FrameStats, Selection)>,
 }
 
 impl Viewer {
@@ -58,7 +53,7 @@ impl Viewer {
         content: Content,
         layout: &SceneSettings,
     ) -> Result<Self, TooManyInstances> {
-        let scene = Scene::generate(&content.library.prototypes, layout)?;
+        let scene = content.library.scene(layout)?;
         Ok(Self::of_scene(machine, content, scene))
     }
 
@@ -71,42 +66,43 @@ impl Viewer {
             seconds: 0.0,
             controller: Controller::default(),
             calibration: None,
-            hierarchy: None,
-            poser: Poser::default(),
             next_number: 0,
             latest: None,
             in_flight: VecDeque::new(),
-            machine,
-            content,
+            projector: Projector::new(machine, content),
             scene,
         }
     }
 
     /// Instances that stay keep their levels and transitions.
     pub fn set_scene(&mut self, scene: Scene) {
-        self.machine.set_scene(&scene, &self.content.library.profiles);
-        if let Some(calibration) = &mut self.calibration {
-            calibration.notice(&scene);
-        }
+        let Projector { machine, content, hierarchy, .. } = &mut self.projector;
+        machine.set_scene(&scene, &content.library.profiles);
+        hierarchy.iter_mut().for_each(|hierarchy| hierarchy.set_scene(&scene));
+        self.calibration.iter_mut().for_each(|calibration| calibration.notice(&scene));
         if scene.instances.len() < self.scene.instances.len() {
             // Those after a deleted one have new numbers.
-            self.selector = Selector::new(self.content.library.profiles.clone());
+            self.selector = Selector::new(self.library().profiles.clone());
         }
-        self.hierarchy.iter_mut().for_each(|hierarchy| hierarchy.set_scene(&scene));
         self.scene = scene;
     }
 
     /// Starts, changes or ends HLOD as the settings say, and takes in the proxies that have come.
     pub fn tend_hierarchy(&mut self, settings: &HlodSettings) -> Option<&mut Hierarchy> {
-        let is_wanted = settings.enabled && self.scene.pinned_levels.is_empty();
-        self.hierarchy.take_if(|hierarchy| !is_wanted || hierarchy.settings != *settings);
+        let (Projector { machine, content, hierarchy, .. }, scene) =
+            (&mut self.projector, &self.scene);
+        let is_wanted = settings.enabled
+            && content.library.recipe.representation.has_levels()
+            && scene.pinned_levels.is_empty()
+            && !scene.instances.is_empty();
+        hierarchy.take_if(|hierarchy| !is_wanted || hierarchy.settings != *settings);
         if is_wanted {
-            let (library, gpu) =
-                (&self.content.library, self.machine.renderer().map(Renderer::gpu));
-            let new = || Hierarchy::new(library, &self.scene, *settings, gpu);
-            self.hierarchy.get_or_insert_with(new).collect(&self.scene);
+            let gpu = machine.renderer().map(Renderer::gpu);
+            hierarchy
+                .get_or_insert_with(|| Hierarchy::new(&content.library, scene, *settings, gpu))
+                .collect(scene);
         }
-        self.hierarchy.as_mut()
+        hierarchy.as_mut()
     }
 
     /// Waits until no proxy is being built or loaded.
@@ -123,11 +119,14 @@ impl Viewer {
     /// and a flight does not depend on what went before it.
     pub fn restart(&mut self) {
         self.flush();
-        self.selector = Selector::new(self.content.library.profiles.clone());
-        self.machine.restart();
+        self.forget_levels();
         self.controller.restart();
-        self.hierarchy.iter_mut().for_each(|hierarchy| hierarchy.cut.restart());
-        self.latest = None;
+        self.projector.hierarchy.iter_mut().for_each(|hierarchy| hierarchy.cut.restart());
+    }
+
+    fn forget_levels(&mut self) {
+        (self.selector, self.latest) = (Selector::new(self.library().profiles.clone()), None);
+        self.projector.restart();
     }
 
     /// Draws one of the start-up probes that the policy's cost model is fitted to, if any is
@@ -142,13 +141,13 @@ impl Viewer {
             Some(calibration) => calibration,
             None => {
                 self.rehearse(settings)?;
-                Calibration::new(settings, driven, &self.scene, &self.content.library.profiles)
+                Calibration::new(settings, driven, &self.scene, &self.library().profiles)
             }
         };
         let unfinished = !calibration.is_finished();
         if unfinished {
             self.flush();
-            calibration.probe(&mut self.machine, &self.scene, &self.content.resources, settings)?;
+            calibration.probe(&mut self.projector, &self.scene, settings)?;
             if calibration.is_finished() {
                 self.controller.calibrate(calibration.samples());
             }
@@ -160,37 +159,18 @@ impl Viewer {
     /// Has the driver compile every shader that these settings can need.
     pub fn rehearse(&mut self, settings: &Settings) -> Result<(), GpuError> {
         self.flush();
-        let (stage, profiles) = (&self.scene.stage, &self.content.library.profiles);
-        let view = &View::new(&Default::default(), &settings.view, stage);
-        let cascades = Cascades::new(view, &settings.view, stage);
-        let request = &Request {
-            scene: &self.scene,
-            view,
-            cascades: cascades.views(),
-            lod_view: view,
-            settings: &settings.select,
-            transition: settings.transition,
-            rule: self.controller.rule(settings, false),
-            open: None,
-            seconds: 0.0,
-        };
-        let list = DrawList::rehearsal(profiles, request);
-        let driven = self.is_driven(settings)?.then_some(Draws::Driven(profiles));
-        for draws in [Draws::Listed(&list)].into_iter().chain(driven) {
-            let (role, resources) = (Role::Frame(0), &self.content.resources);
-            let shot = Shot {
-                role,
-                request,
-                settings: &settings.view,
-                resources,
-                draws,
-                proxies: None,
-                watched: None,
-            };
-            self.machine.submit(&shot, Default::default())?;
+        let (moment, driven) = (&Moment::default(), self.is_driven(settings)?);
+        let sight = Sight::new(&moment.camera, settings, &self.scene);
+        let request = sight.request(&self.scene, settings, self.controller.rule(settings, false));
+        let request = Request { transition: settings.transition, ..request };
+        let take = Take { role: Role::Frame(0), request, settings, moment, uses_proxies: false };
+        let list = DrawList::rehearsal(&self.library().profiles, &request);
+        self.projector.submit(&take, Method::Given(&list))?;
+        if driven {
+            self.projector.submit(&take, Method::Drive(Selection::default()))?;
         }
         self.flush();
-        self.machine.restart();
+        self.projector.restart();
         Ok(())
     }
 
@@ -198,79 +178,53 @@ impl Viewer {
     pub fn frame(&mut self, settings: &Settings, moment: &Moment) -> Result<FrameStats, GpuError> {
         self.tend_hierarchy(&settings.hlod);
         let driven = !moment.replay && self.is_driven(settings)?;
-        if self.latest.take_if(|(was_driven, _)| *was_driven != driven).is_some() {
+        if self.latest.is_some_and(|(was_driven, _)| was_driven != driven) {
             // The states that the other processor holds are from long ago.
-            self.selector = Selector::new(self.content.library.profiles.clone());
-            self.machine.restart();
+            self.forget_levels();
         }
-        let view = &View::new(&moment.camera, &settings.view, &self.scene.stage);
-        let cascades = Cascades::new(view, &settings.view, &self.scene.stage);
-        let request = &Request {
-            scene: &self.scene,
-            view,
-            cascades: cascades.views(),
+        let sight = Sight::new(&moment.camera, settings, &self.scene);
+        let rule = self.controller.rule(settings, moment.frozen.is_some());
+        let request = Request {
             lod_view: &moment.frozen.unwrap_or_else(|| self.lod_view(&moment.camera, settings)),
-            settings: &settings.select,
             transition: self.controller.transition(settings),
-            rule: self.controller.rule(settings, moment.frozen.is_some()),
-            open: None,
             seconds: moment.seconds,
-        };
-        let mut submit = |role, request: &Request, draws: Draws, proxies, workload| {
-            if let Some(renderer) = self.machine.renderer() {
-                let animation = settings.view.animation.as_deref();
-                let (gpu, seconds) = (renderer.gpu(), moment.animation_seconds);
-                self.poser.pose(gpu, &self.content, draws.levels(), animation, seconds);
-            }
-            let (resources, watched) = (&self.content.resources, moment.watched);
-            let shot = Shot {
-                role,
-                request,
-                settings: &settings.view,
-                resources,
-                draws,
-                proxies,
-                watched,
-            };
-            self.machine.submit(&shot, workload)
+            ..sight.request(&self.scene, settings, rule)
         };
 
         self.seconds = (self.seconds + moment.seconds).fract();
         let comparing = settings.view.compare != Compare::Off;
         if comparing {
-            let wipe = if settings.view.compare == Compare::Flip {
-                (2.0 * self.seconds).floor()
-            } else {
-                settings.view.wipe
+            let flips = settings.view.compare == Compare::Flip;
+            let wipe = if flips { (2.0 * self.seconds).floor() } else { settings.view.wipe };
+            let request =
+                Request { rule: Rule::Level(settings.view.reference_level as f32), ..request };
+            let take = Take {
+                role: Role::Reference { wipe },
+                request,
+                settings,
+                moment,
+                uses_proxies: false,
             };
-            let rule = Rule::Level(settings.view.reference_level as f32);
-            let drawn = self.reference.select(&Request { rule, ..*request }).drawn;
-            let draws = Draws::Listed(self.reference.draw_list());
-            submit(Role::Reference { wipe }, request, draws, None, drawn)?;
+            // One progressive mesh has to serve both pictures, and so cannot morph.
+            self.projector.heroes.iter_mut().for_each(Heroes::restart);
+            self.projector.submit(&take, Method::Select(&mut self.reference))?;
+            self.projector.heroes.iter_mut().for_each(Heroes::restart);
         }
 
-        let start = Instant::now();
-        let (rule, left) = (request.rule, self.hierarchy.as_mut().and_then(|h| h.select(request)));
-        let hierarchy = self.hierarchy.as_ref().filter(|_| left.is_some());
-        let open = hierarchy.map(|h| OpenLeaves { tree: &h.tree, leaves: &h.cut.open });
-        let request = &Request { rule: left.unwrap_or(rule), open, ..*request };
-        let known = self.latest.map(|(_, selection)| selection);
-        let (selection, draws) = match known {
-            _ if driven => {
-                (known.unwrap_or_default(), Draws::Driven(&self.content.library.profiles))
-            }
+        let (start, number) = (Instant::now(), self.next_number);
+        let method = match self.latest.map(|(_, selection)| selection) {
+            known if driven => Method::Drive(known.unwrap_or_default()),
             Some(last) if moment.replay && !comparing => {
-                (last, Draws::Replayed(self.selector.draw_list()))
+                Method::Replay(self.selector.draw_list(), last)
             }
-            _ => (self.selector.select(request), Draws::Listed(self.selector.draw_list())),
+            _ => Method::Select(&mut self.selector),
         };
-        let (number, select_ms) = (self.next_number, elapsed_ms(start));
-        (self.next_number, self.latest) = (number + 1, Some((driven, selection)));
-        let selection =
-            selection.with_proxies(hierarchy.map(|h| h.cut.proxies).unwrap_or_default());
-        let proxies = hierarchy.map(|h| (&h.list, &h.resources[..]));
-        submit(Role::Frame(number), request, draws, proxies, selection.drawn)?;
+        let take =
+            Take { role: Role::Frame(number), request, settings, moment, uses_proxies: true };
+        let Submitted { instances, beside, select_ms } = self.projector.submit(&take, method)?;
+        (self.next_number, self.latest) = (number + 1, Some((driven, instances)));
 
+        let selection = instances.beside(beside);
         let stats = FrameStats {
             number,
             rule,
@@ -283,25 +237,26 @@ impl Viewer {
             gpu: None,
             ms: 0.0,
         };
-        self.in_flight.push_back(stats);
-        self.machine.pace();
+        self.in_flight.push_back((stats, beside));
+        self.projector.machine.pace();
         Ok(stats)
     }
 
     /// The oldest frame whose time has now come back, which also reaches the controller. With
     /// `wait`, every frame in flight does.
     pub fn timed(&mut self, settings: &Settings, wait: bool) -> Option<FrameStats> {
-        let Outcome { number, time, selection } = self.machine.next_outcome(wait)?;
-        let mut stats = std::iter::from_fn(|| self.in_flight.pop_front())
-            .find(|stats| stats.number == number)?;
+        let Outcome { number, time, selection } = self.projector.next_outcome(wait)?;
+        let (mut stats, beside) = std::iter::from_fn(|| self.in_flight.pop_front())
+            .find(|(stats, _)| stats.number == number)?;
         if let Some(selection) = selection {
-            stats.selection = selection.with_proxies(stats.selection.proxies);
+            stats.selection = selection.beside(beside);
             stats.predicted_ms = self.predicted_ms(&stats.selection);
             stats.select_ms = time.selecting_ms();
             self.latest =
                 self.latest.map(|newest| if newest.0 { (true, selection) } else { newest });
         }
-        (stats.gpu, stats.ms) = (Some(time), self.machine.frame_ms(stats.cpu_ms, time.total_ms));
+        (stats.gpu, stats.ms) =
+            (Some(time), self.projector.machine.frame_ms(stats.cpu_ms, time.total_ms));
         self.controller.observe(stats.rule, &stats.selection, stats.ms, settings, stats.frozen);
         Some(stats)
     }
@@ -313,24 +268,16 @@ impl Viewer {
         camera: &Camera,
         frozen: Option<View>,
     ) -> u32 {
-        let view = &View::new(camera, &settings.view, &self.scene.stage);
-        let cascades = Cascades::new(view, &settings.view, &self.scene.stage);
-        let request = Request {
-            scene: &self.scene,
-            view,
-            cascades: cascades.views(),
-            lod_view: &frozen.unwrap_or_else(|| self.lod_view(camera, settings)),
-            settings: &settings.select,
-            transition: TransitionSettings { style: Transition::Hard, ..settings.transition },
-            rule: self.controller.rule(settings, false),
-            open: None,
-            seconds: 0.0,
-        };
-        self.reference.select(&request).draws
+        let sight = Sight::new(camera, settings, &self.scene);
+        let request = sight.request(&self.scene, settings, self.controller.rule(settings, false));
+        let lod_view = &frozen.unwrap_or_else(|| self.lod_view(camera, settings));
+        self.reference.select(&Request { lod_view, ..request }).draws
     }
 
     fn is_driven(&self, settings: &Settings) -> Result<bool, GpuError> {
-        self.machine.selects(&settings.select, &self.scene, self.content.library.profiles.len())
+        let objects = self.library().profiles.len();
+        Ok(self.projector.heroes.is_none()
+            && self.projector.machine.selects(&settings.select, &self.scene, objects)?)
     }
 
     fn predicted_ms(&self, selection: &Selection) -> Option<f64> {
@@ -343,12 +290,16 @@ impl Viewer {
     }
 
     fn flush(&mut self) {
-        while self.machine.next_outcome(true).is_some() {}
+        while self.projector.next_outcome(true).is_some() {}
         self.in_flight.clear();
     }
 
     pub fn content(&self) -> &Content {
-        &self.content
+        &self.projector.content
+    }
+
+    pub fn library(&self) -> &Library {
+        &self.projector.content.library
     }
 
     pub fn scene(&self) -> &Scene {
@@ -356,7 +307,13 @@ impl Viewer {
     }
 
     pub fn hierarchy(&self) -> Option<&Hierarchy> {
-        self.hierarchy.as_ref()
+        self.projector.hierarchy.as_ref()
+    }
+
+    /// Each progressive mesh, and the collapses that it has or is morphing to.
+    pub fn progressive_meshes(&self) -> impl Iterator<Item = (&Progressive, usize)> {
+        let heroes = self.projector.heroes.iter().flat_map(|heroes| &heroes.heroes);
+        heroes.map(|hero| (&hero.mesh, hero.destination()))
     }
 
     pub fn cost_model(&self) -> Option<CostModel> {
@@ -365,7 +322,7 @@ impl Viewer {
 
     /// There is none on the simulated clock.
     pub fn renderer(&self) -> Option<&Renderer> {
-        self.machine.renderer()
+        self.projector.machine.renderer()
     }
 }
 

@@ -25,7 +25,7 @@ impl Poser {
             let (asset, object) = content.library.owners[id];
             let model = &content.library.assets[asset].model;
             let (object, rig) = (&model.objects[object], &model.rig);
-            if object.joints.is_empty() && object.levels[0].vertices.blend_shapes.is_empty() {
+            if !content.library.chain(id).levels[0].mesh.vertices.deforms() {
                 continue;
             }
             let playing = rig

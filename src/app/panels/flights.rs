@@ -11,7 +11,7 @@ use crate::settings::name_of;
 
 pub fn show(ui: &mut Ui, session: &mut Session) {
     let Session { open: Some(open), flights, dialogs, .. } = session else { return };
-    let stage = &open.viewer.scene().stage;
+    let scene = open.viewer.scene();
     let name = match &flights.path {
         PathChoice::Preset(preset) => name_of(*preset),
         PathChoice::Recorded(file, _) => file
@@ -33,7 +33,7 @@ pub fn show(ui: &mut Ui, session: &mut Session) {
     });
     ui.horizontal(|ui| {
         if ui.button("Play").on_hover_text("Replay it at a fixed step of 1/60 s").clicked() {
-            flights.play(stage);
+            flights.play(scene);
         }
         if ui.button("Record").on_hover_text("Fly, and then press Stop").clicked() {
             flights.record();
@@ -67,6 +67,6 @@ pub fn show(ui: &mut Ui, session: &mut Session) {
         .on_hover_text("Fly the path under each, and overlay their traces")
         .clicked()
     {
-        flights.start_comparing(stage);
+        flights.start_comparing(scene);
     }
 }

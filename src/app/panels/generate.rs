@@ -15,7 +15,7 @@ pub fn show(ui: &mut Ui, session: &mut Session) {
     let models = session
         .open
         .iter()
-        .flat_map(|open| &open.viewer.content().library.assets)
+        .flat_map(|open| &open.viewer.library().assets)
         .map(|asset| &asset.model);
     let names = models.flat_map(|model| {
         model.materials.iter().map(|m| &m.name).chain(model.rig.nodes.iter().map(|n| &n.name))

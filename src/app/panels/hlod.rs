@@ -4,7 +4,7 @@ use std::time::{Duration, Instant};
 
 use egui::Ui;
 
-use super::widgets::{count, row, significant};
+use super::widgets::{count, mib, row};
 use crate::app::session::Session;
 use crate::settings::{HlodSettings, ProxyMode};
 
@@ -62,7 +62,7 @@ impl HlodPanel {
             "{} of {} proxies in memory, {} MiB",
             count(hierarchy.proxies().flatten().count() as u64),
             count(hierarchy.tree.nodes.len() as u64),
-            significant(hierarchy.bytes() as f32 / (1 << 20) as f32),
+            mib(hierarchy.bytes()),
         ));
         if let Some(fraction) = hierarchy.progress() {
             ui.add(

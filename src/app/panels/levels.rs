@@ -5,13 +5,19 @@ use egui::{RichText, Ui};
 use super::widgets::{self, row};
 use crate::app::session::Session;
 use crate::lod::{ErrorKind, Level};
-use crate::select::Ladder;
+use crate::select::{Ladder, Profile};
 use crate::settings::{Metric, ObjectSettings, Policy, Thresholds};
 
 pub fn show(ui: &mut Ui, session: &mut Session) {
-    object_choice(ui, session);
-    table(ui, session);
-    let (Some(profile), Some(open)) = (session.profile().cloned(), &session.open) else { return };
+    if let Some(profile) = session.profile().cloned() {
+        object_choice(ui, session);
+        table(ui, session);
+        thresholds(ui, session, profile);
+    }
+    warnings(ui, session);
+}
+
+fn thresholds(ui: &mut Ui, session: &mut Session, profile: Profile) {
     let select = &mut session.workspace.settings.select;
     let metric = select.metric;
     let own = select.objects.get_mut(&profile.name).map(|object| object.thresholds.of_mut(metric));
@@ -37,7 +43,11 @@ pub fn show(ui: &mut Ui, session: &mut Session) {
             select.objects.entry(profile.name).or_default().importance = importance;
         }
     }
-    let warnings = open.viewer.content().warnings(select);
+}
+
+fn warnings(ui: &mut Ui, session: &Session) {
+    let Some(open) = &session.open else { return };
+    let warnings = open.viewer.content().warnings(&session.workspace.settings.select);
     if !warnings.is_empty() {
         let title = RichText::new(format!("Warnings ({})", warnings.len()))
             .color(ui.visuals().warn_fg_color);
@@ -52,7 +62,7 @@ pub fn show(ui: &mut Ui, session: &mut Session) {
 
 pub fn object_choice(ui: &mut Ui, session: &mut Session) {
     let Some(open) = &session.open else { return };
-    let profiles = &open.viewer.content().library.profiles;
+    let profiles = &open.viewer.library().profiles;
     if profiles.len() > 1 {
         row(
             "Object",
@@ -153,6 +163,7 @@ fn describe(ui: &mut Ui, level: &Level) {
     ui.label(widgets::significant(level.error)).on_hover_text(match level.error_kind {
         ErrorKind::Hausdorff => "No point of either surface is further than this from the other",
         ErrorKind::Coverage => "A coverage error: how much the picture of its leaves changes",
+        ErrorKind::LimitSurface => "Its distance from the smooth surface that subdivision tends to",
         ErrorKind::Impostor => "An impostor: one of its texels, and the parallax between its views",
     });
 }

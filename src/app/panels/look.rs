@@ -29,7 +29,7 @@ pub fn show(ui: &mut Ui, session: &mut Session) {
     row("MSAA", "Four samples a pixel").check(ui, &mut view.msaa);
 
     let Some(open) = &session.open else { return };
-    let assets = &open.viewer.content().library.assets;
+    let assets = &open.viewer.library().assets;
     let animations = || assets.iter().flat_map(|asset| &asset.model.rig.animations);
     row("Animation", "It plays on every level, and through transitions")
         .only_if(animations().next().is_some(), "No model has any")

@@ -6,6 +6,7 @@ mod edits;
 mod export;
 mod flights;
 mod generate;
+mod geometry;
 mod hlod;
 mod inspect;
 mod levels;
@@ -176,7 +177,9 @@ impl Panels {
         match self.tab {
             Tab::Select => {
                 section("Scene", true, &mut scene::show);
+                section("Geometry", true, &mut geometry::show);
                 section("Selection", true, &mut selection::show);
+                section("Terrain", false, &mut geometry::terrain);
                 section("Large scenes", false, &mut scale::show);
                 section("Hierarchical LOD", false, &mut |ui, session| {
                     self.hlod.show(ui, session, &mut self.aids.node_boxes)

@@ -90,6 +90,9 @@ fn statistics(ui: &mut Ui, FrameStats { selection, driven, .. }: &FrameStats, se
         let (proxies, members) = (selection.proxies.count, count(selection.proxies.members.into()));
         ui.label(format!("{proxies} proxies for {members} more"));
     }
+    if selection.patches > 0 {
+        ui.label(format!("{} terrain patches", selection.patches));
+    }
     if *driven {
         let hidden = session
             .workspace
@@ -104,8 +107,7 @@ fn statistics(ui: &mut Ui, FrameStats { selection, driven, .. }: &FrameStats, se
         significant(selection.max_error_px),
         selection.in_transition
     ));
-    let levels =
-        session.open.as_ref().map_or(0, |open| open.viewer.content().library.most_levels());
+    let levels = session.open.as_ref().map_or(0, |open| open.viewer.library().most_levels());
     ui.horizontal(|ui| {
         for (level, &instances) in selection.instances_per_level[..levels].iter().enumerate() {
             ui.spacing_mut().item_spacing.x = 2.0;

@@ -12,7 +12,7 @@ pub fn show(ui: &mut Ui, session: &mut Session) {
     let settings = &mut session.workspace.settings;
     row("Layout", "How the models are placed").choice(ui, &mut settings.scene.layout);
     row("Instances", "How many models there are. More of them cover more ground")
-        .only_if(settings.scene.layout.is_scattered(), "Only a field, a forest or a city has more")
+        .only_if(settings.scene.layout.is_scattered(), "Only a scattered layout has more")
         .slider(ui, &mut settings.scene.instances, SceneSettings::INSTANCES, "");
     row("Field of view", "Vertical. A narrower one magnifies errors, and so asks for finer levels")
         .only_if(settings.view.ortho_height.is_none(), "The view is orthographic")
@@ -33,19 +33,13 @@ pub fn target_display(ui: &mut Ui, session: &mut Session) {
     row("Screen", "Choose levels for your players' screen, whatever the size of this window").show(
         ui,
         |ui| {
-            let tick = ui.add(egui::Checkbox::without_text(&mut fixed));
-            for (side, name) in
-                display.size.as_mut().iter_mut().zip(["Target width", "Target height"])
-            {
-                super::widgets::name(
-                    &ui.add_enabled(
-                        fixed,
-                        egui::DragValue::new(side).range(ViewSettings::SIDE_PX.range()),
-                    ),
-                    name,
-                );
-            }
-            tick
+            super::widgets::optional_size(
+                ui,
+                &mut fixed,
+                &mut display.size,
+                ViewSettings::SIDE_PX,
+                "Target",
+            )
         },
     );
     row("Its field of view", "Vertical, as your game's camera has it")

@@ -9,8 +9,7 @@ use crate::settings::{
 };
 
 pub fn show(ui: &mut Ui, session: &mut Session) {
-    let levels =
-        session.open.as_ref().map_or(1, |open| open.viewer.content().library.most_levels());
+    let levels = session.open.as_ref().map_or(1, |open| open.viewer.library().most_levels());
     settings(ui, &mut session.workspace.settings, levels);
     let mut frozen = session.frozen.is_some();
     let help = "Keep choosing levels for this viewpoint, and fly around the result (C)";

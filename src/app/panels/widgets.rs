@@ -126,7 +126,29 @@ pub fn choice<T: ValueEnum + PartialEq>(ui: &mut Ui, value: &mut T) -> Response 
                 .on_hover_text(help);
         }
     };
-    ui.scope(buttons).response
+    ui.horizontal_wrapped(buttons).response
+}
+
+/// A tick box, then a width and a height whose names begin with `whose`.
+pub fn optional_size(
+    ui: &mut Ui,
+    is_given: &mut bool,
+    size: &mut glam::UVec2,
+    limits: Limits<u32>,
+    whose: &str,
+) -> Response {
+    let tick = ui.add(egui::Checkbox::without_text(is_given));
+    for (side, what) in size.as_mut().iter_mut().zip(["width", "height"]) {
+        name(
+            &ui.add_enabled(*is_given, egui::DragValue::new(side).range(limits.range())),
+            &format!("{whose} {what}"),
+        );
+    }
+    tick
+}
+
+pub fn mib(bytes: u64) -> String {
+    significant(bytes as f32 / (1 << 20) as f32)
 }
 
 pub fn swatch(ui: &mut Ui, color: Color32) {

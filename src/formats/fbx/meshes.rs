@@ -47,6 +47,14 @@ pub fn read(mesh: &ufbx::Mesh, materials: &[usize], source: &mut Source) -> Resu
             mesh.face_smoothing.get(index).map_or(1, |&is_smooth| u32::from(is_smooth));
         polygons.end_face(FaceStyle { part, smoothing_group })?;
     }
+    for (edge, &crease) in mesh.edges.iter().zip(&mesh.edge_crease) {
+        if let [Some(&a), Some(&b)] =
+            [edge.a, edge.b].map(|at| mesh.vertex_indices.get(at as usize))
+        {
+            // FBX holds a tenth of the sharpness.
+            polygons.crease([a, b], 10.0 * crease as f32);
+        }
+    }
     polygons.corners = corner_attributes(mesh, &corners);
     Ok(polygons.into_mesh(source))
 }

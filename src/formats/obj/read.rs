@@ -75,6 +75,11 @@ impl Parser {
             "usemtl" => (self.material, self.part) = (rest.into(), None),
             "s" => self.smoothing_group = Some(rest.parse().unwrap_or(u32::from(rest == "on"))),
             "mtllib" => self.libraries.push(rest.into()),
+            // OpenSubdiv's tag: two points, counted from 0, and a sharpness.
+            "t" if let Some(tag) = rest.strip_prefix("crease 2/1/0") => {
+                let ([a, b, sharpness], _) = numbers(tag, 3)?;
+                self.polygons.crease([a as u32, b as u32], sharpness as f32);
+            }
             "l" | "p" => self.lines_and_points += 1,
             "curv" | "curv2" | "surf" => self.curves += 1,
             // ZBrush's polypaint: a mask, red, green and blue byte for each vertex, in hex.

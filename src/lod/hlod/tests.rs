@@ -24,8 +24,7 @@ impl Level {
     fn new(model: Model, places: impl Iterator<Item = Vec3>) -> Self {
         let chains = build_chains(&model, &Default::default(), &Progress::default()).unwrap();
         let bounds = Sphere { center: Vec3::ZERO, radius: 100.0 };
-        let mut scene =
-            Scene::empty(Stage { layout: Layout::Field, bounds, unit: 1.0, ground_height: 0.0 });
+        let mut scene = Scene::empty(Stage::around(Layout::Field, bounds, 1.0, 0.0));
         places.for_each(|place| scene.push(0, chains[0].sphere, Affine3A::from_translation(place)));
         Self { model, chains, scene }
     }

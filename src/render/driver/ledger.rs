@@ -112,6 +112,7 @@ impl Reading {
                 count => Shortfall::Dropped(count),
             }),
             proxies: Default::default(),
+            patches: 0,
             watched: watched
                 .filter(|_| tally.watched > 0.0)
                 .map(|index| (index, tally.watched - 1.0)),

@@ -54,10 +54,6 @@ pub struct Selecting {
     context: Context,
 }
 
-fn storage(read_only: bool) -> wgpu::BindingType {
-    bindings::buffer(wgpu::BufferBindingType::Storage { read_only })
-}
-
 fn most_pieces(gpu: &Gpu) -> u32 {
     let limits = gpu.device.limits();
     let bytes = limits.max_storage_buffer_binding_size.min(limits.max_buffer_size).min(1 << 31);
@@ -74,11 +70,8 @@ impl Driver {
     /// Why this adapter cannot select from this scene, if it cannot.
     pub fn refusal(driver: Option<&Self>, gpu: &Gpu, scene: &Scene) -> Option<String> {
         let (limits, name) = (gpu.device.limits(), &gpu.info.name);
-        let needs =
-            wgpu::DownlevelFlags::COMPUTE_SHADERS | wgpu::DownlevelFlags::INDIRECT_EXECUTION;
-        if !gpu.adapter.get_downlevel_capabilities().flags.contains(needs)
+        if !gpu.can_compute(STORAGE_BUFFERS)
             || !gpu.device.features().contains(wgpu::Features::INDIRECT_FIRST_INSTANCE)
-            || limits.max_storage_buffers_per_shader_stage < STORAGE_BUFFERS
         {
             Some(format!(
                 "{name} lacks the compute shaders or indirect draws for it under {}",

@@ -30,7 +30,7 @@ pub struct Chunk {
 
 impl Population {
     pub fn layout(gpu: &Gpu) -> wgpu::BindGroupLayout {
-        let types = [true, false, false, false, true].map(super::storage);
+        let types = [true, false, false, false, true].map(bindings::storage);
         bindings::layout_of(gpu, "chunk", wgpu::ShaderStages::COMPUTE, types)
     }
 

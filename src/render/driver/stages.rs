@@ -37,7 +37,7 @@ pub struct Run<'a, 'pass> {
 
 impl Stages {
     pub fn new(gpu: &Gpu) -> Self {
-        let buffers = [true, true, true, true, false, false, false].map(super::storage);
+        let buffers = [true, true, true, true, false, false, false].map(bindings::storage);
         let types = [bindings::UNIFORM]
             .into_iter()
             .chain(buffers)

@@ -1,6 +1,7 @@
 //! The built-in models, made at start-up: nature sculpted as signed distance fields, and a town
 //! of boxes.
 
+mod landscape;
 mod mesher;
 mod rock;
 mod sculpt;
@@ -13,6 +14,7 @@ use std::sync::Arc;
 use glam::{Affine3A, Vec2, Vec3};
 use serde::Deserialize;
 
+pub use landscape::landscape;
 pub use sculpt::noise;
 
 use super::Role;

@@ -65,7 +65,7 @@ impl Boxes {
         let firsts = (0..self.quads.len() as u32).map(|quad| 4 * quad);
         let triangles: Vec<_> =
             firsts.flat_map(|v| [[v, v + 1, v + 2], [v, v + 2, v + 3]]).collect();
-        let parts = vec![Part { triangles: 0..triangles.len(), material, node: None }];
+        let parts = vec![Part { triangles: 0..triangles.len(), material, ..Part::default() }];
         Mesh {
             vertices: Vertices { uv_sets: vec![uvs], color_sets: vec![colors], ..vertices },
             triangles,

@@ -58,6 +58,7 @@ impl Rig {
         };
         Self {
             scene: Scene::empty(Stage {
+                rise: 0.0,
                 layout: Layout::Field,
                 bounds,
                 unit: 1.0,

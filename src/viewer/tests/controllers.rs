@@ -21,7 +21,7 @@ fn fly(settings: &Settings, path: PresetPath, policy: Policy) -> Vec<FrameStats>
     let content = Content::prepare(Arc::clone(&FOREST), None, None, &Progress::default()).unwrap();
     let mut viewer =
         Viewer::new(Machine::simulated(settings.scene.seed), content, &settings.scene).unwrap();
-    let flight = Flight::new(path.over(&viewer.scene().stage), 300, policy);
+    let flight = Flight::new(path.over(viewer.scene()), 300, policy);
     flight.run(&mut viewer, settings, &Progress::default()).unwrap().frames
 }
 

@@ -13,7 +13,7 @@ use crate::lod::hlod::Key;
 use crate::measure::FRAME_SECONDS;
 use crate::mesh::{Material, Model, shapes};
 use crate::progress::Progress;
-use crate::scene::{Camera, Scene, Workspace};
+use crate::scene::{Camera, Workspace};
 use crate::settings::{Edit, Layout, Metric, Policy, Processor, Settings, Transition, ViewMode};
 use crate::viewer::{FrameStats, Machine, Moment, Viewer};
 
@@ -24,7 +24,7 @@ static BALLS: LazyLock<Arc<Library>> = LazyLock::new(|| {
         vec![Material::default()],
     );
     let workspace = Workspace { inputs: vec!["ball".into()], ..settings_of(0, 1).into() };
-    let asset = Asset::build(ball, &Default::default(), &Progress::default()).unwrap();
+    let asset = Asset::build(ball, &Recipe::of(&workspace), None, &Progress::default()).unwrap();
     Arc::new(Library::new(Recipe::of(&workspace), vec![asset]))
 });
 
@@ -94,7 +94,7 @@ impl Town {
                 [center; 2]
             }
         };
-        self.viewer.set_scene(Scene::generate(&BALLS.prototypes, &self.settings.scene).unwrap());
+        self.viewer.set_scene(BALLS.scene(&self.settings.scene).unwrap());
         places
     }
 

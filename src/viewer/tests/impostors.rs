@@ -22,8 +22,8 @@ fn pictured(mesh: Mesh, layout: ImpostorLayout, mode: ViewMode) -> (Studio, f32)
         (settings.chain.impostors.enabled, settings.chain.impostors.layout) = (true, layout);
         settings.view.backdrop = false;
     });
-    let last = studio.viewer.content().library.most_levels() - 1;
-    assert!(studio.viewer.content().library.profiles[0].levels[last].impostor);
+    let last = studio.viewer.library().most_levels() - 1;
+    assert!(studio.viewer.library().profiles[0].levels[last].impostor);
     (studio.flattened(mode), last as f32)
 }
 
@@ -126,7 +126,7 @@ fn it_writes_its_own_depth_and_not_its_quad_s() {
     let (mut studio, impostor) = pictured(dumbbell, ImpostorLayout::Sphere, ViewMode::Albedo);
     // The copy's centre is further away, yet its red ball hides the first one's green ball.
     let mut scene = studio.viewer.scene().clone();
-    let sphere = studio.viewer.content().library.chain(0).sphere;
+    let sphere = studio.viewer.library().chain(0).sphere;
     scene.push(0, sphere, Affine3A::from_translation(Vec3::new(1.2, 0.0, -0.5)));
     studio.viewer.set_scene(scene);
     let [mesh, picture] =

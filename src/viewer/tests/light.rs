@@ -111,7 +111,7 @@ fn casters_are_culled_only_where_their_shadows_would_not_show() {
 #[test]
 fn only_casters_that_drift_from_the_view_s_level_blotch_it() {
     let mut studio = from_above(matte(shapes::icosphere(3).with_smooth_normals()), Processor::Cpu);
-    let levels = studio.viewer.content().library.most_levels();
+    let levels = studio.viewer.library().most_levels();
     assert!(levels >= 3);
     let blotched = [CasterLevel::Same, CasterLevel::Coarser, CasterLevel::Drift].map(|casters| {
         studio.settings.select.caster_level = casters;

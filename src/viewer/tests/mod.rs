@@ -1,5 +1,6 @@
 //! The frame function as a whole.
 
+mod continuous;
 mod controllers;
 mod driven;
 mod hlod;
@@ -7,3 +8,4 @@ mod impostors;
 mod light;
 mod pictures;
 mod studio;
+mod terrain;

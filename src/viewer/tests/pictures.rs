@@ -11,13 +11,13 @@ use crate::mesh::{
     Alpha, Animation, Channel, Influences, Interpolation, Joint, Material, Model, Node, Property,
     Texture, shapes,
 };
-use crate::scene::{Camera, Orbit, Scene};
+use crate::scene::{Camera, Orbit};
 use crate::settings::{Compare, Layout, SceneSettings, Transition, ViewMode};
 
 fn assert_morphs_are_seamless(model: Model) {
     let name = model.name.clone();
     let mut studio = Studio::new(model, &GPU);
-    let levels = studio.viewer.content().library.most_levels();
+    let levels = studio.viewer.library().most_levels();
     assert!(levels >= 4);
     for level in (1..levels).map(|level| level as f32) {
         let area = covered(&studio.at_level(level, ViewMode::Mask));
@@ -51,14 +51,14 @@ fn a_morph_ends_on_the_next_level_of_a_textured_globe() {
 #[test]
 #[ignore = "needs LODSCOPE_MODELS"]
 fn a_morph_ends_on_the_next_level_of_real_models() {
-    let folder = std::path::PathBuf::from(std::env::var_os("LODSCOPE_MODELS").unwrap());
     for file in [
         "scans/scorpion.obj",
         "assets/flight_helmet/FlightHelmet.gltf",
         "assets/shoe/MaterialsVariantsShoe.gltf",
     ] {
         assert_morphs_are_seamless(
-            crate::formats::read_model(&folder.join(file), &Default::default()).unwrap(),
+            crate::formats::read_model(&crate::formats::real_model(file), &Default::default())
+                .unwrap(),
         );
     }
 }
@@ -275,7 +275,7 @@ fn a_lineup_shows_each_level_once_and_each_can_be_picked() {
     );
     let library = Arc::clone(&studio.viewer.content().library);
     let layout = SceneSettings { layout: Layout::Lineup, ..SceneSettings::default() };
-    studio.viewer.set_scene(Scene::generate(&library.prototypes, &layout).unwrap());
+    studio.viewer.set_scene(library.scene(&layout).unwrap());
     studio.moment.camera =
         Camera::start(&studio.viewer.scene().stage, Orbit::default(), &studio.settings.view);
     studio.shoot();

@@ -55,10 +55,9 @@ impl Studio {
         workspace.settings.scene.layout = Layout::Single;
         workspace.settings.view.size = UVec2::splat(512);
         adjust(&mut workspace.settings);
-        let (chain, progress) = (&workspace.settings.chain, &Progress::default());
-        let asset = Asset::build(model, chain, progress).unwrap();
-        let asset = asset.with_impostors(chain.impostors, Some(gpu), progress).unwrap();
-        let library = Library::new(Recipe::of(&workspace), vec![asset]);
+        let recipe = Recipe::of(&workspace);
+        let asset = Asset::build(model, &recipe, Some(gpu), &Progress::default()).unwrap();
+        let library = Library::new(recipe, vec![asset]);
         Self::of(&Arc::new(library), gpu, workspace.settings)
     }
 

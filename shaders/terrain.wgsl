@@ -1,0 +1,133 @@
+// Patches of a height field: instances of one grid, which has no vertex buffer.
+
+// The cells along a side of a patch. Its skirt adds a ring of vertices around them.
+const PATCH = 8u;
+// How far a skirt leans out, in cells, so that it also shows from straight above.
+const FLARE = 0.03;
+
+struct Terrain {
+    // The last column and row.
+    last: vec2u,
+    spacing: vec2f,
+    lowest: f32,
+    relief: f32,
+    // Samples fill the texture in their own order, whatever its width, which is 1 << this.
+    row_shift: u32,
+    _padding: u32,
+}
+
+@group(1) @binding(0) var heights: texture_2d<f32>;
+@group(1) @binding(1) var noise_map: texture_2d<f32>;
+@group(1) @binding(2) var noise_sampler: sampler;
+@group(1) @binding(3) var<uniform> terrain: Terrain;
+
+struct Patch {
+    @location(0) first_sample: vec2u,
+    @location(1) level: u32,
+    @location(2) skirt: f32,
+    // How far its corners, edges and middle have morphed.
+    @location(3) north: vec4f,
+    @location(4) middle: vec4f,
+    @location(5) south: vec4f,
+}
+
+struct Fragment {
+    @builtin(position) @invariant position: vec4f,
+    @location(0) offset: vec3f,
+    @location(1) @interpolate(perspective, centroid) normal: vec3f,
+    @location(2) @interpolate(perspective, centroid) tint: vec3f,
+}
+
+fn height(sample: vec2u) -> f32 {
+    let index = sample.y * (terrain.last.x + 1u) + sample.x;
+    let row = index >> terrain.row_shift;
+    return textureLoad(heights, vec2u(index - (row << terrain.row_shift), row), 0).r;
+}
+
+fn point_at(sample: vec2u) -> vec3f {
+    let place = (vec2f(sample) - 0.5 * vec2f(terrain.last)) * terrain.spacing;
+    return vec3f(place.x, height(sample), place.y);
+}
+
+fn normal_at(sample: vec2u, step: u32) -> vec3f {
+    let before = max(sample, vec2u(step)) - step;
+    let after = min(sample + step, terrain.last);
+    let rise = vec2f(
+        height(vec2u(after.x, sample.y)) - height(vec2u(before.x, sample.y)),
+        height(vec2u(sample.x, after.y)) - height(vec2u(sample.x, before.y)),
+    );
+    let slope = rise / (vec2f(after - before) * terrain.spacing);
+    return normalize(vec3f(-slope.x, 1.0, -slope.y));
+}
+
+@vertex
+fn vertex(@builtin(vertex_index) index: u32, tile: Patch) -> Fragment {
+    let ringed = vec2u(index % (PATCH + 3u), index / (PATCH + 3u));
+    let corner = clamp(ringed, vec2u(1u), vec2u(PATCH + 1u)) - 1u;
+    let row = select(select(tile.middle, tile.south, corner.y == PATCH), tile.north, corner.y == 0u);
+    let morph = select(select(row.y, row.z, corner.x == PATCH), row.x, corner.x == 0u);
+
+    // An odd vertex slides onto the even one before it. Once there it is that vertex to the last
+    // bit, which leaves the rasteriser no T-junction to leak through.
+    let step = 1u << tile.level;
+    let end = min(tile.first_sample + (corner & vec2u(~1u)) * step, terrain.last);
+    let start = select(min(tile.first_sample + corner * step, terrain.last), end, morph > 0.999);
+    var point = point_at(start);
+    var normal: vec3f;
+    if LOOK != LOOK_CASTER && LOOK != LOOK_MASK {
+        normal = mix(normal_at(start, step), normal_at(end, 2u * step), morph);
+    }
+    if any(start != end) {
+        point += (point_at(end) - point) * morph;
+    }
+    let outwards = vec2i(ringed) - vec2i(corner) - 1;
+    let beyond = vec2i(start) + outwards;
+    if any(outwards != vec2i(0)) && all(beyond >= vec2i(0)) && all(beyond <= vec2i(terrain.last)) {
+        let flare = vec2f(outwards) * terrain.spacing * f32(step) * FLARE;
+        point += vec3f(flare.x, -tile.skirt, flare.y);
+    }
+
+    var out: Fragment;
+    out.offset = point - frame.eye;
+    out.position = frame.clip_from_offset * vec4f(out.offset, 1.0);
+    out.normal = normal;
+    out.tint = mix(frame.level_colors[tile.level % 16u], frame.level_colors[(tile.level + 1u) % 16u], morph).rgb;
+    if LOOK == LOOK_LINES {
+        out.position.z = depth_of_lines(out.position.z);
+    }
+    return out;
+}
+
+// Grass in the lowlands, scrub above it, rock where it is steep or high, and snow on top.
+fn ground_cover(point: vec3f, normal: vec3f) -> vec3f {
+    let place = point.xz / terrain.spacing.x;
+    let patches = textureSample(noise_map, noise_sampler, place / 310.0).r - 0.5;
+    let tufts = textureSample(noise_map, noise_sampler, mat2x2f(0.8, 0.6, -0.6, 0.8) * place / 23.0).g - 0.5;
+    let altitude = (point.y - terrain.lowest) / terrain.relief + 0.25 * patches + 0.1 * tufts;
+    let steepness = 1.0 - normal.y + 0.12 * tufts;
+
+    let grass = mix(vec3f(0.075, 0.14, 0.025), vec3f(0.20, 0.22, 0.05), saturate(0.5 + 2.2 * patches + 1.6 * tufts));
+    let green = mix(grass, vec3f(0.06, 0.09, 0.035), smoothstep(0.15, 0.45, altitude));
+    let rock = vec3f(0.21, 0.19, 0.17) * (1.0 + 1.4 * tufts + patches);
+    let bare = max(smoothstep(0.14, 0.26, steepness), smoothstep(0.52, 0.68, altitude));
+    let snow = smoothstep(0.68, 0.76, altitude) * (1.0 - smoothstep(0.25, 0.4, steepness));
+    return mix(mix(green, rock, bare), vec3f(0.8, 0.82, 0.86), snow);
+}
+
+@fragment
+fn fragment(in: Fragment) -> @location(0) vec4f {
+    let normal = unit(in.normal);
+    var color = vec3f(1.0);
+    if LOOK == LOOK_SHADED || LOOK == LOOK_ALBEDO {
+        color = ground_cover(in.offset + frame.eye, normal);
+    }
+    if LOOK == LOOK_SHADED {
+        let sun = saturate(dot(normal, frame.to_sun)) * sunlight(in.offset, normal, 0.0, vec2f(0.0, 1.0), false);
+        color = tone_map(through_haze(color * (SUN * sun + ambient(normal)), length(in.offset) * frame.haze));
+    } else if LOOK == LOOK_LEVEL || LOOK == LOOK_PAINTED {
+        color = under_a_headlight(select(color, in.tint, LOOK == LOOK_LEVEL), normal, in.offset);
+    } else if LOOK == LOOK_LINES {
+        color = in.tint * 0.08;
+    }
+    return vec4f(color, 1.0);
+}

@@ -1,0 +1,111 @@
+//! How meshes are represented, and terrain.
+
+use egui::Ui;
+
+use super::widgets::{self, row};
+use crate::app::session::Session;
+use crate::jobs::Ground;
+use crate::settings::{HeightmapSettings, Limits, Representation, SubdivisionSettings};
+
+pub fn show(ui: &mut Ui, session: &mut Session) {
+    let settings = &mut session.workspace.settings;
+    let mut kind = settings.geometry.kind;
+    row("Geometry", "How a mesh is represented").choice(ui, &mut kind);
+    if kind != settings.geometry.kind {
+        settings.represent_as(kind);
+    }
+    match kind {
+        Representation::Chain => {}
+        Representation::Progressive => progressive(ui, session),
+        Representation::Subdivision => subdivision(ui, &mut settings.geometry.subdivision),
+    }
+}
+
+fn progressive(ui: &mut Ui, session: &mut Session) {
+    let Some(open) = &session.open else { return };
+    let meshes = || open.viewer.progressive_meshes();
+    let Some((first, collapses)) = meshes().next() else { return };
+    let [fewest, now, most] = [None, Some(true), Some(false)].map(|end| {
+        let at = |splits, collapses| end.map_or(splits, |is_now| usize::from(is_now) * collapses);
+        meshes().map(|(mesh, collapses)| mesh.triangles_after(at(mesh.splits(), collapses))).sum()
+    });
+    let forced = &mut session.workspace.settings.geometry.forced_triangles;
+    row("Triangles", "Hold this many, whatever the policy").optional(
+        ui,
+        forced,
+        now,
+        Limits::new(fewest.max(1), most),
+    );
+    row("Splits", "Make or undo one vertex split").show(ui, |ui| {
+        for (label, next) in
+            [("−", (collapses + 1).min(first.splits())), ("+", collapses.saturating_sub(1))]
+        {
+            if ui.button(label).clicked() {
+                // Objects share a count in proportion.
+                *forced =
+                    Some((first.triangles_after(next) * most).div_ceil(first.triangles_after(0)));
+            }
+        }
+        let made: usize = meshes().map(|(mesh, collapses)| mesh.splits() - collapses).sum();
+        ui.label(format!("{made} of {}", meshes().map(|(mesh, _)| mesh.splits()).sum::<usize>()))
+    });
+    let bytes: usize = meshes().map(|(mesh, _)| mesh.extra_bytes()).sum();
+    ui.weak(format!("The splits take {} MiB", widgets::mib(bytes as u64)));
+}
+
+fn subdivision(ui: &mut Ui, settings: &mut SubdivisionSettings) {
+    row("Scheme", "How faces are split").choice(ui, &mut settings.scheme);
+    row("Depth", "The most times to subdivide").slider(
+        ui,
+        &mut settings.depth,
+        SubdivisionSettings::DEPTH,
+        "",
+    );
+    row(
+        "Sharp angle",
+        "Edges that bend by more than this stay sharp, as those that the file marks do",
+    )
+    .optional(ui, &mut settings.sharp_angle_deg, 45.0, SubdivisionSettings::SHARP_ANGLE_DEG);
+}
+
+pub fn terrain(ui: &mut Ui, session: &mut Session) {
+    const NO_FILE: &str = "No heightmap is open";
+    let library = session.open.as_ref().map(|open| open.viewer.library());
+    let field = library.and_then(|library| Some(&library.terrain.as_ref()?.field));
+    let is_read =
+        library.is_some_and(|library| matches!(library.recipe.ground, Ground::Heightmaps(..)));
+    let settings = &mut session.workspace.settings.terrain;
+    row("Cracks", "What closes the gaps between levels")
+        .only_if(field.is_some(), "Open a heightmap, or choose the terrain layout")
+        .choice(ui, &mut settings.cracks);
+
+    let heightmap = &mut settings.heightmap;
+    let spacing = heightmap.spacing.or(field.map(|field| field.spacing)).unwrap_or(glam::Vec2::ONE);
+    let mut between_columns = spacing.x;
+    let limits = HeightmapSettings::SPACING;
+    if row("Spacing", "The distance between two columns. Rows keep in proportion")
+        .only_if(is_read, NO_FILE)
+        .slider(ui, &mut between_columns, limits, "")
+        .changed()
+    {
+        heightmap.spacing =
+            Some((spacing * between_columns / spacing.x).map(|s| s.clamp(limits.min, limits.max)));
+    }
+    row("Height scale", "The height of a sample whose value is 1")
+        .only_if(is_read, NO_FILE)
+        .slider(ui, &mut heightmap.height_scale, HeightmapSettings::HEIGHT_SCALE, "");
+    let mut size = heightmap.raw_size.unwrap_or(glam::UVec2::splat(1025));
+    row("Raw size", "The columns and rows of a file that has no header. Set it before opening one")
+        .show(ui, |ui| {
+            let mut is_given = heightmap.raw_size.is_some();
+            let tick = widgets::optional_size(
+                ui,
+                &mut is_given,
+                &mut size,
+                HeightmapSettings::SIDE,
+                "Raw",
+            );
+            heightmap.raw_size = is_given.then_some(size);
+            tick
+        });
+}

@@ -1,0 +1,167 @@
+//! One model with its chains.
+
+use std::path::Path;
+
+use glam::Vec3;
+use rustc_hash::FxHashMap;
+
+use super::{JobError, Recipe};
+use crate::formats::{self, Tile};
+use crate::lod::hlod::Key;
+use crate::lod::{self, Chain};
+use crate::mesh::{Aabb, Model, Object, Placement, Sphere, largest_scale};
+use crate::progress::Progress;
+use crate::render::Gpu;
+use crate::scene::builtin::Species;
+use crate::scene::{Prototype, Workspace};
+use crate::select::Profile;
+
+pub struct Asset {
+    pub model: Model,
+    /// One for each of its objects.
+    pub chains: Vec<Chain>,
+    /// Its place among the inputs. Settings find an object by its name, which is unique only
+    /// within one model, so those of later inputs get their number added.
+    pub input: usize,
+    /// The proxies that were baked with it, if it is a tileset.
+    pub tiles: FxHashMap<Key, Tile>,
+}
+
+impl Asset {
+    pub(super) fn read(
+        path: &Path,
+        recipe: &Recipe,
+        gpu: Option<&Gpu>,
+        progress: &Progress,
+    ) -> Result<Self, JobError> {
+        let model = formats::read_model(path, &recipe.import)?;
+        progress.advance(0.1)?;
+        let tileset = formats::is_tileset(path).then(|| formats::read_tileset(path)).transpose()?;
+        let tiles = tileset.map(|tileset| tileset.tiles).unwrap_or_default();
+        Ok(Self { tiles, ..Self::build(model, recipe, gpu, &progress.stage(0.9))? })
+    }
+
+    /// Only impostors need a GPU.
+    pub fn build(
+        model: Model,
+        recipe: &Recipe,
+        gpu: Option<&Gpu>,
+        progress: &Progress,
+    ) -> Result<Self, JobError> {
+        let Recipe { chain, representation, subdivision, .. } = recipe;
+        let baking = if chain.impostors.enabled { 0.3 } else { 0.0 };
+        let chains = lod::represent(
+            &model,
+            *representation,
+            chain,
+            subdivision,
+            &progress.stage(1.0 - baking),
+        )?;
+        let meshes = Self { chains, model, input: 0, tiles: FxHashMap::default() };
+        meshes.with_impostors(chain.impostors, gpu, &progress.stage(baking))
+    }
+
+    /// One of the workspace's inputs alone, with the object names that its thresholds go by.
+    pub fn read_input(
+        path: &Path,
+        workspace: &Workspace,
+        gpu: Option<&Gpu>,
+        progress: &Progress,
+    ) -> Result<Self, JobError> {
+        let Workspace { inputs, settings, .. } = workspace;
+        // With no thresholds to find, a file's result need not depend on its neighbours.
+        let input = inputs
+            .iter()
+            .position(|input| input == path)
+            .filter(|_| !settings.select.objects.is_empty());
+        Ok(Self {
+            input: input.unwrap_or(0),
+            ..Self::read(
+                path,
+                &Recipe { import: settings.import.clone(), ..Recipe::of(workspace) },
+                gpu,
+                progress,
+            )?
+        })
+    }
+
+    pub fn objects(&self) -> impl Iterator<Item = (&Object, &Chain)> {
+        self.model.objects.iter().zip(&self.chains)
+    }
+
+    pub fn profiles(&self) -> impl Iterator<Item = Profile> {
+        let mut scales = vec![0.0f32; self.chains.len()];
+        for placement in &self.model.placements {
+            scales[placement.object] =
+                scales[placement.object].max(largest_scale(placement.model_from_object.matrix3));
+        }
+        self.objects().zip(scales).map(|((object, chain), scale)| {
+            let profile = Profile::new(object, chain, &self.model.materials, scale);
+            if self.input == 0 {
+                profile
+            } else {
+                Profile { name: format!("{} ({})", profile.name, self.input + 1), ..profile }
+            }
+        })
+    }
+
+    pub fn warnings(&self) -> impl Iterator<Item = &String> {
+        self.model.warnings.iter().chain(self.chains.iter().flat_map(Chain::all_warnings))
+    }
+
+    /// One for the whole model, or else one for each variant of a species.
+    pub(super) fn prototypes(
+        &self,
+        first_object: usize,
+        species: Option<&Species>,
+    ) -> Vec<Prototype> {
+        let rest = self.model.rig.rest_pose();
+        let resting = |(object, chain): (&Object, &Chain)| match &chain.levels[0].mesh.vertices {
+            rigid if object.joints.is_empty() || !rigid.deforms() => {
+                (Aabb::of(rigid.positions.iter().copied()), chain.sphere)
+            }
+            // Its chain's sphere holds every pose, and would frame it small and to one side.
+            rigged => {
+                let points = rest.deform(rigged, &object.joints).positions;
+                (Aabb::of(points.iter().copied()), Sphere::of(points.iter().copied()))
+            }
+        };
+        let extents: Vec<_> = self.objects().map(resting).collect();
+        let prototype = |placements: &[Placement]| {
+            let boxes =
+                placements.iter().map(|p| extents[p.object].0.transformed(p.model_from_object));
+            let bounds = boxes.fold(Aabb::EMPTY, Aabb::union);
+            let spheres =
+                placements.iter().map(|p| extents[p.object].1.transformed(p.model_from_object));
+            let member = |p: &Placement| {
+                (
+                    (first_object + p.object) as u32,
+                    self.chains[p.object].sphere,
+                    p.model_from_object,
+                )
+            };
+            Prototype {
+                sphere: Sphere::around(spheres),
+                members: placements.iter().map(member).collect(),
+                levels: placements
+                    .iter()
+                    .map(|p| self.chains[p.object].levels.len())
+                    .max()
+                    .unwrap_or(1),
+                bounds,
+                foot: if species.is_some() {
+                    Vec3::ZERO
+                } else {
+                    bounds.center().with_y(bounds.min.y)
+                },
+                frequency: species
+                    .map_or(1.0, |species| species.frequency / species.variants as f32),
+                scales: species.map_or([1.0; 2], |species| species.scales),
+                landmark: species.and_then(|species| species.landmark),
+                role: species.map(|species| species.role).unwrap_or_default(),
+            }
+        };
+        let together = if species.is_some() { 1 } else { usize::MAX };
+        self.model.placements.chunks(together).map(prototype).collect()
+    }
+}

@@ -1,0 +1,62 @@
+//! The part of a workspace that a library is made from. When it changes, a rebuild is due.
+
+use std::path::PathBuf;
+
+use crate::formats;
+use crate::scene::builtin::Species;
+use crate::scene::{Preset, Workspace};
+use crate::settings::{
+    ChainSettings, Grouping, HeightmapSettings, ImportSettings, Layout, Representation,
+    SubdivisionSettings,
+};
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Recipe {
+    /// The models among them.
+    pub inputs: Vec<PathBuf>,
+    pub species: &'static [Species],
+    pub ground: Ground,
+    pub import: ImportSettings,
+    pub chain: ChainSettings,
+    pub representation: Representation,
+    pub subdivision: SubdivisionSettings,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Ground {
+    Plane,
+    Landscape,
+    /// More than one is refused.
+    Heightmaps(Vec<PathBuf>, HeightmapSettings),
+}
+
+impl Recipe {
+    pub fn of(Workspace { inputs, settings, .. }: &Workspace) -> Self {
+        let (layout, mut import) = (settings.scene.layout, settings.import.clone());
+        if import.objects == Grouping::Auto && settings.hlod.enabled && layout == Layout::Single {
+            import.objects = Grouping::Nodes;
+        }
+        let (heightmaps, models): (Vec<_>, Vec<_>) =
+            inputs.iter().cloned().partition(|input| formats::is_heightmap(input));
+        let needs_models = models.is_empty() && (heightmaps.is_empty() || layout.is_scattered());
+        Self {
+            inputs: models,
+            species: if layout.is_populated() || needs_models {
+                &Preset::of(layout).species
+            } else {
+                &[]
+            },
+            ground: match layout {
+                _ if !heightmaps.is_empty() => {
+                    Ground::Heightmaps(heightmaps, settings.terrain.heightmap)
+                }
+                Layout::Terrain => Ground::Landscape,
+                _ => Ground::Plane,
+            },
+            import,
+            chain: settings.chain.clone(),
+            representation: settings.geometry.kind,
+            subdivision: settings.geometry.subdivision,
+        }
+    }
+}

@@ -1,0 +1,237 @@
+//! Progressive meshes (Hoppe 1996): one mesh, and the edits that take it to any triangle count.
+//!
+//! A collapse moves a point onto a neighbour, so every count uses the source's own vertices. Each
+//! edit is an exclusive or, which makes a vertex split the same words as its collapse. A part's
+//! triangles are in the order in which splits bring them, so those that are there come first.
+
+mod edits;
+mod record;
+#[cfg(test)]
+mod tests;
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use glam::Vec3;
+use rustc_hash::FxHashMap;
+
+use self::edits::{Edit, Edits, shifted};
+use super::rules;
+use crate::mesh::distance::{SurfaceIndex, hausdorff_bound};
+use crate::mesh::{Mesh, Model, Part, Vertices};
+use crate::progress::{Cancelled, Progress};
+use crate::settings::{ChainSettings, Foliage, Operator, Order, VertexPlacement};
+use crate::simplify::Sequence;
+
+/// The error is measured each time that the count has fallen to this share.
+const MEASURED_SHARE: f32 = 0.75;
+
+/// A clone shares all that it has not changed.
+#[derive(Clone, Debug)]
+pub struct Progressive {
+    /// With the triangles that are collapsed.
+    mesh: Arc<Mesh>,
+    /// The triangles that each part after the first has lost. The first has lost the rest.
+    lost: Vec<u32>,
+    collapses: usize,
+    edits: Arc<Edits>,
+    /// From the full mesh to the base: collapses, and a bound on the Hausdorff distance.
+    errors: Arc<[(usize, f32)]>,
+}
+
+/// The numbers of what has to be uploaded again.
+#[derive(Default)]
+pub struct Changes {
+    pub corners: Vec<u32>,
+    pub vertices: Vec<u32>,
+    pub targets: Vec<u32>,
+}
+
+/// Where a vertex ends in a coarser mesh, and the vertex whose attributes it has there.
+#[derive(Clone, Copy)]
+pub struct Target {
+    pub vertex: u32,
+    pub position: Vec3,
+    pub look: u32,
+}
+
+impl Progressive {
+    /// Of one of a model's objects in its rest pose, fully refined.
+    pub fn build(
+        model: &Model,
+        object: usize,
+        settings: &ChainSettings,
+        progress: &Progress,
+    ) -> Result<Self, Cancelled> {
+        let mut settings = settings.clone();
+        let simplify = &mut settings.simplify;
+        // A pass takes its collapses in the order of memory, which would show partway through.
+        (simplify.operator, simplify.order) = (Operator::Edge, Order::Lazy);
+        (simplify.placement, simplify.foliage) = (VertexPlacement::Endpoint, Foliage::Off);
+        simplify.positions_only = false;
+        let source = model.at_rest(object, &model.objects[object].levels[0]);
+        let sequence =
+            Sequence::of(rules::source(model, object, &source, &settings), &progress.stage(0.3))?;
+        let (mesh, edits) = record::record(&source, sequence);
+        let lost = vec![0; mesh.parts.len()];
+        let (mesh, edits) = (Arc::new(mesh), Arc::new(edits));
+        let unmeasured = Self { mesh, lost, collapses: 0, edits, errors: Arc::default() };
+        Ok(Self { errors: unmeasured.clone().measure(&progress.stage(0.7))?.into(), ..unmeasured })
+    }
+
+    fn measure(mut self, progress: &Progress) -> Result<Vec<(usize, f32)>, Cancelled> {
+        let (source, mut errors) = (SurfaceIndex::of(&self.mesh), vec![(0, 0.0)]);
+        let share = MEASURED_SHARE.ln() / -(self.triangles_after(0) as f32 + 1.0).ln();
+        while self.collapses < self.splits() {
+            let count = (self.triangles_after(self.collapses) as f32 * MEASURED_SHARE) as usize;
+            self.move_to(self.collapses_to(count), &mut Changes::default());
+            let live: Vec<_> = self
+                .parts()
+                .flat_map(|part| &self.mesh.triangles[part.triangles])
+                .copied()
+                .collect();
+            let coarse = SurfaceIndex::new(&self.mesh.vertices.positions, &live);
+            let error = hausdorff_bound(
+                &source,
+                &coarse,
+                errors[errors.len() - 1].1,
+                &progress.stage(share),
+            )?;
+            errors.push((self.collapses, error));
+        }
+        Ok(errors)
+    }
+
+    /// With every triangle; [`Self::parts`] says which are there.
+    pub fn mesh(&self) -> &Arc<Mesh> {
+        &self.mesh
+    }
+
+    /// Each with the triangles that it has now.
+    pub fn parts(&self) -> impl Iterator<Item = Part> {
+        let lost_in_all = self.triangles_after(0) - self.triangles_after(self.collapses);
+        let first = lost_in_all as u32 - self.lost.iter().sum::<u32>();
+        let lost = [first].into_iter().chain(self.lost.iter().copied().skip(1));
+        self.mesh.parts.iter().zip(lost).map(|(part, lost)| {
+            let Range { start, end } = part.triangles;
+            Part { triangles: start..end - lost as usize, ..part.clone() }
+        })
+    }
+
+    /// How many lead from the base mesh to the full one.
+    pub fn splits(&self) -> usize {
+        self.edits.steps.len() - 1
+    }
+
+    /// How many of those are not made.
+    pub fn collapses(&self) -> usize {
+        self.collapses
+    }
+
+    pub fn triangles_after(&self, collapses: usize) -> usize {
+        self.edits.steps[collapses].triangles as usize
+    }
+
+    /// The fewest that leave at most this many triangles, or else all.
+    pub fn collapses_to(&self, triangles: usize) -> usize {
+        let steps = &self.edits.steps;
+        steps.partition_point(|step| step.triangles as usize > triangles).min(self.splits())
+    }
+
+    /// That of the next measured count at or below this one.
+    pub fn error_after(&self, collapses: usize) -> f32 {
+        self.errors[self.errors.partition_point(|&(measured, _)| measured < collapses)].1
+    }
+
+    /// The most collapses whose error has been measured to be within a limit.
+    pub fn measured_within(&self, error: f32) -> usize {
+        self.errors[self.last_within(error)].0
+    }
+
+    /// The same, between the measured counts.
+    pub fn estimated_within(&self, error: f32) -> usize {
+        let last = self.last_within(error);
+        let (collapses, below) = self.errors[last];
+        let Some(&(more, above)) = self.errors.get(last + 1) else { return collapses };
+        collapses + ((more - collapses) as f32 * (error - below) / (above - below)) as usize
+    }
+
+    fn last_within(&self, error: f32) -> usize {
+        self.errors.partition_point(|&(_, own)| own <= error).max(1) - 1
+    }
+
+    /// Takes time in proportion to the splits or collapses that it makes.
+    pub fn move_to(&mut self, collapses: usize, changes: &mut Changes) {
+        let (from, to) = (self.collapses, collapses);
+        if from == to {
+            return;
+        }
+        let Mesh { vertices, triangles, .. } = Arc::make_mut(&mut self.mesh);
+        let (mut vertex, mut difference) = (0, 0);
+        // Exclusive ors commute, so the order does not matter either way.
+        for edit in self.edits.between(from.min(to), from.max(to)) {
+            match edit {
+                Edit::Vertex(named) => vertex = named,
+                Edit::Becomes(other) | Edit::Joins(other) => difference = vertex ^ other,
+                Edit::Corner(corner) => {
+                    triangles.as_flattened_mut()[corner as usize] ^= difference;
+                    changes.corners.push(corner);
+                }
+                Edit::Shifts(shift) => {
+                    let position = &mut vertices.positions[vertex as usize];
+                    *position = shifted(*position, self.edits.shifts[shift as usize]);
+                    changes.vertices.push(vertex);
+                }
+                Edit::Loses(part) if to > from => self.lost[part as usize] += 1,
+                Edit::Loses(part) => self.lost[part as usize] -= 1,
+            }
+        }
+        self.collapses = to;
+    }
+
+    /// The geomorph to the mesh after more collapses, for the vertices that it changes, in order.
+    pub fn targets(&self, collapses: usize) -> Vec<Target> {
+        let positions = &self.mesh.vertices.positions;
+        let (mut vertex, mut merges, mut moved) = (0, Vec::new(), FxHashMap::default());
+        for edit in self.edits.between(self.collapses, collapses) {
+            match edit {
+                Edit::Vertex(named) => vertex = named,
+                Edit::Becomes(other) => merges.push((vertex, other, true)),
+                Edit::Joins(other) => merges.push((vertex, other, false)),
+                Edit::Shifts(shift) => {
+                    let start =
+                        Target { vertex, position: positions[vertex as usize], look: vertex };
+                    let position = &mut moved.entry(vertex).or_insert(start).position;
+                    *position = shifted(*position, self.edits.shifts[shift as usize]);
+                }
+                Edit::Corner(_) | Edit::Loses(_) => {}
+            }
+        }
+        for (vertex, other, takes_its_look) in merges.into_iter().rev() {
+            let end = moved
+                .get(&other)
+                .map_or((positions[other as usize], other), |end| (end.position, end.look));
+            let look = if takes_its_look { end.1 } else { vertex };
+            moved.insert(vertex, Target { vertex, position: end.0, look });
+        }
+        let mut targets: Vec<_> = moved.into_values().collect();
+        targets.sort_unstable_by_key(|target| target.vertex);
+        targets
+    }
+
+    /// These vertices as they are drawn. A face's own normal would go stale, and so is left out.
+    pub fn drawn(&self, numbers: &[u32]) -> Vertices {
+        let mut vertices = self.mesh.vertices.gather(numbers);
+        for (normal, &number) in vertices.normals.iter_mut().zip(numbers) {
+            if self.edits.faceted.get(number as usize) == Some(&true) {
+                *normal = Vec3::ZERO;
+            }
+        }
+        vertices
+    }
+
+    /// What it holds beyond one full mesh.
+    pub fn extra_bytes(&self) -> usize {
+        self.edits.bytes() + size_of_val(&*self.errors)
+    }
+}

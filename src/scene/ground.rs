@@ -1,0 +1,67 @@
+//! Standing a scene on terrain.
+
+use std::sync::Arc;
+
+use glam::{Vec2, Vec3, Vec3Swizzles};
+
+use super::{Camera, Scene, Stage};
+use crate::mesh::{HeightField, Sphere};
+use crate::settings::Layout;
+
+/// Nothing is scattered on a steeper slope, or above this share of the relief.
+const STEEPEST: f32 = 0.6;
+const TREE_LINE: f32 = 0.7;
+
+/// The height to set a model at, if it can stand here. On a slope it is sunk until the downhill
+/// side of its foot is in the ground.
+pub(super) fn foothold(ground: &HeightField, place: Vec2, unit: f32) -> Option<f32> {
+    let (height, gradient) = ground.surface_at(place)?;
+    // Low hills have no tree line.
+    let relief = ground.bounds.size().y.max(100.0 * unit);
+    let is_habitable =
+        gradient.length() < STEEPEST && height - ground.bounds.min.y < TREE_LINE * relief;
+    is_habitable.then_some(height - 0.3 * unit * gradient.length())
+}
+
+impl Scene {
+    /// With nothing on it, terrain is flown over at the scale of a few samples.
+    pub(super) fn bare(ground: Option<&HeightField>) -> Self {
+        let unit = ground.map_or(1.0, |ground| 4.0 * ground.spacing.max_element());
+        Self::empty(Stage::around(
+            Layout::Single,
+            Sphere { center: Vec3::ZERO, radius: unit },
+            unit,
+            -unit,
+        ))
+    }
+
+    /// Makes the stage that of the terrain. Scattered instances stand on it already, and others
+    /// are moved to its middle.
+    pub(super) fn on(mut self, ground: &Arc<HeightField>) -> Self {
+        let Stage { layout, bounds, unit, ground_height, .. } = self.stage;
+        let middle = ground.surface_at(Vec2::ZERO).expect("it is centred").0;
+        let center = Vec3::Y * (middle + bounds.center.y - ground_height);
+        if !layout.is_scattered() {
+            self.instances.iter_mut().for_each(|one| one.center += center - bounds.center);
+        }
+        let corners = (0..8).map(|corner| ground.bounds.corner(corner).distance(center));
+        let radius = corners.fold(bounds.radius, f32::max);
+        let lowest = ground.bounds.min.y;
+        let stage = Stage::around(layout, Sphere { center, radius }, unit, lowest);
+        Self {
+            stage: Stage { rise: middle - lowest, ..stage },
+            ground: Some(Arc::clone(ground)),
+            ..self
+        }
+    }
+
+    /// Lifted, if need be, to this many model radii above the terrain.
+    pub fn clear_of_the_ground(&self, mut camera: Camera, clearance: f32) -> Camera {
+        let surface =
+            self.ground.as_ref().and_then(|ground| ground.surface_at(camera.position.xz()));
+        if let Some((height, _)) = surface {
+            camera.position.y = camera.position.y.max(height + clearance * self.stage.unit);
+        }
+        camera
+    }
+}

@@ -1,0 +1,168 @@
+//! From a request to a submitted picture: each kind of geometry chooses its detail, and all of
+//! them go into one shot. Frames, their references, rehearsals and probes all come through here.
+
+use std::time::Instant;
+
+use super::posing::Poser;
+use super::{Hierarchy, Machine, Moment, elapsed_ms};
+use crate::jobs::Content;
+use crate::lod::Form;
+use crate::render::{Draws, GpuError, Outcome, Renderer, Role, Shot};
+use crate::scene::{Camera, Cascades, Scene, View};
+use crate::select::{DrawList, Heroes, OpenLeaves, Patches, Request, Rule, Selection, Selector};
+use crate::settings::{Settings, Transition, TransitionSettings};
+
+pub struct Projector {
+    pub machine: Machine,
+    pub content: Content,
+    pub hierarchy: Option<Hierarchy>,
+    pub heroes: Option<Heroes>,
+    pub patches: Patches,
+    poser: Poser,
+}
+
+/// A camera's view, and the sun's of what that sees.
+pub struct Sight {
+    view: View,
+    cascades: Cascades,
+}
+
+pub struct Take<'a> {
+    pub role: Role,
+    pub request: Request<'a>,
+    pub settings: &'a Settings,
+    pub moment: &'a Moment,
+    /// Only the frames that the user sees move an HLOD cut on.
+    pub uses_proxies: bool,
+}
+
+/// How the instances of chains come by their levels.
+pub enum Method<'a> {
+    Select(&'a mut Selector),
+    /// These two come with the newest selection that is known.
+    Drive(Selection),
+    Replay(&'a DrawList, Selection),
+    Given(&'a DrawList),
+}
+
+pub struct Submitted {
+    pub instances: Selection,
+    /// Terrain and proxies.
+    pub beside: Selection,
+    pub select_ms: f64,
+}
+
+impl Sight {
+    pub fn new(camera: &Camera, settings: &Settings, scene: &Scene) -> Self {
+        let view = View::new(camera, &settings.view, &scene.stage);
+        Self { cascades: Cascades::new(&view, &settings.view, &scene.stage), view }
+    }
+
+    /// For a settled picture, with its levels chosen for this view.
+    pub fn request<'a>(
+        &'a self,
+        scene: &'a Scene,
+        settings: &'a Settings,
+        rule: Rule,
+    ) -> Request<'a> {
+        Request {
+            scene,
+            view: &self.view,
+            cascades: self.cascades.views(),
+            lod_view: &self.view,
+            settings: &settings.select,
+            transition: TransitionSettings { style: Transition::Hard, ..settings.transition },
+            rule,
+            open: None,
+            seconds: 0.0,
+        }
+    }
+}
+
+impl Projector {
+    pub fn new(machine: Machine, content: Content) -> Self {
+        let progressive = content.library.chains().filter_map(|chain| match &chain.form {
+            Form::Progressive(mesh) => Some(mesh.clone()),
+            _ => None,
+        });
+        let heroes = Some(Heroes::new(progressive)).filter(|heroes| !heroes.heroes.is_empty());
+        Self {
+            machine,
+            content,
+            hierarchy: None,
+            heroes,
+            patches: Patches::default(),
+            poser: Poser::default(),
+        }
+    }
+
+    /// So that the next frame is settled.
+    pub fn restart(&mut self) {
+        self.machine.restart();
+        self.heroes.iter_mut().for_each(Heroes::restart);
+    }
+
+    pub fn next_outcome(&mut self, wait: bool) -> Option<Outcome> {
+        self.machine.next_outcome(wait)
+    }
+
+    /// Terrain takes its share of any budget first, then proxies, and instances have the rest.
+    pub fn submit(&mut self, take: &Take, method: Method) -> Result<Submitted, GpuError> {
+        let Self { machine, content, hierarchy, heroes, patches, poser } = self;
+        let &Take { role, mut request, settings, moment, uses_proxies } = take;
+        let (start, library, mut beside) =
+            (Instant::now(), &*content.library, Selection::default());
+        let gpu = machine.renderer().map(Renderer::gpu);
+
+        if let Some(terrain) = &library.terrain {
+            request.rule = patches.select(terrain, &request, settings.terrain.cracks);
+            beside = patches.selection;
+        }
+        let left =
+            hierarchy.as_mut().filter(|_| uses_proxies).and_then(|tree| tree.select(&request));
+        let hierarchy = hierarchy.as_ref().filter(|_| left.is_some());
+        if let (Some(rule), Some(Hierarchy { tree, cut, .. })) = (left, hierarchy) {
+            request =
+                Request { rule, open: Some(OpenLeaves { tree, leaves: &cut.open }), ..request };
+            beside = beside.beside(cut.proxies.into());
+        }
+        let (instances, draws) = match (method, heroes) {
+            (Method::Given(list), _) => (Selection::default(), Draws::Listed(list)),
+            (_, Some(heroes)) => {
+                let forced =
+                    settings.geometry.forced_triangles.filter(|_| matches!(role, Role::Frame(_)));
+                let selection = heroes.select(&request, &library.profiles, forced);
+                content.resources.follow(gpu, heroes);
+                (selection, Draws::Listed(&heroes.list))
+            }
+            (Method::Select(selector), _) => {
+                (selector.select(&request), Draws::Listed(selector.draw_list()))
+            }
+            (Method::Drive(known), _) => (known, Draws::Driven(&library.profiles)),
+            (Method::Replay(list, known), _) => (known, Draws::Replayed(list)),
+        };
+        let select_ms = elapsed_ms(start);
+
+        if let Some(gpu) = gpu {
+            poser.pose(
+                gpu,
+                content,
+                draws.levels(),
+                settings.view.animation.as_deref(),
+                moment.animation_seconds,
+            );
+        }
+        let shot = Shot {
+            role,
+            request: &request,
+            settings: &settings.view,
+            resources: &content.resources,
+            draws,
+            proxies: hierarchy.map(|hierarchy| (&hierarchy.list, &hierarchy.resources[..])),
+            terrain: library.terrain.as_ref().map(|_| &*patches),
+            watched: moment.watched,
+        };
+        machine.submit(&shot, instances.beside(beside).drawn)?;
+        Ok(Submitted { instances, beside, select_ms })
+    }
+}

@@ -1,0 +1,134 @@
+//! Terrain: no crack from anywhere, and the invariants of its cut.
+
+use std::sync::Arc;
+
+use clap::ValueEnum;
+use glam::{UVec2, Vec2, Vec3, Vec3Swizzles};
+use rustc_hash::FxHashSet;
+
+use super::studio::{GPU, Studio, covered, differing};
+use crate::jobs::{Library, Recipe};
+use crate::lod::terrain::{PATCH, Terrain, Tile};
+use crate::mesh::HeightField;
+use crate::scene::{Camera, View, Workspace, builtin};
+use crate::settings::{Cracks, HeightmapSettings, Layout, Policy, Settings, ViewMode};
+
+fn studio(field: HeightField) -> Studio {
+    let bare = Library::new(Recipe::of(&Workspace::default()), Vec::new());
+    let mut settings = Settings::default();
+    (settings.scene.layout, settings.view.size) = (Layout::Single, UVec2::new(240, 135));
+    settings.view.mode = ViewMode::Mask;
+    Studio::of(&Arc::new(Library { terrain: Some(Terrain::new(field)), ..bare }), &GPU, settings)
+}
+
+/// A 1,000 m cliff that winds across rough ground, on a grid that is no power of two.
+fn cliff() -> HeightField {
+    let size = UVec2::new(391, 263);
+    let height = |index: u32| {
+        let at = UVec2::new(index % size.x, index / size.x).as_vec2();
+        let is_high = at.x > 128.0 + 0.3 * at.y + 20.0 * (at.y / 17.0).sin();
+        1000.0 * f32::from(is_high) + 40.0 * builtin::noise((at / 9.0).extend(0.0), 256)
+    };
+    HeightField::new(size, Vec2::new(30.0, 40.0), (0..size.element_product()).map(height).collect())
+}
+
+/// Background pixels under terrain whose rays pass well into the true surface.
+fn leaks(studio: &Studio) -> usize {
+    let (mask, scene) = (studio.picture(), studio.viewer.scene());
+    let view = View::new(&studio.moment.camera, &studio.settings.view, &scene.stage);
+    let field = scene.ground.as_ref().unwrap();
+    let is_buried = |x: u32, y: u32| {
+        let (eye, along) = view
+            .ray((UVec2::new(x, y).as_vec2() + 0.5 - view.size_px / 2.0) * Vec2::new(1.0, -1.0));
+        let points = (1..).map(|step| eye + along * field.spacing.x * step as f32);
+        let depths = points
+            .take(5000)
+            .map_while(|point| Some((field.surface_at(point.xz())?.0 - point.y, point)));
+        depths.into_iter().any(|(depth, point)| {
+            depth * view.px_per_unit(point.distance(eye)) > 3.0 * studio.settings.select.tau_px
+        })
+    };
+    let in_column = |x| {
+        let below_the_skyline = (0..mask.height()).skip_while(|&y| mask[(x, y)][0] == 0);
+        below_the_skyline.filter(|&y| mask[(x, y)][0] == 0 && is_buried(x, y)).count()
+    };
+    (0..mask.width()).map(in_column).sum()
+}
+
+fn assert_restricted(studio: &Studio) {
+    let patches = &studio.viewer.projector.patches.patches;
+    let tiles: FxHashSet<_> = patches
+        .iter()
+        .map(|p| Tile { level: p.level, at: p.first_sample / (PATCH << p.level) })
+        .collect();
+    for tile in &tiles {
+        for near in
+            (0..9).filter_map(|n| (tile.at + UVec2::new(n % 3, n / 3)).checked_sub(UVec2::ONE))
+        {
+            let above =
+                std::iter::successors(Some(Tile { at: near, ..*tile }), |tile| Some(tile.parent()));
+            assert!(
+                !above.skip(2).take(12).any(|coarser| tiles.contains(&coarser)),
+                "beside {tile:?}"
+            );
+        }
+    }
+}
+
+fn fly_at_random(field: HeightField, cameras: usize) {
+    let (bounds, mut studio) = (field.bounds, studio(field));
+    for &cracks in Cracks::value_variants() {
+        let (mut random, mut leaked) = (fastrand::Rng::with_seed(1), 0);
+        for _ in 0..cameras {
+            let position = bounds.min + bounds.size() * Vec3::new(random.f32(), 0.0, random.f32());
+            let camera = Camera {
+                position,
+                yaw_deg: 360.0 * random.f32(),
+                pitch_deg: 100.0 * random.f32().powi(2) - 10.0,
+            };
+            studio.moment.camera =
+                studio.viewer.scene().clear_of_the_ground(camera, 0.3 * 60f32.powf(random.f32()));
+            let tau_px = 0.5 * 16f32.powf(random.f32());
+            (studio.settings.terrain.cracks, studio.settings.select.tau_px) = (cracks, tau_px);
+            assert!(studio.step().selection.max_error_px <= tau_px);
+            assert_restricted(&studio);
+            leaked += leaks(&studio);
+        }
+        assert_eq!(leaked > 0, cracks == Cracks::None, "{leaked} pixels under {cracks:?}");
+    }
+}
+
+#[test]
+fn no_sky_shows_through_a_cliff_unless_cracks_are_asked_for() {
+    fly_at_random(cliff(), 500);
+}
+
+#[test]
+#[ignore = "needs LODSCOPE_MODELS"]
+fn no_sky_shows_through_real_mountains() {
+    let file = crate::formats::real_model("terrain/white_mountains.png");
+    let settings = HeightmapSettings { spacing: Some(Vec2::new(66.0, 93.0)), ..Default::default() };
+    fly_at_random(crate::formats::read_heightmap(&file, &settings).unwrap().0, 500);
+}
+
+#[test]
+fn flat_land_is_one_patch_and_a_budget_is_kept() {
+    let mut flat =
+        studio(HeightField::new(UVec2::new(900, 2), Vec2::new(1.0, 300.0), vec![7.0; 1800]));
+    assert_eq!(flat.step().selection.patches, 1);
+    assert!(covered(&flat.picture()) > 200);
+
+    let mut rough = studio(cliff());
+    (rough.settings.select.policy, rough.settings.control.target_triangles) =
+        (Policy::Predictive, Some(9000));
+    assert!((6000..=9000).contains(&rough.step().selection.drawn.triangles));
+}
+
+#[test]
+fn a_fully_morphed_level_is_the_next_one() {
+    let mut studio = studio(cliff());
+    studio.settings.view.size *= 3;
+    let [fine, morphed, coarse] =
+        [2.0, 2.998, 3.0].map(|level| studio.at_level(level, ViewMode::Shaded));
+    assert!(differing(&morphed, &coarse) * 20 < differing(&fine, &coarse));
+}
