@@ -1,4 +1,4 @@
-// Instances of one level of one object, with one material.
+// Triangles with one material, wherever their vertices come from.
 
 const BASE_COLOR_MAP = 0u;
 const METALLIC_ROUGHNESS_MAP = 1u;
@@ -85,20 +85,8 @@ fn has_map(slot: u32) -> bool {
     return (MAPS & (1u << slot)) != 0u;
 }
 
-@vertex
-fn vertex(start: Vertex, end: Target, instance: DrawInstance) -> Fragment {
-    let t = select(0.0, instance.amount_and_lift.x, MORPHS);
-    var v = start;
-    if MORPHS {
-        v = Vertex(
-            mix(start.position, end.position, t),
-            mix(start.normal, end.normal, t),
-            mix(start.tangent, end.tangent, t),
-            mix(start.uvs, end.uvs, t),
-            mix(start.color, end.color, t),
-        );
-    }
-
+// What every vertex function of a mesh ends with. `t` is how far it has morphed.
+fn placed(v: Vertex, instance: DrawInstance, t: f32) -> Fragment {
     let placement = placement_of(instance);
     var out: Fragment;
     out.offset = v.position * placement.rows + placement.origin;

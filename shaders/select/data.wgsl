@@ -1,74 +1,6 @@
 // What selection on the GPU reads and writes. Its functions are the twins of those of the same
 // names in `src/select`, where the reasons are.
 
-// A `View`.
-struct Lens {
-    view_from_offset: mat3x3f,
-    sides: array<vec4f, 4>,
-    eye: vec3f,
-    focal_px: f32,
-    size_px: vec2f,
-    near: f32,
-    orthographic: u32,
-}
-
-// The lenses are the camera's, the cascades', and then these.
-const LOD_LENS = 4u;
-const LAST_LOD_LENS = 5u;
-
-const RULE_LEVEL = 0u;
-const RULE_THRESHOLDS = 1u;
-const RULE_BUDGET = 2u;
-const RULE_PRICE = 3u;
-
-const TRANSITION_HARD = 0u;
-const TRANSITION_BLEND = 2u;
-const TRANSITION_MORPH = 3u;
-
-const METRIC_ERROR = 0u;
-const METRIC_SIZE = 1u;
-
-// Costs are in triangles.
-struct Request {
-    lenses: array<Lens, 6>,
-    clip_from_offset: mat4x4f,
-    // The centre and object of the instance whose place in its chain is reported.
-    watched: vec4f,
-    // Zero unless shading is priced.
-    saved_per_pixel: vec2f,
-    // The sizes at which the two finer tiers are given up.
-    shading_px: vec2f,
-    constant: f32,
-    per_instance: f32,
-    per_pixel: f32,
-    rule: u32,
-    // The rule's level, c, limit or price.
-    value: f32,
-    hysteresis: f32,
-    loyalty: f32,
-    cull_px: f32,
-    style: u32,
-    // Negative if transitions take no time.
-    progress: f32,
-    // Zero if time drives them.
-    band: f32,
-    focus: f32,
-    motion_per_px: f32,
-    drops: u32,
-    frustum_culling: u32,
-    occlusion_culling: u32,
-    caster_offset: u32,
-    lifts: u32,
-    views: u32,
-    tiers: u32,
-    frame: u32,
-    // Of all objects together.
-    runs: u32,
-    ground_height: f32,
-    // Whether `shares` and `leaves` are in use.
-    hierarchical: u32,
-}
-
 struct Instance {
     center: vec3f,
     scale: f32,
@@ -208,7 +140,6 @@ struct Arguments {
     first_instance: u32,
 }
 
-@group(0) @binding(0) var<uniform> request: Request;
 @group(0) @binding(1) var<storage> objects: array<Object>;
 @group(0) @binding(2) var<storage> levels: array<Level>;
 @group(0) @binding(3) var<storage> bases: array<array<vec4f, 3>>;

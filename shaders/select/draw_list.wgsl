@@ -3,6 +3,11 @@
 // With occlusion culling it runs twice. First it lists the casters and what showed last frame;
 // and `LATE`, once those are drawn, whatever else their depth does not hide.
 
+fn is_occluded(s: Sighting) -> bool {
+    let object = s.instance.object;
+    return is_box_occluded(objects[object].box_center, objects[object].box_half, rows_of(s.instance), request.clip_from_offset);
+}
+
 override LATE: bool = false;
 // The late pieces have buckets of their own, as if they were in this view.
 const LATE_VIEW = 4u;

@@ -1,12 +1,10 @@
-// Testing an instance's box against the depth pyramid.
+// Testing a box against the depth pyramid.
 
 // The pixels along the side of a texel of its first mip.
 const PYRAMID_BLOCK = 2u;
 
-fn is_occluded(s: Sighting) -> bool {
-    let rows = rows_of(s.instance);
-    let box_center = objects[s.instance.object].box_center;
-    let box_half = objects[s.instance.object].box_half;
+// The box is in the space that `rows` take to the world.
+fn is_box_occluded(box_center: vec3f, box_half: vec3f, rows: array<vec4f, 3>, clip_from_offset: mat4x4f) -> bool {
     let linear = mat3x3f(rows[0].xyz, rows[1].xyz, rows[2].xyz);
     let origin = vec3f(rows[0].w, rows[1].w, rows[2].w) - request.lenses[0].eye;
 
@@ -14,7 +12,7 @@ fn is_occluded(s: Sighting) -> bool {
     var most = vec3f(-3e38);
     for (var corner = 0u; corner < 8u; corner++) {
         let side = 2.0 * vec3f((vec3u(corner) >> vec3u(0u, 1u, 2u)) & vec3u(1u)) - 1.0;
-        let clip = request.clip_from_offset * vec4f((box_center + side * box_half) * linear + origin, 1.0);
+        let clip = clip_from_offset * vec4f((box_center + side * box_half) * linear + origin, 1.0);
         if clip.z >= clip.w {
             return false;
         }

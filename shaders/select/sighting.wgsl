@@ -14,44 +14,6 @@ struct Sighting {
     share: f32,
 }
 
-fn px_per_unit(lens: u32, distance: f32) -> f32 {
-    let depth = select(max(distance, request.lenses[lens].near), 1.0, request.lenses[lens].orthographic != 0u);
-    return request.lenses[lens].focal_px / depth;
-}
-
-fn project(lens: u32, point: vec3f, least_depth: f32) -> vec2f {
-    let in_view = request.lenses[lens].view_from_offset * (point - request.lenses[lens].eye);
-    return in_view.xy * px_per_unit(lens, max(-in_view.z, least_depth));
-}
-
-// How far inside each of the four sides it is.
-fn clearances(lens: u32, point: vec3f) -> vec4f {
-    let sides = request.lenses[lens].sides;
-    return vec4f(point - request.lenses[lens].eye, 1.0) * mat4x4f(sides[0], sides[1], sides[2], sides[3]);
-}
-
-const LOOKUP_TEXELS = 8.0;
-const OVERLAP_TEXELS = 80.0;
-
-fn views_of(center: vec3f, radius: f32) -> u32 {
-    let in_view = clearances(0u, center);
-    var views = u32(request.frustum_culling == 0u || all(in_view >= vec4f(-radius)));
-    for (var view = 1u; view < request.views; view++) {
-        let texel = 1.0 / request.lenses[view].focal_px;
-        let light = vec3f(0.0, 0.0, -1.0) * request.lenses[view].view_from_offset;
-        let reach = radius + LOOKUP_TEXELS * texel;
-        let fall = max(center.y + reach - request.ground_height, 0.0);
-        let end = center + light * fall / max(-light.y, 1e-3);
-        let shows = request.frustum_culling == 0u || all(max(in_view, clearances(0u, end)) >= vec4f(-reach));
-        let in_cascade = clearances(view, center);
-        views |= u32(shows && all(in_cascade >= vec4f(-radius))) << view;
-        if all(in_cascade >= vec4f(radius + OVERLAP_TEXELS * texel)) {
-            break;
-        }
-    }
-    return views;
-}
-
 fn cell_count() -> u32 {
     return arrayLength(&states) / CELL;
 }

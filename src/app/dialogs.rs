@@ -28,7 +28,7 @@ pub struct Dialogs {
 impl Dialogs {
     pub fn open(&mut self) {
         let answer = |files: Vec<_>| Answer::Open(files.into_iter().map(path).collect());
-        let others = [&["toml", "json"], HEIGHTMAP_EXTENSIONS].concat();
+        let others = [&["toml", "json", "lodc"], HEIGHTMAP_EXTENSIONS].concat();
         self.ask(
             || models("Open models, a heightmap or a workspace", &others).pick_files(),
             answer,

@@ -62,7 +62,7 @@ impl Session {
                 settings.select.objects.clear();
                 settings.scene.edits.clear();
                 let mut workspace = Workspace { inputs: files, settings, ..Workspace::default() };
-                formats::adopt_tileset_settings(&mut workspace)?;
+                formats::adopt_baked_settings(&mut workspace)?;
                 workspace
             }
         };

@@ -12,6 +12,8 @@ type Order = (Recipe, Option<Paint>);
 pub struct Loader {
     running: Option<Running>,
     watch: Option<Watch>,
+    /// The same models in the representation that they had before, to switch back to at once.
+    other: Option<Arc<Library>>,
 }
 
 struct Running {
@@ -37,9 +39,19 @@ impl Loader {
         let up_to_date =
             library.is_some() && current.is_some_and(|content| content.paint == wanted.1);
         if self.watch.as_ref().is_some_and(Watch::changed) {
+            self.other = None;
             self.running = Some(Running::start(wanted, None, gpu, up_to_date));
         } else if !up_to_date && self.running.is_none() && !hold {
-            self.running = Some(Running::start(wanted, library.cloned(), gpu, false));
+            let built =
+                library.cloned().or(self.other.clone().filter(|other| other.recipe == wanted.0));
+            if library.is_none() {
+                let is_alike = |old: &Arc<Library>| {
+                    old.recipe
+                        == Recipe { representation: old.recipe.representation, ..wanted.0.clone() }
+                };
+                self.other = current.map(|content| Arc::clone(&content.library)).filter(is_alike);
+            }
+            self.running = Some(Running::start(wanted, built, gpu, false));
         }
 
         let result = self.running.as_mut()?.job.poll()?;

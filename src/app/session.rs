@@ -305,13 +305,11 @@ impl Session {
         }
         let seconds = self.flights.steer(&mut self.camera, seconds);
         // Work in the background would slow the probes, and so spoil the model.
-        let hierarchy = open.viewer.tend_hierarchy(&settings.hlod);
-        let is_building =
-            hierarchy.as_ref().is_some_and(|hierarchy| hierarchy.progress().is_some());
-        hierarchy
-            .into_iter()
-            .flat_map(|h| h.problems.drain(..))
-            .for_each(|p| self.messages.complain(p));
+        let is_building = open
+            .viewer
+            .tend_hierarchy(&settings.hlod)
+            .is_some_and(|hierarchy| hierarchy.progress().is_some());
+        open.viewer.take_problems().into_iter().for_each(|problem| self.messages.complain(problem));
         let idle =
             !is_building && self.loader.progress().is_none() && self.workbench.progress().is_none();
         self.calibrating = idle && open.viewer.calibrate(settings)?;

@@ -5,12 +5,13 @@ use egui::Key;
 
 use super::files::Departure;
 use super::session::Session;
-use crate::settings::{Policy, ViewMode};
+use crate::settings::{Policy, Representation, ViewMode};
 
-pub const SHORTCUTS: [(&str, &str); 7] = [
+pub const SHORTCUTS: [(&str, &str); 8] = [
     ("1 2 3 4", "static, reactive, predictive, off"),
     ("T", "next transition"),
     ("L  X", "colour by level, wireframe"),
+    ("K", "chains or clusters"),
     ("C  M", "freeze LOD, magnifier"),
     ("G  Ins  Del", "move it here, copy it, delete it"),
     ("Ctrl O", "open, or drop a file here"),
@@ -36,6 +37,10 @@ pub fn handle(context: &egui::Context, session: &mut Session) {
             (Key::T, false) => settings.transition.style = next(settings.transition.style),
             (Key::L, false) => toggle_view(ViewMode::Level),
             (Key::X, false) => toggle_view(ViewMode::Wireframe),
+            (Key::K, false) => settings.represent_as(match settings.geometry.kind {
+                Representation::Clusters => Representation::Chain,
+                _ => Representation::Clusters,
+            }),
             (Key::C, false) => session.set_frozen(session.frozen.is_none()),
             (Key::F, false) => session.frame_subject(),
             (Key::Insert, false) => session.duplicate_instance(),

@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use anyhow::bail;
 use serde::Serialize;
 
+use super::bake_clusters::{self, DagReport};
 use super::batch::{self, Entry, Failure};
 use super::output::{self, BadUsage, OutputFlags};
 use super::settings_flags::SettingsFlags;
@@ -17,12 +18,12 @@ use crate::progress::Progress;
 use crate::render::Gpu;
 use crate::scene::Workspace;
 use crate::select::Ladder;
-use crate::settings::{Engine, SelectSettings};
+use crate::settings::{Engine, Representation, SelectSettings};
 
 /// Build chains for models, or folders of them, and write each as a GLB with MSFT_lod
 #[derive(clap::Args)]
 pub struct Command {
-    /// The .glb to write, or a folder for one GLB an input. With --hlod on, the tileset's folder
+    /// The .glb or .lodc to write, or a folder for one an input. With --hlod on, the tileset's folder
     #[arg(short, long, value_name = "OUT")]
     output: PathBuf,
     /// Also write NAME_LOD0.glb, NAME_LOD1.glb, ... into this folder
@@ -31,6 +32,9 @@ pub struct Command {
     /// Also write level files and a script that assembles them, into NAME_ENGINE beside the GLB
     #[arg(long)]
     engine: Option<Engine>,
+    /// Write a cluster DAG as a .lodc file, in place of a chain
+    #[arg(long, conflicts_with_all = ["split", "engine", "geometry"])]
+    clusters: bool,
     #[command(flatten)]
     format: OutputFlags,
     #[command(flatten)]
@@ -40,6 +44,8 @@ pub struct Command {
 #[derive(Default, Serialize)]
 struct Report<'a> {
     objects: Vec<ObjectReport>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    dags: Vec<DagReport>,
     files: Vec<String>,
     warnings: Vec<String>,
     failures: &'a [Failure],
@@ -66,8 +72,15 @@ struct LevelReport {
 }
 
 impl Command {
-    pub fn run(self) -> anyhow::Result<()> {
-        let workspace = self.settings.into_targeted_workspace()?;
+    pub fn run(mut self) -> anyhow::Result<()> {
+        let geometry = &mut self.settings.geometry.geometry;
+        let clusters = self.clusters || *geometry == Some(Representation::Clusters);
+        let workspace = if clusters {
+            *geometry = Some(Representation::Clusters);
+            self.settings.into_workspace()?
+        } else {
+            self.settings.into_targeted_workspace()?
+        };
         if workspace.settings.hlod.enabled {
             if self.split.is_some() || self.engine.is_some() {
                 Err(BadUsage(
@@ -76,14 +89,21 @@ impl Command {
             }
             return super::bake_tileset::run(workspace, self.output, self.format);
         }
-        let (plan, entries) = Plan::new(&workspace.inputs, self.output, self.split, self.engine)?;
+        let (plan, entries) = Plan::new(
+            &workspace.inputs,
+            self.output,
+            if clusters { "lodc" } else { "glb" },
+            self.split,
+            self.engine,
+        )?;
         let gpu = workspace.settings.chain.impostors.enabled.then(Gpu::headless).transpose()?;
-        let mut outcome = batch::run(entries, "Building chains", |entry, progress| {
+        let mut outcome = batch::run(entries, "Building", |entry, progress| {
             plan.bake(entry, &workspace, gpu.as_ref(), progress)
         });
         let mut report = Report { failures: &outcome.failures, ..Report::default() };
         for part in &mut outcome.done {
             report.objects.append(&mut part.objects);
+            report.dags.append(&mut part.dags);
             report.files.append(&mut part.files);
             report.warnings.append(&mut part.warnings);
         }
@@ -99,6 +119,7 @@ impl Command {
 struct Plan {
     output: PathBuf,
     output_is_file: bool,
+    extension: &'static str,
     split: Option<PathBuf>,
     engine: Option<Engine>,
     /// The inputs that ask for each destination, by [`Self::claim`].
@@ -111,15 +132,19 @@ impl Plan {
     fn new(
         inputs: &[PathBuf],
         output: PathBuf,
+        extension: &'static str,
         split: Option<PathBuf>,
         engine: Option<Engine>,
     ) -> anyhow::Result<(Self, Vec<Entry>)> {
         let output_is_file = output.extension().is_some() && !output.is_dir();
-        let is_glb = output.extension().is_some_and(|e| e.eq_ignore_ascii_case("glb"));
+        let is_named_right = output.extension().is_some_and(|e| e.eq_ignore_ascii_case(extension));
         if inputs.is_empty() {
             Err(BadUsage("name at least one model to bake".into()))?;
-        } else if output_is_file && !is_glb {
-            Err(BadUsage(format!("{} must end in .glb, or be a folder", output.display())))?;
+        } else if output_is_file && !is_named_right {
+            Err(BadUsage(format!(
+                "{} must end in .{extension}, or be a folder",
+                output.display()
+            )))?;
         }
         let mut entries = batch::expand(inputs)?;
         if output_is_file && (entries.len() > 1 || inputs.iter().any(|input| input.is_dir())) {
@@ -133,7 +158,7 @@ impl Plan {
             claims.entry(Self::claim(entry)).or_default().push(entry.path.clone());
         }
         let inputs = entries.iter().filter_map(|entry| entry.path.canonicalize().ok()).collect();
-        Ok((Self { output, output_is_file, split, engine, claims, inputs }, entries))
+        Ok((Self { output, output_is_file, extension, split, engine, claims, inputs }, entries))
     }
 
     /// Many file systems ignore letter case.
@@ -144,7 +169,7 @@ impl Plan {
     fn destination(&self, entry: &Entry) -> anyhow::Result<PathBuf> {
         let file = match self.output_is_file {
             true => self.output.clone(),
-            false => self.output.join(&entry.relative).with_extension("glb"),
+            false => self.output.join(&entry.relative).with_extension(self.extension),
         };
         // Neither is baked, or what the file holds would depend on the other's being there.
         if let Some(other) = self.claims[&Self::claim(entry)].iter().find(|&p| *p != entry.path) {
@@ -169,21 +194,29 @@ impl Plan {
         let split = self.split.as_ref().map(|folder| folder.join(below));
         let (asset, settings) =
             (Asset::read_input(&entry.path, workspace, gpu, progress)?, &workspace.settings);
+        let whose = |warning| match self.claims.len() {
+            1 => warning,
+            _ => format!("{}: {warning}", entry.path.display()),
+        };
+        if settings.geometry.kind == Representation::Clusters {
+            return Ok(Report {
+                dags: bake_clusters::write(&asset, &entry.path, &output)?,
+                files: vec![output.display().to_string()],
+                warnings: asset.warnings().cloned().map(whose).collect(),
+                ..Report::default()
+            });
+        }
         let files = export::bake(&asset, settings, &output, split.as_deref(), self.engine)?;
 
         let late =
             asset.profiles().filter_map(|profile| profile.late_switch_warning(&settings.select));
         let warnings =
             asset.warnings().cloned().chain(late).chain(export::losses(&asset, self.engine));
-        let whose = |warning| match self.claims.len() {
-            1 => warning,
-            _ => format!("{}: {warning}", entry.path.display()),
-        };
         Ok(Report {
             objects: ObjectReport::all(&asset, &entry.path, &settings.select).collect(),
             files: files.iter().map(|file| file.display().to_string()).collect(),
             warnings: warnings.map(whose).collect(),
-            failures: &[],
+            ..Report::default()
         })
     }
 }
@@ -262,6 +295,7 @@ impl fmt::Display for Report<'_> {
                 writeln!(f)?;
             }
         }
+        self.dags.iter().try_for_each(|dag| dag.fmt(f))?;
         self.files.iter().try_for_each(|file| writeln!(f, "wrote {file}"))
     }
 }

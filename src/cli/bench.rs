@@ -65,6 +65,7 @@ struct Report {
     frames_overflowed: usize,
     cost_model: Option<CostModel>,
     hlod: Option<HlodReport>,
+    pool: Option<PoolReport>,
     frames: Vec<Row>,
 }
 
@@ -76,6 +77,15 @@ struct HlodReport {
     build_seconds: f64,
     /// Of the proxies that are in memory at the end.
     bytes: u64,
+}
+
+#[derive(Serialize)]
+struct PoolReport {
+    bytes: u64,
+    /// At the end.
+    used_bytes: u64,
+    /// Of compressed pages.
+    read_bytes: u64,
 }
 
 #[derive(Serialize)]
@@ -99,6 +109,8 @@ struct Row {
     overflow: u32,
     proxies: u32,
     nodes_visited: u32,
+    clusters: u32,
+    starved_clusters: u32,
     clock: Clock,
 }
 
@@ -147,7 +159,7 @@ impl Command {
             output::with_progress_bar("Flying", |progress| flight.run(viewer, settings, progress))
         };
         let trace = fly(&mut viewer, settings.select.policy)?;
-        headless::warn_of_proxies(&viewer);
+        viewer.take_problems().into_iter().for_each(output::warn);
         let report =
             Report::new(&trace, gpu.as_ref(), self.clock, settings.control.target_ms, &viewer);
         if let Some(file) = &self.csv {
@@ -209,6 +221,10 @@ impl Report {
             frames_with_dropped_instances: frames.iter().filter(|row| row.dropped > 0).count(),
             frames_overflowed: frames.iter().filter(|row| row.overflow > 0).count(),
             cost_model: viewer.cost_model(),
+            pool: viewer.stream().map(|stream| {
+                let [used_bytes, bytes] = stream.pool_bytes();
+                PoolReport { bytes, used_bytes, read_bytes: stream.bytes_read }
+            }),
             hlod: viewer.hierarchy().map(|hierarchy| HlodReport {
                 nodes: hierarchy.tree.nodes.len(),
                 built: hierarchy.built,
@@ -247,7 +263,9 @@ impl Row {
             occluded_triangles: selection.occluded.triangles,
             overflow: selection.overflow,
             proxies: selection.proxies.count,
-            nodes_visited: selection.proxies.nodes_visited,
+            nodes_visited: selection.proxies.nodes_visited + selection.clusters.visited,
+            clusters: selection.clusters.drawn,
+            starved_clusters: selection.clusters.starved,
         }
     }
 }

@@ -4,7 +4,8 @@ use glam::{UVec2, Vec2};
 
 use super::flag::{apply, pair};
 use crate::settings::{
-    ChainSettings, Cracks, HeightmapSettings, Representation, Scheme, Settings, SubdivisionSettings,
+    ChainSettings, Cracks, GeometrySettings, HeightmapSettings, Representation, Scheme, Settings,
+    SubdivisionSettings,
 };
 
 #[derive(clap::Args)]
@@ -25,6 +26,9 @@ pub struct GeometryFlags {
     /// Under subdivision, edges that bend by more than this stay sharp
     #[arg(long, value_name = "DEG", value_parser = SubdivisionSettings::SHARP_ANGLE_DEG.parser())]
     sharp_angle: Option<f32>,
+    /// The most that the pages of clusters may take on the GPU [default: 256]
+    #[arg(long, value_name = "MIB", value_parser = GeometrySettings::POOL_MIB.parser())]
+    pool: Option<f32>,
     /// What closes the gaps between a terrain's levels [default: morph]
     #[arg(long)]
     cracks: Option<Cracks>,
@@ -52,13 +56,14 @@ pub struct HeightmapFlags {
 impl GeometryFlags {
     pub fn apply(self, Settings { geometry, terrain, .. }: &mut Settings) {
         apply! {
-            self.geometry => geometry.kind,
-            self.progressive_triangles => geometry.forced_triangles,
-            self.scheme => geometry.subdivision.scheme,
-            self.depth => geometry.subdivision.depth,
-            self.sharp_angle => geometry.subdivision.sharp_angle_deg,
-            self.cracks => terrain.cracks,
-        }
+                    self.geometry => geometry.kind,
+                    self.progressive_triangles => geometry.forced_triangles,
+                    self.scheme => geometry.subdivision.scheme,
+                    self.depth => geometry.subdivision.depth,
+                    self.sharp_angle => geometry.subdivision.sharp_angle_deg,
+                    self.pool => geometry.pool_mib,
+        self.cracks => terrain.cracks,
+                }
         self.heightmap.apply(&mut terrain.heightmap);
     }
 }

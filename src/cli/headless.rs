@@ -65,11 +65,6 @@ pub fn viewer(workspace: &Workspace, gpu: Option<&Gpu>) -> anyhow::Result<Viewer
     Ok(viewer)
 }
 
-/// Prints what has gone wrong with proxies, once the frames are drawn.
-pub fn warn_of_proxies(viewer: &Viewer) {
-    viewer.hierarchy().iter().flat_map(|hierarchy| &hierarchy.problems).for_each(output::warn);
-}
-
 fn require(kind: &str, name: &str, names: Vec<&str>) -> Result<(), BadUsage> {
     if names.contains(&name) {
         Ok(())

@@ -9,13 +9,14 @@ use super::geometry_flags::HeightmapFlags;
 use super::import_flags::ImportFlags;
 use super::output::{self, OutputFlags};
 use crate::formats;
-use crate::mesh::{Aabb, Alpha, HeightField, Model};
+use crate::lod::Chain;
+use crate::mesh::{Aabb, Alpha, HeightField, Model, Sphere};
 use crate::settings::{HeightmapSettings, ImportSettings};
 
 /// Describe a model: its objects, authored levels and materials, and what is not shown or kept
 #[derive(clap::Args)]
 pub struct Command {
-    /// A glTF, GLB, OBJ, PLY, STL or FBX file, or a heightmap
+    /// A glTF, GLB, OBJ, PLY, STL or FBX file, a cluster file or a heightmap
     model: PathBuf,
     #[command(flatten)]
     output: OutputFlags,
@@ -34,6 +35,11 @@ impl Command {
             warnings.iter().for_each(output::warn);
             let name = self.model.file_stem().unwrap_or_default().to_string_lossy();
             return self.output.print(&Info::of_heightmap(&name, &field, &warnings));
+        }
+        if formats::is_cluster_file(&self.model) {
+            let (model, chains) = formats::read_clusters(&self.model)?;
+            model.warnings.iter().for_each(output::warn);
+            return self.output.print(&Info::of_clusters(&model, &chains));
         }
         let mut settings = ImportSettings::default();
         self.import.apply(&mut settings);
@@ -117,6 +123,21 @@ impl<'a> Info<'a> {
             warnings,
             ..Self::default()
         }
+    }
+
+    /// Its objects' meshes are only their boxes, so the counts come from their DAGs.
+    fn of_clusters(model: &'a Model, chains: &[Chain]) -> Self {
+        let spheres = model
+            .placements
+            .iter()
+            .map(|placed| chains[placed.object].sphere.transformed(placed.model_from_object));
+        let mut info = Self { radius: Sphere::around(spheres).radius, ..Self::of(model) };
+        for (object, dag) in info.objects.iter_mut().zip(chains.iter().filter_map(Chain::dag)) {
+            let finest = dag.groups.iter().filter(|group| group.depth == 0);
+            object.levels[0].triangles = dag.summary.triangles as usize;
+            object.levels[0].vertices = finest.map(|group| group.vertices as usize).sum();
+        }
+        info
     }
 
     fn of(model: &'a Model) -> Self {

@@ -1,6 +1,7 @@
 //! The command line: a file per subcommand.
 
 mod bake;
+mod bake_clusters;
 mod bake_tileset;
 mod batch;
 mod bench;

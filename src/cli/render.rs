@@ -7,10 +7,11 @@ use image::buffer::ConvertBuffer;
 use serde::Serialize;
 
 use super::headless;
-use super::output::{BadUsage, OutputFlags};
+use super::output::{self, BadUsage, OutputFlags};
 use super::settings_flags::SettingsFlags;
 use crate::render::Gpu;
 use crate::scene::Camera;
+use crate::select::ClusterCounts;
 use crate::settings::{Processor, ViewSettings};
 use crate::viewer::Moment;
 use crate::{formats, measure};
@@ -44,6 +45,9 @@ struct Report {
     proxies: u32,
     instances_in_proxies: u32,
     terrain_patches: u32,
+    clusters: u32,
+    /// Those that a missing page keeps coarse.
+    starved_clusters: u32,
 }
 
 impl Command {
@@ -66,8 +70,11 @@ impl Command {
         };
         let moment = Moment { camera, animation_seconds: seconds, ..Moment::default() };
         let stats = measure::settled_frame(&mut viewer, &workspace.settings, moment)?;
-        headless::warn_of_proxies(&viewer);
+        viewer.take_problems().into_iter().for_each(output::warn);
         let selection = stats.selection;
+        if selection.clusters.crowded {
+            output::warn(ClusterCounts::CROWDED);
+        }
         let picture: image::RgbImage =
             viewer.renderer().expect("a real machine").capture()?.convert();
         formats::write_atomically(&self.output, |out| {
@@ -88,6 +95,8 @@ impl Command {
             proxies: selection.proxies.count,
             instances_in_proxies: selection.proxies.members,
             terrain_patches: selection.patches,
+            clusters: selection.clusters.drawn,
+            starved_clusters: selection.clusters.starved,
             instances_per_level: selection.instances_per_level[..viewer.library().most_levels()]
                 .into(),
         })
@@ -108,6 +117,13 @@ impl fmt::Display for Report {
         }
         if self.terrain_patches > 0 {
             writeln!(f, "terrain      {} patches", self.terrain_patches)?;
+        }
+        if self.clusters > 0 {
+            writeln!(
+                f,
+                "clusters     {}, {} of them short of a page",
+                self.clusters, self.starved_clusters
+            )?;
         }
         writeln!(f, "draws        {}", self.draws)?;
         writeln!(f, "worst error  {:.2} px", self.max_error_px)

@@ -21,7 +21,7 @@ use crate::settings::{
 
 #[derive(clap::Args)]
 pub struct SettingsFlags {
-    /// glTF, GLB, OBJ, PLY, STL or FBX models and a heightmap, a baked tileset (.json), or one workspace (.toml)
+    /// glTF, GLB, OBJ, PLY, STL or FBX models, cluster files (.lodc) and a heightmap, a baked tileset (.json), or one workspace (.toml)
     #[arg(value_name = "INPUT")]
     inputs: Vec<PathBuf>,
     #[command(flatten)]
@@ -35,7 +35,7 @@ pub struct SettingsFlags {
     #[command(flatten)]
     look: LookFlags,
     #[command(flatten)]
-    geometry: GeometryFlags,
+    pub geometry: GeometryFlags,
     #[command(flatten)]
     scale: ScaleFlags,
     #[command(flatten)]
@@ -162,7 +162,7 @@ impl SettingsFlags {
                     workspace.settings.scene.layout =
                         Layout::for_inputs(self.scene.instances.is_some());
                 }
-                formats::adopt_tileset_settings(&mut workspace)?;
+                formats::adopt_baked_settings(&mut workspace)?;
                 workspace
             }
         };

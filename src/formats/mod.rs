@@ -18,6 +18,7 @@ mod inputs;
 mod level_files;
 mod level_names;
 mod limits;
+mod lodc;
 mod loose_material;
 mod obj;
 mod output;
@@ -40,11 +41,11 @@ use error::Fault;
 pub use error::{ReadError, WriteError};
 pub use heightmap::{HEIGHTMAP_EXTENSIONS, is_heightmap, read_heightmap};
 pub use level_files::chain_of_file;
+pub use lodc::{is_cluster_file, read_clusters, write_clusters};
 pub use output::{create_folder_of, refuse_overwriting, safe_file_name, write_atomically};
 use source::Source;
 pub use tileset::{
-    Tile, Tileset, adopt_tileset_settings, is_tileset, read_tile, read_tileset, scene_of_tileset,
-    write_tile, write_tileset,
+    Tile, Tileset, is_tileset, read_tile, read_tileset, scene_of_tileset, write_tile, write_tileset,
 };
 pub use workspace::{is_workspace, read_workspace, write_workspace};
 
@@ -81,6 +82,14 @@ pub fn read_model(path: &Path, settings: &ImportSettings) -> Result<Model, ReadE
     Ok(model)
 }
 
+/// Takes on the settings that the workspace's inputs were baked with.
+pub fn adopt_baked_settings(workspace: &mut crate::scene::Workspace) -> Result<(), ReadError> {
+    if workspace.inputs.iter().any(|input| is_cluster_file(input)) {
+        workspace.settings.represent_as(crate::settings::Representation::Clusters);
+    }
+    tileset::adopt_tileset_settings(workspace)
+}
+
 fn read_one_file(path: &Path, settings: &ImportSettings) -> Result<Model, ReadError> {
     let read = || {
         let reader = match extension(path).as_str() {
@@ -89,6 +98,7 @@ fn read_one_file(path: &Path, settings: &ImportSettings) -> Result<Model, ReadEr
             "ply" => ply::read,
             "stl" => stl::read,
             "fbx" => fbx::read,
+            "lodc" => return Err(Fault::OnlyViewed("a cluster file")),
             _ if is_heightmap(path) => return Err(Fault::OnlyViewed("a heightmap")),
             _ => return Err(Fault::UnknownFormat),
         };

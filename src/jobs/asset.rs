@@ -15,6 +15,7 @@ use crate::render::Gpu;
 use crate::scene::builtin::Species;
 use crate::scene::{Prototype, Workspace};
 use crate::select::Profile;
+use crate::settings::Representation;
 
 pub struct Asset {
     pub model: Model,
@@ -34,6 +35,12 @@ impl Asset {
         gpu: Option<&Gpu>,
         progress: &Progress,
     ) -> Result<Self, JobError> {
+        if formats::is_cluster_file(path) && recipe.representation == Representation::Clusters {
+            let (model, chains) = formats::read_clusters(path)?;
+            return Ok(Self { model, chains, input: 0, tiles: FxHashMap::default() });
+        } else if formats::is_cluster_file(path) {
+            return Err(JobError::OnlyClusters(path.into()));
+        }
         let model = formats::read_model(path, &recipe.import)?;
         progress.advance(0.1)?;
         let tileset = formats::is_tileset(path).then(|| formats::read_tileset(path)).transpose()?;

@@ -35,6 +35,8 @@ pub enum JobError {
     Layout(#[from] crate::scene::TooManyInstances),
     #[error("a scene has one terrain, and {0} heightmaps were given")]
     Heightmaps(usize),
+    #[error("{} holds only clusters; for anything else, open the model that it was baked from", .0.display())]
+    OnlyClusters(std::path::PathBuf),
     #[error(transparent)]
     Gpu(#[from] GpuError),
     #[error(transparent)]

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use serde::Serialize;
 
 use super::Impostor;
+use super::clusters::Dag;
 use super::progressive::Progressive;
 use super::subdivision::Subdivision;
 use crate::mesh::{Aabb, Mesh, Sphere, Vertices};
@@ -30,6 +31,8 @@ pub enum Form {
     Subdivision(Arc<Subdivision>),
     /// The one level is the full mesh.
     Progressive(Progressive),
+    /// The one level is only its box.
+    Clusters(Arc<Dag>),
 }
 
 impl Chain {
@@ -37,6 +40,21 @@ impl Chain {
     pub fn of_one(mesh: Arc<Mesh>) -> Self {
         let sphere = Sphere::of(mesh.vertices.positions.iter().copied());
         Self::new(sphere, vec![Level { mesh, ..Level::default() }])
+    }
+
+    pub fn of_clusters(dag: Dag) -> Self {
+        let levels =
+            vec![Level { mesh: Arc::new(Mesh::of_box(dag.summary.bounds)), ..Level::default() }];
+        Self {
+            sphere: dag.summary.sphere,
+            levels,
+            warnings: Vec::new(),
+            form: Form::Clusters(Arc::new(dag)),
+        }
+    }
+
+    pub fn dag(&self) -> Option<&Arc<Dag>> {
+        if let Form::Clusters(dag) = &self.form { Some(dag) } else { None }
     }
 
     pub fn new(sphere: Sphere, levels: Vec<Level>) -> Self {

@@ -7,7 +7,7 @@ use rayon::prelude::*;
 use super::build::on_threads;
 use super::progressive::Progressive;
 use super::subdivision::{self, Subdivision};
-use super::{Chain, Form, build_chains, unique_triangles};
+use super::{Chain, Form, build_chains, clusters, unique_triangles};
 use crate::mesh::Model;
 use crate::progress::{Cancelled, Progress};
 use crate::settings::{ChainSettings, Representation, SubdivisionSettings};
@@ -41,6 +41,11 @@ pub fn represent(
                 };
                 let chain = surface.chain(progress)?;
                 Ok(Chain { form: Form::Subdivision(Arc::new(surface)), ..chain })
+            })
+        }
+        Representation::Clusters => {
+            each_at_rest(model, settings, progress, |object, _, progress| {
+                clusters::build(model, object, settings, progress).map(Chain::of_clusters)
             })
         }
         Representation::Progressive => {

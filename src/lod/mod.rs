@@ -5,6 +5,7 @@ mod authored;
 mod build;
 mod chain;
 mod closest_morph;
+pub mod clusters;
 mod descent;
 mod forms;
 mod gauge;

@@ -30,6 +30,16 @@ pub fn source<'a>(
     mesh: &'a Mesh,
     settings: &ChainSettings,
 ) -> Source<'a> {
+    Source::new(mesh, settings.simplify, controls(model, object, mesh, settings))
+}
+
+/// One for each part.
+pub fn controls(
+    model: &Model,
+    object: usize,
+    mesh: &Mesh,
+    settings: &ChainSettings,
+) -> Vec<PartControl> {
     let control = |part: &Part| {
         let (material, limits) = (&model.materials[part.material], PartRule::IMPORTANCE);
         let rules = || rules_for(model, object, part, settings);
@@ -41,9 +51,10 @@ pub fn source<'a>(
             lock: rules().any(|rule| rule.lock),
             double_sided: material.double_sided,
             cutout: Cutout::of(material, &model.images),
+            cards: None,
         }
     };
-    Source::new(mesh, settings.simplify, mesh.parts.iter().map(control).collect())
+    mesh.parts.iter().map(control).collect()
 }
 
 /// A warning for each rule that is about nothing.

@@ -80,6 +80,10 @@ impl Flight {
         settings.select.policy = self.trace.policy;
         if self.flown.is_none() && !viewer.calibrate(&settings)? {
             viewer.rehearse(&settings)?;
+            viewer.await_pages(
+                &settings,
+                &Moment { camera: self.path.at(0.0), ..Moment::default() },
+            )?;
             viewer.restart();
             self.flown = Some(0);
         }

@@ -32,6 +32,7 @@ pub fn settled_frame(
     // Longer than any transition.
     let moment = &Moment { seconds: 1e3, ..moment };
     let mut draw = || -> Result<FrameStats, GpuError> {
+        viewer.await_pages(settings, moment)?;
         let mut submitted = viewer.frame(settings, moment)?;
         while viewer.hierarchy().is_some_and(Hierarchy::is_busy) {
             viewer.await_proxies(&settings.hlod, &Default::default());

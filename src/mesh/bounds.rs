@@ -1,8 +1,11 @@
 //! Bounding boxes and spheres.
 
+use bytemuck::{Pod, Zeroable};
 use glam::{Affine3A, BVec3, Mat3A, Vec3};
+use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
 
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Aabb {
     pub min: Vec3,
     pub max: Vec3,
@@ -49,7 +52,8 @@ impl Aabb {
     }
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[repr(C)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Pod, Zeroable, Serialize, Deserialize)]
 pub struct Sphere {
     pub center: Vec3,
     pub radius: f32,
@@ -86,4 +90,18 @@ impl Sphere {
 /// (Gershgorin's, on the eigenvalues of MᵀM).
 pub fn largest_scale(linear: Mat3A) -> f32 {
     ((linear.transpose() * linear).abs() * Vec3::ONE).max_element().sqrt()
+}
+
+/// The items' indices along a space-filling curve, so that runs of them are compact.
+pub fn morton_order<T: Sync>(items: &[T], place: impl Fn(&T) -> Vec3 + Sync) -> Vec<u32> {
+    let bounds = Aabb::of(items.iter().map(&place));
+    let cells_per_unit = 1023.0 / bounds.size().max_element().max(f32::MIN_POSITIVE);
+    let code = |index: u32| {
+        let cell = ((place(&items[index as usize]) - bounds.min) * cells_per_unit).as_uvec3();
+        (0..30).fold(0, |code, bit| code | (cell[bit % 3] >> (bit / 3) & 1) << bit)
+    };
+    let indices = (0..items.len() as u32).into_par_iter();
+    let mut keyed: Vec<(u32, u32)> = indices.map(|index| (code(index), index)).collect();
+    keyed.par_sort_unstable();
+    keyed.iter().map(|&(_, index)| index).collect()
 }

@@ -1,10 +1,13 @@
 //! Metallic-roughness materials and their images, with glTF's meaning for every field.
+//!
+//! Cluster files store materials under these names.
 
 use std::sync::Arc;
 
 use glam::{Affine2, Vec2, Vec3, Vec4};
+use serde::{Deserialize, Serialize};
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Material {
     pub name: String,
     /// Linear RGBA.
@@ -24,6 +27,7 @@ pub struct Material {
     pub alpha: Alpha,
     pub double_sided: bool,
     pub unlit: bool,
+    #[serde(skip)]
     pub extensions: Vec<MaterialExtension>,
 }
 
@@ -101,7 +105,7 @@ pub struct MaterialExtension {
     pub textures: Vec<(String, Texture)>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Alpha {
     Opaque,
     /// Drawn where alpha is at least this.
@@ -110,7 +114,7 @@ pub enum Alpha {
 }
 
 /// How a material samples an image.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Texture {
     /// An index into [`super::Model::images`].
     pub image: usize,
@@ -121,7 +125,7 @@ pub struct Texture {
     pub nearest: bool,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Wrap {
     #[default]
     Repeat,
@@ -130,7 +134,7 @@ pub enum Wrap {
 }
 
 /// `KHR_texture_transform`.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct UvTransform {
     pub offset: Vec2,
     /// Radians, counter-clockwise as the image is seen.

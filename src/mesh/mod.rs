@@ -9,6 +9,7 @@ pub mod mips;
 mod model;
 mod normals;
 mod rig;
+mod rows;
 #[cfg(test)]
 pub mod shapes;
 mod tangents;
@@ -20,7 +21,7 @@ use std::sync::Arc;
 
 use glam::{Affine3A, Vec3};
 
-pub use bounds::{Aabb, Sphere, largest_scale};
+pub use bounds::{Aabb, Sphere, largest_scale, morton_order};
 pub use corners::{compact_indices, split_vertices};
 pub use heights::{HeightField, cell_rise};
 pub use material::{
@@ -28,7 +29,8 @@ pub use material::{
 };
 pub use model::{Model, Object, Placement};
 pub use rig::{Animation, Channel, Interpolation, Joint, Node, Pose, Property, Rig};
-pub use vertices::{BlendShape, Influences, Vertices};
+pub use rows::Rows;
+pub use vertices::{BlendShape, Influences, Vertices, meshopt_positions};
 
 /// Indexed triangles, counter-clockwise from the front, in the space of their [`Object`].
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -74,6 +76,17 @@ impl Mesh {
     pub fn new(vertices: Vertices, triangles: Vec<[u32; 3]>) -> Self {
         let parts = vec![Part { triangles: 0..triangles.len(), ..Part::default() }];
         Self { vertices, triangles, parts }
+    }
+
+    /// Two triangles for each side.
+    pub fn of_box(bounds: Aabb) -> Self {
+        let quads =
+            [[0, 2, 3, 1], [4, 5, 7, 6], [0, 1, 5, 4], [2, 6, 7, 3], [0, 4, 6, 2], [1, 3, 7, 5]];
+        let triangles = quads.into_iter().flat_map(|[a, b, c, d]| [[a, b, c], [a, c, d]]).collect();
+        Self::new(
+            Vertices::from_positions((0..8).map(|corner| bounds.corner(corner)).collect()),
+            triangles,
+        )
     }
 
     pub fn corners(&self, triangle: [u32; 3]) -> [Vec3; 3] {

@@ -59,12 +59,7 @@ pub fn sheet(columns: u32, rows: u32, position: impl Fn(Vec2) -> Vec3) -> Mesh {
 
 /// From −1 to 1, of six quads.
 pub fn cube() -> Mesh {
-    let unit = super::Aabb { min: Vec3::NEG_ONE, max: Vec3::ONE };
-    let quads =
-        [[0, 2, 3, 1], [4, 5, 7, 6], [0, 1, 5, 4], [2, 6, 7, 3], [0, 4, 6, 2], [1, 3, 7, 5]];
-    let triangles = quads.into_iter().flat_map(|[a, b, c, d]| [[a, b, c], [a, c, d]]).collect();
-    let mut mesh =
-        Mesh::new(Vertices::from_positions((0..8).map(|at| unit.corner(at)).collect()), triangles);
+    let mut mesh = Mesh::of_box(super::Aabb { min: Vec3::NEG_ONE, max: Vec3::ONE });
     mesh.parts[0].faces =
         Some(super::Faces { triangle_counts: vec![2; 6], creases: Vec::new() }.into());
     mesh

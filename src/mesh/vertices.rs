@@ -39,6 +39,12 @@ pub struct BlendShape {
     pub tangents: Vec<Vec3>,
 }
 
+/// Positions as meshoptimizer takes them.
+pub fn meshopt_positions(positions: &[Vec3]) -> meshopt::VertexDataAdapter<'_> {
+    meshopt::VertexDataAdapter::new(bytemuck::cast_slice(positions), size_of::<Vec3>(), 0)
+        .expect("whole positions")
+}
+
 impl Vertices {
     pub fn from_positions(positions: Vec<Vec3>) -> Self {
         Self { positions, ..Self::default() }

@@ -119,6 +119,12 @@ impl Gpu {
             && self.device.limits().max_storage_buffers_per_shader_stage >= storage_buffers
     }
 
+    /// In bytes, of a storage buffer.
+    pub fn largest_binding(&self) -> u64 {
+        let limits = self.device.limits();
+        limits.max_storage_buffer_binding_size.min(limits.max_buffer_size).min(1 << 31)
+    }
+
     /// Why this adapter cannot draw such a view, if it cannot.
     pub fn refusal(&self, settings: &ViewSettings) -> Option<String> {
         if let Err(refusal) = self.admit_picture(settings.size) {

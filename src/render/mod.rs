@@ -6,6 +6,7 @@ mod atlas;
 mod backdrop;
 mod bake;
 mod bindings;
+pub mod clusters;
 mod compare;
 mod driver;
 mod frame;
@@ -39,8 +40,9 @@ pub use resources::Resources;
 pub use timer::{GpuTime, PASS_NAMES};
 
 use self::backdrop::BackdropPass;
+use self::clusters::Clusters;
+use self::clusters::ledger::Feedback;
 use self::compare::ComparePass;
-use self::driver::ledger::Reading;
 use self::driver::{Driver, Selecting};
 use self::frame::{Frame, FrameBinding};
 use self::pyramid::Pyramid;
@@ -77,6 +79,7 @@ pub enum Draws<'a> {
     Replayed(&'a DrawList),
     /// The GPU carries out the request.
     Driven(&'a [Profile]),
+    Clusters(&'a Clusters),
 }
 
 impl Draws<'_> {
@@ -85,6 +88,7 @@ impl Draws<'_> {
         let (buckets, profiles) = match self {
             Self::Listed(list) | Self::Replayed(list) => (&list.buckets[..], &[][..]),
             Self::Driven(profiles) => (&[][..], profiles),
+            Self::Clusters(_) => Default::default(),
         };
         let all = profiles.iter().enumerate().flat_map(|(object, profile)| {
             (0..profile.levels.len()).map(move |level| (object, level))
@@ -94,12 +98,20 @@ impl Draws<'_> {
 }
 
 /// What comes back of a frame.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Debug)]
 pub struct Outcome {
     pub number: u64,
     pub time: GpuTime,
     /// If the GPU selected.
     pub selection: Option<Selection>,
+    /// If it drew clusters.
+    pub feedback: Option<Feedback>,
+}
+
+/// A frame's statistics on their way back.
+enum Reading {
+    Instances(driver::ledger::Reading),
+    Clusters(clusters::ledger::Reading),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -124,9 +136,10 @@ pub struct Renderer {
     surface: SurfacePass,
     backdrop: BackdropPass,
     compare: ComparePass,
-    /// These three are made when first needed.
+    /// These four are made when first needed.
     shadows: Option<ShadowPass>,
     driver: Option<Driver>,
+    cluster_stages: Option<clusters::Stages>,
     pyramid: Option<Pyramid>,
     timer: Timer,
     /// One for each frame that the timer has in flight.
@@ -147,6 +160,7 @@ impl Renderer {
             compare: ComparePass::new(gpu),
             shadows: None,
             driver: None,
+            cluster_stages: None,
             pyramid: None,
             timer: Timer::default(),
             readings: VecDeque::new(),
@@ -189,6 +203,16 @@ impl Renderer {
                 let pass = &stopwatch.compute(Pass::Select);
                 Some(driver.select(gpu, &mut encoder, pass, shot, profiles, self.pyramid.as_ref()))
             }
+            (Draws::Clusters(clusters), _) => {
+                let pyramid =
+                    self.pyramid.as_ref().filter(|_| shot.request.settings.occlusion_culling);
+                clusters.prepare(gpu, &mut encoder, shot, pyramid.and_then(|pyramid| pyramid.view));
+                let commands = &mut encoder.begin_compute_pass(&stopwatch.compute(Pass::Select));
+                self.cluster_stages
+                    .get_or_insert_with(|| clusters::Stages::new(gpu))
+                    .choose(gpu, commands, clusters, pyramid);
+                None
+            }
             _ => None,
         };
         self.record_passes(&mut encoder, &mut stopwatch, shot, selecting.as_ref());
@@ -202,10 +226,14 @@ impl Renderer {
             Role::Frame(number) => {
                 compare.draw(gpu, &mut encoder, targets, shot.settings.compare);
                 targets.copy_color(&mut encoder, &targets.picture);
-                let driven = driver.as_ref().zip(selecting);
-                self.readings.push_back(
-                    driven.map(|(driver, frame)| driver.report(gpu, &mut encoder, frame)),
-                );
+                self.readings.push_back(match (shot.draws, driver.as_ref().zip(selecting)) {
+                    (Draws::Clusters(clusters), _) => {
+                        Some(Reading::Clusters(clusters.report(gpu, &mut encoder, shot)))
+                    }
+                    (_, driven) => driven.map(|(driver, frame)| {
+                        Reading::Instances(driver.report(gpu, &mut encoder, frame))
+                    }),
+                });
                 self.timer.submit(gpu, encoder, stopwatch, number);
             }
         }
@@ -231,17 +259,18 @@ impl Renderer {
             .into_iter()
             .try_for_each(|(list, _)| self.proxy_upload.write(gpu, &list.instances))?;
         shot.terrain.into_iter().try_for_each(|cut| self.patch_upload.write(gpu, &cut.patches))?;
+        if shot.request.settings.occlusion_culling
+            && matches!(shot.draws, Draws::Driven(_) | Draws::Clusters(_))
+        {
+            self.pyramid.get_or_insert_with(|| Pyramid::new(gpu, &self.targets));
+        }
         match shot.draws {
             Draws::Listed(list) => self.upload.write(gpu, &list.instances),
-            Draws::Replayed(_) => Ok(()),
-            Draws::Driven(profiles) => {
-                if shot.request.settings.occlusion_culling {
-                    self.pyramid.get_or_insert_with(|| Pyramid::new(gpu, &self.targets));
-                }
-                self.driver
-                    .get_or_insert_with(|| Driver::new(gpu, shot, profiles))
-                    .prepare(gpu, shot, profiles)
-            }
+            Draws::Replayed(_) | Draws::Clusters(_) => Ok(()),
+            Draws::Driven(profiles) => self
+                .driver
+                .get_or_insert_with(|| Driver::new(gpu, shot, profiles))
+                .prepare(gpu, shot, profiles),
         }
     }
 
@@ -259,6 +288,7 @@ impl Renderer {
                 Source::Listed(list, self.upload.buffer())
             }
             Draws::Driven(_) => Source::Driven(self.driver.as_ref().expect("prepared")),
+            Draws::Clusters(clusters) => Source::Clusters(clusters),
         };
         let proxies = shot
             .proxies
@@ -300,12 +330,20 @@ impl Renderer {
             shot,
             targets.samples,
         );
-        if let (Source::Driven(driver), Some(selecting), Some(pyramid), true) =
-            (source, selecting, &self.pyramid, request.settings.occlusion_culling)
-        {
+        let culls_late = request.settings.occlusion_culling
+            && matches!(source, Source::Driven(_) | Source::Clusters(_));
+        if let Some(pyramid) = self.pyramid.as_mut().filter(|_| culls_late) {
             let mut commands = encoder.begin_compute_pass(&stopwatch.compute(Pass::Occlusion));
-            pyramid.build(&mut commands);
-            driver.select_late(&mut commands, selecting);
+            pyramid.build(&mut commands, request.view);
+            match (source, selecting, &self.cluster_stages) {
+                (Source::Driven(driver), Some(selecting), _) => {
+                    driver.select_late(&mut commands, selecting)
+                }
+                (Source::Clusters(clusters), _, Some(stages)) => {
+                    stages.choose_late(gpu, &mut commands, clusters, pyramid)
+                }
+                _ => unreachable!("the frame's first half was selected"),
+            }
             drop(commands);
             surface.draw_solid(
                 gpu,
@@ -321,9 +359,14 @@ impl Renderer {
     /// The oldest frame not yet reported, if the GPU has finished it.
     pub fn next_outcome(&mut self) -> Option<Outcome> {
         let (number, time) = self.timer.next(&self.gpu)?;
-        let driven = self.driver.as_mut().zip(self.readings.pop_front().flatten());
-        let selection = driven.and_then(|(driver, reading)| driver.read(&self.gpu, reading));
-        Some(Outcome { number, time, selection })
+        let (selection, feedback) = match self.readings.pop_front().flatten() {
+            Some(Reading::Instances(reading)) => {
+                (self.driver.as_mut()?.read(&self.gpu, reading), None)
+            }
+            Some(Reading::Clusters(reading)) => reading.finish().unzip(),
+            None => (None, None),
+        };
+        Some(Outcome { number, time, selection, feedback })
     }
 
     /// Waits until at most this many frames are unfinished.

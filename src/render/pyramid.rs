@@ -3,8 +3,9 @@
 use glam::UVec2;
 
 use super::shaders::Shader;
-use super::targets::Targets;
+use super::targets::{self, Targets};
 use super::{Gpu, bindings};
+use crate::scene::View;
 
 /// The side of the block of pixels, or of texels, that one texel stands for.
 pub const BLOCK: u32 = 2;
@@ -12,6 +13,8 @@ const FORMAT: wgpu::TextureFormat = wgpu::TextureFormat::R32Float;
 
 pub struct Pyramid {
     pub mips: wgpu::TextureView,
+    /// What it was last built of.
+    pub view: Option<View>,
     /// One for each mip.
     steps: Vec<(wgpu::ComputePipeline, wgpu::BindGroup, UVec2)>,
 }
@@ -61,10 +64,23 @@ impl Pyramid {
             (pipeline.clone(), bindings::group_of(gpu, layout, resources), used + 1)
         };
         let steps = (0..texture.mip_level_count()).map(step).collect();
-        Self { mips: texture.create_view(&Default::default()), steps }
+        Self { mips: texture.create_view(&Default::default()), view: None, steps }
     }
 
-    pub fn build(&self, commands: &mut wgpu::ComputePass) {
+    /// What a shader is given where there is no pyramid.
+    pub fn none(gpu: &Gpu) -> wgpu::TextureView {
+        targets::texture(
+            gpu,
+            "no pyramid",
+            UVec2::ONE,
+            FORMAT,
+            1,
+            wgpu::TextureUsages::TEXTURE_BINDING,
+        )
+    }
+
+    pub fn build(&mut self, commands: &mut wgpu::ComputePass, view: &View) {
+        self.view = Some(*view);
         for (pipeline, group, size) in &self.steps {
             commands.set_pipeline(pipeline);
             commands.set_bind_group(0, group, &[]);

@@ -38,6 +38,13 @@ impl Resources {
         let subdivider = LazyLock::new(|| Subdivider::new(gpu));
         let upload = |chain: &Chain| {
             let mut levels = match &chain.form {
+                Form::Clusters(_) => {
+                    return Ok(ObjectResources {
+                        levels: Vec::new(),
+                        first_material,
+                        impostor: None,
+                    });
+                }
                 Form::Progressive(mesh) => vec![progressive::upload(gpu, mesh)?],
                 Form::Subdivision(surface) if gpu.can_compute(Subdivider::STORAGE_BUFFERS) => {
                     subdivider.levels(gpu, surface)?

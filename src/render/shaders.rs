@@ -42,7 +42,10 @@ pub enum Output {
 
 impl Shader {
     pub const SURFACE: (&str, &str) =
-        source!("surface": "frame", "lighting", "shadows", "instance", "surface");
+        source!("surface": "frame", "lighting", "shadows", "instance", "surface", "mesh");
+    pub const CLUSTERS: (&str, &str) = source!("clusters": "frame", "lighting", "shadows", "instance", "surface", "clusters/data", "clusters/draw");
+    pub const CHOOSE_CLUSTERS: (&str, &str) = source!("choose clusters":
+        "select/request", "select/occlusion", "clusters/data", "clusters/walk", "clusters/choose");
     pub const IMPOSTOR: (&str, &str) =
         source!("impostor": "frame", "lighting", "shadows", "instance", "impostor");
     pub const TERRAIN: (&str, &str) =
@@ -53,8 +56,8 @@ impl Shader {
     pub const COMPARE: (&str, &str) = source!("compare": "frame", "lighting", "compare");
     pub const PYRAMID: (&str, &str) = source!("pyramid": "pyramid");
     pub const SELECT: (&str, &str) = source!("select":
-        "select/data", "select/sighting", "select/transition", "select/choice", "select/auction",
-        "select/predictive", "select/occlusion", "select/draw_list");
+        "select/request", "select/data", "select/sighting", "select/transition", "select/choice",
+        "select/auction", "select/predictive", "select/occlusion", "select/draw_list");
 
     pub fn new(
         gpu: &Gpu,

@@ -1,5 +1,6 @@
 //! Where a frame's buckets come from.
 
+use super::clusters::Clusters;
 use super::driver::Driver;
 use super::{Gpu, GpuError, Resources};
 use crate::select::{Bucket, DrawList, Patches};
@@ -13,6 +14,7 @@ pub enum Source<'a> {
     /// Every bucket that could have an instance. Only the GPU knows which do.
     Driven(&'a Driver),
     Terrain(&'a Patches, &'a wgpu::Buffer),
+    Clusters(&'a Clusters),
 }
 
 impl<'a> Source<'a> {
@@ -20,6 +22,7 @@ impl<'a> Source<'a> {
         match self {
             Self::Listed(list, _) | Self::Proxies(list, ..) => &list.buckets,
             Self::Driven(driver) => driver.buckets(),
+            Self::Clusters(clusters) => clusters.buckets(),
             Self::Terrain(patches, _) => &patches.buckets,
         }
     }
@@ -31,6 +34,7 @@ impl<'a> Source<'a> {
                 commands.set_vertex_buffer(2, instances.slice(..))
             }
             Self::Driven(driver) => commands.set_vertex_buffer(2, driver.list().slice(..)),
+            Self::Clusters(clusters) => clusters.bind(commands),
             Self::Terrain(_, patches) => commands.set_vertex_buffer(0, patches.slice(..)),
         }
     }

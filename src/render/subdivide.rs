@@ -6,7 +6,8 @@ use wgpu::BufferUsages;
 use super::geometry::{self, Geometry, Vertex};
 use super::shaders::Shader;
 use super::{Gpu, GpuError, bindings};
-use crate::lod::subdivision::{Rows, Subdivision};
+use crate::lod::subdivision::Subdivision;
+use crate::mesh::Rows;
 
 pub struct Subdivider {
     layouts: [wgpu::BindGroupLayout; 2],

@@ -55,6 +55,14 @@ impl SurfacePass {
         let (resources, object) = match canvas.source {
             Source::Listed(..) | Source::Driven(_) => (canvas.resources, bucket.object),
             Source::Proxies(.., nodes) => (&nodes[bucket.object], 0),
+            Source::Clusters(clusters) => {
+                let material = &canvas.resources.materials[bucket.object];
+                if let Some(variant) = Variant::of(bucket, material, canvas, layer) {
+                    self.choose(gpu, commands, (VertexFunction::Clusters, variant), material);
+                    clusters.draw(commands, bucket);
+                }
+                return;
+            }
             Source::Terrain(patches, _) => {
                 let terrain = canvas.resources.terrain.as_ref().expect("it has patches");
                 if let Some(variant) = Variant::of(bucket, &terrain.material, canvas, layer) {

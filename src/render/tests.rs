@@ -19,7 +19,9 @@ use crate::scene::Instance;
 use crate::select::{DrawInstance, Patch};
 use crate::settings::{Metric, Transition};
 
-const PASSES: [(&str, &str); 8] = [
+const PASSES: [(&str, &str); 10] = [
+    Shader::CLUSTERS,
+    Shader::CHOOSE_CLUSTERS,
     Shader::TERRAIN,
     Shader::SUBDIVIDE,
     Shader::SURFACE,
@@ -65,7 +67,7 @@ fn every_shader_is_valid_and_in_use() {
         }
     }
     let root = std::path::Path::new(env!("CARGO_MANIFEST_DIR"));
-    let files = ["shaders", "shaders/select"]
+    let files = ["shaders", "shaders/select", "shaders/clusters"]
         .into_iter()
         .flat_map(|folder| std::fs::read_dir(root.join(folder)).unwrap());
     for path in files.map(|file| file.unwrap().path()).filter(|path| path.is_file()) {
@@ -123,6 +125,35 @@ fn selection_reads_and_writes_what_rust_does() {
     assert!(market.0 == size && fields.iter().all(|field| market.1.contains(field)));
     assert_eq!(ledger[..3], layout!(Ledger: market, tally, wide).1);
     assert_eq!(ledger[3].1, Ledger::FIXED_BYTES);
+}
+
+#[test]
+fn clusters_read_and_write_what_rust_does() {
+    use super::clusters::ledger::{COUNTS_OFFSET, ROOT_RANK, Tally};
+    use super::clusters::tree::{Node, Placed};
+    use super::clusters::{PICK_BYTES, RANK_SHIFT, Survey, page};
+    let of = |name| in_wgsl(Shader::CHOOSE_CLUSTERS, name);
+    assert_eq!(of("Node"), layout!(Node: center, radius, error, depth, first, count));
+    assert_eq!(of("Placed"), layout!(Placed: rows, scale, fill, first_material, format));
+    assert_eq!(
+        of("Survey"),
+        layout!(Survey: last_clip_from_offset, demand_per_px, floor, groups, first_instance, materials, tint, has_last_pyramid, _padding)
+    );
+    assert_eq!(
+        of("Tally"),
+        layout!(Tally: bar, overran, crowded, draws, least_bar, queued, picked, instances, pixels, triangles,
+            occluded, clusters, starved, max_error_px, can_refine, can_coarsen)
+    );
+    assert_eq!((of("Pick").0, of("Ledger").1[4].1), (PICK_BYTES, COUNTS_OFFSET));
+    for line in [
+        format!("const ROOT_RANK = {ROOT_RANK}u;"),
+        format!("const RANK_SHIFT = {RANK_SHIFT}u;"),
+        format!("const HEADER_WORDS = {}u;", page::HEADER_WORDS),
+        format!("const LATE_VIEW = {}u;", crate::select::Bucket::LATE),
+        format!("const ROOT_ERROR = {:e};", crate::lod::clusters::ROOT_ERROR),
+    ] {
+        assert!(Shader::CHOOSE_CLUSTERS.1.contains(&line), "{line}");
+    }
 }
 
 #[test]

@@ -112,8 +112,16 @@ impl Variant {
                 ViewMode::Shaded | ViewMode::Proxies | ViewMode::Albedo => Look::Albedo,
                 ViewMode::Wireframe if layer == Layer::Overlay => Look::Lines,
                 ViewMode::Level | ViewMode::Wireframe if !is_proxy => Look::Level,
-                // A proxy has no level and no paint, and so is white.
-                ViewMode::Level
+                ViewMode::Clusters | ViewMode::Triangles | ViewMode::Residency
+                    if matches!(canvas.source, Source::Clusters(_)) =>
+                {
+                    Look::Level
+                }
+                // What a view says nothing about has no paint, and so is white.
+                ViewMode::Clusters
+                | ViewMode::Triangles
+                | ViewMode::Residency
+                | ViewMode::Level
                 | ViewMode::Wireframe
                 | ViewMode::Constraints
                 | ViewMode::Deviation => Look::Painted,

@@ -6,7 +6,7 @@ use super::frame::FrameBinding;
 use super::geometry::Vertex;
 use super::materials::MAPS;
 use super::shaders::Shader;
-use super::{Gpu, bindings, impostor, terrain};
+use super::{Gpu, bindings, clusters, impostor, terrain};
 use crate::select::{DrawInstance, Patch};
 
 pub const VERTEX_ATTRIBUTES: [wgpu::VertexAttribute; 5] = wgpu::vertex_attr_array![0 => Float32x3, 1 => Snorm16x4, 2 => Snorm16x4, 3 => Float32x4, 4 => Unorm16x4];
@@ -18,6 +18,7 @@ pub enum VertexFunction {
     Mesh,
     Impostor,
     Terrain,
+    Clusters,
 }
 
 impl VertexFunction {
@@ -29,6 +30,11 @@ impl VertexFunction {
                 Shader::SURFACE,
                 &[frame, &bindings::layout(gpu, "material", MAPS)],
             ),
+            Self::Clusters => Shader::new(
+                gpu,
+                Shader::CLUSTERS,
+                &[frame, &bindings::layout(gpu, "material", MAPS), &clusters::draw_layout(gpu)],
+            ),
             Self::Impostor => Shader::new(gpu, Shader::IMPOSTOR, &[frame, &impostor::layout(gpu)]),
             Self::Terrain => Shader::new(gpu, Shader::TERRAIN, &[frame, &terrain::layout(gpu)]),
         }
@@ -39,6 +45,7 @@ impl VertexFunction {
             Some(wgpu::VertexBufferLayout { array_stride: stride as u64, step_mode, attributes })
         };
         match self {
+            Self::Clusters => Vec::new(),
             Self::Mesh | Self::Impostor => vec![
                 buffer(size_of::<Vertex>(), VertexStepMode::Vertex, &VERTEX_ATTRIBUTES[..]),
                 buffer(size_of::<Vertex>(), VertexStepMode::Vertex, &TARGET_ATTRIBUTES),

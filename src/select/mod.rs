@@ -16,6 +16,7 @@ mod patches;
 mod predictive;
 mod profile;
 mod reactive;
+mod residency;
 mod selection;
 mod shading;
 mod sighting;
@@ -35,7 +36,8 @@ pub use knapsack::Hull;
 pub use patches::{Patch, Patches};
 pub use predictive::{Budget, Shortfall};
 pub use profile::Profile;
-pub use selection::Selection;
+pub use residency::Residency;
+pub use selection::{ClusterCounts, Selection};
 pub use thresholds::{Ladder, Switch};
 
 use self::chunk::Chunk;

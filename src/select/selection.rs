@@ -34,8 +34,26 @@ pub struct Selection {
     pub proxies: Proxies,
     /// Of terrain, in the camera's view. They count as proxies do.
     pub patches: u32,
+    pub clusters: ClusterCounts,
     /// The one instance that the GPU was asked about, and its place in its chain, if it showed.
     pub watched: Option<(usize, f32)>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct ClusterCounts {
+    /// In the camera's view.
+    pub drawn: u32,
+    /// Those of them that a missing page keeps coarse.
+    pub starved: u32,
+    /// The nodes of the hierarchy that were walked.
+    pub visited: u32,
+    /// Whether the GPU's lists were too short for the detail that was asked for.
+    pub crowded: bool,
+}
+
+impl ClusterCounts {
+    pub const CROWDED: &str =
+        "the GPU cannot list so many clusters, so they are coarser than was asked";
 }
 
 impl Selection {

@@ -78,6 +78,14 @@ impl Settings {
                 "a progressive mesh is refined on the CPU, so it has no selection on the GPU and no occlusion culling",
             ),
             (
+                geometry.kind == Representation::Clusters && select.processor == Processor::Cpu,
+                "clusters are selected only on the GPU",
+            ),
+            (
+                !geometry.kind.has_levels() && self.scene.layout == Layout::Lineup,
+                "a lineup shows levels, which only chains and subdivision have",
+            ),
+            (
                 !geometry.kind.has_levels() && (self.hlod.enabled || self.chain.impostors.enabled),
                 "HLOD and impostors are made from levels, which only chains and subdivision have",
             ),
@@ -91,6 +99,9 @@ impl Settings {
         if !kind.has_levels() {
             (self.hlod.enabled, self.chain.impostors.enabled) = (false, false);
             self.select.processor = Processor::Auto;
+            if self.scene.layout == Layout::Lineup {
+                self.scene.layout = Layout::Single;
+            }
         }
         if kind == Representation::Progressive {
             (self.scene.layout, self.select.occlusion_culling) = (Layout::Single, false);

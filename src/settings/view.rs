@@ -94,10 +94,16 @@ pub enum ViewMode {
     Shaded,
     /// Unlit base colour on black
     Albedo,
-    /// A colour for each level
+    /// A colour for each level, or for each depth of a cluster DAG
     Level,
     /// HLOD proxies in a colour for each depth of the tree
     Proxies,
+    /// A colour for each cluster
+    Clusters,
+    /// A colour for each triangle of a cluster
+    Triangles,
+    /// Clusters in green where they are as fine as is wanted, and red where a page is missing
+    Residency,
     /// Triangle edges over the level colours
     Wireframe,
     /// White where an instance covers a pixel, and black elsewhere

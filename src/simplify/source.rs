@@ -24,11 +24,13 @@ pub struct PartControl {
     pub lock: bool,
     pub double_sided: bool,
     pub cutout: Option<Cutout>,
+    /// Whether it is leaf cards, if that is known already.
+    pub cards: Option<bool>,
 }
 
 impl Default for PartControl {
     fn default() -> Self {
-        Self { importance: 1.0, lock: false, double_sided: false, cutout: None }
+        Self { importance: 1.0, lock: false, double_sided: false, cutout: None, cards: None }
     }
 }
 
@@ -76,11 +78,21 @@ impl Frame {
 impl<'a> Source<'a> {
     /// `controls` has an entry for each part.
     pub fn new(mesh: &'a Mesh, settings: SimplifySettings, controls: Vec<PartControl>) -> Self {
+        Self::within(mesh, settings, controls, &[])
+    }
+
+    /// Of a piece of a larger mesh. The vertices that it shares with the rest stay where they are.
+    pub fn within(
+        mesh: &'a Mesh,
+        settings: SimplifySettings,
+        controls: Vec<PartControl>,
+        shared: &[u32],
+    ) -> Self {
         let used = mesh.triangles.as_flattened().iter();
         let bounds = Aabb::of(used.map(|&vertex| mesh.vertices.positions[vertex as usize]));
         let scale = bounds.size().max_element().max(1e-30).recip();
         let frame = Frame { center: bounds.center(), scale };
-        let points = weld_points(mesh, frame, !settings.lock_border);
+        let points = weld_points(mesh, frame, !settings.lock_border && shared.is_empty());
         let over_points = mesh.triangles.iter().map(|t| look_up(&points, *t));
         let pieces = Sets::connected(points.len(), over_points).into_names();
         let mut source = Self {
@@ -103,6 +115,9 @@ impl<'a> Source<'a> {
         };
         source.weld_wedges();
         source.lock_points();
+        shared
+            .iter()
+            .for_each(|&vertex| source.locked[source.points[vertex as usize] as usize] = true);
         let count = mesh.triangles.len() as u32;
         let is_one_piece =
             (1..count).all(|triangle| source.piece_of(triangle) == source.piece_of(0));
@@ -197,7 +212,7 @@ impl<'a> Source<'a> {
         }
     }
 
-    /// Measures from each solid piece's six extreme vertices. The largest is never dropped.
+    /// Measures from each solid piece's six extreme vertices. The largest is never dropped, nor is one with a locked point.
     fn measure_clearances(&mut self) {
         let mut extremes = FxHashMap::<u32, [Vec3; 6]>::default();
         for &[vertex, ..] in self.mesh.triangles.iter().filter(|t| self.card_at(t[0]).is_none()) {
@@ -216,6 +231,16 @@ impl<'a> Source<'a> {
         }
         let size = |ends: &[Vec3; 6]| Aabb::of(*ends).size().length();
         let largest = extremes.iter().max_by(|a, b| size(a.1).total_cmp(&size(b.1))).map(|e| *e.0);
+        let held = self
+            .locked
+            .iter()
+            .zip(&self.pieces)
+            .filter(|(locked, _)| **locked)
+            .map(|(_, &piece)| piece);
+        held.chain(largest).for_each(|piece| _ = extremes.remove(&piece));
+        if extremes.is_empty() {
+            return;
+        }
         let index = SurfaceIndex::of(self.mesh);
         let clearance = |(&piece, ends): (&u32, &[Vec3; 6])| {
             let is_other = |t: usize| self.piece_of(t as u32) != piece && !self.is_card(t as u32);
@@ -223,8 +248,7 @@ impl<'a> Source<'a> {
                 ends.iter().filter_map(|&end| index.closest_among(end, f32::INFINITY, is_other));
             (piece, gaps.map(|closest| closest.distance).fold(0.0, f32::max) * self.frame.scale)
         };
-        let others = extremes.par_iter().filter(|&(&piece, _)| Some(piece) != largest);
-        self.clearances = others.map(clearance).collect();
+        self.clearances = extremes.par_iter().map(clearance).collect();
     }
 }
 

@@ -8,7 +8,7 @@ use std::time::Instant;
 use glam::Vec3;
 
 use super::projector::{Method, Projector, Sight, Take};
-use super::{Moment, elapsed_ms};
+use super::{Moment, Stream, elapsed_ms};
 use crate::render::{GpuError, Role};
 use crate::scene::{Camera, PresetPath, Scene};
 use crate::select::{Budget, CostModel, Profile, Rule, Sample, Selection, Selector};
@@ -135,13 +135,23 @@ impl Calibration {
         let request =
             sight.request(scene, settings, Rule::Budget(budget, PredictiveSettings::default()));
 
+        let take = Take { role: Role::Frame(0), request, settings, moment, uses_proxies: false };
+        // A probe that lacks its pages would draw too little to learn from.
+        for _ in 0..if projector.draws_clusters(scene) { Stream::MOST_FRAMES_TO_SETTLE } else { 0 }
+        {
+            projector.submit(&take, Method::Drive(Selection::default()))?;
+            projector.next_outcome(true);
+            if !projector.stream.as_mut().is_some_and(Stream::catch_up) {
+                break;
+            }
+        }
+
         let start = Instant::now();
         let method = if self.driven {
             Method::Drive(Selection::default())
         } else {
             Method::Select(selector)
         };
-        let take = Take { role: Role::Frame(0), request, settings, moment, uses_proxies: false };
         let submitted = projector.submit(&take, method)?;
         let cpu_ms = elapsed_ms(start);
         let outcome = projector

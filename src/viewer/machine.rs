@@ -108,7 +108,7 @@ impl Machine {
             Self::Simulated(simulator) => {
                 let (number, time) =
                     simulator.next_time(if wait { 0 } else { FRAMES_IN_FLIGHT })?;
-                Some(Outcome { number, time, selection: None })
+                Some(Outcome { number, time, selection: None, feedback: None })
             }
         }
     }

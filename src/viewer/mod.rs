@@ -9,6 +9,7 @@ mod machine;
 mod posing;
 mod projector;
 mod simulator;
+mod stream;
 #[cfg(test)]
 mod tests;
 
@@ -19,6 +20,7 @@ pub use frame::{FrameStats, Moment};
 pub use hierarchy::Hierarchy;
 pub use inspection::Inspection;
 pub use machine::Machine;
+pub use stream::Stream;
 
 use self::calibration::Calibration;
 use self::projector::{Method, Projector, Sight, Submitted, Take};
@@ -76,7 +78,8 @@ impl Viewer {
 
     /// Instances that stay keep their levels and transitions.
     pub fn set_scene(&mut self, scene: Scene) {
-        let Projector { machine, content, hierarchy, .. } = &mut self.projector;
+        let Projector { machine, content, hierarchy, stream, .. } = &mut self.projector;
+        *stream = None;
         machine.set_scene(&scene, &content.library.profiles);
         hierarchy.iter_mut().for_each(|hierarchy| hierarchy.set_scene(&scene));
         self.calibration.iter_mut().for_each(|calibration| calibration.notice(&scene));
@@ -177,7 +180,8 @@ impl Viewer {
     /// Selects and draws. The statistics lack their times, which come later from [`Self::timed`].
     pub fn frame(&mut self, settings: &Settings, moment: &Moment) -> Result<FrameStats, GpuError> {
         self.tend_hierarchy(&settings.hlod);
-        let driven = !moment.replay && self.is_driven(settings)?;
+        let driven = self.projector.draws_clusters(&self.scene)
+            || !moment.replay && self.is_driven(settings)?;
         if self.latest.is_some_and(|(was_driven, _)| was_driven != driven) {
             // The states that the other processor holds are from long ago.
             self.forget_levels();
@@ -245,7 +249,7 @@ impl Viewer {
     /// The oldest frame whose time has now come back, which also reaches the controller. With
     /// `wait`, every frame in flight does.
     pub fn timed(&mut self, settings: &Settings, wait: bool) -> Option<FrameStats> {
-        let Outcome { number, time, selection } = self.projector.next_outcome(wait)?;
+        let Outcome { number, time, selection, .. } = self.projector.next_outcome(wait)?;
         let (mut stats, beside) = std::iter::from_fn(|| self.in_flight.pop_front())
             .find(|(stats, _)| stats.number == number)?;
         if let Some(selection) = selection {
@@ -275,9 +279,13 @@ impl Viewer {
     }
 
     fn is_driven(&self, settings: &Settings) -> Result<bool, GpuError> {
-        let objects = self.library().profiles.len();
-        Ok(self.projector.heroes.is_none()
-            && self.projector.machine.selects(&settings.select, &self.scene, objects)?)
+        let (projector, library) = (&self.projector, self.library());
+        match library.recipe.representation.has_levels() {
+            true => {
+                projector.machine.selects(&settings.select, &self.scene, library.profiles.len())
+            }
+            false => Ok(projector.draws_clusters(&self.scene)),
+        }
     }
 
     fn predicted_ms(&self, selection: &Selection) -> Option<f64> {
@@ -308,6 +316,37 @@ impl Viewer {
 
     pub fn hierarchy(&self) -> Option<&Hierarchy> {
         self.projector.hierarchy.as_ref()
+    }
+
+    pub fn stream(&self) -> Option<&Stream> {
+        self.projector.stream.as_ref()
+    }
+
+    /// Draws a moment until the pool has what it asks for, or is full.
+    pub fn await_pages(&mut self, settings: &Settings, moment: &Moment) -> Result<(), GpuError> {
+        let frames = if self.projector.draws_clusters(&self.scene) {
+            Stream::MOST_FRAMES_TO_SETTLE
+        } else {
+            0
+        };
+        for _ in 0..frames {
+            self.frame(settings, moment)?;
+            self.flush();
+            if !self.projector.stream.as_mut().is_some_and(Stream::catch_up) {
+                break;
+            }
+        }
+        Ok(())
+    }
+
+    /// What has gone wrong with proxies or pages since the last call.
+    pub fn take_problems(&mut self) -> Vec<String> {
+        let Projector { hierarchy, stream, .. } = &mut self.projector;
+        let lists = hierarchy
+            .iter_mut()
+            .map(|h| &mut h.problems)
+            .chain(stream.iter_mut().map(|s| &mut s.problems));
+        lists.flat_map(std::mem::take).collect()
     }
 
     /// Each progressive mesh, and the collapses that it has or is morphing to.

@@ -4,19 +4,21 @@
 use std::time::Instant;
 
 use super::posing::Poser;
-use super::{Hierarchy, Machine, Moment, elapsed_ms};
+use super::{Hierarchy, Machine, Moment, Stream, elapsed_ms};
 use crate::jobs::Content;
 use crate::lod::Form;
 use crate::render::{Draws, GpuError, Outcome, Renderer, Role, Shot};
 use crate::scene::{Camera, Cascades, Scene, View};
 use crate::select::{DrawList, Heroes, OpenLeaves, Patches, Request, Rule, Selection, Selector};
-use crate::settings::{Settings, Transition, TransitionSettings};
+use crate::settings::{Representation, Settings, Transition, TransitionSettings};
 
 pub struct Projector {
     pub machine: Machine,
     pub content: Content,
     pub hierarchy: Option<Hierarchy>,
     pub heroes: Option<Heroes>,
+    /// Made by the first frame of a scene of clusters.
+    pub stream: Option<Stream>,
     pub patches: Patches,
     poser: Poser,
 }
@@ -91,6 +93,7 @@ impl Projector {
             content,
             hierarchy: None,
             heroes,
+            stream: None,
             patches: Patches::default(),
             poser: Poser::default(),
         }
@@ -103,12 +106,37 @@ impl Projector {
     }
 
     pub fn next_outcome(&mut self, wait: bool) -> Option<Outcome> {
-        self.machine.next_outcome(wait)
+        let mut outcome = self.machine.next_outcome(wait)?;
+        if let (Some(stream), Some(feedback)) = (&mut self.stream, outcome.feedback.take()) {
+            stream.hear(feedback);
+        }
+        Some(outcome)
+    }
+
+    pub fn draws_clusters(&self, scene: &Scene) -> bool {
+        self.content.library.recipe.representation == Representation::Clusters
+            && !scene.instances.is_empty()
+    }
+
+    fn tend_stream(&mut self, scene: &Scene, pool_mib: f32) -> Result<(), GpuError> {
+        self.stream.take_if(|stream| stream.pool_mib != pool_mib);
+        if self.stream.is_none() && self.draws_clusters(scene) {
+            let no_gpu = || {
+                GpuError::Unsupported(
+                    "clusters are selected on the GPU, and the simulated clock has none".into(),
+                )
+            };
+            let gpu = self.machine.renderer().ok_or_else(no_gpu)?.gpu();
+            self.stream = Some(Stream::new(gpu, &self.content.library, scene, pool_mib)?);
+        }
+        self.stream.iter_mut().for_each(Stream::tend);
+        Ok(())
     }
 
     /// Terrain takes its share of any budget first, then proxies, and instances have the rest.
     pub fn submit(&mut self, take: &Take, method: Method) -> Result<Submitted, GpuError> {
-        let Self { machine, content, hierarchy, heroes, patches, poser } = self;
+        self.tend_stream(take.request.scene, take.settings.geometry.pool_mib)?;
+        let Self { machine, content, hierarchy, heroes, stream, patches, poser } = self;
         let &Take { role, mut request, settings, moment, uses_proxies } = take;
         let (start, library, mut beside) =
             (Instant::now(), &*content.library, Selection::default());
@@ -127,6 +155,10 @@ impl Projector {
             beside = beside.beside(cut.proxies.into());
         }
         let (instances, draws) = match (method, heroes) {
+            (method, _) if let Some(stream) = stream => (
+                if let Method::Drive(known) = method { known } else { Selection::default() },
+                Draws::Clusters(&stream.clusters),
+            ),
             (Method::Given(list), _) => (Selection::default(), Draws::Listed(list)),
             (_, Some(heroes)) => {
                 let forced =

@@ -5,17 +5,20 @@ use egui::Ui;
 use super::widgets::{self, row};
 use crate::app::session::Session;
 use crate::jobs::Ground;
-use crate::settings::{HeightmapSettings, Limits, Representation, SubdivisionSettings};
+use crate::settings::{
+    GeometrySettings, HeightmapSettings, Limits, Representation, SubdivisionSettings,
+};
 
 pub fn show(ui: &mut Ui, session: &mut Session) {
     let settings = &mut session.workspace.settings;
     let mut kind = settings.geometry.kind;
-    row("Geometry", "How a mesh is represented").choice(ui, &mut kind);
+    row("Geometry", "How a mesh is represented. K swaps chains and clusters").choice(ui, &mut kind);
     if kind != settings.geometry.kind {
         settings.represent_as(kind);
     }
     match kind {
         Representation::Chain => {}
+        Representation::Clusters => clusters(ui, session),
         Representation::Progressive => progressive(ui, session),
         Representation::Subdivision => subdivision(ui, &mut settings.geometry.subdivision),
     }
@@ -51,6 +54,21 @@ fn progressive(ui: &mut Ui, session: &mut Session) {
     });
     let bytes: usize = meshes().map(|(mesh, _)| mesh.extra_bytes()).sum();
     ui.weak(format!("The splits take {} MiB", widgets::mib(bytes as u64)));
+}
+
+fn clusters(ui: &mut Ui, session: &mut Session) {
+    let pool_mib = &mut session.workspace.settings.geometry.pool_mib;
+    row("Pool", "The most that pages may take on the GPU").slider(
+        ui,
+        pool_mib,
+        GeometrySettings::POOL_MIB,
+        " MiB",
+    );
+    let Some(stream) = session.open.as_ref().and_then(|open| open.viewer.stream()) else { return };
+    let [used, all] = stream.pool_bytes();
+    let rate = widgets::mib(stream.bytes_per_second as u64);
+    let text = format!("{} of {} MiB, reading {rate} MiB/s", widgets::mib(used), widgets::mib(all));
+    widgets::name(&ui.add(egui::ProgressBar::new(used as f32 / all as f32).text(text)), "Pool use");
 }
 
 fn subdivision(ui: &mut Ui, settings: &mut SubdivisionSettings) {

@@ -5,7 +5,7 @@ use egui::{Align2, Color32, Rect, RichText, Ui};
 use super::widgets::{self, count, significant};
 use crate::app::session::Session;
 use crate::app::{fly, shortcuts};
-use crate::select::{Selection, Shortfall};
+use crate::select::{ClusterCounts, Selection, Shortfall};
 use crate::viewer::{FrameStats, Inspection};
 
 pub fn show(ui: &Ui, picture: Rect, session: &mut Session, show_controls: bool) {
@@ -90,6 +90,13 @@ fn statistics(ui: &mut Ui, FrameStats { selection, driven, .. }: &FrameStats, se
         let (proxies, members) = (selection.proxies.count, count(selection.proxies.members.into()));
         ui.label(format!("{proxies} proxies for {members} more"));
     }
+    if selection.clusters.drawn > 0 {
+        ui.label(format!(
+            "{} clusters, {} short of a page",
+            count(selection.clusters.drawn.into()),
+            selection.clusters.starved
+        ));
+    }
     if selection.patches > 0 {
         ui.label(format!("{} terrain patches", selection.patches));
     }
@@ -130,6 +137,7 @@ fn notes(ui: &mut Ui, selection: &Selection, session: &Session) {
         session.calibrating.then(|| "Fitting the cost model…".into()),
         session.frozen.map(|_| "The LOD camera is frozen".into()),
         session.flights.status(),
+        selection.clusters.crowded.then(|| format!("Note: {}", ClusterCounts::CROWDED)),
         (session.open.as_ref().and_then(|open| open.viewer.hierarchy()?.progress()))
             .map(|fraction| format!("Building proxies, {:.0}%", 100.0 * fraction)),
         (selection.overflow > 0)

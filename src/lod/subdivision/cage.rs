@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use rayon::prelude::*;
 
-use super::Rows;
+use crate::mesh::Rows;
 use crate::mesh::weld::{Renumbering, Sets};
 
 /// A corner also stands for the edge that runs from it to the next corner of its face.

@@ -7,7 +7,6 @@
 mod cage;
 mod control;
 mod masks;
-mod rows;
 mod surface;
 #[cfg(test)]
 mod tests;
@@ -21,8 +20,7 @@ use rustc_hash::FxHashMap;
 use self::cage::{Linked, Site};
 use self::control::Control;
 use self::masks::{Goal, Masks};
-pub use self::rows::Rows;
-use crate::mesh::{Mesh, Part, Vertices};
+use crate::mesh::{Mesh, Part, Rows, Vertices};
 use crate::settings::{Scheme, SubdivisionSettings};
 
 /// In the deepest levels of one model together.

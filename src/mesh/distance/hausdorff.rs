@@ -60,6 +60,18 @@ pub fn hausdorff_bound(
     Ok(at_least.max(bound + margin))
 }
 
+/// An upper bound on how far any point of these triangles is from a surface, or `at_least`, which
+/// must be positive. It works on one thread.
+pub fn one_sided_bound(
+    triangles: impl Iterator<Item = [Vec3; 3]>,
+    to: &SurfaceIndex,
+    at_least: f32,
+) -> f32 {
+    let mut search = Search::new(to, at_least / SLACK);
+    triangles.for_each(|corners| search.bound_triangle(corners));
+    search.bound.max(at_least)
+}
+
 /// A point of one surface that is far from another.
 pub struct FarPoint {
     pub position: Vec3,

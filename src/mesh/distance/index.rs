@@ -108,6 +108,19 @@ impl SurfaceIndex {
         })
     }
 
+    /// The closest triangle to each point, and its distance. It is quickest if each point is near
+    /// the last. The surface must not be empty.
+    pub fn closest_to_each(
+        &self,
+        points: impl Iterator<Item = Vec3>,
+    ) -> impl Iterator<Item = (usize, f32)> {
+        points.scan(0, |last, point| {
+            let squared;
+            (*last, squared) = self.near_slot(point, *last, 0.0);
+            Some((self.triangle(*last), squared.sqrt()))
+        })
+    }
+
     /// A slot and the squared distance to it: the closest, or else one within `enough`. The
     /// search is quickest if the slot `guess` is near.
     #[inline]

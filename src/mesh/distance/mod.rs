@@ -5,6 +5,6 @@ mod index;
 mod lanes;
 mod piece;
 
-pub use hausdorff::{FarPoint, far_points, hausdorff_bound};
+pub use hausdorff::{FarPoint, far_points, hausdorff_bound, one_sided_bound};
 pub use index::{Closest, SurfaceIndex};
 pub use lanes::closest_on_triangle;

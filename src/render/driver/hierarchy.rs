@@ -5,7 +5,7 @@ use bytemuck::{Pod, Zeroable};
 use glam::Vec3;
 use rayon::prelude::*;
 
-use crate::mesh::{Aabb, Sphere};
+use crate::mesh::{Sphere, morton_order};
 use crate::scene::Instance;
 use crate::select::Profile;
 
@@ -26,16 +26,7 @@ pub struct Node {
 
 /// The instances' indices in Morton order.
 pub fn order(instances: &[Instance]) -> Vec<u32> {
-    let bounds = Aabb::of(instances.iter().map(|instance| instance.center));
-    let cells_per_unit = 1023.0 / bounds.size().max_element().max(f32::MIN_POSITIVE);
-    let code = |index: u32| {
-        let cell = ((instances[index as usize].center - bounds.min) * cells_per_unit).as_uvec3();
-        (0..30).fold(0, |code, bit| code | (cell[bit % 3] >> (bit / 3) & 1) << bit)
-    };
-    let indices = (0..instances.len() as u32).into_par_iter();
-    let mut keyed: Vec<(u32, u32)> = indices.map(|index| (code(index), index)).collect();
-    keyed.par_sort_unstable();
-    keyed.iter().map(|&(_, index)| index).collect()
+    morton_order(instances, |instance| instance.center)
 }
 
 /// The cells over instances that are in order, and then the regions over those.

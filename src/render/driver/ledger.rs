@@ -113,6 +113,7 @@ impl Reading {
             }),
             proxies: Default::default(),
             patches: 0,
+            clusters: Default::default(),
             watched: watched
                 .filter(|_| tally.watched > 0.0)
                 .map(|index| (index, tally.watched - 1.0)),

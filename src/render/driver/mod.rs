@@ -16,7 +16,7 @@ use self::shelves::{Shape, Shelves};
 use self::stages::{Run, Stages};
 use self::tables::Tables;
 use super::pyramid::Pyramid;
-use super::{Gpu, GpuError, Shot, bindings, targets};
+use super::{Gpu, GpuError, Shot, bindings};
 use crate::scene::{Basis, Scene, View};
 use crate::select::{Bucket, DrawInstance, Profile, Request, Rule, Selection};
 use crate::settings::SelectSettings;
@@ -55,9 +55,7 @@ pub struct Selecting {
 }
 
 fn most_pieces(gpu: &Gpu) -> u32 {
-    let limits = gpu.device.limits();
-    let bytes = limits.max_storage_buffer_binding_size.min(limits.max_buffer_size).min(1 << 31);
-    (bytes / size_of::<DrawInstance>() as u64) as u32
+    (gpu.largest_binding() / size_of::<DrawInstance>() as u64) as u32
 }
 
 fn list_of(gpu: &Gpu, pieces: u32) -> wgpu::Buffer {
@@ -90,7 +88,6 @@ impl Driver {
     pub fn new(gpu: &Gpu, shot: &Shot, profiles: &[Profile]) -> Self {
         let tables = Tables::new(profiles, shot.resources);
         let table = |label, bytes| gpu.empty_buffer(label, wgpu::BufferUsages::STORAGE, bytes);
-        let (format, usage) = (wgpu::TextureFormat::R32Float, wgpu::TextureUsages::TEXTURE_BINDING);
         Self {
             stages: Stages::new(gpu),
             request: gpu.empty_buffer(
@@ -102,7 +99,7 @@ impl Driver {
             levels: table("levels", size_of_val(&tables.levels[..])),
             tables,
             list: list_of(gpu, FIRST_CAPACITY),
-            no_pyramid: targets::texture(gpu, "no pyramid", glam::UVec2::ONE, format, 1, usage),
+            no_pyramid: Pyramid::none(gpu),
             population: None,
             shares: Vec::new(),
             shelves: None,

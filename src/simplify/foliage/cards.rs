@@ -43,6 +43,16 @@ pub fn find_cards(source: &Source) -> Vec<Card> {
     let mut cards = Vec::new();
     for pieces in tallies.chunk_by(|a, b| a.card.part == b.card.part) {
         let control = &source.controls[pieces[0].card.part as usize];
+        if let Some(are_cards) = control.cards {
+            let is_whole = |tally: &&Tally| {
+                are_cards
+                    && tally.card.area > 0.0
+                    && !tally.spans_parts
+                    && tally.triangles <= MOST_TRIANGLES
+            };
+            cards.extend(pieces.iter().filter(is_whole).map(|tally| tally.card));
+            continue;
+        }
         let is_card = |tally: &&Tally| {
             let flatness = tally.facing.length() / tally.card.area;
             // By Euler's formula a closed piece has at most this many points.

@@ -1,5 +1,6 @@
 //! The frame function as a whole.
 
+mod clusters;
 mod continuous;
 mod controllers;
 mod driven;

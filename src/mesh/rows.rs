@@ -2,7 +2,7 @@
 
 use std::ops::{Index, Range};
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Rows<T> {
     /// One more than there are rows.
     pub starts: Vec<u32>,

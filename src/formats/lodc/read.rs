@@ -1,0 +1,203 @@
+//! Opens a cluster file: its directory, its textures and the pages of its roots.
+
+use std::fs::File;
+use std::io::{Read, Seek, SeekFrom};
+use std::path::Path;
+use std::sync::{Arc, Mutex};
+
+use bytemuck::Pod;
+use xxhash_rust::xxh3::xxh3_64;
+
+use super::{MAGIC, Manifest, ObjectEntry, Preamble, Section, VERSION};
+use crate::formats::error::{Fault, ReadError, invalid, quoted};
+use crate::formats::images::ImageDecoder;
+use crate::formats::inputs::Inputs;
+use crate::formats::limits;
+use crate::lod::Chain;
+use crate::lod::clusters::{
+    CLUSTER_TRIANGLES, Dag, Format, Group, MOST_GROUP_CLUSTERS, Store, Summary,
+};
+use crate::mesh::{Model, Object, Placement, Rows, Sphere};
+
+/// Its objects' meshes are only their boxes.
+pub fn read_clusters(path: &Path) -> Result<(Model, Vec<Chain>), ReadError> {
+    read(path).map_err(|fault| ReadError { path: path.into(), fault })
+}
+
+struct Reader {
+    file: Arc<Mutex<File>>,
+    /// Where offsets count from, and what there is after that.
+    start: u64,
+    bytes: u64,
+}
+
+fn read(path: &Path) -> Result<(Model, Vec<Chain>), Fault> {
+    let (reader, manifest) = Reader::open(path)?;
+    let Manifest { name, triangles, copyright, mut materials, images, objects, placements, bytes } =
+        manifest;
+    let mut inputs = Inputs::new(path);
+    if reader.bytes < bytes {
+        let missing = bytes - reader.bytes;
+        inputs.warn(format_args!(
+            "the file is truncated by {missing} bytes, so some of its finest detail is missing"
+        ));
+    }
+    let chains = objects.iter().map(|object| reader.dag(object).map(Chain::of_clusters));
+    let chains: Vec<_> = chains.collect::<Result<_, _>>()?;
+
+    let (decoder, mut decoded) = (ImageDecoder::default(), Vec::new());
+    let decode = |(name, section): &(String, Section)| {
+        let image = reader.section(*section, "it").and_then(|bytes| decoder.decode(name, &bytes));
+        decoded.push(
+            image
+                .map_err(|fault| {
+                    inputs.warn(format_args!("the texture {} is left out: {fault}", quoted(name)))
+                })
+                .ok()?,
+        );
+        Some(decoded.len() - 1)
+    };
+    let numbers: Vec<_> = images.iter().map(decode).collect();
+    materials.iter_mut().for_each(|material| material.remap_images(|image| *numbers.get(image)?));
+
+    limits::INSTANCES.check(placements.len())?;
+    let is_placed = |&(object, at): &(usize, glam::Affine3A)| {
+        chains.get(object).is_some_and(|chain| is_sound(chain.sphere.transformed(at)))
+    };
+    if materials.is_empty() || placements.is_empty() || !placements.iter().all(is_placed) {
+        return Err(invalid!("its list of materials and placements is damaged"));
+    }
+    let object = |(entry, chain): (ObjectEntry, &Chain)| Object {
+        name: entry.name,
+        levels: vec![Arc::clone(&chain.levels[0].mesh)],
+        ..Object::default()
+    };
+    let (files, warnings) = inputs.into_files_and_warnings();
+    let model = Model {
+        name,
+        objects: objects.into_iter().zip(&chains).map(object).collect(),
+        placements: placements
+            .into_iter()
+            .map(|(object, model_from_object)| Placement { object, model_from_object, node: None })
+            .collect(),
+        materials,
+        images: decoded,
+        warnings,
+        files,
+        authored_triangles: triangles,
+        copyright,
+        ..Model::default()
+    };
+    Ok((model, chains))
+}
+
+fn is_sound(sphere: Sphere) -> bool {
+    sphere.radius >= 0.0
+        && sphere.center.length() + sphere.radius <= 4.0 * limits::LARGEST_COORDINATE
+}
+
+impl Reader {
+    fn open(path: &Path) -> Result<(Self, Manifest), Fault> {
+        // A pipe or a device might never end.
+        let metadata = path.metadata()?;
+        if !metadata.is_file() {
+            return Err(invalid!("it is not a file"));
+        }
+        let (mut file, mut bytes) = (File::open(path)?, [0; size_of::<Preamble>()]);
+        let is_long_enough = file.read_exact(&mut bytes).is_ok();
+        let Preamble { magic, version, manifest_bytes, manifest_checksum } =
+            bytemuck::pod_read_unaligned(&bytes);
+        if !is_long_enough || magic != MAGIC {
+            return Err(invalid!("it is not a cluster file"));
+        } else if version != VERSION {
+            return Err(invalid!(
+                "it has version {version}, and this lodscope reads version {VERSION}"
+            ));
+        }
+        let start = bytes.len() as u64;
+        let whole = Self {
+            file: Arc::new(Mutex::new(file)),
+            start,
+            bytes: metadata.len().saturating_sub(start),
+        };
+        let manifest = whole.section(
+            Section { offset: 0, bytes: manifest_bytes, checksum: manifest_checksum },
+            "its manifest",
+        )?;
+        let manifest = serde_json::from_slice(&manifest)
+            .map_err(|error| invalid!("its manifest is damaged: {error}"))?;
+        Ok((
+            Self { start: start + manifest_bytes, bytes: whole.bytes - manifest_bytes, ..whole },
+            manifest,
+        ))
+    }
+
+    fn section(&self, section: Section, what: &str) -> Result<Vec<u8>, Fault> {
+        if section.offset.saturating_add(section.bytes) > self.bytes {
+            return Err(Fault::Truncated(format!("{what} is cut off")));
+        }
+        limits::FILE_BYTES.check(section.bytes)?;
+        let (mut file, mut bytes) =
+            (self.file.lock().expect("never poisoned"), vec![0; section.bytes as usize]);
+        file.seek(SeekFrom::Start(self.start + section.offset))?;
+        file.read_exact(&mut bytes)?;
+        if xxh3_64(&bytes) == section.checksum {
+            Ok(bytes)
+        } else {
+            Err(invalid!("{what} is damaged"))
+        }
+    }
+
+    fn records<T: Pod>(&self, section: Section, what: &str) -> Result<Vec<T>, Fault> {
+        Ok(self
+            .section(section, what)?
+            .chunks_exact(size_of::<T>())
+            .map(bytemuck::pod_read_unaligned)
+            .collect())
+    }
+
+    fn dag(&self, object: &ObjectEntry) -> Result<Dag, Fault> {
+        let directory = format!("the directory of {}", quoted(&object.name));
+        let groups: Vec<Group> = self.records(object.groups, &directory)?;
+        let links: Vec<[u32; 2]> = self.records(object.links, &directory)?;
+        let is_in_range = |group: &Group| {
+            (1..=MOST_GROUP_CLUSTERS).contains(&(group.clusters as usize))
+                && (1..=group.clusters * CLUSTER_TRIANGLES as u32).contains(&group.triangles)
+                && (1..=3 * group.triangles).contains(&group.vertices)
+                && group.bytes <= 1024 + 256 * group.triangles
+                && group.error > 0.0
+                && is_sound(group.sphere)
+        };
+        let Summary { bounds, sphere, grid_step, format, .. } = object.summary;
+        let is_whole = groups.iter().all(is_in_range)
+            && groups.last().is_some_and(Group::is_root)
+            && links.iter().all(|&[group, parent]| {
+                group < parent
+                    && (parent as usize) < groups.len()
+                    && !groups[group as usize].is_root()
+            })
+            && [sphere, Sphere::of([bounds.min, bounds.max].into_iter())].into_iter().all(is_sound)
+            && (0.0..1e9).contains(&grid_step)
+            && format.uv_sets <= Format::MOST_UV_SETS;
+        if !is_whole {
+            return Err(invalid!("{directory} is damaged"));
+        }
+        let in_memory = self.section(
+            object.root_pages,
+            &format!("the coarsest page of {}", quoted(&object.name)),
+        )?;
+        Ok(Dag {
+            summary: object.summary,
+            parents: Rows::sorted(
+                groups.len(),
+                links.iter().map(|&[group, parent]| (group, parent)),
+            ),
+            groups,
+            store: Store {
+                in_memory,
+                on_disk: Some((Arc::clone(&self.file), self.start.saturating_add(object.pages))),
+            },
+            times: Default::default(),
+        })
+    }
+}
