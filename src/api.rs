@@ -9,7 +9,7 @@ use rayon::prelude::*;
 use crate::mesh::distance::SurfaceIndex;
 use crate::mesh::{self, Material, Vertices};
 use crate::progress::Progress;
-use crate::settings::{ChainSettings, ImportSettings};
+use crate::settings::{ChainSettings, ImportSettings, TargetDisplay};
 use crate::{formats, lod};
 
 /// Why something could not be done. Its message is one line that names the cause.
@@ -28,19 +28,6 @@ pub enum Error {
 }
 
 /// Objects with their materials, placements and rig.
-///
-/// ```no_run
-/// use lodscope::{Model, Options, Target};
-///
-/// let model = Model::load("statue.glb")?;
-/// let quarter = model.simplify(Target::Ratio(0.25), &Options::default())?;
-/// quarter.model.save("statue_small.glb")?;
-///
-/// for level in model.build_chains(&Options::from_toml("levels = 4")?)[0].levels() {
-///     println!("{} triangles, within {}", level.mesh.triangles().len(), level.error);
-/// }
-/// # Ok::<(), lodscope::Error>(())
-/// ```
 #[derive(Clone, Debug)]
 pub struct Model(mesh::Model);
 
@@ -85,6 +72,17 @@ pub struct Simplified {
 /// One object's levels.
 #[derive(Clone, Debug)]
 pub struct Chain(lod::Chain);
+
+/// A perspective view, for choosing levels.
+#[derive(Clone, Copy, Debug)]
+pub struct Screen {
+    /// The viewport's height.
+    pub height_px: u32,
+    /// The vertical field of view.
+    pub fov_deg: f32,
+    /// The most that a level's error may cover.
+    pub tau_px: f32,
+}
 
 /// One level of a [`Chain`].
 #[derive(Clone, Debug)]
@@ -236,8 +234,51 @@ impl Chain {
         self.0.levels.iter().map(level).collect()
     }
 
+    /// The coarsest level whose error is within τ, for an unscaled copy whose bounding sphere's
+    /// centre is this far from the eye.
+    pub fn select(&self, distance: f32, screen: Screen) -> usize {
+        let display =
+            TargetDisplay { size: glam::UVec2::splat(screen.height_px), fov_deg: screen.fov_deg };
+        let most_error = screen.tau_px * (distance - self.0.sphere.radius) / display.focal_px();
+        self.0.levels.iter().rposition(|level| level.error <= most_error).unwrap_or(0)
+    }
+
     /// What its levels lose, a sentence each.
     pub fn warnings(&self) -> &[String] {
         &self.0.warnings
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::select::{Ladder, Profile};
+
+    #[test]
+    fn levels_are_selected_where_the_viewer_switches_and_splits_lead_to_the_source() {
+        let model = Model(mesh::Model::from_mesh(
+            "ball",
+            mesh::shapes::icosphere(3),
+            vec![Material::default()],
+        ));
+        let (chain, settings) = (&model.build_chains(&Options::default())[0], Default::default());
+        let profile = Profile::new(&model.0.objects[0], &chain.0, &model.0.materials, 1.0);
+        let screen = Screen { height_px: 720, fov_deg: 60.0, tau_px: 1.0 };
+        let switches: Vec<_> =
+            Ladder::new(&profile, &settings).switches(&profile, settings.display).collect();
+        assert!(switches.len() > 1);
+        for (from, switch) in switches.iter().enumerate() {
+            assert_eq!(
+                [0.999, 1.001].map(|side| chain.select(side * switch.distance, screen)),
+                [from, from + 1]
+            );
+        }
+
+        let mut progressive = model.build_progressive(&Options::default()).remove(0);
+        let counts = [0, 10, usize::MAX].map(|splits| {
+            progressive.set_splits(splits);
+            progressive.mesh().triangles().len()
+        });
+        assert_eq!(counts, [4, 24, 1280]);
     }
 }

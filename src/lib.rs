@@ -1,4 +1,10 @@
 //! Level-of-detail chains: build them, measure their error and choose between their levels.
+//!
+//! ```no_run
+#![doc = include_str!("../examples/levels.rs")]
+//! ```
+
+#![warn(missing_docs)]
 
 mod api;
 mod app;

@@ -7,7 +7,7 @@ use super::document::Document;
 use super::session::Session;
 use crate::formats;
 use crate::scene::Workspace;
-use crate::settings::Layout;
+use crate::settings::{HeightmapSettings, Layout};
 
 /// Something that would discard the workspace.
 #[derive(Clone, Debug, PartialEq)]
@@ -20,6 +20,7 @@ impl Session {
     /// Departs, or first asks about unsaved changes. Settings carry over to other models, so
     /// opening those asks only if more than settings would be lost.
     pub fn ask_to(&mut self, departure: Departure) {
+        self.end_tour();
         let Workspace { settings, bookmarks, .. } = &self.workspace;
         let has_more = self.document.file.is_some()
             || !settings.select.objects.is_empty()
@@ -48,7 +49,7 @@ impl Session {
     /// What is open stays on screen until these have loaded, and comes back if they do not.
     fn open_files(&mut self, files: Vec<PathBuf>) -> anyhow::Result<()> {
         let file = files.iter().find(|file| formats::is_workspace(file)).cloned();
-        let mut workspace = match &file {
+        let workspace = match &file {
             Some(file) => formats::read_workspace(file)?,
             None => {
                 let mut settings = self.workspace.settings.clone();
@@ -61,16 +62,49 @@ impl Session {
                 settings.chain.rules.clear();
                 settings.select.objects.clear();
                 settings.scene.edits.clear();
+                settings.geometry.forced_triangles = None;
+                if self.workspace.inputs.iter().any(|input| formats::is_heightmap(input)) {
+                    settings.terrain.heightmap = HeightmapSettings {
+                        raw_size: settings.terrain.heightmap.raw_size,
+                        ..Default::default()
+                    };
+                }
                 let mut workspace = Workspace { inputs: files, settings, ..Workspace::default() };
                 formats::adopt_baked_settings(&mut workspace)?;
                 workspace
             }
         };
-        workspace.settings.view.size = self.workspace.settings.view.size;
-        let document = std::mem::replace(&mut self.document, Document::new(file, &workspace));
-        let workspace = std::mem::replace(&mut self.workspace, workspace);
-        self.before_opening.get_or_insert((workspace, document));
+        let document = Document::new(file, &workspace);
+        let before = self.exchange((workspace, document));
+        self.before_opening.get_or_insert(before);
         Ok(())
+    }
+
+    /// Returns what was open.
+    pub(super) fn exchange(
+        &mut self,
+        (mut workspace, document): (Workspace, Document),
+    ) -> (Workspace, Document) {
+        workspace.settings.view.size = self.workspace.settings.view.size;
+        (
+            std::mem::replace(&mut self.workspace, workspace),
+            std::mem::replace(&mut self.document, document),
+        )
+    }
+
+    /// Of the picture alone, under the first free name in the user's folder for pictures.
+    pub fn screenshot(&mut self) {
+        let Some(renderer) = self.open.as_ref().and_then(|open| open.viewer.renderer()) else {
+            return;
+        };
+        let folder = dirs::picture_dir().filter(|folder| folder.is_dir()).unwrap_or_default();
+        let mut files = (1..).map(|number| folder.join(format!("lodscope-{number}.png")));
+        let file = files.find(|file| !file.exists()).expect("there are endless names");
+        let save = || {
+            formats::write_picture(&file, &renderer.capture()?)?;
+            Ok(format!("Saved {}.", std::path::absolute(&file)?.display()))
+        };
+        self.messages.report(save());
     }
 
     /// To its file, or else to one that a dialog asks for.
@@ -90,6 +124,7 @@ impl Session {
         match self.document.save(file.clone(), &workspace) {
             Ok(()) => {
                 self.messages.inform(format!("Saved {}.", file.display()));
+                self.recent.add(&[file]);
                 self.departure.take().into_iter().for_each(|departure| self.depart(departure));
             }
             Err(error) => self.messages.complain(error),

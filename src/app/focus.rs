@@ -84,7 +84,7 @@ impl Session {
         let sphere = instance.map_or(stage.framed_sphere(lens), |instance| instance.sphere);
         self.camera = self.camera.framing(sphere, lens);
         self.fly.focus(self.camera.position.distance(sphere.center));
-        self.flights.interrupt();
+        self.take_the_camera();
         let height = &mut self.workspace.settings.view.ortho_height;
         *height = height.map(|_| 2.1 * sphere.radius);
     }
@@ -96,7 +96,7 @@ impl Session {
             (subject.sphere.center - self.camera.position).normalize_or(self.camera.forward());
         self.camera = Camera::looking_along(towards).facing(subject.sphere.center, distance);
         self.fly.focus(distance);
-        self.flights.interrupt();
+        self.take_the_camera();
     }
 
     /// Keeps rocking across a switch that has been moved.

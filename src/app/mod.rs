@@ -10,10 +10,13 @@ mod focus;
 mod loader;
 mod messages;
 mod panels;
+pub mod recent;
+mod screen;
 mod session;
 mod shortcuts;
 #[cfg(test)]
 mod tests;
+mod tour;
 mod window;
 mod workbench;
 
@@ -28,6 +31,7 @@ use self::window::Window;
 use crate::scene::{Orbit, PathChoice, Workspace};
 
 /// What the window opens with.
+#[derive(Default)]
 pub struct Launch {
     pub workspace: Workspace,
     pub workspace_file: Option<std::path::PathBuf>,
@@ -36,6 +40,9 @@ pub struct Launch {
     /// Whether the user gave these, so that a software adapter must leave them alone.
     pub chose_instances: bool,
     pub chose_target: bool,
+    pub adapter: crate::settings::AdapterChoice,
+    /// The file that lists the recent ones.
+    pub recent_list: Option<std::path::PathBuf>,
 }
 
 pub fn run(launch: Launch) -> anyhow::Result<()> {
@@ -63,7 +70,8 @@ impl App {
 impl ApplicationHandler for App {
     fn resumed(&mut self, event_loop: &ActiveEventLoop) {
         let Some(launch) = self.launch.take() else { return };
-        match Window::open(event_loop, launch.workspace.settings.view.size) {
+        match Window::open(event_loop, launch.workspace.settings.view.size, launch.adapter.clone())
+        {
             Ok(window) => {
                 let session = Session::new(window.gpu().clone(), launch);
                 self.running = Some((window, session));

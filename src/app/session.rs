@@ -13,6 +13,8 @@ use super::fly::Fly;
 use super::focus::Focus;
 use super::loader::Loader;
 use super::messages::Messages;
+use super::recent::{self, Recent};
+use super::tour::Tour;
 use super::workbench::Workbench;
 use crate::jobs::{Content, Paint, Recipe};
 use crate::render::{Gpu, GpuError};
@@ -44,6 +46,8 @@ pub struct Session {
     pub flights: Flights,
     pub loader: Loader,
     pub dialogs: Dialogs,
+    pub recent: Recent,
+    pub tour: Option<Tour>,
     pub messages: Messages,
     pub animation_seconds: f32,
     pub animation_paused: bool,
@@ -77,8 +81,16 @@ impl Open {
 
 impl Session {
     pub fn new(gpu: Gpu, launch: Launch) -> Self {
-        let Launch { mut workspace, workspace_file, orbit, path, chose_instances, chose_target } =
-            launch;
+        let Launch {
+            mut workspace,
+            workspace_file,
+            orbit,
+            path,
+            chose_instances,
+            chose_target,
+            recent_list,
+            ..
+        } = launch;
         let mut messages = Messages::default();
         if gpu.is_software() {
             let settings = &mut workspace.settings;
@@ -109,6 +121,8 @@ impl Session {
             flights: Flights::new(path),
             loader: Loader::default(),
             dialogs: Dialogs::default(),
+            recent: Recent::load(recent_list),
+            tour: None,
             messages,
             animation_seconds: 0.0,
             animation_paused: false,
@@ -125,6 +139,9 @@ impl Session {
     pub fn update(&mut self, dragging: bool) -> anyhow::Result<()> {
         if let Some(answer) = self.dialogs.poll() {
             self.act_on(answer);
+        }
+        if self.gpu.is_lost() || self.workspace.settings.view.size.min_element() == 0 {
+            return Ok(());
         }
         self.collect_work();
         self.refuse_conflicts();
@@ -155,7 +172,7 @@ impl Session {
             return Ok(());
         }
         self.follow_rocked_switch();
-        if let Err(error) = self.draw() {
+        if let Some(error) = self.draw().err().filter(|_| !self.gpu.is_lost()) {
             self.messages.complain(error);
             self.flights.stop();
             if let Some(open) = &self.open {
@@ -171,12 +188,15 @@ impl Session {
         Ok(())
     }
 
-    /// Takes back a change that leaves two settings at odds, and says why.
+    /// Takes back a change that leaves two settings at odds, or that the adapter cannot follow, and says why.
     fn refuse_conflicts(&mut self) {
         let settings = &mut self.workspace.settings;
-        match settings.check() {
-            Ok(()) => self.sound_settings.clone_from(settings),
-            Err(reason) => {
+        // A change that leaves an adapter's refusal as it was may be on the way out of it.
+        let refusal =
+            self.gpu.refusal(settings).filter(|_| self.gpu.refusal(&self.sound_settings).is_none());
+        match settings.check().err().or(refusal) {
+            None => self.sound_settings.clone_from(settings),
+            Some(reason) => {
                 settings.clone_from(&self.sound_settings);
                 self.messages.complain(format!("That change is taken back: {reason}."));
             }
@@ -200,6 +220,8 @@ impl Session {
                 self.focus.object.min(viewer.library().profiles.len().saturating_sub(1));
         }
         self.loader.now_showing(viewer.content(), &mut self.messages);
+        self.recent
+            .add(self.document.file.as_ref().map_or(&self.workspace.inputs, std::slice::from_ref));
         let subject = |w: &Workspace| {
             (
                 w.inputs.clone(),
@@ -254,7 +276,10 @@ impl Session {
 
     /// Undoes a change that could not be made. With nothing open to go back to, it is fatal.
     fn go_back(&mut self, error: anyhow::Error) -> anyhow::Result<()> {
-        if self.open.is_none() {
+        if self.gpu.is_lost() {
+            // The change is tried again on the next device.
+            return Ok(());
+        } else if self.open.is_none() {
             return Err(error);
         }
         self.messages.complain(error);
@@ -264,6 +289,7 @@ impl Session {
 
     pub fn cancel_load(&mut self) {
         let Some(Open { made_from, .. }) = &self.open else { return self.depart(Departure::Quit) };
+        self.tour.iter_mut().for_each(|tour| tour.seconds = None);
         if let Some(before) = self.before_opening.take() {
             (self.workspace, self.document) = before;
         }
@@ -288,6 +314,7 @@ impl Session {
             .elapsed()
             .as_secs_f32()
             .min(0.25);
+        self.guide_camera(seconds);
         let watched = self.subject().map(|(index, _)| index);
         let Some(open) = &mut self.open else { return Ok(()) };
         let settings = &mut self.workspace.settings;
@@ -332,6 +359,33 @@ impl Session {
         Ok(())
     }
 
+    /// The user has moved it, which ends whatever else was moving it.
+    pub fn take_the_camera(&mut self) {
+        self.flights.interrupt();
+        self.tour.iter_mut().for_each(|tour| tour.seconds = None);
+    }
+
+    /// Goes on with another device in place of one that was lost. All that is open stays open.
+    pub fn move_to(&mut self, gpu: Gpu) -> anyhow::Result<()> {
+        self.gpu = gpu;
+        self.loader.cancel();
+        self.workbench.cancel();
+        self.flights.stop();
+        if let Some(open) = &mut self.open {
+            let Content { library, paint, .. } = open.viewer.content();
+            let content = Content::prepare(
+                Arc::clone(library),
+                *paint,
+                Some(&self.gpu),
+                &Default::default(),
+            )?;
+            open.viewer =
+                Viewer::of_scene(Machine::real(&self.gpu), content, open.viewer.scene().clone());
+        }
+        self.messages.inform("The graphics device was lost, and has been started again.");
+        Ok(())
+    }
+
     /// The camera's view of what is open.
     pub fn view(&self) -> Option<View> {
         Some(View::new(
@@ -355,14 +409,8 @@ impl Session {
 
     pub fn title(&self) -> String {
         let Some(open) = &self.open else { return "lodscope".into() };
-        let names = open
-            .made_from
-            .inputs
-            .iter()
-            .filter_map(|input| input.file_name())
-            .map(|name| name.to_string_lossy().into_owned());
-        let subject: Vec<_> =
-            names.chain([settings::name_of(open.made_from.settings.scene.layout)]).collect();
+        let layout = settings::name_of(open.made_from.settings.scene.layout);
+        let subject: Vec<_> = recent::names(&open.made_from.inputs).chain([layout]).collect();
         let (policy, transition) =
             (self.workspace.settings.select.policy, self.workspace.settings.transition.style);
         let unsaved = if self.document.has_unsaved_changes(&self.workspace) { "* " } else { "" };

@@ -7,14 +7,16 @@ use super::files::Departure;
 use super::session::Session;
 use crate::settings::{Policy, Representation, ViewMode};
 
-pub const SHORTCUTS: [(&str, &str); 8] = [
+pub const SHORTCUTS: [(&str, &str); 10] = [
     ("1 2 3 4", "static, reactive, predictive, off"),
     ("T", "next transition"),
     ("L  X", "colour by level, wireframe"),
     ("K", "chains or clusters"),
     ("C  M", "freeze LOD, magnifier"),
     ("G  Ins  Del", "move it here, copy it, delete it"),
-    ("Ctrl O", "open, or drop a file here"),
+    ("P", "screenshot"),
+    ("Ctrl O  S  Q", "open, save, quit"),
+    ("Ctrl Z  Y", "undo, redo"),
     ("H", "hide this list"),
 ];
 
@@ -42,6 +44,7 @@ pub fn handle(context: &egui::Context, session: &mut Session) {
                 _ => Representation::Clusters,
             }),
             (Key::C, false) => session.set_frozen(session.frozen.is_none()),
+            (Key::P | Key::F12, false) => session.screenshot(),
             (Key::F, false) => session.frame_subject(),
             (Key::Insert, false) => session.duplicate_instance(),
             (Key::Delete | Key::Backspace, false) => session.delete_instance(),

@@ -1,93 +1,73 @@
-//! The operating system's window, its swap chain, and egui painted into it.
+//! The operating system's window, and its input.
 
 use std::sync::Arc;
 
 use anyhow::Context;
 use glam::UVec2;
-use wgpu::CurrentSurfaceTexture;
 use winit::event::WindowEvent;
 use winit::event_loop::ActiveEventLoop;
 
 use super::panels::{self, Panels};
+use super::screen::Screen;
 use super::session::Session;
-use crate::render::Gpu;
+use crate::render::{Gpu, adapters};
+use crate::settings::AdapterChoice;
+
+/// In points. In a smaller window the panels shrink, so that the picture keeps its share.
+const ROOM: egui::Vec2 = egui::vec2(1024.0, 576.0);
 
 pub struct Window {
     window: Arc<winit::window::Window>,
-    surface: wgpu::Surface<'static>,
-    config: wgpu::SurfaceConfiguration,
-    gpu: Gpu,
+    screen: Screen,
+    adapter: AdapterChoice,
     input: egui_winit::State,
-    painter: egui_wgpu::Renderer,
-    /// The viewer's picture, as egui knows it.
-    picture: egui::TextureId,
     /// Input that is kept for the next frame.
     backlog: Vec<egui::Event>,
     panels: Panels,
+    /// The zoom at which they fit, as it was last set.
+    fitting_zoom: f32,
     title: String,
 }
 
 impl Window {
-    pub fn open(event_loop: &ActiveEventLoop, size: UVec2) -> anyhow::Result<Self> {
+    pub fn open(
+        event_loop: &ActiveEventLoop,
+        size: UVec2,
+        adapter: AdapterChoice,
+    ) -> anyhow::Result<Self> {
+        let mut size = winit::dpi::LogicalSize::new(size.x, size.y);
+        if let Some(monitor) =
+            event_loop.primary_monitor().filter(|monitor| monitor.size().width > 0)
+        {
+            let most: winit::dpi::LogicalSize<u32> =
+                monitor.size().to_logical(monitor.scale_factor());
+            (size.width, size.height) = (size.width.min(most.width), size.height.min(most.height));
+        }
         let attributes = winit::window::Window::default_attributes()
             .with_title("lodscope")
-            .with_inner_size(winit::dpi::LogicalSize::new(size.x, size.y));
+            .with_inner_size(size);
         let window =
             Arc::new(event_loop.create_window(attributes).context("cannot open a window")?);
-        let display = Box::new(event_loop.owned_display_handle());
-        let instance = Gpu::instance(wgpu::InstanceDescriptor::new_with_display_handle(display));
-        let surface = instance
-            .create_surface(Arc::clone(&window))
-            .map_err(|_| crate::render::GpuError::NoAdapter)?;
-        let gpu = Gpu::new(&instance, Some(&surface))?;
-
-        let mut config = surface
-            .get_default_config(&gpu.adapter, 1, 1)
-            .context("the adapter cannot draw to this window")?;
-        config.format = egui_wgpu::preferred_framebuffer_format(
-            &surface.get_capabilities(&gpu.adapter).formats,
-        )?;
-        config.present_mode = wgpu::PresentMode::AutoVsync;
-        surface.configure(&gpu.device, &config);
-
-        let context = egui::Context::default();
-        panels::set_style(&context);
-        let largest_side = gpu.device.limits().max_texture_dimension_2d as usize;
-        let scale = window.scale_factor() as f32;
-        let input = egui_winit::State::new(
-            context,
-            egui::ViewportId::ROOT,
-            &window,
-            Some(scale),
-            None,
-            Some(largest_side),
-        );
-        // Dithering would disturb the picture that is under inspection.
-        let options = egui_wgpu::RendererOptions { dithering: false, ..Default::default() };
-        let mut painter = egui_wgpu::Renderer::new(&gpu.device, config.format, options);
-        let blank = crate::render::Renderer::new(&gpu);
-        let picture = painter.register_native_texture(
-            &gpu.device,
-            blank.picture(),
-            wgpu::FilterMode::Nearest,
-        );
+        let display = wgpu::InstanceDescriptor::new_with_display_handle(Box::new(
+            event_loop.owned_display_handle(),
+        ));
+        let screen =
+            Screen::new(adapters::instance(display, &adapter), Arc::clone(&window), &adapter)?;
         window.request_redraw();
         Ok(Self {
+            input: new_input(&window, &screen.gpu),
             window,
-            surface,
-            config,
-            gpu,
-            input,
-            painter,
-            picture,
+            screen,
+            adapter,
             backlog: Vec::new(),
             panels: Panels::default(),
+            fitting_zoom: 1.0,
             title: String::new(),
         })
     }
 
     pub fn gpu(&self) -> &Gpu {
-        &self.gpu
+        &self.screen.gpu
     }
 
     pub fn handle(&mut self, event: &WindowEvent) {
@@ -97,11 +77,16 @@ impl Window {
     }
 
     pub fn redraw(&mut self, session: &mut Session) -> anyhow::Result<()> {
-        let Some(frame) = self.next_frame() else { return Ok(()) };
+        if self.screen.gpu.is_lost() {
+            self.recover(session)
+                .context("the graphics device was lost, and no other could be started")?;
+        }
+        let Some(frame) = self.screen.next_frame()? else { return Ok(()) };
         let context = self.input.egui_ctx().clone();
+        self.fit_panels(&context);
         let raw_input = self.next_input();
         let mut output =
-            context.run_ui(raw_input, |ui| self.panels.show(ui, session, self.picture));
+            context.run_ui(raw_input, |ui| self.panels.show(ui, session, self.screen.picture));
         self.input
             .handle_platform_output(&self.window, std::mem::take(&mut output.platform_output));
         if let Some(to) = session.fly.take_pointer_warp() {
@@ -111,22 +96,11 @@ impl Window {
         }
 
         session.update(context.input(|input| input.pointer.any_down()))?;
-        if let Some(picture) = session.picture() {
-            self.painter.update_egui_texture_from_wgpu_texture(
-                &self.gpu.device,
-                picture,
-                wgpu::FilterMode::Nearest,
-                self.picture,
-            );
+        // egui's painter would panic on the buffers of a lost device.
+        if !self.screen.gpu.is_lost() {
+            session.picture().into_iter().for_each(|picture| self.screen.show(picture));
+            self.screen.present(&context, output, frame);
         }
-        self.paint(output, &frame.texture.create_view(&Default::default()));
-        self.window.pre_present_notify();
-        self.gpu.queue.present(frame);
-        if self.gpu.is_software() {
-            // Or the next frame's time would include painting this one's panels.
-            let _ = self.gpu.device.poll(wgpu::PollType::wait_indefinitely());
-        }
-
         if session.is_yielding() {
             std::thread::sleep(std::time::Duration::from_millis(150));
         }
@@ -138,6 +112,22 @@ impl Window {
         }
         self.window.request_redraw();
         Ok(())
+    }
+
+    /// egui starts afresh too, since its fonts were on the old device.
+    fn recover(&mut self, session: &mut Session) -> anyhow::Result<()> {
+        self.screen.renew(&self.adapter)?;
+        (self.input, self.fitting_zoom) = (new_input(&self.window, &self.screen.gpu), 1.0);
+        self.panels.forget_textures();
+        session.move_to(self.screen.gpu.clone())
+    }
+
+    fn fit_panels(&mut self, context: &egui::Context) {
+        let size = self.window.inner_size().to_logical::<f32>(self.window.scale_factor());
+        let zoom = (egui::vec2(size.width, size.height) / ROOM).min_elem().clamp(0.25, 1.0);
+        if std::mem::replace(&mut self.fitting_zoom, zoom) != zoom {
+            context.set_zoom_factor(zoom);
+        }
     }
 
     /// Input up to the first press or release of a button. egui tests a click against where the pointer ends a
@@ -153,58 +143,19 @@ impl Window {
             self.backlog.drain(..button.map_or(self.backlog.len(), |index| index + 1)).collect();
         input
     }
+}
 
-    /// Waits for vsync, which is why no frame time includes it. A hidden window gets no frame.
-    fn next_frame(&mut self) -> Option<wgpu::SurfaceTexture> {
-        let largest_side = self.gpu.device.limits().max_texture_dimension_2d;
-        let size =
-            UVec2::from(<[u32; 2]>::from(self.window.inner_size())).min(UVec2::splat(largest_side));
-        if size.min_element() == 0 || self.window.is_minimized() == Some(true) {
-            return None;
-        }
-        if size != UVec2::new(self.config.width, self.config.height) {
-            (self.config.width, self.config.height) = size.into();
-            self.surface.configure(&self.gpu.device, &self.config);
-        }
-        match self.surface.get_current_texture() {
-            CurrentSurfaceTexture::Success(frame) | CurrentSurfaceTexture::Suboptimal(frame) => {
-                return Some(frame);
-            }
-            CurrentSurfaceTexture::Occluded => return None,
-            CurrentSurfaceTexture::Timeout => {}
-            _ => self.surface.configure(&self.gpu.device, &self.config),
-        }
-        self.window.request_redraw();
-        None
-    }
-
-    fn paint(&mut self, mut output: egui::FullOutput, target: &wgpu::TextureView) {
-        let Gpu { device, queue, .. } = &self.gpu;
-        for (id, deltas) in output.textures_delta.set.drain() {
-            deltas.iter().for_each(|delta| self.painter.update_texture(device, queue, id, delta));
-        }
-        let shapes = self.input.egui_ctx().tessellate(output.shapes, output.pixels_per_point);
-        let screen = egui_wgpu::ScreenDescriptor {
-            size_in_pixels: [self.config.width, self.config.height],
-            pixels_per_point: output.pixels_per_point,
-        };
-        let mut encoder = device.create_command_encoder(&Default::default());
-        let uploads = self.painter.update_buffers(device, queue, &mut encoder, &shapes, &screen);
-        let pass = encoder.begin_render_pass(&wgpu::RenderPassDescriptor {
-            label: Some("panels"),
-            color_attachments: &[Some(wgpu::RenderPassColorAttachment {
-                view: target,
-                depth_slice: None,
-                resolve_target: None,
-                ops: wgpu::Operations {
-                    load: wgpu::LoadOp::Clear(wgpu::Color::BLACK),
-                    store: wgpu::StoreOp::Store,
-                },
-            })],
-            ..Default::default()
-        });
-        self.painter.render(&mut pass.forget_lifetime(), &shapes, &screen);
-        queue.submit(uploads.into_iter().chain([encoder.finish()]));
-        output.textures_delta.free.drain().for_each(|id| self.painter.free_texture(&id));
-    }
+fn new_input(window: &winit::window::Window, gpu: &Gpu) -> egui_winit::State {
+    let context = egui::Context::default();
+    panels::set_style(&context);
+    let (scale, largest_side) =
+        (window.scale_factor() as f32, gpu.device.limits().max_texture_dimension_2d);
+    egui_winit::State::new(
+        context,
+        egui::ViewportId::ROOT,
+        window,
+        Some(scale),
+        None,
+        Some(largest_side as usize),
+    )
 }

@@ -73,6 +73,7 @@ struct LevelReport {
 
 impl Command {
     pub fn run(mut self) -> anyhow::Result<()> {
+        let adapter = &self.settings.gpu.clone();
         let geometry = &mut self.settings.geometry.geometry;
         let clusters = self.clusters || *geometry == Some(Representation::Clusters);
         let workspace = if clusters {
@@ -96,7 +97,13 @@ impl Command {
             self.split,
             self.engine,
         )?;
-        let gpu = workspace.settings.chain.impostors.enabled.then(Gpu::headless).transpose()?;
+        let gpu = workspace
+            .settings
+            .chain
+            .impostors
+            .enabled
+            .then(|| Gpu::headless(adapter))
+            .transpose()?;
         let mut outcome = batch::run(entries, "Building", |entry, progress| {
             plan.bake(entry, &workspace, gpu.as_ref(), progress)
         });

@@ -116,11 +116,12 @@ struct Row {
 
 impl Command {
     pub fn run(self) -> anyhow::Result<()> {
+        let adapter = &self.settings.gpu.clone();
         let (orbit, choice) = (self.settings.camera.orbit(), self.settings.camera.path()?);
         let workspace_file = self.settings.workspace_file();
         let workspace = self.settings.into_workspace()?;
         let settings = &workspace.settings;
-        let gpu = (self.clock == Clock::Real).then(Gpu::headless).transpose()?;
+        let gpu = (self.clock == Clock::Real).then(|| Gpu::headless(adapter)).transpose()?;
         let mut viewer = headless::viewer(&workspace, gpu.as_ref())?;
         let mut inputs = viewer.library().files();
         inputs.extend(workspace_file);

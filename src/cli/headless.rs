@@ -9,7 +9,7 @@ use crate::viewer::{Machine, Viewer};
 /// Loads the workspace and prints its warnings. With no `gpu`, the clock is simulated.
 pub fn viewer(workspace: &Workspace, gpu: Option<&Gpu>) -> anyhow::Result<Viewer> {
     let settings = &workspace.settings;
-    if let Some(reason) = gpu.and_then(|gpu| gpu.refusal(&settings.view)) {
+    if let Some(reason) = gpu.and_then(|gpu| gpu.refusal(settings)) {
         anyhow::bail!(reason);
     }
     let paint = Paint::for_view(settings.view.mode);

@@ -72,6 +72,7 @@ struct Report<'a, F> {
 
 impl Command {
     pub fn run(self) -> anyhow::Result<()> {
+        let adapter = &self.settings.gpu.clone();
         let workspace_file = self.settings.workspace_file();
         let workspace = self.settings.into_targeted_workspace()?;
         let settings = &workspace.settings;
@@ -80,7 +81,7 @@ impl Command {
         }
         let directions =
             measure::directions(self.directions.unwrap_or(settings.pops.directions), 0.0);
-        let gpu = Gpu::headless()?;
+        let gpu = Gpu::headless(adapter)?;
         let refuse = |inputs: &[PathBuf]| {
             self.report.iter().try_for_each(|report| formats::refuse_overwriting(report, inputs))
         };

@@ -3,7 +3,6 @@
 use std::fmt;
 use std::path::PathBuf;
 
-use image::buffer::ConvertBuffer;
 use serde::Serialize;
 
 use super::headless;
@@ -52,12 +51,13 @@ struct Report {
 
 impl Command {
     pub fn run(self) -> anyhow::Result<()> {
+        let adapter = &self.settings.gpu.clone();
         if !self.output.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("png")) {
             Err(BadUsage(format!("{} must end in .png", self.output.display())))?;
         }
         let (orbit, path) = (self.settings.camera.orbit(), self.settings.camera.path()?);
         let workspace = self.settings.into_workspace()?;
-        let gpu = Gpu::headless()?;
+        let gpu = Gpu::headless(adapter)?;
         let mut viewer = headless::viewer(&workspace, Some(&gpu))?;
         formats::refuse_overwriting(&self.output, &viewer.library().files())?;
 
@@ -75,13 +75,10 @@ impl Command {
         if selection.clusters.crowded {
             output::warn(ClusterCounts::CROWDED);
         }
-        let picture: image::RgbImage =
-            viewer.renderer().expect("a real machine").capture()?.convert();
-        formats::write_atomically(&self.output, |out| {
-            picture
-                .write_with_encoder(image::codecs::png::PngEncoder::new(out))
-                .map_err(std::io::Error::other)
-        })?;
+        formats::write_picture(
+            &self.output,
+            &viewer.renderer().expect("a real machine").capture()?,
+        )?;
 
         self.format.print(&Report {
             output: self.output.display().to_string(),

@@ -16,7 +16,8 @@ use super::select_flags::{ControlFlags, ThresholdFlags};
 use crate::formats;
 use crate::scene::{Orbit, PathChoice, PresetPath, Workspace};
 use crate::settings::{
-    Compare, Layout, Representation, SceneSettings, TargetDisplay, ViewMode, ViewSettings, name_of,
+    AdapterChoice, Compare, Layout, Representation, SceneSettings, TargetDisplay, ViewMode,
+    ViewSettings, name_of,
 };
 
 #[derive(clap::Args)]
@@ -44,6 +45,8 @@ pub struct SettingsFlags {
     chain: ChainFlags,
     #[command(flatten)]
     import: ImportFlags,
+    #[command(flatten)]
+    pub gpu: AdapterChoice,
 }
 
 #[derive(clap::Args)]

@@ -43,6 +43,7 @@ struct Report {
 
 impl Command {
     pub fn run(self) -> anyhow::Result<()> {
+        let adapter = &self.settings.gpu.clone();
         if !formats::is_workspace(&self.output) {
             Err(BadUsage(format!("{} must end in .toml", self.output.display())))?;
         }
@@ -57,7 +58,7 @@ impl Command {
             directions: self.directions.unwrap_or(pops.directions),
         };
 
-        let gpu = Gpu::headless()?;
+        let gpu = Gpu::headless(adapter)?;
         let library = Arc::new(output::with_progress_bar("Building chains", |progress| {
             Library::build(recipe_of_inputs(&workspace), Some(&gpu), progress)
         })?);

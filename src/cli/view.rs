@@ -14,6 +14,8 @@ pub fn run(flags: SettingsFlags) -> anyhow::Result<()> {
         path: flags.camera.path()?,
         chose_instances: flags.scene.instances.is_some(),
         chose_target: flags.control.target_ms.is_some(),
+        adapter: flags.gpu.clone(),
+        recent_list: app::recent::usual_list(),
         workspace: flags.into_workspace()?,
     };
     // Not the target display's, which may be larger than the screen.

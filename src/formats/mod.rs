@@ -42,7 +42,10 @@ pub use error::{ReadError, WriteError};
 pub use heightmap::{HEIGHTMAP_EXTENSIONS, is_heightmap, read_heightmap};
 pub use level_files::chain_of_file;
 pub use lodc::{is_cluster_file, read_clusters, write_clusters};
-pub use output::{create_folder_of, refuse_overwriting, safe_file_name, write_atomically};
+pub use output::{
+    create_folder_of, discard_drafts, refuse_overwriting, safe_file_name, write_atomically,
+    write_picture,
+};
 use source::Source;
 pub use tileset::{
     Tile, Tileset, is_tileset, read_tile, read_tileset, scene_of_tileset, write_tile, write_tileset,

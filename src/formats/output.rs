@@ -2,8 +2,32 @@
 
 use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use super::WriteError;
+
+/// The files that are being written.
+static DRAFTS: Mutex<Vec<PathBuf>> = Mutex::new(Vec::new());
+
+fn drafts() -> MutexGuard<'static, Vec<PathBuf>> {
+    DRAFTS.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// For a process that is about to end. No file is begun while the result is held.
+pub fn discard_drafts() -> impl Sized {
+    let drafts = drafts();
+    drafts.iter().for_each(|draft| drop(std::fs::remove_file(draft)));
+    drafts
+}
+
+pub fn write_picture(path: &Path, picture: &image::RgbaImage) -> Result<(), WriteError> {
+    let opaque: image::RgbImage = image::buffer::ConvertBuffer::convert(picture);
+    write_atomically(path, |out| {
+        opaque
+            .write_with_encoder(image::codecs::png::PngEncoder::new(out))
+            .map_err(io::Error::other)
+    })
+}
 
 /// Writes beside `path` and then renames, so that a failure or a kill leaves the old file whole.
 pub fn write_atomically(
@@ -16,9 +40,11 @@ pub fn write_atomically(
         }
         let folder = path.parent().unwrap_or(Path::new("")).join(".");
         // Opening it ourselves gives the usual permissions, not those of a private temporary file.
-        let draft = tempfile::Builder::new()
-            .prefix(".lodscope-")
-            .make_in(folder, |draft| std::fs::File::create_new(draft))?;
+        let draft = tempfile::Builder::new().prefix(".lodscope-").make_in(folder, |draft| {
+            let mut drafts = drafts();
+            drafts.retain(|earlier| earlier.exists());
+            std::fs::File::create_new(draft).inspect(|_| drafts.push(draft.into()))
+        })?;
         let mut buffered = BufWriter::with_capacity(1 << 20, draft.as_file());
         write(&mut buffered)?;
         buffered.into_inner()?.sync_all()?;

@@ -1,6 +1,7 @@
 //! A workspace as a TOML file. Every key is optional but the version.
 
 use std::io;
+use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
@@ -98,8 +99,10 @@ fn parse(text: &str) -> Result<Workspace, String> {
             text[..text.floor_char_boundary(offset)].matches('\n').count() + 1
         )
     };
-    let located =
-        |error: toml::de::Error| at(error.span().map_or(0, |span| span.start), error.message());
+    let located = |error: toml::de::Error| {
+        let span = error.span().unwrap_or_default();
+        at(span.start, &range_of_number(text, span).unwrap_or(error.message().into()))
+    };
     // Before the keys, which a newer version may have more of.
     let table = text.parse::<toml::Table>().map_err(located)?;
     match table.get("workspace_version").map(toml::Value::as_integer) {
@@ -126,11 +129,22 @@ fn check(workspace: &Workspace) -> Result<(), String> {
     workspace.settings.check()?;
     let mut cameras =
         workspace.camera.iter().chain(workspace.bookmarks.iter().map(|bookmark| &bookmark.camera));
-    if cameras.all(Camera::is_finite) {
-        Ok(())
-    } else {
-        Err("a camera's numbers must be finite".into())
-    }
+    cameras.try_for_each(Camera::check)
+}
+
+/// A number that its key's type cannot hold, such as a negative count, is refused in terms of
+/// that type. This finds the key's own range, by trying numbers that the type can hold.
+fn range_of_number(text: &str, span: Range<usize>) -> Option<String> {
+    text.get(span.clone())?.replace('_', "").parse::<f64>().ok()?;
+    let with = |number: &str| {
+        let file =
+            toml::from_str::<File>(&[&text[..span.start], number, &text[span.end..]].concat());
+        Some(check(&file.ok()?.into()).err())
+    };
+    let [small, large] = ["1", "4294967295"].map(with);
+    large?
+        .filter(|refusal| Some(refusal) != small.flatten().as_ref())
+        .or(Some("it must be a whole number from 0 to 2⁶³".into()))
 }
 
 /// Where the value is that caused `refusal`: the first line after which the file, cut off there,
@@ -292,6 +306,19 @@ mod tests {
             let mut faults = vec![format!("{key}_x = {value}")];
             if value.parse::<f64>().is_ok() {
                 faults.push(format!("{key} = nan"));
+                for number in ["0", "-1", "nan", "-inf", "1e300", "99999999999999999999"] {
+                    let line = format!("{key} = {number}");
+                    match parse(
+                        &[&lines[..index], &[line.as_str()], &lines[index + 1..]]
+                            .concat()
+                            .join("\n"),
+                    ) {
+                        Ok(_) => assert!(number.len() <= 2, "{line}"),
+                        Err(refusal) => {
+                            assert!(refusal.contains("number from "), "{line}: {refusal}")
+                        }
+                    }
+                }
             }
             for fault in faults {
                 let text =

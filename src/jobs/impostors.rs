@@ -17,7 +17,7 @@ impl Asset {
             progress.advance(1.0)?;
             return Ok(self);
         }
-        let gpu = gpu.cloned().map_or_else(Gpu::headless, Ok)?;
+        let gpu = gpu.cloned().map_or_else(|| Gpu::headless(&Default::default()), Ok)?;
         let mut baker = Baker::new(&gpu, &self.model, settings)?;
 
         // Two maps of four bytes a texel, and a third as much again for their mips.

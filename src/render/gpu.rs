@@ -1,10 +1,12 @@
 //! The adapter and its device, and what goes wrong with them.
 
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, mpsc};
 
 use wgpu::Features;
 
-use crate::settings::{ViewMode, ViewSettings};
+use super::adapters;
+use crate::settings::{AdapterChoice, Representation, Settings, ViewMode};
 
 /// Clones share one device.
 #[derive(Clone)]
@@ -15,6 +17,7 @@ pub struct Gpu {
     pub info: wgpu::AdapterInfo,
     /// The first error since the last check; those after it are only its consequences.
     fault: Arc<Mutex<Option<GpuError>>>,
+    is_lost: Arc<AtomicBool>,
 }
 
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
@@ -26,6 +29,8 @@ pub enum GpuError {
     NoAdapter,
     #[error("the graphics adapter ran out of memory; try fewer instances or a smaller view")]
     OutOfMemory,
+    #[error("the graphics device was lost")]
+    Lost,
     #[error("{0}")]
     Unsupported(String),
     #[error("the graphics adapter failed: {0}")]
@@ -38,30 +43,18 @@ impl Gpu {
         .union(Features::POLYGON_MODE_LINE)
         .union(Features::INDIRECT_FIRST_INSTANCE);
 
-    pub fn headless() -> Result<Self, GpuError> {
-        Self::new(&Self::instance(wgpu::InstanceDescriptor::new_without_display_handle()), None)
-    }
-
-    /// The arguments of indirect draws come from our own shader, which keeps them in range. wgpu
-    /// would check them again in a pass of its own before each of ours.
-    pub fn instance(mut descriptor: wgpu::InstanceDescriptor) -> wgpu::Instance {
-        descriptor.flags.remove(wgpu::InstanceFlags::VALIDATION_INDIRECT_CALL);
-        wgpu::Instance::new(descriptor.with_env())
+    pub fn headless(choice: &AdapterChoice) -> Result<Self, GpuError> {
+        let instance =
+            adapters::instance(wgpu::InstanceDescriptor::new_without_display_handle(), choice);
+        Self::new(&instance, None, choice)
     }
 
     pub fn new(
         instance: &wgpu::Instance,
         surface: Option<&wgpu::Surface>,
+        choice: &AdapterChoice,
     ) -> Result<Self, GpuError> {
-        let options = wgpu::RequestAdapterOptions {
-            power_preference: wgpu::PowerPreference::from_env()
-                .unwrap_or(wgpu::PowerPreference::HighPerformance),
-            compatible_surface: surface,
-            ..Default::default()
-        };
-        let adapter = pollster::block_on(instance.request_adapter(&options))
-            .map_err(|_| GpuError::NoAdapter)?;
-        Self::open(adapter, Self::OPTIONAL)
+        Self::open(adapters::find(instance, surface, choice)?, Self::OPTIONAL)
     }
 
     #[cfg(test)]
@@ -85,21 +78,28 @@ impl Gpu {
                 other => GpuError::Failed(other.to_string()),
             });
         }));
-        Ok(Self { info: adapter.get_info(), adapter, device, queue, fault })
+        let is_lost = Arc::<AtomicBool>::default();
+        let flag = Arc::clone(&is_lost);
+        device.set_device_lost_callback(move |_, _| flag.store(true, Relaxed));
+        Ok(Self { info: adapter.get_info(), adapter, device, queue, fault, is_lost })
     }
 
     pub fn is_software(&self) -> bool {
         self.info.device_type == wgpu::DeviceType::Cpu
     }
 
-    /// Its name, marked if its figures are not a real GPU's.
     pub fn description(&self) -> String {
-        format!(
-            "{} [{}{}]",
-            self.info.name,
-            self.info.backend,
-            if self.is_software() { ", software" } else { "" }
-        )
+        adapters::describe(&self.info)
+    }
+
+    /// After a driver's reset, say. Nothing that was made with it works again.
+    pub fn is_lost(&self) -> bool {
+        self.is_lost.load(Relaxed)
+    }
+
+    /// Under GL, a multisampled target that is also a texture draws nothing.
+    pub(super) fn can_read_samples(&self) -> bool {
+        self.info.backend != wgpu::Backend::Gl
     }
 
     /// How GPU time is measured.
@@ -125,17 +125,28 @@ impl Gpu {
         limits.max_storage_buffer_binding_size.min(limits.max_buffer_size).min(1 << 31)
     }
 
-    /// Why this adapter cannot draw such a view, if it cannot.
-    pub fn refusal(&self, settings: &ViewSettings) -> Option<String> {
-        if let Err(refusal) = self.admit_picture(settings.size) {
+    /// Why this adapter cannot draw with these settings, if it cannot.
+    pub fn refusal(&self, Settings { view, select, geometry, .. }: &Settings) -> Option<String> {
+        let lacks =
+            |what| Some(format!("{} cannot {what} under {}", self.info.name, self.info.backend));
+        if let Err(refusal) = self.admit_picture(view.size) {
             Some(refusal.to_string())
-        } else if settings.mode == ViewMode::Wireframe
+        } else if view.mode == ViewMode::Wireframe
             && !self.device.features().contains(Features::POLYGON_MODE_LINE)
         {
-            Some(format!("{} cannot draw wireframes under {}", self.info.name, self.info.backend))
+            lacks("draw wireframes")
+        } else if view.msaa && select.occlusion_culling && !self.can_read_samples() {
+            lacks("cull by occlusion with MSAA on")
+        } else if geometry.kind == Representation::Clusters && !self.can_draw_clusters() {
+            lacks("run the compute shaders that clusters need")
         } else {
             None
         }
+    }
+
+    fn can_draw_clusters(&self) -> bool {
+        let flags = self.adapter.get_downlevel_capabilities().flags;
+        self.can_compute(8) && flags.contains(wgpu::DownlevelFlags::VERTEX_STORAGE)
     }
 
     /// Submits any pending uploads, and waits for all that has been submitted.
@@ -148,12 +159,15 @@ impl Gpu {
 
     /// Reports what the device has complained of since the last check.
     pub fn check(&self) -> Result<(), GpuError> {
-        self.fault.lock().expect("never poisoned").take().map_or(Ok(()), Err)
+        let fault = self.fault.lock().expect("never poisoned").take();
+        self.is_lost().then_some(GpuError::Lost).or(fault).map_or(Ok(()), Err)
     }
 
     pub(super) fn admit_picture(&self, size: glam::UVec2) -> Result<(), GpuError> {
         let side = self.device.limits().max_texture_dimension_2d;
-        if size.max_element() <= side {
+        if size.min_element() == 0 {
+            return Err(GpuError::Unsupported("the picture has no pixels".into()));
+        } else if size.max_element() <= side {
             return Ok(());
         }
         Err(GpuError::Unsupported(format!("{} draws at most {side} pixels a side", self.info.name)))

@@ -2,6 +2,7 @@
 //!
 //! Depth is reversed, with 0 at infinity. Shaders write linear light to an sRGB target.
 
+pub mod adapters;
 mod atlas;
 mod backdrop;
 mod bake;
@@ -243,9 +244,6 @@ impl Renderer {
     /// Makes or resizes what the shot needs, and uploads its inputs.
     fn prepare(&mut self, shot: &Shot) -> Result<(), GpuError> {
         let (gpu, settings) = (&self.gpu, shot.settings);
-        if let Some(reason) = gpu.refusal(settings) {
-            return Err(GpuError::Unsupported(reason));
-        }
         let samples = if settings.msaa && settings.mode != ViewMode::Mask { 4 } else { 1 };
         if (self.targets.size, self.targets.samples) != (settings.size, samples) {
             (self.targets, self.pyramid) = (Targets::new(gpu, settings.size, samples), None);

@@ -77,7 +77,11 @@ impl Targets {
                 "depth",
                 DEPTH_FORMAT,
                 samples,
-                attachment | TextureUsages::TEXTURE_BINDING,
+                if samples == 1 || gpu.can_read_samples() {
+                    attachment | TextureUsages::TEXTURE_BINDING
+                } else {
+                    attachment
+                },
             ),
         }
     }

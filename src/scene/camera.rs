@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Preset, Stage};
 use crate::mesh::Sphere;
-use crate::settings::{Layout, ViewSettings};
+use crate::settings::{Layout, Limits, ViewSettings};
 
 /// At yaw 0 and pitch 0 it looks along −Z. Positive yaw turns left; positive pitch looks down.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -74,8 +74,11 @@ impl Camera {
         }
     }
 
-    pub fn is_finite(&self) -> bool {
-        self.position.is_finite() && self.yaw_deg.is_finite() && self.pitch_deg.is_finite()
+    pub fn check(&self) -> Result<(), String> {
+        Limits::new(-1e12, 1e12).check_key("position", self.position.to_array())?;
+        // A camera keeps count of its turns.
+        Limits::new(-1e9, 1e9).check_key("yaw_deg", [self.yaw_deg])?;
+        ViewSettings::PITCH_DEG.check_key("pitch_deg", [self.pitch_deg])
     }
 
     pub fn rotation(&self) -> Quat {

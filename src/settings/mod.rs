@@ -2,6 +2,7 @@
 //!
 //! The doc line of an enum's variant is also its `--help` text and its tooltip.
 
+mod adapter;
 mod chain;
 mod control;
 mod export;
@@ -17,6 +18,7 @@ mod shading;
 mod terrain;
 mod view;
 
+pub use adapter::*;
 pub use chain::*;
 pub use control::*;
 pub use export::*;

@@ -49,6 +49,7 @@ impl Edit {
     const OFFSET: Limits<f32> = Limits::new(-1e9, 1e9);
 
     pub fn check(&self) -> Result<(), String> {
+        Limits::new(0, MAX_INSTANCES).check_key("instance", [self.instance])?;
         Self::OFFSET.check_key("offset", self.offset.to_array())?;
         ViewSettings::YAW_DEG.check_key("turn_deg", [self.turn_deg])
     }
@@ -61,6 +62,7 @@ impl SceneSettings {
 
     pub fn check(&self) -> Result<(), String> {
         Self::INSTANCES.check_key("instances", [self.instances])?;
+        Self::SEED.check_key("seed", [self.seed])?;
         self.edits.iter().try_for_each(Edit::check)
     }
 }

@@ -135,6 +135,11 @@ impl Projector {
 
     /// Terrain takes its share of any budget first, then proxies, and instances have the rest.
     pub fn submit(&mut self, take: &Take, method: Method) -> Result<Submitted, GpuError> {
+        if let Some(reason) =
+            self.machine.renderer().and_then(|renderer| renderer.gpu().refusal(take.settings))
+        {
+            return Err(GpuError::Unsupported(reason));
+        }
         self.tend_stream(take.request.scene, take.settings.geometry.pool_mib)?;
         let Self { machine, content, hierarchy, heroes, stream, patches, poser } = self;
         let &Take { role, mut request, settings, moment, uses_proxies } = take;

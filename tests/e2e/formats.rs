@@ -221,22 +221,29 @@ fn survive_mutations(samples: Vec<(&str, Vec<u8>)>, usual_count: u64) {
             mutate(&mut library, &mut random);
             fs::write(&path, bytes).unwrap();
             fs::write(folder.path().join("a.mtl"), library).unwrap();
+            // Only commands that build something take a workspace. This one has no input to bake.
+            let is_workspace = name.ends_with(".toml");
+            let words =
+                if is_workspace { "bake --hlod off --impostors off -o out" } else { "info" };
             let output = std::process::Command::new("sh")
-                .args(["-c", r#"ulimit -t 10; ulimit -v 1048576; exec "$0" info "$1""#])
+                .args([
+                    "-c",
+                    &format!(r#"ulimit -t 10; ulimit -v 1048576; exec "$0" {words} "$1""#),
+                ])
+                .current_dir(folder.path())
                 .args([Path::new(env!("CARGO_BIN_EXE_lodscope")), &path])
                 .env("RAYON_NUM_THREADS", "1")
                 .output()
                 .unwrap();
             let message = String::from_utf8_lossy(&output.stderr);
-            let is_clear = message.starts_with(&format!("error: {}: ", path.display()))
+            let cause = if is_workspace { "cannot read the workspace " } else { "" };
+            let is_clear = message.starts_with(&format!("error: {cause}{}: ", path.display()))
                 && message.lines().count() == 1;
             let is_refused = output.status.code() == Some(1) && is_clear;
-            assert!(
-                output.status.success() || is_refused,
-                "{name}, seed {seed}: {}\n{message}",
-                output.status
-            );
-            loaded += u64::from(output.status.success());
+            let is_loaded =
+                output.status.success() || is_workspace && output.status.code() == Some(2);
+            assert!(is_loaded || is_refused, "{name}, seed {seed}: {}\n{message}", output.status);
+            loaded += u64::from(is_loaded);
         }
         assert!((1..count).contains(&loaded), "{name}: {loaded} of {count} loaded");
     });
@@ -247,6 +254,26 @@ fn survive_mutations(samples: Vec<(&str, Vec<u8>)>, usual_count: u64) {
 fn damaged_files_load_or_are_refused() {
     let texts = text_samples().into_iter().map(|(name, text)| (name, text.into_bytes()));
     survive_mutations(texts.chain(binary_samples()).collect(), 1000);
+}
+
+#[test]
+#[cfg(unix)]
+fn damaged_workspaces_cluster_files_and_heightmaps_load_or_are_refused() {
+    let workspace = include_str!("../fixtures/workspace-1.toml").replace("inputs = ", "# ");
+    let heights = image::DynamicImage::from(image::GrayImage::from_fn(9, 7, |x, y| {
+        image::Luma([(x * y) as u8])
+    }));
+    let encoded = |format| {
+        let mut file = std::io::Cursor::new(Vec::new());
+        heights.to_luma16().write_to(&mut file, format).map(|()| file.into_inner()).unwrap()
+    };
+    let samples = [
+        ("a.toml", workspace.into_bytes()),
+        ("a.lodc", include_bytes!("../fixtures/clusters-1.lodc").to_vec()),
+        ("a.png", encoded(image::ImageFormat::Png)),
+        ("a.tif", encoded(image::ImageFormat::Tiff)),
+    ];
+    survive_mutations(samples.into(), 1000);
 }
 
 #[test]

@@ -1,11 +1,14 @@
 //! End-to-end tests, through the binary. They are one crate so that they link once.
 
+mod continuous;
 mod export;
 mod formats;
 mod generation;
 mod headless;
 mod hlod;
+mod process;
 mod scale;
+mod structure;
 mod support;
 #[cfg(target_os = "linux")]
 mod window;

@@ -8,6 +8,8 @@ use std::process::{Command, Output};
 pub fn lodscope() -> Command {
     let mut command = Command::new(env!("CARGO_BIN_EXE_lodscope"));
     command.env_remove("DISPLAY").env_remove("WAYLAND_DISPLAY");
+    // So that the user's own list of recent files is left alone.
+    command.env("XDG_CONFIG_HOME", env!("CARGO_TARGET_TMPDIR"));
     command
 }
 

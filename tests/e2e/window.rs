@@ -11,10 +11,11 @@ use crate::headless::Desk;
 use crate::support::{Run, lodscope, real_model};
 
 /// Where these buttons are in a 1280×720 window.
+const SELECT_TAB: &str = "150 42";
 const POLICIES: [(&str, &str); 3] =
-    [("reactive", "179 210"), ("predictive", "242 210"), ("static", "130 210")];
+    [("reactive", "197 97"), ("predictive", "260 97"), ("static", "148 97")];
 const TRANSITIONS: [(&str, &str); 3] =
-    [("hard", "128 233"), ("dither", "169 233"), ("morph", "262 233")];
+    [("hard", "146 120"), ("dither", "187 120"), ("morph", "279 120")];
 
 struct KilledOnDrop(Child);
 
@@ -88,7 +89,7 @@ impl Desktop {
             .arg(&file)
             .status();
         assert!(status.expect("ImageMagick is installed").success());
-        image::open(file).unwrap().crop_imm(345, 230, 925, 220).to_rgb8()
+        image::open(file).unwrap().crop_imm(365, 230, 905, 220).to_rgb8()
     }
 
     /// Does `once`, and then `again` and again until a tenth of the picture has changed.
@@ -110,6 +111,7 @@ impl Desktop {
 fn drive(model: &Path) {
     let name = model.file_stem().unwrap().to_string_lossy();
     let mut desktop = Desktop::open(model);
+    desktop.xdotool(&format!("mousemove {SELECT_TAB} click 1 sleep 1"));
     let mut keys = ["w", "d", "s", "a"].into_iter().cycle();
     for (policy, button) in POLICIES {
         desktop.xdotool(&format!("mousemove {button} click 1"));

@@ -89,7 +89,7 @@ impl Calculator {
         ui.add_space(4.0);
         row("Switch at", "The sizes at which levels 1, 2, ... begin").show(ui, |ui| {
             let list = ui.add(egui::TextEdit::singleline(&mut self.list).desired_width(100.0));
-            widgets::choice(ui, &mut self.unit);
+            widgets::variants(ui, &mut self.unit, |_| None);
             list
         });
         let side =

@@ -7,6 +7,7 @@ use egui::{Button, Ui};
 
 use super::widgets::{self, row};
 use crate::app::session::Session;
+use crate::jobs::Recipe;
 use crate::settings::{Engine, name_of};
 
 #[derive(Default)]
@@ -79,16 +80,20 @@ impl ExportPanel {
             .levels
             .edit(ui, "Export file", session.suggested_file("_lod.glb"))
             .with_extension("glb");
-        let (has_models, idle) = (
-            !session.workspace.inputs.is_empty(),
-            session.workbench.progress().is_none() && session.loader.progress().is_none(),
-        );
-        let why_not =
-            if has_models { "Other work is running" } else { "Open a model of yours first" };
+        let recipe = Recipe::of(&session.workspace);
+        let why_not = if recipe.inputs.is_empty() {
+            Some("Open a model of yours first")
+        } else if !recipe.representation.has_levels() {
+            Some("Only levels are exported here; `lodscope bake --clusters` writes clusters")
+        } else {
+            let is_busy =
+                session.workbench.progress().is_some() || session.loader.progress().is_some();
+            is_busy.then_some("Other work is running")
+        };
         ui.horizontal(|ui| {
             let mut button = |name| {
-                ui.add_enabled(has_models && idle, Button::new(name))
-                    .on_disabled_hover_text(why_not)
+                ui.add_enabled(why_not.is_none(), Button::new(name))
+                    .on_disabled_hover_text(why_not.unwrap_or_default())
                     .clicked()
             };
             if button(if file.exists() { "Export, replacing it" } else { "Export levels" }) {

@@ -4,14 +4,21 @@ use std::collections::BTreeSet;
 
 use egui::Ui;
 
-use super::widgets::row;
+use super::widgets::{advanced, row, setting};
 use crate::app::session::Session;
-use crate::settings::{ChainSettings, ImportSettings, PartRule, SimplifySettings};
+use crate::settings::{ChainSettings, ImportSettings, PartRule, Representation, SimplifySettings};
 
 pub fn show(ui: &mut Ui, session: &mut Session) {
-    let chain = &mut session.workspace.settings.chain;
-    targets(ui, chain);
-    simplifier(ui, &mut chain.simplify);
+    let settings = &mut session.workspace.settings;
+    let (chain, kind) = (&mut settings.chain, settings.geometry.kind);
+    targets(ui, chain, kind == Representation::Chain);
+    row("Quality", "How hard the simplifier works")
+        .only_if(
+            matches!(kind, Representation::Chain | Representation::Clusters),
+            "Only chains and clusters are fitted",
+        )
+        .choice(ui, setting!(chain.simplify.quality));
+    advanced(ui, "How it collapses", |ui| simplifier(ui, &mut chain.simplify));
     let models = session
         .open
         .iter()
@@ -23,18 +30,17 @@ pub fn show(ui: &mut Ui, session: &mut Session) {
     rules(ui, &mut chain.rules, names.filter(|name| !name.is_empty()).collect());
 }
 
-fn targets(ui: &mut Ui, chain: &mut ChainSettings) {
+fn targets(ui: &mut Ui, chain: &mut ChainSettings, is_chain: bool) {
+    const NO_CHAIN: &str = "The geometry is not a chain";
     const LISTED: &str = "Each level has a target of its own";
     let by_ratio = chain.ratios.is_empty() && chain.triangles.is_empty() && chain.errors.is_empty();
     row("Ratio", "Each level's share of the triangles of the one before")
+        .only_if(is_chain, NO_CHAIN)
         .only_if(by_ratio, LISTED)
-        .slider(ui, &mut chain.ratio, ChainSettings::RATIO, "");
-    row("Level count", "With level 0. Unticked, the chain runs until little is left").optional(
-        ui,
-        &mut chain.levels,
-        4,
-        ChainSettings::LEVELS,
-    );
+        .slider(ui, setting!(chain.ratio), ChainSettings::RATIO, "");
+    row("Level count", "With level 0. Unticked, the chain runs until little is left")
+        .only_if(is_chain, NO_CHAIN)
+        .optional(ui, setting!(chain.levels), 4, ChainSettings::LEVELS);
     if !by_ratio
         && ui
             .button("Use one ratio")
@@ -44,31 +50,44 @@ fn targets(ui: &mut Ui, chain: &mut ChainSettings) {
         (chain.ratios, chain.triangles, chain.errors) = Default::default();
     }
     row("Regenerate", "Ignore a file's own levels, to compare them with generated ones")
-        .check(ui, &mut chain.regenerate);
+        .only_if(is_chain, NO_CHAIN)
+        .check(ui, setting!(chain.regenerate));
 }
 
-pub fn simplifier(ui: &mut Ui, simplify: &mut SimplifySettings) {
-    row("Quality", "How hard the simplifier works").choice(ui, &mut simplify.quality);
-    row("Operator", "What one step merges").choice(ui, &mut simplify.operator);
-    row("Order", "How the next step is chosen").choice(ui, &mut simplify.order);
-    row("Placement", "Where merged vertices go").choice(ui, &mut simplify.placement);
+fn simplifier(ui: &mut Ui, simplify: &mut SimplifySettings) {
+    let weights = SimplifySettings::WEIGHT;
+    row("Operator", "What one step merges").choice(ui, setting!(simplify.operator));
+    row("Order", "How the next step is chosen").choice(ui, setting!(simplify.order));
+    row("Placement", "Where merged vertices go").choice(ui, setting!(simplify.placement));
     row("Topology", "Whether holes, tunnels and small parts may go")
-        .choice(ui, &mut simplify.topology);
-    row("Foliage", "Whether leaf cards are thinned").choice(ui, &mut simplify.foliage);
+        .choice(ui, setting!(simplify.topology));
+    row("Foliage", "Whether leaf cards are thinned").choice(ui, setting!(simplify.foliage));
     row("Lock borders", "Keep open borders exactly, so that neighbouring tiles still meet")
-        .check(ui, &mut simplify.lock_border);
-    for (name, help, weight) in [
-        ("Normal weight", "How much a change of shading costs", &mut simplify.normal_weight),
-        ("UV weight", "How much a sliding texture costs", &mut simplify.uv_weight),
-        ("Colour weight", "How much a change of vertex colour costs", &mut simplify.color_weight),
-        (
-            "Skin weight",
-            "How much a change of skin weights or blend shapes costs",
-            &mut simplify.skin_weight,
-        ),
-    ] {
-        row(name, help).slider(ui, weight, SimplifySettings::WEIGHT, "");
-    }
+        .check(ui, setting!(simplify.lock_border));
+    row("Normal weight", "How much a change of shading costs").slider(
+        ui,
+        setting!(simplify.normal_weight),
+        weights,
+        "",
+    );
+    row("UV weight", "How much a sliding texture costs").slider(
+        ui,
+        setting!(simplify.uv_weight),
+        weights,
+        "",
+    );
+    row("Colour weight", "How much a change of vertex colour costs").slider(
+        ui,
+        setting!(simplify.color_weight),
+        weights,
+        "",
+    );
+    row("Skin weight", "How much a change of skin weights or blend shapes costs").slider(
+        ui,
+        setting!(simplify.skin_weight),
+        weights,
+        "",
+    );
 }
 
 fn rules(ui: &mut Ui, rules: &mut Vec<PartRule>, names: BTreeSet<&String>) {
@@ -80,14 +99,14 @@ fn rules(ui: &mut Ui, rules: &mut Vec<PartRule>, names: BTreeSet<&String>) {
         });
         row("Importance", "Its error counts this many times").slider(
             ui,
-            &mut rule.importance,
+            setting!(rule.importance),
             PartRule::IMPORTANCE,
             "",
         );
-        row("Lock", "It is the same in every level").check(ui, &mut rule.lock);
+        row("Lock", "It is the same in every level").check(ui, setting!(rule.lock));
         row("Remove from", "The first level that lacks it").optional(
             ui,
-            &mut rule.remove_from,
+            setting!(rule.remove_from),
             1,
             PartRule::REMOVE_FROM,
         );
@@ -108,21 +127,21 @@ fn rules(ui: &mut Ui, rules: &mut Vec<PartRule>, names: BTreeSet<&String>) {
 }
 
 pub fn import(ui: &mut Ui, import: &mut ImportSettings) {
-    row("Up axis", "Which of the file's axes points up").choice(ui, &mut import.up);
+    row("Up axis", "Which of the file's axes points up").choice(ui, setting!(import.up));
     row("Unit scale", "Multiplies every length: 0.001 turns millimetres into metres").slider(
         ui,
-        &mut import.unit_scale,
+        setting!(import.unit_scale),
         ImportSettings::UNIT_SCALE,
         "",
     );
     row("Crease angle", "Where a file has no normals, sharper edges stay hard").slider(
         ui,
-        &mut import.crease_angle,
+        setting!(import.crease_angle),
         ImportSettings::CREASE_ANGLE,
         "°",
     );
     row("Objects", "How meshes that are drawn once are made into objects")
-        .choice(ui, &mut import.objects);
+        .choice(ui, setting!(import.objects));
     import.replace_levels.retain(|replacement| {
         let line = ui.horizontal_wrapped(|ui| {
             ui.label(format!("Level {} is {}", replacement.level, replacement.file.display()));

@@ -2,17 +2,25 @@
 
 use egui::Ui;
 
-use super::widgets::{self, row};
+use super::objections::Objections;
+use super::widgets::{self, Field, row, setting};
 use crate::app::session::Session;
+use crate::formats;
 use crate::jobs::Ground;
 use crate::settings::{
     GeometrySettings, HeightmapSettings, Limits, Representation, SubdivisionSettings,
 };
 
 pub fn show(ui: &mut Ui, session: &mut Session) {
+    let ask = Objections::new(session);
+    let is_baked = session.workspace.inputs.iter().any(|input| formats::is_cluster_file(input));
     let settings = &mut session.workspace.settings;
     let mut kind = settings.geometry.kind;
-    row("Geometry", "How a mesh is represented. K swaps chains and clusters").choice(ui, &mut kind);
+    row("Geometry", "How a mesh is represented. K swaps chains and clusters")
+        .only_if(!is_baked, "A cluster file holds only clusters")
+        .choice_among(ui, Field { value: &mut kind, usual: Some(Representation::Chain) }, |kind| {
+            ask.against(|s| s.represent_as(kind))
+        });
     if kind != settings.geometry.kind {
         settings.represent_as(kind);
     }
@@ -32,10 +40,10 @@ fn progressive(ui: &mut Ui, session: &mut Session) {
         let at = |splits, collapses| end.map_or(splits, |is_now| usize::from(is_now) * collapses);
         meshes().map(|(mesh, collapses)| mesh.triangles_after(at(mesh.splits(), collapses))).sum()
     });
-    let forced = &mut session.workspace.settings.geometry.forced_triangles;
+    let geometry = &mut session.workspace.settings.geometry;
     row("Triangles", "Hold this many, whatever the policy").optional(
         ui,
-        forced,
+        setting!(geometry.forced_triangles),
         now,
         Limits::new(fewest.max(1), most),
     );
@@ -45,7 +53,7 @@ fn progressive(ui: &mut Ui, session: &mut Session) {
         {
             if ui.button(label).clicked() {
                 // Objects share a count in proportion.
-                *forced =
+                geometry.forced_triangles =
                     Some((first.triangles_after(next) * most).div_ceil(first.triangles_after(0)));
             }
         }
@@ -57,10 +65,10 @@ fn progressive(ui: &mut Ui, session: &mut Session) {
 }
 
 fn clusters(ui: &mut Ui, session: &mut Session) {
-    let pool_mib = &mut session.workspace.settings.geometry.pool_mib;
+    let geometry = &mut session.workspace.settings.geometry;
     row("Pool", "The most that pages may take on the GPU").slider(
         ui,
-        pool_mib,
+        setting!(geometry.pool_mib),
         GeometrySettings::POOL_MIB,
         " MiB",
     );
@@ -72,10 +80,10 @@ fn clusters(ui: &mut Ui, session: &mut Session) {
 }
 
 fn subdivision(ui: &mut Ui, settings: &mut SubdivisionSettings) {
-    row("Scheme", "How faces are split").choice(ui, &mut settings.scheme);
+    row("Scheme", "How faces are split").choice(ui, setting!(settings.scheme));
     row("Depth", "The most times to subdivide").slider(
         ui,
-        &mut settings.depth,
+        setting!(settings.depth),
         SubdivisionSettings::DEPTH,
         "",
     );
@@ -83,7 +91,12 @@ fn subdivision(ui: &mut Ui, settings: &mut SubdivisionSettings) {
         "Sharp angle",
         "Edges that bend by more than this stay sharp, as those that the file marks do",
     )
-    .optional(ui, &mut settings.sharp_angle_deg, 45.0, SubdivisionSettings::SHARP_ANGLE_DEG);
+    .optional(
+        ui,
+        setting!(settings.sharp_angle_deg),
+        45.0,
+        SubdivisionSettings::SHARP_ANGLE_DEG,
+    );
 }
 
 pub fn terrain(ui: &mut Ui, session: &mut Session) {
@@ -95,7 +108,7 @@ pub fn terrain(ui: &mut Ui, session: &mut Session) {
     let settings = &mut session.workspace.settings.terrain;
     row("Cracks", "What closes the gaps between levels")
         .only_if(field.is_some(), "Open a heightmap, or choose the terrain layout")
-        .choice(ui, &mut settings.cracks);
+        .choice(ui, setting!(settings.cracks));
 
     let heightmap = &mut settings.heightmap;
     let spacing = heightmap.spacing.or(field.map(|field| field.spacing)).unwrap_or(glam::Vec2::ONE);
@@ -109,9 +122,12 @@ pub fn terrain(ui: &mut Ui, session: &mut Session) {
         heightmap.spacing =
             Some((spacing * between_columns / spacing.x).map(|s| s.clamp(limits.min, limits.max)));
     }
+    if heightmap.spacing.is_some() && ui.button("Use the file's spacing").clicked() {
+        heightmap.spacing = None;
+    }
     row("Height scale", "The height of a sample whose value is 1")
         .only_if(is_read, NO_FILE)
-        .slider(ui, &mut heightmap.height_scale, HeightmapSettings::HEIGHT_SCALE, "");
+        .slider(ui, setting!(heightmap.height_scale), HeightmapSettings::HEIGHT_SCALE, "");
     let mut size = heightmap.raw_size.unwrap_or(glam::UVec2::splat(1025));
     row("Raw size", "The columns and rows of a file that has no header. Set it before opening one")
         .show(ui, |ui| {

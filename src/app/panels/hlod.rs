@@ -4,7 +4,8 @@ use std::time::{Duration, Instant};
 
 use egui::Ui;
 
-use super::widgets::{count, mib, row};
+use super::objections::Objections;
+use super::widgets::{count, mib, row, setting};
 use crate::app::session::Session;
 use crate::settings::{HlodSettings, ProxyMode};
 
@@ -19,24 +20,26 @@ pub struct HlodPanel {
 impl HlodPanel {
     pub fn show(&mut self, ui: &mut Ui, session: &mut Session, node_boxes: &mut bool) {
         const OFF: &str = "HLOD is off";
+        let objection = Objections::new(session).against(|settings| settings.hlod.enabled ^= true);
         let hlod = &mut session.workspace.settings.hlod;
         row("HLOD", "Draw each distant group of instances as one proxy")
-            .check(ui, &mut hlod.enabled);
+            .unless(objection)
+            .check(ui, setting!(hlod.enabled));
         let on = hlod.enabled;
-        row("Proxies", "How they are made").only_if(on, OFF).choice(ui, &mut hlod.mode);
+        row("Proxies", "How they are made").only_if(on, OFF).choice(ui, setting!(hlod.mode));
         row("Split by", "What a leaf's size counts")
             .only_if(on, OFF)
-            .choice(ui, &mut hlod.split_by);
+            .choice(ui, setting!(hlod.split_by));
         row("Leaf size", "The most in a leaf. Unticked, it grows with the scene")
             .only_if(on, OFF)
-            .optional(ui, &mut hlod.leaf_size, 64, HlodSettings::LEAF_SIZE);
+            .optional(ui, setting!(hlod.leaf_size), 64, HlodSettings::LEAF_SIZE);
         row("Triangles", "The most in any one proxy")
             .only_if(on, OFF)
             .only_if(hlod.mode != ProxyMode::Merge, "Merged proxies keep every triangle")
-            .slider(ui, &mut hlod.proxy_triangles, HlodSettings::PROXY_TRIANGLES, "");
+            .slider(ui, setting!(hlod.proxy_triangles), HlodSettings::PROXY_TRIANGLES, "");
         row("Memory", "The most that all proxies and their atlases may take")
             .only_if(on, OFF)
-            .slider(ui, &mut hlod.memory_mib, HlodSettings::MEMORY_MIB, " MiB");
+            .slider(ui, setting!(hlod.memory_mib), HlodSettings::MEMORY_MIB, " MiB");
         row(
             "Node boxes",
             "Outline each proxy in the colour of its depth, and each open leaf in white",

@@ -3,25 +3,30 @@
 use egui::Ui;
 
 use super::marks::Aids;
-use super::widgets::row;
+use super::widgets::{NO_LEVELS, row, setting};
 use crate::app::session::Session;
 use crate::scene::Bookmark;
-use crate::settings::{Compare, Layout, Limits, Transition};
+use crate::settings::{Compare, Layout, Limits, MAX_LEVELS, Transition};
 
 pub fn show(ui: &mut Ui, session: &mut Session, aids: &mut Aids) {
-    let Some(coarsest) = session.profile().map(|profile| profile.coarsest()) else { return };
+    let chain = session.profile().map(|profile| profile.coarsest());
+    let coarsest = chain.unwrap_or(MAX_LEVELS - 1);
     let settings = &mut session.workspace.settings;
     let mut lineup = settings.scene.layout == Layout::Lineup;
-    if row("Side by side", "Every level in a row").check(ui, &mut lineup).changed() {
+    if row("Side by side", "Every level in a row")
+        .only_if(chain.is_some(), NO_LEVELS)
+        .check(ui, &mut lineup)
+        .changed()
+    {
         settings.scene.layout = if lineup { Layout::Lineup } else { Layout::Single };
     }
     row("Compare", "Set the picture against the same view of the reference level")
-        .choice(ui, &mut settings.view.compare);
+        .choice(ui, setting!(settings.view.compare));
     row("Reference", "The level that is compared with")
         .only_if(settings.view.compare != Compare::Off, "Nothing is being compared")
-        .slider(ui, &mut settings.view.reference_level, Limits::new(0, coarsest), "");
+        .slider(ui, setting!(settings.view.reference_level), Limits::new(0, coarsest), "");
     row("Transition", "How one level gives way to the next (T)")
-        .choice(ui, &mut settings.transition.style);
+        .choice(ui, setting!(settings.transition.style));
     let help = if settings.transition.style == Transition::Hard {
         "Step through the levels"
     } else {
@@ -29,13 +34,13 @@ pub fn show(ui: &mut Ui, session: &mut Session, aids: &mut Aids) {
     };
     row("Scrub", help).optional(
         ui,
-        &mut settings.select.forced_level,
+        setting!(settings.select.forced_level),
         0.0,
         Limits::new(0.0, coarsest as f32),
     );
-    row("Rock across", "Dolly to and fro across a threshold. Moving the camera ends it").show(
-        ui,
-        |ui| {
+    row("Rock across", "Dolly to and fro across a threshold. Moving the camera ends it")
+        .only_if(chain.is_some(), NO_LEVELS)
+        .show(ui, |ui| {
             let buttons = |ui: &mut Ui| {
                 for from in 0..session.switches().len() {
                     if ui.button(format!("{from}-{}", from + 1)).clicked() {
@@ -44,9 +49,9 @@ pub fn show(ui: &mut Ui, session: &mut Session, aids: &mut Aids) {
                 }
             };
             ui.horizontal_wrapped(buttons).response
-        },
-    );
+        });
     row("Switch rings", "Circles on the ground at the distances where levels begin")
+        .only_if(chain.is_some(), NO_LEVELS)
         .check(ui, &mut aids.rings);
     let mut zoom = aids.magnifier.then_some(aids.zoom);
     row("Magnifier", "Enlarge the pixels under the pointer (M)").optional(

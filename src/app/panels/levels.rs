@@ -2,7 +2,7 @@
 
 use egui::{RichText, Ui};
 
-use super::widgets::{self, row};
+use super::widgets::{self, row, setting};
 use crate::app::session::Session;
 use crate::lod::{ErrorKind, Level};
 use crate::select::{Ladder, Profile};
@@ -13,6 +13,8 @@ pub fn show(ui: &mut Ui, session: &mut Session) {
         object_choice(ui, session);
         table(ui, session);
         thresholds(ui, session, profile);
+    } else {
+        ui.weak(widgets::NO_LEVELS);
     }
     warnings(ui, session);
 }
@@ -32,7 +34,7 @@ fn thresholds(ui: &mut Ui, session: &mut Session, profile: Profile) {
     }
     if !profile.authored_sizes.is_empty() {
         row("File's thresholds", "Switch where the file says, rather than by τ")
-            .check(ui, &mut select.authored_thresholds);
+            .check(ui, setting!(select.authored_thresholds));
     }
     if select.policy == Policy::Predictive {
         let mut importance = select.importance_of(&profile.name);
@@ -45,7 +47,7 @@ fn thresholds(ui: &mut Ui, session: &mut Session, profile: Profile) {
     }
 }
 
-fn warnings(ui: &mut Ui, session: &Session) {
+pub fn warnings(ui: &mut Ui, session: &Session) {
     let Some(open) = &session.open else { return };
     let warnings = open.viewer.content().warnings(&session.workspace.settings.select);
     if !warnings.is_empty() {

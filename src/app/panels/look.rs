@@ -2,31 +2,33 @@
 
 use egui::Ui;
 
-use super::widgets::row;
+use super::objections::Objections;
+use super::widgets::{row, setting};
 use crate::app::session::Session;
 use crate::settings::{Limits, ViewSettings};
 
 pub fn show(ui: &mut Ui, session: &mut Session) {
+    let objection = Objections::new(session).against(|settings| settings.view.msaa ^= true);
     let view = &mut session.workspace.settings.view;
     row("Sun direction", "Turn the sun about the scene").slider(
         ui,
-        &mut view.sun_yaw_deg,
+        setting!(view.sun_yaw_deg),
         ViewSettings::YAW_DEG,
         "°",
     );
     row("Sun height", "A low sun shows changes of shape the most").slider(
         ui,
-        &mut view.sun_elevation_deg,
+        setting!(view.sun_elevation_deg),
         ViewSettings::SUN_ELEVATION_DEG,
         "°",
     );
     row("Exposure", "Brighten or darken, in stops").slider(
         ui,
-        &mut view.exposure,
+        setting!(view.exposure),
         ViewSettings::EXPOSURE,
         "",
     );
-    row("MSAA", "Four samples a pixel").check(ui, &mut view.msaa);
+    row("MSAA", "Four samples a pixel").unless(objection).check(ui, setting!(view.msaa));
 
     let Some(open) = &session.open else { return };
     let assets = &open.viewer.library().assets;

@@ -12,6 +12,8 @@ mod inspect;
 mod levels;
 mod look;
 mod marks;
+mod menu;
+mod objections;
 mod overlay;
 mod plots;
 mod pops;
@@ -22,37 +24,36 @@ mod strip;
 mod widgets;
 
 use clap::ValueEnum;
-use egui::{Button, Color32, Panel, Ui};
+use egui::{Color32, Panel, Ui};
 
 use super::session::Session;
 use super::shortcuts;
 
-const SIDE_WIDTH: f32 = 336.0;
+const SIDE_WIDTH: f32 = 352.0;
 const PLOTS_HEIGHT: f32 = 146.0;
 
 /// In the order of the job.
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
 #[value(rename_all = "verbatim")]
 enum Tab {
-    /// The scene, and how levels are chosen and changed
-    Select,
-    /// How files are read and levels are made
+    /// Files, the scene, and the tour
+    Open,
+    /// How levels are made
     Generate,
+    /// How levels are chosen and changed
+    Select,
     /// Ways to look closely at a level or a switch
     Inspect,
     /// Measure popping, and find the thresholds
     Tune,
     /// Save the workspace, and take the levels to an engine
     Export,
-    /// The frame-time controllers, and camera paths
-    Control,
 }
 
 /// The state of the panels themselves.
 pub struct Panels {
     tab: Tab,
-    show_controls: bool,
-    show_plots: bool,
+    extras: menu::Extras,
     aids: marks::Aids,
     hlod: hlod::HlodPanel,
     pops: pops::PopsPanel,
@@ -63,9 +64,8 @@ pub struct Panels {
 impl Default for Panels {
     fn default() -> Self {
         Self {
-            tab: Tab::Select,
-            show_controls: true,
-            show_plots: true,
+            tab: Tab::Open,
+            extras: menu::Extras { plots: true, keys: false },
             aids: Default::default(),
             hlod: Default::default(),
             pops: Default::default(),
@@ -93,13 +93,14 @@ impl Panels {
         if ui.ctx().current_pass_index() == 0 && session.departure.is_none() {
             shortcuts::handle(ui.ctx(), session);
             let pressed = shortcuts::pressed(ui.ctx());
-            self.show_controls ^= pressed.contains(&(egui::Key::H, false));
+            self.extras.keys ^=
+                [egui::Key::H, egui::Key::F1].iter().any(|&key| pressed.contains(&(key, false)));
             self.aids.magnifier ^= pressed.contains(&(egui::Key::M, false));
         }
-        Panel::top("bar").show(ui, |ui| self.bar(ui, session));
+        Panel::top("bar").show(ui, |ui| menu::show(ui, session, &mut self.extras));
         Panel::left("settings").exact_size(SIDE_WIDTH).resizable(false).show(ui, |ui| {
             ui.add_space(3.0);
-            ui.horizontal(|ui| widgets::choice(ui, &mut self.tab));
+            ui.horizontal(|ui| widgets::variants(ui, &mut self.tab, |_| None));
             ui.separator();
             egui::ScrollArea::vertical()
                 .id_salt(self.tab as u8)
@@ -107,65 +108,24 @@ impl Panels {
                 .show(ui, |ui| self.sections(ui, session));
         });
         // The other tabs are about looking, and the picture can use the room.
-        if self.show_plots && matches!(self.tab, Tab::Select | Tab::Control) {
+        let is_about_time =
+            session.tour.is_some() && session.workspace.settings.control.target_triangles.is_some();
+        if self.extras.plots && (self.tab == Tab::Select || is_about_time) {
             Panel::bottom("plots")
                 .default_size(PLOTS_HEIGHT)
                 .min_size(PLOTS_HEIGHT)
                 .resizable(true)
                 .show(ui, |ui| plots::show(ui, session));
         }
-        Panel::bottom("strip").resizable(false).show(ui, |ui| strip::show(ui, session));
+        if session.profile().is_some() {
+            Panel::bottom("strip").resizable(false).show(ui, |ui| strip::show(ui, session));
+        }
         egui::CentralPanel::no_frame().show(ui, |ui| self.viewport(ui, session, picture));
         self.export.ask_about_unsaved_changes(ui, session);
     }
 
-    fn bar(&mut self, ui: &mut Ui, session: &mut Session) {
-        ui.horizontal(|ui| {
-            if ui
-                .button("Open…")
-                .on_hover_text(
-                    "Open glTF, GLB, OBJ, PLY, STL or FBX models, or a workspace (Ctrl O)",
-                )
-                .clicked()
-            {
-                session.dialogs.open();
-            }
-            if ui.button("Save").on_hover_text("Save the workspace (Ctrl S)").clicked() {
-                session.save();
-            }
-            let Session { document, workspace, .. } = session;
-            if ui
-                .add_enabled(document.can_undo(workspace), Button::new("Undo"))
-                .on_hover_text("Ctrl Z")
-                .clicked()
-            {
-                document.undo(workspace);
-            }
-            if ui
-                .add_enabled(document.can_redo(workspace), Button::new("Redo"))
-                .on_hover_text("Ctrl Y")
-                .clicked()
-            {
-                document.redo(workspace);
-            }
-            ui.separator();
-            widgets::choice(ui, &mut workspace.settings.view.mode);
-            ui.separator();
-            ui.toggle_value(&mut self.show_plots, "Plots")
-                .on_hover_text("Show the controller's plots under Select and Control");
-            ui.toggle_value(&mut self.show_controls, "Keys").on_hover_text("List the controls (H)");
-            ui.with_layout(egui::Layout::right_to_left(egui::Align::Center), |ui| {
-                let color = if session.gpu.is_software() {
-                    ui.visuals().warn_fg_color
-                } else {
-                    ui.visuals().weak_text_color()
-                };
-                ui.add(
-                    egui::Label::new(egui::RichText::new(session.gpu.description()).color(color))
-                        .truncate(),
-                );
-            });
-        });
+    pub fn forget_textures(&mut self) {
+        self.pops = Default::default();
     }
 
     fn sections(&mut self, ui: &mut Ui, session: &mut Session) {
@@ -175,30 +135,50 @@ impl Panels {
             header.show_unindented(ui, |ui| add(ui, session));
         };
         match self.tab {
-            Tab::Select => {
+            Tab::Open => {
+                section("Files", true, &mut |ui, session| {
+                    if ui
+                        .button("Open a model, a heightmap or a workspace…")
+                        .on_hover_text("Or drop it on the window")
+                        .clicked()
+                    {
+                        session.dialogs.open();
+                    }
+                    ui.horizontal_wrapped(|ui| menu::recent_files(ui, session));
+                    levels::warnings(ui, session);
+                });
                 section("Scene", true, &mut scene::show);
-                section("Geometry", true, &mut geometry::show);
-                section("Selection", true, &mut selection::show);
                 section("Terrain", false, &mut geometry::terrain);
-                section("Large scenes", false, &mut scale::show);
+                section("Import", false, &mut |ui, session| {
+                    generate::import(ui, &mut session.workspace.settings.import)
+                });
+                section("Six faults and their cures", true, &mut |ui, session| {
+                    ui.horizontal_wrapped(|ui| menu::tour_stops(ui, session));
+                });
+            }
+            Tab::Generate => {
+                section("Representation", true, &mut geometry::show);
+                section("Simplifier", true, &mut generate::show);
+                section("Impostors", false, &mut scale::impostors);
                 section("Hierarchical LOD", false, &mut |ui, session| {
                     self.hlod.show(ui, session, &mut self.aids.node_boxes)
                 });
                 section("Levels", true, &mut levels::show);
             }
-            Tab::Generate => {
-                section("Simplifier", true, &mut generate::show);
-                section("Impostors", false, &mut scale::impostors);
-                section("Import", false, &mut |ui, session| {
-                    generate::import(ui, &mut session.workspace.settings.import)
+            Tab::Select => {
+                section("Selection", true, &mut selection::show);
+                section("Large scenes", false, &mut scale::show);
+                section("Controllers", false, &mut |ui, session| {
+                    controller::show(ui, &mut session.workspace.settings.control)
                 });
+                section("Camera paths", false, &mut flights::show);
                 section("Levels", true, &mut levels::show);
             }
             Tab::Inspect => {
                 section("Look closely", true, &mut |ui, session| {
                     inspect::show(ui, session, &mut self.aids)
                 });
-                section("Edit", true, &mut edits::show);
+                section("Instances", true, &mut edits::show);
                 section("Bookmarks", true, &mut inspect::bookmarks);
                 section("Light and animation", true, &mut look::show);
             }
@@ -211,12 +191,6 @@ impl Panels {
                 section("Workspace", true, &mut |ui, session| self.export.workspace(ui, session));
                 section("For an engine", true, &mut |ui, session| self.export.levels(ui, session));
                 section("Levels", true, &mut levels::show);
-            }
-            Tab::Control => {
-                section("Controllers", true, &mut |ui, session| {
-                    controller::show(ui, &mut session.workspace.settings.control)
-                });
-                section("Camera paths", true, &mut flights::show);
             }
         }
     }
@@ -238,12 +212,12 @@ impl Panels {
             let lens = &mut session.workspace.settings.view;
             let steers = ui.ctx().current_pass_index() == 0 && session.departure.is_none();
             if steers && session.fly.steer(&response, &mut session.camera, &view, lens) {
-                session.flights.interrupt();
+                session.take_the_camera();
             }
             marks::show(ui, &response, picture, session, &self.aids);
         } else {
             ui.painter().rect_filled(response.rect, 0.0, ui.visuals().extreme_bg_color);
         }
-        overlay::show(ui, response.rect, session, self.show_controls);
+        overlay::show(ui, response.rect, session, self.extras.keys);
     }
 }

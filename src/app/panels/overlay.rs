@@ -4,6 +4,7 @@ use egui::{Align2, Color32, Rect, RichText, Ui};
 
 use super::widgets::{self, count, significant};
 use crate::app::session::Session;
+use crate::app::tour::{STOPS, Tour};
 use crate::app::{fly, shortcuts};
 use crate::select::{ClusterCounts, Selection, Shortfall};
 use crate::viewer::{FrameStats, Inspection};
@@ -21,7 +22,10 @@ pub fn show(ui: &Ui, picture: Rect, session: &mut Session, show_controls: bool) 
         });
     }
     if show_controls {
-        card(ui, picture, Align2::RIGHT_TOP, false, controls);
+        card(ui, picture, Align2::RIGHT_CENTER, false, controls);
+    }
+    if let Some(&Tour { stop, cured, .. }) = session.tour.as_ref() {
+        card(ui, picture, Align2::RIGHT_TOP, true, |ui| tour_card(ui, session, stop, cured));
     }
     let loading = session.loader.progress().map(|fraction| ("Building levels", fraction));
     if let Some((label, fraction)) = loading.or(session.workbench.progress()) {
@@ -114,7 +118,14 @@ fn statistics(ui: &mut Ui, FrameStats { selection, driven, .. }: &FrameStats, se
         significant(selection.max_error_px),
         selection.in_transition
     ));
-    let levels = session.open.as_ref().map_or(0, |open| open.viewer.library().most_levels());
+    let has_levels = |open: &&crate::app::session::Open| {
+        open.viewer.library().recipe.representation.has_levels()
+    };
+    let levels = session
+        .open
+        .as_ref()
+        .filter(has_levels)
+        .map_or(0, |open| open.viewer.library().most_levels());
     ui.horizontal(|ui| {
         for (level, &instances) in selection.instances_per_level[..levels].iter().enumerate() {
             ui.spacing_mut().item_spacing.x = 2.0;
@@ -154,11 +165,32 @@ fn notes(ui: &mut Ui, selection: &Selection, session: &Session) {
     }
 }
 
+fn tour_card(ui: &mut Ui, session: &mut Session, number: usize, cured: bool) {
+    let stop = &STOPS[number];
+    ui.set_width(290.0);
+    ui.spacing_mut().item_spacing.y = 5.0;
+    ui.strong(format!("{} of {}: {}", number + 1, STOPS.len(), stop.title));
+    ui.add(egui::Label::new(if cured { stop.cure } else { stop.fault }).wrap());
+    ui.horizontal(|ui| {
+        for (name, shows_cure) in [("The fault", false), ("The cure", true)] {
+            if ui.add(egui::Button::new(name).selected(cured == shows_cure)).clicked() {
+                session.visit(number, shows_cure);
+            }
+        }
+        if number + 1 < STOPS.len() && ui.button("Next").clicked() {
+            session.visit(number + 1, false);
+        }
+        if ui.button("End").on_hover_text("Back to what you had open").clicked() {
+            session.end_tour();
+        }
+    });
+}
+
 fn controls(ui: &mut Ui) {
     egui::Grid::new("controls").spacing([8.0, 0.0]).min_row_height(0.0).show(ui, |ui| {
         for (keys, action) in fly::CONTROLS.into_iter().chain(shortcuts::SHORTCUTS) {
-            ui.label(RichText::new(keys).size(11.0).strong());
-            ui.label(RichText::new(action).size(11.0));
+            ui.label(RichText::new(keys).strong());
+            ui.label(action);
             ui.end_row();
         }
     });

@@ -6,7 +6,7 @@ use clap::ValueEnum;
 use egui::{Button, RichText, TextureHandle, Ui};
 use image::RgbImage;
 
-use super::widgets::{self, row, significant};
+use super::widgets::{self, row, setting, significant};
 use crate::app::session::Session;
 use crate::measure::{SwitchPops, around_window};
 use crate::settings::{PopSettings, Transition, TransitionSettings, name_of};
@@ -24,16 +24,16 @@ pub struct PopsPanel {
 impl PopsPanel {
     pub fn show(&mut self, ui: &mut Ui, session: &mut Session) {
         let Some(has_switches) = session.profile().map(|profile| profile.coarsest() > 0) else {
-            return;
+            return drop(ui.weak(widgets::NO_LEVELS));
         };
         let settings = &mut session.workspace.settings;
         row("Transition", "The one that your engine will use, which the budget is for")
-            .choice(ui, &mut settings.transition.style);
+            .choice(ui, setting!(settings.transition.style));
         row("Transition time", "A longer one changes less from frame to frame")
             .only_if(settings.transition.style != Transition::Hard, "A hard switch takes no time")
-            .slider(ui, &mut settings.transition.seconds, TransitionSettings::SECONDS, " s");
+            .slider(ui, setting!(settings.transition.seconds), TransitionSettings::SECONDS, " s");
         row("Pop budget", "The most that a switch may score: the mean FLIP error in the worst 8×8 pixels, from 0 to 1")
-            .slider(ui, &mut settings.pops.max_pop, PopSettings::MAX_POP, "");
+            .slider(ui, setting!(settings.pops.max_pop), PopSettings::MAX_POP, "");
         ui.horizontal(|ui| self.actions(ui, session, has_switches));
         super::levels::object_choice(ui, session);
         self.table(ui, session);

@@ -2,26 +2,37 @@
 
 use egui::Ui;
 
-use super::widgets::row;
+use super::objections::Objections;
+use super::widgets::{row, setting};
 use crate::app::session::Session;
 use crate::settings::{SceneSettings, TargetDisplay, ViewSettings};
 
 pub fn show(ui: &mut Ui, session: &mut Session) {
     let framed_height =
         session.open.as_ref().map_or(1.0, |open| 2.1 * open.viewer.scene().stage.unit);
+    let ask = Objections::new(session);
     let settings = &mut session.workspace.settings;
-    row("Layout", "How the models are placed").choice(ui, &mut settings.scene.layout);
+    row("Layout", "How the models are placed").choice_among(
+        ui,
+        &mut settings.scene.layout,
+        |layout| ask.against(|s| s.scene.layout = layout),
+    );
     row("Instances", "How many models there are. More of them cover more ground")
         .only_if(settings.scene.layout.is_scattered(), "Only a scattered layout has more")
-        .slider(ui, &mut settings.scene.instances, SceneSettings::INSTANCES, "");
+        .slider(ui, setting!(settings.scene.instances), SceneSettings::INSTANCES, "");
     row("Field of view", "Vertical. A narrower one magnifies errors, and so asks for finer levels")
         .only_if(settings.view.ortho_height.is_none(), "The view is orthographic")
-        .slider(ui, &mut settings.view.fov_deg, ViewSettings::FOV_DEG, "°");
+        .slider(ui, setting!(settings.view.fov_deg), ViewSettings::FOV_DEG, "°");
     row(
         "Orthographic",
         "A parallel view of this height, in which distance does not change the level",
     )
-    .optional(ui, &mut settings.view.ortho_height, framed_height, ViewSettings::ORTHO_HEIGHT);
+    .optional(
+        ui,
+        setting!(settings.view.ortho_height),
+        framed_height,
+        ViewSettings::ORTHO_HEIGHT,
+    );
 }
 
 pub fn target_display(ui: &mut Ui, session: &mut Session) {

@@ -9,78 +9,151 @@ use egui::{Color32, Response, Slider, Ui};
 
 use crate::settings::{Limits, Settings, Transition, name_of};
 
-const NAME_WIDTH: f32 = 96.0;
+pub const NO_LEVELS: &str = "Only chains and subdivision have levels";
+const NAME_WIDTH: f32 = 112.0;
+
+/// What a control edits, and what a reset puts back, if it is a setting.
+pub struct Field<'a, T> {
+    pub value: &'a mut T,
+    pub usual: Option<T>,
+}
+
+impl<'a, T> From<&'a mut T> for Field<'a, T> {
+    fn from(value: &'a mut T) -> Self {
+        Self { value, usual: None }
+    }
+}
+
+/// A field of a group of settings, with its value in that group's default.
+macro_rules! setting {
+    ($group:ident $(. $field:ident)+) => {
+        $crate::app::panels::widgets::Field {
+            usual: Some($crate::app::panels::widgets::default_like(&*$group) $(. $field)+),
+            value: &mut $group $(. $field)+,
+        }
+    };
+}
+pub(super) use setting;
+
+pub fn default_like<T: Default>(_: &T) -> T {
+    T::default()
+}
 
 /// A row whose control is made by `add`. With a reason why it does not apply, it is disabled.
 pub struct Row<'a> {
     name: &'a str,
     help: &'a str,
-    why_not: Option<&'a str>,
+    why_not: Option<String>,
 }
 
 pub fn row<'a>(name: &'a str, help: &'a str) -> Row<'a> {
     Row { name, help, why_not: None }
 }
 
-impl<'a> Row<'a> {
-    pub fn only_if(self, applies: bool, otherwise: &'a str) -> Self {
-        Self { why_not: self.why_not.or((!applies).then_some(otherwise)), ..self }
+impl Row<'_> {
+    pub fn only_if(self, applies: bool, otherwise: &str) -> Self {
+        self.unless((!applies).then(|| otherwise.into()))
+    }
+
+    pub fn unless(self, objection: Option<String>) -> Self {
+        Self { why_not: self.why_not.or(objection), ..self }
     }
 
     pub fn show(self, ui: &mut Ui, add: impl FnOnce(&mut Ui) -> Response) -> Response {
+        self.edit(ui, Field::from(&mut ()), |ui, ()| add(ui))
+    }
+
+    /// A setting that is not as usual has a button to reset it.
+    fn edit<T: PartialEq>(
+        self,
+        ui: &mut Ui,
+        Field { value, usual }: Field<T>,
+        add: impl FnOnce(&mut Ui, &mut T) -> Response,
+    ) -> Response {
         let explained = |response: Response| {
             response
                 .on_hover_text(self.help)
-                .on_disabled_hover_text(self.why_not.unwrap_or_default())
+                .on_disabled_hover_text(self.why_not.as_deref().unwrap_or_default())
         };
         let line = |ui: &mut Ui| {
             if self.why_not.is_some() {
                 ui.disable();
             }
             let size = egui::vec2(NAME_WIDTH, ui.spacing().interact_size.y);
-            let name = ui.allocate_ui_with_layout(
-                size,
-                egui::Layout::left_to_right(egui::Align::Center),
-                |ui| {
-                    ui.set_min_size(size);
-                    explained(ui.label(self.name))
-                },
-            );
-            explained(add(ui).labelled_by(name.inner.id))
+            let caption = |ui: &mut Ui| {
+                ui.set_min_size(size);
+                let label = explained(ui.label(self.name));
+                if let Some(usual) = usual.filter(|usual| usual != value) {
+                    let reset = ui.add(egui::Button::new("×").frame(false)).on_hover_text("Reset");
+                    name(&reset, &format!("Reset {}", self.name));
+                    if reset.clicked() {
+                        *value = usual;
+                    }
+                }
+                label.id
+            };
+            let label = ui
+                .allocate_ui_with_layout(
+                    size,
+                    egui::Layout::left_to_right(egui::Align::Center),
+                    caption,
+                )
+                .inner;
+            explained(add(ui, value).labelled_by(label))
         };
         ui.horizontal(line).inner
     }
 
-    pub fn slider<T: Numeric + Display + FromStr>(
+    pub fn slider<'v, T: Numeric + Display + FromStr>(
         self,
         ui: &mut Ui,
-        value: &mut T,
+        field: impl Into<Field<'v, T>>,
         limits: Limits<T>,
         unit: &str,
     ) -> Response {
-        self.show(ui, |ui| ui.add(slider(value, limits, unit)))
+        self.edit(ui, field.into(), |ui, value| ui.add(slider(value, limits, unit)))
     }
 
-    pub fn check(self, ui: &mut Ui, value: &mut bool) -> Response {
-        self.show(ui, |ui| ui.add(egui::Checkbox::without_text(value)))
+    pub fn check<'v>(self, ui: &mut Ui, field: impl Into<Field<'v, bool>>) -> Response {
+        self.edit(ui, field.into(), |ui, value| ui.add(egui::Checkbox::without_text(value)))
     }
 
-    pub fn choice<T: ValueEnum + PartialEq>(self, ui: &mut Ui, value: &mut T) -> Response {
-        self.show(ui, |ui| choice(ui, value))
-    }
-
-    /// A tick box that, when ticked, starts at `usual` and has a slider.
-    pub fn optional<T: Numeric + Display + FromStr>(
+    pub fn choice<'v, T: ValueEnum + PartialEq + 'v>(
         self,
         ui: &mut Ui,
-        value: &mut Option<T>,
-        usual: T,
+        field: impl Into<Field<'v, T>>,
+    ) -> Response {
+        self.choice_among(ui, field, |_| None)
+    }
+
+    /// A variant that `refusal` has a reason against is disabled.
+    pub fn choice_among<'v, T: ValueEnum + PartialEq + 'v>(
+        self,
+        ui: &mut Ui,
+        field: impl Into<Field<'v, T>>,
+        refusal: impl Fn(T) -> Option<String>,
+    ) -> Response {
+        self.edit(ui, field.into(), |ui, value| {
+            let buttons = |ui: &mut Ui| {
+                ui.spacing_mut().item_spacing.x = 1.0;
+                variants(ui, value, refusal);
+            };
+            ui.horizontal_wrapped(buttons).response
+        })
+    }
+
+    /// A tick box that, when ticked, starts at `first` and has a slider.
+    pub fn optional<'v, T: Numeric + Display + FromStr>(
+        self,
+        ui: &mut Ui,
+        field: impl Into<Field<'v, Option<T>>>,
+        first: T,
         limits: Limits<T>,
     ) -> Response {
-        self.show(ui, |ui| {
+        self.edit(ui, field.into(), |ui, value| {
             let mut on = value.is_some();
             let response = ui.add(egui::Checkbox::without_text(&mut on));
-            let mut number = value.unwrap_or(usual);
+            let mut number = value.unwrap_or(first);
             ui.spacing_mut().slider_width -= response.rect.width() + ui.spacing().item_spacing.x;
             ui.add_enabled(on, slider(&mut number, limits, "")).labelled_by(response.id);
             *value = on.then_some(number);
@@ -114,19 +187,28 @@ fn slider<'a, T: Numeric + Display + FromStr>(
 }
 
 /// A button for each variant, with its doc line as the tooltip.
-pub fn choice<T: ValueEnum + PartialEq>(ui: &mut Ui, value: &mut T) -> Response {
-    let buttons = |ui: &mut Ui| {
-        ui.spacing_mut().item_spacing.x = 1.0;
-        for variant in T::value_variants() {
-            let help = variant
-                .to_possible_value()
-                .and_then(|v| v.get_help().map(ToString::to_string))
-                .unwrap_or_default();
-            ui.selectable_value(value, variant.clone(), name_of(variant.clone()))
-                .on_hover_text(help);
+pub fn variants<T: ValueEnum + PartialEq>(
+    ui: &mut Ui,
+    value: &mut T,
+    refusal: impl Fn(T) -> Option<String>,
+) {
+    for variant in T::value_variants() {
+        let help = variant.to_possible_value().and_then(|v| v.get_help().map(ToString::to_string));
+        let (why_not, button) = (
+            refusal(variant.clone()),
+            egui::Button::selectable(value == variant, name_of(variant.clone())),
+        );
+        let response =
+            ui.add_enabled(why_not.is_none(), button).on_hover_text(help.unwrap_or_default());
+        if response.on_disabled_hover_text(why_not.unwrap_or_default()).clicked() {
+            *value = variant.clone();
         }
-    };
-    ui.horizontal_wrapped(buttons).response
+    }
+}
+
+/// Controls that few need, folded away.
+pub fn advanced(ui: &mut Ui, title: &str, add: impl FnOnce(&mut Ui)) {
+    egui::CollapsingHeader::new(egui::RichText::new(title).weak()).show_unindented(ui, add);
 }
 
 /// A tick box, then a width and a height whose names begin with `whose`.

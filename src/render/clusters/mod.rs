@@ -75,18 +75,6 @@ pub fn draw_layout(gpu: &Gpu) -> wgpu::BindGroupLayout {
 }
 
 impl Clusters {
-    /// Why this adapter cannot draw clusters, if it cannot.
-    pub fn refusal(gpu: &Gpu) -> Option<String> {
-        let has_vertex_storage = gpu
-            .adapter
-            .get_downlevel_capabilities()
-            .flags
-            .contains(wgpu::DownlevelFlags::VERTEX_STORAGE);
-        let (name, backend) = (&gpu.info.name, gpu.info.backend);
-        (!gpu.can_compute(8) || !has_vertex_storage)
-            .then(|| format!("{name} lacks the compute shaders for clusters under {backend}"))
-    }
-
     /// With an empty pool of so many words. `subjects` is by object id, and the scene has instances.
     pub fn new(
         gpu: &Gpu,
@@ -95,11 +83,11 @@ impl Clusters {
         scene: &Scene,
         pool_words: u32,
     ) -> Result<Self, GpuError> {
-        let too_many = (scene.instances.len() > MOST_INSTANCES)
-            .then(|| format!("clusters are drawn for at most {MOST_INSTANCES} instances"));
-        Self::refusal(gpu)
-            .or(too_many)
-            .map_or(Ok(()), |reason| Err(GpuError::Unsupported(reason)))?;
+        if scene.instances.len() > MOST_INSTANCES {
+            return Err(GpuError::Unsupported(format!(
+                "clusters are drawn for at most {MOST_INSTANCES} instances"
+            )));
+        }
         let (tree, placed) = Tree::new(subjects, scene);
         let all = |count: fn(&crate::lod::clusters::Group) -> u32| -> u64 {
             let each: Vec<u64> = subjects

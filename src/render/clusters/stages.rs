@@ -14,7 +14,8 @@ pub struct Stages {
     set_bar: wgpu::ComputePipeline,
     /// Picking, `allot` and `write_indices`: early and late.
     listing: [[wgpu::ComputePipeline; 3]; 2],
-    /// Enough to keep the adapter busy. Each thread strides through whatever work there is.
+    /// Enough to keep the adapter busy. Each thread strides through whatever work there is. Idle
+    /// ones cost a software adapter time, but with fewer its loops reach their limit of 65,535.
     workgroups: u32,
 }
 
@@ -37,7 +38,7 @@ impl Stages {
                 [pick, "allot", "write_indices"]
                     .map(|name| shader.compute(gpu, name, &[("LATE", late)]))
             }),
-            workgroups: if gpu.is_software() { 64 } else { 2048 },
+            workgroups: if gpu.is_software() { 16 } else { 2048 },
             no_pyramid: Pyramid::none(gpu),
             layout,
         }

@@ -14,7 +14,7 @@ use crate::scene::{Camera, Orbit, Workspace};
 use crate::settings::{Layout, Quality, Settings, ViewMode};
 use crate::viewer::{FrameStats, Machine, Moment, Viewer};
 
-pub static GPU: LazyLock<Gpu> = LazyLock::new(|| Gpu::headless().unwrap());
+pub static GPU: LazyLock<Gpu> = LazyLock::new(|| Gpu::headless(&Default::default()).unwrap());
 
 /// The built-in forest's species, with impostors.
 pub static FOREST: LazyLock<Arc<Library>> = LazyLock::new(|| {

@@ -1,5 +1,7 @@
 //! The whole window but for winit: panels clicked by their labels, over a real session.
 
+mod soak;
+
 use std::path::Path;
 use std::time::{Duration, Instant};
 
@@ -34,20 +36,18 @@ impl App {
         write_ball(&workspace.inputs[0], 3);
         let launch = Launch {
             workspace,
-            workspace_file: None,
-            orbit: Default::default(),
-            path: None,
-            chose_instances: false,
-            chose_target: false,
+            recent_list: Some(folder.path().join("recent.json")),
+            ..Launch::default()
         };
         let mut panels = Panels::default();
         let show = move |ui: &mut egui::Ui, session: &mut Session| {
             panels.show(ui, session, egui::TextureId::default())
         };
         // Tall, so that no section needs scrolling to, and narrow, so that frames are quick.
-        let harness = Harness::builder()
-            .with_size([900.0, 1500.0])
-            .build_ui_state(show, Session::new(Gpu::headless().unwrap(), launch));
+        let harness = Harness::builder().with_size([900.0, 1500.0]).build_ui_state(
+            show,
+            Session::new(Gpu::headless(&Default::default()).unwrap(), launch),
+        );
         let mut app = Self { harness, folder };
         app.until("the ball is open", |app| app.triangles() == Some(1280));
         app
@@ -73,9 +73,12 @@ impl App {
         self.step();
     }
 
-    fn click(&mut self, label: &str) {
-        self.harness.get_by_label(label).click();
-        (0..4).for_each(|_| self.step());
+    /// A menu's item is named after the menu and a slash.
+    fn click(&mut self, labels: &str) {
+        for label in labels.split('/') {
+            self.harness.get_by_label(label).click();
+            (0..4).for_each(|_| self.step());
+        }
     }
 
     fn shows(&self, text: &str) -> bool {
@@ -104,9 +107,14 @@ impl egui::DroppedFile for Dropped {
 #[test]
 fn the_panels_change_the_settings_and_the_scene_follows() {
     let mut app = App::with_a_ball();
-    ["distance", "dither", "field", "deviation", "predictive", "Generate", "vertex", "Select"]
-        .into_iter()
-        .for_each(|label| app.click(label));
+    [
+        "field",
+        "View/deviation",
+        "Generate/How it collapses/vertex",
+        "Select/distance/dither/predictive",
+    ]
+    .into_iter()
+    .for_each(|label| app.click(label));
     let settings = app.session().workspace.settings.clone();
     assert_eq!(
         (settings.select.metric, settings.select.policy),
@@ -126,7 +134,7 @@ fn the_panels_change_the_settings_and_the_scene_follows() {
 fn the_panel_moves_selection_to_the_gpu_and_back() {
     let mut app = App::with_a_ball();
     let is_driven = |app: &App| app.harness.state().open.as_ref().unwrap().latest.unwrap().driven;
-    ["Large scenes", "gpu"].into_iter().for_each(|label| app.click(label));
+    app.click("Select/Large scenes/gpu");
     app.until("the GPU selects", is_driven);
     app.click("cpu");
     app.until("the CPU selects", |app| !is_driven(app));
@@ -138,7 +146,7 @@ fn an_instance_is_copied_moved_and_deleted_under_hlod_and_each_step_undone() {
     let settings = &mut app.session().workspace.settings;
     (settings.scene.layout, settings.scene.instances, settings.hlod.enabled) =
         (Layout::Field, 60, true);
-    app.click("Hierarchical LOD");
+    app.click("Generate/Hierarchical LOD");
     let scene =
         |app: &App| app.harness.state().open.as_ref().unwrap().viewer.scene().instances.clone();
     app.until("the proxies are built", |app| {
@@ -160,7 +168,7 @@ fn an_instance_is_copied_moved_and_deleted_under_hlod_and_each_step_undone() {
 
     let file = app.folder.path().join("edited.toml");
     app.session().save_as(file.clone());
-    (0..3).for_each(|_| app.click("Undo"));
+    (0..3).for_each(|_| app.click("Edit/Undo"));
     assert_eq!(scene(&app), unedited);
     app.session().depart(Departure::Open(vec![file]));
     app.until("the edits are back", |app| scene(app) == edited);
@@ -187,7 +195,7 @@ fn a_file_that_changes_is_reloaded_once_it_is_whole() {
     write_ball(&finer, 4);
     let bytes = std::fs::read(finer).unwrap();
     app.session().camera.yaw_deg = 77.0;
-    app.click("hard");
+    app.click("Select/hard");
 
     std::fs::write(&file, &bytes[..bytes.len() / 2]).unwrap();
     app.until("the half-written file is refused", |app| app.shows("the last good version stays"));
@@ -203,7 +211,7 @@ fn a_file_that_changes_is_reloaded_once_it_is_whole() {
 #[test]
 fn a_frozen_lod_camera_keeps_its_levels_from_afar() {
     let mut app = App::with_a_ball();
-    app.click("hard");
+    app.click("Select/hard");
     let level = |app: &mut App| {
         app.step();
         app.session()
@@ -228,7 +236,7 @@ fn a_frozen_lod_camera_keeps_its_levels_from_afar() {
 #[test]
 fn a_recorded_flight_is_saved_and_flown_under_three_policies() {
     let mut app = App::with_a_ball();
-    ["Control", "Record"].into_iter().for_each(|label| app.click(label));
+    app.click("Select/Camera paths/Record");
     app.session().camera.position.z += 3.0;
     let end = app.session().camera;
     app.step();
@@ -261,11 +269,11 @@ fn each_edit_is_one_step_of_undo() {
         let settings = &app.session().workspace.settings;
         (settings.transition.style, settings.select.metric)
     };
-    ["dither", "size", "Undo"].into_iter().for_each(|label| app.click(label));
+    ["Select/dither", "size", "Edit/Undo"].into_iter().for_each(|label| app.click(label));
     assert_eq!(choices(&mut app), (Transition::Dither, Metric::Error));
-    ["Undo", "Redo", "Redo"].into_iter().for_each(|label| app.click(label));
+    ["Edit/Undo", "Edit/Redo", "Edit/Redo"].into_iter().for_each(|label| app.click(label));
     assert_eq!(choices(&mut app), (Transition::Dither, Metric::Size));
-    ["Undo", "hard", "Redo"].into_iter().for_each(|label| app.click(label));
+    ["Edit/Undo", "hard", "Edit/Redo"].into_iter().for_each(|label| app.click(label));
     assert_eq!(choices(&mut app), (Transition::Hard, Metric::Error));
 }
 
@@ -324,4 +332,105 @@ fn the_whole_job_tune_save_reopen_and_export() {
     );
     app.session().ask_to(Departure::Quit);
     assert!(app.session().quit, "nothing is left to ask about");
+}
+
+#[test]
+fn a_changed_setting_can_be_reset_and_a_conflict_is_disabled_or_taken_back() {
+    let mut app = App::with_a_ball();
+    app.click("Select/dither");
+    app.click("Reset Transition");
+    assert!(
+        app.session().workspace.settings.transition.style == Transition::Morph
+            && !app.shows("Reset Transition")
+    );
+
+    app.click("Generate/progressive");
+    app.until("it is progressive", |app| app.shows("The splits take"));
+    app.click("+");
+    let before = app.session().workspace.settings.geometry.forced_triangles.unwrap();
+    app.click("−");
+    assert_eq!(app.session().workspace.settings.geometry.forced_triangles, Some(before - 2));
+    app.click("Open/field");
+    assert_eq!(app.session().workspace.settings.scene.layout, Layout::Single);
+    app.session().workspace.settings.hlod.enabled = true;
+    app.until("it says why not", |app| app.shows("HLOD and impostors are made from levels"));
+    assert!(!app.session().workspace.settings.hlod.enabled);
+}
+
+#[test]
+fn one_switch_swaps_chains_and_clusters_without_building_either_again() {
+    let mut app = App::with_a_ball();
+    let library = |app: &App| {
+        std::sync::Arc::clone(&app.harness.state().open.as_ref().unwrap().viewer.content().library)
+    };
+    let (chains, camera) = (library(&app), app.session().camera);
+    app.click("Generate/clusters");
+    app.until("pages stream", |app| app.shows("short of a page") && app.shows("Pool use"));
+    app.click("chain");
+    app.until("the same chains are back", |app| std::sync::Arc::ptr_eq(&library(app), &chains));
+    assert_eq!(app.session().camera, camera);
+}
+
+#[test]
+fn each_stop_of_the_tour_draws_and_its_end_brings_the_users_work_back() {
+    let mut app = App::with_a_ball();
+    app.click("Select/dither/Open");
+    let (workspace, camera) = (app.session().workspace.clone(), app.session().camera);
+    app.click("Popping");
+    for (number, stop) in super::tour::STOPS.iter().enumerate() {
+        app.until(stop.title, |app| app.shows(stop.fault) && !app.shows("Building levels"));
+        let faulty = app.session().workspace.settings.clone();
+        app.click("The cure");
+        assert!(
+            app.shows(stop.cure)
+                && app.session().workspace.settings != faulty
+                && app.triangles() != Some(1280)
+        );
+        app.click(if number + 1 < super::tour::STOPS.len() { "Next" } else { "End" });
+    }
+    app.until("the ball is back", |app| app.triangles() == Some(1280));
+    assert!(app.session().workspace == workspace && app.session().camera == camera);
+    app.click("Edit/Undo");
+    assert_eq!(app.session().workspace.settings.transition.style, Transition::Morph);
+}
+
+#[test]
+fn a_recent_file_is_remembered_and_opens_again() {
+    let mut app = App::with_a_ball();
+    let other = app.folder.path().join("other.glb");
+    write_ball(&other, 1);
+    app.session().ask_to(Departure::Open(vec![other]));
+    app.until("it is open", |app| app.triangles() == Some(80));
+    app.click("ball.glb");
+    app.until("the first is back", |app| app.triangles() == Some(1280));
+    let stored = super::recent::Recent::load(Some(app.folder.path().join("recent.json")));
+    assert_eq!(
+        super::recent::names(&stored.entries.concat()).collect::<Vec<_>>(),
+        ["ball.glb", "other.glb"]
+    );
+}
+
+#[test]
+fn a_lost_device_is_replaced_with_the_workspace_and_the_picture_intact() {
+    for geometry in ["chain", "clusters", "progressive"] {
+        let mut app = App::with_a_ball();
+        app.click(&format!("Select/hard/Generate/{geometry}"));
+        app.until("it is built", |app| !app.shows("Building levels"));
+        let select = &mut app.session().workspace.settings.select;
+        (select.forced_level, select.frustum_culling) = (Some(0.0), false);
+        let picture = |app: &App| {
+            app.harness.state().open.as_ref().unwrap().viewer.renderer().unwrap().capture()
+        };
+        app.until("it is whole", |app| app.shows(" 1280 triangles"));
+        let (before, workspace) = (picture(&app).unwrap(), app.session().workspace.clone());
+        app.session().gpu.device.destroy();
+        app.step();
+        // A driver's loss is announced at once, but a destroyed device's only when it is polled.
+        app.session().gpu.device.poll(wgpu::PollType::wait_indefinitely()).unwrap();
+        assert!(app.session().gpu.is_lost());
+        app.step();
+        app.session().move_to(Gpu::headless(&Default::default()).unwrap()).unwrap();
+        app.until("it is drawn again", |app| picture(app).is_ok_and(|now| now == before));
+        assert!(app.session().workspace == workspace && app.shows("started again"));
+    }
 }

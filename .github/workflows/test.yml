@@ -1,0 +1,28 @@
+name: test
+
+on: [push, pull_request]
+
+jobs:
+  test:
+    strategy:
+      fail-fast: false
+      matrix:
+        os: [ubuntu-latest, windows-latest, macos-latest]
+    runs-on: ${{ matrix.os }}
+    timeout-minutes: 90
+    steps:
+      # The shaders and fixtures are compared byte for byte.
+      - run: git config --global core.autocrlf false
+      - uses: actions/checkout@v4
+      - run: rustup toolchain install 1.95 --profile minimal --component clippy,rustfmt
+      - run: rustup default 1.95
+      - uses: Swatinem/rust-cache@v2
+
+      - if: runner.os == 'Linux'
+        run: scripts/test
+
+      # These draw with whichever adapter the runner has, which on Windows is WARP.
+      - if: runner.os != 'Linux'
+        run: npm ci --prefix tests/node --ignore-scripts
+      - if: runner.os != 'Linux'
+        run: cargo test --release --locked --no-fail-fast

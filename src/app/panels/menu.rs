@@ -1,0 +1,125 @@
+//! The menu bar, and the lists of recent files and tour stops that the Open tab has too.
+
+use egui::{Button, Ui};
+
+use super::objections::Objections;
+use super::widgets;
+use crate::app::files::Departure;
+use crate::app::session::Session;
+use crate::app::{recent, tour};
+use crate::settings::{Settings, name_of};
+
+/// What the menus show and hide.
+pub struct Extras {
+    pub plots: bool,
+    pub keys: bool,
+}
+
+pub fn show(ui: &mut Ui, session: &mut Session, extras: &mut Extras) {
+    egui::MenuBar::new().ui(ui, |ui| {
+        ui.menu_button("File", |ui| file(ui, session));
+        ui.menu_button("Edit", |ui| edit(ui, session));
+        ui.menu_button("Scene", |ui| {
+            let ask = Objections::new(session);
+            let layout = &mut session.workspace.settings.scene.layout;
+            widgets::variants(ui, layout, |layout| ask.against(|s| s.scene.layout = layout));
+        });
+        ui.menu_button("View", |ui| {
+            let ask = Objections::new(session);
+            widgets::variants(ui, &mut session.workspace.settings.view.mode, |mode| {
+                ask.against(|s| s.view.mode = mode)
+            });
+            ui.separator();
+            ui.checkbox(&mut extras.plots, "Plots").on_hover_text("Of the frames, under Select");
+            egui::gui_zoom::zoom_menu_buttons(ui);
+        });
+        ui.menu_button("Tour", |ui| tour_stops(ui, session));
+        ui.menu_button("Help", |ui| {
+            extras.keys ^= item(ui, "Keys", "H", None);
+            ui.weak(concat!("lodscope ", env!("CARGO_PKG_VERSION")));
+        });
+        ui.with_layout(egui::Layout::right_to_left(egui::Align::Center), |ui| {
+            let visuals = ui.visuals();
+            let color = if session.gpu.is_software() {
+                visuals.warn_fg_color
+            } else {
+                visuals.weak_text_color()
+            };
+            ui.add(
+                egui::Label::new(egui::RichText::new(session.gpu.description()).color(color))
+                    .truncate(),
+            );
+            ui.weak(format!(
+                "{} view   ·   H lists the keys   ·",
+                name_of(session.workspace.settings.view.mode)
+            ));
+        });
+    });
+}
+
+/// Returns whether it was clicked.
+fn item(ui: &mut Ui, name: &str, keys: &str, why_not: Option<&str>) -> bool {
+    let response = ui.add_enabled(why_not.is_none(), Button::new(name).shortcut_text(keys));
+    widgets::name(&response, name);
+    response.on_disabled_hover_text(why_not.unwrap_or_default()).clicked()
+}
+
+fn file(ui: &mut Ui, session: &mut Session) {
+    if item(ui, "Open…", "Ctrl O", None) {
+        session.dialogs.open();
+    }
+    ui.menu_button("Open recent", |ui| recent_files(ui, session));
+    ui.separator();
+    if item(ui, "Save", "Ctrl S", None) {
+        session.save();
+    }
+    if item(ui, "Save as…", "", None) {
+        session.dialogs.save_workspace(&session.suggested_file(".toml"));
+    }
+    if item(ui, "Screenshot", "P", session.open.is_none().then_some("Nothing is drawn yet")) {
+        session.screenshot();
+    }
+    ui.separator();
+    if item(ui, "Quit", "Ctrl Q", None) {
+        session.ask_to(Departure::Quit);
+    }
+}
+
+fn edit(ui: &mut Ui, Session { document, workspace, .. }: &mut Session) {
+    if item(ui, "Undo", "Ctrl Z", (!document.can_undo(workspace)).then_some("Nothing has changed"))
+    {
+        document.undo(workspace);
+    }
+    if item(ui, "Redo", "Ctrl Y", (!document.can_redo(workspace)).then_some("Nothing was undone")) {
+        document.redo(workspace);
+    }
+    ui.separator();
+    if item(ui, "Reset selection and view", "", None) {
+        let Settings { select, transition, control, view, .. } = &mut workspace.settings;
+        let size = view.size;
+        (*select, *transition, *control, *view) = Default::default();
+        view.size = size;
+    }
+}
+
+pub fn recent_files(ui: &mut Ui, session: &mut Session) {
+    if session.recent.entries.is_empty() {
+        ui.weak("No file has been opened yet");
+    }
+    for files in session.recent.entries.clone() {
+        let paths: Vec<_> = files.iter().map(|file| file.display().to_string()).collect();
+        let button = Button::new(recent::names(&files).collect::<Vec<_>>().join(", ")).truncate();
+        if ui.add(button).on_hover_text(paths.join("\n")).clicked() {
+            session.ask_to(Departure::Open(files));
+        }
+    }
+}
+
+pub fn tour_stops(ui: &mut Ui, session: &mut Session) {
+    for (number, stop) in tour::STOPS.iter().enumerate() {
+        let is_here = session.tour.as_ref().is_some_and(|tour| tour.stop == number);
+        if ui.add(Button::new(stop.title).selected(is_here)).on_hover_text(stop.fault).clicked() {
+            session.visit(number, false);
+        }
+    }
+}

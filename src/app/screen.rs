@@ -1,0 +1,154 @@
+//! All that ties a window to one graphics device: its swap chain, and egui painted into it.
+
+use std::sync::Arc;
+
+use anyhow::Context;
+use glam::UVec2;
+use wgpu::CurrentSurfaceTexture;
+use winit::window::Window;
+
+use crate::render::{Gpu, GpuError, Renderer};
+use crate::settings::AdapterChoice;
+
+pub struct Screen {
+    pub gpu: Gpu,
+    /// The viewer's picture, as egui knows it.
+    pub picture: egui::TextureId,
+    window: Arc<Window>,
+    instance: wgpu::Instance,
+    /// A window can have only one, so a lost one goes before the next is made.
+    surface: Option<wgpu::Surface<'static>>,
+    config: wgpu::SurfaceConfiguration,
+    painter: egui_wgpu::Renderer,
+}
+
+impl Screen {
+    pub fn new(
+        instance: wgpu::Instance,
+        window: Arc<Window>,
+        choice: &AdapterChoice,
+    ) -> anyhow::Result<Self> {
+        let no_adapter = |_| {
+            crate::render::adapters::find(&instance, None, choice)
+                .err()
+                .unwrap_or(GpuError::NoAdapter)
+        };
+        let surface = instance.create_surface(Arc::clone(&window)).map_err(no_adapter)?;
+        let gpu = Gpu::new(&instance, Some(&surface), choice)?;
+        let mut config = surface
+            .get_default_config(&gpu.adapter, 1, 1)
+            .context("the adapter cannot draw to this window")?;
+        config.format = egui_wgpu::preferred_framebuffer_format(
+            &surface.get_capabilities(&gpu.adapter).formats,
+        )?;
+        config.present_mode = wgpu::PresentMode::AutoVsync;
+        surface.configure(&gpu.device, &config);
+
+        // Dithering would disturb the picture that is under inspection.
+        let options = egui_wgpu::RendererOptions { dithering: false, ..Default::default() };
+        let mut painter = egui_wgpu::Renderer::new(&gpu.device, config.format, options);
+        let picture = painter.register_native_texture(
+            &gpu.device,
+            Renderer::new(&gpu).picture(),
+            wgpu::FilterMode::Nearest,
+        );
+        Ok(Self { gpu, picture, window, instance, surface: Some(surface), config, painter })
+    }
+
+    /// The same window on a new device.
+    pub fn renew(&mut self, choice: &AdapterChoice) -> anyhow::Result<()> {
+        self.surface = None;
+        *self = Self::new(self.instance.clone(), Arc::clone(&self.window), choice)?;
+        Ok(())
+    }
+
+    /// Waits for vsync, which is why no frame time includes it. A hidden window gets no frame.
+    pub fn next_frame(&mut self) -> anyhow::Result<Option<wgpu::SurfaceTexture>> {
+        let largest_side = self.gpu.device.limits().max_texture_dimension_2d;
+        let size =
+            UVec2::from(<[u32; 2]>::from(self.window.inner_size())).min(UVec2::splat(largest_side));
+        if size.min_element() == 0 || self.window.is_minimized() == Some(true) {
+            return Ok(None);
+        }
+        let is_stale =
+            self.surface.is_none() || size != UVec2::new(self.config.width, self.config.height);
+        let surface = match &mut self.surface {
+            Some(surface) => surface,
+            lost => lost.insert(self.instance.create_surface(Arc::clone(&self.window))?),
+        };
+        if is_stale {
+            (self.config.width, self.config.height) = size.into();
+            surface.configure(&self.gpu.device, &self.config);
+        }
+        match surface.get_current_texture() {
+            CurrentSurfaceTexture::Success(frame) | CurrentSurfaceTexture::Suboptimal(frame) => {
+                return Ok(Some(frame));
+            }
+            CurrentSurfaceTexture::Occluded => return Ok(None),
+            CurrentSurfaceTexture::Timeout => {}
+            CurrentSurfaceTexture::Lost => self.surface = None,
+            _ => surface.configure(&self.gpu.device, &self.config),
+        }
+        self.window.request_redraw();
+        Ok(None)
+    }
+
+    pub fn show(&mut self, picture: &wgpu::TextureView) {
+        self.painter.update_egui_texture_from_wgpu_texture(
+            &self.gpu.device,
+            picture,
+            wgpu::FilterMode::Nearest,
+            self.picture,
+        );
+    }
+
+    pub fn present(
+        &mut self,
+        context: &egui::Context,
+        output: egui::FullOutput,
+        frame: wgpu::SurfaceTexture,
+    ) {
+        self.paint(context, output, &frame.texture.create_view(&Default::default()));
+        self.window.pre_present_notify();
+        self.gpu.queue.present(frame);
+        if self.gpu.is_software() {
+            // Or the next frame's time would include painting this one's panels.
+            let _ = self.gpu.device.poll(wgpu::PollType::wait_indefinitely());
+        }
+    }
+
+    fn paint(
+        &mut self,
+        context: &egui::Context,
+        mut output: egui::FullOutput,
+        target: &wgpu::TextureView,
+    ) {
+        let Gpu { device, queue, .. } = &self.gpu;
+        for (id, deltas) in output.textures_delta.set.drain() {
+            deltas.iter().for_each(|delta| self.painter.update_texture(device, queue, id, delta));
+        }
+        let shapes = context.tessellate(output.shapes, output.pixels_per_point);
+        let screen = egui_wgpu::ScreenDescriptor {
+            size_in_pixels: [self.config.width, self.config.height],
+            pixels_per_point: output.pixels_per_point,
+        };
+        let mut encoder = device.create_command_encoder(&Default::default());
+        let uploads = self.painter.update_buffers(device, queue, &mut encoder, &shapes, &screen);
+        let pass = encoder.begin_render_pass(&wgpu::RenderPassDescriptor {
+            label: Some("panels"),
+            color_attachments: &[Some(wgpu::RenderPassColorAttachment {
+                view: target,
+                depth_slice: None,
+                resolve_target: None,
+                ops: wgpu::Operations {
+                    load: wgpu::LoadOp::Clear(wgpu::Color::BLACK),
+                    store: wgpu::StoreOp::Store,
+                },
+            })],
+            ..Default::default()
+        });
+        self.painter.render(&mut pass.forget_lifetime(), &shapes, &screen);
+        queue.submit(uploads.into_iter().chain([encoder.finish()]));
+        output.textures_delta.free.drain().for_each(|id| self.painter.free_texture(&id));
+    }
+}

@@ -1,0 +1,226 @@
+//! Settings in every pair, and a long run of random abuse.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+
+use clap::ValueEnum;
+use glam::UVec2;
+
+use super::{App, write_ball};
+use crate::app::files::Departure;
+use crate::jobs::{Paint, Recipe};
+use crate::scene::Camera;
+use crate::settings::*;
+
+/// How many values a setting is tried at, and how each is set.
+type Dial = (usize, fn(&mut Settings, usize));
+
+fn variant<T: ValueEnum>(index: usize) -> T {
+    T::value_variants()[index].clone()
+}
+
+/// The layouts that have built-in models are left to the soak, since each takes seconds to build.
+const DIALS: [Dial; 24] = [
+    (3, |s, n| s.scene.layout = [Layout::Single, Layout::Field, Layout::Lineup][n]),
+    (4, |s, n| s.geometry.kind = variant(n)),
+    (11, |s, n| s.view.mode = variant(n)),
+    (4, |s, n| s.select.policy = variant(n)),
+    (3, |s, n| s.select.metric = variant(n)),
+    (4, |s, n| s.transition.style = variant(n)),
+    (3, |s, n| s.select.processor = variant(n)),
+    (4, |s, n| s.view.compare = variant(n)),
+    (4, |s, n| s.terrain.cracks = variant(n)),
+    (4, |s, n| (s.view.shadows, s.select.caster_level) = (n < 3, variant(n % 3))),
+    (2, |s, n| s.select.occlusion_culling = n > 0),
+    (2, |s, n| s.select.frustum_culling = n == 0),
+    (2, |s, n| s.select.shading.enabled = n > 0),
+    (2, |s, n| s.view.msaa = n > 0),
+    (2, |s, n| s.hlod.enabled = n > 0),
+    (2, |s, n| s.chain.impostors.enabled = n > 0),
+    (2, |s, n| s.view.ortho_height = (n > 0).then_some(6.0)),
+    (2, |s, n| s.transition.band = (n > 0).then_some(0.2)),
+    (2, |s, n| s.control.target_triangles = (n == 0).then_some(20_000)),
+    (2, |s, n| s.select.target_display = (n > 0).then(TargetDisplay::default)),
+    (3, |s, n| s.select.forced_level = [None, Some(1.5), Some(15.0)][n]),
+    (3, |s, n| s.select.tau_px = [1.0, 0.01, 1000.0][n]),
+    (2, |s, n| s.geometry.pool_mib = [256.0, 0.02][n]),
+    (2, |s, n| s.geometry.forced_triangles = (n > 0).then_some(99)),
+];
+
+impl App {
+    /// Small enough for any setting to be quick.
+    fn for_abuse() -> Self {
+        let mut app = Self::with_a_ball();
+        let heights = image::GrayImage::from_fn(70, 45, |x, y| image::Luma([(x * y % 7) as u8]));
+        heights.save(app.folder.path().join("hills.png")).unwrap();
+        let settings = &mut app.session().workspace.settings;
+        (
+            settings.scene.instances,
+            settings.control.target_ms,
+            settings.geometry.subdivision.depth,
+        ) = (30, 5.0, 1);
+        (settings.chain.impostors.views, settings.chain.impostors.view_px) = (4, 16);
+        settings.chain.simplify.quality = Quality::Fast;
+        app
+    }
+
+    fn is_up_to_date(&self) -> bool {
+        let session = self.harness.state();
+        let content = session.open.as_ref().unwrap().viewer.content();
+        content.library.recipe == Recipe::of(&session.workspace)
+            && content.paint == Paint::for_view(session.workspace.settings.view.mode)
+    }
+
+    fn complaints(&mut self) -> Vec<String> {
+        let mut complaints = Vec::new();
+        self.session().messages.show(|message| {
+            complaints.extend(message.is_error.then(|| message.text.clone()));
+            true
+        });
+        complaints
+    }
+}
+
+#[test]
+fn every_pair_of_settings_draws_or_is_refused_with_a_reason() {
+    let (mut app, mut random) = (App::for_abuse(), fastrand::Rng::with_seed(1));
+    let hills = app.folder.path().join("hills.png");
+    app.session().workspace.inputs.push(hills);
+    let (base, gpu) = (app.session().workspace.settings.clone(), app.session().gpu.clone());
+    let turned = |choices: &[(usize, usize)]| {
+        let mut settings = base.clone();
+        choices.iter().for_each(|&(dial, value)| DIALS[dial].1(&mut settings, value));
+        settings.check().and(gpu.refusal(&settings).map_or(Ok(settings.clone()), Err))
+    };
+    let all: Vec<_> = (0..DIALS.len())
+        .flat_map(|dial| (0..DIALS[dial].0).map(move |value| (dial, value)))
+        .collect();
+    let pairs =
+        all.iter().flat_map(|&a| all.iter().filter(move |b| a.0 < b.0).map(move |&b| [a, b]));
+    let (mut untried, refused): (BTreeSet<_>, _) = pairs.partition(|pair| turned(pair).is_ok());
+    assert!((5..30).contains(&refused.len()), "{refused:?}");
+
+    // Each picture tries as many new pairs as a greedy choice finds.
+    while let Some(pair) = untried.first() {
+        let (mut choices, mut dials) = (pair.to_vec(), Vec::from_iter(0..DIALS.len()));
+        random.shuffle(&mut dials);
+        for dial in dials.into_iter().filter(|&dial| pair.iter().all(|own| own.0 != dial)) {
+            let fits =
+                |&choice: &(usize, usize)| turned(&[&choices[..], &[choice]].concat()).is_ok();
+            let gain = |&choice: &(usize, usize)| {
+                choices
+                    .iter()
+                    .filter(|&&other| untried.contains(&[choice.min(other), choice.max(other)]))
+                    .count()
+            };
+            choices.extend(
+                (0..DIALS[dial].0).map(|value| (dial, value)).filter(fits).max_by_key(gain),
+            );
+        }
+        untried.retain(|pair| !pair.iter().all(|choice| choices.contains(choice)));
+        app.session().workspace.settings = turned(&choices).unwrap();
+        app.until("it is drawn", App::is_up_to_date);
+        assert_eq!(app.complaints(), [""; 0], "{choices:?}");
+    }
+}
+
+/// The bytes that the whole process has taken from the C heap, the driver's included.
+#[cfg(all(target_os = "linux", target_env = "gnu"))]
+fn heap_bytes() -> usize {
+    // SAFETY: it only reads the allocator's counters.
+    let info = unsafe { libc::mallinfo2() };
+    info.uordblks + info.hblkhd
+}
+
+#[cfg(all(target_os = "linux", target_env = "gnu"))]
+fn abuse(app: &mut App, files: &[PathBuf], random: &mut fastrand::Rng) {
+    let session = app.session();
+    let stage = session.open.as_ref().unwrap().viewer.scene().stage;
+    let settings = &mut session.workspace.settings;
+    match random.u8(..100) {
+        0..=9 => {
+            let (values, set) = DIALS[random.usize(..DIALS.len())];
+            set(settings, random.usize(..values));
+        }
+        10..=19 => {
+            let camera = Camera {
+                yaw_deg: 360.0 * random.f32(),
+                pitch_deg: 120.0 * random.f32() - 30.0,
+                ..session.camera
+            };
+            session.camera = camera
+                .facing(stage.bounds.center, stage.bounds.radius * 4.0 * random.f32().powi(2));
+        }
+        20 => {
+            (settings.scene.instances, settings.scene.seed) = (random.u32(1..36), random.u64(..99))
+        }
+        21 => session.depart(Departure::Open(
+            (0..random.u8(1..3)).map(|_| files[random.usize(..files.len())].clone()).collect(),
+        )),
+        22 => {
+            // Too long a build to wait for.
+            settings.scene.layout = [Layout::Forest, Layout::Terrain][random.usize(..2)];
+            session.update(true).unwrap();
+            session.cancel_load();
+        }
+        23 | 24 if session.loader.progress().is_some() => session.cancel_load(),
+        25 => session.set_frozen(random.bool()),
+        26 => session.document.undo(&mut session.workspace),
+        27 => session.select_instance(Some(random.usize(..40))),
+        28 if random.bool() => session.duplicate_instance(),
+        28 => session.delete_instance(),
+        _ => {}
+    }
+}
+
+/// `LODSCOPE_SOAK_FRAMES` sets its length. It runs in a process of its own, whose memory no other
+/// test disturbs.
+#[test]
+#[cfg(all(target_os = "linux", target_env = "gnu"))]
+fn a_soak_neither_fails_nor_grows() {
+    const ALONE: &str = "LODSCOPE_SOAK_ALONE";
+    if std::env::var_os(ALONE).is_none() {
+        let mut alone = std::process::Command::new(std::env::current_exe().unwrap());
+        let status =
+            alone.args(["--nocapture", "a_soak_neither_fails_nor_grows"]).env(ALONE, "1").status();
+        return assert!(status.unwrap().success());
+    }
+    let frames = std::env::var("LODSCOPE_SOAK_FRAMES").map_or(1000, |text| text.parse().unwrap());
+    let (mut app, mut random) = (App::for_abuse(), fastrand::Rng::with_seed(1));
+    let mut files = ["ball.glb", "small.glb", "hills.png", "broken.glb"]
+        .map(|name| app.folder.path().join(name))
+        .to_vec();
+    write_ball(&files[1], 1);
+    std::fs::write(&files[3], "glTF").unwrap();
+    files.push(Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures/clusters-1.lodc"));
+    let (start, mut size, mut heap) =
+        (app.session().workspace.clone(), UVec2::new(320, 180), Vec::new());
+    for frame in 1..=frames {
+        abuse(&mut app, &files, &mut random);
+        if random.u8(..20) == 0 {
+            let odd = UVec2::new(random.u32(1..320), random.u32(1..180));
+            size = [UVec2::ZERO, UVec2::ONE, odd, UVec2::new(320, 180), UVec2::new(320, 180)]
+                [random.usize(..5)];
+        }
+        app.harness.step();
+        app.session().workspace.settings.view.size = size;
+        app.session().update(false).unwrap();
+        for complaint in app.complaints() {
+            assert!(
+                !complaint.contains("adapter failed") && !complaint.contains("a fault in lodscope"),
+                "frame {frame}: {complaint}"
+            );
+        }
+        if frame % (frames / 5) == 0 {
+            // Through another model, so that nothing of the last viewer is left.
+            for input in [&files[1], &files[0]] {
+                app.session().workspace =
+                    crate::scene::Workspace { inputs: vec![input.clone()], ..start.clone() };
+                app.until("it is as at the start", App::is_up_to_date);
+            }
+            heap.push(heap_bytes() >> 20);
+        }
+    }
+    println!("MiB of heap after each fifth of {frames} frames: {heap:?}");
+    assert!(heap[4] <= heap[1] + heap[1] / 10 + 4, "{heap:?}");
+}

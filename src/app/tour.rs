@@ -1,0 +1,166 @@
+//! The built-in tour: scenes that each show one fault of level of detail, and its cure.
+
+use std::f32::consts::TAU;
+
+use super::document::Document;
+use super::session::Session;
+use crate::scene::{Camera, Orbit, PresetPath, Workspace};
+use crate::settings::{
+    CasterLevel, Cracks, Layout, Metric, Policy, Settings, TargetDisplay, Transition, ViewMode,
+    ViewSettings,
+};
+
+pub struct Stop {
+    pub title: &'static str,
+    pub fault: &'static str,
+    pub cure: &'static str,
+    /// From the defaults to the scene, cured or not.
+    arrange: fn(&mut Settings, bool),
+    motion: Motion,
+}
+
+#[derive(Clone, Copy)]
+enum Motion {
+    /// To and fro across the switch from this level: by this factor, in so many seconds.
+    Across(usize, f32, f32),
+    Zoom,
+    Reveal,
+    /// Turning slowly about the middle: at this many scene radii, and this pitch.
+    Circle(f32, f32),
+}
+
+pub const STOPS: [Stop; 6] = [
+    Stop {
+        title: "Popping",
+        fault: "One level replaces the next within a frame, and the eye catches the jump.",
+        cure: "A geomorph slides each vertex to where it is in the next level.",
+        arrange: |settings, cured| {
+            (settings.scene.layout, settings.select.tau_px) = (Layout::Single, 8.0);
+            settings.transition.style = if cured { Transition::Morph } else { Transition::Hard };
+        },
+        motion: Motion::Across(2, 1.35, 4.0),
+    },
+    Stop {
+        title: "Thrashing",
+        fault: "With no hysteresis, a camera that sways at a threshold switches at every sway.",
+        cure: "With hysteresis, the coarser level waits until the camera is well past it.",
+        arrange: |settings, cured| {
+            (settings.scene.layout, settings.select.tau_px) = (Layout::Single, 8.0);
+            (settings.transition.style, settings.view.mode) = (Transition::Hard, ViewMode::Level);
+            settings.select.hysteresis = if cured { 0.15 } else { 0.0 };
+        },
+        motion: Motion::Across(2, 1.02, 1.2),
+    },
+    Stop {
+        title: "A zoom",
+        fault: "Distance thresholds know nothing of the lens, so a zoom shows a coarse level large.",
+        cure: "Projected error grows with the zoom, and brings the detail back.",
+        arrange: |settings, cured| {
+            settings.scene.layout = Layout::Single;
+            settings.select.metric = if cured { Metric::Error } else { Metric::Distance };
+        },
+        motion: Motion::Zoom,
+    },
+    Stop {
+        title: "Overshoot",
+        fault: "Reactive selection learns of a heavy view only by drawing it. Watch the triangles after the turn.",
+        cure: "Predictive selection prices each frame before it draws it.",
+        arrange: |settings, cured| {
+            (settings.scene.instances, settings.control.target_triangles) = (1000, Some(300_000));
+            settings.select.policy = if cured { Policy::Predictive } else { Policy::Reactive };
+        },
+        motion: Motion::Reveal,
+    },
+    Stop {
+        title: "Shadow mismatch",
+        fault: "A coarser level casts the shadow, and blotches the finer one where it sticks out.",
+        cure: "The level that is seen casts its own shadow.",
+        arrange: |settings, cured| {
+            (settings.scene.layout, settings.view.shadows, settings.select.tau_px) =
+                (Layout::Single, true, 3.0);
+            settings.select.caster_level =
+                if cured { CasterLevel::Same } else { CasterLevel::Drift };
+        },
+        motion: Motion::Circle(2.1, 15.0),
+    },
+    Stop {
+        title: "Terrain cracks",
+        fault: "A patch's edge has vertices that its coarser neighbour lacks, and the sky shows through.",
+        cure: "Morphing takes those vertices onto the neighbour's edge.",
+        arrange: |settings, cured| {
+            (settings.scene.layout, settings.scene.instances, settings.select.tau_px) =
+                (Layout::Terrain, 1, 40.0);
+            settings.terrain.cracks = if cured { Cracks::Morph } else { Cracks::None };
+        },
+        motion: Motion::Circle(0.35, 30.0),
+    },
+];
+
+pub struct Tour {
+    pub stop: usize,
+    pub cured: bool,
+    /// Into its motion, until the user takes the camera.
+    pub seconds: Option<f32>,
+    /// What the user had open.
+    before: (Workspace, Document),
+}
+
+impl Session {
+    pub fn visit(&mut self, stop: usize, cured: bool) {
+        let mut workspace = Workspace::default();
+        (STOPS[stop].arrange)(&mut workspace.settings, cured);
+        let seconds =
+            self.tour.as_ref().filter(|tour| tour.stop == stop).and_then(|tour| tour.seconds);
+        let camera = self.open.as_ref().map(|_| self.camera);
+        let (left, document) = self.exchange((workspace.clone(), Document::new(None, &workspace)));
+        let before =
+            self.tour.take().map_or((Workspace { camera, ..left }, document), |tour| tour.before);
+        self.tour = Some(Tour { stop, cured, seconds: seconds.or(Some(0.0)), before });
+        self.flights.stop();
+        self.frozen = None;
+    }
+
+    /// Brings back what was open, with any unsaved changes.
+    pub fn end_tour(&mut self) {
+        if let Some(tour) = self.tour.take() {
+            self.exchange(tour.before);
+        }
+    }
+
+    pub(super) fn guide_camera(&mut self, elapsed: f32) {
+        let switches = self.switches();
+        let (Some(Tour { stop, seconds: Some(seconds), .. }), Some(open)) =
+            (&mut self.tour, &self.open)
+        else {
+            return;
+        };
+        *seconds += elapsed;
+        let (scene, settings) = (open.viewer.scene(), &mut self.workspace.settings);
+        let swing = |period: f32| (*seconds * TAU / period).sin();
+        let orbit = |distance, yaw_deg, pitch_deg| {
+            let orbit = Orbit {
+                distance: Some(distance),
+                yaw_deg: Some(yaw_deg),
+                pitch_deg: Some(pitch_deg),
+            };
+            Camera::start(&scene.stage, orbit, &ViewSettings::default())
+        };
+        let radius = scene.stage.bounds.radius;
+        self.camera = match STOPS[*stop].motion {
+            Motion::Across(from, factor, period) => {
+                let distance = switches.get(from).map_or(radius, |switch| switch.distance);
+                orbit(distance * factor.powf(swing(period)), 25.0, 15.0)
+            }
+            Motion::Zoom => {
+                let wide = ViewSettings::DEFAULT_FOV_DEG;
+                settings.view.fov_deg = wide * 0.06f32.powf(0.5 + 0.5 * swing(8.0));
+                settings.select.display = TargetDisplay { size: settings.view.size, fov_deg: wide };
+                orbit(34.0 * radius, 25.0, 5.0)
+            }
+            Motion::Reveal => PresetPath::Reveal.over(scene).at((*seconds / 9.0).fract()),
+            Motion::Circle(radii, pitch_deg) => {
+                orbit(radii * radius, 25.0 + 5.0 * *seconds % 360.0, pitch_deg)
+            }
+        };
+    }
+}

@@ -1,0 +1,89 @@
+//! The command as a process: its adapter, its pipes and its signals.
+
+use std::process::Stdio;
+
+use crate::headless::Desk;
+use crate::support::{Run, lodscope};
+
+#[test]
+fn a_closed_pipe_is_no_failure() {
+    let desk = Desk::new();
+    for words in ["info ring.obj", "info ring.obj --json", "completions bash", "--help"] {
+        let (reader, writer) = std::io::pipe().unwrap();
+        drop(reader);
+        let output = desk.run(words).stdout(writer).stderr(Stdio::piped()).output().unwrap();
+        assert!(output.status.success() && output.stderr.is_empty(), "{words}: {output:?}");
+    }
+}
+
+#[test]
+fn help_has_examples_and_completions_know_the_flags() {
+    let text = |words| String::from_utf8(lodscope().words(words).output().unwrap().stdout).unwrap();
+    assert!(text("bake --help").contains("lodscope bake scan.ply --clusters"));
+    assert!(text("completions zsh").contains("--max-pop"));
+    assert_eq!(text("--version").trim(), concat!("lodscope ", env!("CARGO_PKG_VERSION")));
+}
+
+#[test]
+fn an_adapter_is_chosen_by_name_and_a_wrong_name_lists_them() {
+    let desk = Desk::new();
+    let usual = desk.run("render ring.obj -o a.png").json()["adapter"].as_str().unwrap().to_owned();
+    assert!(desk.run("render ring.obj -o a.png --adapter no-such").refusal(1).contains(&usual));
+    assert_eq!(
+        desk.run("render ring.obj -o a.png --adapter").arg(usual.to_uppercase()).json()["adapter"],
+        usual
+    );
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn gl_draws_what_vulkan_does_or_says_why_not() {
+    let desk = Desk::new();
+    for words in [
+        "--msaa on --shadows on",
+        "--instances 99 --occlusion on",
+        "--geometry clusters",
+        "--geometry subdivision --depth 1",
+    ] {
+        let [gl, vulkan] = ["gl", "vulkan"].map(|backend| {
+            let report = desk
+                .run(&format!(
+                    "render ring.obj --size 320x180 {words} --backend {backend} -o a.png"
+                ))
+                .json();
+            assert!(report["adapter"].as_str().unwrap().contains(backend));
+            image::open(desk.path("a.png")).unwrap().into_rgb8()
+        });
+        let unlike = gl.iter().zip(vulkan.iter()).filter(|(a, b)| a.abs_diff(**b) > 16).count();
+        assert!(unlike < gl.len() / 100, "{words}: {unlike}");
+    }
+    let refusal =
+        desk.run("render ring.obj --backend gl --msaa on --occlusion on -o a.png").refusal(1);
+    assert!(refusal.contains("cannot cull by occlusion with MSAA on under gl"), "{refusal}");
+}
+
+#[test]
+#[cfg(unix)]
+fn ctrl_c_in_the_middle_of_a_write_leaves_no_file() {
+    let desk = Desk::new();
+    // One ring placed so often that writing them all out takes seconds.
+    desk.run("bake ring.obj --instances 900 --hlod on --levels 1 -o tiles").json();
+    let names = || {
+        Vec::from_iter(desk.0.path().read_dir().unwrap().map(|entry| entry.unwrap().file_name()))
+    };
+    let before = names();
+    let mut child = desk
+        .run("simplify tiles/scene.glb --ratio 1 -o many.obj")
+        .stderr(Stdio::null())
+        .spawn()
+        .unwrap();
+    while names().len() == before.len() {
+        assert!(child.try_wait().unwrap().is_none(), "it ended before it was seen writing");
+        std::thread::yield_now();
+    }
+    std::process::Command::new("sh")
+        .args(["-c", &format!("kill -INT {}", child.id())])
+        .status()
+        .unwrap();
+    assert_eq!((child.wait().unwrap().code(), names()), (Some(130), before));
+}
