@@ -102,7 +102,8 @@ fn vertex(@builtin(vertex_index) index: u32, tile: Patch) -> Fragment {
 fn ground_cover(point: vec3f, normal: vec3f) -> vec3f {
     let place = point.xz / terrain.spacing.x;
     let patches = textureSample(noise_map, noise_sampler, place / 310.0).r - 0.5;
-    let tufts = textureSample(noise_map, noise_sampler, mat2x2f(0.8, 0.6, -0.6, 0.8) * place / 23.0).g - 0.5;
+    // Warped, or their tiling would show from afar.
+    let tufts = textureSample(noise_map, noise_sampler, mat2x2f(0.8, 0.6, -0.6, 0.8) * place / 23.0 + 4.0 * patches).g - 0.5;
     let altitude = (point.y - terrain.lowest) / terrain.relief + 0.25 * patches + 0.1 * tufts;
     let steepness = 1.0 - normal.y + 0.12 * tufts;
 

@@ -2,11 +2,8 @@
 
 mod dialogs;
 mod document;
-mod editing;
-mod files;
 mod flights;
 mod fly;
-mod focus;
 mod loader;
 mod messages;
 mod panels;
@@ -16,9 +13,7 @@ mod session;
 mod shortcuts;
 #[cfg(test)]
 mod tests;
-mod tour;
 mod window;
-mod workbench;
 
 use anyhow::anyhow;
 use winit::application::ApplicationHandler;
@@ -83,7 +78,7 @@ impl ApplicationHandler for App {
     fn window_event(&mut self, event_loop: &ActiveEventLoop, _: WindowId, event: WindowEvent) {
         let Some((window, session)) = &mut self.running else { return };
         match event {
-            WindowEvent::CloseRequested => session.ask_to(files::Departure::Quit),
+            WindowEvent::CloseRequested => session.ask_to(session::Departure::Quit),
             WindowEvent::RedrawRequested => {
                 if let Err(error) = window.redraw(session) {
                     return self.fail(event_loop, error);

@@ -3,8 +3,7 @@
 use clap::ValueEnum;
 use egui::Key;
 
-use super::files::Departure;
-use super::session::Session;
+use super::session::{Departure, Session};
 use crate::settings::{Policy, Representation, ViewMode};
 
 pub const SHORTCUTS: [(&str, &str); 10] = [

@@ -2,11 +2,26 @@
 
 use rayon::prelude::*;
 
-use super::draw_list::Entry;
 use super::sighting::Sighting;
 use super::transition::{Choice, Piece, State};
 use super::{Ladder, OpenLeaves, Profile, Request, Selection, shading};
 use crate::settings::Transition;
+
+/// One piece of one instance in one view.
+#[derive(Clone, Copy)]
+pub struct Entry {
+    pub instance: u32,
+    pub view: u8,
+    pub piece: Piece,
+    pub shading: f32,
+    /// In the object's units.
+    pub lift: f32,
+}
+
+impl Entry {
+    pub const WHOLE: Self =
+        Self { instance: 0, view: 0, piece: Piece::WHOLE, shading: 0.0, lift: 0.0 };
+}
 
 /// Large enough that scheduling is free, small enough that 5,000 instances use several cores.
 const CHUNK_INSTANCES: usize = 2048;

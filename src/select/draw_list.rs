@@ -7,7 +7,7 @@ use bytemuck::{Pod, Zeroable};
 use glam::Vec4;
 use rayon::prelude::*;
 
-use super::chunk::Chunk;
+use super::chunk::{Chunk, Entry};
 use super::cut::StandIn;
 use super::transition::Piece;
 use super::{Profile, Request};
@@ -66,17 +66,6 @@ pub struct DrawInstance {
     pub amount_and_lift: [f32; 2],
     /// The second is how far its tier of shading has faded into the next, in 65,535ths.
     pub level_and_fade: [u16; 2],
-}
-
-/// One piece of one instance in one view.
-#[derive(Clone, Copy)]
-pub struct Entry {
-    pub instance: u32,
-    pub view: u8,
-    pub piece: Piece,
-    pub shading: f32,
-    /// In the object's units.
-    pub lift: f32,
 }
 
 /// A possible bucket during the counting sort.
@@ -237,10 +226,6 @@ impl DrawList {
     pub fn of(instances: Vec<DrawInstance>, buckets: Vec<Bucket>) -> Self {
         Self { instances, buckets, ..Self::default() }
     }
-}
-
-impl Entry {
-    const WHOLE: Self = Self { instance: 0, view: 0, piece: Piece::WHOLE, shading: 0.0, lift: 0.0 };
 }
 
 impl DrawInstance {

@@ -7,12 +7,19 @@ use rayon::prelude::*;
 
 use super::Source;
 use super::fields::Fields;
-use super::legality::Star;
 use super::lineage::Lineage;
 use super::planes::Planes;
 use super::quadric::Quadric;
 use super::surface::{DEAD, Surface, corner_of};
 use crate::mesh::weld::{Fans, Sets};
+
+/// A triangle with one corner in a group that is to be merged.
+#[derive(Clone, Copy, Default)]
+pub struct Face {
+    pub triangle: u32,
+    pub point: u32,
+    pub rim: [u32; 2],
+}
 
 /// A surface during one round of collapses.
 pub struct Collapser<'a> {
@@ -70,9 +77,9 @@ impl<'a> Collapser<'a> {
         point
     }
 
-    /// Merges a group at a position. `star` must describe the group.
+    /// Merges a group at a position. `survivors` and `dying` must be all the triangles around it.
     #[inline(always)]
-    pub fn apply(&mut self, group: &[u32], star: &Star, position: Vec3A) {
+    pub fn apply(&mut self, group: &[u32], survivors: &[Face], dying: &[u32], position: Vec3A) {
         // The survivor's name leads back to the source, which should be near.
         let remoteness = |point: u32| match self.surface.locked[point as usize] {
             true => 0,
@@ -89,14 +96,14 @@ impl<'a> Collapser<'a> {
             self.sum_about(&self.surface.quadrics, group, position);
         self.surface.positions[kept as usize] = position;
 
-        for &triangle in star.dying() {
+        for &triangle in dying {
             if !self.appearance.is_empty() {
                 self.join_wedges(triangle as usize, group, kept);
             }
             let points = std::mem::replace(&mut self.surface.triangles[triangle as usize], DEAD);
             self.live_triangles -= usize::from(points != DEAD);
         }
-        for face in star.survivors() {
+        for face in survivors {
             let points = &mut self.surface.triangles[face.triangle as usize];
             let corner = corner_of(*points, face.point);
             points[corner] = kept;
@@ -111,7 +118,7 @@ impl<'a> Collapser<'a> {
             self.successors[point as usize] = kept;
             self.merges.push([point, kept]);
         }
-        self.fans.set(kept, star.survivors().iter().map(|face| face.triangle));
+        self.fans.set(kept, survivors.iter().map(|face| face.triangle));
     }
 
     /// Ends the round. The result says whether anything was merged.

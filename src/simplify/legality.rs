@@ -5,7 +5,7 @@ use std::hint::select_unpredictable;
 use glam::Vec3A;
 
 use super::Stop;
-use super::collapse::Collapser;
+use super::collapse::{Collapser, Face};
 use super::surface::{DEAD, others};
 use crate::settings::Topology;
 
@@ -22,14 +22,6 @@ pub struct Star {
     survivor_count: usize,
     dying: Vec<u32>,
     dying_count: usize,
-}
-
-/// A triangle with one corner in the group.
-#[derive(Clone, Copy, Default)]
-pub struct Face {
-    pub triangle: u32,
-    pub point: u32,
-    pub rim: [u32; 2],
 }
 
 impl Star {

@@ -20,6 +20,7 @@ mod lineage;
 mod operators;
 mod order;
 mod planes;
+mod points;
 mod quadric;
 mod rounds;
 mod seams;

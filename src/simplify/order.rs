@@ -239,7 +239,7 @@ fn collapse_within(mesh: &mut Collapser, group: &[u32], star: &mut Star, limit: 
     // Under the limit by its estimate, a step must not fail it by rounding.
     let plan = mesh.plan(group, star).ok().filter(|plan| plan.cost <= limit * 1.01);
     if let Some(plan) = plan {
-        mesh.apply(group, star, plan.position);
+        mesh.apply(group, star.survivors(), star.dying(), plan.position);
     }
     plan.is_some()
 }

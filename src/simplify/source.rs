@@ -8,9 +8,9 @@ use rustc_hash::FxHashMap;
 
 use super::channels::Channels;
 use super::foliage::{Card, Cutout, find_cards};
+use super::points::{Frame, weld_points};
 use super::seams;
 use super::walk::Walker;
-use super::welding::weld_points;
 use crate::mesh::distance::SurfaceIndex;
 use crate::mesh::weld::{Sets, look_up};
 use crate::mesh::{Aabb, Mesh};
@@ -59,20 +59,6 @@ pub struct Source<'a> {
     pub(super) cards: Vec<Card>,
     card_numbers: FxHashMap<u32, usize>,
     wedge_walker: OnceLock<Walker>,
-}
-
-/// Coordinates in which the mesh is about a unit across and centred, wherever it was.
-#[derive(Clone, Copy)]
-pub(super) struct Frame {
-    center: Vec3,
-    pub scale: f32,
-}
-
-impl Frame {
-    #[inline]
-    pub fn enter(self, position: Vec3) -> Vec3A {
-        ((position - self.center) * self.scale).into()
-    }
 }
 
 impl<'a> Source<'a> {

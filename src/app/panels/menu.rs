@@ -4,9 +4,9 @@ use egui::{Button, Ui};
 
 use super::objections::Objections;
 use super::widgets;
-use crate::app::files::Departure;
-use crate::app::session::Session;
-use crate::app::{recent, tour};
+use crate::app::recent;
+use crate::app::session::tour;
+use crate::app::session::{Departure, Session};
 use crate::settings::{Settings, name_of};
 
 /// What the menus show and hide.

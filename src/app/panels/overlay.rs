@@ -4,7 +4,7 @@ use egui::{Align2, Color32, Rect, RichText, Ui};
 
 use super::widgets::{self, count, significant};
 use crate::app::session::Session;
-use crate::app::tour::{STOPS, Tour};
+use crate::app::session::tour::{STOPS, Tour};
 use crate::app::{fly, shortcuts};
 use crate::select::{ClusterCounts, Selection, Shortfall};
 use crate::viewer::{FrameStats, Inspection};

@@ -236,7 +236,7 @@ fn numbers(ui: &mut Ui, session: &Session) {
     };
     ui.add_space(4.0);
     let Some(model) = open.viewer.cost_model() else {
-        ui.weak("Choose reactive or predictive to fit a cost model to this adapter.");
+        ui.weak("A cost model is fitted to this adapter once a policy holds a target time.");
         return;
     };
     let ns = |value: f64| significant((value * 1e6) as f32);

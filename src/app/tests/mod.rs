@@ -8,8 +8,8 @@ use std::time::{Duration, Instant};
 use egui_kittest::Harness;
 use egui_kittest::kittest::Queryable;
 
-use super::files::Departure;
 use super::panels::Panels;
+use super::session::Departure;
 use super::{Launch, Session};
 use crate::mesh::{Material, Model, shapes};
 use crate::render::Gpu;
@@ -377,7 +377,7 @@ fn each_stop_of_the_tour_draws_and_its_end_brings_the_users_work_back() {
     app.click("Select/dither/Open");
     let (workspace, camera) = (app.session().workspace.clone(), app.session().camera);
     app.click("Popping");
-    for (number, stop) in super::tour::STOPS.iter().enumerate() {
+    for (number, stop) in super::session::tour::STOPS.iter().enumerate() {
         app.until(stop.title, |app| app.shows(stop.fault) && !app.shows("Building levels"));
         let faulty = app.session().workspace.settings.clone();
         app.click("The cure");
@@ -386,7 +386,7 @@ fn each_stop_of_the_tour_draws_and_its_end_brings_the_users_work_back() {
                 && app.session().workspace.settings != faulty
                 && app.triangles() != Some(1280)
         );
-        app.click(if number + 1 < super::tour::STOPS.len() { "Next" } else { "End" });
+        app.click(if number + 1 < super::session::tour::STOPS.len() { "Next" } else { "End" });
     }
     app.until("the ball is back", |app| app.triangles() == Some(1280));
     assert!(app.session().workspace == workspace && app.session().camera == camera);

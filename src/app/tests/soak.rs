@@ -7,7 +7,7 @@ use clap::ValueEnum;
 use glam::UVec2;
 
 use super::{App, write_ball};
-use crate::app::files::Departure;
+use crate::app::session::Departure;
 use crate::jobs::{Paint, Recipe};
 use crate::scene::Camera;
 use crate::settings::*;

@@ -3,13 +3,13 @@
 use std::collections::BTreeMap;
 use std::time::Instant;
 
-use glam::Vec3;
 use rayon::prelude::*;
 use serde::Serialize;
 use xxhash_rust::xxh3::xxh3_64;
 
+use super::cluster::{Cluster, snap};
 use super::grouping::{self, Members};
-use super::halving::Halved;
+use super::halving::{Halved, Halver};
 use super::splitting::split;
 use super::{CLUSTER_TRIANGLES, Dag, Format, Group, PageCluster, ROOT_ERROR, Store, Summary, page};
 use crate::lod::rules;
@@ -40,21 +40,8 @@ pub struct BuildTimes {
     pub encode: f64,
 }
 
-pub(super) struct Cluster {
-    pub page: PageCluster,
-    /// An index into [`Builder::kinds`].
-    pub kind: usize,
-    /// The source's vertices that are nearest to it.
-    pub witnesses: Vec<Vec3>,
-}
-
-pub(super) struct Builder<'a> {
-    pub settings: SimplifySettings,
-    pub summary: Summary,
-    /// What the simplifier treats alike: a material under one set of rules, as solids or as cards.
-    pub kinds: &'a [PartControl],
-    /// Its solids.
-    pub source: SurfaceIndex,
+struct Builder<'a> {
+    halver: Halver<'a>,
     groups: Vec<Group>,
     pages: Vec<Vec<u8>>,
     /// Each group with one that holds a cluster made from it.
@@ -85,8 +72,13 @@ pub fn build(
 
     let settings = SimplifySettings { positions_only: false, ..settings.simplify };
     let (groups, pages, links) = Default::default();
-    let mut builder =
-        Builder { settings, summary, kinds: &kinds, source, groups, pages, links, times };
+    let mut builder = Builder {
+        halver: Halver { settings, summary, kinds: &kinds, source },
+        groups,
+        pages,
+        links,
+        times,
+    };
     let mut least_size = GROUP_CLUSTERS;
     loop {
         let triangles: usize =
@@ -129,11 +121,6 @@ fn summarise(mesh: &Mesh) -> Summary {
     let step = (mean_edge / 256.0).min(bounds.size().max_element() / 65_536.0).max(finest);
     let (triangles, format) = (mesh.triangles.len() as u64, Format::of(&mesh.vertices));
     Summary { triangles, bounds, sphere, grid_step: step.log2().floor().exp2(), format }
-}
-
-pub(super) fn snap(positions: &mut [Vec3], step: f32) {
-    // Adding zero makes one position of 0 and −0.
-    positions.iter_mut().for_each(|position| *position = (*position / step).round() * step + 0.0);
 }
 
 /// A material, and its triangles of one kind.
@@ -190,7 +177,7 @@ impl Builder<'_> {
         let halved: Vec<_> = timed(&mut times.simplify, || {
             groups
                 .par_iter()
-                .map(|members| self.halve(members, &progress))
+                .map(|members| self.halver.halve(members, &progress))
                 .collect::<Result<_, _>>()
         })?;
         let (mut steps, mut pending) = (Vec::new(), Vec::new());
@@ -226,9 +213,9 @@ impl Builder<'_> {
             let below = self
                 .sources(members)
                 .map(|source| source.error * GROWTH)
-                .fold(self.summary.grid_step, f32::max);
+                .fold(self.halver.summary.grid_step, f32::max);
             // Changes of coverage fall in different places each time, and so add as noise does.
-            let error = self.measure(members, made, below.hypot(halved.coverage_error));
+            let error = self.halver.measure(members, made, below.hypot(halved.coverage_error));
             progress.advance(1.0).map(|()| error)
         };
         let errors: Vec<_> = timed(&mut times.measure, || {
@@ -255,10 +242,11 @@ impl Builder<'_> {
             let sphere = Sphere::around(
                 own.into_iter().chain(self.sources(members).map(|source| source.sphere)),
             );
-            let page = page::encode(members.iter().map(|member| &member.page), &self.summary);
+            let page =
+                page::encode(members.iter().map(|member| &member.page), &self.halver.summary);
             let group = Group {
                 sphere: Sphere {
-                    radius: sphere.radius * GROWTH + 4.0 * self.summary.grid_step,
+                    radius: sphere.radius * GROWTH + 4.0 * self.halver.summary.grid_step,
                     ..sphere
                 },
                 error,
@@ -283,7 +271,7 @@ impl Builder<'_> {
 
     fn finish(mut self, roots: &[Cluster]) -> Dag {
         self.add(roots.chunks(LARGEST_GROUP).map(|roots| (roots, ROOT_ERROR)).collect());
-        let Self { summary, mut groups, pages, mut links, times, .. } = self;
+        let Self { halver: Halver { summary, .. }, mut groups, pages, mut links, times, .. } = self;
         let mut store = Store::default();
         for (group, page) in groups.iter_mut().zip(pages).rev() {
             group.offset = store.in_memory.len() as u64;

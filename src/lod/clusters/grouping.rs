@@ -3,7 +3,7 @@
 use glam::Vec3;
 
 use super::MOST_GROUP_CLUSTERS;
-use super::build::Cluster;
+use super::cluster::Cluster;
 use crate::mesh::{Rows, meshopt_positions, morton_order};
 
 /// Clusters of one kind stand together.

@@ -2,15 +2,14 @@
 
 use std::sync::Arc;
 
-use glam::Vec3;
-
-use super::CLUSTER_TRIANGLES;
-use super::build::{Builder, Cluster, snap};
+use super::cluster::{Cluster, snap};
 use super::grouping::Members;
+use super::{CLUSTER_TRIANGLES, Summary};
 use crate::mesh::distance::{SurfaceIndex, one_sided_bound};
 use crate::mesh::{Mesh, Part};
 use crate::progress::{Cancelled, Progress};
-use crate::simplify::{Simplifier, Source};
+use crate::settings::SimplifySettings;
+use crate::simplify::{PartControl, Simplifier, Source};
 
 /// A group that keeps more than this share is not worth a step, and is grouped again.
 const STUCK: f32 = 0.85;
@@ -22,8 +21,18 @@ pub struct Halved {
     pub coverage_error: f32,
 }
 
-impl Builder<'_> {
-    pub(super) fn halve(
+/// What is the same for all of an object's groups.
+pub struct Halver<'a> {
+    pub settings: SimplifySettings,
+    pub summary: Summary,
+    /// What the simplifier treats alike: a material under one set of rules, as solids or as cards.
+    pub kinds: &'a [PartControl],
+    /// Its solids.
+    pub source: SurfaceIndex,
+}
+
+impl Halver<'_> {
+    pub fn halve(
         &self,
         members: &Members,
         progress: &Progress,
@@ -67,7 +76,7 @@ impl Builder<'_> {
     /// Adding up the errors of the halvings would be a bound too, but twice as large, and so
     /// draw twice the triangles. This is the greatest of three distances: from the new clusters
     /// to the source, from the source's vertices to them, and from the members to them.
-    pub(super) fn measure(&self, members: &[Cluster], made: &mut [Cluster], at_least: f32) -> f32 {
+    pub fn measure(&self, members: &[Cluster], made: &mut [Cluster], at_least: f32) -> f32 {
         let is_solid = |cluster: &&Cluster| self.kinds[cluster.kind].cards != Some(true);
         let has_solids = made.iter().any(|cluster| is_solid(&cluster));
         let (mut corners, mut owners) = (Vec::new(), Vec::new());
@@ -99,11 +108,5 @@ impl Builder<'_> {
             &self.source,
             error,
         )
-    }
-}
-
-impl Cluster {
-    pub(super) fn corners(&self) -> impl Iterator<Item = [Vec3; 3]> {
-        self.page.mesh.triangles.iter().map(|&triangle| self.page.mesh.corners(triangle))
     }
 }

@@ -7,6 +7,7 @@
 //! A group is also a page: the unit that is stored, loaded and evicted.
 
 mod build;
+mod cluster;
 mod grouping;
 mod halving;
 mod page;

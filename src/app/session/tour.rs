@@ -2,8 +2,8 @@
 
 use std::f32::consts::TAU;
 
-use super::document::Document;
-use super::session::Session;
+use super::Session;
+use crate::app::document::Document;
 use crate::scene::{Camera, Orbit, PresetPath, Workspace};
 use crate::settings::{
     CasterLevel, Cracks, Layout, Metric, Policy, Settings, TargetDisplay, Transition, ViewMode,
@@ -38,7 +38,7 @@ pub const STOPS: [Stop; 6] = [
             (settings.scene.layout, settings.select.tau_px) = (Layout::Single, 8.0);
             settings.transition.style = if cured { Transition::Morph } else { Transition::Hard };
         },
-        motion: Motion::Across(2, 1.35, 4.0),
+        motion: Motion::Across(3, 1.35, 4.0),
     },
     Stop {
         title: "Thrashing",
@@ -49,7 +49,7 @@ pub const STOPS: [Stop; 6] = [
             (settings.transition.style, settings.view.mode) = (Transition::Hard, ViewMode::Level);
             settings.select.hysteresis = if cured { 0.15 } else { 0.0 };
         },
-        motion: Motion::Across(2, 1.02, 1.2),
+        motion: Motion::Across(3, 1.02, 1.2),
     },
     Stop {
         title: "A zoom",
@@ -85,14 +85,15 @@ pub const STOPS: [Stop; 6] = [
     },
     Stop {
         title: "Terrain cracks",
-        fault: "A patch's edge has vertices that its coarser neighbour lacks, and the sky shows through.",
+        fault: "A patch's edge has vertices that its coarser neighbour lacks, and the black behind shows through.",
         cure: "Morphing takes those vertices onto the neighbour's edge.",
         arrange: |settings, cured| {
             (settings.scene.layout, settings.scene.instances, settings.select.tau_px) =
-                (Layout::Terrain, 1, 40.0);
+                (Layout::Terrain, 1, 80.0);
+            settings.view.mode = ViewMode::Albedo;
             settings.terrain.cracks = if cured { Cracks::Morph } else { Cracks::None };
         },
-        motion: Motion::Circle(0.35, 30.0),
+        motion: Motion::Circle(0.5, 20.0),
     },
 ];
 

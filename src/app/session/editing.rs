@@ -2,7 +2,7 @@
 
 use glam::Vec3;
 
-use super::session::Session;
+use super::Session;
 use crate::scene::Scene;
 use crate::settings::Edit;
 

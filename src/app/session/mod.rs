@@ -1,21 +1,27 @@
 //! What is open in the window, and one frame of it. Nothing here knows of winit.
 
+mod editing;
+mod files;
+mod focus;
+pub mod tour;
+mod workbench;
+
 use std::collections::VecDeque;
 use std::sync::Arc;
 use std::time::Instant;
 
+pub use self::files::Departure;
+use self::focus::Focus;
+use self::tour::Tour;
+use self::workbench::Workbench;
 use super::Launch;
 use super::dialogs::Dialogs;
 use super::document::Document;
-use super::files::Departure;
 use super::flights::Flights;
 use super::fly::Fly;
-use super::focus::Focus;
 use super::loader::Loader;
 use super::messages::Messages;
 use super::recent::{self, Recent};
-use super::tour::Tour;
-use super::workbench::Workbench;
 use crate::jobs::{Content, Paint, Recipe};
 use crate::render::{Gpu, GpuError};
 use crate::scene::{Camera, Orbit, View, Workspace};
@@ -35,7 +41,7 @@ pub struct Session {
     /// Waiting for an answer about unsaved changes.
     pub departure: Option<Departure>,
     /// What to go back to if the files that are being opened fail to load.
-    pub(super) before_opening: Option<(Workspace, Document)>,
+    before_opening: Option<(Workspace, Document)>,
     pub open: Option<Open>,
     pub focus: Focus,
     pub workbench: Workbench,

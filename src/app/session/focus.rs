@@ -2,7 +2,7 @@
 
 use glam::Vec3;
 
-use super::session::Session;
+use super::Session;
 use crate::scene::Camera;
 use crate::select::{Ladder, Profile, Switch};
 use crate::settings::{Policy, ViewSettings};

@@ -2,9 +2,9 @@
 
 use std::path::PathBuf;
 
-use super::dialogs::Answer;
-use super::document::Document;
-use super::session::Session;
+use super::Session;
+use crate::app::dialogs::Answer;
+use crate::app::document::Document;
 use crate::formats;
 use crate::scene::Workspace;
 use crate::settings::{HeightmapSettings, Layout};

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use glam::UVec2;
 
-use super::session::Session;
+use super::Session;
 use crate::jobs::{self, Job, JobError, Library};
 use crate::measure::{self, Meter, SwitchPops, Tuning, WeakLevel};
 use crate::progress::Progress;
