@@ -97,21 +97,26 @@ fn flyover() {
 }
 
 /// Each is run twice in turn, since the machine's speed drifts.
+/// In alternating rounds, since the two are close and the machine's speed drifts.
 fn scorpions() {
     let model = common::real_model("scans/scorpion.obj");
     for view in ["", "--pitch 30 --distance 130"] {
-        for geometry in ["chain", "clusters", "chain", "clusters"] {
-            let report = lodscope(
-                "bench",
-                Some(&model),
-                &format!("--instances 3375 --frames 31 --geometry {geometry} {view}"),
-            );
-            let [triangles, ms, select] = ["triangles", "frame_ms", "select_ms"]
-                .map(|key| number(&report, &format!("/{key}/p50")));
-            println!(
-                "{geometry} {view}: {triangles} triangles in {ms:.1} ms, {select:.1} of it selecting, on {}",
-                report["adapter"]
-            );
-        }
+        let round = |_| {
+            let [chain, clusters] = ["chain", "clusters"].map(|geometry| {
+                let words = format!("--instances 3375 --frames 31 --geometry {geometry} {view}");
+                let report = lodscope("bench", Some(&model), &words);
+                let [triangles, ms, select] = ["triangles", "frame_ms", "select_ms"]
+                    .map(|key| number(&report, &format!("/{key}/p50")));
+                println!(
+                    "{geometry} {view}: {triangles} triangles in {ms:.1} ms, {select:.1} of it selecting, on {}",
+                    report["adapter"]
+                );
+                ms
+            });
+            clusters / chain
+        };
+        let mut ratios: Vec<_> = (0..5).map(round).collect();
+        ratios.sort_by(f64::total_cmp);
+        println!("clusters against chains: {ratios:.2?}");
     }
 }

@@ -45,7 +45,7 @@ fn vertex(@builtin(vertex_index) index: u32) -> Fragment {
         tint = any_color(pool[pick.header] + 31u * pool[pick.header + 3u]);
     } else if LOOK == LOOK_LEVEL && survey.tint == TINT_RESIDENCY {
         tint = select(vec3f(0.1, 0.55, 0.15), vec3f(0.9, 0.05, 0.03), (flags & IS_STARVED) != 0u);
-    } else if survey.tint == TINT_TRIANGLE {
+    } else if LOOK != LOOK_SHADED && survey.tint == TINT_TRIANGLE {
         // In this view an index is a corner, so that no vertex is shared.
         tint = any_color(pool[pick.header] + 7919u * (number / 3u));
         number = corner_of(pool[pick.header + pool[pick.header + BODY] + number / 3u], number % 3u);
