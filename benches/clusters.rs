@@ -96,7 +96,6 @@ fn flyover() {
     }
 }
 
-/// Each is run twice in turn, since the machine's speed drifts.
 /// In alternating rounds, since the two are close and the machine's speed drifts.
 fn scorpions() {
     let model = common::real_model("scans/scorpion.obj");

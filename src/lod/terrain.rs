@@ -14,8 +14,8 @@ use rayon::prelude::*;
 
 use crate::mesh::{Aabb, HeightField, cell_rise};
 
-/// The cells along a side of a patch. With 16, rough spots refine so much around them that
-/// mountains take half as many triangles again.
+/// The cells along a side of a patch. With more, a rough spot refines more of the smooth ground
+/// around it. With fewer, choosing patches takes longer.
 pub const PATCH: u32 = 8;
 /// A node splits at this share of the threshold, and its children have their own shape by the
 /// time that it reaches all of it.

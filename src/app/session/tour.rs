@@ -135,6 +135,10 @@ impl Session {
         else {
             return;
         };
+        if open.layout().layout != self.workspace.settings.scene.layout {
+            // The stop's own scene is still being built.
+            return;
+        }
         *seconds += elapsed;
         let (scene, settings) = (open.viewer.scene(), &mut self.workspace.settings);
         let swing = |period: f32| (*seconds * TAU / period).sin();
