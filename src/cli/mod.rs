@@ -82,7 +82,7 @@ pub fn run_command_line() -> ExitCode {
     let CommandLine { command, view } =
         CommandLine::from_arg_matches(&command_line().get_matches())
             .unwrap_or_else(|error| error.exit());
-    // If the caller has a handler of its own, that stays.
+    // If the caller ignores the signal or has a handler of its own, that stays.
     let _ = ctrlc::try_set_handler(|| {
         let _no_more = crate::formats::discard_drafts();
         // SAFETY: it only ends the process. `exit` would tear the driver down under threads that use it.

@@ -205,7 +205,7 @@ fn mutate(bytes: &mut Vec<u8>, random: &mut fastrand::Rng) {
 }
 
 /// Each damaged file must load or be refused in one line, within 10 CPU seconds and 1 GiB.
-/// `LODSCOPE_MUTATIONS` sets the number for each sample.
+/// `LODSCOPE_MUTATIONS` sets the number for each sample. macOS refuses the limit on memory.
 #[cfg(unix)]
 fn survive_mutations(samples: Vec<(&str, Vec<u8>)>, usual_count: u64) {
     use rayon::prelude::*;
@@ -228,7 +228,7 @@ fn survive_mutations(samples: Vec<(&str, Vec<u8>)>, usual_count: u64) {
             let output = std::process::Command::new("sh")
                 .args([
                     "-c",
-                    &format!(r#"ulimit -t 10; ulimit -v 1048576; exec "$0" {words} "$1""#),
+                    &format!(r#"ulimit -t 10; ulimit -v 1048576 2>&-; exec "$0" {words} "$1""#),
                 ])
                 .current_dir(folder.path())
                 .args([Path::new(env!("CARGO_BIN_EXE_lodscope")), &path])

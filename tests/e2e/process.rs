@@ -72,18 +72,21 @@ fn ctrl_c_in_the_middle_of_a_write_leaves_no_file() {
         Vec::from_iter(desk.0.path().read_dir().unwrap().map(|entry| entry.unwrap().file_name()))
     };
     let before = names();
-    let mut child = desk
-        .run("simplify tiles/scene.glb --ratio 1 -o many.obj")
-        .stderr(Stdio::null())
-        .spawn()
-        .unwrap();
+    let mut command = desk.run("simplify tiles/scene.glb --ratio 1 -o many.obj");
+    // A shell's background jobs inherit an ignored SIGINT, which lodscope leaves ignored.
+    // SAFETY: `signal` may be called between fork and exec.
+    unsafe {
+        std::os::unix::process::CommandExt::pre_exec(&mut command, || {
+            libc::signal(libc::SIGINT, libc::SIG_DFL);
+            Ok(())
+        })
+    };
+    let mut child = command.stderr(Stdio::null()).spawn().unwrap();
     while names().len() == before.len() {
         assert!(child.try_wait().unwrap().is_none(), "it ended before it was seen writing");
         std::thread::yield_now();
     }
-    std::process::Command::new("sh")
-        .args(["-c", &format!("kill -INT {}", child.id())])
-        .status()
-        .unwrap();
+    // SAFETY: the child has not been waited for, so its id is still its own.
+    unsafe { libc::kill(child.id() as i32, libc::SIGINT) };
     assert_eq!((child.wait().unwrap().code(), names()), (Some(130), before));
 }
