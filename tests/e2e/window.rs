@@ -34,8 +34,9 @@ struct Desktop {
 impl Desktop {
     fn open(model: &Path) -> Self {
         let mut server = Command::new("Xvfb");
+        // A reset, which follows each xdotool that leaves it empty, would turn the viewer away.
         server
-            .words("-displayfd 1 -screen 0 1280x720x24 -nolisten tcp")
+            .words("-displayfd 1 -screen 0 1280x720x24 -nolisten tcp -noreset")
             .stdout(Stdio::piped())
             .stderr(Stdio::null());
         let mut server = KilledOnDrop(server.spawn().expect("Xvfb is installed"));
