@@ -51,7 +51,9 @@ fn sunlight(offset: vec3f, normal: vec3f, lift: f32, mask: vec2f, masked: bool) 
             break;
         }
         cascade++;
-        if cascade == frame.cascades {
+        // Not `frame.cascades`: with a loop that a uniform ends, Mesa 22's lavapipe compiles the
+        // shader anew for each frame, and frees none of them.
+        if cascade == 3u {
             return 1.0;
         }
     }

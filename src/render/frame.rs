@@ -74,7 +74,9 @@ impl Frame {
             cascades: request.cascades.len() as u32,
             ..Self::unlit(view)
         };
-        for (index, cascade) in request.cascades.iter().enumerate() {
+        // The shader tries every slot, so any spare ones repeat the last cascade.
+        let repeated = request.cascades.iter().chain(request.cascades.last().into_iter().cycle());
+        for (index, cascade) in (0..frame.cascade_from_offset.len()).zip(repeated) {
             frame.cascade_from_offset[index] =
                 cascade.clip_from_offset * Mat4::from_translation(view.eye - cascade.eye);
             frame.cascade_texels[index] = cascade.focal_px.recip();

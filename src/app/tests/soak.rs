@@ -81,8 +81,28 @@ impl App {
     }
 }
 
+/// Runs the calling test again in a process of its own, whose memory no other test disturbs.
+/// Returns whether this is that process.
+fn is_alone() -> bool {
+    const ALONE: &str = "LODSCOPE_TEST_ALONE";
+    if std::env::var_os(ALONE).is_some() {
+        return true;
+    }
+    let mut alone = std::process::Command::new(std::env::current_exe().unwrap());
+    // The harness names each test's thread after it.
+    alone.args(["--nocapture", "--exact", std::thread::current().name().unwrap()]).env(ALONE, "1");
+    let output = alone.stderr(std::process::Stdio::inherit()).output().unwrap();
+    let report = String::from_utf8_lossy(&output.stdout);
+    println!("{report}");
+    assert!(report.contains(" 1 passed"));
+    false
+}
+
 #[test]
-fn every_pair_of_settings_draws_or_is_refused_with_a_reason() {
+fn every_pair_of_settings_draws_without_leaking_or_is_refused() {
+    if !is_alone() {
+        return;
+    }
     let (mut app, mut random) = (App::for_abuse(), fastrand::Rng::with_seed(1));
     let hills = app.folder.path().join("hills.png");
     app.session().workspace.inputs.push(hills);
@@ -121,6 +141,16 @@ fn every_pair_of_settings_draws_or_is_refused_with_a_reason() {
         app.session().workspace.settings = turned(&choices).unwrap();
         app.until("it is drawn", App::is_up_to_date);
         assert_eq!(app.complaints(), [""; 0], "{choices:?}");
+        #[cfg(all(target_os = "linux", target_env = "gnu"))]
+        {
+            // Proxies, probes and pipelines take memory for a while. A leak never stops.
+            let rests = |_| {
+                let before = heap_bytes();
+                (0..4).for_each(|_| app.step());
+                heap_bytes() < before + (64 << 10)
+            };
+            assert!((0..30).any(rests), "{choices:?} leak");
+        }
     }
 }
 
@@ -173,17 +203,12 @@ fn abuse(app: &mut App, files: &[PathBuf], random: &mut fastrand::Rng) {
     }
 }
 
-/// `LODSCOPE_SOAK_FRAMES` sets its length. It runs in a process of its own, whose memory no other
-/// test disturbs.
+/// `LODSCOPE_SOAK_FRAMES` sets its length.
 #[test]
 #[cfg(all(target_os = "linux", target_env = "gnu"))]
 fn a_soak_neither_fails_nor_grows() {
-    const ALONE: &str = "LODSCOPE_SOAK_ALONE";
-    if std::env::var_os(ALONE).is_none() {
-        let mut alone = std::process::Command::new(std::env::current_exe().unwrap());
-        let status =
-            alone.args(["--nocapture", "a_soak_neither_fails_nor_grows"]).env(ALONE, "1").status();
-        return assert!(status.unwrap().success());
+    if !is_alone() {
+        return;
     }
     let frames = std::env::var("LODSCOPE_SOAK_FRAMES").map_or(1000, |text| text.parse().unwrap());
     let (mut app, mut random) = (App::for_abuse(), fastrand::Rng::with_seed(1));
