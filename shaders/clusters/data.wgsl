@@ -25,7 +25,7 @@ const DEPTH_SHIFT = 8u;
 // An index is the number of a pick, then this many bits for a vertex or a corner of its cluster.
 const CORNER_BITS = 9u;
 
-const TINT_DEPTH = 0u;
+// With none of these, the tint is by depth.
 const TINT_CLUSTER = 1u;
 const TINT_TRIANGLE = 2u;
 const TINT_RESIDENCY = 3u;

@@ -1,12 +1,15 @@
-//! The wgpu passes. Each has a file here and one of the same name in `shaders/`.
+//! The wgpu passes. Each has a file here and one of the same name in `shaders/`, but for `driver`,
+//! whose shaders are in `select/` as their CPU twins are.
 //!
 //! Depth is reversed, with 0 at infinity. Shaders write linear light to an sRGB target.
 
+mod abilities;
 pub mod adapters;
 mod atlas;
 mod backdrop;
 mod bake;
 mod bindings;
+mod buffers;
 pub mod clusters;
 mod compare;
 mod driver;

@@ -4,7 +4,7 @@ use glam::UVec2;
 use image::RgbaImage;
 use wgpu::{TextureFormat, TextureUsages};
 
-use super::gpu::map_on_submit;
+use super::buffers::map_on_submit;
 use super::{Gpu, GpuError};
 use crate::scene::CASCADES;
 

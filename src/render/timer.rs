@@ -5,7 +5,7 @@ use std::sync::mpsc::{Receiver, TryRecvError};
 use std::time::Instant;
 
 use super::Gpu;
-use super::gpu::map_on_submit;
+use super::buffers::map_on_submit;
 use crate::scene::CASCADES;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -6,7 +6,7 @@ use bytemuck::{Pod, Zeroable};
 
 use super::{BUDGET_DEMAND_PER_PX, RANK_SHIFT};
 use crate::render::Gpu;
-use crate::render::gpu::map_on_submit;
+use crate::render::buffers::map_on_submit;
 use crate::scene::View;
 use crate::select::{ClusterCounts, Request, Rule, Selection, Shortfall, Workload};
 

@@ -6,7 +6,7 @@ use bytemuck::{Pod, Zeroable};
 use glam::Vec2;
 
 use crate::render::Gpu;
-use crate::render::gpu::map_on_submit;
+use crate::render::buffers::map_on_submit;
 use crate::scene::View;
 use crate::select::{Selection, Shortfall, Workload};
 use crate::settings::MAX_LEVELS;
