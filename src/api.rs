@@ -109,8 +109,8 @@ impl Model {
     pub fn from_triangles(positions: &[[f32; 3]], triangles: &[[u32; 3]]) -> Result<Self, Error> {
         let cause = if triangles.is_empty() {
             "there are no triangles"
-        } else if !positions.as_flattened().iter().all(|coordinate| coordinate.is_finite()) {
-            "a position is not a finite number"
+        } else if !positions.as_flattened().iter().all(|x| x.abs() <= formats::LARGEST_COORDINATE) {
+            "a position is not a finite number within 1e9 of the origin"
         } else if triangles.as_flattened().iter().any(|&index| index as usize >= positions.len()) {
             "an index is past the last position"
         } else {

@@ -64,10 +64,12 @@ impl Flights {
     }
 
     pub fn record(&mut self) {
+        self.stop();
         self.activity = Activity::Recording(Vec::new());
     }
 
     pub fn play(&mut self, scene: &Scene) {
+        self.stop();
         self.activity = Activity::Playing { path: self.path.over(scene), seconds: 0.0 };
     }
 
@@ -79,6 +81,7 @@ impl Flights {
         distances: [f32; 2],
         transition_seconds: f32,
     ) {
+        self.stop();
         self.activity = Activity::Rocking {
             switch,
             camera,
@@ -94,6 +97,7 @@ impl Flights {
     }
 
     pub fn start_comparing(&mut self, scene: &Scene) {
+        self.stop();
         let path = self.path.over(scene);
         self.traces.clear();
         self.activity = Activity::Comparing {

@@ -19,7 +19,9 @@ pub struct Loader {
 struct Running {
     order: Order,
     job: Job<Content>,
-    /// Started by a change on disk rather than by the user.
+    /// The files have changed, so no library that exists may take its place.
+    reads_anew: bool,
+    /// Nothing else has.
     reload: bool,
 }
 
@@ -33,14 +35,16 @@ impl Loader {
         gpu: &Gpu,
         messages: &mut Messages,
     ) -> Option<Result<Content, JobError>> {
-        self.running.take_if(|running| running.order != wanted);
+        let dropped = self.running.take_if(|running| running.order != wanted);
+        let missed_a_change = dropped.is_some_and(|running| running.reads_anew);
         let library =
             current.map(|content| &content.library).filter(|library| library.recipe == wanted.0);
         let up_to_date =
             library.is_some() && current.is_some_and(|content| content.paint == wanted.1);
-        if self.watch.as_ref().is_some_and(Watch::changed) {
+        if self.watch.as_ref().is_some_and(Watch::changed) || missed_a_change {
             self.other = None;
-            self.running = Some(Running::start(wanted, None, gpu, up_to_date));
+            let running = Running::start(wanted, None, gpu, up_to_date);
+            self.running = Some(Running { reads_anew: true, ..running });
         } else if !up_to_date && self.running.is_none() && !hold {
             let built =
                 library.cloned().or(self.other.clone().filter(|other| other.recipe == wanted.0));
@@ -96,11 +100,15 @@ impl Running {
     /// With a `library`, only its paint and upload are left to do.
     fn start(order: Order, library: Option<Arc<Library>>, gpu: &Gpu, reload: bool) -> Self {
         let ((recipe, paint), gpu) = (order.clone(), gpu.clone());
-        let job = Job::spawn(move |progress| match library {
-            Some(library) => Content::prepare(library, paint, Some(&gpu), progress),
-            None => Content::load(recipe, paint, Some(&gpu), progress),
+        let job = Job::spawn(move |progress| {
+            let building = if library.is_some() { 0.0 } else { 0.9 };
+            let library = match library {
+                Some(library) => library,
+                None => Library::build(recipe, Some(&gpu), &progress.stage(building))?.into(),
+            };
+            Content::prepare(library, paint, Some(&gpu), &progress.stage(1.0 - building))
         });
-        Self { order, job, reload }
+        Self { order, job, reads_anew: false, reload }
     }
 }
 

@@ -94,5 +94,7 @@ impl ApplicationHandler for App {
     fn exiting(&mut self, _: &ActiveEventLoop) {
         // The surface must go while the display connection is still open.
         self.running = None;
+        // An export may be under way.
+        drop(crate::formats::discard_drafts());
     }
 }

@@ -6,16 +6,18 @@ use egui::Key;
 use super::session::{Departure, Session};
 use crate::settings::{Policy, Representation, ViewMode};
 
-pub const SHORTCUTS: [(&str, &str); 10] = [
+pub const SHORTCUTS: [(&str, &str); 12] = [
     ("1 2 3 4", "static, reactive, predictive, off"),
     ("T", "next transition"),
     ("L  X", "colour by level, wireframe"),
     ("K", "chains or clusters"),
     ("C  M", "freeze LOD, magnifier"),
     ("G  Ins  Del", "move it here, copy it, delete it"),
+    ("Esc", "let go of it"),
     ("P", "screenshot"),
     ("Ctrl O  S  Q", "open, save, quit"),
     ("Ctrl Z  Y", "undo, redo"),
+    ("Ctrl +  -  0", "size of the panels"),
     ("H", "hide this list"),
 ];
 

@@ -36,15 +36,19 @@ impl Window {
         adapter: AdapterChoice,
     ) -> anyhow::Result<Self> {
         let mut size = winit::dpi::LogicalSize::new(size.x, size.y);
+        let mut fills_the_screen = false;
         if let Some(monitor) =
             event_loop.primary_monitor().filter(|monitor| monitor.size().width > 0)
         {
             let most: winit::dpi::LogicalSize<u32> =
                 monitor.size().to_logical(monitor.scale_factor());
             (size.width, size.height) = (size.width.min(most.width), size.height.min(most.height));
+            // Its title bar would push the foot of a window of that height off the screen.
+            fills_the_screen = size.height == most.height;
         }
         let attributes = winit::window::Window::default_attributes()
             .with_title("lodscope")
+            .with_maximized(fills_the_screen)
             .with_inner_size(size);
         let window =
             Arc::new(event_loop.create_window(attributes).context("cannot open a window")?);
@@ -95,14 +99,14 @@ impl Window {
             let _ = self.window.set_cursor_position(winit::dpi::PhysicalPosition::new(to.x, to.y));
         }
 
-        session.update(context.input(|input| input.pointer.any_down()))?;
+        session.update(context.input(|input| input.pointer.any_down() || input.is_scrolling()))?;
         // egui's painter would panic on the buffers of a lost device.
         if !self.screen.gpu.is_lost() {
             session.picture().into_iter().for_each(|picture| self.screen.show(picture));
             self.screen.present(&context, output, frame);
         }
         if session.is_yielding() {
-            std::thread::sleep(std::time::Duration::from_millis(150));
+            std::thread::sleep(std::time::Duration::from_millis(50));
         }
 
         let title = session.title();

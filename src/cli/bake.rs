@@ -8,11 +8,12 @@ use anyhow::bail;
 use serde::Serialize;
 
 use super::bake_clusters::{self, DagReport};
-use super::batch::{self, Entry, Failure};
+use super::batch::{self, Failure};
+use super::model_files::{self, Entry};
 use super::output::{self, BadUsage, OutputFlags};
 use super::settings_flags::SettingsFlags;
-use crate::formats::WriteError;
-use crate::jobs::{Asset, export};
+use crate::formats::{self, WriteError};
+use crate::jobs::{Asset, Recipe, export};
 use crate::lod::{ErrorKind, Stop};
 use crate::progress::Progress;
 use crate::render::Gpu;
@@ -75,23 +76,27 @@ impl Command {
     pub fn run(mut self) -> anyhow::Result<()> {
         let adapter = &self.settings.gpu.clone();
         let geometry = &mut self.settings.geometry.geometry;
-        let clusters = self.clusters || *geometry == Some(Representation::Clusters);
-        let workspace = if clusters {
-            *geometry = Some(Representation::Clusters);
-            self.settings.into_workspace()?
-        } else {
-            self.settings.into_targeted_workspace()?
-        };
-        if workspace.settings.hlod.enabled {
-            if self.split.is_some() || self.engine.is_some() {
+        if self.clusters || formats::is_cluster_file(&self.output) {
+            geometry.get_or_insert(Representation::Clusters);
+        }
+        let workspace = self.settings.into_targeted_workspace(&[Representation::Clusters])?;
+        let clusters = workspace.settings.geometry.kind == Representation::Clusters;
+        if self.split.is_some() || self.engine.is_some() {
+            if clusters {
+                Err(BadUsage("a cluster file has no --split or --engine".into()))?;
+            } else if workspace.settings.hlod.enabled {
                 Err(BadUsage(
                     "a tileset has no --split or --engine; give --hlod off for those".into(),
                 ))?;
             }
+        }
+        if workspace.settings.hlod.enabled {
             return super::bake_tileset::run(workspace, self.output, self.format);
         }
+        // A heightmap beside models is their ground. Alone, it is refused by name.
+        let models = Recipe::of(&workspace).inputs;
         let (plan, entries) = Plan::new(
-            &workspace.inputs,
+            if models.is_empty() { &workspace.inputs } else { &models },
             self.output,
             if clusters { "lodc" } else { "glb" },
             self.split,
@@ -153,7 +158,7 @@ impl Plan {
                 output.display()
             )))?;
         }
-        let mut entries = batch::expand(inputs)?;
+        let mut entries = model_files::expand(inputs)?;
         if output_is_file && (entries.len() > 1 || inputs.iter().any(|input| input.is_dir())) {
             Err(BadUsage("several inputs need a folder to be baked into".into()))?;
         }

@@ -30,7 +30,7 @@ pub fn run(mut workspace: Workspace, output: PathBuf, format: OutputFlags) -> an
             output.display()
         )))?,
     };
-    workspace.settings.chain.impostors.enabled = false;
+    let had_impostors = std::mem::take(&mut workspace.settings.chain.impostors.enabled);
     let library = output::with_progress_bar("Building chains", |progress| {
         Library::build(Recipe::of(&workspace), None, progress)
     })?;
@@ -39,6 +39,7 @@ pub fn run(mut workspace: Workspace, output: PathBuf, format: OutputFlags) -> an
         .flat_map(Asset::warnings)
         .cloned()
         .chain(library.terrain.iter().map(|_| "a tileset holds no terrain".into()))
+        .chain(had_impostors.then(|| "a tileset holds no impostors".into()))
         .collect();
     warnings.iter().for_each(output::warn);
     let scene = library.scene(&workspace.settings.scene)?;
@@ -49,8 +50,8 @@ pub fn run(mut workspace: Workspace, output: PathBuf, format: OutputFlags) -> an
     format.print(&Report {
         tileset: file.display().to_string(),
         instances: scene.instances.len(),
-        tiles: baked.tiles.len(),
-        triangles: baked.tiles.values().map(|tile| u64::from(tile.triangles)).sum(),
+        tiles: baked.len(),
+        triangles: baked.values().map(|tile| u64::from(tile.triangles)).sum(),
         warnings,
     })
 }

@@ -1,15 +1,14 @@
-//! Running a command over many files: finding them, sharing the cores, and going on past a bad one.
+//! Running a command over many files: sharing the cores, and going on past a bad one.
 
-use std::collections::BTreeSet;
 use std::io::{self, Write};
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::path::{Path, PathBuf};
 use std::sync::{Condvar, Mutex};
-use std::{fs, thread};
+use std::thread;
 
-use anyhow::{Context, bail};
+use anyhow::bail;
 use serde::{Serialize, Serializer};
 
+use super::model_files::Entry;
 use super::output;
 use crate::formats;
 use crate::jobs::JobError;
@@ -18,68 +17,6 @@ use crate::progress::Progress;
 /// The files in work hold no more than this together, unless one does alone. A model takes tens
 /// of times its file's size in memory, and a large one keeps every core busy by itself.
 const MOST_BYTES_IN_WORK: u64 = 128 << 20;
-
-#[derive(Clone, Debug, PartialEq)]
-pub struct Entry {
-    pub path: PathBuf,
-    /// Below the folder that was named, or else the file's name.
-    pub relative: PathBuf,
-}
-
-/// The files that are named and the models below the folders that are, each once. A file that is
-/// a coarse level of another, as `Rock_LOD1.obj` is of `Rock_LOD0.obj`, is read with that one.
-pub fn expand(inputs: &[PathBuf]) -> anyhow::Result<Vec<Entry>> {
-    let mut entries = Vec::new();
-    for input in inputs {
-        if !input.is_dir() {
-            let relative = input.file_name().unwrap_or_default().into();
-            entries.push(Entry { path: input.clone(), relative });
-            continue;
-        }
-        let before = entries.len();
-        walk(input, Path::new(""), &mut BTreeSet::new(), &mut entries)?;
-        if entries.len() == before {
-            let extensions = formats::MODEL_EXTENSIONS.join(", .");
-            bail!("{} holds no model: no name in it ends in .{extensions}", input.display());
-        }
-    }
-    let levels: Vec<_> = entries.iter().map(|entry| formats::chain_of_file(&entry.path)).collect();
-    let chains: BTreeSet<_> =
-        levels.iter().flatten().filter(|(_, level)| *level == 0).map(|(chain, _)| chain).collect();
-    let (mut levels, mut seen) = (levels.iter(), BTreeSet::new());
-    entries.retain(|entry| {
-        let level = levels.next().and_then(Option::as_ref);
-        !level.is_some_and(|(chain, level)| *level > 0 && chains.contains(chain))
-            && seen.insert(entry.path.clone())
-    });
-    Ok(entries)
-}
-
-/// `visited` keeps a link to a folder above from being followed for ever.
-fn walk(
-    folder: &Path,
-    relative: &Path,
-    visited: &mut BTreeSet<PathBuf>,
-    entries: &mut Vec<Entry>,
-) -> anyhow::Result<()> {
-    let mut list = || -> io::Result<BTreeSet<_>> {
-        if !visited.insert(folder.canonicalize()?) {
-            return Ok(BTreeSet::new());
-        }
-        fs::read_dir(folder)?.map(|entry| Ok(entry?.file_name())).collect()
-    };
-    let names = list().with_context(|| format!("cannot read {}", folder.display()))?;
-    // Hidden files are version control's, or macOS's `._Rock.obj`, which is no model.
-    for name in names.iter().filter(|name| !name.as_encoded_bytes().starts_with(b".")) {
-        let (path, relative) = (folder.join(name), relative.join(name));
-        if path.is_dir() {
-            walk(&path, &relative, visited, entries)?;
-        } else if formats::is_model(&path) {
-            entries.push(Entry { path, relative });
-        }
-    }
-    Ok(())
-}
 
 #[must_use = "only `finish` reports the failures"]
 pub struct Outcome<T> {
@@ -216,35 +153,15 @@ mod tests {
     use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
     use std::time::Duration;
 
+    use super::super::model_files::{expand, tests::folder_of};
     use super::*;
-
-    fn folder_of(files: &[&str], bytes: u64) -> tempfile::TempDir {
-        let folder = tempfile::tempdir().unwrap();
-        for file in files.iter().map(|file| folder.path().join(file)) {
-            fs::create_dir_all(file.parent().unwrap()).unwrap();
-            fs::File::create(file).unwrap().set_len(bytes).unwrap();
-        }
-        folder
-    }
-
-    #[test]
-    fn a_folder_gives_each_model_once_and_in_order() {
-        let models = ["a/Rock_LOD0.obj", "a/Rock_LOD1.ply", "b/Rock_LOD1.obj", "c.GLB"];
-        let others = ["a/Rock_LOD1.obj", "a/Rock.mtl", "._c.glb", ".git/d.obj"];
-        let folder = folder_of(&[others, models].concat(), 0);
-        #[cfg(unix)]
-        std::os::unix::fs::symlink(folder.path(), folder.path().join("b/loop")).unwrap();
-        let entries = expand(&[folder.path().into(), folder.path().join("c.GLB")]).unwrap();
-        let found: Vec<_> = entries.into_iter().map(|entry| entry.relative).collect();
-        assert_eq!(found, models.map(PathBuf::from));
-    }
 
     #[test]
     fn large_files_take_turns_and_a_panic_costs_one_file() {
         let folder = folder_of(&["a.ply", "b.ply", "c.ply", "d.ply"], MOST_BYTES_IN_WORK / 2 + 1);
         let in_work = AtomicUsize::new(0);
         let outcome = run(expand(&[folder.path().into()]).unwrap(), "", |entry, _| {
-            assert_ne!(entry.relative, Path::new("b.ply"));
+            assert_ne!(entry.relative, std::path::Path::new("b.ply"));
             let others = in_work.fetch_add(1, SeqCst);
             thread::sleep(Duration::from_millis(20));
             in_work.fetch_sub(1, SeqCst);

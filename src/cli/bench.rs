@@ -6,9 +6,10 @@ use std::path::PathBuf;
 use serde::Serialize;
 
 use super::headless;
-use super::output::{self, OutputFlags};
+use super::output::{self, BadUsage, OutputFlags};
 use super::settings_flags::SettingsFlags;
 use crate::formats;
+use crate::jobs::{Ground, Recipe};
 use crate::measure::{self, FRAME_SECONDS, Flight, POLICIES, Summary, Trace};
 use crate::render::Gpu;
 use crate::scene::{Camera, CameraPath, Key, PathChoice};
@@ -117,12 +118,22 @@ struct Row {
 impl Command {
     pub fn run(self) -> anyhow::Result<()> {
         let adapter = &self.settings.gpu.clone();
+        self.csv.iter().try_for_each(|file| output::check_file(file, None))?;
+        self.plot.iter().try_for_each(|file| output::check_file(file, Some("svg")))?;
         let (orbit, choice) = (self.settings.camera.orbit(), self.settings.camera.path()?);
         let workspace_file = self.settings.workspace_file();
         let workspace = self.settings.into_workspace()?;
         let settings = &workspace.settings;
-        let gpu = (self.clock == Clock::Real).then(|| Gpu::headless(adapter)).transpose()?;
-        let mut viewer = headless::viewer(&workspace, gpu.as_ref())?;
+        let recipe = Recipe::of(&workspace);
+        let has_only_levels = recipe.representation.has_levels() && recipe.ground == Ground::Plane;
+        if self.replay && !has_only_levels {
+            Err(BadUsage("--replay draws a list of levels again, and terrain, progressive meshes and clusters have none".into()))?;
+        }
+        let is_real = self.clock == Clock::Real;
+        let needs_gpu = is_real || settings.chain.impostors.enabled;
+        let gpu = needs_gpu.then(|| Gpu::headless(adapter)).transpose()?;
+        let mut viewer = headless::viewer(&workspace, gpu.as_ref(), self.clock)?;
+        let gpu = gpu.filter(|_| is_real);
         let mut inputs = viewer.library().files();
         inputs.extend(workspace_file);
 

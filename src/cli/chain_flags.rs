@@ -1,5 +1,6 @@
 //! Flags for how chains are built.
 
+use super::flag::apply;
 use crate::settings::{
     ChainSettings, Foliage, Limits, Operator, Order, PartRule, Quality, SimplifySettings, Topology,
     VertexPlacement,
@@ -96,8 +97,10 @@ impl ChainFlags {
             settings.triangles = self.triangles;
             settings.errors = self.errors;
         }
-        settings.ratio = self.ratio.unwrap_or(settings.ratio);
-        settings.levels = self.levels.or(settings.levels);
+        apply! {
+            self.ratio => settings.ratio,
+            self.levels => settings.levels,
+        }
         settings.regenerate |= self.regenerate;
         for (name, level) in self.remove {
             rule_for(name, settings).remove_from = Some(level);
@@ -108,22 +111,22 @@ impl ChainFlags {
 
 impl SimplifierFlags {
     pub fn apply(self, settings: &mut ChainSettings) {
-        let old = settings.simplify;
-        settings.simplify = SimplifySettings {
-            quality: self.quality.unwrap_or(old.quality),
-            operator: self.operator.unwrap_or(old.operator),
-            order: self.order.unwrap_or(old.order),
-            placement: self.placement.unwrap_or(old.placement),
-            topology: self.topology.unwrap_or(old.topology),
-            foliage: self.foliage.unwrap_or(old.foliage),
-            lock_border: self.lock_border || old.lock_border,
-            positions_only: self.positions_only || old.positions_only,
-            normal_weight: self.normal_weight.unwrap_or(old.normal_weight),
-            uv_weight: self.uv_weight.unwrap_or(old.uv_weight),
-            color_weight: self.color_weight.unwrap_or(old.color_weight),
-            skin_weight: self.skin_weight.unwrap_or(old.skin_weight),
-        };
-        settings.threads = self.threads.or(settings.threads);
+        let simplify = &mut settings.simplify;
+        simplify.lock_border |= self.lock_border;
+        simplify.positions_only |= self.positions_only;
+        apply! {
+            self.quality => simplify.quality,
+            self.operator => simplify.operator,
+            self.order => simplify.order,
+            self.placement => simplify.placement,
+            self.topology => simplify.topology,
+            self.foliage => simplify.foliage,
+            self.normal_weight => simplify.normal_weight,
+            self.uv_weight => simplify.uv_weight,
+            self.color_weight => simplify.color_weight,
+            self.skin_weight => simplify.skin_weight,
+            self.threads => settings.threads,
+        }
         for (name, importance) in self.importance {
             rule_for(name, settings).importance = importance;
         }

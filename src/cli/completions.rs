@@ -1,7 +1,5 @@
 //! `lodscope completions`.
 
-use std::io::Write;
-
 use clap_complete::Shell;
 
 /// Print a script that completes commands and flags in a shell
@@ -15,6 +13,6 @@ impl Command {
         // The generator would panic on a closed pipe.
         let mut script = Vec::new();
         clap_complete::generate(self.shell, &mut command_line, "lodscope", &mut script);
-        Ok(std::io::stdout().write_all(&script)?)
+        Ok(super::output::print(&script)?)
     }
 }

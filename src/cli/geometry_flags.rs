@@ -56,14 +56,14 @@ pub struct HeightmapFlags {
 impl GeometryFlags {
     pub fn apply(self, Settings { geometry, terrain, .. }: &mut Settings) {
         apply! {
-                    self.geometry => geometry.kind,
-                    self.progressive_triangles => geometry.forced_triangles,
-                    self.scheme => geometry.subdivision.scheme,
-                    self.depth => geometry.subdivision.depth,
-                    self.sharp_angle => geometry.subdivision.sharp_angle_deg,
-                    self.pool => geometry.pool_mib,
-        self.cracks => terrain.cracks,
-                }
+            self.geometry => geometry.kind,
+            self.progressive_triangles => geometry.forced_triangles,
+            self.scheme => geometry.subdivision.scheme,
+            self.depth => geometry.subdivision.depth,
+            self.sharp_angle => geometry.subdivision.sharp_angle_deg,
+            self.pool => geometry.pool_mib,
+            self.cracks => terrain.cracks,
+        }
         self.heightmap.apply(&mut terrain.heightmap);
     }
 }

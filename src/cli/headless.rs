@@ -1,20 +1,22 @@
 //! Setting up a viewer with no window.
 
 use super::output::{self, BadUsage};
-use crate::jobs::{Content, Paint, Recipe};
+use crate::jobs::{Content, Library, Paint, Recipe};
 use crate::render::Gpu;
 use crate::scene::Workspace;
+use crate::settings::Clock;
 use crate::viewer::{Machine, Viewer};
 
-/// Loads the workspace and prints its warnings. With no `gpu`, the clock is simulated.
-pub fn viewer(workspace: &Workspace, gpu: Option<&Gpu>) -> anyhow::Result<Viewer> {
-    let settings = &workspace.settings;
+/// Loads the workspace and prints its warnings. On the simulated clock, `gpu` only bakes impostors.
+pub fn viewer(workspace: &Workspace, gpu: Option<&Gpu>, clock: Clock) -> anyhow::Result<Viewer> {
+    let (settings, baker, gpu) = (&workspace.settings, gpu, gpu.filter(|_| clock == Clock::Real));
     if let Some(reason) = gpu.and_then(|gpu| gpu.refusal(settings)) {
         anyhow::bail!(reason);
     }
     let paint = Paint::for_view(settings.view.mode);
     let content = output::with_progress_bar("Building chains", |progress| {
-        Content::load(Recipe::of(workspace), paint, gpu, progress)
+        let library = Library::build(Recipe::of(workspace), baker, &progress.stage(0.9))?;
+        Content::prepare(library.into(), paint, gpu, &progress.stage(0.1))
     })?;
     content.warnings(&settings.select).into_iter().for_each(output::warn);
 

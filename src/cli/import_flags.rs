@@ -1,5 +1,6 @@
 //! Flags for how model files are interpreted.
 
+use super::flag::apply;
 use crate::settings::{Grouping, ImportSettings, LevelFile, UpAxis};
 
 #[derive(clap::Args)]
@@ -10,28 +11,30 @@ pub struct ImportFlags {
     up: Option<UpAxis>,
 
     /// Multiply every length by this: 0.001 turns millimetres into metres
-    #[arg(long, value_name = "FACTOR", allow_negative_numbers = true, value_parser = ImportSettings::UNIT_SCALE.parser())]
+    #[arg(long, value_name = "FACTOR", value_parser = ImportSettings::UNIT_SCALE.parser())]
     unit_scale: Option<f32>,
 
     /// Where an OBJ, PLY or FBX file has no normals, edges sharper than this stay hard
-    #[arg(long, value_name = "DEG", allow_negative_numbers = true, value_parser = ImportSettings::CREASE_ANGLE.parser())]
+    #[arg(long, value_name = "DEG", value_parser = ImportSettings::CREASE_ANGLE.parser())]
     crease_angle: Option<f32>,
 
     /// How meshes that are drawn once are made into objects [default: auto]
     #[arg(long)]
     objects: Option<Grouping>,
 
-    /// Take one level from a file. Name the object if the model has several. May be repeated
+    /// Take one level from a file. Name the object if there are several. May be repeated
     #[arg(long, value_name = "[OBJECT:]LEVEL=FILE")]
     replace_level: Vec<LevelFile>,
 }
 
 impl ImportFlags {
     pub fn apply(self, settings: &mut ImportSettings) {
-        settings.up = self.up.unwrap_or(settings.up);
-        settings.unit_scale = self.unit_scale.unwrap_or(settings.unit_scale);
-        settings.crease_angle = self.crease_angle.unwrap_or(settings.crease_angle);
-        settings.objects = self.objects.unwrap_or(settings.objects);
+        apply! {
+            self.up => settings.up,
+            self.unit_scale => settings.unit_scale,
+            self.crease_angle => settings.crease_angle,
+            self.objects => settings.objects,
+        }
         settings.replace_levels.extend(self.replace_level);
     }
 }

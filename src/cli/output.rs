@@ -2,6 +2,7 @@
 
 use std::fmt::Display;
 use std::io::{self, Write};
+use std::path::Path;
 use std::process::ExitCode;
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::Duration;
@@ -23,7 +24,29 @@ impl OutputFlags {
     pub fn print(&self, result: &(impl Serialize + Display)) -> anyhow::Result<()> {
         let text =
             if self.json { serde_json::to_string_pretty(result)? } else { result.to_string() };
-        Ok(writeln!(io::stdout(), "{}", text.trim_end())?)
+        Ok(print(format!("{}\n", text.trim_end()).as_bytes())?)
+    }
+}
+
+/// A reader that has had enough is no failure, and leaves the command's own verdict as it is.
+pub fn print(bytes: &[u8]) -> io::Result<()> {
+    match io::stdout().write_all(bytes) {
+        Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
+        result => result,
+    }
+}
+
+/// Refuses a file to write, before the work that it is for.
+pub fn check_file(file: &Path, extension: Option<&str>) -> anyhow::Result<()> {
+    let folder = file.parent().unwrap_or(file).join(".");
+    match extension {
+        Some(wanted) if !file.extension().is_some_and(|own| own.eq_ignore_ascii_case(wanted)) => {
+            Err(BadUsage(format!("{} must end in .{wanted}", file.display())))?
+        }
+        _ if !folder.is_dir() => {
+            anyhow::bail!("cannot write {}: there is no such folder", file.display())
+        }
+        _ => Ok(()),
     }
 }
 
@@ -43,9 +66,6 @@ pub fn warn(message: impl Display) {
 }
 
 pub fn report_failure(error: anyhow::Error) -> ExitCode {
-    if error.downcast_ref::<io::Error>().is_some_and(|e| e.kind() == io::ErrorKind::BrokenPipe) {
-        return ExitCode::SUCCESS;
-    }
     let _ = writeln!(io::stderr(), "error: {error:#}");
     ExitCode::from(match error {
         _ if error.is::<OverBudget>() => 3,

@@ -6,12 +6,12 @@ use std::path::PathBuf;
 use serde::Serialize;
 
 use super::headless;
-use super::output::{self, BadUsage, OutputFlags};
+use super::output::{self, OutputFlags};
 use super::settings_flags::SettingsFlags;
 use crate::render::Gpu;
 use crate::scene::Camera;
 use crate::select::ClusterCounts;
-use crate::settings::{Processor, ViewSettings};
+use crate::settings::{Clock, Processor, ViewSettings};
 use crate::viewer::Moment;
 use crate::{formats, measure};
 
@@ -52,13 +52,11 @@ struct Report {
 impl Command {
     pub fn run(self) -> anyhow::Result<()> {
         let adapter = &self.settings.gpu.clone();
-        if !self.output.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("png")) {
-            Err(BadUsage(format!("{} must end in .png", self.output.display())))?;
-        }
+        output::check_file(&self.output, Some("png"))?;
         let (orbit, path) = (self.settings.camera.orbit(), self.settings.camera.path()?);
         let workspace = self.settings.into_workspace()?;
         let gpu = Gpu::headless(adapter)?;
-        let mut viewer = headless::viewer(&workspace, Some(&gpu))?;
+        let mut viewer = headless::viewer(&workspace, Some(&gpu), Clock::Real)?;
         formats::refuse_overwriting(&self.output, &viewer.library().files())?;
 
         let (stage, seconds) = (&viewer.scene().stage, self.time.unwrap_or(0.0));

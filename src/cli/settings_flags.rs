@@ -1,4 +1,4 @@
-//! The flags that the viewer, `render` and `bench` share.
+//! The flags that the viewer shares with every command that takes a workspace.
 
 use std::path::PathBuf;
 
@@ -9,8 +9,9 @@ use super::chain_flags::ChainFlags;
 use super::flag::{Switch, apply, pair};
 use super::geometry_flags::GeometryFlags;
 use super::hlod_flags::HlodFlags;
+use super::idle_flags::idle_flags;
 use super::import_flags::ImportFlags;
-use super::output::BadUsage;
+use super::output::{self, BadUsage};
 use super::scale_flags::ScaleFlags;
 use super::select_flags::{ControlFlags, ThresholdFlags};
 use crate::formats;
@@ -134,12 +135,16 @@ impl SettingsFlags {
     }
 
     /// For a command that has no viewport: there, `--size` and `--fov` name the target display.
-    pub fn into_targeted_workspace(mut self) -> anyhow::Result<Workspace> {
+    /// It takes the representations that have levels, and `others`.
+    pub fn into_targeted_workspace(
+        mut self,
+        others: &[Representation],
+    ) -> anyhow::Result<Workspace> {
         self.camera.target_size = self.camera.target_size.or(self.camera.size);
         self.camera.target_fov = self.camera.target_fov.or(self.camera.fov);
         let mut workspace = self.into_workspace()?;
         let kind = workspace.settings.geometry.kind;
-        if !kind.has_levels() {
+        if !kind.has_levels() && !others.contains(&kind) {
             Err(BadUsage(format!(
                 "this command needs levels, and --geometry {} has none",
                 name_of(kind)
@@ -182,6 +187,7 @@ impl SettingsFlags {
             import,
             ..
         } = self;
+        let idle_before = idle_flags(&workspace);
         let settings = &mut workspace.settings;
         if camera.orbit() != Orbit::default()
             || scene.scene.is_some_and(|layout| layout != settings.scene.layout)
@@ -223,6 +229,8 @@ impl SettingsFlags {
         import.apply(&mut settings.import);
         chain.apply(&mut settings.chain);
         settings.check().map_err(BadUsage)?;
+        let idle = idle_flags(&workspace).into_iter().filter(|idle| !idle_before.contains(idle));
+        idle.for_each(output::warn);
         Ok(workspace)
     }
 }
@@ -234,6 +242,9 @@ impl CameraFlags {
 
     pub fn path(&self) -> anyhow::Result<Option<PathChoice>> {
         let Some(path) = &self.path else { return Ok(None) };
+        if self.orbit() != Orbit::default() {
+            output::warn("--distance, --yaw and --pitch have no effect on a --path");
+        }
         Ok(Some(match PresetPath::from_str(&path.to_string_lossy(), true) {
             Ok(preset) => PathChoice::Preset(preset),
             Err(_) if path.extension().is_none() && !path.exists() => Err(BadUsage(format!(

@@ -14,7 +14,6 @@ use crate::settings::{ChainSettings, ImportSettings};
 
 /// Write one simplified copy of a model, and report its measured error
 #[derive(clap::Args)]
-#[command(allow_negative_numbers = true)]
 pub struct Command {
     /// A glTF, GLB, OBJ, PLY, STL or FBX file
     model: PathBuf,

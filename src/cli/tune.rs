@@ -7,10 +7,10 @@ use std::sync::Arc;
 use serde::Serialize;
 
 use super::output::{self, BadUsage, OutputFlags};
-use super::pops::{Scores, recipe_of_inputs};
+use super::scores::Scores;
 use super::settings_flags::SettingsFlags;
 use crate::formats;
-use crate::jobs::{Asset, Library};
+use crate::jobs::{Asset, Library, Recipe};
 use crate::measure::{Meter, Tuning, WeakLevel};
 use crate::render::Gpu;
 use crate::settings::PopSettings;
@@ -44,12 +44,11 @@ struct Report {
 impl Command {
     pub fn run(self) -> anyhow::Result<()> {
         let adapter = &self.settings.gpu.clone();
-        if !formats::is_workspace(&self.output) {
-            Err(BadUsage(format!("{} must end in .toml", self.output.display())))?;
-        }
+        output::check_file(&self.output, Some("toml"))?;
         formats::refuse_overwriting(&self.output, self.settings.workspace_file().as_slice())?;
-        let mut workspace = self.settings.into_targeted_workspace()?;
-        if workspace.inputs.is_empty() {
+        let mut workspace = self.settings.into_targeted_workspace(&[])?;
+        let recipe = Recipe::of_models(&workspace);
+        if recipe.inputs.is_empty() {
             Err(BadUsage("name a model or a workspace".into()))?;
         }
         let pops = &mut workspace.settings.pops;
@@ -60,7 +59,7 @@ impl Command {
 
         let gpu = Gpu::headless(adapter)?;
         let library = Arc::new(output::with_progress_bar("Building chains", |progress| {
-            Library::build(recipe_of_inputs(&workspace), Some(&gpu), progress)
+            Library::build(recipe, Some(&gpu), progress)
         })?);
         library.assets.iter().flat_map(Asset::warnings).for_each(output::warn);
         let mut meter = Meter::new(&gpu, Arc::clone(&library), &workspace.settings)?;
@@ -71,7 +70,7 @@ impl Command {
         formats::write_workspace(&self.output, &workspace)?;
 
         let inputs: Vec<_> =
-            workspace.inputs.iter().map(|input| input.display().to_string()).collect();
+            library.recipe.inputs.iter().map(|input| input.display().to_string()).collect();
         let switches = tuning
             .switches
             .iter()

@@ -38,6 +38,7 @@ pub fn assemble(mut source: Source, grouping: Grouping) -> Result<Model, Fault> 
     level_names::find_named_chains(&mut source);
     source.model.authored_triangles = count_authored_triangles(&source);
     leave_out_collision_hulls(&mut source);
+    source.recall_far_nodes();
 
     let stage = Stage::new(&source);
     let Source { mut model, mut inputs, draws, chains, .. } = source;

@@ -60,7 +60,7 @@ impl Stage {
         }
         let mut model_from_node: Vec<Affine3A> = Vec::with_capacity(rig.nodes.len());
         for (index, node) in rig.nodes.iter().enumerate() {
-            let own = source.node_matrices.get(&index).copied().unwrap_or(node.parent_from_node());
+            let own = source.parent_from_node(index);
             model_from_node.push(node.parent.map_or(own, |parent| model_from_node[parent] * own));
             moves[index] |= node.parent.is_some_and(|parent| moves[parent]);
         }

@@ -5,7 +5,8 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 
 use super::{WriteError, write_atomically};
-use crate::scene::{CameraPath, Key};
+use crate::scene::{Camera, CameraPath, Key};
+use crate::settings::Limits;
 
 const VERSION: u32 = 1;
 
@@ -38,9 +39,10 @@ pub fn write_camera_path(path: &Path, camera_path: &CameraPath) -> Result<(), Wr
 fn parse(text: &str) -> Result<CameraPath, String> {
     let File { camera_path_version, keys } =
         toml::from_str(text).map_err(|error| error.to_string())?;
-    let finite = |key: &Key| {
-        key.position.is_finite()
-            && [key.seconds, key.yaw_deg, key.pitch_deg].iter().all(|x| x.is_finite())
+    let fault = |(number, &Key { seconds, position, yaw_deg, pitch_deg }): (usize, &Key)| {
+        let timing = Limits::new(-1e9, 1e9).check_key("seconds", [seconds]);
+        let fault = timing.and(Camera { position, yaw_deg, pitch_deg }.check()).err()?;
+        Some(format!("key {number}: {fault}"))
     };
     if camera_path_version != VERSION {
         Err(format!(
@@ -48,8 +50,8 @@ fn parse(text: &str) -> Result<CameraPath, String> {
         ))
     } else if keys.is_empty() {
         Err("it has no keys".into())
-    } else if let Some(index) = keys.iter().position(|key| !finite(key)) {
-        Err(format!("key {} holds a number that is not finite", index + 1))
+    } else if let Some(fault) = (1..).zip(&keys).find_map(fault) {
+        Err(fault)
     } else if let Some(index) = keys.array_windows().position(|[a, b]| b.seconds < a.seconds) {
         Err(format!("key {} is earlier than the one before it", index + 2))
     } else {
@@ -95,7 +97,8 @@ pitch_deg = 10
     fn a_refusal_says_where() {
         let refusal = |from, to| parse(&VERSION_1.replace(from, to)).unwrap_err();
         assert!(refusal("2.5", "-1").contains("key 2 is earlier"));
-        assert!(refusal("90", "nan").contains("key 2 holds"));
+        assert!(refusal("90", "nan").contains("key 2: yaw_deg"));
+        assert!(refusal("pitch_deg = 10", "pitch_deg = 100").contains("-90 to 90"));
         assert!(refusal("yaw_deg = 90", "yaw = 90").contains("line 10"));
         assert!(refusal("version = 1", "version = 2").contains("version 2"));
     }

@@ -22,7 +22,8 @@ pub const POLYGON_CORNERS: Limit = Limit { most: 100_000, what: "corners in one 
 pub const TEXTURE_SIDE: Limit = Limit { most: 65_536, what: "pixels a side" };
 pub const TEXTURE_PIXELS: Limit = Limit { most: 1 << 28, what: "pixels" };
 pub const MODEL_PIXELS: Limit = Limit { most: 1 << 31, what: "pixels in all textures" };
-pub const HEIGHTMAP_SIDE: Limit = Limit { most: 1 << 20, what: "samples a side" };
+pub const HEIGHTMAP_SIDE: Limit =
+    Limit { most: crate::settings::HeightmapSettings::SIDE.max as u64, what: "samples a side" };
 pub const HEIGHTMAP_SAMPLES: Limit = Limit { most: 1 << 28, what: "samples" };
 
 /// Beyond this, the squared areas that geometry needs overflow an `f32`.

@@ -21,6 +21,7 @@ mod limits;
 mod lodc;
 mod loose_material;
 mod obj;
+mod origin;
 mod output;
 mod ply;
 mod polygons;
@@ -41,14 +42,16 @@ use error::Fault;
 pub use error::{ReadError, WriteError};
 pub use heightmap::{HEIGHTMAP_EXTENSIONS, is_heightmap, read_heightmap};
 pub use level_files::chain_of_file;
+pub use limits::LARGEST_COORDINATE;
 pub use lodc::{is_cluster_file, read_clusters, write_clusters};
 pub use output::{
     create_folder_of, discard_drafts, refuse_overwriting, safe_file_name, write_atomically,
-    write_picture,
+    write_picture, write_together,
 };
 use source::Source;
 pub use tileset::{
-    Tile, Tileset, is_tileset, read_tile, read_tileset, scene_of_tileset, write_tile, write_tileset,
+    Tile, Tileset, is_tileset, read_tile, read_tileset_whole, scene_of_tileset, write_tile,
+    write_tileset,
 };
 pub use workspace::{is_workspace, read_workspace, write_workspace};
 
@@ -74,10 +77,7 @@ pub fn stored_bytes(path: &Path) -> u64 {
 /// Reads a model with its textures, its authored levels and any that `settings` replace.
 pub fn read_model(path: &Path, settings: &ImportSettings) -> Result<Model, ReadError> {
     if is_tileset(path) {
-        read_tileset(path)?;
-        let mut model = read_model(&scene_of_tileset(path), settings)?;
-        model.files.push(path.to_owned());
-        return Ok(model);
+        return Ok(read_tileset_whole(path, settings)?.0);
     }
     let mut model = read_one_file(path, settings)?;
     level_files::add_siblings(&mut model, path, settings)?;

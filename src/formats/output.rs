@@ -1,12 +1,15 @@
 //! Writing files so that a failure loses nothing.
 
+use std::fs;
 use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
+use tempfile::NamedTempFile;
+
 use super::WriteError;
 
-/// The files that are being written.
+/// The files and folders that are being written.
 static DRAFTS: Mutex<Vec<PathBuf>> = Mutex::new(Vec::new());
 
 fn drafts() -> MutexGuard<'static, Vec<PathBuf>> {
@@ -16,7 +19,9 @@ fn drafts() -> MutexGuard<'static, Vec<PathBuf>> {
 /// For a process that is about to end. No file is begun while the result is held.
 pub fn discard_drafts() -> impl Sized {
     let drafts = drafts();
-    drafts.iter().for_each(|draft| drop(std::fs::remove_file(draft)));
+    for draft in drafts.iter().rev() {
+        let _ = fs::remove_file(draft).or_else(|_| fs::remove_dir_all(draft));
+    }
     drafts
 }
 
@@ -35,16 +40,23 @@ pub fn write_atomically(
     write: impl FnOnce(&mut dyn Write) -> io::Result<()>,
 ) -> Result<(), WriteError> {
     let attempt = || {
-        if path.metadata().is_ok_and(|existing| !existing.is_file()) {
-            return Err(io::Error::other("it is not a file"));
+        // A link stays, and what it leads to is replaced.
+        let path = path.canonicalize().unwrap_or(path.into());
+        let existing = path.metadata().ok();
+        match &existing {
+            Some(old) if !old.is_file() => return Err(io::Error::other("it is not a file")),
+            // Version control marks locked files so, and a rename would not notice.
+            Some(old) if old.permissions().readonly() => {
+                return Err(io::Error::other("it is read-only"));
+            }
+            _ => {}
         }
-        let folder = path.parent().unwrap_or(Path::new("")).join(".");
         // Opening it ourselves gives the usual permissions, not those of a private temporary file.
-        let draft = tempfile::Builder::new().prefix(".lodscope-").make_in(folder, |draft| {
-            let mut drafts = drafts();
-            drafts.retain(|earlier| earlier.exists());
-            std::fs::File::create_new(draft).inspect(|_| drafts.push(draft.into()))
-        })?;
+        let draft =
+            draft_in(path.parent().unwrap_or(Path::new("")), |draft| fs::File::create_new(draft))?;
+        if let Some(old) = existing {
+            draft.as_file().set_permissions(old.permissions())?;
+        }
         let mut buffered = BufWriter::with_capacity(1 << 20, draft.as_file());
         write(&mut buffered)?;
         buffered.into_inner()?.sync_all()?;
@@ -54,9 +66,49 @@ pub fn write_atomically(
     attempt().map_err(|error| WriteError::Failed(path.to_owned(), error))
 }
 
+/// For a file that has others beside and below it, and takes long. `write` is given its place in a
+/// draft folder. All that it leaves there is then moved into place, and that file last.
+pub fn write_together<T, E: From<WriteError>>(
+    path: &Path,
+    write: impl FnOnce(&Path) -> Result<T, E>,
+) -> Result<T, E> {
+    fn move_all(from: &Path, to: &Path, last: &Path) -> io::Result<()> {
+        fs::create_dir_all(to)?;
+        let mut entries = fs::read_dir(from)?.collect::<io::Result<Vec<_>>>()?;
+        entries.sort_by_key(|entry| entry.path() == last);
+        entries.iter().try_for_each(|entry| match (entry.path(), to.join(entry.file_name())) {
+            (from, to) if from.is_dir() => move_all(&from, &to, last),
+            (from, to) => fs::rename(from, to),
+        })
+    }
+    let failed = |error| WriteError::Failed(path.to_owned(), error);
+    let folder = path.parent().unwrap_or(Path::new(""));
+    let nearest = folder.ancestors().find(|folder| folder.is_dir()).unwrap_or(Path::new(""));
+    let draft = draft_in(nearest, |draft| fs::create_dir(draft)).map_err(failed)?;
+    let file = draft.path().join(path.file_name().unwrap_or_default());
+    let result = write(&file).and_then(|value| {
+        let _not_interrupted = drafts();
+        move_all(draft.path(), folder, &file).map_err(failed)?;
+        Ok(value)
+    });
+    let _ = fs::remove_dir_all(draft.path());
+    result
+}
+
+fn draft_in<T>(
+    folder: &Path,
+    make: impl Fn(&Path) -> io::Result<T>,
+) -> io::Result<NamedTempFile<T>> {
+    tempfile::Builder::new().prefix(".lodscope-").make_in(folder.join("."), |draft| {
+        let mut drafts = drafts();
+        drafts.retain(|earlier| earlier.exists());
+        make(draft).inspect(|_| drafts.push(draft.into()))
+    })
+}
+
 pub fn create_folder_of(file: &Path) -> Result<(), WriteError> {
     let folder = file.parent().unwrap_or(Path::new(""));
-    std::fs::create_dir_all(folder).map_err(|error| WriteError::Failed(folder.into(), error))
+    fs::create_dir_all(folder).map_err(|error| WriteError::Failed(folder.into(), error))
 }
 
 /// Refuses a destination that is one of `inputs`, however either path is spelled.
@@ -123,6 +175,40 @@ mod tests {
         assert!(failure.unwrap_err().to_string().contains("model.glb"));
         assert_eq!(std::fs::read(&path).unwrap(), b"old");
         assert_eq!(folder.path().read_dir().unwrap().count(), 1);
+    }
+
+    #[test]
+    #[cfg(unix)]
+    fn a_link_and_permissions_stay_and_a_read_only_file_is_refused() {
+        use std::os::unix::fs::{PermissionsExt, symlink};
+        let folder = tempfile::tempdir().unwrap();
+        let [real, link] = ["real", "link"].map(|name| folder.path().join(name));
+        fs::write(&real, "old").unwrap();
+        symlink(&real, &link).unwrap();
+        for (mode, text, is_written) in [(0o600, "new", true), (0o400, "newer", false)] {
+            fs::set_permissions(&real, fs::Permissions::from_mode(mode)).unwrap();
+            let result = write_atomically(&link, |out| out.write_all(text.as_bytes()));
+            assert_eq!((result.is_ok(), link.is_symlink()), (is_written, true));
+            assert_eq!(real.metadata().unwrap().permissions().mode() & 0o777, mode);
+            assert_eq!(fs::read(&real).unwrap(), b"new");
+        }
+    }
+
+    #[test]
+    fn files_written_together_all_appear_or_none_does() {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("new/index");
+        for succeeds in [false, true] {
+            let result = write_together(&path, |draft| {
+                for file in [draft.with_file_name("parts/a"), draft.into()] {
+                    create_folder_of(&file)?;
+                    write_atomically(&file, |out| out.write_all(b"text"))?;
+                }
+                if succeeds { Ok(()) } else { Err(WriteError::OverInput(draft.into())) }
+            });
+            assert_eq!(folder.path().read_dir().unwrap().count(), usize::from(succeeds));
+            assert_eq!([result.is_ok(), path.with_file_name("parts/a").is_file()], [succeeds; 2]);
+        }
     }
 
     #[test]

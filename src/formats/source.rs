@@ -4,7 +4,7 @@ use std::f32::consts::FRAC_PI_2;
 use std::path::Path;
 use std::rc::Rc;
 
-use glam::{Affine3A, DVec3, Quat, Vec2, Vec3, Vec4};
+use glam::{Affine3A, Quat, Vec2, Vec3, Vec4};
 use rustc_hash::FxHashMap;
 
 use super::error::{Fault, invalid, quoted};
@@ -36,7 +36,7 @@ pub struct Source<'a> {
     /// The matrices of nodes that have them, since a [`Node`] cannot hold shear.
     pub node_matrices: FxHashMap<usize, Affine3A>,
     /// The node above all others that turns and scales the file as the user asks, if they do.
-    root: Option<usize>,
+    pub root: Option<usize>,
     stored_triangles: usize,
 }
 
@@ -128,6 +128,12 @@ impl<'a> Source<'a> {
         Ok(nodes.len() - 1)
     }
 
+    /// With any shear that the file gave it.
+    pub fn parent_from_node(&self, node: usize) -> Affine3A {
+        let matrix = self.node_matrices.get(&node).copied();
+        matrix.unwrap_or_else(|| self.model.rig.nodes[node].parent_from_node())
+    }
+
     /// Draws a mesh once, at a node of its own.
     pub fn add_named_mesh(&mut self, name: &str, mesh: Mesh) -> Result<(), Fault> {
         let shape = self.add_shape(name, mesh)?;
@@ -167,27 +173,6 @@ impl<'a> Source<'a> {
             materials.push(plain);
             materials.len() - 1
         })
-    }
-
-    /// Narrows positions to `f32`, first moving them to the origin if they are so far from it
-    /// that their detail would be lost.
-    pub fn narrow_positions(&mut self, positions: &[DVec3]) -> Vec<Vec3> {
-        /// An `f32` at this many diagonals from the origin has steps of 1/4,000 of the diagonal.
-        const FARTHEST: f64 = 2000.0;
-        let min = positions.iter().copied().fold(DVec3::INFINITY, DVec3::min);
-        let max = positions.iter().copied().fold(DVec3::NEG_INFINITY, DVec3::max);
-        let (center, diagonal) = ((min + max) / 2.0, min.distance(max));
-        let mut origin = DVec3::ZERO;
-        if diagonal > 0.0 && center.length() > FARTHEST * diagonal {
-            let step = 10f64.powf(diagonal.log10().floor());
-            origin = (center / step).round() * step;
-            self.inputs.warn(format_args!(
-                "the model is far from the origin, so {origin} is subtracted; exports add it back"
-            ));
-            let root = self.root.map(|root| self.model.rig.nodes[root].parent_from_node());
-            self.model.origin = root.unwrap_or_default().as_daffine3().transform_point3(origin);
-        }
-        positions.iter().map(|&position| (position - origin).as_vec3()).collect()
     }
 }
 

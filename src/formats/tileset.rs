@@ -1,5 +1,5 @@
 //! An HLOD tree as a 3D Tiles 1.1 tileset: `tileset.json`, a GLB for each proxy in `tiles/`, and
-//! the instances themselves in `scene.glb`, which only lodscope reads.
+//! the instances themselves in `tileset.scene.glb`, which only lodscope reads.
 //!
 //! A tile is named after its node's key. So to a viewer that makes the same tree of the same
 //! scene, the tiles are simply proxies that it need not build.
@@ -7,7 +7,7 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use glam::{Affine3A, Vec3};
+use glam::{Affine3A, DMat4, DVec3, Vec3};
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
@@ -15,9 +15,9 @@ use super::error::{Fault, invalid};
 use super::inputs::{self, Inputs};
 use super::{ReadError, WriteError, create_folder_of, write_atomically};
 use crate::lod::hlod::{Key, Proxy, Tree};
-use crate::mesh::Aabb;
+use crate::mesh::{Aabb, Model};
 use crate::scene::Workspace;
-use crate::settings::{HlodSettings, ImportSettings};
+use crate::settings::{HlodSettings, ImportSettings, Representation};
 
 const VERSION: u32 = 1;
 
@@ -56,6 +56,8 @@ struct Entry {
     geometric_error: f32,
     refine: String,
     #[serde(default, skip_serializing_if = "Option::is_none")]
+    transform: Option<DMat4>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
     content: Option<Content>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     children: Vec<Entry>,
@@ -78,7 +80,7 @@ pub fn is_tileset(path: &Path) -> bool {
 }
 
 pub fn scene_of_tileset(tileset: &Path) -> PathBuf {
-    tileset.with_file_name("scene.glb")
+    tileset.with_extension("scene.glb")
 }
 
 fn tile_uri(key: Key) -> String {
@@ -89,11 +91,25 @@ fn tile_uri(key: Key) -> String {
 pub fn adopt_tileset_settings(workspace: &mut Workspace) -> Result<(), ReadError> {
     if let Some(tileset) = workspace.inputs.iter().find(|input| is_tileset(input)) {
         workspace.settings.hlod = read_tileset(tileset)?.settings;
+        if !workspace.settings.geometry.kind.has_levels() {
+            workspace.settings.geometry.kind = Representation::Chain;
+        }
     }
     Ok(())
 }
 
-pub fn read_tileset(path: &Path) -> Result<Tileset, ReadError> {
+/// Its scene, and the tiles that there are.
+pub fn read_tileset_whole(
+    path: &Path,
+    settings: &ImportSettings,
+) -> Result<(Model, FxHashMap<Key, Tile>), ReadError> {
+    let tiles = read_tileset(path)?.tiles;
+    let mut model = super::read_model(&scene_of_tileset(path), settings)?;
+    model.files.push(path.to_owned());
+    Ok((model, tiles))
+}
+
+fn read_tileset(path: &Path) -> Result<Tileset, ReadError> {
     let read = || {
         let bytes = Inputs::new(path).read_model_file()?;
         let whole: serde_json::Value =
@@ -138,15 +154,28 @@ pub fn read_tile(tile: &Tile) -> Result<Proxy, ReadError> {
     Ok(Proxy { model, error: tile.error })
 }
 
-pub fn write_tile(tileset: &Path, key: Key, proxy: &Proxy) -> Result<Tile, WriteError> {
+pub fn write_tile(
+    tileset: &Path,
+    key: Key,
+    proxy: &Proxy,
+    copyright: Option<String>,
+) -> Result<Tile, WriteError> {
     let file = tileset.with_file_name("").join(tile_uri(key));
     create_folder_of(&file)?;
-    super::write_model(&file, &proxy.model)?;
+    super::write_model(&file, &Model { copyright, ..proxy.model.clone() })?;
     Ok(Tile { file, error: proxy.error, triangles: proxy.mesh().triangles.len() as u32 })
 }
 
-pub fn write_tileset(path: &Path, tree: &Tree, tileset: &Tileset) -> Result<(), WriteError> {
-    let (root, _) = entry(tree, 0, &tileset.tiles);
+/// `origin` is where the tree's own origin lies.
+pub fn write_tileset(
+    path: &Path,
+    tree: &Tree,
+    origin: DVec3,
+    tileset: &Tileset,
+) -> Result<(), WriteError> {
+    let (mut root, _) = entry(tree, 0, &tileset.tiles);
+    let z_up = DVec3::new(origin.x, -origin.z, origin.y);
+    root.transform = (origin != DVec3::ZERO).then(|| DMat4::from_translation(z_up));
     let document = Document {
         asset: serde_json::json!({ "version": "1.1" }),
         geometric_error: tree.nodes[0].bounds.size().length().max(root.geometric_error),
@@ -172,6 +201,7 @@ fn entry(tree: &Tree, id: usize, tiles: &FxHashMap<Key, Tile>) -> (Entry, Aabb) 
         geometric_error: tile
             .map_or(below.fold(bounds.size().length(), f32::max), |tile| tile.error),
         refine: "REPLACE".into(),
+        transform: None,
         content: tile.map(|tile| Content {
             uri: tile_uri(node.key),
             extras: Summary { key: format!("{:016x}", node.key), triangles: tile.triangles },

@@ -62,6 +62,7 @@ pub fn read_workspace(path: &Path) -> Result<Workspace, WorkspaceError> {
 
 pub fn write_workspace(path: &Path, workspace: &Workspace) -> Result<(), WriteError> {
     write_atomically(path, |out| {
+        check(workspace).map_err(io::Error::other)?;
         let mut workspace = workspace.clone();
         let folder = real_folder(path)?;
         for file in referenced_files(&mut workspace) {
@@ -77,9 +78,10 @@ pub fn write_workspace(path: &Path, workspace: &Workspace) -> Result<(), WriteEr
     })
 }
 
-/// With links resolved, or `..` would lead elsewhere.
+/// With links resolved, or `..` would lead elsewhere. One that has gone must not prevent a save.
 fn real_folder(file: &Path) -> io::Result<PathBuf> {
-    file.parent().unwrap_or(Path::new("")).join(".").canonicalize()
+    let folder = file.parent().unwrap_or(Path::new("")).join(".");
+    folder.canonicalize().or_else(|_| std::path::absolute(folder))
 }
 
 fn referenced_files(workspace: &mut Workspace) -> impl Iterator<Item = &mut PathBuf> {

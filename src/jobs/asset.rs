@@ -5,11 +5,12 @@ use std::path::Path;
 use glam::Vec3;
 use rustc_hash::FxHashMap;
 
+use super::recipe::name_suffix;
 use super::{JobError, Recipe};
 use crate::formats::{self, Tile};
 use crate::lod::hlod::Key;
 use crate::lod::{self, Chain};
-use crate::mesh::{Aabb, Model, Object, Placement, Sphere, largest_scale};
+use crate::mesh::{Aabb, Model, Object, Placement, Sphere};
 use crate::progress::Progress;
 use crate::render::Gpu;
 use crate::scene::builtin::Species;
@@ -21,8 +22,7 @@ pub struct Asset {
     pub model: Model,
     /// One for each of its objects.
     pub chains: Vec<Chain>,
-    /// Its place among the inputs. Settings find an object by its name, which is unique only
-    /// within one model, so those of later inputs get their number added.
+    /// Its place among the inputs, which its objects' names show.
     pub input: usize,
     /// The proxies that were baked with it, if it is a tileset.
     pub tiles: FxHashMap<Key, Tile>,
@@ -31,21 +31,24 @@ pub struct Asset {
 impl Asset {
     pub(super) fn read(
         path: &Path,
+        input: usize,
         recipe: &Recipe,
         gpu: Option<&Gpu>,
         progress: &Progress,
     ) -> Result<Self, JobError> {
         if formats::is_cluster_file(path) && recipe.representation == Representation::Clusters {
             let (model, chains) = formats::read_clusters(path)?;
-            return Ok(Self { model, chains, input: 0, tiles: FxHashMap::default() });
+            return Ok(Self { model, chains, input, tiles: FxHashMap::default() });
         } else if formats::is_cluster_file(path) {
             return Err(JobError::OnlyClusters(path.into()));
         }
-        let model = formats::read_model(path, &recipe.import)?;
+        let import = &recipe.import_of(input);
+        let (model, tiles) = match formats::is_tileset(path) {
+            true => formats::read_tileset_whole(path, import)?,
+            false => (formats::read_model(path, import)?, FxHashMap::default()),
+        };
         progress.advance(0.1)?;
-        let tileset = formats::is_tileset(path).then(|| formats::read_tileset(path)).transpose()?;
-        let tiles = tileset.map(|tileset| tileset.tiles).unwrap_or_default();
-        Ok(Self { tiles, ..Self::build(model, recipe, gpu, &progress.stage(0.9))? })
+        Ok(Self { input, tiles, ..Self::build(model, recipe, gpu, &progress.stage(0.9))? })
     }
 
     /// Only impostors need a GPU.
@@ -75,21 +78,12 @@ impl Asset {
         gpu: Option<&Gpu>,
         progress: &Progress,
     ) -> Result<Self, JobError> {
-        let Workspace { inputs, settings, .. } = workspace;
+        let settings = &workspace.settings;
+        let recipe = Recipe { import: settings.import.clone(), ..Recipe::of(workspace) };
+        let input = recipe.inputs.iter().position(|input| input == path).unwrap_or(0);
+        let asset = Self::read(path, input, &recipe, gpu, progress)?;
         // With no thresholds to find, a file's result need not depend on its neighbours.
-        let input = inputs
-            .iter()
-            .position(|input| input == path)
-            .filter(|_| !settings.select.objects.is_empty());
-        Ok(Self {
-            input: input.unwrap_or(0),
-            ..Self::read(
-                path,
-                &Recipe { import: settings.import.clone(), ..Recipe::of(workspace) },
-                gpu,
-                progress,
-            )?
-        })
+        Ok(Self { input: if settings.select.objects.is_empty() { 0 } else { input }, ..asset })
     }
 
     pub fn objects(&self) -> impl Iterator<Item = (&Object, &Chain)> {
@@ -97,18 +91,9 @@ impl Asset {
     }
 
     pub fn profiles(&self) -> impl Iterator<Item = Profile> {
-        let mut scales = vec![0.0f32; self.chains.len()];
-        for placement in &self.model.placements {
-            scales[placement.object] =
-                scales[placement.object].max(largest_scale(placement.model_from_object.matrix3));
-        }
-        self.objects().zip(scales).map(|((object, chain), scale)| {
+        self.objects().zip(self.model.largest_scales()).map(|((object, chain), scale)| {
             let profile = Profile::new(object, chain, &self.model.materials, scale);
-            if self.input == 0 {
-                profile
-            } else {
-                Profile { name: format!("{} ({})", profile.name, self.input + 1), ..profile }
-            }
+            Profile { name: profile.name + &name_suffix(self.input), ..profile }
         })
     }
 

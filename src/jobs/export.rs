@@ -1,5 +1,6 @@
 //! Writing an asset's chains out with their switch points.
 
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -24,15 +25,11 @@ pub fn bake(
     let atlases = atlases(asset, &settings.select);
     let asset = &without_impostors(asset);
     let baked = with_chains(asset, &settings.select);
-    let name_with = |suffix: String| {
-        let mut name = output.file_stem().unwrap_or_default().to_owned();
-        name.push(suffix);
-        name
-    };
     let mut files = vec![(output.to_owned(), None)];
     if let Some(folder) = split {
         let levels = baked.objects.iter().map(|object| object.levels.len()).max().unwrap_or(0);
-        let file = |level| (folder.join(name_with(format!("_LOD{level}.glb"))), Some(level));
+        let file =
+            |level| (folder.join(name_with(output, &format!("_LOD{level}.glb"))), Some(level));
         files.extend((0..levels).map(file));
     }
     files.iter().try_for_each(|(file, _)| formats::refuse_overwriting(file, &baked.files))?;
@@ -45,15 +42,24 @@ pub fn bake(
     }
     let mut files: Vec<_> = files.into_iter().map(|(file, _)| file).collect();
     if let Some(engine) = engine {
-        let folder = output.with_file_name(name_with(format!("_{}", name_of(engine))));
+        let folder = engine_folder(output, engine);
         let tunings = tunings(asset, &baked, settings);
         files.extend(engines::write(&folder, &baked, &tunings, engine, settings)?);
     }
     if !atlases.is_empty() {
-        let folder = output.with_file_name(name_with("_impostors".into()));
+        let folder = output.with_file_name(name_with(output, "_impostors"));
         files.extend(formats::write_atlases(&folder, &atlases, &baked.files)?);
     }
     Ok(files)
+}
+
+pub fn engine_folder(output: &Path, engine: Engine) -> PathBuf {
+    output.with_file_name(name_with(output, &format!("_{}", name_of(engine))))
+}
+
+/// The file's name, with this in place of its extension.
+pub fn name_with(file: &Path, ending: &str) -> OsString {
+    [file.file_stem().unwrap_or_default(), ending.as_ref()].into_iter().collect()
 }
 
 fn atlases<'a>(asset: &'a Asset, select: &SelectSettings) -> Vec<Atlas<'a>> {

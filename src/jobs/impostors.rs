@@ -2,11 +2,11 @@
 
 use super::{Asset, JobError};
 use crate::progress::Progress;
-use crate::render::{Baker, Gpu};
+use crate::render::{Baker, Gpu, GpuError};
 use crate::settings::ImpostorSettings;
 
 impl Asset {
-    /// Does nothing unless the settings ask for them. Without a `gpu` it opens one.
+    /// Does nothing unless the settings ask for them.
     pub(super) fn with_impostors(
         mut self,
         settings: ImpostorSettings,
@@ -17,8 +17,7 @@ impl Asset {
             progress.advance(1.0)?;
             return Ok(self);
         }
-        let gpu = gpu.cloned().map_or_else(|| Gpu::headless(&Default::default()), Ok)?;
-        let mut baker = Baker::new(&gpu, &self.model, settings)?;
+        let mut baker = Baker::new(gpu.ok_or(GpuError::NoAdapter)?, &self.model, settings)?;
 
         // Two maps of four bytes a texel, and a third as much again for their mips.
         let bytes = u64::from(settings.grid() * settings.view_px).pow(2) * 8 * 4 / 3;

@@ -46,9 +46,10 @@ impl Library {
         };
         let share =
             progress.stage(1.0 / (recipe.inputs.len() + recipe.species.len()).max(1) as f32);
-        let read = |path: &PathBuf| Asset::read(path, &recipe, gpu, &share);
-        let mut assets = recipe.inputs.par_iter().map(read).collect::<Result<Vec<_>, _>>()?;
-        assets.iter_mut().enumerate().for_each(|(input, asset)| asset.input = input);
+        let read =
+            |(input, path): (usize, &PathBuf)| Asset::read(path, input, &recipe, gpu, &share);
+        let inputs = recipe.inputs.par_iter().enumerate();
+        let mut assets = inputs.map(read).collect::<Result<Vec<_>, _>>()?;
         let sculpt = |species: &Species| Asset::build(species.model(), &recipe, gpu, &share);
         assets.extend(recipe.species.par_iter().map(sculpt).collect::<Result<Vec<_>, _>>()?);
         Ok(Self { terrain: field.map(Terrain::new), terrain_warnings, ..Self::new(recipe, assets) })

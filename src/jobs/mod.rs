@@ -78,16 +78,6 @@ impl Content {
         Ok(Self { library, paint, resources })
     }
 
-    pub fn load(
-        recipe: Recipe,
-        paint: Option<Paint>,
-        gpu: Option<&Gpu>,
-        progress: &Progress,
-    ) -> Result<Self, JobError> {
-        let library = Library::build(recipe, gpu, &progress.stage(0.9))?;
-        Self::prepare(Arc::new(library), paint, gpu, &progress.stage(0.1))
-    }
-
     pub fn warnings(&self, settings: &crate::settings::SelectSettings) -> Vec<String> {
         let Library { recipe, assets, profiles, terrain_warnings, .. } = &*self.library;
         // The built-in models' levels are nobody's to mend.

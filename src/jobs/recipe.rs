@@ -6,7 +6,7 @@ use crate::formats;
 use crate::scene::builtin::Species;
 use crate::scene::{Preset, Workspace};
 use crate::settings::{
-    ChainSettings, Grouping, HeightmapSettings, ImportSettings, Layout, Representation,
+    ChainSettings, Grouping, HeightmapSettings, ImportSettings, Layout, LevelFile, Representation,
     SubdivisionSettings,
 };
 
@@ -59,4 +59,29 @@ impl Recipe {
             subdivision: settings.geometry.subdivision,
         }
     }
+
+    /// The user's models alone, even in a forest or on a terrain.
+    pub fn of_models(workspace: &Workspace) -> Self {
+        Self { species: &[], ground: Ground::Plane, ..Self::of(workspace) }
+    }
+
+    /// With only the replacement levels that are for this input, under the names that it knows.
+    pub(super) fn import_of(&self, input: usize) -> ImportSettings {
+        let for_input = |replacement: &LevelFile| {
+            let name = replacement.object.as_deref();
+            let claim = |other| Some((other, name?.strip_suffix(&name_suffix(other))?));
+            let later = (1..self.inputs.len()).find_map(claim);
+            let (owner, name) = later.map_or((0, name), |(other, name)| (other, Some(name)));
+            (owner == input)
+                .then(|| LevelFile { object: name.map(Into::into), ..replacement.clone() })
+        };
+        let replace_levels = self.import.replace_levels.iter().filter_map(for_input).collect();
+        ImportSettings { replace_levels, ..self.import.clone() }
+    }
+}
+
+/// Settings find an object by its name, which is unique only within one model. So those of later
+/// inputs get their number added.
+pub(super) fn name_suffix(input: usize) -> String {
+    if input == 0 { String::new() } else { format!(" ({})", input + 1) }
 }

@@ -1,31 +1,45 @@
 //! Baking a scene with its proxies as a tileset.
 
+use std::collections::BTreeSet;
 use std::path::Path;
 use std::sync::{Arc, Mutex};
 
+use rustc_hash::FxHashMap;
+
 use super::proxies::Builder;
 use super::{Asset, JobError, Library, Recipe, export};
-use crate::formats::{self, Tileset};
-use crate::lod::hlod::Proxy;
+use crate::formats::{self, Tile, Tileset};
+use crate::lod::hlod::{Key, Proxy};
 use crate::mesh::{Mesh, Model, Object, Placement};
 use crate::progress::Progress;
 use crate::scene::{Scene, Workspace};
-use crate::settings::{Layout, SceneSettings, SelectSettings, Settings};
+use crate::settings::{Layout, SceneSettings, Settings};
 
-/// Writes the file `path`, last of all, and the others beside it.
+/// Writes the file `path` and the others beside it, all or none. Returns the tiles.
 pub fn bake(
     library: &Library,
     scene: &Scene,
     settings: &Settings,
     path: &Path,
     progress: &Progress,
-) -> Result<Tileset, JobError> {
-    let (scene_file, inputs) = (formats::scene_of_tileset(path), library.files());
-    [path, &scene_file]
+) -> Result<FxHashMap<Key, Tile>, JobError> {
+    let inputs = library.files();
+    [path, &formats::scene_of_tileset(path)]
         .into_iter()
         .try_for_each(|file| formats::refuse_overwriting(file, &inputs))?;
-    formats::create_folder_of(path)?;
-    formats::write_model(&scene_file, &as_one_model(library, scene, &settings.select))?;
+    let model = as_one_model(library, scene, settings);
+    formats::write_together(path, |draft| write(model, settings, draft, progress))
+}
+
+fn write(
+    model: Model,
+    settings: &Settings,
+    path: &Path,
+    progress: &Progress,
+) -> Result<FxHashMap<Key, Tile>, JobError> {
+    let scene_file = formats::scene_of_tileset(path);
+    formats::write_model(&scene_file, &model)?;
+    drop(model);
 
     // The keys must be those of the scene as it reads back, to the last bit.
     let mut reopened = Workspace { inputs: vec![scene_file], ..Workspace::default() };
@@ -35,9 +49,9 @@ pub fn bake(
     let scene = &library.scene(&reopened.settings.scene)?;
     let tree = &library.tree(scene, &settings.hlod);
 
-    let tiles = Mutex::new(rustc_hash::FxHashMap::default());
+    let (tiles, model) = (Mutex::new(FxHashMap::default()), &library.assets[0].model);
     let deliver = &|id: usize, proxy: Arc<Proxy>| {
-        let tile = formats::write_tile(path, tree.nodes[id].key, &proxy)?;
+        let tile = formats::write_tile(path, tree.nodes[id].key, &proxy, model.copyright.clone())?;
         tiles.lock().expect("never poisoned").insert(tree.nodes[id].key, tile);
         Ok(())
     };
@@ -45,13 +59,24 @@ pub fn bake(
     Builder { library, scene, tree, mode, stored, deliver }.run(&progress.stage(0.8))?;
     let tileset =
         Tileset { settings: settings.hlod, tiles: tiles.into_inner().expect("never poisoned") };
-    formats::write_tileset(path, tree, &tileset)?;
-    Ok(tileset)
+    formats::write_tileset(path, tree, model.origin, &tileset)?;
+    Ok(tileset.tiles)
 }
 
 /// Every instance, and the chains of their objects in the rest pose.
-fn as_one_model(library: &Library, scene: &Scene, select: &SelectSettings) -> Model {
-    let mut whole = Model { name: "scene".into(), ..Model::default() };
+fn as_one_model(library: &Library, scene: &Scene, settings: &Settings) -> Model {
+    let (select, models) = (&settings.select, library.assets.iter().map(|asset| &asset.model));
+    let notices: BTreeSet<_> = models.filter_map(|model| model.copyright.as_deref()).collect();
+    let mut whole = Model {
+        name: "scene".into(),
+        copyright: (!notices.is_empty()).then(|| Vec::from_iter(notices).join("\n")),
+        // Any other layout has a place of its own.
+        origin: match (&library.assets[..], settings.scene.layout) {
+            ([only], Layout::Single) => only.model.origin,
+            _ => Default::default(),
+        },
+        ..Model::default()
+    };
     let of_asset = |asset: &Asset| export::with_chains(&export::without_impostors(asset), select);
     for mut model in library.assets.iter().map(of_asset) {
         for (index, object) in model.objects.iter().enumerate() {

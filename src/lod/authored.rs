@@ -23,7 +23,7 @@ pub fn authored_chain(
     let mut meshes: BTreeMap<_, _> = (1..MAX_LEVELS).zip(coarse).collect();
     meshes.extend(object.replacements.iter().map(|(&number, mesh)| (number, mesh)));
     insert(&mut chain, meshes.into_iter().collect(), model, object, progress)?;
-    Ok(chain)
+    Ok(Chain { is_authored: true, ..chain })
 }
 
 /// Puts the object's replacements in place of a generated chain's own levels.

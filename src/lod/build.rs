@@ -1,6 +1,9 @@
 //! Building a chain for each object of a model.
 
+use std::sync::{Arc, Mutex};
+
 use rayon::prelude::*;
+use rayon::{ThreadPool, ThreadPoolBuilder};
 
 use super::authored::{authored_chain, with_replacements};
 use super::descent::{Descent, Step, Target};
@@ -12,7 +15,7 @@ use crate::settings::{ChainSettings, MAX_LEVELS};
 
 /// A chain of no set length ends at about this many triangles. Fewer would save nothing beside
 /// the cost of an instance.
-const FEWEST_TRIANGLES: usize = 24;
+pub(super) const FEWEST_TRIANGLES: usize = 24;
 
 /// One chain for each of the model's objects, in their order.
 pub fn build_chains(
@@ -31,18 +34,21 @@ pub fn build_chains(
                 .and_then(|chain| with_replacements(chain, model, object, &progress)),
         }
     };
-    let mut chains: Vec<_> = on_threads(settings, || {
-        (0..model.objects.len()).into_par_iter().map(build).collect::<Result<_, _>>()
-    })?;
-    if let Some(first) = chains.first_mut() {
-        first.warnings.extend(rules::unmatched(model, settings));
-    }
-    Ok(chains)
+    let objects = (0..model.objects.len()).into_par_iter();
+    let chains = on_threads(settings, || objects.map(build).collect::<Result<_, _>>())?;
+    Ok(rules::with_unmatched(chains, model, settings))
 }
 
-/// Runs `work` on as many threads as the settings ask for.
+/// Runs `work` on as many threads as the settings ask for. Models that are built at once share them.
 pub(super) fn on_threads<T: Send>(settings: &ChainSettings, work: impl FnOnce() -> T + Send) -> T {
-    let pool = |threads| rayon::ThreadPoolBuilder::new().num_threads(threads).build().ok();
+    static LAST: Mutex<Option<Arc<ThreadPool>>> = Mutex::new(None);
+    let pool = |threads| {
+        let mut last = LAST.lock().expect("never poisoned");
+        if last.as_ref().is_none_or(|pool| pool.current_num_threads() != threads) {
+            *last = ThreadPoolBuilder::new().num_threads(threads).build().ok().map(Arc::new);
+        }
+        last.clone()
+    };
     match settings.threads.and_then(pool) {
         Some(pool) => pool.install(work),
         None => rayon::scope(|_| work()),

@@ -20,6 +20,8 @@ pub struct Chain {
     /// But for those of its levels.
     pub warnings: Vec<String>,
     pub form: Form,
+    /// Whether the levels came with the file, so that its switch points are theirs.
+    pub is_authored: bool,
 }
 
 /// What the GPU draws an object from.
@@ -45,12 +47,8 @@ impl Chain {
     pub fn of_clusters(dag: Dag) -> Self {
         let levels =
             vec![Level { mesh: Arc::new(Mesh::of_box(dag.summary.bounds)), ..Level::default() }];
-        Self {
-            sphere: dag.summary.sphere,
-            levels,
-            warnings: Vec::new(),
-            form: Form::Clusters(Arc::new(dag)),
-        }
+        let chain = Self::new(dag.summary.sphere, levels);
+        Self { form: Form::Clusters(Arc::new(dag)), ..chain }
     }
 
     pub fn dag(&self) -> Option<&Arc<Dag>> {
@@ -58,7 +56,7 @@ impl Chain {
     }
 
     pub fn new(sphere: Sphere, levels: Vec<Level>) -> Self {
-        Self { sphere, levels, warnings: Vec::new(), form: Form::Levels }
+        Self { sphere, levels, warnings: Vec::new(), form: Form::Levels, is_authored: false }
     }
 
     pub fn all_warnings(&self) -> impl Iterator<Item = &String> {

@@ -7,7 +7,7 @@ use rayon::prelude::*;
 use super::build::on_threads;
 use super::progressive::Progressive;
 use super::subdivision::{self, Subdivision};
-use super::{Chain, Form, build_chains, clusters, unique_triangles};
+use super::{Chain, Form, build_chains, clusters, rules, unique_triangles};
 use crate::mesh::Model;
 use crate::progress::{Cancelled, Progress};
 use crate::settings::{ChainSettings, Representation, SubdivisionSettings};
@@ -30,7 +30,7 @@ pub fn represent(
                     Subdivision::new(&mesh, subdivision, !model.computed_normals, most)
                 else {
                     let warning = format!(
-                        "{:?} is not subdivided, since its model would pass {} triangles",
+                        "{:?} is not subdivided, since it has no area or its model would pass {} triangles",
                         model.objects[object].name,
                         subdivision::MOST_TRIANGLES
                     );
@@ -77,5 +77,7 @@ fn each_at_rest(
         }
         Ok(chain)
     };
-    on_threads(settings, || model.objects.par_iter().enumerate().map(build).collect())
+    let objects = model.objects.par_iter().enumerate();
+    let chains = on_threads(settings, || objects.map(build).collect::<Result<_, _>>())?;
+    Ok(rules::with_unmatched(chains, model, settings))
 }

@@ -27,8 +27,7 @@ pub fn vertex_deviations(source: &Mesh, level: &Mesh) -> Vec<f32> {
     let distance = |&position| on_source.closest(position).map_or(0.0, |closest| closest.distance);
     let mut deviations: Vec<_> = level.vertices.positions.par_iter().map(distance).collect();
 
-    let mut is_used = vec![false; source.vertices.len()];
-    source.triangles.as_flattened().iter().for_each(|&vertex| is_used[vertex as usize] = true);
+    let is_used = source.used_vertices();
     let used = source.vertices.positions.par_iter().zip(is_used).filter(|&(_, is_used)| is_used);
     let missed = used.filter_map(|(&position, _)| {
         let closest = on_level.closest(position)?;

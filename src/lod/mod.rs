@@ -30,4 +30,5 @@ pub use descent::Target;
 pub use forms::represent;
 pub use impostor::{Impostor, Viewpoints};
 pub use inspect::{vertex_classes, vertex_deviations};
+pub use shares::least_error;
 pub use single::{simplify_model, unique_triangles};

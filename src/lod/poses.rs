@@ -56,8 +56,7 @@ impl<'a> Poses<'a> {
 
     /// Around a mesh in every pose.
     pub fn sphere(&self, mesh: &Mesh) -> Sphere {
-        let mut is_used = vec![false; mesh.vertices.len()];
-        mesh.triangles.as_flattened().iter().for_each(|&vertex| is_used[vertex as usize] = true);
+        let is_used = mesh.used_vertices();
         let posed: Vec<_> = (0..self.len()).map(|pose| self.positions(pose, mesh)).collect();
         let still = self.is_empty().then_some(&mesh.vertices.positions);
         let all = posed.iter().chain(still).flat_map(|positions| positions.iter().zip(&is_used));

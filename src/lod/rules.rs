@@ -1,5 +1,6 @@
 //! Which parts the user's rules are about.
 
+use super::Chain;
 use crate::mesh::{Mesh, Model, Part};
 use crate::settings::{ChainSettings, PartRule};
 use crate::simplify::{Cutout, PartControl, Source};
@@ -70,6 +71,16 @@ pub fn unmatched(model: &Model, settings: &ChainSettings) -> Vec<String> {
         .iter()
         .map(|name| format!("no node or material with triangles is named {name:?}"))
         .collect()
+}
+
+/// Gives the first chain the warnings of [`unmatched`].
+pub fn with_unmatched(
+    mut chains: Vec<Chain>,
+    model: &Model,
+    settings: &ChainSettings,
+) -> Vec<Chain> {
+    chains.iter_mut().take(1).for_each(|first| first.warnings.extend(unmatched(model, settings)));
+    chains
 }
 
 /// A warning for each material that `finer` draws and `coarser` does not, unless a rule says so.

@@ -27,15 +27,8 @@ pub fn share_by_error(
     let curve = |(object, &scale): (usize, &f32)| curve(model, object, scale, &quick, &progress);
     let curves: Vec<_> = scales.par_iter().enumerate().map(curve).collect::<Result<_, _>>()?;
 
-    // Positive floats sort as their bits do, so this bisects the error.
-    let counts =
-        |bits: u32| curves.iter().map(move |curve| triangles_at(curve, f32::from_bits(bits)));
-    let (mut low, mut high) = (0, f32::MAX.to_bits());
-    while low < high {
-        let middle = low.midpoint(high);
-        if counts(middle).sum::<usize>() <= budget { high = middle } else { low = middle + 1 }
-    }
-    Ok(counts(high).collect())
+    let counts = |error| curves.iter().map(move |curve| triangles_at(curve, error));
+    Ok(counts(least_error(f32::MAX, |error| counts(error).sum::<usize>() <= budget)).collect())
 }
 
 fn curve(
@@ -67,4 +60,15 @@ fn triangles_at(curve: &Curve, error: f32) -> usize {
     let Some(&(fewer, above)) = curve.get(reached) else { return count as usize };
     let share = (error - below) / (above - below);
     (count / (1.0 + share * (count / fewer - 1.0))).ceil() as usize
+}
+
+/// The least error that `suffices`, as all greater ones must. Positive floats sort as their bits
+/// do, so this bisects those.
+pub fn least_error(most: f32, suffices: impl Fn(f32) -> bool) -> f32 {
+    let (mut low, mut high) = (0, most.to_bits());
+    while low < high {
+        let middle = low.midpoint(high);
+        if suffices(f32::from_bits(middle)) { high = middle } else { low = middle + 1 }
+    }
+    f32::from_bits(high)
 }

@@ -7,7 +7,7 @@ use super::descent::{Descent, Target};
 use super::poses::Poses;
 use super::shares::share_by_error;
 use super::{ErrorKind, Stop, rules};
-use crate::mesh::{Material, Model, Object, largest_scale};
+use crate::mesh::{Material, Model, Object};
 use crate::progress::{Cancelled, Progress};
 use crate::settings::ChainSettings;
 
@@ -49,11 +49,7 @@ pub fn simplify_model(
         measuring: Duration::ZERO,
         warnings: rules::unmatched(model, settings),
     };
-    let mut scales = vec![0f32; model.objects.len()];
-    for placement in &model.placements {
-        let scale = &mut scales[placement.object];
-        *scale = scale.max(largest_scale(placement.model_from_object.matrix3));
-    }
+    let scales = model.largest_scales();
     let size = |object: usize| model.objects[object].levels[0].triangles.len();
     let total = unique_triangles(model);
     on_threads(settings, || {

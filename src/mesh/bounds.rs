@@ -93,6 +93,7 @@ pub fn largest_scale(linear: Mat3A) -> f32 {
 }
 
 /// The items' indices along a space-filling curve, so that runs of them are compact.
+/// meshoptimizer's sort is serial, and needs a copy of the places, of which there may be ten million.
 pub fn morton_order<T: Sync>(items: &[T], place: impl Fn(&T) -> Vec3 + Sync) -> Vec<u32> {
     let bounds = Aabb::of(items.iter().map(&place));
     let cells_per_unit = 1023.0 / bounds.size().max_element().max(f32::MIN_POSITIVE);

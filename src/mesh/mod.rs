@@ -89,6 +89,13 @@ impl Mesh {
         )
     }
 
+    /// For each vertex, whether any triangle has it.
+    pub fn used_vertices(&self) -> Vec<bool> {
+        let mut is_used = vec![false; self.vertices.len()];
+        self.triangles.as_flattened().iter().for_each(|&vertex| is_used[vertex as usize] = true);
+        is_used
+    }
+
     pub fn corners(&self, triangle: [u32; 3]) -> [Vec3; 3] {
         triangle.map(|vertex| self.vertices.positions[vertex as usize])
     }

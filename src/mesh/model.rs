@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use glam::{Affine3A, DVec3};
 
-use super::{Aabb, Image, Joint, Material, Mesh, Rig, Sphere, Vertices};
+use super::{Aabb, Image, Joint, Material, Mesh, Rig, Sphere, Vertices, largest_scale};
 
 /// Y is up. The meshes that a file draws once make one object together; each mesh that it
 /// repeats, and each authored chain, is an object of its own.
@@ -77,6 +77,15 @@ impl Model {
             materials,
             ..Self::default()
         }
+    }
+
+    /// For each object, the most that any placement magnifies it.
+    pub fn largest_scales(&self) -> Vec<f32> {
+        let mut scales = vec![0f32; self.objects.len()];
+        for &Placement { object, model_from_object, .. } in &self.placements {
+            scales[object] = scales[object].max(largest_scale(model_from_object.matrix3));
+        }
+        scales
     }
 
     /// One of an object's meshes in the rest pose, with no skin or morph targets left.

@@ -135,16 +135,11 @@ impl Heroes {
             .sum()
     }
 
-    /// The ρ that all objects share. Positive floats sort as their bits do, so this bisects it.
+    /// The ρ that all objects share.
     fn least_error_within(&self, triangles: f64) -> f32 {
-        let (mut low, mut high) = (0, f32::INFINITY.to_bits());
-        while low < high {
-            let middle = low.midpoint(high);
-            let load = self
-                .load(|hero| hero.mesh.estimated_within(f32::from_bits(middle) / hero.px_per_unit));
-            if load <= triangles { high = middle } else { low = middle + 1 }
-        }
-        f32::from_bits(high)
+        crate::lod::least_error(f32::INFINITY, |error_px| {
+            self.load(|hero| hero.mesh.estimated_within(error_px / hero.px_per_unit)) <= triangles
+        })
     }
 
     fn list(

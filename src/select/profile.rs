@@ -63,9 +63,9 @@ impl Profile {
         let area: f64 = faces.map(|face| f64::from(face.length()) / 2.0).sum();
         // By Cauchy's formula a convex surface's mean outline is a quarter of its area.
         let layers = area as f32 / 4.0 / (std::f32::consts::PI * chain.sphere.radius.powi(2));
-        // The file's switch points mean nothing for levels that were generated in place of its own.
-        let authored = object.levels.len() == chain.levels.len()
-            && object.levels.len() > 1
+        // The file's switch points mean nothing for any other levels than its own.
+        let authored = chain.is_authored
+            && object.levels.len() == chain.levels.len()
             && chain.impostor().is_none();
         Self {
             name: object.name.clone(),

@@ -73,7 +73,7 @@ impl Profile {
         (size_px < USEFUL_PX).then(|| {
             format!(
                 "level 1 of \"{}\" begins only at {size_px:.0} pixels, below {USEFUL_PX}; \
-                 give it more triangles, or allow more error",
+                 it needs more triangles, or more error allowed",
                 self.name
             )
         })
@@ -124,6 +124,8 @@ impl Ladder {
             };
             limits[level] = limit.min(limits[level - 1]);
         }
+        // A file may begin a level at a size of zero, which nothing reaches.
+        let count = limits[..count].iter().take_while(|&&limit| limit > 0.0).count();
         Self { metric, limits, count, floor, follows_scale: given.is_empty() }
     }
 

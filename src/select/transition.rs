@@ -3,6 +3,8 @@
 //! Its place in the chain is a real number that moves towards the chosen level. So a change of
 //! mind simply runs the transition backwards, and a long jump passes through every level between.
 
+use glam::FloatExt;
+
 use super::Profile;
 use crate::settings::Transition;
 
@@ -69,13 +71,10 @@ impl State {
     /// Moves `progress` of a whole transition towards the choice.
     pub fn advance(&mut self, progress: f32) {
         let goal = Self::settled(self.choice);
-        let towards = |from: f32, to: f32, step: f32| {
-            if (to - from).abs() <= step { to } else { from + step.copysign(to - from) }
-        };
         // A long jump hurries through the levels between.
         let levels_to_go = (goal.position - self.position).abs();
-        self.position = towards(self.position, goal.position, progress * levels_to_go.ceil());
-        self.presence = towards(self.presence, goal.presence, progress);
+        self.position = self.position.move_towards(goal.position, progress * levels_to_go.ceil());
+        self.presence = self.presence.move_towards(goal.presence, progress);
     }
 
     /// Where it stands for the sun, whose casters are `offset` levels coarser.

@@ -148,6 +148,11 @@ pub struct TargetDisplay {
 }
 
 impl TargetDisplay {
+    /// What the window offers first.
+    pub fn full_hd(fov_deg: f32) -> Self {
+        Self { size: UVec2::new(1920, 1080), fov_deg }
+    }
+
     pub fn height_px(self) -> f32 {
         self.size.y as f32
     }

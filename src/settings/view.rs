@@ -4,7 +4,7 @@ use clap::ValueEnum;
 use glam::UVec2;
 use serde::{Deserialize, Serialize};
 
-use super::Limits;
+use super::{Limits, Representation};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -129,6 +129,22 @@ pub enum Compare {
 }
 
 impl ViewMode {
+    /// Why it has nothing to show under these settings, if it has not.
+    pub fn why_idle(self, kind: Representation, has_hlod: bool) -> Option<&'static str> {
+        match self {
+            Self::Proxies if !has_hlod => Some("the proxies view needs HLOD"),
+            Self::Clusters | Self::Triangles | Self::Residency
+                if kind != Representation::Clusters =>
+            {
+                Some("the clusters, triangles and residency views need clusters")
+            }
+            Self::Constraints | Self::Deviation if !kind.has_levels() => {
+                Some("the constraints and deviation views need levels")
+            }
+            _ => None,
+        }
+    }
+
     /// Whether the instances stand on the ground under the sky, rather than on black.
     pub fn has_backdrop(self) -> bool {
         !matches!(self, Self::Albedo | Self::Mask)

@@ -8,7 +8,7 @@ use std::time::Instant;
 use glam::Vec3;
 
 use super::projector::{Method, Projector, Sight, Take};
-use super::{Moment, Stream, elapsed_ms};
+use super::{Moment, elapsed_ms};
 use crate::render::{GpuError, Role};
 use crate::scene::{Camera, PresetPath, Scene};
 use crate::select::{Budget, CostModel, Profile, Rule, Sample, Selection, Selector};
@@ -137,11 +137,10 @@ impl Calibration {
 
         let take = Take { role: Role::Frame(0), request, settings, moment, uses_proxies: false };
         // A probe that lacks its pages would draw too little to learn from.
-        for _ in 0..if projector.draws_clusters(scene) { Stream::MOST_FRAMES_TO_SETTLE } else { 0 }
-        {
+        for _ in 0..projector.frames_to_settle(scene) {
             projector.submit(&take, Method::Drive(Selection::default()))?;
             projector.next_outcome(true);
-            if !projector.stream.as_mut().is_some_and(Stream::catch_up) {
+            if projector.has_settled() {
                 break;
             }
         }

@@ -83,8 +83,11 @@ impl Viewer {
         machine.set_scene(&scene, &content.library.profiles);
         hierarchy.iter_mut().for_each(|hierarchy| hierarchy.set_scene(&scene));
         self.calibration.iter_mut().for_each(|calibration| calibration.notice(&scene));
-        if scene.instances.len() < self.scene.instances.len() {
-            // Those after a deleted one have new numbers.
+        let mut pairs = self.scene.instances.iter().zip(&scene.instances);
+        if scene.instances.len() < self.scene.instances.len()
+            || pairs.any(|(old, new)| old.object != new.object)
+        {
+            // States go by number, and those after a deleted or a restored instance have new ones.
             self.selector = Selector::new(self.library().profiles.clone());
         }
         self.scene = scene;
@@ -125,6 +128,11 @@ impl Viewer {
         self.forget_levels();
         self.controller.restart();
         self.projector.hierarchy.iter_mut().for_each(|hierarchy| hierarchy.cut.restart());
+    }
+
+    /// Has the controller meet the next heavy view as if it were the first.
+    pub fn forget_load(&mut self) {
+        self.controller.restart();
     }
 
     fn forget_levels(&mut self) {
@@ -324,15 +332,10 @@ impl Viewer {
 
     /// Draws a moment until the pool has what it asks for, or is full.
     pub fn await_pages(&mut self, settings: &Settings, moment: &Moment) -> Result<(), GpuError> {
-        let frames = if self.projector.draws_clusters(&self.scene) {
-            Stream::MOST_FRAMES_TO_SETTLE
-        } else {
-            0
-        };
-        for _ in 0..frames {
+        for _ in 0..self.projector.frames_to_settle(&self.scene) {
             self.frame(settings, moment)?;
             self.flush();
-            if !self.projector.stream.as_mut().is_some_and(Stream::catch_up) {
+            if self.projector.has_settled() {
                 break;
             }
         }

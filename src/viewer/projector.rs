@@ -118,6 +118,16 @@ impl Projector {
             && !scene.instances.is_empty()
     }
 
+    /// The most frames of a still view that its pages can take to arrive.
+    pub fn frames_to_settle(&self, scene: &Scene) -> usize {
+        if self.draws_clusters(scene) { Stream::MOST_FRAMES_TO_SETTLE } else { 0 }
+    }
+
+    /// Waits for the pages that the last frame asked for, and says whether it had them all.
+    pub fn has_settled(&mut self) -> bool {
+        !self.stream.as_mut().is_some_and(Stream::catch_up)
+    }
+
     fn tend_stream(&mut self, scene: &Scene, pool_mib: f32) -> Result<(), GpuError> {
         self.stream.take_if(|stream| stream.pool_mib != pool_mib);
         if self.stream.is_none() && self.draws_clusters(scene) {

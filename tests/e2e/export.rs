@@ -271,3 +271,19 @@ fn real_exports_are_valid_read_back_the_same_and_run_in_three() {
     let others = [level_files(&desk.path("bevy")), level_files(&desk.path("unreal"))].concat();
     assert_eq!(node("validate.mjs", &others), json!(vec![[(); 0]; 6]));
 }
+
+#[test]
+fn a_far_model_s_export_opens_with_its_detail_and_its_place() {
+    let desk = Desk::new();
+    let far = "v 4000000 0 0\nv 4000000.3 0 0\nv 4000000 0.3 0\nf 1 2 3\n";
+    std::fs::write(desk.path("far.obj"), far).unwrap();
+    for words in ["far.obj -o far.glb", "far.glb -o again.glb", "again.glb -o again.obj"] {
+        desk.run(&format!("simplify {words} --ratio 1")).json();
+    }
+    let text = std::fs::read_to_string(desk.path("again.obj")).unwrap();
+    let x = |line: &str| line.strip_prefix("v ")?.split(' ').next()?.parse::<f64>().ok();
+    let xs: Vec<_> = text.lines().filter_map(x).collect();
+    let [least, most] = [f64::min, f64::max].map(|pick| xs.iter().copied().reduce(pick).unwrap());
+    // A node's place is an `f32`, with steps of a quarter here.
+    assert!((most - least - 0.3).abs() < 1e-4 && (least - 4e6).abs() < 0.13, "{text}");
+}

@@ -7,6 +7,7 @@ use std::process::Command;
 
 use tempfile::TempDir;
 
+use crate::headless::{Desk, number};
 use crate::support::{Run, lodscope, real_model};
 
 /// A folder with `hills.obj`, a height field of 3,200 triangles.
@@ -154,4 +155,15 @@ fn a_ground_plane_keeps_its_two_triangles_beside_instanced_teapots() {
         (TempDir::new().unwrap(), real_model("assets/teapots/TeapotsGalore.gltf"));
     let report = simplify(&folder, model, "--triangles 1000 -o a.glb").json();
     assert!(report["triangles"].as_u64() <= Some(1000) && report["error"].as_f64() < Some(1.0));
+}
+
+#[test]
+fn regenerated_levels_do_not_take_the_thresholds_of_those_they_replace() {
+    let desk = Desk::new();
+    desk.run("bake ring.obj --levels 3 --screen-sizes 0.9,0.8 -o a.glb").json();
+    let is_the_file_s = |flags: &str| {
+        let report = desk.run(&format!("bake a.glb --levels 3 {flags} -o b.glb")).json();
+        (number(&report["objects"][0]["levels"][1]["screen_size"]) - 0.9).abs() < 1e-3
+    };
+    assert!(is_the_file_s("") && !is_the_file_s("--regenerate"));
 }

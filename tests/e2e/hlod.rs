@@ -102,3 +102,19 @@ fn a_version_1_tileset_opens_whole() {
     });
     assert!(off["triangles"] == 16 && on["instances_in_proxies"] == 4, "{off} and {on}");
 }
+
+#[test]
+fn tilesets_share_a_folder_and_keep_a_far_origin() {
+    let desk = Desk::new();
+    let far = "v 10000000 0 0\nv 10000001 0 0\nv 10000000 1 0\nf 1 2 3\n";
+    std::fs::write(desk.path("far.obj"), far).unwrap();
+    for name in ["far", "ring"] {
+        desk.run(&format!("bake {name}.obj --hlod on -o both/{name}.json")).json();
+    }
+    assert_eq!(desk.run("info both/far.json").json()["triangles"], 1);
+    let tileset: Value =
+        serde_json::from_slice(&std::fs::read(desk.path("both/far.json")).unwrap()).unwrap();
+    let root = &tileset["root"];
+    let x = number(&root["transform"][12]) + number(&root["boundingVolume"]["box"][0]);
+    assert!((x - 10_000_000.5).abs() < 0.01, "{root}");
+}

@@ -10,6 +10,7 @@ mod process;
 mod scale;
 mod structure;
 mod support;
+mod usage;
 #[cfg(target_os = "linux")]
 mod window;
 mod workbench;

@@ -72,7 +72,7 @@ fn ctrl_c_in_the_middle_of_a_write_leaves_no_file() {
         Vec::from_iter(desk.0.path().read_dir().unwrap().map(|entry| entry.unwrap().file_name()))
     };
     let before = names();
-    let mut command = desk.run("simplify tiles/scene.glb --ratio 1 -o many.obj");
+    let mut command = desk.run("simplify tiles/tileset.scene.glb --ratio 1 -o many.obj");
     // A shell's background jobs inherit an ignored SIGINT, which lodscope leaves ignored.
     // SAFETY: `signal` may be called between fork and exec.
     unsafe {
@@ -89,4 +89,14 @@ fn ctrl_c_in_the_middle_of_a_write_leaves_no_file() {
     // SAFETY: the child has not been waited for, so its id is still its own.
     unsafe { libc::kill(child.id() as i32, libc::SIGINT) };
     assert_eq!((child.wait().unwrap().code(), names()), (Some(130), before));
+}
+
+#[test]
+fn a_closed_pipe_hides_no_failure() {
+    let desk = Desk::new();
+    std::fs::write(desk.path("bad.obj"), "f 1 2 3").unwrap();
+    let (reader, writer) = std::io::pipe().unwrap();
+    drop(reader);
+    let message = desk.run("bake ring.obj bad.obj -o out").stdout(writer).refusal(1);
+    assert!(message.contains("1 of 2 files failed"), "{message}");
 }

@@ -48,7 +48,9 @@ impl Default for Calculator {
 
 impl Calculator {
     pub fn show(&mut self, ui: &mut Ui, session: &mut Session) {
-        let Some(profile) = session.profile().cloned() else { return };
+        let Some(profile) = session.profile().cloned() else {
+            return drop(ui.weak(widgets::NO_LEVELS));
+        };
         let select = &mut session.workspace.settings.select;
         let screen = Screen::of(select.display);
         row("Measure by", "Which of the object's sizes the pixels stand for")
@@ -113,7 +115,14 @@ impl Calculator {
         match thresholds.and_then(|thresholds| thresholds.check().map(|()| thresholds.screen_sizes))
         {
             Ok(sizes) if ui.button("Set the thresholds").clicked() => {
-                select.set_thresholds(&profile.name, Metric::Size, sizes)
+                let (last, coarsest) = (sizes.len(), profile.coarsest());
+                let unused =
+                    (last < coarsest).then(|| format!(" Levels after {last} are left unused."));
+                select.set_thresholds(&profile.name, Metric::Size, sizes);
+                session.messages.inform(format!(
+                    "The thresholds are now screen sizes.{}",
+                    unused.unwrap_or_default()
+                ));
             }
             Ok(_) => {}
             Err(refusal) => drop(ui.colored_label(ui.visuals().warn_fg_color, refusal)),

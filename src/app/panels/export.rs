@@ -56,7 +56,7 @@ impl ExportPanel {
     fn workspace_file(&mut self, ui: &mut Ui, session: &Session) -> PathBuf {
         let suggested =
             session.document.file.clone().unwrap_or_else(|| session.suggested_file(".toml"));
-        self.workspace.edit(ui, "Workspace file", suggested)
+        Session::workspace_file(self.workspace.edit(ui, "Workspace file", suggested))
     }
 
     pub fn levels(&mut self, ui: &mut Ui, session: &mut Session) {
@@ -74,8 +74,9 @@ impl ExportPanel {
                 };
                 menu.show_ui(ui, entries).response
             });
-        row("A GLB a level", "Also write NAME_LOD0.glb, NAME_LOD1.glb, ...")
+        row("Level files", "Also write NAME_LOD0.glb, NAME_LOD1.glb, ...")
             .check(ui, &mut session.workbench.split);
+        ui.weak("The GLB to write. An engine's folder goes beside it");
         let file = self
             .levels
             .edit(ui, "Export file", session.suggested_file("_lod.glb"))
@@ -96,8 +97,10 @@ impl ExportPanel {
                     .on_disabled_hover_text(why_not.unwrap_or_default())
                     .clicked()
             };
-            if button(if file.exists() { "Export, replacing it" } else { "Export levels" }) {
-                session.export(file.clone());
+            let files = session.export_files(&file);
+            let replaces = files.iter().any(|file| file.exists());
+            if button(if replaces { "Export, replacing it" } else { "Export levels" }) {
+                session.export(files);
             }
             if button("Export as…") {
                 session.dialogs.export(&file);

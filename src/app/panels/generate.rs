@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use egui::Ui;
 
-use super::widgets::{advanced, row, setting};
+use super::widgets::{Field, advanced, row, setting};
 use crate::app::session::Session;
 use crate::settings::{ChainSettings, ImportSettings, PartRule, Representation, SimplifySettings};
 
@@ -18,7 +18,7 @@ pub fn show(ui: &mut Ui, session: &mut Session) {
             "Only chains and clusters are fitted",
         )
         .choice(ui, setting!(chain.simplify.quality));
-    advanced(ui, "How it collapses", |ui| simplifier(ui, &mut chain.simplify));
+    advanced(ui, "How it collapses", |ui| simplifier(ui, &mut chain.simplify, kind));
     let models = session
         .open
         .iter()
@@ -54,40 +54,30 @@ fn targets(ui: &mut Ui, chain: &mut ChainSettings, is_chain: bool) {
         .check(ui, setting!(chain.regenerate));
 }
 
-fn simplifier(ui: &mut Ui, simplify: &mut SimplifySettings) {
-    let weights = SimplifySettings::WEIGHT;
-    row("Operator", "What one step merges").choice(ui, setting!(simplify.operator));
-    row("Order", "How the next step is chosen").choice(ui, setting!(simplify.order));
-    row("Placement", "Where merged vertices go").choice(ui, setting!(simplify.placement));
+fn simplifier(ui: &mut Ui, simplify: &mut SimplifySettings, kind: Representation) {
+    let row = |name, help| {
+        row(name, help)
+            .only_if(kind != Representation::Subdivision, "Subdivision simplifies nothing")
+    };
+    let method = |name, help| {
+        row(name, help)
+            .only_if(kind != Representation::Progressive, "A progressive mesh has its own")
+    };
+    method("Operator", "What one step merges").choice(ui, setting!(simplify.operator));
+    method("Order", "How the next step is chosen").choice(ui, setting!(simplify.order));
+    method("Placement", "Where merged vertices go").choice(ui, setting!(simplify.placement));
+    method("Foliage", "Whether leaf cards are thinned").choice(ui, setting!(simplify.foliage));
     row("Topology", "Whether holes, tunnels and small parts may go")
         .choice(ui, setting!(simplify.topology));
-    row("Foliage", "Whether leaf cards are thinned").choice(ui, setting!(simplify.foliage));
     row("Lock borders", "Keep open borders exactly, so that neighbouring tiles still meet")
         .check(ui, setting!(simplify.lock_border));
-    row("Normal weight", "How much a change of shading costs").slider(
-        ui,
-        setting!(simplify.normal_weight),
-        weights,
-        "",
-    );
-    row("UV weight", "How much a sliding texture costs").slider(
-        ui,
-        setting!(simplify.uv_weight),
-        weights,
-        "",
-    );
-    row("Colour weight", "How much a change of vertex colour costs").slider(
-        ui,
-        setting!(simplify.color_weight),
-        weights,
-        "",
-    );
-    row("Skin weight", "How much a change of skin weights or blend shapes costs").slider(
-        ui,
-        setting!(simplify.skin_weight),
-        weights,
-        "",
-    );
+    let mut weight = |name, help, field: Field<f32>| {
+        row(name, help).slider(ui, field, SimplifySettings::WEIGHT, "");
+    };
+    weight("Normal weight", "The cost of a change of shading", setting!(simplify.normal_weight));
+    weight("UV weight", "The cost of a sliding texture", setting!(simplify.uv_weight));
+    weight("Colour weight", "The cost of a change of colour", setting!(simplify.color_weight));
+    weight("Skin weight", "The cost of a change in how it deforms", setting!(simplify.skin_weight));
 }
 
 fn rules(ui: &mut Ui, rules: &mut Vec<PartRule>, names: BTreeSet<&String>) {

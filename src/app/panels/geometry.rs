@@ -128,18 +128,11 @@ pub fn terrain(ui: &mut Ui, session: &mut Session) {
     row("Height scale", "The height of a sample whose value is 1")
         .only_if(is_read, NO_FILE)
         .slider(ui, setting!(heightmap.height_scale), HeightmapSettings::HEIGHT_SCALE, "");
-    let mut size = heightmap.raw_size.unwrap_or(glam::UVec2::splat(1025));
     row("Raw size", "The columns and rows of a file that has no header. Set it before opening one")
-        .show(ui, |ui| {
-            let mut is_given = heightmap.raw_size.is_some();
-            let tick = widgets::optional_size(
-                ui,
-                &mut is_given,
-                &mut size,
-                HeightmapSettings::SIDE,
-                "Raw",
-            );
-            heightmap.raw_size = is_given.then_some(size);
-            tick
-        });
+        .optional_size(
+            ui,
+            &mut heightmap.raw_size,
+            glam::UVec2::splat(1025),
+            HeightmapSettings::SIDE,
+        );
 }

@@ -3,7 +3,7 @@
 use egui::Ui;
 
 use super::marks::Aids;
-use super::widgets::{NO_LEVELS, row, setting};
+use super::widgets::{Field, NO_LEVELS, row, setting};
 use crate::app::session::Session;
 use crate::scene::Bookmark;
 use crate::settings::{Compare, Layout, Limits, MAX_LEVELS, Transition};
@@ -56,7 +56,7 @@ pub fn show(ui: &mut Ui, session: &mut Session, aids: &mut Aids) {
     let mut zoom = aids.magnifier.then_some(aids.zoom);
     row("Magnifier", "Enlarge the pixels under the pointer (M)").optional(
         ui,
-        &mut zoom,
+        Field { value: &mut zoom, usual: Some(None) },
         aids.zoom,
         Limits::new(2, 24),
     );

@@ -85,7 +85,7 @@ fn table(ui: &mut Ui, session: &mut Session) {
         return;
     };
     let (library, settings) = (&open.viewer.content().library, &mut workspace.settings);
-    let (profile, (asset, index)) = (&library.profiles[focus.object], library.owners[focus.object]);
+    let (profile, (asset, _)) = (&library.profiles[focus.object], library.owners[focus.object]);
     let model = &library.assets[asset].model;
     let metric = Ladder::new(profile, &settings.select).metric();
     let mut values: Vec<_> = switches.iter().map(|switch| switch.value(metric)).collect();
@@ -115,7 +115,7 @@ fn table(ui: &mut Ui, session: &mut Session) {
                         egui::Button::new("Replace from a file…"),
                     );
                     if replace.on_disabled_hover_text("This is a built-in model").clicked() {
-                        dialogs.replace_level(model.objects[index].name.clone(), number);
+                        dialogs.replace_level(library.profiles[focus.object].name.clone(), number);
                     }
                 });
                 describe(ui, level);

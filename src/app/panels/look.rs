@@ -34,7 +34,7 @@ pub fn show(ui: &mut Ui, session: &mut Session) {
     let assets = &open.viewer.library().assets;
     let animations = || assets.iter().flat_map(|asset| &asset.model.rig.animations);
     row("Animation", "It plays on every level, and through transitions")
-        .only_if(animations().next().is_some(), "No model has any")
+        .only_if(animations().next().is_some(), "No open model has an animation")
         .show(ui, |ui| {
             let menu = egui::ComboBox::from_id_salt("animation").width(190.0).truncate();
             let menu = menu.selected_text(view.animation.as_deref().unwrap_or("rest pose"));

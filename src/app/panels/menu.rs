@@ -27,11 +27,11 @@ pub fn show(ui: &mut Ui, session: &mut Session, extras: &mut Extras) {
         ui.menu_button("View", |ui| {
             let ask = Objections::new(session);
             widgets::variants(ui, &mut session.workspace.settings.view.mode, |mode| {
-                ask.against(|s| s.view.mode = mode)
+                ask.against_view(mode)
             });
             ui.separator();
             ui.checkbox(&mut extras.plots, "Plots").on_hover_text("Of the frames, under Select");
-            egui::gui_zoom::zoom_menu_buttons(ui);
+            ui.menu_button("Size of the panels", egui::gui_zoom::zoom_menu_buttons);
         });
         ui.menu_button("Tour", |ui| tour_stops(ui, session));
         ui.menu_button("Help", |ui| {
@@ -49,10 +49,9 @@ pub fn show(ui: &mut Ui, session: &mut Session, extras: &mut Extras) {
                 egui::Label::new(egui::RichText::new(session.gpu.description()).color(color))
                     .truncate(),
             );
-            ui.weak(format!(
-                "{} view   ·   H lists the keys   ·",
-                name_of(session.workspace.settings.view.mode)
-            ));
+            let view = name_of(session.workspace.settings.view.mode);
+            let hint = egui::RichText::new(format!("{view} view   ·   H lists the keys   ·"));
+            ui.add(egui::Label::new(hint.weak()).truncate());
         });
     });
 }

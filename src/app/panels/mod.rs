@@ -169,7 +169,7 @@ impl Panels {
                 section("Selection", true, &mut selection::show);
                 section("Large scenes", false, &mut scale::show);
                 section("Controllers", false, &mut |ui, session| {
-                    controller::show(ui, &mut session.workspace.settings.control)
+                    controller::show(ui, &mut session.workspace.settings)
                 });
                 section("Camera paths", false, &mut flights::show);
                 section("Levels", true, &mut levels::show);

@@ -2,7 +2,7 @@
 
 use crate::app::session::Session;
 use crate::render::Gpu;
-use crate::settings::Settings;
+use crate::settings::{Settings, ViewMode};
 
 pub struct Objections {
     settings: Settings,
@@ -17,8 +17,18 @@ impl Objections {
     pub fn against(&self, change: impl FnOnce(&mut Settings)) -> Option<String> {
         let mut settings = self.settings.clone();
         change(&mut settings);
-        let mut reason = settings.check().err().or_else(|| self.gpu.refusal(&settings))?;
-        reason.get_mut(..1).into_iter().for_each(str::make_ascii_uppercase);
-        Some(reason)
+        settings.check().err().or_else(|| self.gpu.refusal(&settings)).map(capitalised)
     }
+
+    pub fn against_view(&self, mode: ViewMode) -> Option<String> {
+        let idle = mode
+            .why_idle(self.settings.geometry.kind, self.settings.hlod.enabled)
+            .map(|why| capitalised(why.into()));
+        idle.or_else(|| self.against(|settings| settings.view.mode = mode))
+    }
+}
+
+fn capitalised(mut reason: String) -> String {
+    reason.get_mut(..1).into_iter().for_each(str::make_ascii_uppercase);
+    reason
 }

@@ -43,8 +43,9 @@ pub fn show(ui: &Ui, picture: Rect, session: &mut Session, show_controls: bool) 
             });
         });
     }
-    area(picture, Align2::CENTER_BOTTOM, true).show(ui.ctx(), |ui| {
-        ui.set_max_width(picture.width().min(640.0));
+    area(picture, Align2::RIGHT_BOTTOM, true).show(ui.ctx(), |ui| {
+        // Clear of the instance's card.
+        ui.set_max_width((0.6 * picture.width()).min(640.0));
         session.messages.show(|message| {
             let color =
                 if message.is_error { Color32::from_rgb(255, 150, 140) } else { Color32::WHITE };
@@ -114,7 +115,7 @@ fn statistics(ui: &mut Ui, FrameStats { selection, driven, .. }: &FrameStats, se
         ui.label(format!("selected on the GPU{}", hidden.unwrap_or_default()));
     }
     ui.label(format!(
-        "worst error {} px, {} changing",
+        "worst error {} px, {} in transition",
         significant(selection.max_error_px),
         selection.in_transition
     ));
@@ -170,12 +171,14 @@ fn tour_card(ui: &mut Ui, session: &mut Session, number: usize, cured: bool) {
     ui.set_width(290.0);
     ui.spacing_mut().item_spacing.y = 5.0;
     ui.strong(format!("{} of {}: {}", number + 1, STOPS.len(), stop.title));
-    ui.add(egui::Label::new(if cured { stop.cure } else { stop.fault }).wrap());
     ui.horizontal(|ui| {
         for (name, shows_cure) in [("The fault", false), ("The cure", true)] {
             if ui.add(egui::Button::new(name).selected(cured == shows_cure)).clicked() {
                 session.visit(number, shows_cure);
             }
+        }
+        if number > 0 && ui.button("Back").clicked() {
+            session.visit(number - 1, false);
         }
         if number + 1 < STOPS.len() && ui.button("Next").clicked() {
             session.visit(number + 1, false);
@@ -184,6 +187,8 @@ fn tour_card(ui: &mut Ui, session: &mut Session, number: usize, cured: bool) {
             session.end_tour();
         }
     });
+    // Below the buttons, which then hold still as it changes.
+    ui.add(egui::Label::new(if cured { stop.cure } else { stop.fault }).wrap());
 }
 
 fn controls(ui: &mut Ui) {

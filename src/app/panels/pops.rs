@@ -79,12 +79,12 @@ impl PopsPanel {
     fn table(&mut self, ui: &mut Ui, session: &mut Session) {
         let (switches, mut rock) = (session.switches(), None);
         let settings = &session.workspace.settings;
-        egui::Grid::new("pops").striped(true).min_col_width(30.0).spacing([9.0, 2.0]).show(
+        egui::Grid::new("pops").striped(true).min_col_width(30.0).spacing([6.0, 2.0]).show(
             ui,
             |ui| {
                 ui.weak("Switch").on_hover_text("Click one to loop it and see its heat map");
-                ui.weak("At").on_hover_text("The distance from the sphere's centre");
-                ui.weak("Size").on_hover_text("The sphere's width there, in pixels");
+                ui.weak("Distance").on_hover_text("The distance from the sphere's centre");
+                ui.weak("Pixels").on_hover_text("The sphere's width there, in pixels");
                 Transition::value_variants()
                     .iter()
                     .for_each(|&style| drop(ui.weak(name_of(style) + " ")));

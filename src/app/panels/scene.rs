@@ -3,7 +3,7 @@
 use egui::Ui;
 
 use super::objections::Objections;
-use super::widgets::{row, setting};
+use super::widgets::{Field, row, setting};
 use crate::app::session::Session;
 use crate::settings::{SceneSettings, TargetDisplay, ViewSettings};
 
@@ -18,7 +18,7 @@ pub fn show(ui: &mut Ui, session: &mut Session) {
         |layout| ask.against(|s| s.scene.layout = layout),
     );
     row("Instances", "How many models there are. More of them cover more ground")
-        .only_if(settings.scene.layout.is_scattered(), "Only a scattered layout has more")
+        .only_if(settings.scene.layout.is_scattered(), "This layout places each model once")
         .slider(ui, setting!(settings.scene.instances), SceneSettings::INSTANCES, "");
     row("Field of view", "Vertical. A narrower one magnifies errors, and so asks for finer levels")
         .only_if(settings.view.ortho_height.is_none(), "The view is orthographic")
@@ -37,24 +37,14 @@ pub fn show(ui: &mut Ui, session: &mut Session) {
 
 pub fn target_display(ui: &mut Ui, session: &mut Session) {
     let settings = &mut session.workspace.settings;
-    let mut fixed = settings.select.target_display.is_some();
-    let usual =
-        TargetDisplay { size: glam::UVec2::new(1920, 1080), fov_deg: settings.view.fov_deg };
-    let mut display = settings.select.target_display.unwrap_or(usual);
-    row("Screen", "Choose levels for your players' screen, whatever the size of this window").show(
-        ui,
-        |ui| {
-            super::widgets::optional_size(
-                ui,
-                &mut fixed,
-                &mut display.size,
-                ViewSettings::SIDE_PX,
-                "Target",
-            )
-        },
-    );
+    let mut size = settings.select.target_display.map(|display| display.size);
+    let usual = TargetDisplay::full_hd(settings.view.fov_deg);
+    let mut fov_deg = settings.select.target_display.unwrap_or(usual).fov_deg;
+    row("Screen", "Choose levels for your players' screen, whatever the size of this window")
+        .optional_size(ui, &mut size, usual.size, ViewSettings::SIDE_PX);
+    let fov = Field { value: &mut fov_deg, usual: size.map(|_| ViewSettings::DEFAULT_FOV_DEG) };
     row("Its field of view", "Vertical, as your game's camera has it")
-        .only_if(fixed, "Levels are chosen for this window")
-        .slider(ui, &mut display.fov_deg, ViewSettings::FOV_DEG, "°");
-    settings.select.target_display = fixed.then_some(display);
+        .only_if(size.is_some(), "Levels are chosen for this window")
+        .slider(ui, fov, ViewSettings::FOV_DEG, "°");
+    settings.select.target_display = size.map(|size| TargetDisplay { size, fov_deg });
 }

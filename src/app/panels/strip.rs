@@ -1,9 +1,10 @@
 //! One object's levels along a scale of screen size, with its thresholds and the camera to drag.
 
-use egui::{Align2, Color32, FontId, Rect, Sense, Ui};
+use egui::{Color32, FontId, Rect, Sense, Ui};
 
 use super::widgets::{self, level_color, significant};
 use crate::app::session::Session;
+use crate::select::Ladder;
 use crate::settings::{Metric, SelectSettings, Thresholds};
 
 /// The shares of the screen's height at its two ends. Between them the scale is logarithmic.
@@ -54,7 +55,7 @@ pub fn show(ui: &mut Ui, session: &mut Session) {
     let height_px = select.display.height_px();
     let culled = select.cull_px / height_px;
 
-    let segment = |from: f32, to: f32, color: Color32, text: String| {
+    let segment = |from: f32, to: f32, color: Color32, texts: &[String]| {
         let rect =
             Rect::from_x_y_ranges(scale.x(from)..=scale.x(to).max(scale.x(from)), bar.y_range());
         ui.painter().rect_filled(
@@ -62,13 +63,16 @@ pub fn show(ui: &mut Ui, session: &mut Session) {
             2.0,
             color.lerp_to_gamma(Color32::BLACK, 0.5),
         );
-        ui.painter_at(rect).text(
-            rect.left_center() + egui::vec2(5.0, 0.0),
-            Align2::LEFT_CENTER,
-            text,
-            FontId::proportional(11.0),
-            Color32::WHITE,
-        );
+        let lay_out = |text: &String| {
+            ui.painter().layout_no_wrap(text.clone(), FontId::proportional(11.0), Color32::WHITE)
+        };
+        // The longest that fits.
+        if let Some(text) =
+            texts.iter().map(lay_out).find(|text| text.size().x + 7.0 <= rect.width())
+        {
+            let place = rect.left_center() + egui::vec2(5.0, -text.size().y / 2.0);
+            ui.painter().galley(place, text, Color32::WHITE);
+        }
     };
     for level in 0..=sizes.len() {
         let begins = level.checked_sub(1).map(|from| switches[from]);
@@ -84,14 +88,14 @@ pub fn show(ui: &mut Ui, session: &mut Session) {
             begins.map_or(LARGEST, |switch| switch.screen_size),
             end,
             level_color(level),
-            format!("{name}\n{detail}"),
+            &[format!("{name}\n{detail}"), format!("{level}\n{detail}"), name, level.to_string()],
         );
     }
     segment(
         culled,
         SMALLEST,
         Color32::from_gray(110),
-        format!("Culled\n{} px", significant(select.cull_px)),
+        &[format!("Culled\n{} px", significant(select.cull_px))],
     );
 
     if let Some(size) = scale.grip(ui, "Cull point", culled, bar.y_range()) {
@@ -112,14 +116,24 @@ pub fn show(ui: &mut Ui, session: &mut Session) {
     }
 
     let Some((_, subject)) = session.subject() else { return };
-    let x = scale.x(subject.screen_size);
+    let (select, lens) =
+        (&session.workspace.settings.select, session.workspace.settings.lod_display());
+    let x = scale.x(match Ladder::new(&profile, select).metric() {
+        // Distance thresholds are drawn at the sizes that they have through their own lens.
+        Metric::Distance if session.workspace.settings.view.ortho_height.is_none() => {
+            subject.screen_size * select.display.focal_px() / select.display.height_px()
+                * lens.height_px()
+                / lens.focal_px()
+        }
+        _ => subject.screen_size,
+    });
     let marker = vec![
         egui::pos2(x - 6.0, whole.top()),
         egui::pos2(x + 6.0, whole.top()),
         egui::pos2(x, bar.top()),
     ];
     ui.painter().add(egui::Shape::convex_polygon(marker, Color32::WHITE, egui::Stroke::NONE));
-    ui.painter().vline(x, bar.y_range(), (1.0, Color32::WHITE));
+    ui.painter().vline(x, bar.y_range(), (1.0, Color32::from_white_alpha(70)));
     if let Some(size) =
         scale.grip(ui, "Camera", subject.screen_size, (whole.top()..=bar.top()).into())
     {

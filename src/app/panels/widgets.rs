@@ -6,10 +6,12 @@ use std::str::FromStr;
 use clap::ValueEnum;
 use egui::emath::Numeric;
 use egui::{Color32, Response, Slider, Ui};
+use glam::UVec2;
 
 use crate::settings::{Limits, Settings, Transition, name_of};
 
 pub const NO_LEVELS: &str = "Only chains and subdivision have levels";
+const UNTICKED: &str = "Tick the box to use it";
 const NAME_WIDTH: f32 = 112.0;
 
 /// What a control edits, and what a reset puts back, if it is a setting.
@@ -142,6 +144,27 @@ impl Row<'_> {
         })
     }
 
+    /// A tick box that, when ticked, starts at `first` and has a width and a height.
+    pub fn optional_size(
+        self,
+        ui: &mut Ui,
+        value: &mut Option<UVec2>,
+        first: UVec2,
+        limits: Limits<u32>,
+    ) -> Response {
+        let (whose, why_not) = (self.name, self.why_not.clone().unwrap_or(UNTICKED.into()));
+        self.edit(ui, Field { value, usual: Some(None) }, |ui, value| {
+            let (mut on, mut size) = (value.is_some(), value.unwrap_or(first));
+            let tick = ui.add(egui::Checkbox::without_text(&mut on));
+            for (side, what) in size.as_mut().iter_mut().zip(["width", "height"]) {
+                let number = ui.add_enabled(on, egui::DragValue::new(side).range(limits.range()));
+                name(&number.on_disabled_hover_text(&why_not), &format!("{whose} {what}"));
+            }
+            *value = on.then_some(size);
+            tick
+        })
+    }
+
     /// A tick box that, when ticked, starts at `first` and has a slider.
     pub fn optional<'v, T: Numeric + Display + FromStr>(
         self,
@@ -150,12 +173,14 @@ impl Row<'_> {
         first: T,
         limits: Limits<T>,
     ) -> Response {
+        let why_not = self.why_not.clone().unwrap_or(UNTICKED.into());
         self.edit(ui, field.into(), |ui, value| {
             let mut on = value.is_some();
             let response = ui.add(egui::Checkbox::without_text(&mut on));
             let mut number = value.unwrap_or(first);
             ui.spacing_mut().slider_width -= response.rect.width() + ui.spacing().item_spacing.x;
-            ui.add_enabled(on, slider(&mut number, limits, "")).labelled_by(response.id);
+            let number_slider = ui.add_enabled(on, slider(&mut number, limits, ""));
+            number_slider.labelled_by(response.id).on_disabled_hover_text(why_not);
             *value = on.then_some(number);
             response
         })
@@ -208,25 +233,7 @@ pub fn variants<T: ValueEnum + PartialEq>(
 
 /// Controls that few need, folded away.
 pub fn advanced(ui: &mut Ui, title: &str, add: impl FnOnce(&mut Ui)) {
-    egui::CollapsingHeader::new(egui::RichText::new(title).weak()).show_unindented(ui, add);
-}
-
-/// A tick box, then a width and a height whose names begin with `whose`.
-pub fn optional_size(
-    ui: &mut Ui,
-    is_given: &mut bool,
-    size: &mut glam::UVec2,
-    limits: Limits<u32>,
-    whose: &str,
-) -> Response {
-    let tick = ui.add(egui::Checkbox::without_text(is_given));
-    for (side, what) in size.as_mut().iter_mut().zip(["width", "height"]) {
-        name(
-            &ui.add_enabled(*is_given, egui::DragValue::new(side).range(limits.range())),
-            &format!("{whose} {what}"),
-        );
-    }
-    tick
+    egui::CollapsingHeader::new(title).show_unindented(ui, add);
 }
 
 pub fn mib(bytes: u64) -> String {

@@ -1,11 +1,14 @@
 //! Opening, saving and closing, none of which may lose work unasked.
 
-use std::path::PathBuf;
+use std::mem::replace;
+use std::path::{Path, PathBuf};
 
 use super::Session;
+use super::tour::Tour;
 use crate::app::dialogs::Answer;
 use crate::app::document::Document;
 use crate::formats;
+use crate::jobs::export;
 use crate::scene::Workspace;
 use crate::settings::{HeightmapSettings, Layout};
 
@@ -14,6 +17,13 @@ use crate::settings::{HeightmapSettings, Layout};
 pub enum Departure {
     Quit,
     Open(Vec<PathBuf>),
+}
+
+/// All that one document has open.
+pub(super) struct Desk {
+    pub workspace: Workspace,
+    pub document: Document,
+    pub tour: Option<Tour>,
 }
 
 impl Session {
@@ -25,6 +35,8 @@ impl Session {
         let has_more = self.document.file.is_some()
             || !settings.select.objects.is_empty()
             || !settings.scene.edits.is_empty()
+            || !settings.chain.rules.is_empty()
+            || !settings.import.replace_levels.is_empty()
             || !bookmarks.is_empty();
         let only_models = matches!(&departure, Departure::Open(files) if !files.iter().any(|file| formats::is_workspace(file)));
         if self.document.has_unsaved_changes(&self.workspace) && (has_more || !only_models) {
@@ -75,21 +87,22 @@ impl Session {
             }
         };
         let document = Document::new(file, &workspace);
-        let before = self.exchange((workspace, document));
-        self.before_opening.get_or_insert(before);
+        self.switch_to(Desk { workspace, document, tour: None });
         Ok(())
     }
 
-    /// Returns what was open.
-    pub(super) fn exchange(
-        &mut self,
-        (mut workspace, document): (Workspace, Document),
-    ) -> (Workspace, Document) {
+    pub(super) fn switch_to(&mut self, Desk { mut workspace, document, tour }: Desk) {
         workspace.settings.view.size = self.workspace.settings.view.size;
-        (
-            std::mem::replace(&mut self.workspace, workspace),
-            std::mem::replace(&mut self.document, document),
-        )
+        if workspace.settings.check().is_ok() {
+            // Or what the adapter refuses would bring the last document's settings into this one.
+            self.sound_settings.clone_from(&workspace.settings);
+        }
+        let left = Desk {
+            workspace: replace(&mut self.workspace, workspace),
+            document: replace(&mut self.document, document),
+            tour: replace(&mut self.tour, tour),
+        };
+        self.before_opening.get_or_insert(left);
     }
 
     /// Of the picture alone, under the first free name in the user's folder for pictures.
@@ -116,11 +129,9 @@ impl Session {
     }
 
     /// Then goes on with any departure that was waiting for it.
-    pub fn save_as(&mut self, mut file: PathBuf) {
-        if !formats::is_workspace(&file) {
-            file.add_extension("toml");
-        }
-        let workspace = Workspace { camera: Some(self.camera), ..self.workspace.clone() };
+    pub fn save_as(&mut self, file: PathBuf) {
+        let camera = self.workspace.camera.or(Some(self.camera));
+        let workspace = Workspace { camera, ..self.workspace.clone() };
         match self.document.save(file.clone(), &workspace) {
             Ok(()) => {
                 self.messages.inform(format!("Saved {}.", file.display()));
@@ -134,16 +145,41 @@ impl Session {
     /// Beside the first input, and named after it.
     pub fn suggested_file(&self, ending: &str) -> PathBuf {
         let first = self.workspace.inputs.first().cloned().unwrap_or("lodscope".into());
-        let mut name = first.file_stem().unwrap_or_default().to_owned();
-        name.push(ending);
-        first.with_file_name(name)
+        first.with_file_name(export::name_with(&first, ending))
+    }
+
+    /// The file that a typed name stands for.
+    pub fn workspace_file(name: PathBuf) -> PathBuf {
+        if formats::is_workspace(&name) { name } else { name.with_added_extension("toml") }
+    }
+
+    /// A dialog has asked only about replacing the name that was `chosen` in it.
+    fn may_write(&mut self, chosen: &Path, files: &[PathBuf]) -> bool {
+        let unasked = files.iter().find(|file| *file != chosen && file.exists());
+        if let Some(file) = unasked {
+            self.messages.complain(format!(
+                "{} exists, so nothing is written. Type the path under Export to replace it.",
+                file.display()
+            ));
+        }
+        unasked.is_none()
     }
 
     pub(super) fn act_on(&mut self, answer: Answer) {
         match answer {
             Answer::Open(files) => self.ask_to(Departure::Open(files)),
-            Answer::SaveWorkspace(file) => self.save_as(file),
-            Answer::Export(file) => self.export(file),
+            Answer::SaveWorkspace(chosen) => {
+                let file = Self::workspace_file(chosen.clone());
+                if self.may_write(&chosen, std::slice::from_ref(&file)) {
+                    self.save_as(file);
+                }
+            }
+            Answer::Export(chosen) => {
+                let files = self.export_files(&chosen);
+                if self.may_write(&chosen, &files) {
+                    self.export(files);
+                }
+            }
             Answer::ReplaceLevel(replacement) => {
                 self.workspace.settings.import.replace_levels.push(replacement)
             }

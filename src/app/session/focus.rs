@@ -14,6 +14,8 @@ pub struct Focus {
     pub instance: Option<usize>,
     /// The object whose levels the panels show.
     pub object: usize,
+    /// While rocking: the field of view as it was, and as rocking has set it.
+    pub lent_fov_deg: Option<[f32; 2]>,
 }
 
 impl Session {
@@ -99,9 +101,16 @@ impl Session {
         self.take_the_camera();
     }
 
-    /// Keeps rocking across a switch that has been moved.
+    /// Keeps rocking across a switch that has been moved. Afterwards, gives the lens back.
     pub fn follow_rocked_switch(&mut self) {
-        let Some((from, distance)) = self.flights.rocked_switch() else { return };
+        let Some((from, distance)) = self.flights.rocked_switch() else {
+            let fov_deg = &mut self.workspace.settings.view.fov_deg;
+            if let Some([own, _]) = self.focus.lent_fov_deg.take().filter(|[_, set]| set == fov_deg)
+            {
+                *fov_deg = own;
+            }
+            return;
+        };
         match self.switches().get(from) {
             Some(switch) if (switch.distance / distance - 1.0).abs() < 0.01 => {}
             Some(_) => self.rock(from, None),
@@ -123,21 +132,24 @@ impl Session {
                 .inform("Side by side, no level ever switches. Untick that under Inspect first.");
         }
         let distance = self.switch_distance(&switch, &subject);
+        let is_among_many = open.viewer.scene().instances.len() > 1;
         if let Some(direction) = direction {
             let along = open.viewer.scene().world_from_object(index).transform_vector3(direction);
             self.camera = Camera::looking_along(along).facing(subject.sphere.center, distance);
         }
         self.stand_at(distance);
-        self.frozen = None;
+        (self.frozen, self.focus.instance) = (None, Some(index).filter(|_| is_among_many));
 
         let settings = &mut self.workspace.settings;
         (settings.select.policy, settings.select.forced_level, settings.view.ortho_height) =
             (Policy::Static, None, None);
         let limits = ViewSettings::FOV_DEG;
+        let own = self.focus.lent_fov_deg.map_or(settings.view.fov_deg, |[own, _]| own);
         settings.view.fov_deg = settings
             .lod_display()
             .matching_fov_deg(settings.view.size.y)
             .clamp(limits.min, limits.max);
+        self.focus.lent_fov_deg = Some([own, settings.view.fov_deg]);
         let beyond = 1.0 - settings.transition.band.unwrap_or(0.0).max(settings.select.hysteresis);
         self.flights.rock(
             (from, switch.distance),

@@ -11,6 +11,7 @@ use std::sync::Arc;
 use std::time::Instant;
 
 pub use self::files::Departure;
+use self::files::Desk;
 use self::focus::Focus;
 use self::tour::Tour;
 use self::workbench::Workbench;
@@ -40,8 +41,8 @@ pub struct Session {
     pub document: Document,
     /// Waiting for an answer about unsaved changes.
     pub departure: Option<Departure>,
-    /// What to go back to if the files that are being opened fail to load.
-    before_opening: Option<(Workspace, Document)>,
+    /// What the scene on screen belongs to, while that of another document is loading.
+    before_opening: Option<Desk>,
     pub open: Option<Open>,
     pub focus: Focus,
     pub workbench: Workbench,
@@ -209,10 +210,12 @@ impl Session {
         }
     }
 
-    /// On a software adapter, a measurement would wait behind each of the window's frames. So the
-    /// picture stands still until it is done.
+    /// The picture stands still while another document loads, whose settings would make nonsense
+    /// of it. On a software adapter it does during a measurement too, which would otherwise wait
+    /// behind each of the window's frames.
     pub fn is_yielding(&self) -> bool {
-        self.gpu.is_software() && self.workbench.progress().is_some()
+        self.before_opening.is_some()
+            || self.gpu.is_software() && self.workbench.progress().is_some()
     }
 
     fn adopt(&mut self, content: Content) -> anyhow::Result<()> {
@@ -295,10 +298,10 @@ impl Session {
 
     pub fn cancel_load(&mut self) {
         let Some(Open { made_from, .. }) = &self.open else { return self.depart(Departure::Quit) };
-        self.tour.iter_mut().for_each(|tour| tour.seconds = None);
-        if let Some(before) = self.before_opening.take() {
-            (self.workspace, self.document) = before;
+        if let Some(Desk { workspace, document, tour }) = self.before_opening.take() {
+            (self.workspace, self.document, self.tour) = (workspace, document, tour);
         }
+        self.tour.iter_mut().for_each(|tour| tour.seconds = None);
         let settings = &mut self.workspace.settings;
         self.workspace.inputs.clone_from(&made_from.inputs);
         settings.import = made_from.settings.import.clone();

@@ -3,6 +3,7 @@
 use std::f32::consts::TAU;
 
 use super::Session;
+use super::files::Desk;
 use crate::app::document::Document;
 use crate::scene::{Camera, Orbit, PresetPath, Workspace};
 use crate::settings::{
@@ -66,7 +67,7 @@ pub const STOPS: [Stop; 6] = [
         fault: "Reactive selection learns of a heavy view only by drawing it. Watch the triangles after the turn.",
         cure: "Predictive selection prices each frame before it draws it.",
         arrange: |settings, cured| {
-            (settings.scene.instances, settings.control.target_triangles) = (1000, Some(300_000));
+            (settings.scene.instances, settings.control.target_triangles) = (1000, Some(600_000));
             settings.select.policy = if cured { Policy::Predictive } else { Policy::Reactive };
         },
         motion: Motion::Reveal,
@@ -97,6 +98,7 @@ pub const STOPS: [Stop; 6] = [
     },
 ];
 
+#[derive(Clone)]
 pub struct Tour {
     pub stop: usize,
     pub cured: bool,
@@ -113,25 +115,27 @@ impl Session {
         let seconds =
             self.tour.as_ref().filter(|tour| tour.stop == stop).and_then(|tour| tour.seconds);
         let camera = self.open.as_ref().map(|_| self.camera);
-        let (left, document) = self.exchange((workspace.clone(), Document::new(None, &workspace)));
-        let before =
-            self.tour.take().map_or((Workspace { camera, ..left }, document), |tour| tour.before);
-        self.tour = Some(Tour { stop, cured, seconds: seconds.or(Some(0.0)), before });
+        let before = match &self.tour {
+            Some(tour) => tour.before.clone(),
+            None => (Workspace { camera, ..self.workspace.clone() }, self.document.clone()),
+        };
+        let tour = Some(Tour { stop, cured, seconds: seconds.or(Some(0.0)), before });
+        self.switch_to(Desk { document: Document::new(None, &workspace), workspace, tour });
         self.flights.stop();
         self.frozen = None;
     }
 
     /// Brings back what was open, with any unsaved changes.
     pub fn end_tour(&mut self) {
-        if let Some(tour) = self.tour.take() {
-            self.exchange(tour.before);
+        if let Some((workspace, document)) = self.tour.as_ref().map(|tour| tour.before.clone()) {
+            self.switch_to(Desk { workspace, document, tour: None });
         }
     }
 
     pub(super) fn guide_camera(&mut self, elapsed: f32) {
         let switches = self.switches();
         let (Some(Tour { stop, seconds: Some(seconds), .. }), Some(open)) =
-            (&mut self.tour, &self.open)
+            (&mut self.tour, &mut self.open)
         else {
             return;
         };
@@ -140,7 +144,7 @@ impl Session {
             return;
         }
         *seconds += elapsed;
-        let (scene, settings) = (open.viewer.scene(), &mut self.workspace.settings);
+        let (stage, settings) = (open.viewer.scene().stage, &mut self.workspace.settings);
         let swing = |period: f32| (*seconds * TAU / period).sin();
         let orbit = |distance, yaw_deg, pitch_deg| {
             let orbit = Orbit {
@@ -148,9 +152,9 @@ impl Session {
                 yaw_deg: Some(yaw_deg),
                 pitch_deg: Some(pitch_deg),
             };
-            Camera::start(&scene.stage, orbit, &ViewSettings::default())
+            Camera::start(&stage, orbit, &ViewSettings::default())
         };
-        let radius = scene.stage.bounds.radius;
+        let radius = stage.bounds.radius;
         self.camera = match STOPS[*stop].motion {
             Motion::Across(from, factor, period) => {
                 let distance = switches.get(from).map_or(radius, |switch| switch.distance);
@@ -162,7 +166,14 @@ impl Session {
                 settings.select.display = TargetDisplay { size: settings.view.size, fov_deg: wide };
                 orbit(34.0 * radius, 25.0, 5.0)
             }
-            Motion::Reveal => PresetPath::Reveal.over(scene).at((*seconds / 9.0).fract()),
+            Motion::Reveal => {
+                let fraction = (*seconds / 9.0).fract();
+                if fraction < 0.1 {
+                    // Or c would still be right for the forest, from the last time round.
+                    open.viewer.forget_load();
+                }
+                PresetPath::Reveal.over(open.viewer.scene()).at(fraction)
+            }
             Motion::Circle(radii, pitch_deg) => {
                 orbit(radii * radius, 25.0 + 5.0 * *seconds % 360.0, pitch_deg)
             }

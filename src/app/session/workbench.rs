@@ -1,12 +1,11 @@
 //! The window's long tasks on what is open: measuring pops, tuning and exporting.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use glam::UVec2;
-
 use super::Session;
-use crate::jobs::{self, Job, JobError, Library};
+use crate::formats;
+use crate::jobs::{Job, JobError, Library, Recipe, export};
 use crate::measure::{self, Meter, SwitchPops, Tuning, WeakLevel};
 use crate::progress::Progress;
 use crate::select::Switch;
@@ -14,7 +13,7 @@ use crate::settings::{Engine, Settings, TargetDisplay};
 
 #[derive(Default)]
 pub struct Workbench {
-    running: Option<(&'static str, Job<Outcome>)>,
+    running: Option<(Task, Job<Outcome>)>,
     pub pops: Vec<SwitchPops>,
     pub weak_levels: Vec<WeakLevel>,
     /// The display and the transition time that the pops were scored for.
@@ -24,25 +23,39 @@ pub struct Workbench {
     pub split: bool,
 }
 
+#[derive(Clone, Copy, PartialEq)]
+enum Task {
+    Measuring,
+    Tuning,
+    Exporting,
+}
+
 enum Outcome {
     Measured(Vec<SwitchPops>),
     Tuned(Tuning),
-    Exported(anyhow::Result<String>),
+    Exported(String),
 }
 
 impl Workbench {
     /// What is being done, and how far it has come.
     pub fn progress(&self) -> Option<(&'static str, f32)> {
-        self.running.as_ref().map(|(label, job)| (*label, job.fraction()))
+        let (task, job) = self.running.as_ref()?;
+        let label = match task {
+            Task::Measuring => "Measuring pops",
+            Task::Tuning => "Tuning",
+            Task::Exporting => "Exporting",
+        };
+        Some((label, job.fraction()))
     }
 
     pub fn cancel(&mut self) {
         self.running = None;
     }
 
-    /// The chains have changed, so nothing measured holds any more.
+    /// The chains have changed, so nothing measured holds any more. An export goes on.
     pub fn forget(&mut self) {
-        *self = Self { engine: self.engine, split: self.split, ..Self::default() };
+        let running = self.running.take().filter(|(task, _)| *task == Task::Exporting);
+        *self = Self { running, engine: self.engine, split: self.split, ..Self::default() };
     }
 
     /// The scores of a switch, unless it has moved since they were taken.
@@ -62,7 +75,7 @@ impl Workbench {
 impl Session {
     pub fn measure_pops(&mut self) {
         let gpu = self.gpu.clone();
-        self.start("Measuring pops", move |library, settings, progress| {
+        self.start(Task::Measuring, move |library, settings, progress| {
             let mut meter = Meter::new(&gpu, library, settings)?;
             let directions = measure::directions(settings.pops.directions, 0.0);
             Ok(Outcome::Measured(meter.measure(&meter.steps(), &directions, progress)?))
@@ -71,7 +84,7 @@ impl Session {
 
     pub fn tune(&mut self) {
         let gpu = self.gpu.clone();
-        self.start("Tuning", move |library, settings, progress| {
+        self.start(Task::Tuning, move |library, settings, progress| {
             Ok(Outcome::Tuned(Tuning::find(
                 &mut Meter::new(&gpu, library, settings)?,
                 settings,
@@ -80,50 +93,49 @@ impl Session {
         });
     }
 
-    /// Several inputs each get their own file, with their number in its name.
-    pub fn export(&mut self, file: PathBuf) {
+    /// The GLBs that a typed name stands for. Several inputs each get one, with their number.
+    pub fn export_files(&self, name: &Path) -> Vec<PathBuf> {
+        let count = Recipe::of(&self.workspace).inputs.len();
+        let ending = |number| if count > 1 { format!("_{number}.glb") } else { ".glb".into() };
+        (1..=count)
+            .map(|number| name.with_file_name(export::name_with(name, &ending(number))))
+            .collect()
+    }
+
+    /// Each input, to its file.
+    pub fn export(&mut self, files: Vec<PathBuf>) {
         let (engine, split) = (self.workbench.engine, self.workbench.split);
-        self.start("Exporting", move |library, settings, _| {
-            let assets = &library.assets[..library.recipe.inputs.len()];
-            let folder = file.parent().unwrap_or(&file);
-            let export = || {
-                let (mut written, mut losses) = (Vec::new(), String::new());
-                for (number, asset) in (1..).zip(assets) {
-                    let mut name = file.file_stem().unwrap_or_default().to_owned();
-                    name.push(if assets.len() > 1 {
-                        format!("_{number}.glb")
-                    } else {
-                        ".glb".into()
-                    });
-                    crate::formats::refuse_overwriting(&folder.join(&name), &library.files())?;
-                    written.extend(jobs::export::bake(
-                        asset,
-                        settings,
-                        &folder.join(name),
-                        split.then_some(folder),
-                        engine,
-                    )?);
-                    losses.extend(
-                        jobs::export::losses(asset, engine)
-                            .iter()
-                            .map(|loss| format!("\nNote: {loss}.")),
-                    );
-                }
-                Ok(match written.as_slice() {
-                    [] => "There is no model of yours to export.".into(),
-                    [only] => format!("Wrote {}.{losses}", only.display()),
-                    [first, rest @ ..] => {
-                        format!("Wrote {} and {} more files.{losses}", first.display(), rest.len())
-                    }
-                })
+        self.start(Task::Exporting, move |library, settings, progress| {
+            let (mut written, mut losses) = (Vec::new(), String::new());
+            for (asset, file) in library.assets.iter().zip(&files) {
+                formats::refuse_overwriting(file, &library.files())?;
+                let split = file.parent().filter(|_| split);
+                written.extend(export::bake(asset, settings, file, split, engine)?);
+                let notes = export::losses(asset, engine).into_iter();
+                losses.extend(notes.map(|loss| format!("\nNote: {loss}.")));
+                progress.advance(1.0 / files.len() as f32)?;
+            }
+            let Some(first) = written.first() else {
+                return Ok(Outcome::Exported("There is no model of yours to export.".into()));
             };
-            Ok(Outcome::Exported(export()))
+            let more = match written.len() - 1 {
+                0 => String::new(),
+                count => format!(" and {count} more files"),
+            };
+            let folder = engine.map(|engine| {
+                format!(
+                    " Copy {} into your project.",
+                    export::engine_folder(first, engine).display()
+                )
+            });
+            let folder = folder.unwrap_or_default();
+            Ok(Outcome::Exported(format!("Wrote {}{more}.{folder}{losses}", first.display())))
         });
     }
 
     fn start(
         &mut self,
-        label: &'static str,
+        task: Task,
         work: impl FnOnce(Arc<Library>, &Settings, &Progress) -> Result<Outcome, JobError>
         + Send
         + 'static,
@@ -132,21 +144,18 @@ impl Session {
         let settings = &mut self.workspace.settings;
         if settings.select.target_display.is_none() {
             // The viewport's size is an accident of the window, and no basis for a result.
-            settings.select.target_display = Some(TargetDisplay {
-                size: UVec2::new(1920, 1080),
-                fov_deg: settings.view.fov_deg,
-            });
+            settings.select.target_display = Some(TargetDisplay::full_hd(settings.view.fov_deg));
             self.messages
                 .inform("Thresholds are now for a 1920×1080 screen. Change that under Tune.");
         }
         settings.select.display = settings.lod_display();
         let (library, settings) = (Arc::clone(&open.viewer.content().library), settings.clone());
-        if label != "Exporting" {
+        if task != Task::Exporting {
             self.workbench.pops.clear();
             self.workbench.conditions = (settings.select.display, settings.transition.seconds);
         }
         self.workbench.running =
-            Some((label, Job::spawn(move |progress| work(library, &settings, progress))));
+            Some((task, Job::spawn(move |progress| work(library, &settings, progress))));
     }
 
     pub(super) fn collect_work(&mut self) {
@@ -158,11 +167,16 @@ impl Session {
             Ok(Outcome::Measured(pops)) => self.workbench.pops = pops,
             Ok(Outcome::Tuned(tuning)) => {
                 tuning.apply(&mut self.workspace.settings.select);
-                self.messages.inform("The thresholds are tuned. Ctrl Z brings back the old ones.");
+                let select = &self.workspace.settings.select;
+                let late = self.profile().and_then(|profile| profile.late_switch_warning(select));
+                let note = late.map(|late| format!("\nNote: {late}.")).unwrap_or_default();
+                self.messages.inform(format!(
+                    "The thresholds are tuned. Ctrl Z brings back the old ones.{note}"
+                ));
                 (self.workbench.pops, self.workbench.weak_levels) =
                     (tuning.switches, tuning.weak_levels);
             }
-            Ok(Outcome::Exported(news)) => self.messages.report(news),
+            Ok(Outcome::Exported(news)) => self.messages.inform(news),
             Err(error) => self.messages.complain(error),
         }
     }

@@ -1,6 +1,7 @@
 //! The whole window but for winit: panels clicked by their labels, over a real session.
 
 mod soak;
+mod work;
 
 use std::path::Path;
 use std::time::{Duration, Instant};

@@ -117,10 +117,9 @@ fn write_textures(folder: &mut Folder, model: &Model) -> Result<Vec<String>, Wri
 }
 
 /// Letters, digits and underscores that differ between exports, as a Unity project's scripts
-/// share one space of names. The suffix is the data's FNV-1a hash.
+/// share one space of names. The suffix is a hash of the data.
 fn identifier(name: &str, data: &str) -> String {
-    let hash =
-        data.bytes().fold(0x811c_9dc5, |h: u32, b| (h ^ u32::from(b)).wrapping_mul(16_777_619));
+    let hash = xxhash_rust::xxh3::xxh3_64(data.as_bytes()) as u32;
     format!("{}_{hash:08x}", name.replace(|c: char| !c.is_ascii_alphanumeric(), "_"))
 }
 

@@ -57,7 +57,9 @@ fn read(inputs: &mut Inputs, settings: &HeightmapSettings) -> Result<HeightField
     for value in &mut values {
         // Float maps mark a void with the lowest number that there is.
         let is_void = Some(*value) == settings.no_data || value.abs() > 1e30;
-        *value = if is_void { f32::NAN } else { *value * settings.height_scale };
+        if is_void {
+            *value = f32::NAN;
+        }
     }
     match voids::fill(&mut values, size) {
         0 => {}
@@ -74,6 +76,8 @@ fn read(inputs: &mut Inputs, settings: &HeightmapSettings) -> Result<HeightField
         ));
         Vec2::splat(guess)
     });
+    // After the guess, which would otherwise undo it.
+    values.iter_mut().for_each(|value| *value *= settings.height_scale);
     let field = HeightField::new(size, spacing, values);
     let limit = limits::LARGEST_COORDINATE;
     if field.bounds.min.abs().max(field.bounds.max.abs()).max_element() > limit {

@@ -65,7 +65,7 @@ pub fn tiff(bytes: &[u8], inputs: &mut Inputs) -> Result<Samples, Fault> {
         DecodingResult::U32(values) => narrowed!(values),
         DecodingResult::U64(values) => narrowed!(values),
         DecodingResult::I8(values) => narrowed!(values),
-        DecodingResult::I16(values) => values.into_iter().map(super::raw::srtm_height).collect(),
+        DecodingResult::I16(values) => narrowed!(values),
         DecodingResult::I32(values) => narrowed!(values),
         DecodingResult::I64(values) => narrowed!(values),
         DecodingResult::F16(values) => values.into_iter().map(f32::from).collect(),
@@ -78,7 +78,9 @@ pub fn tiff(bytes: &[u8], inputs: &mut Inputs) -> Result<Samples, Fault> {
     } else if bands > 1 {
         inputs.warn(format_args!("the heightmap has {bands} bands, and only the first is read"));
     }
-    let height = |value| if Some(value) == no_data { f32::NAN } else { value };
+    // SRTM's mark for a void outlives a conversion to any other type.
+    let is_void = |value| Some(value) == no_data || value == f32::from(i16::MIN);
+    let height = |value| if is_void(value) { f32::NAN } else { value };
     Ok(Samples {
         size,
         values: all.into_iter().step_by(bands).take(count).map(height).collect(),

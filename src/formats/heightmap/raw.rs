@@ -51,7 +51,7 @@ pub fn read(
     Ok(Samples { size, values, spacing: None })
 }
 
-pub fn srtm_height(value: i16) -> f32 {
+fn srtm_height(value: i16) -> f32 {
     if value == i16::MIN { f32::NAN } else { value.into() }
 }
 

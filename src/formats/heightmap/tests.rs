@@ -84,3 +84,18 @@ fn a_raw_file_of_doubtful_size_asks_for_it() {
     }
     assert!(open("a.r16", &[1; 72], Some(SIZE)).unwrap_err().contains("not 7 × 5"));
 }
+
+#[test]
+fn a_height_scale_steepens_a_map_whose_spacing_is_guessed() {
+    let folder = tempfile::tempdir().unwrap();
+    let file = folder.path().join("a.png");
+    image::ImageBuffer::<image::Luma<u16>, _>::from_raw(7, 5, slope())
+        .unwrap()
+        .save(&file)
+        .unwrap();
+    let [plain, steep] = [1.0, 2.0].map(|height_scale| {
+        let settings = HeightmapSettings { height_scale, ..Default::default() };
+        read_heightmap(&file, &settings).unwrap().0.bounds.size()
+    });
+    assert_eq!(steep, plain.with_y(2.0 * plain.y));
+}

@@ -8,7 +8,7 @@ mod write;
 use std::path::Path;
 
 use bytemuck::{Pod, Zeroable};
-use glam::Affine3A;
+use glam::{Affine3A, DVec3};
 use serde::{Deserialize, Serialize};
 
 pub use self::read::read_clusters;
@@ -35,6 +35,8 @@ struct Manifest {
     /// As authored, instances included.
     triangles: u64,
     copyright: Option<String>,
+    #[serde(default)]
+    origin: DVec3,
     materials: Vec<Material>,
     images: Vec<(String, Section)>,
     objects: Vec<ObjectEntry>,

@@ -33,8 +33,17 @@ struct Reader {
 
 fn read(path: &Path) -> Result<(Model, Vec<Chain>), Fault> {
     let (reader, manifest) = Reader::open(path)?;
-    let Manifest { name, triangles, copyright, mut materials, images, objects, placements, bytes } =
-        manifest;
+    let Manifest {
+        name,
+        triangles,
+        copyright,
+        origin,
+        mut materials,
+        images,
+        objects,
+        placements,
+        bytes,
+    } = manifest;
     let mut inputs = Inputs::new(path);
     if reader.bytes < bytes {
         let missing = bytes - reader.bytes;
@@ -86,6 +95,7 @@ fn read(path: &Path) -> Result<(Model, Vec<Chain>), Fault> {
         files,
         authored_triangles: triangles,
         copyright,
+        origin,
         ..Model::default()
     };
     Ok((model, chains))

@@ -48,6 +48,7 @@ pub fn write_clusters(path: &Path, model: &Model, dags: &[&Dag]) -> Result<(), W
         name: model.name.clone(),
         triangles: model.authored_triangles,
         copyright: model.copyright.clone(),
+        origin: model.origin,
         materials: model.materials.clone(),
         images,
         objects,

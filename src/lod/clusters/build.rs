@@ -12,6 +12,7 @@ use super::grouping::{self, Members};
 use super::halving::{Halved, Halver};
 use super::splitting::split;
 use super::{CLUSTER_TRIANGLES, Dag, Format, Group, PageCluster, ROOT_ERROR, Store, Summary, page};
+use crate::lod::build::FEWEST_TRIANGLES;
 use crate::lod::rules;
 use crate::mesh::distance::SurfaceIndex;
 use crate::mesh::{Aabb, Mesh, Model, Rows, Sphere};
@@ -23,8 +24,6 @@ use crate::simplify::{PartControl, Source};
 const GROUP_CLUSTERS: usize = 16;
 /// What groups may grow to where clusters are small, or where nothing else helps.
 const LARGEST_GROUP: usize = 128;
-/// Fewer would save nothing beside the cost of an instance.
-const FEWEST_TRIANGLES: usize = 24;
 /// In a larger mesh, leaf cards are looked for only if some material cuts them out.
 const MOST_SEARCHED_FOR_CARDS: usize = 1 << 20;
 /// Errors and spheres grow by at least this, so that no rounding in a shader can make a group

@@ -383,3 +383,9 @@ fn switch_distances_are_quoted_for_the_object_as_its_model_places_it() {
         );
     }
 }
+
+#[test]
+fn a_level_that_a_file_begins_at_no_size_is_unused() {
+    let profile = Profile { authored_sizes: vec![0.5, 0.0, 0.0, 0.0], ..ball() };
+    assert_eq!(Ladder::new(&profile, &Default::default()).limits(), [f32::INFINITY, 0.5]);
+}

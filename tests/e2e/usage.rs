@@ -1,0 +1,37 @@
+//! Flags that cannot be followed are refused before the work, or warned of.
+
+use crate::headless::Desk;
+use crate::support::Run;
+
+#[test]
+fn what_cannot_be_written_or_done_is_refused() {
+    let desk = Desk::new();
+    for (words, status, reason) in [
+        ("bench ring.obj --csv missing/a.csv", 1, "no such folder"),
+        ("bench ring.obj --plot a.png", 2, "must end in .svg"),
+        ("bench ring.obj --replay --geometry clusters", 2, "--replay"),
+        ("tune ring.obj --max-pop 0.1 -o missing/a.toml", 1, "no such folder"),
+        ("bake ring.obj --split levels -o a.lodc", 2, "no --split or --engine"),
+    ] {
+        let message = desk.run(words).refusal(status);
+        assert!(message.contains(reason), "{words}: {message}");
+    }
+}
+
+#[test]
+fn a_flag_with_nothing_to_act_on_is_warned_of() {
+    let desk = Desk::new();
+    for (words, warning) in [
+        ("--geometry clusters --levels 3", "only to --geometry chain"),
+        ("--geometry clusters --lock nothing", "is named \"nothing\""),
+        ("--progressive-triangles 50", "only to --geometry progressive"),
+        ("--view residency", "need clusters"),
+        ("--spacing 3", "only to a heightmap"),
+        ("--path orbit --yaw 3", "no effect on a --path"),
+    ] {
+        let message =
+            desk.run(&format!("render ring.obj --size 32x32 -o a.png {words}")).refusal(0);
+        assert!(message.contains(warning), "{words}: {message}");
+    }
+    assert!(!desk.run("bake ring.obj -o a.lodc").refusal(0).contains("warning"));
+}
