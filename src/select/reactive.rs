@@ -13,6 +13,12 @@ const SETTLED: f32 = 0.35;
 /// The gain is multiplied by this when a correction overshoots. Without it, a level too large to
 /// fit inside the dead band is switched on and off every few frames.
 const CAUTION: f32 = 0.6;
+/// Any less would be slow to meet a real change of load.
+const LEAST_GAIN_SHARE: f32 = 0.1;
+/// The gain comes back by this much in each frame of rest. All at once, it would overshoot again.
+const RECOVERY: f32 = 1.05;
+/// An error this many frames after an overshoot is a real change of load, and earns the gain back.
+const MEMORY: u32 = 12;
 
 #[derive(Clone, Copy, Debug, Default)]
 struct Observation {
@@ -29,11 +35,18 @@ pub struct Reactive {
     /// The sign of the correction under way, if any.
     correcting: Option<f32>,
     caution: f32,
+    since_overshoot: u32,
 }
 
 impl Default for Reactive {
     fn default() -> Self {
-        Self { ln_c: 0.0, recent: Default::default(), correcting: None, caution: 1.0 }
+        Self {
+            ln_c: 0.0,
+            recent: Default::default(),
+            correcting: None,
+            caution: 1.0,
+            since_overshoot: 0,
+        }
     }
 }
 
@@ -54,6 +67,7 @@ impl Reactive {
         selection: &Selection,
         settings: &ReactiveSettings,
     ) {
+        self.since_overshoot = self.since_overshoot.saturating_add(1);
         self.recent.rotate_right(1);
         self.recent[0] = Observation { ln_c: c.ln(), slack: -load.clamp(1e-3, 1e3).ln() };
         let [newest, before, ..] = self.recent;
@@ -68,21 +82,32 @@ impl Reactive {
         if beyond(2, 2.0) || beyond(4, 1.0) {
             self.correcting.get_or_insert(slack.signum());
         }
-        let Some(direction) = self.correcting else { return };
+        let Some(direction) = self.correcting else {
+            self.caution = (self.caution * RECOVERY).min(1.0);
+            return;
+        };
         // No wind-up: c stays put where moving it would change nothing.
         let has_effect = if slack < 0.0 { selection.can_coarsen } else { selection.can_refine };
-        let settled = slack.abs() <= SETTLED * band;
+        // Two frames on either side of a large level are no rest, whatever their mean. And after
+        // two overshoots, the middle of the band may be out of reach.
+        let straddles =
+            newest.ln_c != before.ln_c && (newest.slack - before.slack).abs() > 2.0 * band;
+        let near_enough = if self.caution < CAUTION { band } else { SETTLED * band };
+        let settled = !straddles && slack.abs() <= near_enough;
         if settled || !has_effect {
             if settled {
                 // Go back to the c of those two frames, and take out what error they had left.
-                self.ln_c = (newest.ln_c + before.ln_c) / 2.0 + settings.gain.min(1.0) * slack;
+                let gain = self.caution * settings.gain.min(1.0);
+                self.ln_c = (newest.ln_c + before.ln_c) / 2.0 + gain * slack;
             }
-            (self.correcting, self.caution) = (None, 1.0);
+            self.correcting = None;
             return;
         }
         if direction != slack.signum() {
-            (self.correcting, self.caution) = (Some(-direction), self.caution * CAUTION);
-        } else if beyond(4, 2.0) {
+            self.correcting = Some(-direction);
+            self.caution = (self.caution * CAUTION).max(LEAST_GAIN_SHARE);
+            self.since_overshoot = 0;
+        } else if beyond(4, 2.0) && self.since_overshoot > MEMORY {
             self.caution = (self.caution / CAUTION.sqrt()).min(1.0);
         }
         // The milder of two frames, so that a stall does not set the step.

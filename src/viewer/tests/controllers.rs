@@ -117,6 +117,19 @@ fn a_triangle_budget_stands_in_for_the_time() {
 }
 
 #[test]
+fn reactive_selection_rests_where_one_tree_is_a_quarter_of_the_budget() {
+    let mut settings = Settings::default();
+    (settings.scene.instances, settings.view.size) = (1000, glam::UVec2::new(928, 500));
+    let restless = |&budget: &u32| {
+        settings.control.target_triangles = Some(budget);
+        let frames = fly(&settings, PresetPath::Reveal, Policy::Reactive);
+        frames[REVEAL + 100..].iter().any(|stats| stats.selection.switches > 0)
+    };
+    let restless: Vec<_> = (200_000..500_000).step_by(20_000).filter(restless).collect();
+    assert!(restless.len() <= 2, "{restless:?}");
+}
+
+#[test]
 fn late_times_are_paired_with_the_frames_that_caused_them() {
     let frames = fly(&Settings::default(), PresetPath::Reveal, Policy::Static);
     assert_eq!(frames.len(), 300);
