@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use clap::ValueEnum;
 use egui::{Button, Ui};
 
-use super::widgets::{self, row};
+use super::widgets::{self, Field, row};
 use crate::app::session::Session;
 use crate::jobs::Recipe;
 use crate::settings::{Engine, name_of};
@@ -60,9 +60,9 @@ impl ExportPanel {
     }
 
     pub fn levels(&mut self, ui: &mut Ui, session: &mut Session) {
-        let engine = &mut session.workbench.engine;
+        let engine = Field { value: &mut session.workbench.engine, usual: Some(None) };
         row("Engine", "Adds level files, and a script that assembles them with your thresholds")
-            .show(ui, |ui| {
+            .edit(ui, engine, |ui, engine| {
                 let menu = egui::ComboBox::from_id_salt("engine")
                     .width(190.0)
                     .selected_text(engine.map_or("none: only MSFT_lod".into(), name_of));
@@ -75,7 +75,7 @@ impl ExportPanel {
                 menu.show_ui(ui, entries).response
             });
         row("Level files", "Also write NAME_LOD0.glb, NAME_LOD1.glb, ...")
-            .check(ui, &mut session.workbench.split);
+            .check(ui, Field { value: &mut session.workbench.split, usual: Some(false) });
         ui.weak("The GLB to write. An engine's folder goes beside it");
         let file = self
             .levels

@@ -66,7 +66,7 @@ impl Row<'_> {
     }
 
     /// A setting that is not as usual has a button to reset it.
-    fn edit<T: PartialEq>(
+    pub fn edit<T: PartialEq>(
         self,
         ui: &mut Ui,
         Field { value, usual }: Field<T>,

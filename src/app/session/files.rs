@@ -3,8 +3,7 @@
 use std::mem::replace;
 use std::path::{Path, PathBuf};
 
-use super::Session;
-use super::tour::Tour;
+use super::{Desk, Session};
 use crate::app::dialogs::Answer;
 use crate::app::document::Document;
 use crate::formats;
@@ -17,13 +16,6 @@ use crate::settings::{HeightmapSettings, Layout};
 pub enum Departure {
     Quit,
     Open(Vec<PathBuf>),
-}
-
-/// All that one document has open.
-pub(super) struct Desk {
-    pub workspace: Workspace,
-    pub document: Document,
-    pub tour: Option<Tour>,
 }
 
 impl Session {

@@ -11,7 +11,6 @@ use std::sync::Arc;
 use std::time::Instant;
 
 pub use self::files::Departure;
-use self::files::Desk;
 use self::focus::Focus;
 use self::tour::Tour;
 use self::workbench::Workbench;
@@ -66,6 +65,13 @@ pub struct Session {
     first_orbit: Orbit,
     last_frame: Instant,
     pub quit: bool,
+}
+
+/// All that one document has open.
+struct Desk {
+    workspace: Workspace,
+    document: Document,
+    tour: Option<Tour>,
 }
 
 /// The scene on screen.

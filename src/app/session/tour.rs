@@ -2,8 +2,7 @@
 
 use std::f32::consts::TAU;
 
-use super::Session;
-use super::files::Desk;
+use super::{Desk, Session};
 use crate::app::document::Document;
 use crate::scene::{Camera, Orbit, PresetPath, Workspace};
 use crate::settings::{
