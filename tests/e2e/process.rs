@@ -100,3 +100,24 @@ fn a_closed_pipe_hides_no_failure() {
     let message = desk.run("bake ring.obj bad.obj -o out").stdout(writer).refusal(1);
     assert!(message.contains("1 of 2 files failed"), "{message}");
 }
+
+/// A software adapter's memory is the process's, so a limit on that runs it out.
+#[test]
+#[cfg(target_os = "linux")]
+fn running_out_of_gpu_memory_is_a_message() {
+    const BYTES: libc::rlim_t = 2 << 30;
+    let desk = Desk::new();
+    let mut command =
+        desk.run("render ring.obj --adapter llvmpipe --size 8192x8192 --msaa on -o a.png");
+    // Each thread reserves address space of its own.
+    command.envs([("RAYON_NUM_THREADS", "2"), ("LP_NUM_THREADS", "2"), ("MALLOC_ARENA_MAX", "1")]);
+    // SAFETY: `setrlimit` is one system call, so it may be made between fork and exec.
+    unsafe {
+        std::os::unix::process::CommandExt::pre_exec(&mut command, || {
+            libc::setrlimit(libc::RLIMIT_AS, &libc::rlimit { rlim_cur: BYTES, rlim_max: BYTES });
+            Ok(())
+        })
+    };
+    let message = command.refusal(1);
+    assert!(message.contains("ran out of memory") && !desk.path("a.png").exists(), "{message}");
+}

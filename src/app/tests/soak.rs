@@ -145,21 +145,28 @@ fn every_pair_of_settings_draws_without_leaking_or_is_refused() {
         {
             // Proxies, probes and pipelines take memory for a while. A leak never stops.
             let rests = |_| {
-                let before = heap_bytes();
+                let before = bytes_in_use(&gpu);
                 (0..4).for_each(|_| app.step());
-                heap_bytes() < before + (64 << 10)
+                bytes_in_use(&gpu) < before + (64 << 10)
             };
             assert!((0..30).any(rests), "{choices:?} leak");
         }
     }
 }
 
-/// The bytes that the whole process has taken from the C heap, the driver's included.
+/// What is in use of the C heap, the driver's share included, and of the GPU's memory.
+///
+/// wgpu takes the latter in blocks of 64 MiB and more, whose size would hide a slow leak and show
+/// a passing peak as growth. So this counts what is allocated within them.
 #[cfg(all(target_os = "linux", target_env = "gnu"))]
-fn heap_bytes() -> usize {
+fn bytes_in_use(gpu: &crate::render::Gpu) -> u64 {
     // SAFETY: it only reads the allocator's counters.
     let info = unsafe { libc::mallinfo2() };
-    info.uordblks + info.hblkhd
+    let heap = (info.uordblks + info.hblkhd) as u64;
+    gpu.device.generate_allocator_report().map_or(heap, |report| {
+        let blocks_in_heap = if gpu.is_software() { report.total_reserved_bytes } else { 0 };
+        heap + report.total_allocated_bytes - blocks_in_heap
+    })
 }
 
 #[cfg(all(target_os = "linux", target_env = "gnu"))]
@@ -218,7 +225,7 @@ fn a_soak_neither_fails_nor_grows() {
     write_ball(&files[1], 1);
     std::fs::write(&files[3], "glTF").unwrap();
     files.push(Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures/clusters-1.lodc"));
-    let (start, mut size, mut heap) =
+    let (start, mut size, mut used) =
         (app.session().workspace.clone(), UVec2::new(320, 180), Vec::new());
     for frame in 1..=frames {
         abuse(&mut app, &files, &mut random);
@@ -243,9 +250,9 @@ fn a_soak_neither_fails_nor_grows() {
                     crate::scene::Workspace { inputs: vec![input.clone()], ..start.clone() };
                 app.until("it is as at the start", App::is_up_to_date);
             }
-            heap.push(heap_bytes() >> 20);
+            used.push(bytes_in_use(&app.session().gpu) >> 20);
         }
     }
-    println!("MiB of heap after each fifth of {frames} frames: {heap:?}");
-    assert!(heap[4] <= heap[1] + heap[1] / 10 + 4, "{heap:?}");
+    println!("MiB in use after each fifth of {frames} frames: {used:?}");
+    assert!(used[4] <= used[1] + used[1] / 10 + 4, "{used:?}");
 }
