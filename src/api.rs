@@ -252,7 +252,7 @@ impl Chain {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::select::{Ladder, Profile};
+    use crate::select::{LodInfo, LodThresholds};
 
     #[test]
     fn levels_are_selected_where_the_viewer_switches_and_splits_lead_to_the_source() {
@@ -262,10 +262,11 @@ mod tests {
             vec![Material::default()],
         ));
         let (chain, settings) = (&model.build_chains(&Options::default())[0], Default::default());
-        let profile = Profile::new(&model.0.objects[0], &chain.0, &model.0.materials, 1.0);
+        let lod_info = LodInfo::new(&model.0.objects[0], &chain.0, &model.0.materials, 1.0);
         let screen = Screen { height_px: 720, fov_deg: 60.0, tau_px: 1.0 };
-        let switches: Vec<_> =
-            Ladder::new(&profile, &settings).switches(&profile, settings.display).collect();
+        let switches: Vec<_> = LodThresholds::new(&lod_info, &settings)
+            .switches(&lod_info, settings.display)
+            .collect();
         assert!(switches.len() > 1);
         for (from, switch) in switches.iter().enumerate() {
             assert_eq!(

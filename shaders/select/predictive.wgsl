@@ -3,7 +3,7 @@
 
 const MAX_RESERVE = 0.25;
 const RESERVE_RATE = 0.15;
-const LEAST_GEOMETRY = 0.1;
+const MIN_GEOMETRY = 0.1;
 
 fn geometry_cost(workload: Workload) -> f32 {
     return request.per_instance * workload.instances + workload.triangles;
@@ -114,7 +114,7 @@ fn offer_detail() {
     let spare = room();
     ledger.market.overloaded = u32(spare < 0.0);
     if spare < 0.0 && request.drops != 0u {
-        open_market(LOT_PRESENCE, -min(-spare, geometry_cost(cheapest) - LEAST_GEOMETRY * request.value));
+        open_market(LOT_PRESENCE, -min(-spare, geometry_cost(cheapest) - MIN_GEOMETRY * request.value));
     } else {
         open_market(LOT_DETAIL, max(spare - min(ledger.market.reserve, MAX_RESERVE * spare), 0.0));
     }

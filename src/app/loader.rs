@@ -3,10 +3,10 @@
 use std::sync::Arc;
 
 use super::messages::Messages;
-use crate::jobs::{Content, Job, JobError, Library, Paint, Recipe, Watch};
+use crate::jobs::{BuildSettings, Content, DebugColors, Job, JobError, Library, Watch};
 use crate::render::Gpu;
 
-type Order = (Recipe, Option<Paint>);
+type Order = (BuildSettings, Option<DebugColors>);
 
 #[derive(Default)]
 pub struct Loader {
@@ -37,21 +37,26 @@ impl Loader {
     ) -> Option<Result<Content, JobError>> {
         let dropped = self.running.take_if(|running| running.order != wanted);
         let missed_a_change = dropped.is_some_and(|running| running.reads_anew);
-        let library =
-            current.map(|content| &content.library).filter(|library| library.recipe == wanted.0);
+        let library = current
+            .map(|content| &content.library)
+            .filter(|library| library.build_settings == wanted.0);
         let up_to_date =
-            library.is_some() && current.is_some_and(|content| content.paint == wanted.1);
+            library.is_some() && current.is_some_and(|content| content.debug_colors == wanted.1);
         if self.watch.as_ref().is_some_and(Watch::changed) || missed_a_change {
             self.other = None;
             let running = Running::start(wanted, None, gpu, up_to_date);
             self.running = Some(Running { reads_anew: true, ..running });
         } else if !up_to_date && self.running.is_none() && !hold {
-            let built =
-                library.cloned().or(self.other.clone().filter(|other| other.recipe == wanted.0));
+            let built = library
+                .cloned()
+                .or(self.other.clone().filter(|other| other.build_settings == wanted.0));
             if library.is_none() {
                 let is_alike = |old: &Arc<Library>| {
-                    old.recipe
-                        == Recipe { representation: old.recipe.representation, ..wanted.0.clone() }
+                    old.build_settings
+                        == BuildSettings {
+                            representation: old.build_settings.representation,
+                            ..wanted.0.clone()
+                        }
                 };
                 self.other = current.map(|content| Arc::clone(&content.library)).filter(is_alike);
             }
@@ -99,14 +104,16 @@ impl Loader {
 impl Running {
     /// With a `library`, only its paint and upload are left to do.
     fn start(order: Order, library: Option<Arc<Library>>, gpu: &Gpu, reload: bool) -> Self {
-        let ((recipe, paint), gpu) = (order.clone(), gpu.clone());
+        let ((build_settings, debug_colors), gpu) = (order.clone(), gpu.clone());
         let job = Job::spawn(move |progress| {
             let building = if library.is_some() { 0.0 } else { 0.9 };
             let library = match library {
                 Some(library) => library,
-                None => Library::build(recipe, Some(&gpu), &progress.stage(building))?.into(),
+                None => {
+                    Library::build(build_settings, Some(&gpu), &progress.stage(building))?.into()
+                }
             };
-            Content::prepare(library, paint, Some(&gpu), &progress.stage(1.0 - building))
+            Content::prepare(library, debug_colors, Some(&gpu), &progress.stage(1.0 - building))
         });
         Self { order, job, reads_anew: false, reload }
     }

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use crate::formats;
 
-const MOST: usize = 10;
+const MAX: usize = 10;
 
 #[derive(Default)]
 pub struct Recent {
@@ -32,7 +32,7 @@ impl Recent {
         }
         self.entries.retain(|entry| *entry != files);
         self.entries.insert(0, files);
-        self.entries.truncate(MOST);
+        self.entries.truncate(MAX);
         if let Some(list) = &self.list {
             let write =
                 |out: &mut dyn std::io::Write| Ok(serde_json::to_writer(out, &self.entries)?);

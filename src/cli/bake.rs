@@ -13,12 +13,12 @@ use super::model_files::{self, Entry};
 use super::output::{self, BadUsage, OutputFlags};
 use super::settings_flags::SettingsFlags;
 use crate::formats::{self, WriteError};
-use crate::jobs::{Asset, Recipe, export};
+use crate::jobs::{Asset, BuildSettings, export};
 use crate::lod::{ErrorKind, Stop};
 use crate::progress::Progress;
 use crate::render::Gpu;
 use crate::scene::Workspace;
-use crate::select::Ladder;
+use crate::select::LodThresholds;
 use crate::settings::{Engine, Representation, SelectSettings};
 
 /// Build chains for models, or folders of them, and write each as a GLB with MSFT_lod
@@ -94,7 +94,7 @@ impl Command {
             return super::bake_tileset::run(workspace, self.output, self.format);
         }
         // A heightmap beside models is their ground. Alone, it is refused by name.
-        let models = Recipe::of(&workspace).inputs;
+        let models = BuildSettings::of(&workspace).inputs;
         let (plan, entries) = Plan::new(
             if models.is_empty() { &workspace.inputs } else { &models },
             self.output,
@@ -221,7 +221,7 @@ impl Plan {
         let files = export::bake(&asset, settings, &output, split.as_deref(), self.engine)?;
 
         let late =
-            asset.profiles().filter_map(|profile| profile.late_switch_warning(&settings.select));
+            asset.lod_infos().filter_map(|lod_info| lod_info.late_switch_warning(&settings.select));
         let warnings =
             asset.warnings().cloned().chain(late).chain(export::losses(&asset, self.engine));
         Ok(Report {
@@ -258,8 +258,9 @@ fn drop_earlier_output(
 
 impl ObjectReport {
     fn all(asset: &Asset, input: &Path, select: &SelectSettings) -> impl Iterator<Item = Self> {
-        asset.profiles().zip(&asset.chains).map(move |(profile, chain)| {
-            let switches = Ladder::new(&profile, select).switches(&profile, select.display);
+        asset.lod_infos().zip(&asset.chains).map(move |(lod_info, chain)| {
+            let switches =
+                LodThresholds::new(&lod_info, select).switches(&lod_info, select.display);
             let levels = chain.levels.iter().zip([None].into_iter().chain(switches.map(Some))).map(
                 |(level, switch)| LevelReport {
                     triangles: level.mesh.triangles.len(),
@@ -273,8 +274,8 @@ impl ObjectReport {
             );
             Self {
                 input: input.display().to_string(),
-                name: profile.name.clone(),
-                radius: profile.radius,
+                name: lod_info.name.clone(),
+                radius: lod_info.radius,
                 levels: levels.collect(),
             }
         })

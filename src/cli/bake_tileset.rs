@@ -7,7 +7,7 @@ use serde::Serialize;
 
 use super::output::{self, BadUsage, OutputFlags};
 use crate::formats;
-use crate::jobs::{Asset, Library, Recipe, tileset};
+use crate::jobs::{Asset, BuildSettings, Library, tileset};
 use crate::scene::Workspace;
 
 #[derive(Serialize)]
@@ -32,9 +32,9 @@ pub fn run(mut workspace: Workspace, output: PathBuf, format: OutputFlags) -> an
     };
     let had_impostors = std::mem::take(&mut workspace.settings.chain.impostors.enabled);
     let library = output::with_progress_bar("Building chains", |progress| {
-        Library::build(Recipe::of(&workspace), None, progress)
+        Library::build(BuildSettings::of(&workspace), None, progress)
     })?;
-    let warnings: Vec<_> = library.assets[..library.recipe.inputs.len()]
+    let warnings: Vec<_> = library.assets[..library.build_settings.inputs.len()]
         .iter()
         .flat_map(Asset::warnings)
         .cloned()

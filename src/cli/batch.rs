@@ -16,7 +16,7 @@ use crate::progress::Progress;
 
 /// The files in work hold no more than this together, unless one does alone. A model takes tens
 /// of times its file's size in memory, and a large one keeps every core busy by itself.
-const MOST_BYTES_IN_WORK: u64 = 128 << 20;
+const MAX_BYTES_IN_WORK: u64 = 128 << 20;
 
 #[must_use = "only `finish` reports the failures"]
 pub struct Outcome<T> {
@@ -128,12 +128,12 @@ impl<'a> Queue<'a> {
     }
 
     fn weight(&self, index: usize) -> Option<u64> {
-        self.sizes.get(index).map(|&size| size.min(MOST_BYTES_IN_WORK))
+        self.sizes.get(index).map(|&size| size.min(MAX_BYTES_IN_WORK))
     }
 
     fn take(&self) -> Option<usize> {
         let is_full = |state: &mut QueueState| {
-            self.weight(state.next).is_some_and(|w| state.bytes_in_work + w > MOST_BYTES_IN_WORK)
+            self.weight(state.next).is_some_and(|w| state.bytes_in_work + w > MAX_BYTES_IN_WORK)
         };
         let state = self.state.lock().expect(Self::UNPOISONED);
         let mut state = self.released.wait_while(state, is_full).expect(Self::UNPOISONED);
@@ -158,7 +158,7 @@ mod tests {
 
     #[test]
     fn large_files_take_turns_and_a_panic_costs_one_file() {
-        let folder = folder_of(&["a.ply", "b.ply", "c.ply", "d.ply"], MOST_BYTES_IN_WORK / 2 + 1);
+        let folder = folder_of(&["a.ply", "b.ply", "c.ply", "d.ply"], MAX_BYTES_IN_WORK / 2 + 1);
         let in_work = AtomicUsize::new(0);
         let outcome = run(expand(&[folder.path().into()]).unwrap(), "", |entry, _| {
             assert_ne!(entry.relative, std::path::Path::new("b.ply"));

@@ -9,7 +9,7 @@ use super::headless;
 use super::output::{self, BadUsage, OutputFlags};
 use super::settings_flags::SettingsFlags;
 use crate::formats;
-use crate::jobs::{Ground, Recipe};
+use crate::jobs::{BuildSettings, Ground};
 use crate::measure::{self, FRAME_SECONDS, Flight, POLICIES, Summary, Trace};
 use crate::render::Gpu;
 use crate::scene::{Camera, CameraPath, Key, PathChoice};
@@ -124,8 +124,9 @@ impl Command {
         let workspace_file = self.settings.workspace_file();
         let workspace = self.settings.into_workspace()?;
         let settings = &workspace.settings;
-        let recipe = Recipe::of(&workspace);
-        let has_only_levels = recipe.representation.has_levels() && recipe.ground == Ground::Plane;
+        let build_settings = BuildSettings::of(&workspace);
+        let has_only_levels =
+            build_settings.representation.has_levels() && build_settings.ground == Ground::Plane;
         if self.replay && !has_only_levels {
             Err(BadUsage("--replay draws a list of levels again, and terrain, progressive meshes and clusters have none".into()))?;
         }

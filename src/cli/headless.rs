@@ -1,22 +1,22 @@
 //! Setting up a viewer with no window.
 
 use super::output::{self, BadUsage};
-use crate::jobs::{Content, Library, Paint, Recipe};
+use crate::jobs::{BuildSettings, Content, DebugColors, Library};
 use crate::render::Gpu;
 use crate::scene::Workspace;
 use crate::settings::Clock;
-use crate::viewer::{Machine, Viewer};
+use crate::viewer::{RenderBackend, Viewer};
 
 /// Loads the workspace and prints its warnings. On the simulated clock, `gpu` only bakes impostors.
 pub fn viewer(workspace: &Workspace, gpu: Option<&Gpu>, clock: Clock) -> anyhow::Result<Viewer> {
     let (settings, baker, gpu) = (&workspace.settings, gpu, gpu.filter(|_| clock == Clock::Real));
-    if let Some(reason) = gpu.and_then(|gpu| gpu.refusal(settings)) {
+    if let Some(reason) = gpu.and_then(|gpu| gpu.why_unsupported(settings)) {
         anyhow::bail!(reason);
     }
-    let paint = Paint::for_view(settings.view.mode);
+    let debug_colors = DebugColors::for_view(settings.view.mode);
     let content = output::with_progress_bar("Building chains", |progress| {
-        let library = Library::build(Recipe::of(workspace), baker, &progress.stage(0.9))?;
-        Content::prepare(library.into(), paint, gpu, &progress.stage(0.1))
+        let library = Library::build(BuildSettings::of(workspace), baker, &progress.stage(0.9))?;
+        Content::prepare(library.into(), debug_colors, gpu, &progress.stage(0.1))
     })?;
     content.warnings(&settings.select).into_iter().for_each(output::warn);
 
@@ -26,25 +26,27 @@ pub fn viewer(workspace: &Workspace, gpu: Option<&Gpu>, clock: Clock) -> anyhow:
     }
     for name in settings.select.objects.keys() {
         if let Err(refusal) =
-            require("object", name, library.profiles.iter().map(|p| p.name.as_str()).collect())
+            require("object", name, library.lod_infos.iter().map(|p| p.name.as_str()).collect())
         {
             output::warn(refusal);
         }
     }
-    let is_of_chains = library.recipe.representation.has_levels() && library.terrain.is_none();
+    let is_of_chains =
+        library.build_settings.representation.has_levels() && library.terrain.is_none();
     if is_of_chains
         && settings
             .select
             .forced_level
-            .is_some_and(|level| level > (library.most_levels() - 1) as f32)
+            .is_some_and(|level| level > (library.max_levels() - 1) as f32)
     {
         output::warn(format!(
             "the coarsest level is {}, and is drawn instead",
-            library.most_levels() - 1
+            library.max_levels() - 1
         ));
     }
-    let machine = gpu.map_or_else(|| Machine::simulated(settings.scene.seed), Machine::real);
-    let mut viewer = Viewer::new(machine, content, &settings.scene)?;
+    let backend =
+        gpu.map_or_else(|| RenderBackend::simulated(settings.scene.seed), RenderBackend::real);
+    let mut viewer = Viewer::new(backend, content, &settings.scene)?;
     let standing = viewer.scene().unedited().len();
     if settings.scene.layout.is_scattered()
         && viewer.scene().ground.is_some()

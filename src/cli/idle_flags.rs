@@ -1,14 +1,14 @@
 //! Flags that are valid, but have nothing to act on.
 
 use crate::formats;
-use crate::jobs::{Ground, Recipe};
+use crate::jobs::{BuildSettings, Ground};
 use crate::scene::Workspace;
 use crate::settings::{ChainSettings, Representation, Settings, SimplifySettings};
 
 /// A warning for each group of settings that is not as usual, and yet has no effect.
 pub fn idle_flags(workspace: &Workspace) -> Vec<&'static str> {
-    let (settings, usual, recipe) =
-        (&workspace.settings, Settings::default(), Recipe::of(workspace));
+    let (settings, usual, build_settings) =
+        (&workspace.settings, Settings::default(), BuildSettings::of(workspace));
     let Settings { chain, geometry, import, terrain, .. } = settings;
     let is_not = |kind| geometry.kind != kind;
     let ChainSettings { simplify, threads, impostors, ref rules, .. } = *chain;
@@ -43,12 +43,12 @@ pub fn idle_flags(workspace: &Workspace) -> Vec<&'static str> {
         ),
         (
             *import != usual.import
-                && recipe.inputs.iter().all(|input| formats::is_cluster_file(input)),
+                && build_settings.inputs.iter().all(|input| formats::is_cluster_file(input)),
             "the import flags apply only to model files",
         ),
         (
             terrain.heightmap != usual.terrain.heightmap
-                && !matches!(recipe.ground, Ground::Heightmaps(..)),
+                && !matches!(build_settings.ground, Ground::Heightmaps(..)),
             "the heightmap flags apply only to a heightmap among the inputs",
         ),
     ];

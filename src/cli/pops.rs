@@ -11,8 +11,8 @@ use super::scores::Scores;
 use super::settings_flags::SettingsFlags;
 use super::{batch, model_files};
 use crate::formats;
-use crate::jobs::{Asset, Library, Recipe};
-use crate::measure::{self, Meter};
+use crate::jobs::{Asset, BuildSettings, Library};
+use crate::measure::{self, PopMeter};
 use crate::render::Gpu;
 use crate::settings::{PopSettings, name_of};
 
@@ -46,9 +46,10 @@ impl Command {
         let adapter = &self.settings.gpu.clone();
         let workspace_file = self.settings.workspace_file();
         let workspace = self.settings.into_targeted_workspace(&[])?;
-        let (settings, recipe) = (&workspace.settings, Recipe::of_models(&workspace));
+        let (settings, build_settings) =
+            (&workspace.settings, BuildSettings::of_models(&workspace));
         self.report.iter().try_for_each(|file| output::check_file(file, None))?;
-        if recipe.inputs.is_empty() {
+        if build_settings.inputs.is_empty() {
             Err(BadUsage("name a model, a folder of them or a workspace".into()))?;
         }
         let directions =
@@ -60,12 +61,13 @@ impl Command {
         refuse(&[workspace.inputs.clone(), Vec::from_iter(workspace_file)].concat())?;
 
         let outcome = batch::run(
-            model_files::expand(&recipe.inputs)?,
+            model_files::expand(&build_settings.inputs)?,
             "Measuring pops",
             |entry, progress| {
-                let recipe = Recipe { inputs: vec![entry.path.clone()], ..recipe.clone() };
+                let build_settings =
+                    BuildSettings { inputs: vec![entry.path.clone()], ..build_settings.clone() };
                 let library = Arc::new(Library::new(
-                    recipe,
+                    build_settings,
                     vec![Asset::read_input(
                         &entry.path,
                         &workspace,
@@ -75,7 +77,7 @@ impl Command {
                 ));
                 refuse(&library.files())?;
                 library.assets[0].warnings().for_each(output::warn);
-                let mut meter = Meter::new(&gpu, library, settings)?;
+                let mut meter = PopMeter::new(&gpu, library, settings)?;
                 Ok((
                     entry.path.display().to_string(),
                     meter.measure(&meter.steps(), &directions, &progress.stage(0.8))?,

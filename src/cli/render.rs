@@ -12,7 +12,7 @@ use crate::render::Gpu;
 use crate::scene::Camera;
 use crate::select::ClusterCounts;
 use crate::settings::{Clock, Processor, ViewSettings};
-use crate::viewer::Moment;
+use crate::viewer::FrameInput;
 use crate::{formats, measure};
 
 /// Draw one settled frame to a PNG, with no window
@@ -66,8 +66,8 @@ impl Command {
                 .camera
                 .unwrap_or_else(|| Camera::start(stage, orbit, &workspace.settings.view)),
         };
-        let moment = Moment { camera, animation_seconds: seconds, ..Moment::default() };
-        let stats = measure::settled_frame(&mut viewer, &workspace.settings, moment)?;
+        let input = FrameInput { camera, animation_seconds: seconds, ..FrameInput::default() };
+        let stats = measure::settled_frame(&mut viewer, &workspace.settings, input)?;
         viewer.take_problems().into_iter().for_each(output::warn);
         let selection = stats.selection;
         if selection.clusters.crowded {
@@ -92,7 +92,7 @@ impl Command {
             terrain_patches: selection.patches,
             clusters: selection.clusters.drawn,
             starved_clusters: selection.clusters.starved,
-            instances_per_level: selection.instances_per_level[..viewer.library().most_levels()]
+            instances_per_level: selection.instances_per_level[..viewer.library().max_levels()]
                 .into(),
         })
     }

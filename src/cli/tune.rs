@@ -10,8 +10,8 @@ use super::output::{self, BadUsage, OutputFlags};
 use super::scores::Scores;
 use super::settings_flags::SettingsFlags;
 use crate::formats;
-use crate::jobs::{Asset, Library, Recipe};
-use crate::measure::{Meter, Tuning, WeakLevel};
+use crate::jobs::{Asset, BuildSettings, Library};
+use crate::measure::{PopMeter, Tuning, WeakLevel};
 use crate::render::Gpu;
 use crate::settings::PopSettings;
 
@@ -47,8 +47,8 @@ impl Command {
         output::check_file(&self.output, Some("toml"))?;
         formats::refuse_overwriting(&self.output, self.settings.workspace_file().as_slice())?;
         let mut workspace = self.settings.into_targeted_workspace(&[])?;
-        let recipe = Recipe::of_models(&workspace);
-        if recipe.inputs.is_empty() {
+        let build_settings = BuildSettings::of_models(&workspace);
+        if build_settings.inputs.is_empty() {
             Err(BadUsage("name a model or a workspace".into()))?;
         }
         let pops = &mut workspace.settings.pops;
@@ -59,10 +59,10 @@ impl Command {
 
         let gpu = Gpu::headless(adapter)?;
         let library = Arc::new(output::with_progress_bar("Building chains", |progress| {
-            Library::build(recipe, Some(&gpu), progress)
+            Library::build(build_settings, Some(&gpu), progress)
         })?);
         library.assets.iter().flat_map(Asset::warnings).for_each(output::warn);
-        let mut meter = Meter::new(&gpu, Arc::clone(&library), &workspace.settings)?;
+        let mut meter = PopMeter::new(&gpu, Arc::clone(&library), &workspace.settings)?;
         let tuning = output::with_progress_bar("Tuning", |progress| {
             Tuning::find(&mut meter, &workspace.settings, progress)
         })?;
@@ -70,7 +70,7 @@ impl Command {
         formats::write_workspace(&self.output, &workspace)?;
 
         let inputs: Vec<_> =
-            library.recipe.inputs.iter().map(|input| input.display().to_string()).collect();
+            library.build_settings.inputs.iter().map(|input| input.display().to_string()).collect();
         let switches = tuning
             .switches
             .iter()

@@ -21,7 +21,7 @@ use crate::mesh::{Aabb, Mesh, Model, Node, Object, Placement, Sphere};
 use crate::settings::{Grouping, MAX_LEVELS};
 
 /// Copies of an animated mesh are merged, so that each can move, up to this many triangles.
-const MOST_COPIED_TRIANGLES: usize = 4_000_000;
+const MAX_COPIED_TRIANGLES: usize = 4_000_000;
 
 /// What is placed as a whole: a chain, or a lone draw.
 struct Unit {
@@ -226,7 +226,7 @@ fn find_repetitions(
                 || stage.moves[draw.node]
                 || !draw.shape.mesh.vertices.blend_shapes.is_empty()
         });
-        let is_heavy = copies.len() * copies[0].triangles() > MOST_COPIED_TRIANGLES;
+        let is_heavy = copies.len() * copies[0].triangles() > MAX_COPIED_TRIANGLES;
         if copies.iter().any(|unit| unit.instances.is_some())
             || (copies.len() > 1 && (!deforms || is_heavy))
         {

@@ -11,7 +11,7 @@ use super::error::{Fault, invalid, one_line};
 use super::limits;
 
 /// Further warnings are only counted, so that one fault in every mesh leaves a readable list.
-const MOST_WARNINGS: usize = 100;
+const MAX_WARNINGS: usize = 100;
 
 pub struct Inputs {
     /// The model's own file, then all that it refers to, found or not.
@@ -48,7 +48,7 @@ impl Inputs {
     /// Records a warning, once.
     pub fn warn(&mut self, message: impl Display) {
         let message = one_line(&message.to_string());
-        if self.warned.insert(message.clone()) && self.warnings.len() < MOST_WARNINGS {
+        if self.warned.insert(message.clone()) && self.warnings.len() < MAX_WARNINGS {
             self.warnings.push(message);
         }
     }

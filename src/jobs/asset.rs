@@ -5,8 +5,8 @@ use std::path::Path;
 use glam::Vec3;
 use rustc_hash::FxHashMap;
 
-use super::recipe::name_suffix;
-use super::{JobError, Recipe};
+use super::build_settings::name_suffix;
+use super::{BuildSettings, JobError};
 use crate::formats::{self, Tile};
 use crate::lod::hlod::Key;
 use crate::lod::{self, Chain};
@@ -15,7 +15,7 @@ use crate::progress::Progress;
 use crate::render::Gpu;
 use crate::scene::builtin::Species;
 use crate::scene::{Prototype, Workspace};
-use crate::select::Profile;
+use crate::select::LodInfo;
 use crate::settings::Representation;
 
 pub struct Asset {
@@ -32,33 +32,35 @@ impl Asset {
     pub(super) fn read(
         path: &Path,
         input: usize,
-        recipe: &Recipe,
+        build_settings: &BuildSettings,
         gpu: Option<&Gpu>,
         progress: &Progress,
     ) -> Result<Self, JobError> {
-        if formats::is_cluster_file(path) && recipe.representation == Representation::Clusters {
+        if formats::is_cluster_file(path)
+            && build_settings.representation == Representation::Clusters
+        {
             let (model, chains) = formats::read_clusters(path)?;
             return Ok(Self { model, chains, input, tiles: FxHashMap::default() });
         } else if formats::is_cluster_file(path) {
             return Err(JobError::OnlyClusters(path.into()));
         }
-        let import = &recipe.import_of(input);
+        let import = &build_settings.import_of(input);
         let (model, tiles) = match formats::is_tileset(path) {
             true => formats::read_tileset_whole(path, import)?,
             false => (formats::read_model(path, import)?, FxHashMap::default()),
         };
         progress.advance(0.1)?;
-        Ok(Self { input, tiles, ..Self::build(model, recipe, gpu, &progress.stage(0.9))? })
+        Ok(Self { input, tiles, ..Self::build(model, build_settings, gpu, &progress.stage(0.9))? })
     }
 
     /// Only impostors need a GPU.
     pub fn build(
         model: Model,
-        recipe: &Recipe,
+        build_settings: &BuildSettings,
         gpu: Option<&Gpu>,
         progress: &Progress,
     ) -> Result<Self, JobError> {
-        let Recipe { chain, representation, subdivision, .. } = recipe;
+        let BuildSettings { chain, representation, subdivision, .. } = build_settings;
         let baking = if chain.impostors.enabled { 0.3 } else { 0.0 };
         let chains = lod::represent(
             &model,
@@ -79,9 +81,10 @@ impl Asset {
         progress: &Progress,
     ) -> Result<Self, JobError> {
         let settings = &workspace.settings;
-        let recipe = Recipe { import: settings.import.clone(), ..Recipe::of(workspace) };
-        let input = recipe.inputs.iter().position(|input| input == path).unwrap_or(0);
-        let asset = Self::read(path, input, &recipe, gpu, progress)?;
+        let build_settings =
+            BuildSettings { import: settings.import.clone(), ..BuildSettings::of(workspace) };
+        let input = build_settings.inputs.iter().position(|input| input == path).unwrap_or(0);
+        let asset = Self::read(path, input, &build_settings, gpu, progress)?;
         // With no thresholds to find, a file's result need not depend on its neighbours.
         Ok(Self { input: if settings.select.objects.is_empty() { 0 } else { input }, ..asset })
     }
@@ -90,10 +93,10 @@ impl Asset {
         self.model.objects.iter().zip(&self.chains)
     }
 
-    pub fn profiles(&self) -> impl Iterator<Item = Profile> {
+    pub fn lod_infos(&self) -> impl Iterator<Item = LodInfo> {
         self.objects().zip(self.model.largest_scales()).map(|((object, chain), scale)| {
-            let profile = Profile::new(object, chain, &self.model.materials, scale);
-            Profile { name: profile.name + &name_suffix(self.input), ..profile }
+            let lod_info = LodInfo::new(object, chain, &self.model.materials, scale);
+            LodInfo { name: lod_info.name + &name_suffix(self.input), ..lod_info }
         })
     }
 

@@ -9,7 +9,7 @@ use crate::formats::engines::{self, Handover, Tuning};
 use crate::formats::{self, Atlas, WriteError};
 use crate::lod::{Chain, Level};
 use crate::mesh::{Model, Object, largest_scale};
-use crate::select::{Ladder, Profile};
+use crate::select::{LodInfo, LodThresholds};
 use crate::settings::{Engine, Metric, SelectSettings, Settings, name_of};
 
 /// Writes one GLB with `MSFT_lod`; with `split`, a GLB a level too; and for an `engine`, its files
@@ -63,9 +63,10 @@ pub fn name_with(file: &Path, ending: &str) -> OsString {
 }
 
 fn atlases<'a>(asset: &'a Asset, select: &SelectSettings) -> Vec<Atlas<'a>> {
-    let atlas = |((object, chain), profile): ((&'a Object, &'a Chain), Profile)| {
-        let mut switches = Ladder::new(&profile, select).switches(&profile, select.display);
-        let switch = switches.nth(profile.coarsest().checked_sub(1)?);
+    let atlas = |((object, chain), lod_info): ((&'a Object, &'a Chain), LodInfo)| {
+        let mut switches =
+            LodThresholds::new(&lod_info, select).switches(&lod_info, select.display);
+        let switch = switches.nth(lod_info.coarsest().checked_sub(1)?);
         Some(Atlas {
             object: &object.name,
             impostor: chain.impostor()?,
@@ -73,7 +74,7 @@ fn atlases<'a>(asset: &'a Asset, select: &SelectSettings) -> Vec<Atlas<'a>> {
             screen_size: switch.map(|switch| switch.screen_size),
         })
     };
-    asset.objects().zip(asset.profiles()).filter_map(atlas).collect()
+    asset.objects().zip(asset.lod_infos()).filter_map(atlas).collect()
 }
 
 pub(super) fn without_impostors(asset: &Asset) -> Asset {
@@ -102,15 +103,17 @@ pub fn losses(asset: &Asset, engine: Option<Engine>) -> Vec<String> {
 
 /// The model as if its author had made the levels that are in use, and set their thresholds.
 pub(super) fn with_chains(asset: &Asset, select: &SelectSettings) -> Model {
-    let objects = asset.objects().zip(asset.profiles()).map(|((object, chain), profile)| {
-        let ladder = Ladder::new(&profile, select);
-        let culled_below = if ladder.floor() > 0.0 {
-            ladder.floor()
+    let objects = asset.objects().zip(asset.lod_infos()).map(|((object, chain), lod_info)| {
+        let lod_thresholds = LodThresholds::new(&lod_info, select);
+        let culled_below = if lod_thresholds.floor() > 0.0 {
+            lod_thresholds.floor()
         } else {
             select.cull_px / select.display.height_px()
         };
-        let mut screen_coverage: Vec<_> =
-            ladder.switches(&profile, select.display).map(|switch| switch.screen_size).collect();
+        let mut screen_coverage: Vec<_> = lod_thresholds
+            .switches(&lod_info, select.display)
+            .map(|switch| switch.screen_size)
+            .collect();
         // The values must descend, and every level should be seen before the object goes.
         screen_coverage
             .push(screen_coverage.last().map_or(culled_below, |last| culled_below.min(last / 2.0)));
@@ -130,10 +133,11 @@ fn tunings(asset: &Asset, baked: &Model, settings: &Settings) -> Vec<Tuning> {
     let (select, display) = (&settings.select, settings.select.display);
     let mut placements = vec![Vec::new(); baked.objects.len()];
     baked.placements.iter().for_each(|p| placements[p.object].push(p.model_from_object));
-    let tune = |(index, mut profile): (usize, Profile)| {
-        let ladder = Ladder::new(&profile, select);
+    let tune = |(index, mut lod_info): (usize, LodInfo)| {
+        let lod_thresholds = LodThresholds::new(&lod_info, select);
         // Projected error falls with the distance to the sphere's surface, not to its centre.
-        let surface = if ladder.metric() == Metric::Error { profile.placed_radius() } else { 0.0 };
+        let surface =
+            if lod_thresholds.metric() == Metric::Error { lod_info.placed_radius() } else { 0.0 };
         let handover = |distance: f32| {
             let relaxed = |share: f32| surface + (distance - surface) / (1.0 - share);
             let fade = settings.transition.band.unwrap_or(select.hysteresis);
@@ -143,15 +147,19 @@ fn tunings(asset: &Asset, baked: &Model, settings: &Settings) -> Vec<Tuning> {
                 fades_until: relaxed(fade),
             }
         };
-        let handovers = ladder.switches(&profile, display).map(|s| handover(s.distance)).collect();
+        let handovers =
+            lod_thresholds.switches(&lod_info, display).map(|s| handover(s.distance)).collect();
         let culled_below = baked.objects[index].screen_coverage.last().filter(|&&size| size > 0.0);
-        let culled_beyond = culled_below.map(|size| profile.size_times_distance(display) / size);
+        let culled_beyond = culled_below.map(|size| lod_info.size_times_distance(display) / size);
 
         // Distances that were given by hand stay as they are at any scale, and others follow it.
-        let scale = profile.scale;
+        let scale = lod_info.scale;
         let mut first_switch_at = |scale| {
-            profile.scale = scale;
-            ladder.switches(&profile, display).next().map_or(scale, |switch| switch.distance)
+            lod_info.scale = scale;
+            lod_thresholds
+                .switches(&lod_info, display)
+                .next()
+                .map_or(scale, |switch| switch.distance)
         };
         let quoted = first_switch_at(scale).max(f32::MIN_POSITIVE);
         let placements = placements[index]
@@ -160,7 +168,7 @@ fn tunings(asset: &Asset, baked: &Model, settings: &Settings) -> Vec<Tuning> {
         let (sphere, placements) = (asset.chains[index].sphere, placements.collect());
         Tuning { sphere, scale, handovers, culled_beyond, placements, origin: baked.origin }
     };
-    asset.profiles().enumerate().map(tune).collect()
+    asset.lod_infos().enumerate().map(tune).collect()
 }
 
 /// An object with a shorter chain stays at its coarsest level.

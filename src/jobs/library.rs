@@ -4,8 +4,8 @@ use std::path::PathBuf;
 
 use rayon::prelude::*;
 
-use super::recipe::Ground;
-use super::{Asset, JobError, Recipe};
+use super::build_settings::Ground;
+use super::{Asset, BuildSettings, JobError};
 use crate::formats;
 use crate::lod::Chain;
 use crate::lod::terrain::Terrain;
@@ -13,18 +13,18 @@ use crate::progress::Progress;
 use crate::render::Gpu;
 use crate::scene::builtin::{self, Species};
 use crate::scene::{Prototype, Scene, TooManyInstances};
-use crate::select::Profile;
+use crate::select::LodInfo;
 use crate::settings::SceneSettings;
 
 /// Object ids count through the assets' objects in order.
 pub struct Library {
-    pub recipe: Recipe,
+    pub build_settings: BuildSettings,
     /// The inputs, then the built-in models.
     pub assets: Vec<Asset>,
     /// What layouts place.
     pub prototypes: Vec<Prototype>,
     /// By object id.
-    pub profiles: Vec<Profile>,
+    pub lod_infos: Vec<LodInfo>,
     /// By object id: its asset, and its index there.
     pub owners: Vec<(usize, usize)>,
     pub terrain: Option<Terrain>,
@@ -32,8 +32,12 @@ pub struct Library {
 }
 
 impl Library {
-    pub fn build(recipe: Recipe, gpu: Option<&Gpu>, progress: &Progress) -> Result<Self, JobError> {
-        let (field, terrain_warnings) = match &recipe.ground {
+    pub fn build(
+        build_settings: BuildSettings,
+        gpu: Option<&Gpu>,
+        progress: &Progress,
+    ) -> Result<Self, JobError> {
+        let (field, terrain_warnings) = match &build_settings.ground {
             Ground::Plane => (None, Vec::new()),
             Ground::Landscape => (Some(builtin::landscape()), Vec::new()),
             Ground::Heightmaps(files, _) if files.len() > 1 => {
@@ -44,31 +48,40 @@ impl Library {
                 (Some(field), warnings)
             }
         };
-        let share =
-            progress.stage(1.0 / (recipe.inputs.len() + recipe.species.len()).max(1) as f32);
-        let read =
-            |(input, path): (usize, &PathBuf)| Asset::read(path, input, &recipe, gpu, &share);
-        let inputs = recipe.inputs.par_iter().enumerate();
+        let share = progress.stage(
+            1.0 / (build_settings.inputs.len() + build_settings.species.len()).max(1) as f32,
+        );
+        let read = |(input, path): (usize, &PathBuf)| {
+            Asset::read(path, input, &build_settings, gpu, &share)
+        };
+        let inputs = build_settings.inputs.par_iter().enumerate();
         let mut assets = inputs.map(read).collect::<Result<Vec<_>, _>>()?;
-        let sculpt = |species: &Species| Asset::build(species.model(), &recipe, gpu, &share);
-        assets.extend(recipe.species.par_iter().map(sculpt).collect::<Result<Vec<_>, _>>()?);
-        Ok(Self { terrain: field.map(Terrain::new), terrain_warnings, ..Self::new(recipe, assets) })
+        let sculpt =
+            |species: &Species| Asset::build(species.model(), &build_settings, gpu, &share);
+        assets
+            .extend(build_settings.species.par_iter().map(sculpt).collect::<Result<Vec<_>, _>>()?);
+        Ok(Self {
+            terrain: field.map(Terrain::new),
+            terrain_warnings,
+            ..Self::new(build_settings, assets)
+        })
     }
 
-    pub fn new(recipe: Recipe, assets: Vec<Asset>) -> Self {
-        let (mut prototypes, mut profiles, mut owners) = (Vec::new(), Vec::new(), Vec::new());
+    pub fn new(build_settings: BuildSettings, assets: Vec<Asset>) -> Self {
+        let (mut prototypes, mut lod_infos, mut owners) = (Vec::new(), Vec::new(), Vec::new());
         for (index, asset) in assets.iter().enumerate() {
-            let species =
-                index.checked_sub(recipe.inputs.len()).map(|index| &recipe.species[index]);
-            prototypes.extend(asset.prototypes(profiles.len(), species));
+            let species = index
+                .checked_sub(build_settings.inputs.len())
+                .map(|index| &build_settings.species[index]);
+            prototypes.extend(asset.prototypes(lod_infos.len(), species));
             owners.extend((0..asset.chains.len()).map(|object| (index, object)));
-            profiles.extend(asset.profiles());
+            lod_infos.extend(asset.lod_infos());
         }
         Self {
-            recipe,
+            build_settings,
             assets,
             prototypes,
-            profiles,
+            lod_infos,
             owners,
             terrain: None,
             terrain_warnings: Vec::new(),
@@ -95,8 +108,11 @@ impl Library {
 
     /// Every file that was read, or looked for.
     pub fn files(&self) -> Vec<PathBuf> {
-        let heightmaps =
-            if let Ground::Heightmaps(files, _) = &self.recipe.ground { &files[..] } else { &[] };
+        let heightmaps = if let Ground::Heightmaps(files, _) = &self.build_settings.ground {
+            &files[..]
+        } else {
+            &[]
+        };
         self.assets.iter().flat_map(|asset| &asset.model.files).chain(heightmaps).cloned().collect()
     }
 
@@ -108,7 +124,7 @@ impl Library {
     }
 
     /// How many levels the longest chain has.
-    pub fn most_levels(&self) -> usize {
-        self.profiles.iter().map(|profile| profile.levels.len()).max().unwrap_or(1)
+    pub fn max_levels(&self) -> usize {
+        self.lod_infos.iter().map(|lod_info| lod_info.levels.len()).max().unwrap_or(1)
     }
 }

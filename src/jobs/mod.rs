@@ -1,23 +1,23 @@
 //! Work that takes too long for a frame: reading models, building their chains, uploading them.
 
 mod asset;
+mod build_settings;
+mod debug_colors;
 pub mod export;
 mod impostors;
 mod job;
 mod library;
-mod paint;
 pub mod proxies;
-mod recipe;
 pub mod tileset;
 mod watch;
 
 use std::sync::Arc;
 
 pub use asset::Asset;
+pub use build_settings::{BuildSettings, Ground};
+pub use debug_colors::DebugColors;
 pub use job::Job;
 pub use library::Library;
-pub use paint::Paint;
-pub use recipe::{Ground, Recipe};
 pub use watch::Watch;
 
 use crate::formats::{ReadError, WriteError};
@@ -46,12 +46,12 @@ pub enum JobError {
 }
 
 /// A game level has thousands of objects.
-const MOST_OBJECT_WARNINGS: usize = 12;
+const MAX_OBJECT_WARNINGS: usize = 12;
 
 /// A library, ready to be drawn.
 pub struct Content {
     pub library: Arc<Library>,
-    pub paint: Option<Paint>,
+    pub debug_colors: Option<DebugColors>,
     pub resources: Resources,
 }
 
@@ -59,7 +59,7 @@ impl Content {
     /// Without a GPU it can be selected from, but not drawn.
     pub fn prepare(
         library: Arc<Library>,
-        paint: Option<Paint>,
+        debug_colors: Option<DebugColors>,
         gpu: Option<&Gpu>,
         progress: &Progress,
     ) -> Result<Self, JobError> {
@@ -70,26 +70,27 @@ impl Content {
                 .iter()
                 .try_for_each(|terrain| resources.set_terrain(gpu, &terrain.field))?;
             for asset in &library.assets {
-                let painted = paint.map(|paint| paint.apply(asset, &library.recipe.chain));
+                let painted = debug_colors
+                    .map(|debug_colors| debug_colors.apply(asset, &library.build_settings.chain));
                 resources.add(gpu, &asset.model, painted.as_ref().unwrap_or(&asset.chains))?;
                 progress.advance(1.0 / library.assets.len() as f32)?;
             }
         }
-        Ok(Self { library, paint, resources })
+        Ok(Self { library, debug_colors, resources })
     }
 
     pub fn warnings(&self, settings: &crate::settings::SelectSettings) -> Vec<String> {
-        let Library { recipe, assets, profiles, terrain_warnings, .. } = &*self.library;
+        let Library { build_settings, assets, lod_infos, terrain_warnings, .. } = &*self.library;
         // The built-in models' levels are nobody's to mend.
-        let inputs = &assets[..recipe.inputs.len()];
-        let own = profiles.iter().take(inputs.iter().map(|asset| asset.chains.len()).sum());
-        let late = own.filter_map(|profile| profile.late_switch_warning(settings));
+        let inputs = &assets[..build_settings.inputs.len()];
+        let own = lod_infos.iter().take(inputs.iter().map(|asset| asset.chains.len()).sum());
+        let late = own.filter_map(|lod_info| lod_info.late_switch_warning(settings));
         let of_files =
             assets.iter().flat_map(|asset| &asset.model.warnings).chain(terrain_warnings);
         let chains = inputs.iter().flat_map(|asset| &asset.chains);
         let mut of_objects = chains.flat_map(Chain::all_warnings).cloned().chain(late);
         let mut warnings: Vec<_> = of_files.chain(&self.resources.warnings).cloned().collect();
-        warnings.extend(of_objects.by_ref().take(MOST_OBJECT_WARNINGS));
+        warnings.extend(of_objects.by_ref().take(MAX_OBJECT_WARNINGS));
         let more = of_objects.count();
         warnings.extend(
             (more > 0).then(|| format!("and {more} more about objects, which `bake` lists")),

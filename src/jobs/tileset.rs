@@ -7,7 +7,7 @@ use std::sync::{Arc, Mutex};
 use rustc_hash::FxHashMap;
 
 use super::proxies::Builder;
-use super::{Asset, JobError, Library, Recipe, export};
+use super::{Asset, BuildSettings, JobError, Library, export};
 use crate::formats::{self, Tile, Tileset};
 use crate::lod::hlod::{Key, Proxy};
 use crate::mesh::{Mesh, Model, Object, Placement};
@@ -45,7 +45,7 @@ fn write(
     let mut reopened = Workspace { inputs: vec![scene_file], ..Workspace::default() };
     reopened.settings.scene = SceneSettings { layout: Layout::Single, ..SceneSettings::default() };
     reopened.settings.hlod = settings.hlod;
-    let library = &Library::build(Recipe::of(&reopened), None, &progress.stage(0.2))?;
+    let library = &Library::build(BuildSettings::of(&reopened), None, &progress.stage(0.2))?;
     let scene = &library.scene(&reopened.settings.scene)?;
     let tree = &library.tree(scene, &settings.hlod);
 
@@ -88,7 +88,7 @@ fn as_one_model(library: &Library, scene: &Scene, settings: &Settings) -> Model 
                 Arc::new(mesh)
             };
             whole.objects.push(Object {
-                name: library.profiles[whole.objects.len()].name.clone(),
+                name: library.lod_infos[whole.objects.len()].name.clone(),
                 levels: object.levels.iter().map(level).collect(),
                 joints: Vec::new(),
                 ..object.clone()

@@ -15,7 +15,7 @@ use crate::settings::{ChainSettings, MAX_LEVELS};
 
 /// A chain of no set length ends at about this many triangles. Fewer would save nothing beside
 /// the cost of an instance.
-pub(super) const FEWEST_TRIANGLES: usize = 24;
+pub(super) const MIN_TRIANGLES: usize = 24;
 
 /// One chain for each of the model's objects, in their order.
 pub fn build_chains(
@@ -139,7 +139,7 @@ fn targets(settings: &ChainSettings, count: usize) -> Vec<Target> {
         let after = |level: usize| {
             (count as f64 * f64::from(settings.ratio).powi(level as i32) * (1.0 + 1e-6)) as usize
         };
-        let fewest = if settings.levels.is_some() { 1 } else { FEWEST_TRIANGLES };
+        let fewest = if settings.levels.is_some() { 1 } else { MIN_TRIANGLES };
         let levels = (1..MAX_LEVELS).take_while(|&level| after(level - 1) >= 2 * fewest);
         targets.extend(levels.map(|level| Target::Triangles(after(level).max(fewest))));
     }

@@ -25,14 +25,14 @@ pub fn represent(
         Representation::Subdivision => {
             each_at_rest(model, settings, progress, |object, share, progress| {
                 let mesh = model.at_rest(object, &model.objects[object].levels[0]);
-                let most = (subdivision::MOST_TRIANGLES as f32 * share) as usize;
+                let most = (subdivision::MAX_TRIANGLES as f32 * share) as usize;
                 let Some(surface) =
                     Subdivision::new(&mesh, subdivision, !model.computed_normals, most)
                 else {
                     let warning = format!(
                         "{:?} is not subdivided, since it has no area or its model would pass {} triangles",
                         model.objects[object].name,
-                        subdivision::MOST_TRIANGLES
+                        subdivision::MAX_TRIANGLES
                     );
                     return Ok(Chain {
                         warnings: vec![warning],

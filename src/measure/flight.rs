@@ -4,7 +4,7 @@ use crate::progress::Progress;
 use crate::render::GpuError;
 use crate::scene::{Camera, CameraPath};
 use crate::settings::{Limits, Policy, Settings};
-use crate::viewer::{FrameStats, Moment, Viewer};
+use crate::viewer::{FrameInput, FrameStats, Viewer};
 
 /// The time step, however long a frame really takes, so that a flight is repeatable.
 pub const FRAME_SECONDS: f32 = 1.0 / 60.0;
@@ -79,25 +79,25 @@ impl Flight {
         let mut settings = settings.clone();
         settings.select.policy = self.trace.policy;
         if self.flown.is_none() && !viewer.calibrate(&settings)? {
-            viewer.rehearse(&settings)?;
+            viewer.warm_pipelines(&settings)?;
             viewer.await_pages(
                 &settings,
-                &Moment { camera: self.path.at(0.0), ..Moment::default() },
+                &FrameInput { camera: self.path.at(0.0), ..FrameInput::default() },
             )?;
             viewer.restart();
             self.flown = Some(0);
         }
         let frame = self.flown.unwrap_or(0);
         let camera = self.path.at(frame as f32 / (self.frames - 1).max(1) as f32);
-        let moment = Moment {
+        let input = FrameInput {
             camera,
             frozen: None,
-            watched: None,
+            inspected: None,
             replay: self.replay,
             seconds: FRAME_SECONDS,
             animation_seconds: frame as f32 * FRAME_SECONDS,
         };
-        let stats = viewer.frame(&settings, &moment)?;
+        let stats = viewer.frame(&settings, &input)?;
         if let Some(flown) = &mut self.flown {
             *flown += 1;
             let last = *flown == self.frames;

@@ -15,9 +15,9 @@ use crate::jobs::{Content, JobError, Library};
 use crate::progress::Progress;
 use crate::render::{Gpu, GpuError};
 use crate::scene::{Camera, Scene};
-use crate::select::{Ladder, Switch};
+use crate::select::{LodThresholds, Switch};
 use crate::settings::{Compare, Processor, Settings, TargetDisplay, Transition, ViewMode};
-use crate::viewer::{Machine, Moment, Viewer};
+use crate::viewer::{FrameInput, RenderBackend, Viewer};
 
 /// Two by two pixels of four samples each make sixteen samples a pixel.
 const SUPERSAMPLING: u32 = 2;
@@ -85,7 +85,7 @@ pub fn directions(count: u32, twist: f32) -> Vec<Vec3> {
     (0..count).map(direction).collect()
 }
 
-pub struct Meter {
+pub struct PopMeter {
     viewer: Viewer,
     library: Arc<Library>,
     /// The user's.
@@ -93,12 +93,12 @@ pub struct Meter {
     isolated: usize,
 }
 
-impl Meter {
+impl PopMeter {
     pub fn new(gpu: &Gpu, library: Arc<Library>, settings: &Settings) -> Result<Self, JobError> {
         // An upload of its own, since the window poses the one that it draws.
         let content =
             Content::prepare(Arc::clone(&library), None, Some(gpu), &Progress::default())?;
-        let viewer = Viewer::of_scene(Machine::real(gpu), content, isolated(&library, 0));
+        let viewer = Viewer::of_scene(RenderBackend::real(gpu), content, isolated(&library, 0));
         Ok(Self { viewer, library, settings: settings.clone(), isolated: 0 })
     }
 
@@ -109,8 +109,8 @@ impl Meter {
     /// Every switch that the settings use.
     pub fn steps(&self) -> Vec<Step> {
         let select = &self.settings.select;
-        let of_object = self.library.profiles.iter().enumerate().flat_map(|(object, profile)| {
-            let switches = Ladder::new(profile, select).switches(profile, select.display);
+        let of_object = self.library.lod_infos.iter().enumerate().flat_map(|(object, lod_info)| {
+            let switches = LodThresholds::new(lod_info, select).switches(lod_info, select.display);
             switches.enumerate().map(move |(from, switch)| Step {
                 object,
                 from,
@@ -135,18 +135,18 @@ impl Meter {
                 pops = pops.into_iter().zip(seen).map(|(worst, pop)| worst.worse(pop)).collect();
                 progress.advance(1.0 / (steps.len() * directions.len()) as f32)?;
             }
-            let profile = &self.library.profiles[step.object];
+            let lod_info = &self.library.lod_infos[step.object];
             Ok(SwitchPops {
                 object: step.object,
-                name: profile.name.clone(),
+                name: lod_info.name.clone(),
                 from: step.from,
                 switch: Switch::at_distance(
                     step.distance,
-                    profile,
+                    lod_info,
                     step.from + 1,
                     self.settings.select.display,
                 ),
-                triangles: [step.from, step.from + 1].map(|level| profile.levels[level].triangles),
+                triangles: [step.from, step.from + 1].map(|level| lod_info.levels[level].triangles),
                 pops,
             })
         };
@@ -164,14 +164,14 @@ impl Meter {
             self.viewer.set_scene(isolated(&self.library, step.object));
         }
         let mut settings = self.framed(step);
-        let moment = Moment {
+        let input = FrameInput {
             camera: Camera::looking_along(direction).facing(Vec3::ZERO, step.distance),
-            ..Moment::default()
+            ..FrameInput::default()
         };
         let mut shoot = |style, t: f32| -> Result<Arc<RgbImage>, GpuError> {
             (settings.transition.style, settings.select.forced_level) =
                 (style, Some(step.from as f32 + t));
-            self.viewer.frame(&settings, &moment)?;
+            self.viewer.frame(&settings, &input)?;
             let picture = self.viewer.renderer().expect("a real machine").capture()?;
             self.viewer.timed(&settings, true);
             Ok(Arc::new(crate::mesh::mips::half_size(&picture).convert()))
@@ -206,7 +206,7 @@ impl Meter {
     /// The middle of the target display, cropped to the object.
     fn framed(&self, step: Step) -> Settings {
         let display: TargetDisplay = self.settings.select.display;
-        let radius = self.library.profiles[step.object].placed_radius();
+        let radius = self.library.lod_infos[step.object].placed_radius();
         let radius_px =
             radius * display.focal_px() / (step.distance.powi(2) - radius.powi(2)).max(0.0).sqrt();
         let side = (1.05 * radius_px + MARGIN_PX).min(1e5) as u32 * 2;
@@ -227,5 +227,5 @@ impl Meter {
 }
 
 fn isolated(library: &Library, object: usize) -> Scene {
-    Scene::of_object(object as u32, library.chain(object).sphere, library.profiles[object].scale)
+    Scene::of_object(object as u32, library.chain(object).sphere, library.lod_infos[object].scale)
 }

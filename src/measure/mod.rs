@@ -9,34 +9,34 @@ mod summary;
 mod tuner;
 
 pub use flight::{FRAME_SECONDS, Flight, POLICIES, Trace, policy_color};
-pub use meter::{Meter, SwitchPops, directions};
-pub use plot::{MOST_PLOTTED_ERROR_PX, plot};
+pub use meter::{PopMeter, SwitchPops, directions};
+pub use plot::{MAX_PLOTTED_ERROR_PX, plot};
 pub use report::{around_window, html_report};
 pub use summary::Summary;
 pub use tuner::{Tuning, WeakLevel};
 
 use crate::render::GpuError;
 use crate::settings::Settings;
-use crate::viewer::{FrameStats, Hierarchy, Moment, Viewer};
+use crate::viewer::{FrameInput, FrameStats, HlodState, Viewer};
 
 /// Draws one frame as it looks once the camera has stood still for a while.
 pub fn settled_frame(
     viewer: &mut Viewer,
     settings: &Settings,
-    moment: Moment,
+    input: FrameInput,
 ) -> Result<FrameStats, GpuError> {
     /// Reactive selection has to see frames before it is right; this many are enough.
-    const MOST_FRAMES: usize = 40;
+    const MAX_FRAMES: usize = 40;
     const STEADY_FRAMES: usize = 5;
     while viewer.calibrate(settings)? {}
     // Longer than any transition.
-    let moment = &Moment { seconds: 1e3, ..moment };
+    let input = &FrameInput { seconds: 1e3, ..input };
     let mut draw = || -> Result<FrameStats, GpuError> {
-        viewer.await_pages(settings, moment)?;
-        let mut submitted = viewer.frame(settings, moment)?;
-        while viewer.hierarchy().is_some_and(Hierarchy::is_busy) {
+        viewer.await_pages(settings, input)?;
+        let mut submitted = viewer.frame(settings, input)?;
+        while viewer.hierarchy().is_some_and(HlodState::is_busy) {
             viewer.await_proxies(&settings.hlod, &Default::default());
-            submitted = viewer.frame(settings, moment)?;
+            submitted = viewer.frame(settings, input)?;
         }
         Ok(std::iter::from_fn(|| viewer.timed(settings, true)).last().unwrap_or(submitted))
     };
@@ -47,7 +47,7 @@ pub fn settled_frame(
         _ => 0,
     };
     let (mut stats, mut steady) = (draw()?, 0);
-    for _ in 0..MOST_FRAMES {
+    for _ in 0..MAX_FRAMES {
         if steady >= steady_frames && stats.selection.overflow == 0 {
             break;
         }

@@ -10,7 +10,7 @@ use crate::viewer::FrameStats;
 
 const FONT: &str = "sans-serif";
 /// Inside a sphere ρ has no bound, and one such frame would flatten the rest of a plot.
-pub const MOST_PLOTTED_ERROR_PX: f32 = 30.0;
+pub const MAX_PLOTTED_ERROR_PX: f32 = 30.0;
 
 struct Panel {
     label: &'static str,
@@ -45,7 +45,7 @@ fn draw(
         },
         Panel {
             label: "worst error, px",
-            value: |stats| stats.selection.max_error_px.min(MOST_PLOTTED_ERROR_PX).into(),
+            value: |stats| stats.selection.max_error_px.min(MAX_PLOTTED_ERROR_PX).into(),
             target: None,
         },
     ];

@@ -3,17 +3,17 @@
 use glam::Vec3;
 use serde::Serialize;
 
-use super::meter::{Meter, Step, SwitchPops, directions};
+use super::meter::{PopMeter, Step, SwitchPops, directions};
 use crate::jobs::JobError;
 use crate::progress::Progress;
-use crate::select::Profile;
+use crate::select::LodInfo;
 use crate::settings::{Metric, SelectSettings, Settings, Transition};
 
 /// The search strides by this factor, and then halves its last stride this many times.
 const STRIDE: f32 = 1.5;
 const HALVINGS: usize = 3;
 /// Two switches any closer would be seen as one, whose pop nobody measured.
-const LEAST_SPACING: f32 = 1.2;
+const MIN_SPACING: f32 = 1.2;
 /// The tuner looks from half as many directions again as the meter, and from none of the same.
 /// So the meter is a fair check of it.
 const TWIST: f32 = 1.0;
@@ -47,7 +47,7 @@ impl std::fmt::Display for WeakLevel {
 
 impl Tuning {
     pub fn find(
-        meter: &mut Meter,
+        meter: &mut PopMeter,
         settings: &Settings,
         progress: &Progress,
     ) -> Result<Self, JobError> {
@@ -59,25 +59,25 @@ impl Tuning {
             budget: settings.pops.max_pop,
             progress,
         };
-        let switches: usize = library.profiles.iter().map(Profile::coarsest).sum();
+        let switches: usize = library.lod_infos.iter().map(LodInfo::coarsest).sum();
         let (mut steps, mut weak_levels) = (Vec::new(), Vec::new());
-        for (object, profile) in library.profiles.iter().enumerate() {
+        for (object, lod_info) in library.lod_infos.iter().enumerate() {
             let focal_px = settings.select.display.focal_px();
             let mut distances: Vec<f32> = Vec::new();
-            for from in 0..profile.coarsest() {
+            for from in 0..lod_info.coarsest() {
                 let nearest = distances
                     .last()
-                    .map_or(1.05 * profile.placed_radius(), |last| LEAST_SPACING * last);
+                    .map_or(1.05 * lod_info.placed_radius(), |last| MIN_SPACING * last);
                 // Where its error is a pixel is as good a first guess as any.
                 let guess =
-                    profile.scale * (profile.radius + profile.levels[from + 1].error * focal_px);
+                    lod_info.scale * (lod_info.radius + lod_info.levels[from + 1].error * focal_px);
                 let distance =
                     search.nearest(Step { object, from, distance: guess.max(nearest) }, nearest)?;
                 distances.push(distance);
                 steps.push(Step { object, from, distance });
                 progress.advance(0.6 / switches as f32)?;
             }
-            weak_levels.extend(weak_levels_of(profile, &distances, &settings.select));
+            weak_levels.extend(weak_levels_of(lod_info, &distances, &settings.select));
         }
         let Search { meter, directions, .. } = search;
         Ok(Self {
@@ -97,7 +97,7 @@ impl Tuning {
 }
 
 struct Search<'a> {
-    meter: &'a mut Meter,
+    meter: &'a mut PopMeter,
     directions: Vec<Vec3>,
     style: Transition,
     budget: f32,
@@ -154,13 +154,17 @@ impl Search<'_> {
 
 /// Judged along a dolly from the sphere out to where the object is culled, or a pixel wide. The
 /// weakest goes first, since its neighbours may then be worth keeping.
-fn weak_levels_of(profile: &Profile, distances: &[f32], select: &SelectSettings) -> Vec<WeakLevel> {
-    let end = 2.0 * profile.placed_radius() * select.display.focal_px() / select.cull_px.max(1.0);
-    let starts = [profile.placed_radius()].into_iter().chain(distances.iter().copied());
+fn weak_levels_of(
+    lod_info: &LodInfo,
+    distances: &[f32],
+    select: &SelectSettings,
+) -> Vec<WeakLevel> {
+    let end = 2.0 * lod_info.placed_radius() * select.display.focal_px() / select.cull_px.max(1.0);
+    let starts = [lod_info.placed_radius()].into_iter().chain(distances.iter().copied());
     let mut kept: Vec<_> = starts.map(|start| start.min(end)).enumerate().collect();
     let mut weak = Vec::new();
     loop {
-        let triangles = |index: usize| profile.levels[kept[index].0].triangles as f32;
+        let triangles = |index: usize| lod_info.levels[kept[index].0].triangles as f32;
         let length = |index: usize| kept.get(index + 1).map_or(end, |next| next.1) - kept[index].1;
         let total: f32 = (0..kept.len()).map(|index| triangles(index) * length(index)).sum();
         let savings = (1..kept.len()).map(|index| {
@@ -170,6 +174,6 @@ fn weak_levels_of(profile: &Profile, distances: &[f32], select: &SelectSettings)
         let Some((index, saving)) = weakest.filter(|&(_, saving)| saving < WORTHWHILE) else {
             return weak;
         };
-        weak.push(WeakLevel { object: profile.name.clone(), level: kept.remove(index).0, saving });
+        weak.push(WeakLevel { object: lod_info.name.clone(), level: kept.remove(index).0, saving });
     }
 }

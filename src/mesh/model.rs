@@ -102,7 +102,7 @@ impl Model {
     /// The box and the sphere around level 0 of every placement: exact, unless there are so many
     /// instances that each object's own box has to stand for its vertices.
     pub fn bounds(&self) -> (Aabb, Sphere) {
-        const MOST_VISITED: usize = 200_000_000;
+        const MAX_VISITED: usize = 200_000_000;
         let positions = |object: usize| &self.objects[object].levels[0].vertices.positions[..];
         let visits: usize = self.placements.iter().map(|p| positions(p.object).len()).sum();
         let box_corners = |object: usize| {
@@ -110,7 +110,7 @@ impl Model {
             (0..8).map(|corner| bounds.corner(corner)).collect::<Vec<_>>()
         };
         let boxes: Option<Vec<_>> =
-            (visits > MOST_VISITED).then(|| (0..self.objects.len()).map(box_corners).collect());
+            (visits > MAX_VISITED).then(|| (0..self.objects.len()).map(box_corners).collect());
         let points = self.placements.iter().flat_map(|placement| {
             let object = placement.object;
             let own = boxes.as_ref().map_or(positions(object), |boxes| &boxes[object]);

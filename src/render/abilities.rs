@@ -35,11 +35,11 @@ impl Gpu {
     }
 
     /// Why this adapter cannot draw with these settings, if it cannot.
-    pub fn refusal(&self, Settings { view, select, geometry, .. }: &Settings) -> Option<String> {
+    pub fn why_unsupported(&self, Settings { view, select, geometry, .. }: &Settings) -> Option<String> {
         let lacks =
             |what| Some(format!("{} cannot {what} under {}", self.info.name, self.info.backend));
-        if let Err(refusal) = self.admit_picture(view.size) {
-            Some(refusal.to_string())
+        if let Err(why_unsupported) = self.admit_picture(view.size) {
+            Some(why_unsupported.to_string())
         } else if view.mode == ViewMode::Wireframe
             && !self.device.features().contains(Features::POLYGON_MODE_LINE)
         {

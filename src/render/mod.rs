@@ -57,7 +57,7 @@ use self::targets::Targets;
 use self::timer::{Pass, Stopwatch, Timer};
 use self::variant::{Canvas, Look, Purpose};
 use crate::scene::Scene;
-use crate::select::{Bucket, DrawList, Patches, Profile, Request, Selection};
+use crate::select::{Bucket, DrawList, LodInfo, Patches, Request, SelectionStats};
 use crate::settings::{ViewMode, ViewSettings};
 
 /// All that goes into one picture.
@@ -72,7 +72,7 @@ pub struct Shot<'a> {
     pub proxies: Option<(&'a DrawList, &'a [Resources])>,
     pub terrain: Option<&'a Patches>,
     /// The instance whose place in its chain the GPU reports, if it selects.
-    pub watched: Option<usize>,
+    pub inspected: Option<usize>,
 }
 
 #[derive(Clone, Copy)]
@@ -82,20 +82,20 @@ pub enum Draws<'a> {
     /// The list that was drawn last, which need not be uploaded again.
     Replayed(&'a DrawList),
     /// The GPU carries out the request.
-    Driven(&'a [Profile]),
+    Driven(&'a [LodInfo]),
     Clusters(&'a Clusters),
 }
 
 impl Draws<'_> {
     /// Each object id and level that may be drawn.
     pub fn levels(self) -> impl Iterator<Item = (usize, usize)> {
-        let (buckets, profiles) = match self {
+        let (buckets, lod_infos) = match self {
             Self::Listed(list) | Self::Replayed(list) => (&list.buckets[..], &[][..]),
-            Self::Driven(profiles) => (&[][..], profiles),
+            Self::Driven(lod_infos) => (&[][..], lod_infos),
             Self::Clusters(_) => Default::default(),
         };
-        let all = profiles.iter().enumerate().flat_map(|(object, profile)| {
-            (0..profile.levels.len()).map(move |level| (object, level))
+        let all = lod_infos.iter().enumerate().flat_map(|(object, lod_info)| {
+            (0..lod_info.levels.len()).map(move |level| (object, level))
         });
         buckets.iter().map(|bucket| (bucket.object, bucket.level)).chain(all)
     }
@@ -107,7 +107,7 @@ pub struct Outcome {
     pub number: u64,
     pub time: GpuTime,
     /// If the GPU selected.
-    pub selection: Option<Selection>,
+    pub selection: Option<SelectionStats>,
     /// If it drew clusters.
     pub feedback: Option<Feedback>,
 }
@@ -187,7 +187,7 @@ impl Renderer {
     }
 
     /// Why the GPU cannot select from this scene, if it cannot.
-    pub fn refusal_to_select(&self, scene: &Scene) -> Option<String> {
+    pub fn why_cannot_select(&self, scene: &Scene) -> Option<String> {
         Driver::refusal(self.driver.as_ref(), &self.gpu, scene)
     }
 
@@ -203,9 +203,9 @@ impl Renderer {
         };
 
         let selecting = match (shot.draws, &mut self.driver) {
-            (Draws::Driven(profiles), Some(driver)) => {
+            (Draws::Driven(lod_infos), Some(driver)) => {
                 let pass = &stopwatch.compute(Pass::Select);
-                Some(driver.select(gpu, &mut encoder, pass, shot, profiles, self.pyramid.as_ref()))
+                Some(driver.select(gpu, &mut encoder, pass, shot, lod_infos, self.pyramid.as_ref()))
             }
             (Draws::Clusters(clusters), _) => {
                 let pyramid =
@@ -268,10 +268,10 @@ impl Renderer {
         match shot.draws {
             Draws::Listed(list) => self.upload.write(gpu, &list.instances),
             Draws::Replayed(_) | Draws::Clusters(_) => Ok(()),
-            Draws::Driven(profiles) => self
+            Draws::Driven(lod_infos) => self
                 .driver
-                .get_or_insert_with(|| Driver::new(gpu, shot, profiles))
-                .prepare(gpu, shot, profiles),
+                .get_or_insert_with(|| Driver::new(gpu, shot, lod_infos))
+                .prepare(gpu, shot, lod_infos),
         }
     }
 

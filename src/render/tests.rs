@@ -96,7 +96,7 @@ fn selection_reads_and_writes_what_rust_does() {
     );
     assert_eq!(
         of("Request"),
-        layout!(Request: lenses, clip_from_offset, watched, saved_per_pixel, shading_px,
+        layout!(Request: lenses, clip_from_offset, inspected, saved_per_pixel, shading_px,
             constant, per_instance, per_pixel, rule, value, hysteresis, loyalty, cull_px, style, progress, band,
             focus, motion_per_px, drops, frustum_culling, occlusion_culling, caster_offset, lifts, views, tiers,
             frame, runs, ground_height, hierarchical)
@@ -115,7 +115,7 @@ fn selection_reads_and_writes_what_rust_does() {
     assert_eq!(
         of("Tally"),
         layout!(Tally: pieces, draws, in_transition, switches, max_error_px, can_refine,
-            can_coarsen, cut_short, dropped, watched, instances_per_level)
+            can_coarsen, cut_short, dropped, inspected, instances_per_level)
     );
     assert_eq!(of("Listed").0, size_of::<DrawInstance>());
     assert_eq!(of("Arguments").0, size_of::<wgpu::util::DrawIndexedIndirectArgs>());
@@ -177,7 +177,7 @@ fn selection_has_the_constants_of_its_reference() {
         ("NEGLIGIBLE", NEGLIGIBLE),
         ("MAX_RESERVE", MAX_RESERVE),
         ("RESERVE_RATE", RESERVE_RATE),
-        ("LEAST_GEOMETRY", LEAST_GEOMETRY),
+        ("LEAST_GEOMETRY", MIN_GEOMETRY),
         ("SHADING_FADE", FADE.into()),
         ("LOOKUP_TEXELS", LOOKUP_TEXELS.into()),
         ("OVERLAP_TEXELS", OVERLAP_TEXELS.into()),

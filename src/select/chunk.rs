@@ -4,7 +4,7 @@ use rayon::prelude::*;
 
 use super::sighting::Sighting;
 use super::transition::{Choice, Piece, State};
-use super::{Ladder, OpenLeaves, Profile, Request, Selection, shading};
+use super::{LodInfo, LodThresholds, OpenLeaves, Request, SelectionStats, shading};
 use crate::settings::Transition;
 
 /// One piece of one instance in one view.
@@ -60,13 +60,13 @@ impl Chunk {
     }
 
     /// Culls, and measures what is left.
-    pub fn survey(&mut self, request: &Request, profiles: &[Profile]) {
+    pub fn survey(&mut self, request: &Request, lod_infos: &[LodInfo]) {
         let Self { states, sightings, invited, .. } = self;
         let (instances, earlier) = (&request.scene.instances[self.first..], sightings.len());
         let sight = |(slot, from): (usize, f32)| {
             let (instance, state) = (&instances[slot], &states[slot]);
-            let profile = &profiles[instance.object as usize];
-            Some(Sighting { from, ..Sighting::of(slot, instance, state, request, profile)? })
+            let lod_info = &lod_infos[instance.object as usize];
+            Some(Sighting { from, ..Sighting::of(slot, instance, state, request, lod_info)? })
         };
         match request.open {
             Some(_) => sightings.extend(invited.iter().copied().filter_map(sight)),
@@ -91,33 +91,39 @@ impl Chunk {
         }
     }
 
-    pub fn force(&mut self, level: f32, request: &Request, profiles: &[Profile]) {
+    pub fn force(&mut self, level: f32, request: &Request, lod_infos: &[LodInfo]) {
         let level =
             if request.transition.style == Transition::Hard { level.floor() } else { level };
         for sighting in &self.sightings {
             let pinned = request.scene.pinned_levels.get(self.first + sighting.slot);
             let position = pinned
                 .map_or(level, |&level| level.into())
-                .min(profiles[sighting.object].coarsest() as f32);
+                .min(lod_infos[sighting.object].coarsest() as f32);
             let settled = State::settled(Choice { level: position as u8, shown: true });
             self.states[sighting.slot] = State { position, ..settled };
         }
     }
 
-    pub fn choose_by_thresholds(&mut self, c: f32, request: &Request, ladders: &[Ladder]) {
+    pub fn choose_by_thresholds(
+        &mut self,
+        c: f32,
+        request: &Request,
+        lod_thresholds: &[LodThresholds],
+    ) {
         let hysteresis = request.settings.hysteresis;
         let band = request.band();
         for sighting in &mut self.sightings {
-            let (ladder, state) = (&ladders[sighting.object], &self.states[sighting.slot]);
+            let (lod_thresholds, state) =
+                (&lod_thresholds[sighting.object], &self.states[sighting.slot]);
             let scale = request.scene.instances[self.first + sighting.slot].scale;
-            let demand = c * ladder.demand(sighting, scale, request.lod_view.size_px.y);
+            let demand = c * lod_thresholds.demand(sighting, scale, request.lod_view.size_px.y);
             let current = state.seen.then_some(state.choice.level.into());
-            sighting.banded = band.map(|band| ladder.position(demand, band));
+            sighting.banded = band.map(|band| lod_thresholds.position(demand, band));
             sighting.choice.level = sighting.banded.map_or_else(
-                || ladder.choose(demand, current, hysteresis) as u8,
+                || lod_thresholds.choose(demand, current, hysteresis) as u8,
                 |place| place as u8,
             );
-            sighting.choice.shown &= demand >= ladder.floor() * state.leeway(hysteresis);
+            sighting.choice.shown &= demand >= lod_thresholds.floor() * state.leeway(hysteresis);
         }
     }
 
@@ -140,24 +146,28 @@ impl Chunk {
     }
 
     /// Turns every state into pieces to draw, and counts them.
-    pub fn emit_all(chunks: &mut [Self], request: &Request, profiles: &[Profile]) -> Selection {
-        let counts = chunks.par_iter_mut().map(|chunk| chunk.emit(request, profiles));
-        let mut selection = counts.reduce(Selection::default, Selection::merge);
+    pub fn emit_all(
+        chunks: &mut [Self],
+        request: &Request,
+        lod_infos: &[LodInfo],
+    ) -> SelectionStats {
+        let counts = chunks.par_iter_mut().map(|chunk| chunk.emit(request, lod_infos));
+        let mut selection = counts.reduce(SelectionStats::default, SelectionStats::merge);
         selection.drawn = selection.drawn.overlapping_on(request.view);
         selection.settled = selection.settled.overlapping_on(request.view);
         selection
     }
 
-    fn emit(&mut self, request: &Request, profiles: &[Profile]) -> Selection {
-        let mut selection = Selection { switches: self.switches, ..Selection::default() };
+    fn emit(&mut self, request: &Request, lod_infos: &[LodInfo]) -> SelectionStats {
+        let mut selection = SelectionStats { switches: self.switches, ..SelectionStats::default() };
         self.entries.clear();
         for sighting in &self.sightings {
-            let (state, profile) = (&self.states[sighting.slot], &profiles[sighting.object]);
+            let (state, lod_info) = (&self.states[sighting.slot], &lod_infos[sighting.object]);
             let level = usize::from(state.choice.level);
             if state.choice.shown {
-                selection.settled += sighting.workload(profile, level);
+                selection.settled += sighting.workload(lod_info, level);
                 selection.can_refine |= level > 0;
-                selection.can_coarsen |= level < profile.coarsest();
+                selection.can_coarsen |= level < lod_info.coarsest();
             }
             if state.presence == 0.0 {
                 continue;
@@ -165,24 +175,29 @@ impl Chunk {
             let lift = if request.cascades.is_empty() {
                 0.0
             } else {
-                sighting.lift(state, profile, request.settings.caster_level)
+                sighting.lift(state, lod_info, request.settings.caster_level)
             };
-            sighting.for_each_piece(state, profile, request.transition.style, |view, mut piece| {
-                selection.drawn += sighting.workload_of(profile, view, &piece);
-                if sighting.caster_offset > 0 {
-                    piece.shadow_mask = Piece::WHOLE.shadow_mask;
-                }
-                for bound in piece.mask.iter_mut().chain(&mut piece.shadow_mask) {
-                    *bound = sighting.from + *bound * (1.0 - sighting.from);
-                }
-                let shading = if view == 0 { sighting.shading } else { 0.0 };
-                let instance = (self.first + sighting.slot) as u32;
-                self.entries.push(Entry { instance, view, piece, shading, lift });
-            });
+            sighting.for_each_piece(
+                state,
+                lod_info,
+                request.transition.style,
+                |view, mut piece| {
+                    selection.drawn += sighting.workload_of(lod_info, view, &piece);
+                    if sighting.caster_offset > 0 {
+                        piece.shadow_mask = Piece::WHOLE.shadow_mask;
+                    }
+                    for bound in piece.mask.iter_mut().chain(&mut piece.shadow_mask) {
+                        *bound = sighting.from + *bound * (1.0 - sighting.from);
+                    }
+                    let shading = if view == 0 { sighting.shading } else { 0.0 };
+                    let instance = (self.first + sighting.slot) as u32;
+                    self.entries.push(Entry { instance, view, piece, shading, lift });
+                },
+            );
             if !sighting.is_in_view() {
                 continue;
             }
-            let error = profile.levels[state.position.ceil() as usize].error;
+            let error = lod_info.levels[state.position.ceil() as usize].error;
             selection.max_error_px = selection.max_error_px.max(error * sighting.px_per_unit);
             selection.instances_per_level[state.position as usize] += 1;
             selection.in_transition += u32::from(!state.is_settled());

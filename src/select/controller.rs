@@ -2,7 +2,7 @@
 
 use super::cost::CostFit;
 use super::reactive::Reactive;
-use super::{Budget, CostModel, Rule, Sample, Selection};
+use super::{Budget, CostModel, Rule, Sample, SelectionStats};
 use crate::settings::{ControlSettings, Layout, Policy, Settings, TransitionSettings};
 
 /// Predictive selection aims at this share of the target time, to leave room for noise.
@@ -80,7 +80,7 @@ impl Controller {
     pub fn observe(
         &mut self,
         rule: Rule,
-        selection: &Selection,
+        selection: &SelectionStats,
         ms: f64,
         settings: &Settings,
         frozen: bool,

@@ -7,7 +7,7 @@
 use glam::{Vec2, Vec3};
 
 use super::sighting::views_of;
-use super::{Budget, Ladder, Profile, Request, Rule, Workload};
+use super::{Budget, LodInfo, LodThresholds, Request, Rule, Workload};
 use crate::lod::hlod::{Node, Tree};
 use crate::mesh::Aabb;
 use crate::settings::Metric;
@@ -96,7 +96,7 @@ struct Walk<'a> {
 
 const STEPS: std::ops::RangeInclusive<i32> = -24..=2;
 /// The share of a budget's room that a cut may need, and under which the next finer one is taken.
-const MOST_ROOM: f64 = 0.9;
+const MAX_ROOM: f64 = 0.9;
 const SPARE_ROOM: f64 = 0.75;
 /// The share of its box's outline that a proxy is taken to cover.
 const FILL: f32 = 0.5;
@@ -121,11 +121,11 @@ impl Cut {
         tree: &Tree,
         offers: &[Option<Offer>],
         request: &Request,
-        profiles: &[Profile],
+        lod_infos: &[LodInfo],
     ) -> Option<Rule> {
         // From 2, so that no default state looks recent.
         self.frame = self.frame.max(1) + 1;
-        self.find_needs(tree, request, profiles);
+        self.find_needs(tree, request, lod_infos);
         let c = 2f32.sqrt().powi(self.step);
         let walk = Walk { tree, offers, request, c, progress: request.progress() };
         match request.rule {
@@ -148,7 +148,7 @@ impl Cut {
         let (Budget { model, limit }, room) = (budget, budget.room(walk.request.view));
         let at = |step: i32| Walk { c: 2f32.sqrt().powi(step), ..walk };
         let share = |cut: &Self, step| model.geometry(cut.estimate(&at(step), 0)) / room;
-        while self.step > *STEPS.start() && share(self, self.step) > MOST_ROOM {
+        while self.step > *STEPS.start() && share(self, self.step) > MAX_ROOM {
             self.step -= 1;
         }
         while self.step < *STEPS.end() && share(self, self.step + 1) < SPARE_ROOM {
@@ -284,21 +284,24 @@ impl Cut {
     }
 
     /// It looks at every instance, but only when a threshold has changed.
-    fn find_needs(&mut self, tree: &Tree, request: &Request, profiles: &[Profile]) {
-        let of_object = |profile: &Profile| {
-            let ladder = Ladder::new(profile, request.settings);
-            let axis = match ladder.metric() {
+    fn find_needs(&mut self, tree: &Tree, request: &Request, lod_infos: &[LodInfo]) {
+        let of_object = |lod_info: &LodInfo| {
+            let lod_thresholds = LodThresholds::new(lod_info, request.settings);
+            let axis = match lod_thresholds.metric() {
                 Metric::Error => Vec3::X,
-                Metric::Size => Vec3::Y * 2.0 * profile.radius,
+                Metric::Size => Vec3::Y * 2.0 * lod_info.radius,
                 Metric::Distance => Vec3::Z,
             };
-            (axis / ladder.limits()[ladder.limits().len() - 1], ladder.follows_scale())
+            (
+                axis / lod_thresholds.limits()[lod_thresholds.limits().len() - 1],
+                lod_thresholds.follows_scale(),
+            )
         };
-        if profiles.iter().map(of_object).eq(self.object_needs.iter().copied()) {
+        if lod_infos.iter().map(of_object).eq(self.object_needs.iter().copied()) {
             return;
         }
         self.object_needs.clear();
-        self.object_needs.extend(profiles.iter().map(of_object));
+        self.object_needs.extend(lod_infos.iter().map(of_object));
         self.needs.resize(tree.nodes.len(), Vec3::ZERO);
         for (id, node) in tree.nodes.iter().enumerate().rev() {
             let members = tree.members(node).iter().take_while(|_| node.children.is_empty());

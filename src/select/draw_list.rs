@@ -10,7 +10,7 @@ use rayon::prelude::*;
 use super::chunk::{Chunk, Entry};
 use super::cut::StandIn;
 use super::transition::Piece;
-use super::{Profile, Request};
+use super::{LodInfo, Request};
 use crate::lod::hlod::Tree;
 use crate::scene::CASCADES;
 use crate::settings::{MAX_LEVELS, Transition};
@@ -78,12 +78,12 @@ struct Slot {
 }
 
 impl DrawList {
-    pub(super) fn fill(&mut self, chunks: &[Chunk], request: &Request, profiles: &[Profile]) {
+    pub(super) fn fill(&mut self, chunks: &[Chunk], request: &Request, lod_infos: &[LodInfo]) {
         let scene = request.scene;
         let entries = || chunks.iter().flat_map(|chunk| &chunk.entries);
-        let levels = profiles.iter().map(|profile| profile.levels.len()).max().unwrap_or(0);
+        let levels = lod_infos.iter().map(|lod_info| lod_info.levels.len()).max().unwrap_or(0);
         // A slot's number has these digits, the most significant first.
-        let radices = [1 + request.cascades.len(), levels, profiles.len(), request.tiers(), 2, 2];
+        let radices = [1 + request.cascades.len(), levels, lod_infos.len(), request.tiers(), 2, 2];
         let digits_of = |entry: &Entry| {
             let instance = &scene.instances[entry.instance as usize];
             let (ghost, mirrored) = (entry.piece.ghost.is_some(), instance.is_mirrored());
@@ -121,7 +121,7 @@ impl DrawList {
             let members = &mut self.sorted[(next - count) as usize..next as usize];
             let [view, level, object, tier, ghosts, mirrored] = digits_of(&members[0]);
             let (ghosts, mirrored, instances) = (ghosts > 0, mirrored > 0, next - count..next);
-            if view == 0 && (ghosts || profiles[object].blended) {
+            if view == 0 && (ghosts || lod_infos[object].blended) {
                 // The bits of a positive float sort as the float does.
                 let remoteness = |index: u32| {
                     scene.instances[index as usize]
@@ -193,7 +193,7 @@ impl DrawList {
 
     /// Draws nothing visible, but in every way that the request can ask for. Drivers compile
     /// shaders at their first use, which would otherwise fall in the middle of a measurement.
-    pub fn rehearsal(profiles: &[Profile], request: &Request) -> Self {
+    pub fn rehearsal(lod_infos: &[LodInfo], request: &Request) -> Self {
         let style = request.transition.style;
         let ways: &[_] = match style {
             Transition::Hard => &[(false, false)],
@@ -203,10 +203,10 @@ impl DrawList {
         let tiers = (0..request.tiers()).map(|tier| (0, tier));
         let uses = tiers.chain(request.cascades.first().map(|_| (1, 0)));
         let mut buckets = Vec::new();
-        for ((view, tier), (object, profile)) in
-            uses.flat_map(|usage| profiles.iter().enumerate().map(move |each| (usage, each)))
+        for ((view, tier), (object, lod_info)) in
+            uses.flat_map(|usage| lod_infos.iter().enumerate().map(move |each| (usage, each)))
         {
-            for level in profile.coarsest().saturating_sub(1)..=profile.coarsest() {
+            for level in lod_info.coarsest().saturating_sub(1)..=lod_info.coarsest() {
                 buckets.extend(ways.iter().map(|&(dithers, changing)| Bucket {
                     view,
                     object,

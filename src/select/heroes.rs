@@ -2,7 +2,7 @@
 
 use super::sighting::Sighting;
 use super::transition::{Piece, State};
-use super::{Bucket, DrawList, Profile, Request, Rule, Selection, Shortfall, Workload};
+use super::{Bucket, DrawList, LodInfo, Request, Rule, SelectionStats, Shortfall, Workload};
 use crate::lod::progressive::{Changes, Progressive, Target};
 use crate::settings::MAX_LEVELS;
 
@@ -63,11 +63,11 @@ impl Heroes {
     pub fn select(
         &mut self,
         request: &Request,
-        profiles: &[Profile],
+        lod_infos: &[LodInfo],
         forced: Option<usize>,
-    ) -> Selection {
-        let mut selection = Selection::default();
-        let fill = self.survey(request, profiles);
+    ) -> SelectionStats {
+        let mut selection = SelectionStats::default();
+        let fill = self.survey(request, lod_infos);
         let all: usize = self.heroes.iter().map(|hero| hero.mesh.triangles_after(0)).sum();
         let (mut must_hurry, mut error_px) = (false, 0.0);
         if let (Rule::Budget(budget, _), None) = (request.rule, forced) {
@@ -105,14 +105,14 @@ impl Heroes {
             selection.switches += u32::from(hero.destination() != now);
         }
         self.heroes.iter_mut().for_each(|hero| hero.was_seen = hero.copies > 0);
-        self.list(request, profiles, fill, selection)
+        self.list(request, lod_infos, fill, selection)
     }
 
     /// Returns what the instances cost apart from their triangles.
-    fn survey(&mut self, request: &Request, profiles: &[Profile]) -> Workload {
+    fn survey(&mut self, request: &Request, lod_infos: &[LodInfo]) -> Workload {
         let sight = |(index, instance): (usize, &crate::scene::Instance)| {
-            let profile = &profiles[instance.object as usize];
-            Sighting::of(index, instance, &State::default(), request, profile)
+            let lod_info = &lod_infos[instance.object as usize];
+            Sighting::of(index, instance, &State::default(), request, lod_info)
         };
         let seen = request.scene.instances.iter().enumerate().filter_map(sight);
         self.sightings.clear();
@@ -124,7 +124,7 @@ impl Heroes {
             let hero = &mut self.heroes[sighting.object];
             hero.px_per_unit = hero.px_per_unit.max(sighting.px_per_unit);
             hero.copies += sighting.views.count_ones();
-            fill += Workload { triangles: 0, ..sighting.workload(&profiles[sighting.object], 0) };
+            fill += Workload { triangles: 0, ..sighting.workload(&lod_infos[sighting.object], 0) };
         }
         fill.overlapping_on(request.view)
     }
@@ -145,10 +145,10 @@ impl Heroes {
     fn list(
         &mut self,
         request: &Request,
-        profiles: &[Profile],
+        lod_infos: &[LodInfo],
         fill: Workload,
-        mut selection: Selection,
-    ) -> Selection {
+        mut selection: SelectionStats,
+    ) -> SelectionStats {
         self.list.clear();
         for view in 0..=request.cascades.len() {
             for sighting in self.sightings.iter().filter(|one| one.views >> view & 1 != 0) {
@@ -176,8 +176,8 @@ impl Heroes {
             }
         }
         let draws =
-            self.list.buckets.iter().map(|bucket| profiles[bucket.object].levels[0].materials);
-        Selection {
+            self.list.buckets.iter().map(|bucket| lod_infos[bucket.object].levels[0].materials);
+        SelectionStats {
             drawn: Workload { triangles: self.load(|hero| hero.mesh.collapses()) as u64, ..fill },
             settled: Workload { triangles: self.load(Hero::destination) as u64, ..fill },
             draws: draws.sum(),

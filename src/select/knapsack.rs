@@ -15,7 +15,7 @@ use rayon::prelude::*;
 use super::chunk::Chunk;
 use super::sighting::Sighting;
 use super::transition::State;
-use super::{Profile, shading};
+use super::{LodInfo, shading};
 use crate::settings::ShadingSettings;
 
 /// A positive float's bits, shifted by this, give 16 bins an octave.
@@ -41,7 +41,7 @@ struct Offer {
 /// What is on sale this frame.
 #[derive(Clone, Copy)]
 pub struct Market<'a> {
-    pub profiles: &'a [Profile],
+    pub lod_infos: &'a [LodInfo],
     pub hulls: &'a [Hull],
     /// The steps that an instance holds already count this many times, which is this policy's
     /// hysteresis.
@@ -51,8 +51,8 @@ pub struct Market<'a> {
 }
 
 impl Hull {
-    pub fn of(profile: &Profile) -> Self {
-        let levels = &profile.levels;
+    pub fn of(lod_info: &LodInfo) -> Self {
+        let levels = &lod_info.levels;
         let cheapest = (0..levels.len()).min_by_key(|&level| levels[level].triangles);
         let steepest_from = |&from: &usize| {
             let slope = |&to: &usize| {
@@ -73,14 +73,14 @@ impl Hull {
 impl Market<'_> {
     /// In falling order of value.
     fn offers(&self, sighting: &Sighting, state: &State) -> impl Iterator<Item = Offer> {
-        let (profile, hull) = (&self.profiles[sighting.object], &self.hulls[sighting.object]);
+        let (lod_info, hull) = (&self.lod_infos[sighting.object], &self.hulls[sighting.object]);
         let held = if state.seen { state.choice.level } else { u8::MAX };
         let levels = if sighting.choice.shown { &hull.0[..] } else { &[] };
         let mut value = f32::MAX;
         levels.array_windows().map(move |&[from, level]| {
-            let [before, after] = [from, level].map(|at| sighting.triangles(profile, at.into()));
+            let [before, after] = [from, level].map(|at| sighting.triangles(lod_info, at.into()));
             let triangles = after.saturating_sub(before).max(1);
-            let [coarse, fine] = [from, level].map(|at| profile.levels[usize::from(at)].error);
+            let [coarse, fine] = [from, level].map(|at| lod_info.levels[usize::from(at)].error);
             let bonus = if level >= held { self.loyalty } else { 1.0 };
             value = value.min(sighting.weight * (coarse - fine) * bonus / triangles as f32);
             Offer { level, triangles, value }
@@ -90,7 +90,7 @@ impl Market<'_> {
     /// Values and costs, as [`shading::offers`] gives them.
     fn shading_offers(&self, sighting: &Sighting) -> Option<(Vec2, Vec2)> {
         let (settings, per_pixel) = self.shading.filter(|_| sighting.choice.shown)?;
-        Some(shading::offers(sighting, &self.profiles[sighting.object], settings, per_pixel))
+        Some(shading::offers(sighting, &self.lod_infos[sighting.object], settings, per_pixel))
     }
 
     /// Each instance takes the steps that are worth `price`.

@@ -12,14 +12,14 @@ mod cut;
 mod draw_list;
 mod heroes;
 mod knapsack;
+mod lod_info;
 mod patches;
 mod predictive;
-mod profile;
 mod reactive;
 mod residency;
-mod selection;
 mod shading;
 mod sighting;
+mod stats;
 #[cfg(test)]
 mod tests;
 mod thresholds;
@@ -33,12 +33,12 @@ pub use cut::{Cut, Offer, OpenLeaves};
 pub use draw_list::{Bucket, DrawInstance, DrawList};
 pub use heroes::Heroes;
 pub use knapsack::Hull;
+pub use lod_info::LodInfo;
 pub use patches::{Patch, Patches};
 pub use predictive::{Budget, Shortfall};
-pub use profile::Profile;
 pub use residency::Residency;
-pub use selection::{ClusterCounts, Selection};
-pub use thresholds::{Ladder, Switch};
+pub use stats::{ClusterCounts, SelectionStats};
+pub use thresholds::{LodThresholds, Switch};
 
 use self::chunk::Chunk;
 use self::predictive::Predictive;
@@ -49,7 +49,7 @@ use crate::settings::{PredictiveSettings, SelectSettings, Transition, Transition
 #[cfg(test)]
 pub mod tuning {
     pub use super::knapsack::{BIN_SHIFT, BINS, NEGLIGIBLE};
-    pub use super::predictive::{LEAST_GEOMETRY, MAX_RESERVE, RESERVE_RATE};
+    pub use super::predictive::{MAX_RESERVE, MIN_GEOMETRY, RESERVE_RATE};
     pub use super::shading::FADE;
     pub use super::sighting::{LOOKUP_TEXELS, OVERLAP_TEXELS};
 }
@@ -122,61 +122,62 @@ impl Request<'_> {
 /// Keeps each instance's level from frame to frame. Its buffers are reused, so it stops
 /// allocating once they have grown to the scene.
 pub struct Selector {
-    profiles: Vec<Profile>,
-    ladders: Vec<Ladder>,
+    lod_infos: Vec<LodInfo>,
+    lod_thresholds: Vec<LodThresholds>,
     chunks: Vec<Chunk>,
     predictive: Predictive,
     draw_list: DrawList,
 }
 
 impl Selector {
-    /// `profiles` is indexed by object id.
-    pub fn new(profiles: Vec<Profile>) -> Self {
+    /// `lod_infos` is indexed by object id.
+    pub fn new(lod_infos: Vec<LodInfo>) -> Self {
         Self {
-            predictive: Predictive::new(&profiles),
-            profiles,
-            ladders: Vec::new(),
+            predictive: Predictive::new(&lod_infos),
+            lod_infos,
+            lod_thresholds: Vec::new(),
             chunks: Vec::new(),
             draw_list: DrawList::default(),
         }
     }
 
-    pub fn select(&mut self, request: &Request) -> Selection {
-        let Self { profiles, ladders, chunks, predictive, draw_list } = self;
+    pub fn select(&mut self, request: &Request) -> SelectionStats {
+        let Self { lod_infos, lod_thresholds, chunks, predictive, draw_list } = self;
         Chunk::cover(chunks, request.scene.instances.len());
         Chunk::invite(chunks, request.open);
-        chunks.par_iter_mut().for_each(|chunk| chunk.survey(request, profiles));
+        chunks.par_iter_mut().for_each(|chunk| chunk.survey(request, lod_infos));
 
         let rule =
             if request.scene.pinned_levels.is_empty() { request.rule } else { Rule::Level(0.0) };
         let mut selection = match rule {
             Rule::Level(level) => {
-                chunks.par_iter_mut().for_each(|chunk| chunk.force(level, request, profiles));
-                Chunk::emit_all(chunks, request, profiles)
+                chunks.par_iter_mut().for_each(|chunk| chunk.force(level, request, lod_infos));
+                Chunk::emit_all(chunks, request, lod_infos)
             }
             Rule::Thresholds { c } => {
-                ladders.clear();
-                ladders
-                    .extend(profiles.iter().map(|profile| Ladder::new(profile, request.settings)));
+                lod_thresholds.clear();
+                lod_thresholds.extend(
+                    lod_infos.iter().map(|lod_info| LodThresholds::new(lod_info, request.settings)),
+                );
                 chunks.par_iter_mut().for_each(|chunk| {
-                    chunk.choose_by_thresholds(c, request, ladders);
+                    chunk.choose_by_thresholds(c, request, lod_thresholds);
                     chunk.shade_by_size(c, request);
                     chunk.advance(request);
                 });
-                Chunk::emit_all(chunks, request, profiles)
+                Chunk::emit_all(chunks, request, lod_infos)
             }
             Rule::Budget(budget, weights) => {
-                predictive.within(budget, weights, chunks, request, profiles)
+                predictive.within(budget, weights, chunks, request, lod_infos)
             }
             Rule::Price(price, model, weights) => {
-                predictive.at_price(price, model, weights, chunks, request, profiles)
+                predictive.at_price(price, model, weights, chunks, request, lod_infos)
             }
         };
         predictive.remember(request.lod_view);
 
-        draw_list.fill(chunks, request, profiles);
+        draw_list.fill(chunks, request, lod_infos);
         selection.draws =
-            draw_list.buckets.iter().map(|b| profiles[b.object].levels[b.level].materials).sum();
+            draw_list.buckets.iter().map(|b| lod_infos[b.object].levels[b.level].materials).sum();
         selection
     }
 
@@ -195,7 +196,7 @@ impl Selector {
         &self.draw_list
     }
 
-    pub fn profiles(&self) -> &[Profile] {
-        &self.profiles
+    pub fn lod_infos(&self) -> &[LodInfo] {
+        &self.lod_infos
     }
 }

@@ -6,7 +6,7 @@ use bytemuck::{Pod, Zeroable};
 use glam::{IVec2, UVec2, Vec3Swizzles};
 
 use super::sighting::views_of;
-use super::{Bucket, Budget, Request, Rule, Selection, Workload};
+use super::{Bucket, Budget, Request, Rule, SelectionStats, Workload};
 use crate::lod::terrain::{MORPH_START, PATCH, Terrain, Tile};
 use crate::mesh::Aabb;
 use crate::settings::Cracks;
@@ -40,7 +40,7 @@ pub struct Patches {
     /// One for each view that has any.
     pub buckets: Vec<Bucket>,
     pub has_skirts: bool,
-    pub selection: Selection,
+    pub selection: SelectionStats,
     /// Each with its views.
     tiles: Vec<(Tile, u8)>,
     step: i32,
@@ -94,7 +94,7 @@ impl Patches {
         walk.visit(walk.terrain.root(), &mut self.tiles);
         let instances: u32 = self.tiles.iter().map(|(_, views)| views.count_ones()).sum();
         let triangles = u64::from(instances) * u64::from(Self::triangles(self.has_skirts));
-        self.selection = Selection::default();
+        self.selection = SelectionStats::default();
         self.selection.drawn = Workload { instances, triangles, ..Workload::default() };
         self.selection.drawn
     }

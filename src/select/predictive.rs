@@ -10,7 +10,7 @@ use super::chunk::Chunk;
 use super::knapsack::{Hull, Knapsack, Market};
 use super::sighting::Sighting;
 use super::transition::State;
-use super::{CostModel, Profile, Request, Selection, Workload};
+use super::{CostModel, LodInfo, Request, SelectionStats, Workload};
 use crate::scene::View;
 use crate::settings::{Overload, PredictiveSettings};
 
@@ -25,7 +25,7 @@ impl Budget {
     /// What is left for geometry once the whole screen is covered.
     pub(super) fn room(self, view: &View) -> f64 {
         let screen = Workload { pixels: view.size_px.element_product(), ..Workload::default() };
-        (self.limit - self.model.fill(screen)).max(LEAST_GEOMETRY * self.limit)
+        (self.limit - self.model.fill(screen)).max(MIN_GEOMETRY * self.limit)
     }
 }
 
@@ -45,7 +45,7 @@ pub const MAX_RESERVE: f64 = 0.25;
 pub const RESERVE_RATE: f64 = 0.15;
 /// Dropping stops at this share of the budget: when fill alone is over it, an empty picture
 /// would help nobody.
-pub const LEAST_GEOMETRY: f64 = 0.1;
+pub const MIN_GEOMETRY: f64 = 0.1;
 
 pub struct Predictive {
     knapsack: Knapsack,
@@ -69,10 +69,10 @@ struct Ranked {
 }
 
 impl Predictive {
-    pub fn new(profiles: &[Profile]) -> Self {
+    pub fn new(lod_infos: &[LodInfo]) -> Self {
         Self {
             knapsack: Knapsack::new(),
-            hulls: profiles.iter().map(Hull::of).collect(),
+            hulls: lod_infos.iter().map(Hull::of).collect(),
             last_view: None,
             importance: Vec::new(),
             reserve: 0.0,
@@ -91,28 +91,28 @@ impl Predictive {
         weights: PredictiveSettings,
         chunks: &mut [Chunk],
         request: &Request,
-        profiles: &[Profile],
-    ) -> Selection {
+        lod_infos: &[LodInfo],
+    ) -> SelectionStats {
         let Budget { model, limit } = budget;
-        let areas = self.weigh(model, weights, chunks, request, profiles);
+        let areas = self.weigh(model, weights, chunks, request, lod_infos);
         let cheapest = areas.overlapping_on(request.view);
         let room = limit - model.cost(cheapest);
         let shortfall = (room < 0.0).then(|| match weights.overload {
             Overload::Overrun => Shortfall::Overran,
             Overload::Drop => {
-                let excess = (-room).min(model.geometry(cheapest) - LEAST_GEOMETRY * limit);
-                match self.drop_least_useful(excess, model, chunks, request, profiles) {
+                let excess = (-room).min(model.geometry(cheapest) - MIN_GEOMETRY * limit);
+                match self.drop_least_useful(excess, model, chunks, request, lod_infos) {
                     0 => Shortfall::Overran,
                     count => Shortfall::Dropped(count),
                 }
             }
         });
         let allowance = (room - self.reserve.min(MAX_RESERVE * room)).max(0.0) / model.per_triangle;
-        let market = market(&self.hulls, model, areas, request, profiles);
+        let market = market(&self.hulls, model, areas, request, lod_infos);
         let price = self.knapsack.pack(&market, chunks, allowance as u64);
 
         chunks.par_iter_mut().for_each(|chunk| chunk.advance(request));
-        let mut selection = Chunk::emit_all(chunks, request, profiles);
+        let mut selection = Chunk::emit_all(chunks, request, lod_infos);
         let asked = (model.cost(selection.drawn) - model.cost(selection.settled))
             .clamp(0.0, MAX_RESERVE * room.max(0.0));
         self.reserve += RESERVE_RATE * (asked - self.reserve);
@@ -122,10 +122,10 @@ impl Predictive {
 
         let excess = model.cost(selection.drawn) - limit;
         if excess > 0.0 && selection.in_transition > 0 {
-            let cut_short = self.cut_transitions_short(excess, model, chunks, request, profiles);
-            selection = Selection { cut_short, ..Chunk::emit_all(chunks, request, profiles) };
+            let cut_short = self.cut_transitions_short(excess, model, chunks, request, lod_infos);
+            selection = SelectionStats { cut_short, ..Chunk::emit_all(chunks, request, lod_infos) };
         }
-        Selection { price: Some(price), shortfall, ..selection }
+        SelectionStats { price: Some(price), shortfall, ..selection }
     }
 
     pub fn at_price(
@@ -135,12 +135,12 @@ impl Predictive {
         weights: PredictiveSettings,
         chunks: &mut [Chunk],
         request: &Request,
-        profiles: &[Profile],
-    ) -> Selection {
-        let areas = self.weigh(model, weights, chunks, request, profiles);
-        market(&self.hulls, model, areas, request, profiles).buy_above(price, chunks);
+        lod_infos: &[LodInfo],
+    ) -> SelectionStats {
+        let areas = self.weigh(model, weights, chunks, request, lod_infos);
+        market(&self.hulls, model, areas, request, lod_infos).buy_above(price, chunks);
         chunks.par_iter_mut().for_each(|chunk| chunk.advance(request));
-        Selection { price: Some(price), ..Chunk::emit_all(chunks, request, profiles) }
+        SelectionStats { price: Some(price), ..Chunk::emit_all(chunks, request, lod_infos) }
     }
 
     /// Gives each sighting its weight, and its cheapest level and shading. Returns what those
@@ -151,10 +151,10 @@ impl Predictive {
         weights: PredictiveSettings,
         chunks: &mut [Chunk],
         request: &Request,
-        profiles: &[Profile],
+        lod_infos: &[LodInfo],
     ) -> Workload {
         self.importance.clear();
-        self.importance.extend(profiles.iter().map(|p| request.settings.importance_of(&p.name)));
+        self.importance.extend(lod_infos.iter().map(|p| request.settings.importance_of(&p.name)));
         let shading_is_priced =
             request.settings.shading.enabled && model.shading_in_triangles().is_some();
 
@@ -167,9 +167,9 @@ impl Predictive {
             chunk.shade_by_size(if shading_is_priced { 0.0 } else { 1.0 }, request);
             for sighting in &mut chunk.sightings {
                 let instance = &request.scene.instances[chunk.first + sighting.slot];
-                let profile = &profiles[sighting.object];
+                let lod_info = &lod_infos[sighting.object];
                 let [now, before] = [view, last_view]
-                    .map(|v| v.project(instance.center, profile.radius * instance.scale));
+                    .map(|v| v.project(instance.center, lod_info.radius * instance.scale));
                 let off_center =
                     ((now.length() - sighting.size_px / 2.0) / corner_px).clamp(0.0, 1.0);
                 let attention = (1.0 - weights.focus * off_center)
@@ -181,7 +181,7 @@ impl Predictive {
                     * sighting.px_per_unit;
                 sighting.choice.level = self.hulls[sighting.object].cheapest();
                 if sighting.choice.shown {
-                    cheapest += sighting.workload(profile, sighting.choice.level.into());
+                    cheapest += sighting.workload(lod_info, sighting.choice.level.into());
                 }
             }
             cheapest
@@ -199,14 +199,14 @@ impl Predictive {
         model: CostModel,
         chunks: &mut [Chunk],
         request: &Request,
-        profiles: &[Profile],
+        lod_infos: &[LodInfo],
     ) -> u32 {
         let loyalty = request.loyalty();
         let stakes = |sighting: &Sighting, state: &State| {
-            let profile = &profiles[sighting.object];
+            let lod_info = &lod_infos[sighting.object];
             let bonus = if state.seen && state.choice.shown { loyalty } else { 1.0 };
-            let saving = model.geometry(sighting.workload(profile, sighting.choice.level.into()));
-            sighting.choice.shown.then_some((sighting.weight * profile.radius * bonus, saving))
+            let saving = model.geometry(sighting.workload(lod_info, sighting.choice.level.into()));
+            sighting.choice.shown.then_some((sighting.weight * lod_info.radius * bonus, saving))
         };
         self.give_way(excess, chunks, stakes, |sighting, _| sighting.choice.shown = false)
     }
@@ -218,24 +218,29 @@ impl Predictive {
         model: CostModel,
         chunks: &mut [Chunk],
         request: &Request,
-        profiles: &[Profile],
+        lod_infos: &[LodInfo],
     ) -> u32 {
         let stakes = |sighting: &Sighting, state: &State| {
             if state.is_settled() {
                 return None;
             }
-            let profile = &profiles[sighting.object];
+            let lod_info = &lod_infos[sighting.object];
             let cost = |state: &State| -> f64 {
                 let mut sum = Workload::default();
-                sighting.for_each_piece(state, profile, request.transition.style, |view, piece| {
-                    sum += sighting.workload_of(profile, view, &piece);
-                });
+                sighting.for_each_piece(
+                    state,
+                    lod_info,
+                    request.transition.style,
+                    |view, piece| {
+                        sum += sighting.workload_of(lod_info, view, &piece);
+                    },
+                );
                 model.geometry(sum)
             };
             let goal = State::settled(state.choice);
-            let error = profile.levels[state.position.max(goal.position).ceil() as usize].error;
+            let error = lod_info.levels[state.position.max(goal.position).ceil() as usize].error;
             let jump = error * (goal.position - state.position).abs()
-                + profile.radius * (goal.presence - state.presence).abs();
+                + lod_info.radius * (goal.presence - state.presence).abs();
             Some((sighting.weight * jump, cost(state) - cost(&goal)))
         };
         self.give_way(excess, chunks, stakes, |_, state| *state = State::settled(state.choice))
@@ -287,10 +292,10 @@ fn market<'a>(
     model: CostModel,
     areas: Workload,
     request: &Request<'a>,
-    profiles: &'a [Profile],
+    lod_infos: &'a [LodInfo],
 ) -> Market<'a> {
     let settings = &request.settings.shading;
     let per_pixel = model.shading_in_triangles().filter(|_| settings.enabled);
     let shading = per_pixel.map(|cost| (settings, cost * areas.share_showing(request.view)));
-    Market { profiles, hulls, loyalty: request.loyalty(), shading }
+    Market { lod_infos, hulls, loyalty: request.loyalty(), shading }
 }

@@ -4,7 +4,7 @@
 //! frame, not today's: corrections still on their way are not applied a second time, which is
 //! what makes a delayed integrator oscillate.
 
-use super::Selection;
+use super::SelectionStats;
 use crate::settings::ReactiveSettings;
 
 /// Once correcting, it goes on to this share of the dead band, so that noise does not carry it
@@ -14,7 +14,7 @@ const SETTLED: f32 = 0.35;
 /// fit inside the dead band is switched on and off every few frames.
 const CAUTION: f32 = 0.6;
 /// Any less would be slow to meet a real change of load.
-const LEAST_GAIN_SHARE: f32 = 0.1;
+const MIN_GAIN_SHARE: f32 = 0.1;
 /// The gain comes back by this much in each frame of rest. All at once, it would overshoot again.
 const RECOVERY: f32 = 1.05;
 /// An error this many frames after an overshoot is a real change of load, and earns the gain back.
@@ -64,7 +64,7 @@ impl Reactive {
         &mut self,
         c: f32,
         load: f32,
-        selection: &Selection,
+        selection: &SelectionStats,
         settings: &ReactiveSettings,
     ) {
         self.since_overshoot = self.since_overshoot.saturating_add(1);
@@ -105,7 +105,7 @@ impl Reactive {
         }
         if direction != slack.signum() {
             self.correcting = Some(-direction);
-            self.caution = (self.caution * CAUTION).max(LEAST_GAIN_SHARE);
+            self.caution = (self.caution * CAUTION).max(MIN_GAIN_SHARE);
             self.since_overshoot = 0;
         } else if beyond(4, 2.0) && self.since_overshoot > MEMORY {
             self.caution = (self.caution / CAUTION.sqrt()).min(1.0);

@@ -3,7 +3,7 @@
 
 use glam::Vec2;
 
-use super::Profile;
+use super::LodInfo;
 use super::sighting::Sighting;
 use crate::settings::ShadingSettings;
 
@@ -28,11 +28,11 @@ pub fn demands(size_px: f32, settings: &ShadingSettings) -> Vec2 {
 /// Going without one counts as an error of a pixel at the size where thresholds would give it up.
 pub fn offers(
     sighting: &Sighting,
-    profile: &Profile,
+    lod_info: &LodInfo,
     settings: &ShadingSettings,
     per_pixel: Vec2,
 ) -> (Vec2, Vec2) {
-    let errors = demands(2.0 * profile.radius, settings);
+    let errors = demands(2.0 * lod_info.radius, settings);
     // Or all sizes would be worth the same a pixel, and would change at once.
     let prominence = demands(sighting.size_px, settings).map(f32::sqrt);
     let costs = per_pixel * sighting.covered_px;

@@ -5,7 +5,7 @@ use std::f32::consts::FRAC_PI_4;
 use glam::{BVec2, Vec2, Vec3};
 
 use super::transition::{Choice, Piece, State};
-use super::{Profile, Request, Workload};
+use super::{LodInfo, Request, Workload};
 use crate::scene::{Instance, View};
 use crate::settings::{CasterLevel, Transition};
 
@@ -49,10 +49,10 @@ impl Sighting {
         instance: &Instance,
         state: &State,
         request: &Request,
-        profile: &Profile,
+        lod_info: &LodInfo,
     ) -> Option<Self> {
         let Request { view, lod_view, settings, .. } = request;
-        let radius = profile.radius * instance.scale;
+        let radius = lod_info.radius * instance.scale;
         let views = views_of(instance.center, radius, request);
         if views == 0 {
             return None;
@@ -68,7 +68,7 @@ impl Sighting {
             px_per_unit: instance.scale * lod_view.px_per_unit(distance - radius),
             size_px,
             covered_px: if views & 1 != 0 {
-                profile.fill * disc_on_screen(view, instance, radius)
+                lod_info.fill * disc_on_screen(view, instance, radius)
             } else {
                 0.0
             },
@@ -89,29 +89,29 @@ impl Sighting {
     }
 
     /// Of this level in all its views.
-    pub fn triangles(&self, profile: &Profile, level: usize) -> u32 {
-        let own = profile.levels[level].triangles;
+    pub fn triangles(&self, lod_info: &LodInfo, level: usize) -> u32 {
+        let own = lod_info.levels[level].triangles;
         if self.views == 1 {
             return own;
         }
-        let caster = (level + usize::from(self.caster_offset)).min(profile.coarsest());
+        let caster = (level + usize::from(self.caster_offset)).min(lod_info.coarsest());
         own * u32::from(self.views & 1)
-            + profile.levels[caster].triangles * (self.views >> 1).count_ones()
+            + lod_info.levels[caster].triangles * (self.views >> 1).count_ones()
     }
 
     /// Settled at this level, in all its views.
-    pub fn workload(&self, profile: &Profile, level: usize) -> Workload {
+    pub fn workload(&self, lod_info: &LodInfo, level: usize) -> Workload {
         Workload {
             instances: self.views.count_ones(),
-            triangles: self.triangles(profile, level).into(),
+            triangles: self.triangles(lod_info, level).into(),
             ..self.fill()
         }
     }
 
     /// Of one piece in one view.
-    pub fn workload_of(&self, profile: &Profile, view: u8, piece: &Piece) -> Workload {
+    pub fn workload_of(&self, lod_info: &LodInfo, view: u8, piece: &Piece) -> Workload {
         let fill = if view == 0 { self.fill() } else { Workload::default() };
-        Workload { instances: 1, triangles: profile.levels[piece.level].triangles.into(), ..fill }
+        Workload { instances: 1, triangles: lod_info.levels[piece.level].triangles.into(), ..fill }
     }
 
     fn fill(&self) -> Workload {
@@ -123,27 +123,27 @@ impl Sighting {
     pub fn for_each_piece(
         &self,
         state: &State,
-        profile: &Profile,
+        lod_info: &LodInfo,
         style: Transition,
         mut each: impl FnMut(u8, Piece),
     ) {
         if self.is_in_view() {
-            state.pieces(profile, style).for_each(|piece| each(0, piece));
+            state.pieces(lod_info, style).for_each(|piece| each(0, piece));
         }
         for view in (1..=self.views.ilog2() as u8).filter(|view| self.views >> view & 1 != 0) {
             // A shadow map cannot blend.
             let style = if style == Transition::Blend { Transition::Dither } else { style };
-            let caster = state.as_caster(profile, self.caster_offset);
-            caster.pieces(profile, style).for_each(|piece| each(view, piece));
+            let caster = state.as_caster(lod_info, self.caster_offset);
+            caster.pieces(lod_info, style).for_each(|piece| each(view, piece));
         }
     }
 
     /// How far along its normals it looks for shadow, in the object's units: far enough to clear
     /// a caster that is not the very surface that is drawn.
-    pub fn lift(&self, state: &State, profile: &Profile, casters: CasterLevel) -> f32 {
-        let position = state.as_caster(profile, self.caster_offset).position;
-        let impostor = profile.levels[state.position.ceil() as usize].impostor;
-        if casters == CasterLevel::Coarser || impostor { profile.error_at(position) } else { 0.0 }
+    pub fn lift(&self, state: &State, lod_info: &LodInfo, casters: CasterLevel) -> f32 {
+        let position = state.as_caster(lod_info, self.caster_offset).position;
+        let impostor = lod_info.levels[state.position.ceil() as usize].impostor;
+        if casters == CasterLevel::Coarser || impostor { lod_info.error_at(position) } else { 0.0 }
     }
 }
 

@@ -7,13 +7,13 @@
 //! | Size     | The sphere's share of the height  | Its screen size |
 //! | Distance | 1 / d                             | 1 / its distance |
 
-use super::Profile;
+use super::LodInfo;
 use super::sighting::Sighting;
 use crate::settings::{MAX_LEVELS, Metric, SelectSettings, TargetDisplay};
 
 /// One object's thresholds.
 #[derive(Clone, Copy, Debug)]
-pub struct Ladder {
+pub struct LodThresholds {
     metric: Metric,
     /// Descending, and infinite for level 0.
     limits: [f32; MAX_LEVELS],
@@ -37,16 +37,17 @@ pub struct Switch {
 impl Switch {
     pub fn at_distance(
         distance: f32,
-        profile: &Profile,
+        lod_info: &LodInfo,
         level: usize,
         display: TargetDisplay,
     ) -> Self {
-        let radius = profile.placed_radius();
+        let radius = lod_info.placed_radius();
         let to_surface = (distance - radius).max(radius * 1e-3);
         Self {
             distance,
-            screen_size: profile.size_times_distance(display) / distance,
-            error_px: profile.levels[level].error * profile.scale * display.focal_px() / to_surface,
+            screen_size: lod_info.size_times_distance(display) / distance,
+            error_px: lod_info.levels[level].error * lod_info.scale * display.focal_px()
+                / to_surface,
         }
     }
 
@@ -59,7 +60,7 @@ impl Switch {
     }
 }
 
-impl Profile {
+impl LodInfo {
     /// Its share of the screen's height is this over its distance, and so also the reverse.
     pub fn size_times_distance(&self, display: TargetDisplay) -> f32 {
         2.0 * self.placed_radius() * display.focal_px() / display.height_px()
@@ -68,7 +69,7 @@ impl Profile {
     /// Says so if level 0 is needed until the object is tiny, which makes its chain of little use.
     pub fn late_switch_warning(&self, settings: &SelectSettings) -> Option<String> {
         const USEFUL_PX: f32 = 32.0;
-        let first = Ladder::new(self, settings).switches(self, settings.display).next()?;
+        let first = LodThresholds::new(self, settings).switches(self, settings.display).next()?;
         let size_px = first.screen_size * settings.display.height_px();
         (size_px < USEFUL_PX).then(|| {
             format!(
@@ -80,38 +81,38 @@ impl Profile {
     }
 }
 
-impl Ladder {
+impl LodThresholds {
     /// Takes the object's own thresholds, or else the common ones, or else the file's, or else
     /// derives them from τ.
-    pub fn new(profile: &Profile, settings: &SelectSettings) -> Self {
+    pub fn new(lod_info: &LodInfo, settings: &SelectSettings) -> Self {
         let metric = settings.metric;
         let own = settings
             .objects
-            .get(&profile.name)
+            .get(&lod_info.name)
             .map_or(&[][..], |object| object.thresholds.of(metric));
         let by_hand = if own.is_empty() { settings.thresholds.of(metric) } else { own };
-        let (metric, given, floor) = match profile.authored_sizes.split_last() {
+        let (metric, given, floor) = match lod_info.authored_sizes.split_last() {
             Some((&last, sizes)) if by_hand.is_empty() && settings.authored_thresholds => {
                 (Metric::Size, sizes, last)
             }
             _ => (metric, by_hand, 0.0),
         };
         let count = if given.is_empty() {
-            profile.levels.len()
+            lod_info.levels.len()
         } else {
-            profile.levels.len().min(given.len() + 1)
+            lod_info.levels.len().min(given.len() + 1)
         };
 
         let mut limits = [f32::INFINITY; MAX_LEVELS];
         for level in 1..count {
-            let error = profile.levels[level].error;
+            let error = lod_info.levels[level].error;
             let derived = || {
                 let distance =
-                    profile.radius + error * settings.display.focal_px() / settings.tau_px;
+                    lod_info.radius + error * settings.display.focal_px() / settings.tau_px;
                 match metric {
                     Metric::Error => settings.tau_px,
                     Metric::Size => {
-                        profile.size_times_distance(settings.display) / (profile.scale * distance)
+                        lod_info.size_times_distance(settings.display) / (lod_info.scale * distance)
                     }
                     Metric::Distance => distance,
                 }
@@ -132,17 +133,17 @@ impl Ladder {
     /// Where levels 1, 2, ... begin, as far as they are in use.
     pub fn switches(
         self,
-        profile: &Profile,
+        lod_info: &LodInfo,
         display: TargetDisplay,
     ) -> impl Iterator<Item = Switch> {
         (1..self.count).map(move |level| {
             let limit = self.limits[level];
             let distance = match self.metric {
-                Metric::Error => profile.scale * (profile.radius + display.focal_px() / limit),
-                Metric::Size => profile.size_times_distance(display) / limit,
-                Metric::Distance => (if self.follows_scale { profile.scale } else { 1.0 }) / limit,
+                Metric::Error => lod_info.scale * (lod_info.radius + display.focal_px() / limit),
+                Metric::Size => lod_info.size_times_distance(display) / limit,
+                Metric::Distance => (if self.follows_scale { lod_info.scale } else { 1.0 }) / limit,
             };
-            Switch::at_distance(distance, profile, level, display)
+            Switch::at_distance(distance, lod_info, level, display)
         })
     }
 

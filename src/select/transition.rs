@@ -5,7 +5,7 @@
 
 use glam::FloatExt;
 
-use super::Profile;
+use super::LodInfo;
 use crate::settings::Transition;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -78,9 +78,9 @@ impl State {
     }
 
     /// Where it stands for the sun, whose casters are `offset` levels coarser.
-    pub fn as_caster(self, profile: &Profile, offset: u8) -> Self {
+    pub fn as_caster(self, lod_info: &LodInfo, offset: u8) -> Self {
         Self {
-            position: (self.position + f32::from(offset)).min(profile.coarsest() as f32),
+            position: (self.position + f32::from(offset)).min(lod_info.coarsest() as f32),
             ..self
         }
     }
@@ -88,12 +88,12 @@ impl State {
     /// The finer piece and, during a fade, the coarser one.
     pub fn pieces(
         &self,
-        profile: &Profile,
+        lod_info: &LodInfo,
         style: Transition,
     ) -> impl Iterator<Item = Piece> + use<> {
         let (level, t, presence) = (self.position as usize, self.position.fract(), self.presence);
         let share =
-            if style == Transition::Morph { profile.levels[level].morph_share } else { 0.0 };
+            if style == Transition::Morph { lod_info.levels[level].morph_share } else { 0.0 };
         let piece = |level, mask| Piece { level, mask, shadow_mask: mask, ..Piece::WHOLE };
         let pieces = if t == 0.0 || style == Transition::Hard {
             [Some(piece(level, [0.0, presence])), None]
@@ -104,7 +104,7 @@ impl State {
             let border = (t - share) / (1.0 - share) * presence;
             let mut fine = Piece { morph: share.ceil(), ..piece(level, [border, presence]) };
             let mut coarse = piece(level + 1, [0.0, border]);
-            if style == Transition::Blend && !profile.levels[level + 1].impostor {
+            if style == Transition::Blend && !lod_info.levels[level + 1].impostor {
                 // One of the two is always solid, so nothing behind shows through (Giegl and
                 // Wimmer, "Unpopping", 2007).
                 (fine.mask, coarse.mask) = ([0.0, presence], [0.0, presence]);

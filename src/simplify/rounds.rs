@@ -15,7 +15,7 @@ use crate::settings::Operator;
 
 /// The least share of its triangles that a round keeps, just under a chain's usual ratio. Longer
 /// rounds skip over ever more dead triangles, and use attribute gradients far from their faces.
-const LEAST_KEPT: f32 = 0.24;
+const MIN_KEPT: f32 = 0.24;
 
 /// Some of the source's triangles, and what has become of them.
 #[derive(Clone)]
@@ -92,7 +92,7 @@ impl<'a> Reducer<'a> {
         // and where one grid offers nothing, another may.
         let (least_kept, mut tries) = match self.source.settings.operator {
             Operator::Cell => (0.8f32, 12),
-            _ => (LEAST_KEPT, 1),
+            _ => (MIN_KEPT, 1),
         };
         let excess = self.triangle_count() - target;
         loop {

@@ -6,7 +6,7 @@ use super::rounds::Reducer;
 use crate::progress::{Cancelled, Progress};
 
 /// The least that is still a solid.
-const FEWEST_TRIANGLES: usize = 4;
+const MIN_TRIANGLES: usize = 4;
 
 /// Points and wedges are named after vertices of the source, as everywhere in the simplifier.
 pub struct Sequence {
@@ -22,7 +22,7 @@ impl Sequence {
     pub fn of(source: Source, progress: &Progress) -> Result<Self, Cancelled> {
         let mut lineage = Lineage::new(&source);
         lineage.journal = Some(Vec::new());
-        Reducer::new(&source, |_| true, false).reduce(FEWEST_TRIANGLES, &mut lineage, progress)?;
+        Reducer::new(&source, |_| true, false).reduce(MIN_TRIANGLES, &mut lineage, progress)?;
         let Source { points, wedges, faceted, .. } = source;
         Ok(Self { merges: lineage.journal.unwrap_or_default(), points, wedges, faceted })
     }

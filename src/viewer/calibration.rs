@@ -8,10 +8,10 @@ use std::time::Instant;
 use glam::Vec3;
 
 use super::projector::{Method, Projector, Sight, Take};
-use super::{Moment, elapsed_ms};
+use super::{FrameInput, elapsed_ms};
 use crate::render::{GpuError, Role};
 use crate::scene::{Camera, PresetPath, Scene};
-use crate::select::{Budget, CostModel, Profile, Rule, Sample, Selection, Selector};
+use crate::select::{Budget, CostModel, LodInfo, Rule, Sample, SelectionStats, Selector};
 use crate::settings::{PredictiveSettings, Settings, ShadingSettings, ViewSettings};
 
 const FIRST_TRIANGLES: f64 = 20_000.0;
@@ -58,7 +58,7 @@ const TIER_SURVEY: [(Outlook, f64, usize); 6] = [
 pub struct Calibration {
     /// What the probes were drawn with.
     view: ViewSettings,
-    driven: bool,
+    selected_on_gpu: bool,
     tiered: bool,
     instances: usize,
     stale: bool,
@@ -72,14 +72,14 @@ pub struct Calibration {
 }
 
 impl Calibration {
-    pub fn new(settings: &Settings, driven: bool, scene: &Scene, profiles: &[Profile]) -> Self {
+    pub fn new(settings: &Settings, selected_on_gpu: bool, scene: &Scene, lod_infos: &[LodInfo]) -> Self {
         Self {
             view: settings.view.clone(),
-            driven,
+            selected_on_gpu,
             tiered: settings.select.shading.enabled,
             instances: scene.instances.len(),
             stale: false,
-            selector: Some(Selector::new(profiles.to_vec())),
+            selector: Some(Selector::new(lod_infos.to_vec())),
             samples: Vec::new(),
             triangles: FIRST_TRIANGLES,
             surveyed: None,
@@ -87,11 +87,11 @@ impl Calibration {
     }
 
     /// Whether its samples still describe such frames. Online refinement follows smaller changes.
-    pub fn suits(&self, settings: &Settings, driven: bool) -> bool {
+    pub fn suits(&self, settings: &Settings, selected_on_gpu: bool) -> bool {
         let area = |view: &ViewSettings| view.size.as_vec2().element_product();
         let look = |view: &ViewSettings| (view.mode, view.msaa, view.shadows);
-        let alike = (look(&self.view), self.driven, self.tiered)
-            == (look(&settings.view), driven, settings.select.shading.enabled);
+        let alike = (look(&self.view), self.selected_on_gpu, self.tiered)
+            == (look(&settings.view), selected_on_gpu, settings.select.shading.enabled);
         alike && !self.stale && (0.7..1.4).contains(&(area(&self.view) / area(&settings.view)))
     }
 
@@ -125,9 +125,9 @@ impl Calibration {
         let (sizes, shading) = (ShadingSettings::SIZE_PX, &mut settings.select.shading);
         [shading.matte_below_px, shading.per_vertex_below_px] =
             [0, 1].map(|finer| if tier > finer { sizes.max } else { sizes.min });
-        let (settings, moment) = (&settings, &Moment::default());
+        let (settings, input) = (&settings, &FrameInput::default());
         let sight = Sight::new(
-            &outlook.camera(scene, selector.profiles(), &settings.view),
+            &outlook.camera(scene, selector.lod_infos(), &settings.view),
             settings,
             scene,
         );
@@ -135,10 +135,10 @@ impl Calibration {
         let request =
             sight.request(scene, settings, Rule::Budget(budget, PredictiveSettings::default()));
 
-        let take = Take { role: Role::Frame(0), request, settings, moment, uses_proxies: false };
+        let take = Take { role: Role::Frame(0), request, settings, input, uses_proxies: false };
         // A probe that lacks its pages would draw too little to learn from.
         for _ in 0..projector.frames_to_settle(scene) {
-            projector.submit(&take, Method::Drive(Selection::default()))?;
+            projector.submit(&take, Method::Drive(SelectionStats::default()))?;
             projector.next_outcome(true);
             if projector.has_settled() {
                 break;
@@ -146,8 +146,8 @@ impl Calibration {
         }
 
         let start = Instant::now();
-        let method = if self.driven {
-            Method::Drive(Selection::default())
+        let method = if self.selected_on_gpu {
+            Method::Drive(SelectionStats::default())
         } else {
             Method::Select(selector)
         };
@@ -159,7 +159,7 @@ impl Calibration {
         // The GPU has one state for each instance, and no frame should go on from a probe's.
         projector.restart();
         let selection = outcome.selection.unwrap_or(submitted.instances).beside(submitted.beside);
-        let ms = projector.machine.frame_ms(cpu_ms, outcome.time.total_ms);
+        let ms = projector.backend.frame_ms(cpu_ms, outcome.time.total_ms);
         self.samples.push(Sample { workload: selection.drawn, ms });
 
         let target_ms = f64::from(settings.control.target_ms).min(LONGEST_MS);
@@ -179,7 +179,7 @@ impl Calibration {
 }
 
 impl Outlook {
-    fn camera(self, scene: &Scene, profiles: &[Profile], lens: &ViewSettings) -> Camera {
+    fn camera(self, scene: &Scene, lod_infos: &[LodInfo], lens: &ViewSettings) -> Camera {
         let bounds = scene.stage.bounds;
         let looking_down = |pitch_deg| Camera { pitch_deg, ..Camera::default() };
         match self {
@@ -190,7 +190,7 @@ impl Outlook {
             Self::CloseUp => match scene.instances.first() {
                 Some(first) => looking_down(30.0).facing(
                     first.center,
-                    1.1 * profiles[first.object as usize].radius * first.scale,
+                    1.1 * lod_infos[first.object as usize].radius * first.scale,
                 ),
                 None => looking_down(90.0).facing(bounds.center, scene.stage.unit),
             },

@@ -2,11 +2,11 @@
 
 use crate::render::GpuTime;
 use crate::scene::{Camera, View};
-use crate::select::{Rule, Selection};
+use crate::select::{Rule, SelectionStats};
 use crate::settings::Processor;
 
 #[derive(Clone, Copy, Debug, Default)]
-pub struct Moment {
+pub struct FrameInput {
     pub camera: Camera,
     /// The view that levels are chosen for, if that is not the camera's.
     pub frozen: Option<View>,
@@ -14,7 +14,7 @@ pub struct Moment {
     pub seconds: f32,
     pub animation_seconds: f32,
     /// The instance that is being inspected.
-    pub watched: Option<usize>,
+    pub inspected: Option<usize>,
     /// Draws what the CPU selected last, with no culling, selection or upload.
     pub replay: bool,
 }
@@ -25,8 +25,8 @@ pub struct FrameStats {
     pub rule: Rule,
     pub frozen: bool,
     /// Whether the GPU selected. If so, `selection` is an earlier frame's until this is timed.
-    pub driven: bool,
-    pub selection: Selection,
+    pub selected_on_gpu: bool,
+    pub selection: SelectionStats,
     /// By the cost model as it stood before this frame was drawn.
     pub predicted_ms: Option<f64>,
     /// Culling, choosing levels and filling the draw list, on whichever processor did it.
@@ -40,7 +40,7 @@ pub struct FrameStats {
 
 impl FrameStats {
     pub fn processor(&self) -> Processor {
-        if self.driven { Processor::Gpu } else { Processor::Cpu }
+        if self.selected_on_gpu { Processor::Gpu } else { Processor::Cpu }
     }
 
     /// The factor on the thresholds, under the policies that have thresholds.

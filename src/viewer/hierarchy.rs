@@ -15,11 +15,11 @@ use crate::select::{Cut, DrawList, Offer, Request, Rule};
 use crate::settings::HlodSettings;
 
 /// More at once would only hold up the first.
-const MOST_LOADS: usize = 8;
+const MAX_LOADS: usize = 8;
 /// A tile that has not been drawn for so many frames goes back to being only on disk.
 const IDLE_FRAMES: u32 = 600;
 
-pub struct Hierarchy {
+pub struct HlodState {
     pub settings: HlodSettings,
     pub tree: Arc<Tree>,
     pub cut: Cut,
@@ -50,7 +50,7 @@ struct Slot {
     idle_frames: u32,
 }
 
-impl Hierarchy {
+impl HlodState {
     pub fn new(
         library: &Arc<Library>,
         scene: &Scene,
@@ -164,7 +164,7 @@ impl Hierarchy {
     /// Cuts the tree and lists its proxies. Returns the rule that is left for the instances, unless
     /// the request has no use for proxies.
     pub fn select(&mut self, request: &Request) -> Option<Rule> {
-        let rule = self.cut.update(&self.tree, &self.offers, request, &self.library.profiles);
+        let rule = self.cut.update(&self.tree, &self.offers, request, &self.library.lod_infos);
         self.list.fill_with_proxies(&self.cut.stand_ins, &self.tree);
         self.stream();
         rule
@@ -175,7 +175,7 @@ impl Hierarchy {
         for &id in &self.cut.wanted {
             let (key, gpu) = (self.tree.nodes[id].key, self.gpu.clone());
             let can_start =
-                self.loading.len() < MOST_LOADS && self.loading.iter().all(|load| load.0 != key);
+                self.loading.len() < MAX_LOADS && self.loading.iter().all(|load| load.0 != key);
             if let Some(stored) = self.slots[id].stored().filter(|_| can_start) {
                 let load = Job::spawn(move |_| Delivery::new(key, stored.fetch()?, gpu.as_ref()));
                 self.loading.push((key, load));

@@ -68,7 +68,7 @@ impl Viewer {
             object: instance.object as usize,
             sphere,
             position: match &self.latest {
-                Some((true, selection)) => selection.watched.filter(|w| w.0 == index).map(|w| w.1),
+                Some((true, selection)) => selection.inspected.filter(|w| w.0 == index).map(|w| w.1),
                 _ => self.selector.position(index),
             },
             distance,
@@ -82,7 +82,7 @@ impl Viewer {
         let instance = &self.scene.instances[index];
         Sphere {
             center: instance.center,
-            radius: self.library().profiles[instance.object as usize].radius * instance.scale,
+            radius: self.library().lod_infos[instance.object as usize].radius * instance.scale,
         }
     }
 }

@@ -1,11 +1,11 @@
 //! The one frame function. The window, `render` and `bench` all call it, so what is measured is
 //! what the user sees.
 
+mod backend;
 mod calibration;
 mod frame;
 mod hierarchy;
 mod inspection;
-mod machine;
 mod posing;
 mod projector;
 mod simulator;
@@ -16,11 +16,11 @@ mod tests;
 use std::collections::VecDeque;
 use std::time::{Duration, Instant};
 
-pub use frame::{FrameStats, Moment};
-pub use hierarchy::Hierarchy;
+pub use backend::RenderBackend;
+pub use frame::{FrameInput, FrameStats};
+pub use hierarchy::HlodState;
 pub use inspection::Inspection;
-pub use machine::Machine;
-pub use stream::Stream;
+pub use stream::ClusterStream;
 
 use self::calibration::Calibration;
 use self::projector::{Method, Projector, Sight, Submitted, Take};
@@ -29,7 +29,9 @@ use crate::lod::progressive::Progressive;
 use crate::progress::Progress;
 use crate::render::{GpuError, Outcome, Renderer, Role};
 use crate::scene::{Camera, Scene, TooManyInstances, View};
-use crate::select::{Controller, CostModel, DrawList, Heroes, Request, Rule, Selection, Selector};
+use crate::select::{
+    Controller, CostModel, DrawList, Heroes, Request, Rule, SelectionStats, Selector,
+};
 use crate::settings::{Compare, HlodSettings, SceneSettings, Settings};
 
 pub struct Viewer {
@@ -44,43 +46,43 @@ pub struct Viewer {
     calibration: Option<Calibration>,
     next_number: u64,
     /// The newest selection of instances that is known, and whether the GPU made it.
-    latest: Option<(bool, Selection)>,
+    latest: Option<(bool, SelectionStats)>,
     /// Submitted and waiting for their times, each with what it drew beside the instances.
-    in_flight: VecDeque<(FrameStats, Selection)>,
+    in_flight: VecDeque<(FrameStats, SelectionStats)>,
 }
 
 impl Viewer {
     pub fn new(
-        machine: Machine,
+        backend: RenderBackend,
         content: Content,
         layout: &SceneSettings,
     ) -> Result<Self, TooManyInstances> {
         let scene = content.library.scene(layout)?;
-        Ok(Self::of_scene(machine, content, scene))
+        Ok(Self::of_scene(backend, content, scene))
     }
 
-    pub fn of_scene(mut machine: Machine, content: Content, scene: Scene) -> Self {
-        let profiles = &content.library.profiles;
-        machine.set_scene(&scene, profiles);
+    pub fn of_scene(mut backend: RenderBackend, content: Content, scene: Scene) -> Self {
+        let lod_infos = &content.library.lod_infos;
+        backend.set_scene(&scene, lod_infos);
         Self {
-            selector: Selector::new(profiles.clone()),
-            reference: Selector::new(profiles.clone()),
+            selector: Selector::new(lod_infos.clone()),
+            reference: Selector::new(lod_infos.clone()),
             seconds: 0.0,
             controller: Controller::default(),
             calibration: None,
             next_number: 0,
             latest: None,
             in_flight: VecDeque::new(),
-            projector: Projector::new(machine, content),
+            projector: Projector::new(backend, content),
             scene,
         }
     }
 
     /// Instances that stay keep their levels and transitions.
     pub fn set_scene(&mut self, scene: Scene) {
-        let Projector { machine, content, hierarchy, stream, .. } = &mut self.projector;
+        let Projector { backend, content, hierarchy, stream, .. } = &mut self.projector;
         *stream = None;
-        machine.set_scene(&scene, &content.library.profiles);
+        backend.set_scene(&scene, &content.library.lod_infos);
         hierarchy.iter_mut().for_each(|hierarchy| hierarchy.set_scene(&scene));
         self.calibration.iter_mut().for_each(|calibration| calibration.notice(&scene));
         let mut pairs = self.scene.instances.iter().zip(&scene.instances);
@@ -88,24 +90,24 @@ impl Viewer {
             || pairs.any(|(old, new)| old.object != new.object)
         {
             // States go by number, and those after a deleted or a restored instance have new ones.
-            self.selector = Selector::new(self.library().profiles.clone());
+            self.selector = Selector::new(self.library().lod_infos.clone());
         }
         self.scene = scene;
     }
 
     /// Starts, changes or ends HLOD as the settings say, and takes in the proxies that have come.
-    pub fn tend_hierarchy(&mut self, settings: &HlodSettings) -> Option<&mut Hierarchy> {
-        let (Projector { machine, content, hierarchy, .. }, scene) =
+    pub fn update_hlod(&mut self, settings: &HlodSettings) -> Option<&mut HlodState> {
+        let (Projector { backend, content, hierarchy, .. }, scene) =
             (&mut self.projector, &self.scene);
         let is_wanted = settings.enabled
-            && content.library.recipe.representation.has_levels()
+            && content.library.build_settings.representation.has_levels()
             && scene.pinned_levels.is_empty()
             && !scene.instances.is_empty();
         hierarchy.take_if(|hierarchy| !is_wanted || hierarchy.settings != *settings);
         if is_wanted {
-            let gpu = machine.renderer().map(Renderer::gpu);
+            let gpu = backend.renderer().map(Renderer::gpu);
             hierarchy
-                .get_or_insert_with(|| Hierarchy::new(&content.library, scene, *settings, gpu))
+                .get_or_insert_with(|| HlodState::new(&content.library, scene, *settings, gpu))
                 .collect(scene);
         }
         hierarchy.as_mut()
@@ -114,7 +116,7 @@ impl Viewer {
     /// Waits until no proxy is being built or loaded.
     pub fn await_proxies(&mut self, settings: &HlodSettings, progress: &Progress) {
         let mut reported = 0.0;
-        while let Some(hierarchy) = self.tend_hierarchy(settings).filter(|h| h.is_busy()) {
+        while let Some(hierarchy) = self.update_hlod(settings).filter(|h| h.is_busy()) {
             let fraction = hierarchy.progress().unwrap_or(reported);
             let _ = progress.advance(fraction - std::mem::replace(&mut reported, fraction));
             std::thread::sleep(Duration::from_millis(2));
@@ -131,12 +133,12 @@ impl Viewer {
     }
 
     /// Has the controller meet the next heavy view as if it were the first.
-    pub fn forget_load(&mut self) {
+    pub fn reset_controller(&mut self) {
         self.controller.restart();
     }
 
     fn forget_levels(&mut self) {
-        (self.selector, self.latest) = (Selector::new(self.library().profiles.clone()), None);
+        (self.selector, self.latest) = (Selector::new(self.library().lod_infos.clone()), None);
         self.projector.restart();
     }
 
@@ -146,13 +148,13 @@ impl Viewer {
         if !Controller::needs_model(settings) {
             return Ok(false);
         }
-        let driven = self.is_driven(settings)?;
-        let calibration = self.calibration.take().filter(|done| done.suits(settings, driven));
+        let selected_on_gpu = self.selects_on_gpu(settings)?;
+        let calibration = self.calibration.take().filter(|done| done.suits(settings, selected_on_gpu));
         let mut calibration = match calibration {
             Some(calibration) => calibration,
             None => {
-                self.rehearse(settings)?;
-                Calibration::new(settings, driven, &self.scene, &self.library().profiles)
+                self.warm_pipelines(settings)?;
+                Calibration::new(settings, selected_on_gpu, &self.scene, &self.library().lod_infos)
             }
         };
         let unfinished = !calibration.is_finished();
@@ -168,17 +170,17 @@ impl Viewer {
     }
 
     /// Has the driver compile every shader that these settings can need.
-    pub fn rehearse(&mut self, settings: &Settings) -> Result<(), GpuError> {
+    pub fn warm_pipelines(&mut self, settings: &Settings) -> Result<(), GpuError> {
         self.flush();
-        let (moment, driven) = (&Moment::default(), self.is_driven(settings)?);
-        let sight = Sight::new(&moment.camera, settings, &self.scene);
+        let (input, selected_on_gpu) = (&FrameInput::default(), self.selects_on_gpu(settings)?);
+        let sight = Sight::new(&input.camera, settings, &self.scene);
         let request = sight.request(&self.scene, settings, self.controller.rule(settings, false));
         let request = Request { transition: settings.transition, ..request };
-        let take = Take { role: Role::Frame(0), request, settings, moment, uses_proxies: false };
-        let list = DrawList::rehearsal(&self.library().profiles, &request);
+        let take = Take { role: Role::Frame(0), request, settings, input, uses_proxies: false };
+        let list = DrawList::rehearsal(&self.library().lod_infos, &request);
         self.projector.submit(&take, Method::Given(&list))?;
-        if driven {
-            self.projector.submit(&take, Method::Drive(Selection::default()))?;
+        if selected_on_gpu {
+            self.projector.submit(&take, Method::Drive(SelectionStats::default()))?;
         }
         self.flush();
         self.projector.restart();
@@ -186,24 +188,28 @@ impl Viewer {
     }
 
     /// Selects and draws. The statistics lack their times, which come later from [`Self::timed`].
-    pub fn frame(&mut self, settings: &Settings, moment: &Moment) -> Result<FrameStats, GpuError> {
-        self.tend_hierarchy(&settings.hlod);
-        let driven = self.projector.draws_clusters(&self.scene)
-            || !moment.replay && self.is_driven(settings)?;
-        if self.latest.is_some_and(|(was_driven, _)| was_driven != driven) {
+    pub fn frame(
+        &mut self,
+        settings: &Settings,
+        input: &FrameInput,
+    ) -> Result<FrameStats, GpuError> {
+        self.update_hlod(&settings.hlod);
+        let selected_on_gpu = self.projector.draws_clusters(&self.scene)
+            || !input.replay && self.selects_on_gpu(settings)?;
+        if self.latest.is_some_and(|(was_driven, _)| was_driven != selected_on_gpu) {
             // The states that the other processor holds are from long ago.
             self.forget_levels();
         }
-        let sight = Sight::new(&moment.camera, settings, &self.scene);
-        let rule = self.controller.rule(settings, moment.frozen.is_some());
+        let sight = Sight::new(&input.camera, settings, &self.scene);
+        let rule = self.controller.rule(settings, input.frozen.is_some());
         let request = Request {
-            lod_view: &moment.frozen.unwrap_or_else(|| self.lod_view(&moment.camera, settings)),
+            lod_view: &input.frozen.unwrap_or_else(|| self.lod_view(&input.camera, settings)),
             transition: self.controller.transition(settings),
-            seconds: moment.seconds,
+            seconds: input.seconds,
             ..sight.request(&self.scene, settings, rule)
         };
 
-        self.seconds = (self.seconds + moment.seconds).fract();
+        self.seconds = (self.seconds + input.seconds).fract();
         let comparing = settings.view.compare != Compare::Off;
         if comparing {
             let flips = settings.view.compare == Compare::Flip;
@@ -214,7 +220,7 @@ impl Viewer {
                 role: Role::Reference { wipe },
                 request,
                 settings,
-                moment,
+                input,
                 uses_proxies: false,
             };
             // One progressive mesh has to serve both pictures, and so cannot morph.
@@ -225,23 +231,22 @@ impl Viewer {
 
         let (start, number) = (Instant::now(), self.next_number);
         let method = match self.latest.map(|(_, selection)| selection) {
-            known if driven => Method::Drive(known.unwrap_or_default()),
-            Some(last) if moment.replay && !comparing => {
+            known if selected_on_gpu => Method::Drive(known.unwrap_or_default()),
+            Some(last) if input.replay && !comparing => {
                 Method::Replay(self.selector.draw_list(), last)
             }
             _ => Method::Select(&mut self.selector),
         };
-        let take =
-            Take { role: Role::Frame(number), request, settings, moment, uses_proxies: true };
+        let take = Take { role: Role::Frame(number), request, settings, input, uses_proxies: true };
         let Submitted { instances, beside, select_ms } = self.projector.submit(&take, method)?;
-        (self.next_number, self.latest) = (number + 1, Some((driven, instances)));
+        (self.next_number, self.latest) = (number + 1, Some((selected_on_gpu, instances)));
 
         let selection = instances.beside(beside);
         let stats = FrameStats {
             number,
             rule,
-            frozen: moment.frozen.is_some(),
-            driven,
+            frozen: input.frozen.is_some(),
+            selected_on_gpu,
             selection,
             predicted_ms: self.predicted_ms(&selection),
             select_ms,
@@ -250,7 +255,7 @@ impl Viewer {
             ms: 0.0,
         };
         self.in_flight.push_back((stats, beside));
-        self.projector.machine.pace();
+        self.projector.backend.pace();
         Ok(stats)
     }
 
@@ -268,13 +273,13 @@ impl Viewer {
                 self.latest.map(|newest| if newest.0 { (true, selection) } else { newest });
         }
         (stats.gpu, stats.ms) =
-            (Some(time), self.projector.machine.frame_ms(stats.cpu_ms, time.total_ms));
+            (Some(time), self.projector.backend.frame_ms(stats.cpu_ms, time.total_ms));
         self.controller.observe(stats.rule, &stats.selection, stats.ms, settings, stats.frozen);
         Some(stats)
     }
 
     /// What the thresholds would draw from here with HLOD off.
-    pub fn draws_without_proxies(
+    pub fn draw_count_without_proxies(
         &mut self,
         settings: &Settings,
         camera: &Camera,
@@ -286,17 +291,17 @@ impl Viewer {
         self.reference.select(&Request { lod_view, ..request }).draws
     }
 
-    fn is_driven(&self, settings: &Settings) -> Result<bool, GpuError> {
+    fn selects_on_gpu(&self, settings: &Settings) -> Result<bool, GpuError> {
         let (projector, library) = (&self.projector, self.library());
-        match library.recipe.representation.has_levels() {
+        match library.build_settings.representation.has_levels() {
             true => {
-                projector.machine.selects(&settings.select, &self.scene, library.profiles.len())
+                projector.backend.selects(&settings.select, &self.scene, library.lod_infos.len())
             }
             false => Ok(projector.draws_clusters(&self.scene)),
         }
     }
 
-    fn predicted_ms(&self, selection: &Selection) -> Option<f64> {
+    fn predicted_ms(&self, selection: &SelectionStats) -> Option<f64> {
         self.controller.model().map(|model| model.cost(selection.drawn))
     }
 
@@ -322,18 +327,18 @@ impl Viewer {
         &self.scene
     }
 
-    pub fn hierarchy(&self) -> Option<&Hierarchy> {
+    pub fn hierarchy(&self) -> Option<&HlodState> {
         self.projector.hierarchy.as_ref()
     }
 
-    pub fn stream(&self) -> Option<&Stream> {
+    pub fn stream(&self) -> Option<&ClusterStream> {
         self.projector.stream.as_ref()
     }
 
     /// Draws a moment until the pool has what it asks for, or is full.
-    pub fn await_pages(&mut self, settings: &Settings, moment: &Moment) -> Result<(), GpuError> {
+    pub fn await_pages(&mut self, settings: &Settings, input: &FrameInput) -> Result<(), GpuError> {
         for _ in 0..self.projector.frames_to_settle(&self.scene) {
-            self.frame(settings, moment)?;
+            self.frame(settings, input)?;
             self.flush();
             if self.projector.has_settled() {
                 break;
@@ -364,7 +369,7 @@ impl Viewer {
 
     /// There is none on the simulated clock.
     pub fn renderer(&self) -> Option<&Renderer> {
-        self.projector.machine.renderer()
+        self.projector.backend.renderer()
     }
 }
 

@@ -4,21 +4,23 @@
 use std::time::Instant;
 
 use super::posing::Poser;
-use super::{Hierarchy, Machine, Moment, Stream, elapsed_ms};
+use super::{ClusterStream, FrameInput, HlodState, RenderBackend, elapsed_ms};
 use crate::jobs::Content;
 use crate::lod::Form;
 use crate::render::{Draws, GpuError, Outcome, Renderer, Role, Shot};
 use crate::scene::{Camera, Cascades, Scene, View};
-use crate::select::{DrawList, Heroes, OpenLeaves, Patches, Request, Rule, Selection, Selector};
+use crate::select::{
+    DrawList, Heroes, OpenLeaves, Patches, Request, Rule, SelectionStats, Selector,
+};
 use crate::settings::{Representation, Settings, Transition, TransitionSettings};
 
 pub struct Projector {
-    pub machine: Machine,
+    pub backend: RenderBackend,
     pub content: Content,
-    pub hierarchy: Option<Hierarchy>,
+    pub hierarchy: Option<HlodState>,
     pub heroes: Option<Heroes>,
     /// Made by the first frame of a scene of clusters.
-    pub stream: Option<Stream>,
+    pub stream: Option<ClusterStream>,
     pub patches: Patches,
     poser: Poser,
 }
@@ -33,7 +35,7 @@ pub struct Take<'a> {
     pub role: Role,
     pub request: Request<'a>,
     pub settings: &'a Settings,
-    pub moment: &'a Moment,
+    pub input: &'a FrameInput,
     /// Only the frames that the user sees move an HLOD cut on.
     pub uses_proxies: bool,
 }
@@ -42,15 +44,15 @@ pub struct Take<'a> {
 pub enum Method<'a> {
     Select(&'a mut Selector),
     /// These two come with the newest selection that is known.
-    Drive(Selection),
-    Replay(&'a DrawList, Selection),
+    Drive(SelectionStats),
+    Replay(&'a DrawList, SelectionStats),
     Given(&'a DrawList),
 }
 
 pub struct Submitted {
-    pub instances: Selection,
+    pub instances: SelectionStats,
     /// Terrain and proxies.
-    pub beside: Selection,
+    pub beside: SelectionStats,
     pub select_ms: f64,
 }
 
@@ -82,14 +84,14 @@ impl Sight {
 }
 
 impl Projector {
-    pub fn new(machine: Machine, content: Content) -> Self {
+    pub fn new(backend: RenderBackend, content: Content) -> Self {
         let progressive = content.library.chains().filter_map(|chain| match &chain.form {
             Form::Progressive(mesh) => Some(mesh.clone()),
             _ => None,
         });
         let heroes = Some(Heroes::new(progressive)).filter(|heroes| !heroes.heroes.is_empty());
         Self {
-            machine,
+            backend,
             content,
             hierarchy: None,
             heroes,
@@ -101,12 +103,12 @@ impl Projector {
 
     /// So that the next frame is settled.
     pub fn restart(&mut self) {
-        self.machine.restart();
+        self.backend.restart();
         self.heroes.iter_mut().for_each(Heroes::restart);
     }
 
     pub fn next_outcome(&mut self, wait: bool) -> Option<Outcome> {
-        let mut outcome = self.machine.next_outcome(wait)?;
+        let mut outcome = self.backend.next_outcome(wait)?;
         if let (Some(stream), Some(feedback)) = (&mut self.stream, outcome.feedback.take()) {
             stream.hear(feedback);
         }
@@ -114,18 +116,18 @@ impl Projector {
     }
 
     pub fn draws_clusters(&self, scene: &Scene) -> bool {
-        self.content.library.recipe.representation == Representation::Clusters
+        self.content.library.build_settings.representation == Representation::Clusters
             && !scene.instances.is_empty()
     }
 
     /// The most frames of a still view that its pages can take to arrive.
     pub fn frames_to_settle(&self, scene: &Scene) -> usize {
-        if self.draws_clusters(scene) { Stream::MOST_FRAMES_TO_SETTLE } else { 0 }
+        if self.draws_clusters(scene) { ClusterStream::MAX_FRAMES_TO_SETTLE } else { 0 }
     }
 
     /// Waits for the pages that the last frame asked for, and says whether it had them all.
     pub fn has_settled(&mut self) -> bool {
-        !self.stream.as_mut().is_some_and(Stream::catch_up)
+        !self.stream.as_mut().is_some_and(ClusterStream::catch_up)
     }
 
     fn tend_stream(&mut self, scene: &Scene, pool_mib: f32) -> Result<(), GpuError> {
@@ -136,26 +138,26 @@ impl Projector {
                     "clusters are selected on the GPU, and the simulated clock has none".into(),
                 )
             };
-            let gpu = self.machine.renderer().ok_or_else(no_gpu)?.gpu();
-            self.stream = Some(Stream::new(gpu, &self.content.library, scene, pool_mib)?);
+            let gpu = self.backend.renderer().ok_or_else(no_gpu)?.gpu();
+            self.stream = Some(ClusterStream::new(gpu, &self.content.library, scene, pool_mib)?);
         }
-        self.stream.iter_mut().for_each(Stream::tend);
+        self.stream.iter_mut().for_each(ClusterStream::tend);
         Ok(())
     }
 
     /// Terrain takes its share of any budget first, then proxies, and instances have the rest.
     pub fn submit(&mut self, take: &Take, method: Method) -> Result<Submitted, GpuError> {
         if let Some(reason) =
-            self.machine.renderer().and_then(|renderer| renderer.gpu().refusal(take.settings))
+            self.backend.renderer().and_then(|renderer| renderer.gpu().why_unsupported(take.settings))
         {
             return Err(GpuError::Unsupported(reason));
         }
         self.tend_stream(take.request.scene, take.settings.geometry.pool_mib)?;
-        let Self { machine, content, hierarchy, heroes, stream, patches, poser } = self;
-        let &Take { role, mut request, settings, moment, uses_proxies } = take;
+        let Self { backend, content, hierarchy, heroes, stream, patches, poser } = self;
+        let &Take { role, mut request, settings, input, uses_proxies } = take;
         let (start, library, mut beside) =
-            (Instant::now(), &*content.library, Selection::default());
-        let gpu = machine.renderer().map(Renderer::gpu);
+            (Instant::now(), &*content.library, SelectionStats::default());
+        let gpu = backend.renderer().map(Renderer::gpu);
 
         if let Some(terrain) = &library.terrain {
             request.rule = patches.select(terrain, &request, settings.terrain.cracks);
@@ -164,28 +166,28 @@ impl Projector {
         let left =
             hierarchy.as_mut().filter(|_| uses_proxies).and_then(|tree| tree.select(&request));
         let hierarchy = hierarchy.as_ref().filter(|_| left.is_some());
-        if let (Some(rule), Some(Hierarchy { tree, cut, .. })) = (left, hierarchy) {
+        if let (Some(rule), Some(HlodState { tree, cut, .. })) = (left, hierarchy) {
             request =
                 Request { rule, open: Some(OpenLeaves { tree, leaves: &cut.open }), ..request };
             beside = beside.beside(cut.proxies.into());
         }
         let (instances, draws) = match (method, heroes) {
             (method, _) if let Some(stream) = stream => (
-                if let Method::Drive(known) = method { known } else { Selection::default() },
+                if let Method::Drive(known) = method { known } else { SelectionStats::default() },
                 Draws::Clusters(&stream.clusters),
             ),
-            (Method::Given(list), _) => (Selection::default(), Draws::Listed(list)),
+            (Method::Given(list), _) => (SelectionStats::default(), Draws::Listed(list)),
             (_, Some(heroes)) => {
                 let forced =
                     settings.geometry.forced_triangles.filter(|_| matches!(role, Role::Frame(_)));
-                let selection = heroes.select(&request, &library.profiles, forced);
+                let selection = heroes.select(&request, &library.lod_infos, forced);
                 content.resources.follow(gpu, heroes);
                 (selection, Draws::Listed(&heroes.list))
             }
             (Method::Select(selector), _) => {
                 (selector.select(&request), Draws::Listed(selector.draw_list()))
             }
-            (Method::Drive(known), _) => (known, Draws::Driven(&library.profiles)),
+            (Method::Drive(known), _) => (known, Draws::Driven(&library.lod_infos)),
             (Method::Replay(list, known), _) => (known, Draws::Replayed(list)),
         };
         let select_ms = elapsed_ms(start);
@@ -196,7 +198,7 @@ impl Projector {
                 content,
                 draws.levels(),
                 settings.view.animation.as_deref(),
-                moment.animation_seconds,
+                input.animation_seconds,
             );
         }
         let shot = Shot {
@@ -207,9 +209,9 @@ impl Projector {
             draws,
             proxies: hierarchy.map(|hierarchy| (&hierarchy.list, &hierarchy.resources[..])),
             terrain: library.terrain.as_ref().map(|_| &*patches),
-            watched: moment.watched,
+            inspected: input.inspected,
         };
-        machine.submit(&shot, instances.beside(beside).drawn)?;
+        backend.submit(&shot, instances.beside(beside).drawn)?;
         Ok(Submitted { instances, beside, select_ms })
     }
 }

@@ -23,7 +23,7 @@ const RATE_WINDOW: Duration = Duration::from_secs(1);
 /// A page's number, its address, and its words.
 type Delivery = (u32, u32, Result<Vec<u32>, PageError>);
 
-pub struct Stream {
+pub struct ClusterStream {
     pub clusters: Clusters,
     /// As it was asked for.
     pub pool_mib: f32,
@@ -44,9 +44,9 @@ pub struct Stream {
     gpu: Gpu,
 }
 
-impl Stream {
+impl ClusterStream {
     /// A walk goes an octave finer each frame, and ranks span 32.
-    pub const MOST_FRAMES_TO_SETTLE: usize = 40;
+    pub const MAX_FRAMES_TO_SETTLE: usize = 40;
 
     /// With the roots' pages in the pool, which need no disk.
     pub fn new(
@@ -60,7 +60,7 @@ impl Stream {
             for dag in asset.chains.iter().filter_map(|chain| chain.dag()) {
                 subjects.push(Subject {
                     dag,
-                    fill: library.profiles[subjects.len()].fill,
+                    fill: library.lod_infos[subjects.len()].fill,
                     first_material: materials,
                 });
             }
@@ -173,7 +173,7 @@ impl Stream {
                     self.residency.lose(page);
                     let problem = format!(
                         "{:?} stays coarser in places, since {error}",
-                        self.library.profiles[object].name
+                        self.library.lod_infos[object].name
                     );
                     self.problems.extend(self.told.insert(problem.clone()).then_some(problem));
                 }

@@ -23,8 +23,8 @@ use crate::lodscope::Export;
 use crate::report::Run;
 
 const WARM_UP_FRAMES: usize = 8;
-const LEAST_FRAMES: usize = 12;
-const MOST_FRAMES: usize = 600;
+const MIN_FRAMES: usize = 12;
+const MAX_FRAMES: usize = 600;
 /// Spares a software adapter most of those frames.
 const PATIENCE: Duration = Duration::from_secs(5);
 /// As many as a swap chain allows, and lodscope too.
@@ -148,8 +148,8 @@ fn sample<T>(mut frame: impl FnMut() -> T) -> Vec<T> {
         frame();
     }
     let start = Instant::now();
-    let goes_on = |&done: &usize| done < LEAST_FRAMES || start.elapsed() < PATIENCE;
-    (0..MOST_FRAMES).take_while(goes_on).map(|_| frame()).collect()
+    let goes_on = |&done: &usize| done < MIN_FRAMES || start.elapsed() < PATIENCE;
+    (0..MAX_FRAMES).take_while(goes_on).map(|_| frame()).collect()
 }
 
 fn timed(work: impl FnOnce()) -> Duration {

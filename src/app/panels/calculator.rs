@@ -48,7 +48,7 @@ impl Default for Calculator {
 
 impl Calculator {
     pub fn show(&mut self, ui: &mut Ui, session: &mut Session) {
-        let Some(profile) = session.profile().cloned() else {
+        let Some(lod_info) = session.lod_info().cloned() else {
             return drop(ui.weak(widgets::NO_LEVELS));
         };
         let select = &mut session.workspace.settings.select;
@@ -56,11 +56,11 @@ impl Calculator {
         row("Measure by", "Which of the object's sizes the pixels stand for")
             .choice(ui, &mut self.extent);
         let size = f64::from(
-            profile.scale
+            lod_info.scale
                 * match self.extent {
-                    Extent::Width => profile.size.x.max(profile.size.z),
-                    Extent::Height => profile.size.y,
-                    Extent::Diameter => 2.0 * profile.radius,
+                    Extent::Width => lod_info.size.x.max(lod_info.size.z),
+                    Extent::Height => lod_info.size.y,
+                    Extent::Diameter => 2.0 * lod_info.radius,
                 },
         )
         .max(calculator::OBJECT_SIZE.min);
@@ -102,7 +102,7 @@ impl Calculator {
                 .parse(text.trim_end_matches('%'))
                 .map_err(|refusal| format!("{text} {refusal}"))?
                 * pixels_each;
-            Ok(profile.size_times_distance(select.display) / screen.distance(size, pixels) as f32)
+            Ok(lod_info.size_times_distance(select.display) / screen.distance(size, pixels) as f32)
         };
         let sizes: Result<Vec<_>, String> = self
             .list
@@ -115,10 +115,10 @@ impl Calculator {
         match thresholds.and_then(|thresholds| thresholds.check().map(|()| thresholds.screen_sizes))
         {
             Ok(sizes) if ui.button("Set the thresholds").clicked() => {
-                let (last, coarsest) = (sizes.len(), profile.coarsest());
+                let (last, coarsest) = (sizes.len(), lod_info.coarsest());
                 let unused =
                     (last < coarsest).then(|| format!(" Levels after {last} are left unused."));
-                select.set_thresholds(&profile.name, Metric::Size, sizes);
+                select.set_thresholds(&lod_info.name, Metric::Size, sizes);
                 session.messages.inform(format!(
                     "The thresholds are now screen sizes.{}",
                     unused.unwrap_or_default()

@@ -7,7 +7,7 @@ use egui::{Button, Ui};
 
 use super::widgets::{self, Field, row};
 use crate::app::session::Session;
-use crate::jobs::Recipe;
+use crate::jobs::BuildSettings;
 use crate::settings::{Engine, name_of};
 
 #[derive(Default)]
@@ -81,10 +81,10 @@ impl ExportPanel {
             .levels
             .edit(ui, "Export file", session.suggested_file("_lod.glb"))
             .with_extension("glb");
-        let recipe = Recipe::of(&session.workspace);
-        let why_not = if recipe.inputs.is_empty() {
+        let build_settings = BuildSettings::of(&session.workspace);
+        let why_not = if build_settings.inputs.is_empty() {
             Some("Open a model of yours first")
-        } else if !recipe.representation.has_levels() {
+        } else if !build_settings.representation.has_levels() {
             Some("Only levels are exported here; `lodscope bake --clusters` writes clusters")
         } else {
             let is_busy =

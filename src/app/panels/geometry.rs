@@ -103,8 +103,8 @@ pub fn terrain(ui: &mut Ui, session: &mut Session) {
     const NO_FILE: &str = "No heightmap is open";
     let library = session.open.as_ref().map(|open| open.viewer.library());
     let field = library.and_then(|library| Some(&library.terrain.as_ref()?.field));
-    let is_read =
-        library.is_some_and(|library| matches!(library.recipe.ground, Ground::Heightmaps(..)));
+    let is_read = library
+        .is_some_and(|library| matches!(library.build_settings.ground, Ground::Heightmaps(..)));
     let settings = &mut session.workspace.settings.terrain;
     row("Cracks", "What closes the gaps between levels")
         .only_if(field.is_some(), "Open a heightmap, or choose the terrain layout")

@@ -56,7 +56,7 @@ impl HlodPanel {
         let (_, without) = *self.draws_without.get_or_insert_with(|| {
             (
                 Instant::now(),
-                open.viewer.draws_without_proxies(&workspace.settings, camera, *frozen),
+                open.viewer.draw_count_without_proxies(&workspace.settings, camera, *frozen),
             )
         });
         let Some(hierarchy) = open.viewer.hierarchy() else { return };

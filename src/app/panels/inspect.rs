@@ -9,7 +9,7 @@ use crate::scene::Bookmark;
 use crate::settings::{Compare, Layout, Limits, MAX_LEVELS, Transition};
 
 pub fn show(ui: &mut Ui, session: &mut Session, aids: &mut Aids) {
-    let chain = session.profile().map(|profile| profile.coarsest());
+    let chain = session.lod_info().map(|lod_info| lod_info.coarsest());
     let coarsest = chain.unwrap_or(MAX_LEVELS - 1);
     let settings = &mut session.workspace.settings;
     let mut lineup = settings.scene.layout == Layout::Lineup;

@@ -5,24 +5,24 @@ use egui::{RichText, Ui};
 use super::widgets::{self, row, setting};
 use crate::app::session::Session;
 use crate::lod::{ErrorKind, Level};
-use crate::select::{Ladder, Profile};
+use crate::select::{LodInfo, LodThresholds};
 use crate::settings::{Metric, ObjectSettings, Policy, Thresholds};
 
 pub fn show(ui: &mut Ui, session: &mut Session) {
-    if let Some(profile) = session.profile().cloned() {
+    if let Some(lod_info) = session.lod_info().cloned() {
         object_choice(ui, session);
         table(ui, session);
-        thresholds(ui, session, profile);
+        thresholds(ui, session, lod_info);
     } else {
         ui.weak(widgets::NO_LEVELS);
     }
     warnings(ui, session);
 }
 
-fn thresholds(ui: &mut Ui, session: &mut Session, profile: Profile) {
+fn thresholds(ui: &mut Ui, session: &mut Session, lod_info: LodInfo) {
     let select = &mut session.workspace.settings.select;
     let metric = select.metric;
-    let own = select.objects.get_mut(&profile.name).map(|object| object.thresholds.of_mut(metric));
+    let own = select.objects.get_mut(&lod_info.name).map(|object| object.thresholds.of_mut(metric));
     let by_hand = own.filter(|own| !own.is_empty()).unwrap_or(select.thresholds.of_mut(metric));
     if !by_hand.is_empty()
         && ui
@@ -32,17 +32,17 @@ fn thresholds(ui: &mut Ui, session: &mut Session, profile: Profile) {
     {
         by_hand.clear();
     }
-    if !profile.authored_sizes.is_empty() {
+    if !lod_info.authored_sizes.is_empty() {
         row("File's thresholds", "Switch where the file says, rather than by τ")
             .check(ui, setting!(select.authored_thresholds));
     }
     if select.policy == Policy::Predictive {
-        let mut importance = select.importance_of(&profile.name);
+        let mut importance = select.importance_of(&lod_info.name);
         if row("Importance", "Multiplies this object's benefit")
             .slider(ui, &mut importance, ObjectSettings::IMPORTANCE, "")
             .changed()
         {
-            select.objects.entry(profile.name).or_default().importance = importance;
+            select.objects.entry(lod_info.name).or_default().importance = importance;
         }
     }
 }
@@ -64,16 +64,16 @@ pub fn warnings(ui: &mut Ui, session: &Session) {
 
 pub fn object_choice(ui: &mut Ui, session: &mut Session) {
     let Some(open) = &session.open else { return };
-    let profiles = &open.viewer.library().profiles;
-    if profiles.len() > 1 {
+    let lod_infos = &open.viewer.library().lod_infos;
+    if lod_infos.len() > 1 {
         row(
             "Object",
             "Each object has its own levels and thresholds. Clicking an instance chooses it too",
         )
         .show(ui, |ui| {
             let names = egui::ComboBox::from_id_salt("object").width(190.0).truncate();
-            names.show_index(ui, &mut session.focus.object, profiles.len(), |index| {
-                profiles[index].name.as_str()
+            names.show_index(ui, &mut session.focus.object, lod_infos.len(), |index| {
+                lod_infos[index].name.as_str()
             })
         });
     }
@@ -85,9 +85,9 @@ fn table(ui: &mut Ui, session: &mut Session) {
         return;
     };
     let (library, settings) = (&open.viewer.content().library, &mut workspace.settings);
-    let (profile, (asset, _)) = (&library.profiles[focus.object], library.owners[focus.object]);
+    let (lod_info, (asset, _)) = (&library.lod_infos[focus.object], library.owners[focus.object]);
     let model = &library.assets[asset].model;
-    let metric = Ladder::new(profile, &settings.select).metric();
+    let metric = LodThresholds::new(lod_info, &settings.select).metric();
     let mut values: Vec<_> = switches.iter().map(|switch| switch.value(metric)).collect();
     let mut edited = None;
     egui::Grid::new("levels").striped(true).min_col_width(28.0).spacing([8.0, 1.0]).show(
@@ -115,7 +115,7 @@ fn table(ui: &mut Ui, session: &mut Session) {
                         egui::Button::new("Replace from a file…"),
                     );
                     if replace.on_disabled_hover_text("This is a built-in model").clicked() {
-                        dialogs.replace_level(library.profiles[focus.object].name.clone(), number);
+                        dialogs.replace_level(library.lod_infos[focus.object].name.clone(), number);
                     }
                 });
                 describe(ui, level);
@@ -144,7 +144,7 @@ fn table(ui: &mut Ui, session: &mut Session) {
     );
     if let Some(from) = edited {
         Thresholds::make_room(&mut values, from, metric);
-        settings.select.set_thresholds(&profile.name, metric, values);
+        settings.select.set_thresholds(&lod_info.name, metric, values);
     }
 }
 

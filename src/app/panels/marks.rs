@@ -8,7 +8,7 @@ use crate::app::session::Session;
 use crate::app::shortcuts;
 use crate::scene::View;
 use crate::settings::Compare;
-use crate::viewer::Hierarchy;
+use crate::viewer::HlodState;
 
 const MAGNIFIER_POINTS: f32 = 220.0;
 
@@ -128,7 +128,7 @@ impl Canvas {
         }
     }
 
-    fn node_boxes(&self, Hierarchy { tree, cut, .. }: &Hierarchy) {
+    fn node_boxes(&self, HlodState { tree, cut, .. }: &HlodState) {
         let tint = |id: usize| level_color(tree.nodes[id].depth.into());
         let proxies = cut.stand_ins.iter().map(|stand_in| (stand_in.node, tint(stand_in.node)));
         for (id, color) in proxies.chain(cut.open.iter().map(|&(leaf, _)| (leaf, Color32::WHITE))) {
@@ -166,7 +166,7 @@ impl Canvas {
     fn lineup_labels(&self, session: &Session) {
         let Some(open) = &session.open else { return };
         let (scene, mut labelled) = (open.viewer.scene(), None);
-        let Some(profile) = session.profile() else { return };
+        let Some(lod_info) = session.lod_info() else { return };
         for (instance, &level) in scene.instances.iter().zip(&scene.pinned_levels) {
             if instance.object as usize != session.focus.object
                 || labelled.replace(level) == Some(level)
@@ -175,7 +175,7 @@ impl Canvas {
             }
             if let (Some(foot), Some(own)) = (
                 self.at(instance.center.with_y(scene.stage.ground_height)),
-                profile.levels.get(usize::from(level)),
+                lod_info.levels.get(usize::from(level)),
             ) {
                 let text = format!("{level}: {}", count(own.triangles.into()));
                 self.caption(

@@ -117,7 +117,7 @@ impl Panels {
                 .resizable(true)
                 .show(ui, |ui| plots::show(ui, session));
         }
-        if session.profile().is_some() {
+        if session.lod_info().is_some() {
             Panel::bottom("strip").resizable(false).show(ui, |ui| strip::show(ui, session));
         }
         egui::CentralPanel::no_frame().show(ui, |ui| self.viewport(ui, session, picture));

@@ -17,7 +17,7 @@ impl Objections {
     pub fn against(&self, change: impl FnOnce(&mut Settings)) -> Option<String> {
         let mut settings = self.settings.clone();
         change(&mut settings);
-        settings.check().err().or_else(|| self.gpu.refusal(&settings)).map(capitalised)
+        settings.check().err().or_else(|| self.gpu.why_unsupported(&settings)).map(capitalised)
     }
 
     pub fn against_view(&self, mode: ViewMode) -> Option<String> {

@@ -6,7 +6,7 @@ use super::widgets::{self, count, significant};
 use crate::app::session::Session;
 use crate::app::session::tour::{STOPS, Tour};
 use crate::app::{fly, shortcuts};
-use crate::select::{ClusterCounts, Selection, Shortfall};
+use crate::select::{ClusterCounts, SelectionStats, Shortfall};
 use crate::viewer::{FrameStats, Inspection};
 
 pub fn show(ui: &Ui, picture: Rect, session: &mut Session, show_controls: bool) {
@@ -78,7 +78,7 @@ fn card(ui: &Ui, picture: Rect, corner: Align2, interactable: bool, add: impl Fn
     });
 }
 
-fn statistics(ui: &mut Ui, FrameStats { selection, driven, .. }: &FrameStats, session: &Session) {
+fn statistics(ui: &mut Ui, FrameStats { selection, selected_on_gpu, .. }: &FrameStats, session: &Session) {
     let recent =
         crate::measure::Summary::of(session.history.iter().rev().take(15).map(|stats| stats.ms));
     ui.strong(format!(
@@ -105,7 +105,7 @@ fn statistics(ui: &mut Ui, FrameStats { selection, driven, .. }: &FrameStats, se
     if selection.patches > 0 {
         ui.label(format!("{} terrain patches", selection.patches));
     }
-    if *driven {
+    if *selected_on_gpu {
         let hidden = session
             .workspace
             .settings
@@ -120,13 +120,13 @@ fn statistics(ui: &mut Ui, FrameStats { selection, driven, .. }: &FrameStats, se
         selection.in_transition
     ));
     let has_levels = |open: &&crate::app::session::Open| {
-        open.viewer.library().recipe.representation.has_levels()
+        open.viewer.library().build_settings.representation.has_levels()
     };
     let levels = session
         .open
         .as_ref()
         .filter(has_levels)
-        .map_or(0, |open| open.viewer.library().most_levels());
+        .map_or(0, |open| open.viewer.library().max_levels());
     ui.horizontal(|ui| {
         for (level, &instances) in selection.instances_per_level[..levels].iter().enumerate() {
             ui.spacing_mut().item_spacing.x = 2.0;
@@ -134,9 +134,11 @@ fn statistics(ui: &mut Ui, FrameStats { selection, driven, .. }: &FrameStats, se
             ui.label(count(instances.into()) + " ");
         }
     });
-    if let Some(paint) = session.open.as_ref().and_then(|open| open.viewer.content().paint) {
+    if let Some(debug_colors) =
+        session.open.as_ref().and_then(|open| open.viewer.content().debug_colors)
+    {
         ui.horizontal(|ui| {
-            for (name, color) in paint.legend() {
+            for (name, color) in debug_colors.legend() {
                 widgets::swatch(ui, egui::Rgba::from_rgb(color.x, color.y, color.z).into());
                 ui.label(name);
             }
@@ -144,7 +146,7 @@ fn statistics(ui: &mut Ui, FrameStats { selection, driven, .. }: &FrameStats, se
     }
 }
 
-fn notes(ui: &mut Ui, selection: &Selection, session: &Session) {
+fn notes(ui: &mut Ui, selection: &SelectionStats, session: &Session) {
     let notes = [
         session.calibrating.then(|| "Fitting the cost model…".into()),
         session.frozen.map(|_| "The LOD camera is frozen".into()),
@@ -203,15 +205,15 @@ fn controls(ui: &mut Ui) {
 
 /// What selection makes of the clicked instance.
 fn instance(ui: &mut Ui, session: &Session, index: usize, subject: &Inspection) {
-    let Some(profile) = session.profile() else { return };
-    ui.strong(format!("{}, instance {index}", profile.name));
+    let Some(lod_info) = session.lod_info() else { return };
+    ui.strong(format!("{}, instance {index}", lod_info.name));
     ui.label(format!(
         "{} away, {} px wide",
         significant(subject.distance),
         significant(subject.size_px)
     ));
     let Some(position) = subject.position else { return drop(ui.label("not drawn by itself")) };
-    let rho = profile.levels[position.ceil() as usize].error * subject.px_per_unit;
+    let rho = lod_info.levels[position.ceil() as usize].error * subject.px_per_unit;
     ui.colored_label(
         widgets::level_color(position as usize),
         format!("level {}, ρ = {} px", significant(position), significant(rho)),

@@ -5,7 +5,7 @@ use egui_plot::{HLine, Line, LineStyle, Plot, PlotUi, Span};
 
 use super::widgets::{count, significant};
 use crate::app::session::{HISTORY, Session};
-use crate::measure::{MOST_PLOTTED_ERROR_PX, policy_color};
+use crate::measure::{MAX_PLOTTED_ERROR_PX, policy_color};
 use crate::render::PASS_NAMES;
 use crate::settings::{ControlSettings, Policy, name_of};
 use crate::viewer::FrameStats;
@@ -83,7 +83,7 @@ pub fn show(ui: &mut Ui, session: &mut Session) {
             ui,
             "Worst error, px",
             unit,
-            |stats| Some(stats.selection.max_error_px.min(MOST_PLOTTED_ERROR_PX).into()),
+            |stats| Some(stats.selection.max_error_px.min(MAX_PLOTTED_ERROR_PX).into()),
             |_| (),
         );
         ui.vertical(|ui| {

@@ -23,7 +23,7 @@ pub struct PopsPanel {
 
 impl PopsPanel {
     pub fn show(&mut self, ui: &mut Ui, session: &mut Session) {
-        let Some(has_switches) = session.profile().map(|profile| profile.coarsest() > 0) else {
+        let Some(has_switches) = session.lod_info().map(|lod_info| lod_info.coarsest() > 0) else {
             return drop(ui.weak(widgets::NO_LEVELS));
         };
         let settings = &mut session.workspace.settings;

@@ -9,7 +9,7 @@ use crate::settings::{ImpostorLayout, ImpostorSettings, Settings, ShadingSetting
 
 pub fn show(ui: &mut Ui, session: &mut Session) {
     let viewer = session.open.as_ref().map(|open| &open.viewer);
-    let refusal = viewer.and_then(|viewer| viewer.renderer()?.refusal_to_select(viewer.scene()));
+    let refusal = viewer.and_then(|viewer| viewer.renderer()?.why_cannot_select(viewer.scene()));
     let (possible, why_not) = (refusal.is_none(), refusal.as_deref().unwrap_or_default());
     let ask = Objections::new(session);
     let Settings { select, view, geometry, .. } = &mut session.workspace.settings;

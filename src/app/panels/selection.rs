@@ -18,9 +18,10 @@ pub fn show(ui: &mut Ui, session: &mut Session) {
     }
     // Terrain, progressive meshes and clusters have as many levels as they need.
     let library = session.open.as_ref().map(|open| open.viewer.library());
-    let of_chains = library
-        .filter(|library| library.recipe.representation.has_levels() && library.terrain.is_none());
-    let levels = of_chains.map_or(MAX_LEVELS, |library| library.most_levels());
+    let of_chains = library.filter(|library| {
+        library.build_settings.representation.has_levels() && library.terrain.is_none()
+    });
+    let levels = of_chains.map_or(MAX_LEVELS, |library| library.max_levels());
     advanced(ui, "Finer points", |ui| finer_points(ui, &mut session.workspace.settings, levels));
 }
 

@@ -4,7 +4,7 @@ use egui::{Color32, FontId, Rect, Sense, Ui};
 
 use super::widgets::{self, level_color, significant};
 use crate::app::session::Session;
-use crate::select::Ladder;
+use crate::select::LodThresholds;
 use crate::settings::{Metric, SelectSettings, Thresholds};
 
 /// The shares of the screen's height at its two ends. Between them the scale is logarithmic.
@@ -47,7 +47,7 @@ pub fn show(ui: &mut Ui, session: &mut Session) {
         egui::vec2(ui.available_width(), MARKER_HEIGHT + BAR_HEIGHT),
         Sense::hover(),
     );
-    let Some(profile) = session.profile().cloned() else { return };
+    let Some(lod_info) = session.lod_info().cloned() else { return };
     let scale = Scale(whole.with_min_y(whole.top() + MARKER_HEIGHT));
     let (bar, switches) = (scale.0, session.switches());
     let mut sizes: Vec<_> = switches.iter().map(|switch| switch.screen_size).collect();
@@ -76,11 +76,11 @@ pub fn show(ui: &mut Ui, session: &mut Session) {
     };
     for level in 0..=sizes.len() {
         let begins = level.checked_sub(1).map(|from| switches[from]);
-        let detail = begins.map_or(profile.name.clone(), |switch| {
+        let detail = begins.map_or(lod_info.name.clone(), |switch| {
             format!("{}%", significant(100.0 * switch.screen_size))
         });
         let end = sizes.get(level).map_or(culled, |size| size.max(culled));
-        let name = match profile.levels[level].impostor {
+        let name = match lod_info.levels[level].impostor {
             true => "Impostor".into(),
             false => format!("Level {level}"),
         };
@@ -111,14 +111,14 @@ pub fn show(ui: &mut Ui, session: &mut Session) {
         {
             sizes[from] = size;
             Thresholds::make_room(&mut sizes, from, Metric::Size);
-            select.set_thresholds(&profile.name, Metric::Size, sizes.clone());
+            select.set_thresholds(&lod_info.name, Metric::Size, sizes.clone());
         }
     }
 
     let Some((_, subject)) = session.subject() else { return };
     let (select, lens) =
         (&session.workspace.settings.select, session.workspace.settings.lod_display());
-    let x = scale.x(match Ladder::new(&profile, select).metric() {
+    let x = scale.x(match LodThresholds::new(&lod_info, select).metric() {
         // Distance thresholds are drawn at the sizes that they have through their own lens.
         Metric::Distance if session.workspace.settings.view.ortho_height.is_none() => {
             subject.screen_size * select.display.focal_px() / select.display.height_px()

@@ -4,7 +4,7 @@ use glam::Vec3;
 
 use super::Session;
 use crate::scene::Camera;
-use crate::select::{Ladder, Profile, Switch};
+use crate::select::{LodInfo, LodThresholds, Switch};
 use crate::settings::{Policy, ViewSettings};
 use crate::viewer::Inspection;
 
@@ -27,19 +27,19 @@ impl Session {
     }
 
     /// Of the object in focus, if it has levels.
-    pub fn profile(&self) -> Option<&Profile> {
+    pub fn lod_info(&self) -> Option<&LodInfo> {
         let library = self.open.as_ref()?.viewer.library();
         library
-            .profiles
+            .lod_infos
             .get(self.focus.object)
-            .filter(|_| library.recipe.representation.has_levels())
+            .filter(|_| library.build_settings.representation.has_levels())
     }
 
     /// Where the levels of the object in focus begin.
     pub fn switches(&self) -> Vec<Switch> {
         let select = &self.workspace.settings.select;
-        self.profile().map_or_else(Vec::new, |profile| {
-            Ladder::new(profile, select).switches(profile, select.display).collect()
+        self.lod_info().map_or_else(Vec::new, |lod_info| {
+            LodThresholds::new(lod_info, select).switches(lod_info, select.display).collect()
         })
     }
 
@@ -66,10 +66,11 @@ impl Session {
 
     /// How far from the subject the camera is when it makes this switch.
     pub fn switch_distance(&self, switch: &Switch, subject: &Inspection) -> f32 {
-        let Some(profile) = self.profile() else { return switch.distance };
-        let follows_scale = Ladder::new(profile, &self.workspace.settings.select).follows_scale();
+        let Some(lod_info) = self.lod_info() else { return switch.distance };
+        let follows_scale =
+            LodThresholds::new(lod_info, &self.workspace.settings.select).follows_scale();
         switch.distance
-            * if follows_scale { subject.sphere.radius / profile.placed_radius() } else { 1.0 }
+            * if follows_scale { subject.sphere.radius / lod_info.placed_radius() } else { 1.0 }
     }
 
     /// Frames the clicked instance; or else a single model, or the instance straight ahead.

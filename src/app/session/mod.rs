@@ -22,11 +22,11 @@ use super::fly::Fly;
 use super::loader::Loader;
 use super::messages::Messages;
 use super::recent::{self, Recent};
-use crate::jobs::{Content, Paint, Recipe};
+use crate::jobs::{BuildSettings, Content, DebugColors};
 use crate::render::{Gpu, GpuError};
 use crate::scene::{Camera, Orbit, View, Workspace};
 use crate::settings::{self, Metric, ViewSettings};
-use crate::viewer::{FrameStats, Machine, Moment, Viewer};
+use crate::viewer::{FrameInput, FrameStats, RenderBackend, Viewer};
 
 /// How many frames the plots scroll through.
 pub const HISTORY: usize = 300;
@@ -158,8 +158,10 @@ impl Session {
         }
         self.collect_work();
         self.refuse_conflicts();
-        let wanted =
-            (Recipe::of(&self.workspace), Paint::for_view(self.workspace.settings.view.mode));
+        let wanted = (
+            BuildSettings::of(&self.workspace),
+            DebugColors::for_view(self.workspace.settings.view.mode),
+        );
         let current = self.open.as_ref().map(|open| open.viewer.content());
         let loaded = self.loader.update(wanted, current, dragging, &self.gpu, &mut self.messages);
         if let Some(Err(error)) = loaded.map(|content| self.adopt(content?)) {
@@ -168,11 +170,9 @@ impl Session {
         if let Err(error) = self.lay_out() {
             self.go_back(error)?;
         }
-        if self
-            .open
-            .as_ref()
-            .is_some_and(|open| open.viewer.library().recipe == Recipe::of(&self.workspace))
-        {
+        if self.open.as_ref().is_some_and(|open| {
+            open.viewer.library().build_settings == BuildSettings::of(&self.workspace)
+        }) {
             self.before_opening = None;
             if let (Some(camera), Some(open)) = (self.workspace.camera.take(), &self.open) {
                 (self.camera, self.fly) = (camera, Fly::over(&open.viewer.scene().stage, &camera));
@@ -192,7 +192,7 @@ impl Session {
                 let settings::Settings { view, select, .. } = &mut self.workspace.settings;
                 view.clone_from(&open.good_view);
                 let scene = open.viewer.scene();
-                if open.viewer.renderer().and_then(|r| r.refusal_to_select(scene)).is_some() {
+                if open.viewer.renderer().and_then(|r| r.why_cannot_select(scene)).is_some() {
                     (select.processor, select.occlusion_culling) =
                         (settings::Processor::Auto, false);
                 }
@@ -206,7 +206,7 @@ impl Session {
         let settings = &mut self.workspace.settings;
         // A change that leaves an adapter's refusal as it was may be on the way out of it.
         let refusal =
-            self.gpu.refusal(settings).filter(|_| self.gpu.refusal(&self.sound_settings).is_none());
+            self.gpu.why_unsupported(settings).filter(|_| self.gpu.why_unsupported(&self.sound_settings).is_none());
         match settings.check().err().or(refusal) {
             None => self.sound_settings.clone_from(settings),
             Some(reason) => {
@@ -226,13 +226,13 @@ impl Session {
 
     fn adopt(&mut self, content: Content) -> anyhow::Result<()> {
         let settings = &self.workspace.settings;
-        let viewer = Viewer::new(Machine::real(&self.gpu), content, &settings.scene)?;
+        let viewer = Viewer::new(RenderBackend::real(&self.gpu), content, &settings.scene)?;
         if self.open.as_ref().is_none_or(|open| {
             !Arc::ptr_eq(&open.viewer.content().library, &viewer.content().library)
         }) {
             self.workbench.forget();
             self.focus.object =
-                self.focus.object.min(viewer.library().profiles.len().saturating_sub(1));
+                self.focus.object.min(viewer.library().lod_infos.len().saturating_sub(1));
         }
         self.loader.now_showing(viewer.content(), &mut self.messages);
         self.recent
@@ -266,7 +266,8 @@ impl Session {
     fn lay_out(&mut self) -> anyhow::Result<()> {
         let Some(open) = &mut self.open else { return Ok(()) };
         let (old, new) = (&open.made_from.settings.scene, &self.workspace.settings.scene);
-        if old != new && open.viewer.library().recipe == Recipe::of(&self.workspace) {
+        if old != new && open.viewer.library().build_settings == BuildSettings::of(&self.workspace)
+        {
             open.viewer.set_scene(open.viewer.library().scene(new)?);
             let old = std::mem::replace(&mut open.made_from.settings.scene, new.clone());
             if old.layout != new.layout {
@@ -317,7 +318,9 @@ impl Session {
         settings.scene = made_from.settings.scene.clone();
         // It decides how a file is read, too.
         settings.hlod.enabled = made_from.settings.hlod.enabled;
-        if Paint::for_view(settings.view.mode) != Paint::for_view(made_from.settings.view.mode) {
+        if DebugColors::for_view(settings.view.mode)
+            != DebugColors::for_view(made_from.settings.view.mode)
+        {
             settings.view.mode = made_from.settings.view.mode;
         }
         self.loader.cancel();
@@ -330,7 +333,7 @@ impl Session {
             .as_secs_f32()
             .min(0.25);
         self.guide_camera(seconds);
-        let watched = self.subject().map(|(index, _)| index);
+        let inspected = self.subject().map(|(index, _)| index);
         let Some(open) = &mut self.open else { return Ok(()) };
         let settings = &mut self.workspace.settings;
         if settings.select.metric == Metric::Error || settings.select.target_display.is_some() {
@@ -349,23 +352,23 @@ impl Session {
         // Work in the background would slow the probes, and so spoil the model.
         let is_building = open
             .viewer
-            .tend_hierarchy(&settings.hlod)
+            .update_hlod(&settings.hlod)
             .is_some_and(|hierarchy| hierarchy.progress().is_some());
         open.viewer.take_problems().into_iter().for_each(|problem| self.messages.complain(problem));
         let idle =
             !is_building && self.loader.progress().is_none() && self.workbench.progress().is_none();
         self.calibrating = idle && open.viewer.calibrate(settings)?;
-        let moment = Moment {
+        let input = FrameInput {
             camera: self.camera,
             frozen: self.frozen,
             seconds,
             animation_seconds: self.animation_seconds,
-            watched,
+            inspected,
             replay: false,
         };
-        open.latest = Some(open.viewer.frame(settings, &moment)?);
+        open.latest = Some(open.viewer.frame(settings, &input)?);
         open.good_view.clone_from(&settings.view);
-        if open.viewer.library().recipe == Recipe::of(&self.workspace) {
+        if open.viewer.library().build_settings == BuildSettings::of(&self.workspace) {
             open.made_from.settings.hlod = self.workspace.settings.hlod;
         }
         let settings = &self.workspace.settings;
@@ -387,15 +390,18 @@ impl Session {
         self.workbench.cancel();
         self.flights.stop();
         if let Some(open) = &mut self.open {
-            let Content { library, paint, .. } = open.viewer.content();
+            let Content { library, debug_colors, .. } = open.viewer.content();
             let content = Content::prepare(
                 Arc::clone(library),
-                *paint,
+                *debug_colors,
                 Some(&self.gpu),
                 &Default::default(),
             )?;
-            open.viewer =
-                Viewer::of_scene(Machine::real(&self.gpu), content, open.viewer.scene().clone());
+            open.viewer = Viewer::of_scene(
+                RenderBackend::real(&self.gpu),
+                content,
+                open.viewer.scene().clone(),
+            );
         }
         self.messages.inform("The graphics device was lost, and has been started again.");
         Ok(())

@@ -169,7 +169,7 @@ impl Session {
                 let fraction = (*seconds / 9.0).fract();
                 if fraction < 0.1 {
                     // Or c would still be right for the forest, from the last time round.
-                    open.viewer.forget_load();
+                    open.viewer.reset_controller();
                 }
                 PresetPath::Reveal.over(open.viewer.scene()).at(fraction)
             }

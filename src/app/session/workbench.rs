@@ -5,8 +5,8 @@ use std::sync::Arc;
 
 use super::Session;
 use crate::formats;
-use crate::jobs::{Job, JobError, Library, Recipe, export};
-use crate::measure::{self, Meter, SwitchPops, Tuning, WeakLevel};
+use crate::jobs::{BuildSettings, Job, JobError, Library, export};
+use crate::measure::{self, PopMeter, SwitchPops, Tuning, WeakLevel};
 use crate::progress::Progress;
 use crate::select::Switch;
 use crate::settings::{Engine, Settings, TargetDisplay};
@@ -76,7 +76,7 @@ impl Session {
     pub fn measure_pops(&mut self) {
         let gpu = self.gpu.clone();
         self.start(Task::Measuring, move |library, settings, progress| {
-            let mut meter = Meter::new(&gpu, library, settings)?;
+            let mut meter = PopMeter::new(&gpu, library, settings)?;
             let directions = measure::directions(settings.pops.directions, 0.0);
             Ok(Outcome::Measured(meter.measure(&meter.steps(), &directions, progress)?))
         });
@@ -86,7 +86,7 @@ impl Session {
         let gpu = self.gpu.clone();
         self.start(Task::Tuning, move |library, settings, progress| {
             Ok(Outcome::Tuned(Tuning::find(
-                &mut Meter::new(&gpu, library, settings)?,
+                &mut PopMeter::new(&gpu, library, settings)?,
                 settings,
                 progress,
             )?))
@@ -95,7 +95,7 @@ impl Session {
 
     /// The GLBs that a typed name stands for. Several inputs each get one, with their number.
     pub fn export_files(&self, name: &Path) -> Vec<PathBuf> {
-        let count = Recipe::of(&self.workspace).inputs.len();
+        let count = BuildSettings::of(&self.workspace).inputs.len();
         let ending = |number| if count > 1 { format!("_{number}.glb") } else { ".glb".into() };
         (1..=count)
             .map(|number| name.with_file_name(export::name_with(name, &ending(number))))
@@ -168,7 +168,8 @@ impl Session {
             Ok(Outcome::Tuned(tuning)) => {
                 tuning.apply(&mut self.workspace.settings.select);
                 let select = &self.workspace.settings.select;
-                let late = self.profile().and_then(|profile| profile.late_switch_warning(select));
+                let late =
+                    self.lod_info().and_then(|lod_info| lod_info.late_switch_warning(select));
                 let note = late.map(|late| format!("\nNote: {late}.")).unwrap_or_default();
                 self.messages.inform(format!(
                     "The thresholds are tuned. Ctrl Z brings back the old ones.{note}"

@@ -88,7 +88,7 @@ impl App {
 
     /// Of level 0.
     fn triangles(&self) -> Option<u32> {
-        Some(self.harness.state().open.as_ref()?.viewer.library().profiles[0].levels[0].triangles)
+        Some(self.harness.state().open.as_ref()?.viewer.library().lod_infos[0].levels[0].triangles)
     }
 }
 
@@ -127,18 +127,18 @@ fn the_panels_change_the_settings_and_the_scene_follows() {
     );
     app.until("the cost model is fitted", |app| app.shows("ns a triangle"));
     let viewer = &app.session().open.as_ref().unwrap().viewer;
-    assert_eq!(viewer.library().recipe.chain.simplify.operator, Operator::Vertex);
-    assert!(viewer.content().paint.is_some() && viewer.scene().instances.len() >= 1000);
+    assert_eq!(viewer.library().build_settings.chain.simplify.operator, Operator::Vertex);
+    assert!(viewer.content().debug_colors.is_some() && viewer.scene().instances.len() >= 1000);
 }
 
 #[test]
 fn the_panel_moves_selection_to_the_gpu_and_back() {
     let mut app = App::with_a_ball();
-    let is_driven = |app: &App| app.harness.state().open.as_ref().unwrap().latest.unwrap().driven;
+    let selects_on_gpu = |app: &App| app.harness.state().open.as_ref().unwrap().latest.unwrap().selected_on_gpu;
     app.click("Select/Large scenes/gpu");
-    app.until("the GPU selects", is_driven);
+    app.until("the GPU selects", selects_on_gpu);
     app.click("cpu");
-    app.until("the CPU selects", |app| !is_driven(app));
+    app.until("the CPU selects", |app| !selects_on_gpu(app));
 }
 
 #[test]

@@ -8,7 +8,7 @@ use glam::UVec2;
 
 use super::{App, write_ball};
 use crate::app::session::Departure;
-use crate::jobs::{Paint, Recipe};
+use crate::jobs::{BuildSettings, DebugColors};
 use crate::scene::Camera;
 use crate::settings::*;
 
@@ -67,8 +67,8 @@ impl App {
     fn is_up_to_date(&self) -> bool {
         let session = self.harness.state();
         let content = session.open.as_ref().unwrap().viewer.content();
-        content.library.recipe == Recipe::of(&session.workspace)
-            && content.paint == Paint::for_view(session.workspace.settings.view.mode)
+        content.library.build_settings == BuildSettings::of(&session.workspace)
+            && content.debug_colors == DebugColors::for_view(session.workspace.settings.view.mode)
     }
 
     fn complaints(&mut self) -> Vec<String> {
@@ -110,7 +110,7 @@ fn every_pair_of_settings_draws_without_leaking_or_is_refused() {
     let turned = |choices: &[(usize, usize)]| {
         let mut settings = base.clone();
         choices.iter().for_each(|&(dial, value)| DIALS[dial].1(&mut settings, value));
-        settings.check().and(gpu.refusal(&settings).map_or(Ok(settings.clone()), Err))
+        settings.check().and(gpu.why_unsupported(&settings).map_or(Ok(settings.clone()), Err))
     };
     let all: Vec<_> = (0..DIALS.len())
         .flat_map(|dial| (0..DIALS[dial].0).map(move |value| (dial, value)))

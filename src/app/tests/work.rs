@@ -67,17 +67,17 @@ fn a_level_of_a_later_input_is_replaced_alone() {
     write_ball(&second, 3);
     write_ball(&file, 0);
     app.session().workspace.inputs.push(second);
-    let profiles =
-        |app: &App| app.harness.state().open.as_ref().unwrap().viewer.library().profiles.clone();
-    app.until("both are open", |app| profiles(app).len() == 2);
-    let object = Some(profiles(&app)[1].name.clone());
+    let lod_infos =
+        |app: &App| app.harness.state().open.as_ref().unwrap().viewer.library().lod_infos.clone();
+    app.until("both are open", |app| lod_infos(app).len() == 2);
+    let object = Some(lod_infos(&app)[1].name.clone());
     app.session().workspace.settings.import.replace_levels.push(LevelFile {
         object,
         level: 1,
         file,
     });
-    app.until("it is replaced", |app| profiles(app)[1].levels[1].triangles == 20);
-    assert_eq!(profiles(&app)[0].levels[1].triangles, 320);
+    app.until("it is replaced", |app| lod_infos(app)[1].levels[1].triangles == 20);
+    assert_eq!(lod_infos(&app)[0].levels[1].triangles, 320);
 }
 
 #[test]

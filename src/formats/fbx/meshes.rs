@@ -10,7 +10,7 @@ use crate::formats::{images, limits};
 use crate::mesh::{BlendShape, Influences, Mesh, Part, Vertices};
 
 /// Engines take eight at most, and what a vertex has beyond those is noise.
-const MOST_INFLUENCES: usize = 8;
+const MAX_INFLUENCES: usize = 8;
 
 pub fn blend_channels(mesh: &ufbx::Mesh) -> impl Iterator<Item = &ufbx::BlendChannel> {
     (&mesh.blend_deformers).into_iter().flat_map(|deformer| &deformer.channels)
@@ -105,12 +105,12 @@ fn corner_attributes(mesh: &ufbx::Mesh, corners: &[usize]) -> Vertices {
 fn influences(mesh: &ufbx::Mesh, source: &mut Source) -> Vec<Vec<Influences>> {
     let Some(skin) = mesh.skin_deformers.first() else { return Vec::new() };
     source.inputs.leave_out(mesh.skin_deformers.len() - 1, "further skins of one mesh");
-    if skin.max_weights_per_vertex > MOST_INFLUENCES {
+    if skin.max_weights_per_vertex > MAX_INFLUENCES {
         source
             .inputs
-            .warn(format_args!("vertices keep only their {MOST_INFLUENCES} heaviest joints"));
+            .warn(format_args!("vertices keep only their {MAX_INFLUENCES} heaviest joints"));
     }
-    let set_count = skin.max_weights_per_vertex.min(MOST_INFLUENCES).div_ceil(4);
+    let set_count = skin.max_weights_per_vertex.min(MAX_INFLUENCES).div_ceil(4);
     let mut sets = vec![vec![Influences::default(); mesh.vertices.len()]; set_count];
     for (point, own) in skin.vertices.iter().enumerate().take(mesh.vertices.len()) {
         // ufbx sorts them, heaviest first.

@@ -9,7 +9,7 @@ use serde_json::{Map, Value};
 
 use super::accessors::{self, Data};
 use super::schema::{self, Document, TextureInfo};
-use super::{MOST_SETS, entry};
+use super::{MAX_SETS, entry};
 use crate::formats::error::{Fault, invalid, quoted};
 use crate::formats::source::Source;
 use crate::mesh::{Alpha, Material, MaterialExtension, Texture, UvTransform, Wrap};
@@ -170,7 +170,7 @@ fn texture(info: &TextureInfo, document: &Document) -> Result<Option<Texture>, F
     };
     let transform = &info.extensions.transform;
     let uv_set = transform.tex_coord.unwrap_or(info.tex_coord);
-    if uv_set >= MOST_SETS {
+    if uv_set >= MAX_SETS {
         return Err(invalid!("UV set {uv_set} is out of range"));
     }
     Ok(Some(Texture {

@@ -20,7 +20,7 @@ const JSON_CHUNK: [u8; 4] = *b"JSON";
 const BINARY_CHUNK: [u8; 4] = *b"BIN\0";
 
 /// Of UVs or of colours. A mesh is padded up to the highest set that is named.
-const MOST_SETS: usize = 16;
+const MAX_SETS: usize = 16;
 
 const UNDERSTOOD: &[&str] = &[
     "EXT_mesh_gpu_instancing",

@@ -4,7 +4,7 @@ use glam::{Vec2, Vec3, Vec4};
 
 use super::accessors::{self, Array, Data};
 use super::schema::{self, Attributes, Primitive};
-use super::{MOST_SETS, compression, entry};
+use super::{MAX_SETS, compression, entry};
 use crate::formats::error::{Fault, invalid};
 use crate::formats::limits;
 use crate::formats::source::{NO_MATERIAL, Source};
@@ -87,7 +87,7 @@ fn read_primitive(
         ..Vertices::default()
     };
     // An optimizer may drop a set and leave the number of a later one as it was.
-    for set in 0..MOST_SETS {
+    for set in 0..MAX_SETS {
         if let Some(uvs) = array(&format!("TEXCOORD_{set}"))? {
             vertices.uv_sets.resize_with(set, || vec![Vec2::ZERO; rows.used.len()]);
             vertices.uv_sets.push(rows.read(Some(uvs), Vec2::from_array)?);

@@ -42,7 +42,7 @@ pub fn png(bytes: &[u8], inputs: &mut Inputs) -> Result<Samples, Fault> {
 }
 
 pub fn tiff(bytes: &[u8], inputs: &mut Inputs) -> Result<Samples, Fault> {
-    const MOST_BANDS: usize = 4;
+    const MAX_BANDS: usize = 4;
     let unreadable = |error| invalid!("it is not a readable TIFF: {error}");
     let mut decoder = Decoder::new(Cursor::new(bytes)).map_err(unreadable)?;
     let size = UVec2::from(decoder.dimensions().map_err(unreadable)?);
@@ -52,7 +52,7 @@ pub fn tiff(bytes: &[u8], inputs: &mut Inputs) -> Result<Samples, Fault> {
     let no_data: Option<f32> = no_data.and_then(|text| text.trim().parse().ok());
 
     let mut limits = tiff::decoder::Limits::default();
-    limits.decoding_buffer_size = limits.decoding_buffer_size.max(count * MOST_BANDS * 4);
+    limits.decoding_buffer_size = limits.decoding_buffer_size.max(count * MAX_BANDS * 4);
     limits.intermediate_buffer_size = limits.intermediate_buffer_size.max(bytes.len());
     macro_rules! narrowed {
         ($values:ident) => {

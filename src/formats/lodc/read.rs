@@ -15,7 +15,7 @@ use crate::formats::inputs::Inputs;
 use crate::formats::limits;
 use crate::lod::Chain;
 use crate::lod::clusters::{
-    CLUSTER_TRIANGLES, Dag, Format, Group, MOST_GROUP_CLUSTERS, Store, Summary,
+    CLUSTER_TRIANGLES, Dag, Format, Group, MAX_GROUP_CLUSTERS, Store, Summary,
 };
 use crate::mesh::{Model, Object, Placement, Rows, Sphere};
 
@@ -171,7 +171,7 @@ impl Reader {
         let groups: Vec<Group> = self.records(object.groups, &directory)?;
         let links: Vec<[u32; 2]> = self.records(object.links, &directory)?;
         let is_in_range = |group: &Group| {
-            (1..=MOST_GROUP_CLUSTERS).contains(&(group.clusters as usize))
+            (1..=MAX_GROUP_CLUSTERS).contains(&(group.clusters as usize))
                 && (1..=group.clusters * CLUSTER_TRIANGLES as u32).contains(&group.triangles)
                 && (1..=3 * group.triangles).contains(&group.vertices)
                 && group.bytes <= 1024 + 256 * group.triangles
@@ -188,7 +188,7 @@ impl Reader {
             })
             && [sphere, Sphere::of([bounds.min, bounds.max].into_iter())].into_iter().all(is_sound)
             && (0.0..1e9).contains(&grid_step)
-            && format.uv_sets <= Format::MOST_UV_SETS;
+            && format.uv_sets <= Format::MAX_UV_SETS;
         if !is_whole {
             return Err(invalid!("{directory} is damaged"));
         }

@@ -12,7 +12,7 @@ use super::grouping::{self, Members};
 use super::halving::{Halved, Halver};
 use super::splitting::split;
 use super::{CLUSTER_TRIANGLES, Dag, Format, Group, PageCluster, ROOT_ERROR, Store, Summary, page};
-use crate::lod::build::FEWEST_TRIANGLES;
+use crate::lod::build::MIN_TRIANGLES;
 use crate::lod::rules;
 use crate::mesh::distance::SurfaceIndex;
 use crate::mesh::{Aabb, Mesh, Model, Rows, Sphere};
@@ -25,7 +25,7 @@ const GROUP_CLUSTERS: usize = 16;
 /// What groups may grow to where clusters are small, or where nothing else helps.
 const LARGEST_GROUP: usize = 128;
 /// In a larger mesh, leaf cards are looked for only if some material cuts them out.
-const MOST_SEARCHED_FOR_CARDS: usize = 1 << 20;
+const MAX_SEARCHED_FOR_CARDS: usize = 1 << 20;
 /// Errors and spheres grow by at least this, so that no rounding in a shader can make a group
 /// matter less than one below it.
 const GROWTH: f32 = 1.0002;
@@ -82,7 +82,7 @@ pub fn build(
     loop {
         let triangles: usize =
             pending.iter().map(|cluster| cluster.page.mesh.triangles.len()).sum();
-        if triangles < 2 * FEWEST_TRIANGLES {
+        if triangles < 2 * MIN_TRIANGLES {
             break;
         }
         let size = (GROUP_CLUSTERS * CLUSTER_TRIANGLES * pending.len() / triangles)
@@ -131,7 +131,7 @@ fn sort_into_kinds(
     controls: Vec<PartControl>,
     settings: &ChainSettings,
 ) -> (Vec<PartControl>, Vec<Sorted>) {
-    let may_have_cards = mesh.triangles.len() <= MOST_SEARCHED_FOR_CARDS
+    let may_have_cards = mesh.triangles.len() <= MAX_SEARCHED_FOR_CARDS
         || controls.iter().any(|control| control.cutout.is_some());
     let source = may_have_cards.then(|| Source::new(mesh, settings.simplify, controls.clone()));
     let mut kinds = BTreeMap::new();

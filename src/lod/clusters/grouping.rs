@@ -2,7 +2,7 @@
 
 use glam::Vec3;
 
-use super::MOST_GROUP_CLUSTERS;
+use super::MAX_GROUP_CLUSTERS;
 use super::cluster::Cluster;
 use crate::mesh::{Rows, meshopt_positions, morton_order};
 
@@ -37,7 +37,7 @@ pub fn group(clusters: Vec<Cluster>, size: usize) -> Vec<Members> {
     }
     let by_group = Rows::sorted(count, group_of.iter().copied().zip(0..));
     let groups: Vec<&[u32]> =
-        by_group.iter().flat_map(|members| members.chunks(MOST_GROUP_CLUSTERS)).collect();
+        by_group.iter().flat_map(|members| members.chunks(MAX_GROUP_CLUSTERS)).collect();
 
     let (mut last_holder, mut is_shared) =
         (vec![usize::MAX; points.items.len()], vec![false; points.items.len()]);

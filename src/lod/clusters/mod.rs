@@ -25,7 +25,7 @@ pub use self::store::{PageError, Store};
 use crate::mesh::{Aabb, Rows, Sphere};
 
 pub const CLUSTER_TRIANGLES: usize = 128;
-pub const MOST_GROUP_CLUSTERS: usize = 256;
+pub const MAX_GROUP_CLUSTERS: usize = 256;
 /// The error of a root, which nothing replaces.
 pub const ROOT_ERROR: f32 = 1e30;
 

@@ -46,11 +46,11 @@ struct Header {
 
 impl Format {
     /// As many as are drawn.
-    pub const MOST_UV_SETS: u8 = 2;
+    pub const MAX_UV_SETS: u8 = 2;
 
     pub fn of(vertices: &Vertices) -> Self {
         Self {
-            uv_sets: vertices.uv_sets.len().min(Self::MOST_UV_SETS.into()) as u8,
+            uv_sets: vertices.uv_sets.len().min(Self::MAX_UV_SETS.into()) as u8,
             tangents: !vertices.tangents.is_empty(),
             colors: !vertices.color_sets.is_empty(),
         }

@@ -8,13 +8,13 @@ use crate::mesh::weld::{Fans, look_up};
 use crate::mesh::{Aabb, Mesh, Part, Vertices, compact_indices, meshopt_positions};
 
 /// meshoptimizer works on one thread, so more than this are first cut apart.
-const MOST_AT_ONCE: usize = 256 * CLUSTER_TRIANGLES;
+const MAX_AT_ONCE: usize = 256 * CLUSTER_TRIANGLES;
 /// The most that meshoptimizer allows. Only loose triangles reach it.
 const CLUSTER_POINTS: usize = 256;
 
 /// A mesh for each cluster of these triangles, with this material.
 pub fn split(vertices: &Vertices, triangles: &mut [[u32; 3]], material: usize) -> Vec<Mesh> {
-    if triangles.len() <= MOST_AT_ONCE {
+    if triangles.len() <= MAX_AT_ONCE {
         return split_at_once(vertices, triangles, material);
     }
     let center =

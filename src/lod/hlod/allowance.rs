@@ -9,7 +9,7 @@ const BYTES_PER_TRIANGLE: u64 = 448;
 const BYTES_PER_PROXY: u64 = 32 << 10;
 /// The rest of the budget is left for what edits add.
 const PLANNED: f64 = 0.9;
-const FEWEST_TRIANGLES: u64 = 32;
+const MIN_TRIANGLES: u64 = 32;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Allowance {
@@ -55,7 +55,7 @@ impl Shares {
         let triangles = match self {
             Self::Whole { most } => (weight <= most).then_some(weight)?,
             Self::Reduced { share, most } => {
-                ((share * weight as f64) as u64).clamp(weight.min(FEWEST_TRIANGLES), most)
+                ((share * weight as f64) as u64).clamp(weight.min(MIN_TRIANGLES), most)
             }
         };
         let bytes = BYTES_PER_PROXY + BYTES_PER_TRIANGLE * triangles;

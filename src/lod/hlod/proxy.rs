@@ -23,10 +23,10 @@ const TRIANGLE_BYTES: u64 = 12 + 12;
 const THREE_TEXELS_BYTES: u64 = 12 + 16;
 
 /// With more, an edit would take seconds to work its way up to the root.
-const MOST_MERGED_TRIANGLES: u64 = 250_000;
+const MAX_MERGED_TRIANGLES: u64 = 250_000;
 
 /// A leaf that has more at level 0 is merged from the finest levels that fit.
-const MOST_FINE_TRIANGLES: u64 = 2_000_000;
+const MAX_FINE_TRIANGLES: u64 = 2_000_000;
 
 #[derive(Clone, Debug)]
 pub struct Proxy {
@@ -47,12 +47,12 @@ impl Proxy {
         mode: ProxyMode,
         progress: &Progress,
     ) -> Result<Self, Cancelled> {
-        let is_light = node.weight <= MOST_MERGED_TRIANGLES && mode != ProxyMode::Finest;
+        let is_light = node.weight <= MAX_MERGED_TRIANGLES && mode != ProxyMode::Finest;
         let most_triangles = match mode {
             ProxyMode::Merge => 0,
             // Or one poor level among a thousand would set the error of them all.
             ProxyMode::Simplify => node.weight * 3 / 2,
-            ProxyMode::Finest => MOST_FINE_TRIANGLES,
+            ProxyMode::Finest => MAX_FINE_TRIANGLES,
         };
         let surface = match children.is_empty() || is_light {
             true => stock.merge(scene, tree.members(node), most_triangles),

@@ -24,7 +24,7 @@ use crate::mesh::{Mesh, Part, Rows, Vertices};
 use crate::settings::{Scheme, SubdivisionSettings};
 
 /// In the deepest levels of one model together.
-pub const MOST_TRIANGLES: usize = 1 << 20;
+pub const MAX_TRIANGLES: usize = 1 << 20;
 
 #[derive(Debug)]
 pub struct Subdivision {

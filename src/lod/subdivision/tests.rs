@@ -6,7 +6,7 @@ use crate::mesh::shapes;
 fn chain(mesh: &Mesh, adjust: impl FnOnce(&mut SubdivisionSettings)) -> Chain {
     let mut settings = SubdivisionSettings { depth: 4, ..Default::default() };
     adjust(&mut settings);
-    Subdivision::new(mesh, &settings, true, MOST_TRIANGLES)
+    Subdivision::new(mesh, &settings, true, MAX_TRIANGLES)
         .unwrap()
         .chain(&Default::default())
         .unwrap()

@@ -8,7 +8,7 @@ use super::{BUDGET_DEMAND_PER_PX, RANK_SHIFT};
 use crate::render::Gpu;
 use crate::render::buffers::map_on_submit;
 use crate::scene::View;
-use crate::select::{ClusterCounts, Request, Rule, Selection, Shortfall, Workload};
+use crate::select::{ClusterCounts, Request, Rule, SelectionStats, Shortfall, Workload};
 
 pub const ROOT_RANK: usize = 512;
 /// Where the shaders' `Ledger` has its counts.
@@ -86,7 +86,7 @@ impl Reading {
     }
 
     /// Once its frame has finished.
-    pub fn finish(self) -> Option<(Selection, Feedback)> {
+    pub fn finish(self) -> Option<(SelectionStats, Feedback)> {
         let _ = self.mapped.recv();
         let bytes = self.buffer.get_mapped_range(..).ok()?;
         let tally: Tally = bytemuck::pod_read_unaligned(&bytes[..size_of::<Tally>()]);
@@ -96,7 +96,7 @@ impl Reading {
                 .overlapping_on(&self.view);
         let is_priced = matches!(self.rule, Rule::Budget(..) | Rule::Price(..));
         let is_crowded = tally.crowded != 0 || !is_priced && tally.bar > 0;
-        let mut selection = Selection {
+        let mut selection = SelectionStats {
             drawn,
             settled: drawn,
             occluded: Workload { triangles: tally.occluded.into(), ..Workload::default() },
@@ -115,7 +115,7 @@ impl Reading {
                 visited: tally.queued,
                 crowded: is_crowded,
             },
-            ..Selection::default()
+            ..SelectionStats::default()
         };
         selection.instances_per_level[0] = tally.instances;
 

@@ -23,11 +23,11 @@ use crate::settings::ViewMode;
 pub const RANK_SHIFT: u32 = 19;
 /// However large a budget, nothing is refined below an eighth of a pixel.
 const BUDGET_DEMAND_PER_PX: f32 = 8.0;
-const MOST_INSTANCES: usize = 1_000_000;
+const MAX_CLUSTER_INSTANCES: usize = 1_000_000;
 /// In one frame, with its shadows. Past these, or an adapter's own limit, clusters get coarser.
-const MOST_TRIANGLES: u64 = 1 << 25;
-const MOST_PICKS: u64 = 1 << 21;
-const MOST_QUEUED: u64 = 1 << 22;
+const MAX_TRIANGLES: u64 = 1 << 25;
+const MAX_PICKS: u64 = 1 << 21;
+const MAX_QUEUED: u64 = 1 << 22;
 pub const PICK_BYTES: usize = 24;
 
 #[repr(C)]
@@ -83,9 +83,9 @@ impl Clusters {
         scene: &Scene,
         pool_words: u32,
     ) -> Result<Self, GpuError> {
-        if scene.instances.len() > MOST_INSTANCES {
+        if scene.instances.len() > MAX_CLUSTER_INSTANCES {
             return Err(GpuError::Unsupported(format!(
-                "clusters are drawn for at most {MOST_INSTANCES} instances"
+                "clusters are drawn for at most {MAX_CLUSTER_INSTANCES} instances"
             )));
         }
         let (tree, placed) = Tree::new(subjects, scene);
@@ -121,17 +121,17 @@ impl Clusters {
                 COUNTS_OFFSET as u64 / 4 + u64::from(tree.groups) + slots,
                 4,
             ),
-            queue: list("queue", storage, (all(|_| 4) + 64).min(MOST_QUEUED), 8),
+            queue: list("queue", storage, (all(|_| 4) + 64).min(MAX_QUEUED), 8),
             picks: list(
                 "picks",
                 storage,
-                (views * all(|group| group.clusters)).min(MOST_PICKS),
+                (views * all(|group| group.clusters)).min(MAX_PICKS),
                 PICK_BYTES,
             ),
             indices: list(
                 "indices",
                 BufferUsages::INDEX,
-                (views * all(|group| group.triangles)).min(MOST_TRIANGLES),
+                (views * all(|group| group.triangles)).min(MAX_TRIANGLES),
                 12,
             ),
             arguments: list(

@@ -7,7 +7,7 @@ use rayon::prelude::*;
 
 use crate::mesh::{Sphere, morton_order};
 use crate::scene::Instance;
-use crate::select::Profile;
+use crate::select::LodInfo;
 
 /// Instances in a cell, and cells in a region.
 pub const CELL: usize = 256;
@@ -30,9 +30,9 @@ pub fn order(instances: &[Instance]) -> Vec<u32> {
 }
 
 /// The cells over instances that are in order, and then the regions over those.
-pub fn nodes(instances: &[Instance], profiles: &[Profile]) -> Vec<Node> {
+pub fn nodes(instances: &[Instance], lod_infos: &[LodInfo]) -> Vec<Node> {
     let leaf = |instance: &Instance| {
-        let radius = profiles[instance.object as usize].radius * instance.scale;
+        let radius = lod_infos[instance.object as usize].radius * instance.scale;
         Node { center: instance.center, radius, largest: radius, ..Node::zeroed() }
     };
     let mut nodes: Vec<_> =

@@ -8,7 +8,7 @@ use glam::Vec2;
 use crate::render::Gpu;
 use crate::render::buffers::map_on_submit;
 use crate::scene::View;
-use crate::select::{Selection, Shortfall, Workload};
+use crate::select::{SelectionStats, Shortfall, Workload};
 use crate::settings::MAX_LEVELS;
 
 #[repr(C)]
@@ -34,7 +34,7 @@ pub struct Tally {
     pub can_coarsen: u32,
     pub cut_short: u32,
     pub dropped: u32,
-    pub watched: f32,
+    pub inspected: f32,
     pub instances_per_level: [u32; MAX_LEVELS],
 }
 
@@ -58,7 +58,7 @@ impl Ledger {
 pub struct Context {
     pub view: View,
     pub priced: bool,
-    pub watched: Option<usize>,
+    pub inspected: Option<usize>,
     pub capacity: u32,
 }
 
@@ -82,18 +82,18 @@ impl Reading {
     }
 
     /// Once its frame has finished: the statistics, and how many pieces there were to list.
-    pub fn finish(self) -> Option<(Selection, u32)> {
+    pub fn finish(self) -> Option<(SelectionStats, u32)> {
         let _ = self.mapped.recv();
         let Ledger { market, tally, wide } =
             bytemuck::pod_read_unaligned(&self.buffer.get_mapped_range(..).ok()?);
-        let Context { view, priced, watched, capacity } = self.context;
+        let Context { view, priced, inspected, capacity } = self.context;
         let [drawn, settled, occluded] =
             wide.map(|[instances, triangles, pixels, matte, per_vertex]| {
                 let spared = Vec2::new(matte as f32, per_vertex as f32);
                 Workload { instances: instances as u32, triangles, pixels: pixels as f32, spared }
                     .overlapping_on(&view)
             });
-        let selection = Selection {
+        let selection = SelectionStats {
             drawn,
             settled,
             occluded,
@@ -114,9 +114,9 @@ impl Reading {
             proxies: Default::default(),
             patches: 0,
             clusters: Default::default(),
-            watched: watched
-                .filter(|_| tally.watched > 0.0)
-                .map(|index| (index, tally.watched - 1.0)),
+            inspected: inspected
+                .filter(|_| tally.inspected > 0.0)
+                .map(|index| (index, tally.inspected - 1.0)),
         };
         Some((selection, tally.pieces))
     }

@@ -18,7 +18,7 @@ use self::tables::Tables;
 use super::pyramid::Pyramid;
 use super::{Gpu, GpuError, Shot, bindings};
 use crate::scene::{Basis, Scene, View};
-use crate::select::{Bucket, DrawInstance, Profile, Request, Rule, Selection};
+use crate::select::{Bucket, DrawInstance, LodInfo, Request, Rule, SelectionStats};
 use crate::settings::SelectSettings;
 
 const STORAGE_BUFFERS: u32 = 12;
@@ -85,8 +85,8 @@ impl Driver {
         }
     }
 
-    pub fn new(gpu: &Gpu, shot: &Shot, profiles: &[Profile]) -> Self {
-        let tables = Tables::new(profiles, shot.resources);
+    pub fn new(gpu: &Gpu, shot: &Shot, lod_infos: &[LodInfo]) -> Self {
+        let tables = Tables::new(lod_infos, shot.resources);
         let table = |label, bytes| gpu.empty_buffer(label, wgpu::BufferUsages::STORAGE, bytes);
         Self {
             stages: Stages::new(gpu),
@@ -126,19 +126,19 @@ impl Driver {
         &mut self,
         gpu: &Gpu,
         shot: &Shot,
-        profiles: &[Profile],
+        lod_infos: &[LodInfo],
     ) -> Result<(), GpuError> {
         let tree = shot.request.open.map(|open| open.tree.nodes[0].key);
         if self.population.as_ref().is_some_and(|own| tree.is_none() || own.tree == tree) {
             return Ok(());
         }
         self.forget_scene();
-        self.population = Some(Population::upload(gpu, shot.request, profiles)?);
+        self.population = Some(Population::upload(gpu, shot.request, lod_infos)?);
         let settings =
             &SelectSettings { occlusion_culling: false, ..shot.request.settings.clone() };
         let shot = &Shot { request: &Request { settings, ..*shot.request }, ..*shot };
         let mut encoder = gpu.device.create_command_encoder(&Default::default());
-        let selecting = self.select(gpu, &mut encoder, &Default::default(), shot, profiles, None);
+        let selecting = self.select(gpu, &mut encoder, &Default::default(), shot, lod_infos, None);
         let reading = self.report(gpu, &mut encoder, selecting);
         gpu.queue.submit([encoder.finish()]);
         gpu.finish()?;
@@ -153,11 +153,11 @@ impl Driver {
         gpu: &Gpu,
         encoder: &mut wgpu::CommandEncoder,
         pass: &wgpu::ComputePassDescriptor,
-        &Shot { request, resources, watched, .. }: &Shot,
-        profiles: &[Profile],
+        &Shot { request, resources, inspected, .. }: &Shot,
+        lod_infos: &[LodInfo],
         pyramid: Option<&Pyramid>,
     ) -> Selecting {
-        self.send(gpu, request, profiles, watched);
+        self.send(gpu, request, lod_infos, inspected);
         let population = self.population.as_ref().expect("prepared");
         let shape = Shape::of(request);
         self.shelves.take_if(|shelves| shelves.shape != shape);
@@ -187,7 +187,7 @@ impl Driver {
         let priced = matches!(request.rule, Rule::Budget(..) | Rule::Price(..));
         Selecting {
             group,
-            context: Context { view: *request.view, priced, watched, capacity: self.capacity() },
+            context: Context { view: *request.view, priced, inspected, capacity: self.capacity() },
         }
     }
 
@@ -206,7 +206,7 @@ impl Driver {
     }
 
     /// Takes in a finished frame, and makes room for more like it.
-    pub fn read(&mut self, gpu: &Gpu, reading: Reading) -> Option<Selection> {
+    pub fn read(&mut self, gpu: &Gpu, reading: Reading) -> Option<SelectionStats> {
         let (selection, pieces) = reading.finish()?;
         let most = most_pieces(gpu);
         if pieces as f32 * HEADROOM > self.capacity() as f32 && self.capacity() < most {
@@ -235,12 +235,18 @@ impl Driver {
         );
     }
 
-    fn send(&mut self, gpu: &Gpu, request: &Request, profiles: &[Profile], watched: Option<usize>) {
+    fn send(
+        &mut self,
+        gpu: &Gpu,
+        request: &Request,
+        lod_infos: &[LodInfo],
+        inspected: Option<usize>,
+    ) {
         self.frame = self.frame.wrapping_add(1);
         let last_lod_view = self.last_lod_view.replace(*request.lod_view);
-        let watched = watched.and_then(|index| request.scene.instances.get(index));
+        let inspected = inspected.and_then(|index| request.scene.instances.get(index));
         let uniform = tables::Request {
-            watched: watched
+            inspected: inspected
                 .map_or(glam::Vec4::NEG_ONE, |one| one.center.extend(one.object as f32)),
             frame: self.frame,
             runs: self.tables.runs,
@@ -252,7 +258,7 @@ impl Driver {
             open.leaves.iter().for_each(|&(leaf, from)| self.shares[leaf] = 1.0 - from);
             gpu.queue.write_buffer(&population.shares, 0, bytemuck::cast_slice(&self.shares));
         }
-        self.tables.set_thresholds(profiles, request.settings);
+        self.tables.set_thresholds(lod_infos, request.settings);
         gpu.queue.write_buffer(&self.request, 0, bytemuck::bytes_of(&uniform));
         gpu.queue.write_buffer(&self.objects, 0, bytemuck::cast_slice(&self.tables.objects));
         gpu.queue.write_buffer(&self.levels, 0, bytemuck::cast_slice(&self.tables.levels));

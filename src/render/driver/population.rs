@@ -4,7 +4,7 @@ use super::hierarchy::{self, CELL, REGION};
 use crate::lod::hlod::Key;
 use crate::render::{Gpu, GpuError, bindings};
 use crate::scene::Instance;
-use crate::select::{Profile, Request};
+use crate::select::{LodInfo, Request};
 
 /// Every adapter can bind this many. More would only make the upload take more memory.
 const CHUNK_INSTANCES: usize = 1 << 20;
@@ -34,9 +34,9 @@ impl Population {
         bindings::layout_of(gpu, "chunk", wgpu::ShaderStages::COMPUTE, types)
     }
 
-    pub fn upload(gpu: &Gpu, request: &Request, profiles: &[Profile]) -> Result<Self, GpuError> {
+    pub fn upload(gpu: &Gpu, request: &Request, lod_infos: &[LodInfo]) -> Result<Self, GpuError> {
         let (scene, tree) = (request.scene, request.open.map(|open| open.tree));
-        let mut handedness = vec![[false; 2]; profiles.len()];
+        let mut handedness = vec![[false; 2]; lod_infos.len()];
         for instance in &scene.instances {
             handedness[instance.object as usize][usize::from(instance.is_mirrored())] = true;
         }
@@ -50,7 +50,7 @@ impl Population {
                 gpu,
                 &instances,
                 leaves.by_ref().take(indices.len()).collect(),
-                profiles,
+                lod_infos,
             );
             // Frees the staging memory before the next chunk takes as much again.
             gpu.finish()?;
@@ -77,7 +77,7 @@ impl Chunk {
         gpu: &Gpu,
         instances: &[Instance],
         mut leaves: Vec<u32>,
-        profiles: &[Profile],
+        lod_infos: &[LodInfo],
     ) -> Self {
         // No buffer may be empty.
         leaves.resize(leaves.len().max(1), 0);
@@ -89,7 +89,7 @@ impl Chunk {
             gpu.buffer(
                 "nodes",
                 usage,
-                bytemuck::cast_slice(&hierarchy::nodes(instances, profiles)),
+                bytemuck::cast_slice(&hierarchy::nodes(instances, lod_infos)),
             ),
             gathered.clone(),
             gpu.buffer("leaves", usage, bytemuck::cast_slice(&leaves)),

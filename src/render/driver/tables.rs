@@ -5,7 +5,7 @@ use glam::{Mat4, Vec2, Vec3, Vec4};
 
 use crate::render::Resources;
 use crate::scene::{CASCADES, View};
-use crate::select::{self, CostModel, Hull, Ladder, Profile, Rule};
+use crate::select::{self, CostModel, Hull, LodInfo, LodThresholds, Rule};
 use crate::settings::{CasterLevel, Overload, PredictiveSettings, SelectSettings, Transition};
 
 #[repr(C)]
@@ -25,7 +25,7 @@ pub struct Lens {
 pub struct Request {
     pub lenses: [Lens; CASCADES + 3],
     pub clip_from_offset: Mat4,
-    pub watched: Vec4,
+    pub inspected: Vec4,
     pub saved_per_pixel: Vec2,
     pub shading_px: Vec2,
     pub constant: f32,
@@ -100,7 +100,7 @@ impl Lens {
 }
 
 impl Request {
-    /// All but what only the driver knows: `watched`, `frame` and `runs`.
+    /// All but what only the driver knows: `inspected`, `frame` and `runs`.
     pub fn of(request: &select::Request, last_lod_view: &View) -> Self {
         let select::Request { view, cascades, lod_view, settings, transition, .. } = *request;
         let (no_model, no_weights) = (CostModel::TRIANGLES, PredictiveSettings::default());
@@ -164,21 +164,21 @@ pub struct Tables {
 }
 
 impl Tables {
-    pub fn new(profiles: &[Profile], resources: &Resources) -> Self {
+    pub fn new(lod_infos: &[LodInfo], resources: &Resources) -> Self {
         let mut tables = Self { objects: Vec::new(), levels: Vec::new(), runs: 0 };
-        for (profile, object) in profiles.iter().zip(&resources.objects) {
-            let hull = Hull::of(profile);
+        for (lod_info, object) in lod_infos.iter().zip(&resources.objects) {
+            let hull = Hull::of(lod_info);
             tables.objects.push(Object {
-                box_center: profile.bounds.center(),
-                radius: profile.radius,
-                box_half: profile.bounds.size() / 2.0,
-                fill: profile.fill,
+                box_center: lod_info.bounds.center(),
+                radius: lod_info.radius,
+                box_half: lod_info.bounds.size() / 2.0,
+                fill: lod_info.fill,
                 first_level: tables.levels.len() as u32,
-                coarsest: profile.coarsest() as u32,
+                coarsest: lod_info.coarsest() as u32,
                 cheapest: hull.cheapest().into(),
                 ..Object::zeroed()
             });
-            for ((number, level), geometry) in (0..).zip(&profile.levels).zip(&object.levels) {
+            for ((number, level), geometry) in (0..).zip(&lod_info.levels).zip(&object.levels) {
                 let step = hull.0.array_windows().find(|[from, _]| *from == number);
                 let runs = geometry.runs.len() as u32;
                 tables.levels.push(Level {
@@ -199,19 +199,19 @@ impl Tables {
     }
 
     /// Fills in what the settings decide.
-    pub fn set_thresholds(&mut self, profiles: &[Profile], settings: &SelectSettings) {
-        for (object, profile) in self.objects.iter_mut().zip(profiles) {
-            let ladder = Ladder::new(profile, settings);
-            object.coarsest_in_use = ladder.limits().len() as u32 - 1;
-            object.metric = ladder.metric() as u32;
-            object.follows_scale = ladder.follows_scale().into();
-            object.least_demand = ladder.floor();
-            object.importance = settings.importance_of(&profile.name);
+    pub fn set_thresholds(&mut self, lod_infos: &[LodInfo], settings: &SelectSettings) {
+        for (object, lod_info) in self.objects.iter_mut().zip(lod_infos) {
+            let lod_thresholds = LodThresholds::new(lod_info, settings);
+            object.coarsest_in_use = lod_thresholds.limits().len() as u32 - 1;
+            object.metric = lod_thresholds.metric() as u32;
+            object.follows_scale = lod_thresholds.follows_scale().into();
+            object.least_demand = lod_thresholds.floor();
+            object.importance = settings.importance_of(&lod_info.name);
             let levels = &mut self.levels[object.first_level as usize..];
             // A shader may assume that no number is infinite.
             levels
                 .iter_mut()
-                .zip(ladder.limits())
+                .zip(lod_thresholds.limits())
                 .for_each(|(level, limit)| level.limit = limit.min(3e38));
         }
     }

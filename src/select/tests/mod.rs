@@ -5,7 +5,7 @@ mod predictive;
 
 use glam::{Affine3A, UVec2, Vec3};
 
-use super::profile::LevelProfile;
+use super::lod_info::LodLevel;
 use super::*;
 use crate::mesh::{Aabb, Sphere};
 use crate::scene::{Camera, Stage};
@@ -14,15 +14,15 @@ use crate::settings::{Layout, Metric, Settings, Transition};
 /// The pixels that a unit covers at unit distance, in the default view.
 const FOCAL_PX: f32 = 623.5383;
 
-fn profile(levels: &[(f32, u32)]) -> Profile {
-    let levels = levels.iter().map(|&(error, triangles)| LevelProfile {
+fn lod_info(levels: &[(f32, u32)]) -> LodInfo {
+    let levels = levels.iter().map(|&(error, triangles)| LodLevel {
         error,
         triangles,
         materials: 1,
         morph_share: 1.0,
         impostor: false,
     });
-    Profile {
+    LodInfo {
         name: "ball".into(),
         radius: 1.0,
         size: Vec3::splat(2.0),
@@ -35,8 +35,8 @@ fn profile(levels: &[(f32, u32)]) -> Profile {
     }
 }
 
-fn ball() -> Profile {
-    profile(&[(0.0, 6400), (0.01, 1600), (0.04, 400), (0.16, 100)])
+fn ball() -> LodInfo {
+    lod_info(&[(0.0, 6400), (0.01, 1600), (0.04, 400), (0.16, 100)])
 }
 
 /// Where level 1 of [`ball`] begins.
@@ -50,7 +50,7 @@ struct Rig {
 }
 
 impl Rig {
-    fn new(profiles: Vec<Profile>, transition: Transition) -> Self {
+    fn new(lod_infos: Vec<LodInfo>, transition: Transition) -> Self {
         let bounds = Sphere { center: Vec3::ZERO, radius: 100.0 };
         let settings = Settings {
             transition: TransitionSettings { style: transition, seconds: 0.5, band: None },
@@ -65,7 +65,7 @@ impl Rig {
                 ground_height: 0.0,
             }),
             settings,
-            selector: Selector::new(profiles),
+            selector: Selector::new(lod_infos),
             rule: Rule::Thresholds { c: 1.0 },
         }
     }
@@ -94,7 +94,7 @@ impl Rig {
         self.scene.push(object, Sphere { center: Vec3::ZERO, radius: 1.0 }, world_from_object);
     }
 
-    fn select(&mut self, camera: Camera) -> Selection {
+    fn select(&mut self, camera: Camera) -> SelectionStats {
         let view = &View::new(&camera, &self.settings.view, &self.scene.stage);
         let (settings, transition) = (&self.settings.select, self.settings.transition);
         self.selector.select(&Request {
@@ -110,13 +110,13 @@ impl Rig {
         })
     }
 
-    fn from(&mut self, distance: f32) -> Selection {
+    fn from(&mut self, distance: f32) -> SelectionStats {
         self.select(Camera::default().facing(Vec3::ZERO, distance))
     }
 
     /// The first instance's level, as if it had just come into view.
     fn fresh_level(&mut self, distance: f32) -> u8 {
-        self.selector = Selector::new(self.selector.profiles.clone());
+        self.selector = Selector::new(self.selector.lod_infos.clone());
         self.from(distance);
         self.state(0).choice.level
     }
@@ -213,7 +213,7 @@ fn inside_the_sphere_only_a_flawless_level_will_do() {
             assert!(selection.max_error_px == 0.0 && selection.drawn.pixels.is_finite());
         }
     }
-    let mut rig = Rig::new(vec![profile(&[(0.0, 800), (0.0, 200), (0.1, 50)])], Transition::Morph);
+    let mut rig = Rig::new(vec![lod_info(&[(0.0, 800), (0.0, 200), (0.1, 50)])], Transition::Morph);
     rig.add(0, Affine3A::IDENTITY);
     assert_eq!(rig.fresh_level(0.0), 1);
 }
@@ -297,7 +297,7 @@ fn a_tiny_instance_fades_away_and_is_then_not_drawn() {
 #[test]
 fn thresholds_by_hand_outrank_the_files_which_outrank_tau() {
     let mut rig = Rig::new(
-        vec![Profile { authored_sizes: vec![0.5, 0.25, 0.1, 0.01], ..ball() }],
+        vec![LodInfo { authored_sizes: vec![0.5, 0.25, 0.1, 0.01], ..ball() }],
         Transition::Hard,
     );
     rig.add(0, Affine3A::IDENTITY);
@@ -317,7 +317,7 @@ fn the_reported_switch_points_are_where_levels_really_change() {
     for metric in [Metric::Error, Metric::Size, Metric::Distance] {
         let mut rig = Rig::one_ball(Transition::Hard);
         rig.settings.select.metric = metric;
-        let switches: Vec<_> = Ladder::new(&ball(), &rig.settings.select)
+        let switches: Vec<_> = LodThresholds::new(&ball(), &rig.settings.select)
             .switches(&ball(), rig.settings.select.display)
             .collect();
         assert_eq!(switches.len(), 3);
@@ -333,7 +333,7 @@ fn the_reported_switch_points_are_where_levels_really_change() {
 
 #[test]
 fn buckets_tile_the_draw_list_by_object_level_and_handedness() {
-    let mut rig = Rig::new(vec![ball(), Profile { blended: true, ..ball() }], Transition::Hard);
+    let mut rig = Rig::new(vec![ball(), LodInfo { blended: true, ..ball() }], Transition::Hard);
     for index in 0..6000 {
         let mirror =
             Affine3A::from_scale(Vec3::new(if index % 5 == 0 { -1.0 } else { 1.0 }, 1.0, 1.0));
@@ -374,9 +374,11 @@ fn a_band_ties_the_transition_to_distance_and_not_to_time() {
 fn switch_distances_are_quoted_for_the_object_as_its_model_places_it() {
     for metric in [Metric::Error, Metric::Size, Metric::Distance] {
         let (small, settings) =
-            (Profile { scale: 0.01, ..ball() }, SelectSettings { metric, ..Default::default() });
-        let first =
-            Ladder::new(&small, &settings).switches(&small, settings.display).next().unwrap();
+            (LodInfo { scale: 0.01, ..ball() }, SelectSettings { metric, ..Default::default() });
+        let first = LodThresholds::new(&small, &settings)
+            .switches(&small, settings.display)
+            .next()
+            .unwrap();
         assert!(
             (first.distance / (0.01 * FIRST_SWITCH) - 1.0).abs() < 1e-4
                 && (first.error_px - 1.0).abs() < 1e-3
@@ -386,6 +388,6 @@ fn switch_distances_are_quoted_for_the_object_as_its_model_places_it() {
 
 #[test]
 fn a_level_that_a_file_begins_at_no_size_is_unused() {
-    let profile = Profile { authored_sizes: vec![0.5, 0.0, 0.0, 0.0], ..ball() };
-    assert_eq!(Ladder::new(&profile, &Default::default()).limits(), [f32::INFINITY, 0.5]);
+    let lod_info = LodInfo { authored_sizes: vec![0.5, 0.0, 0.0, 0.0], ..ball() };
+    assert_eq!(LodThresholds::new(&lod_info, &Default::default()).limits(), [f32::INFINITY, 0.5]);
 }

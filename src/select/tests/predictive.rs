@@ -20,7 +20,7 @@ fn small_scene(random: &mut fastrand::Rng) -> Rig {
                 (triangles as f32 * (0.2 + 0.4 * random.f32())) as u32 + 1,
             ))
         };
-        profile(&std::iter::successors(Some(first), next).take(4).collect::<Vec<_>>())
+        lod_info(&std::iter::successors(Some(first), next).take(4).collect::<Vec<_>>())
     };
     let mut rig = Rig::new((0..3).map(|_| chain(random)).collect(), Transition::Hard);
     for _ in 0..random.u32(4..25) {
@@ -54,13 +54,13 @@ fn it_comes_within_two_percent_of_the_exact_knapsack_and_never_overspends() {
         });
         let limit = least + ((most - least) as f32 * (0.02 + 0.9 * random.f32().powi(2))) as u64;
         (rig.rule, rig.selector) =
-            (budget(limit, Overload::Overrun), Selector::new(rig.selector.profiles.clone()));
+            (budget(limit, Overload::Overrun), Selector::new(rig.selector.lod_infos.clone()));
         let selection = rig.from(0.0);
         assert!(selection.drawn.triangles <= limit && selection.shortfall.is_none());
 
         let sightings = &rig.selector.chunks[0].sightings;
         let options = |sighting: &sighting::Sighting| {
-            let levels = &rig.selector.profiles[sighting.object].levels;
+            let levels = &rig.selector.lod_infos[sighting.object].levels;
             levels
                 .iter()
                 .map(|level| (level.triangles, sighting.weight * (levels[3].error - level.error)))
@@ -139,7 +139,7 @@ fn focus_motion_and_importance_each_decide_between_equals() {
     // There is room for one of the two to be a level finer. Ties go to the first.
     let second_wins = |weights, importance, first_camera: Camera| {
         let mut rig =
-            Rig::new(vec![ball(), Profile { name: "second".into(), ..ball() }], Transition::Hard);
+            Rig::new(vec![ball(), LodInfo { name: "second".into(), ..ball() }], Transition::Hard);
         rig.rule = Rule::Budget(Budget { model: CostModel::TRIANGLES, limit: 500.0 }, weights);
         rig.settings.select.hysteresis = 0.0;
         rig.settings.select.objects.entry("second".into()).or_default().importance = importance;

@@ -7,12 +7,12 @@ use crate::mesh::weld::look_up;
 use crate::simplify::Source;
 
 /// Fewer cards than this are details, such as lenses, in which every one counts.
-const FEWEST_CUTOUTS: usize = 8;
+const MIN_CUTOUTS: usize = 8;
 /// Without an alpha mask it takes more to be sure, and directions enough to rule out window
 /// panes and roof tiles.
-const FEWEST_OPAQUE: usize = 32;
-const FEWEST_DIRECTIONS: usize = 24;
-const MOST_TRIANGLES: usize = 128;
+const MIN_OPAQUE: usize = 32;
+const MIN_DIRECTIONS: usize = 24;
+const MAX_TRIANGLES: usize = 128;
 
 /// A small loose sheet, in the source's frame.
 #[derive(Clone, Copy, Default)]
@@ -48,7 +48,7 @@ pub fn find_cards(source: &Source) -> Vec<Card> {
                 are_cards
                     && tally.card.area > 0.0
                     && !tally.spans_parts
-                    && tally.triangles <= MOST_TRIANGLES
+                    && tally.triangles <= MAX_TRIANGLES
             };
             cards.extend(pieces.iter().filter(is_whole).map(|tally| tally.card));
             continue;
@@ -65,17 +65,17 @@ pub fn find_cards(source: &Source) -> Vec<Card> {
             is_sheet
                 && is_leaf_like
                 && tally.card.area > 0.0
-                && tally.triangles <= MOST_TRIANGLES
+                && tally.triangles <= MAX_TRIANGLES
                 && !tally.spans_parts
         };
         let found: Vec<_> = pieces.iter().filter(is_card).map(|tally| tally.card).collect();
         let direction = |card: &Card| (card.normal * 4.0).round().as_ivec3();
         let directions: FxHashSet<IVec3> = found.iter().map(direction).collect();
         let is_foliage = match control.cutout {
-            Some(_) => found.len() >= FEWEST_CUTOUTS,
+            Some(_) => found.len() >= MIN_CUTOUTS,
             None => {
-                found.len() >= FEWEST_OPAQUE.max(pieces.len() * 9 / 10)
-                    && directions.len() >= FEWEST_DIRECTIONS
+                found.len() >= MIN_OPAQUE.max(pieces.len() * 9 / 10)
+                    && directions.len() >= MIN_DIRECTIONS
                     && !are_edge_to_edge(source, &found)
             }
         };
@@ -106,7 +106,7 @@ fn tally_pieces(source: &Source) -> FxHashMap<u32, Tally> {
         let first = || Tally { card: Card { piece, part, ..Card::default() }, ..Tally::default() };
         let tally = tallies.entry(piece).or_insert_with(first);
         tally.triangles += 1;
-        if tally.triangles > MOST_TRIANGLES {
+        if tally.triangles > MAX_TRIANGLES {
             continue;
         }
         let [a, b, c] = triangle.map(|vertex| source.position(vertex));

@@ -6,7 +6,7 @@ use glam::{UVec2, Vec3};
 
 use super::studio::{GPU, Studio, covered, differing};
 use crate::formats;
-use crate::jobs::{Asset, Library, Recipe};
+use crate::jobs::{Asset, BuildSettings, Library};
 use crate::lod::clusters::tests::{asteroid, cut, pages};
 use crate::scene::{Camera, View, Workspace};
 use crate::settings::{Layout, Policy, Quality, Representation, ViewMode};
@@ -20,9 +20,9 @@ fn workspace(input: &std::path::Path) -> Workspace {
 }
 
 static ASTEROID: LazyLock<Arc<Library>> = LazyLock::new(|| {
-    let recipe = Recipe::of(&workspace("model".as_ref()));
-    let asset = Asset::build(asteroid(), &recipe, None, &Default::default()).unwrap();
-    Arc::new(Library::new(recipe, vec![asset]))
+    let build_settings = BuildSettings::of(&workspace("model".as_ref()));
+    let asset = Asset::build(asteroid(), &build_settings, None, &Default::default()).unwrap();
+    Arc::new(Library::new(build_settings, vec![asset]))
 });
 
 fn studio(layout: Layout) -> Studio {
@@ -39,12 +39,12 @@ fn the_gpu_draws_the_cut_that_the_cpu_makes() {
     studio.settings.select.frustum_culling = false;
     for _ in 0..30 {
         let camera = Camera { yaw_deg: 360.0 * random.f32(), ..Camera::default() };
-        studio.moment.camera = camera.facing(Vec3::ZERO, 1.3 * 30f32.powf(random.f32()));
+        studio.input.camera = camera.facing(Vec3::ZERO, 1.3 * 30f32.powf(random.f32()));
         let tau_px = 0.3 * 30f32.powf(random.f32());
         studio.settings.select.tau_px = tau_px;
         studio.shoot();
         let view =
-            View::new(&studio.moment.camera, &studio.settings.view, &studio.viewer.scene().stage);
+            View::new(&studio.input.camera, &studio.settings.view, &studio.viewer.scene().stage);
         let expected = cut(
             dag,
             &pages,
@@ -78,16 +78,16 @@ fn the_finest_clusters_look_like_the_source_with_its_shadow() {
 #[test]
 fn culling_by_frustum_cone_and_occlusion_changes_no_pixel() {
     let mut studio = studio(Layout::Field);
-    (studio.moment.camera.position.y, studio.moment.camera.pitch_deg) = (1.0, 0.0);
+    (studio.input.camera.position.y, studio.input.camera.pitch_deg) = (1.0, 0.0);
     let mut draw = |frustum, occlusion| {
         (studio.settings.select.frustum_culling, studio.settings.select.occlusion_culling) =
             (frustum, occlusion);
         // The pyramid that the frame starts with is of another view.
-        studio.moment.camera.yaw_deg = 20.0;
+        studio.input.camera.yaw_deg = 20.0;
         studio.shoot();
-        studio.moment.camera.yaw_deg = 0.0;
-        studio.viewer.await_pages(&studio.settings, &studio.moment).unwrap();
-        studio.moment.camera.yaw_deg = 20.0;
+        studio.input.camera.yaw_deg = 0.0;
+        studio.viewer.await_pages(&studio.settings, &studio.input).unwrap();
+        studio.input.camera.yaw_deg = 20.0;
         (studio.step().selection.drawn.triangles, studio.picture())
     };
     let [all, in_view, unhidden] = [draw(false, false), draw(true, false), draw(true, true)];
@@ -106,7 +106,7 @@ fn a_triangle_budget_is_kept_from_the_first_frame_of_a_turn() {
         (Policy::Predictive, Some(40_000));
     studio.shoot();
     assert!((34_000..=40_000).contains(&studio.step().selection.drawn.triangles));
-    studio.moment.camera = Camera { pitch_deg: 90.0, ..Camera::default() }.facing(Vec3::ZERO, 70.0);
+    studio.input.camera = Camera { pitch_deg: 90.0, ..Camera::default() }.facing(Vec3::ZERO, 70.0);
     assert!((0..10).all(|_| studio.step().selection.drawn.triangles <= 40_000));
 }
 
@@ -116,13 +116,13 @@ fn orbit_without_holes(studio: &mut Studio) -> f32 {
     for step in 0..40 {
         let camera =
             Camera { yaw_deg: 25.0 * step as f32, ..Camera::default() }.facing(Vec3::ZERO, 2.6);
-        (studio.moment.camera, studio.settings.view.mode) = (camera, ViewMode::Mask);
+        (studio.input.camera, studio.settings.view.mode) = (camera, ViewMode::Mask);
         studio.step();
         let mask = studio.picture();
         let row = |y| (0..400).map(|x| mask[(x, y)][0]).collect::<Vec<_>>();
         assert!((170..230).all(|y| row(y)[130..270] == [255; 140]), "a hole at step {step}");
     }
-    (whole.moment, whole.settings.view.mode) = (studio.moment, ViewMode::Mask);
+    (whole.input, whole.settings.view.mode) = (studio.input, ViewMode::Mask);
     let [own, whole] = [studio.shoot(), whole.shoot()];
     assert!(differing(&own, &whole) * 20 < covered(&whole));
     studio.step().selection.max_error_px
@@ -137,7 +137,8 @@ fn a_small_pool_or_a_damaged_file_gives_coarser_clusters_and_no_hole() {
     let (sound, workspace) = (std::fs::read(&file).unwrap(), workspace(&file));
     let open = |bytes: &[u8]| {
         std::fs::write(&file, bytes).unwrap();
-        let library = Library::build(Recipe::of(&workspace), None, &Default::default()).unwrap();
+        let library =
+            Library::build(BuildSettings::of(&workspace), None, &Default::default()).unwrap();
         Studio::of(&Arc::new(library), &GPU, workspace.settings.clone())
     };
 

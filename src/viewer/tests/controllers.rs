@@ -2,25 +2,26 @@
 
 use std::sync::{Arc, LazyLock};
 
-use crate::jobs::{Content, Library, Recipe};
+use crate::jobs::{BuildSettings, Content, Library};
 use crate::measure::{Flight, Summary};
 use crate::progress::Progress;
 use crate::scene::{PresetPath, Workspace};
 use crate::settings::{Layout, Policy, Quality, Settings, Transition};
-use crate::viewer::{FrameStats, Machine, Viewer};
+use crate::viewer::{FrameStats, RenderBackend, Viewer};
 
 const REVEAL: usize = 100;
 
 static FOREST: LazyLock<Arc<Library>> = LazyLock::new(|| {
     let mut workspace = Workspace::default();
     workspace.settings.chain.simplify.quality = Quality::Fast;
-    Arc::new(Library::build(Recipe::of(&workspace), None, &Progress::default()).unwrap())
+    Arc::new(Library::build(BuildSettings::of(&workspace), None, &Progress::default()).unwrap())
 });
 
 fn fly(settings: &Settings, path: PresetPath, policy: Policy) -> Vec<FrameStats> {
     let content = Content::prepare(Arc::clone(&FOREST), None, None, &Progress::default()).unwrap();
     let mut viewer =
-        Viewer::new(Machine::simulated(settings.scene.seed), content, &settings.scene).unwrap();
+        Viewer::new(RenderBackend::simulated(settings.scene.seed), content, &settings.scene)
+            .unwrap();
     let flight = Flight::new(path.over(viewer.scene()), 300, policy);
     flight.run(&mut viewer, settings, &Progress::default()).unwrap().frames
 }

@@ -34,7 +34,7 @@ fn twins(seed: u64, adjust: impl Fn(&mut Settings)) -> [Studio; 2] {
 }
 
 fn walk(studio: &mut Studio) {
-    let camera = &mut studio.moment.camera;
+    let camera = &mut studio.input.camera;
     camera.position += 3.0 * camera.forward().with_y(0.0);
     camera.yaw_deg += 4.0;
 }
@@ -83,7 +83,7 @@ fn both_processors_give_every_instance_the_same_level_all_along_a_flight() {
         for frame in 0..10 {
             pair.iter_mut().for_each(walk);
             let [cpu, gpu] = pair.each_mut().map(|studio| studio.step());
-            assert!(!cpu.driven && gpu.driven && cpu.selection.instances() > 50);
+            assert!(!cpu.selected_on_gpu && gpu.selected_on_gpu && cpu.selection.instances() > 50);
             let reference = &pair[0].viewer.selector.draw_list().instances;
             let listed = pair[1].viewer.renderer().unwrap().listed(gpu.selection.drawn.instances);
             // An instance that is within rounding of a threshold may fall on either side of it.
@@ -142,7 +142,7 @@ fn transitions_stay_within_a_budget_on_the_gpu() {
 
 #[test]
 fn a_frame_that_is_bound_by_fill_gives_up_shading_on_either_processor() {
-    let machine = CostModel {
+    let backend = CostModel {
         constant: 1.0,
         per_instance: 1e-4,
         per_triangle: 1e-5,
@@ -154,7 +154,7 @@ fn a_frame_that_is_bound_by_fill_gives_up_shading_on_either_processor() {
         let spared = Vec2::from(glam::BVec2::new(i >= 8, i >= 16)) * pixels;
         let triangles = 300_000 * u64::from(i >> 2 & 1);
         let workload = Workload { instances: 9000 * (i & 1), triangles, pixels, spared };
-        Sample { workload, ms: machine.cost(workload) }
+        Sample { workload, ms: backend.cost(workload) }
     });
     let probes: Vec<_> = probes.collect();
     let spared_within = |target_ms: f32| {
@@ -166,7 +166,7 @@ fn a_frame_that_is_bound_by_fill_gives_up_shading_on_either_processor() {
             studio.viewer.controller.calibrate(&probes);
             studio.step().selection.drawn
         });
-        let costs = drawn.map(|drawn| machine.cost(drawn));
+        let costs = drawn.map(|drawn| backend.cost(drawn));
         assert!((costs[1] / costs[0] - 1.0).abs() < 0.02, "{costs:?} for {target_ms}");
         assert!(costs[1] <= f64::from(target_ms), "{costs:?} for {target_ms}");
         drawn[1].spared.x / drawn[1].pixels
@@ -200,8 +200,8 @@ fn occlusion_culling_changes_no_pixel_and_halves_a_field_of_rocks() {
             settings.select.processor = Processor::Gpu;
             settings.select.occlusion_culling = occlusion_culling;
         });
-        studio.moment.camera.position.y = 0.4 * studio.viewer.scene().stage.unit;
-        studio.moment.camera.pitch_deg = 0.0;
+        studio.input.camera.position.y = 0.4 * studio.viewer.scene().stage.unit;
+        studio.input.camera.pitch_deg = 0.0;
         studio
     });
     // Standing, a sudden turn and a sudden rise; and then standing again, with MSAA.
@@ -209,8 +209,8 @@ fn occlusion_culling_changes_no_pixel_and_halves_a_field_of_rocks() {
     let moves = [STILL, STILL, STILL, (170.0, 0.0), (0.0, 8.0), (3.0, -8.0), STILL, STILL];
     for (frame, (turn_deg, rise)) in moves.into_iter().enumerate() {
         let [all, fewer] = [&mut plain, &mut culled].map(|studio| {
-            studio.moment.camera.yaw_deg += turn_deg;
-            studio.moment.camera.position.y += rise;
+            studio.input.camera.yaw_deg += turn_deg;
+            studio.input.camera.position.y += rise;
             studio.settings.view.msaa = frame >= 5;
             studio.step().selection
         });
@@ -235,12 +235,12 @@ fn a_list_that_is_too_short_is_reported_and_then_grows() {
         settings.select.cull_px = 0.0;
     });
     let bounds = studio.viewer.scene().stage.bounds;
-    studio.moment.camera = Camera { position: Vec3::Y * 10.0, pitch_deg: -80.0, yaw_deg: 0.0 };
+    studio.input.camera = Camera { position: Vec3::Y * 10.0, pitch_deg: -80.0, yaw_deg: 0.0 };
     let sky = studio.step();
-    assert!(sky.driven && sky.selection.instances() == 0 && covered(&studio.picture()) == 0);
+    assert!(sky.selected_on_gpu && sky.selection.instances() == 0 && covered(&studio.picture()) == 0);
 
     let from_above = Camera { pitch_deg: 60.0, ..Camera::default() };
-    studio.moment.camera = from_above.framing(bounds, &studio.settings.view);
+    studio.input.camera = from_above.framing(bounds, &studio.settings.view);
     let [sudden, next] = [(); 2].map(|()| studio.step().selection);
     assert!(sudden.overflow > 0 && next.overflow == 0, "{sudden:?}");
     assert_eq!((next.instances(), next.draws), (INSTANCES, 1));
@@ -249,12 +249,12 @@ fn a_list_that_is_too_short_is_reported_and_then_grows() {
 #[test]
 fn the_gpu_reports_on_the_instance_that_is_inspected() {
     let mut pair = twins(4, |_| {});
-    let ahead = (pair[0].moment.camera.position, pair[0].moment.camera.forward());
+    let ahead = (pair[0].input.camera.position, pair[0].input.camera.forward());
     let index = pair[0].viewer.pick(ahead).unwrap();
     let [cpu, gpu] = pair.each_mut().map(|studio| {
-        studio.moment.watched = Some(index);
+        studio.input.inspected = Some(index);
         studio.step();
-        let view = studio.viewer.lod_view(&studio.moment.camera, &studio.settings);
+        let view = studio.viewer.lod_view(&studio.input.camera, &studio.settings);
         studio.viewer.inspect(index, &view).unwrap().position
     });
     assert!(cpu.is_some() && cpu == gpu, "{cpu:?} and {gpu:?}");
@@ -266,8 +266,8 @@ fn an_adapter_without_indirect_draws_selects_on_the_cpu_unless_told_otherwise() 
     let mut studio = Studio::with(card, &GPU.without_optional_features(), |settings| {
         (settings.scene.layout, settings.scene.instances) = (Layout::Field, 50_000);
     });
-    assert!(!studio.step().driven);
+    assert!(!studio.step().selected_on_gpu);
     studio.settings.select.processor = Processor::Gpu;
-    let refusal = studio.viewer.frame(&studio.settings, &studio.moment).unwrap_err();
+    let refusal = studio.viewer.frame(&studio.settings, &studio.input).unwrap_err();
     assert!(refusal.to_string().contains("indirect draws"), "{refusal}");
 }

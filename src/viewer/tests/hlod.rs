@@ -6,16 +6,16 @@ use std::sync::{Arc, LazyLock};
 use fastrand::Rng;
 use glam::{UVec2, Vec3};
 
-use super::driven::unmatched;
+use super::selected_on_gpu::unmatched;
 use super::studio::{GPU, Studio, covered, differing};
-use crate::jobs::{Asset, Content, Library, Recipe};
+use crate::jobs::{Asset, BuildSettings, Content, Library};
 use crate::lod::hlod::Key;
 use crate::measure::FRAME_SECONDS;
 use crate::mesh::{Material, Model, shapes};
 use crate::progress::Progress;
 use crate::scene::{Camera, Workspace};
 use crate::settings::{Edit, Layout, Metric, Policy, Processor, Settings, Transition, ViewMode};
-use crate::viewer::{FrameStats, Machine, Moment, Viewer};
+use crate::viewer::{FrameInput, FrameStats, RenderBackend, Viewer};
 
 static BALLS: LazyLock<Arc<Library>> = LazyLock::new(|| {
     let ball = Model::from_mesh(
@@ -24,8 +24,9 @@ static BALLS: LazyLock<Arc<Library>> = LazyLock::new(|| {
         vec![Material::default()],
     );
     let workspace = Workspace { inputs: vec!["ball".into()], ..settings_of(0, 1).into() };
-    let asset = Asset::build(ball, &Recipe::of(&workspace), None, &Progress::default()).unwrap();
-    Arc::new(Library::new(Recipe::of(&workspace), vec![asset]))
+    let asset =
+        Asset::build(ball, &BuildSettings::of(&workspace), None, &Progress::default()).unwrap();
+    Arc::new(Library::new(BuildSettings::of(&workspace), vec![asset]))
 });
 
 impl From<Settings> for Workspace {
@@ -58,14 +59,15 @@ impl Town {
     fn new(settings: Settings) -> Self {
         let content =
             Content::prepare(Arc::clone(&BALLS), None, None, &Progress::default()).unwrap();
-        let mut viewer = Viewer::new(Machine::simulated(1), content, &settings.scene).unwrap();
+        let mut viewer =
+            Viewer::new(RenderBackend::simulated(1), content, &settings.scene).unwrap();
         viewer.await_proxies(&settings.hlod, &Progress::default());
         Self { viewer, settings }
     }
 
     fn frame(&mut self, camera: Camera) -> FrameStats {
-        let moment = Moment { camera, seconds: FRAME_SECONDS, ..Moment::default() };
-        self.viewer.frame(&self.settings, &moment).unwrap()
+        let input = FrameInput { camera, seconds: FRAME_SECONDS, ..FrameInput::default() };
+        self.viewer.frame(&self.settings, &input).unwrap()
     }
 
     /// Returns where the instance was and is.
@@ -259,7 +261,7 @@ fn the_gpu_leaves_the_same_instances_to_proxies_as_the_cpu() {
     let mut fading = 0;
     for step in (0..14).chain((0..14).rev()) {
         let [cpu, gpu] = pair.each_mut().map(|studio| {
-            studio.moment.camera = from_afar(20.0 * 1.1f32.powi(step), 0.0);
+            studio.input.camera = from_afar(20.0 * 1.1f32.powi(step), 0.0);
             studio.step().selection
         });
         assert_eq!(cpu.proxies, gpu.proxies);
@@ -280,8 +282,7 @@ fn proxies_cover_and_shadow_what_their_members_do() {
     let mut settings = settings_of(3, 200);
     (settings.view.size, settings.select.tau_px) = (UVec2::splat(512), 4.0);
     let mut studio = Studio::of(&BALLS, &GPU, settings);
-    studio.moment.camera =
-        Camera { pitch_deg: 90.0, ..Camera::default() }.facing(Vec3::ZERO, 110.0);
+    studio.input.camera = Camera { pitch_deg: 90.0, ..Camera::default() }.facing(Vec3::ZERO, 110.0);
     let [members, proxies] = [false, true].map(|hlod| {
         (studio.settings.hlod.enabled, studio.settings.view.mode) = (hlod, ViewMode::Mask);
         let area = covered(&studio.shoot());

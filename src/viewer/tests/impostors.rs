@@ -22,8 +22,8 @@ fn pictured(mesh: Mesh, layout: ImpostorLayout, mode: ViewMode) -> (Studio, f32)
         (settings.chain.impostors.enabled, settings.chain.impostors.layout) = (true, layout);
         settings.view.backdrop = false;
     });
-    let last = studio.viewer.library().most_levels() - 1;
-    assert!(studio.viewer.library().profiles[0].levels[last].impostor);
+    let last = studio.viewer.library().max_levels() - 1;
+    assert!(studio.viewer.library().lod_infos[0].levels[last].impostor);
     (studio.flattened(mode), last as f32)
 }
 
@@ -41,10 +41,10 @@ fn at_its_switch_distance_it_covers_what_the_mesh_does() {
     let mut settings = Settings::default();
     settings.view.size = UVec2::splat(512);
     let mut studio = Studio::of(&FOREST, &GPU, settings);
-    for (object, profile) in FOREST.profiles.iter().enumerate() {
-        let (sphere, last) = (FOREST.chain(object).sphere, profile.coarsest());
+    for (object, lod_info) in FOREST.lod_infos.iter().enumerate() {
+        let (sphere, last) = (FOREST.chain(object).sphere, lod_info.coarsest());
         // Where its error is one pixel.
-        let px = profile.levels[last].error;
+        let px = lod_info.levels[last].error;
         studio.settings.view.ortho_height = Some(512.0 * px);
         let mut worst = 0f32;
         for direction in directions(14, 0.0) {
@@ -58,18 +58,18 @@ fn at_its_switch_distance_it_covers_what_the_mesh_does() {
                 scene.push(object as u32, sphere, Affine3A::from_translation(place));
             }
             studio.viewer.set_scene(scene);
-            studio.moment.camera = camera.facing(Vec3::ZERO, 4.0 * sphere.radius);
+            studio.input.camera = camera.facing(Vec3::ZERO, 4.0 * sphere.radius);
             let [mesh, impostor] =
                 [1, last].map(|level| covered(&studio.at_level(level as f32, ViewMode::Mask)));
             worst = worst.max((impostor as f32 / mesh as f32 - 1.0).abs());
         }
         println!(
             "{}: {:.1} px wide, {:.1}%",
-            profile.name,
+            lod_info.name,
             2.0 * sphere.radius / px,
             100.0 * worst
         );
-        assert!(worst <= 0.1, "{} differs by {worst}", profile.name);
+        assert!(worst <= 0.1, "{} differs by {worst}", lod_info.name);
     }
 }
 
@@ -84,7 +84,7 @@ fn a_lopsided_tree_keeps_its_trunk_and_crown_through_the_zenith() {
             let angle_deg = 7.5 * step as f32;
             let (yaw_deg, pitch_deg) =
                 if angle_deg <= 90.0 { (20.0, angle_deg) } else { (200.0, 180.0 - angle_deg) };
-            studio.moment.camera =
+            studio.input.camera =
                 Camera { yaw_deg, pitch_deg, ..Camera::default() }.facing(Vec3::ZERO, 5.0);
             let pictures = [0.0, impostor].map(|level| studio.at_level(level, ViewMode::Albedo));
             for part in 0..2 {
@@ -104,8 +104,7 @@ fn it_is_lit_by_the_sun_as_it_stands() {
     let grey = ball(Vec3::ZERO, Vec3::ONE, Vec3::splat(0.4));
     for layout in [ImpostorLayout::Sphere, ImpostorLayout::Billboard] {
         let (mut studio, impostor) = pictured(grey.clone(), layout, ViewMode::Shaded);
-        studio.moment.camera =
-            Camera { yaw_deg: 50.0, ..Camera::default() }.facing(Vec3::ZERO, 5.0);
+        studio.input.camera = Camera { yaw_deg: 50.0, ..Camera::default() }.facing(Vec3::ZERO, 5.0);
         for sun_yaw_deg in [-30.0, 130.0] {
             studio.settings.view.sun_yaw_deg = sun_yaw_deg;
             let [mesh, picture] = [0.0, impostor].map(|level| {

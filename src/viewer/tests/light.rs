@@ -40,7 +40,7 @@ fn from_above(model: Model, processor: Processor) -> Studio {
         (settings.view.sun_yaw_deg, settings.view.sun_elevation_deg) = (90.0, 30.0);
         settings.view.ortho_height = Some(8.0);
     });
-    studio.moment.camera = Camera { position: Vec3::Y * 5.0, pitch_deg: 90.0, yaw_deg: 0.0 };
+    studio.input.camera = Camera { position: Vec3::Y * 5.0, pitch_deg: 90.0, yaw_deg: 0.0 };
     studio
 }
 
@@ -86,7 +86,7 @@ fn a_caster_outside_the_view_casts_into_it() {
     for processor in [Processor::Cpu, Processor::Gpu] {
         let mut studio = from_above(matte(cube(0.8)), processor);
         studio.settings.view.ortho_height = Some(1.0);
-        studio.moment.camera.position.x = -2.8;
+        studio.input.camera.position.x = -2.8;
         assert_eq!(covered(&studio.at_level(0.0, ViewMode::Mask)), 0);
         assert!(darkening(&mut studio, 0.0).iter().all(|&codes| codes > 20));
     }
@@ -99,7 +99,7 @@ fn casters_are_culled_only_where_their_shadows_would_not_show() {
         (settings.scene.instances, settings.view.size) = (600, UVec2::new(320, 180));
         (settings.view.shadows, settings.view.sun_elevation_deg) = (true, sun_elevation_deg);
         let mut studio = Studio::of(&FOREST, &GPU, settings);
-        studio.moment.camera.yaw_deg = yaw_deg;
+        studio.input.camera.yaw_deg = yaw_deg;
         let [(all, every), (fewer, culled)] = [false, true].map(|culling| {
             studio.settings.select.frustum_culling = culling;
             (studio.step().selection.drawn.instances, studio.picture())
@@ -111,7 +111,7 @@ fn casters_are_culled_only_where_their_shadows_would_not_show() {
 #[test]
 fn only_casters_that_drift_from_the_view_s_level_blotch_it() {
     let mut studio = from_above(matte(shapes::icosphere(3).with_smooth_normals()), Processor::Cpu);
-    let levels = studio.viewer.library().most_levels();
+    let levels = studio.viewer.library().max_levels();
     assert!(levels >= 3);
     let blotched = [CasterLevel::Same, CasterLevel::Coarser, CasterLevel::Drift].map(|casters| {
         studio.settings.select.caster_level = casters;
@@ -165,10 +165,9 @@ fn shadows_hold_still_while_the_camera_turns() {
         (settings.view.shadows, settings.view.size) = (true, UVec2::splat(256));
     });
     let orbit = Orbit { pitch_deg: Some(90.0), distance: Some(9.0), yaw_deg: Some(0.0) };
-    studio.moment.camera =
-        Camera::start(&studio.viewer.scene().stage, orbit, &studio.settings.view);
+    studio.input.camera = Camera::start(&studio.viewer.scene().stage, orbit, &studio.settings.view);
     let before = darkening(&mut studio, 0.0);
-    studio.moment.camera.yaw_deg = 180.0;
+    studio.input.camera.yaw_deg = 180.0;
     let after = image::imageops::rotate180(&darkening(&mut studio, 0.0));
     assert!(before.iter().filter(|&&codes| codes > 20).count() > 500);
     assert!(before.iter().zip(after.iter()).all(|(a, b)| a.abs_diff(*b) <= 3));

@@ -3,7 +3,7 @@
 mod clusters;
 mod continuous;
 mod controllers;
-mod driven;
+mod selected_on_gpu;
 mod hlod;
 mod impostors;
 mod light;

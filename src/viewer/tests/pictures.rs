@@ -17,7 +17,7 @@ use crate::settings::{Compare, Layout, SceneSettings, Transition, ViewMode};
 fn assert_morphs_are_seamless(model: Model) {
     let name = model.name.clone();
     let mut studio = Studio::new(model, &GPU);
-    let levels = studio.viewer.library().most_levels();
+    let levels = studio.viewer.library().max_levels();
     assert!(levels >= 4);
     for level in (1..levels).map(|level| level as f32) {
         let area = covered(&studio.at_level(level, ViewMode::Mask));
@@ -136,7 +136,7 @@ fn only_a_double_sided_face_shows_from_behind() {
             vec![Material { double_sided, ..Material::default() }],
         );
         let mut studio = Studio::flat(model, ViewMode::Mask);
-        studio.moment.camera.yaw_deg = 180.0;
+        studio.input.camera.yaw_deg = 180.0;
         covered(&studio.shoot())
     };
     assert_eq!([from_behind(false), from_behind(true)], [0, 64 * 64]);
@@ -193,7 +193,7 @@ fn an_animation_moves_both_ends_of_a_morph() {
     for level in [0.0, 0.5, 1.9] {
         studio.settings.view.animation = None;
         let resting = studio.at_level(level, ViewMode::Mask);
-        (studio.settings.view.animation, studio.moment.animation_seconds) =
+        (studio.settings.view.animation, studio.input.animation_seconds) =
             (Some("slide".into()), 1.0);
         let moved = studio.shoot();
         let window =
@@ -213,7 +213,7 @@ fn frames_are_timed_with_or_without_timestamps() {
             Model::from_mesh("ball", shapes::icosphere(3), vec![Material::default()]),
             &gpu,
         );
-        let drawn = studio.viewer.frame(&studio.settings, &studio.moment).unwrap();
+        let drawn = studio.viewer.frame(&studio.settings, &studio.input).unwrap();
         let timed = studio.viewer.timed(&studio.settings, true).unwrap();
         assert!(timed.number == drawn.number && timed.gpu.unwrap().total_ms > 0.0);
         assert_eq!(timed.gpu.unwrap().passes_ms.is_some(), gpu.has_timestamps());
@@ -276,14 +276,14 @@ fn a_lineup_shows_each_level_once_and_each_can_be_picked() {
     let library = Arc::clone(&studio.viewer.content().library);
     let layout = SceneSettings { layout: Layout::Lineup, ..SceneSettings::default() };
     studio.viewer.set_scene(library.scene(&layout).unwrap());
-    studio.moment.camera =
+    studio.input.camera =
         Camera::start(&studio.viewer.scene().stage, Orbit::default(), &studio.settings.view);
     studio.shoot();
     let (eye, view) = (
-        studio.moment.camera.position,
-        studio.viewer.lod_view(&studio.moment.camera, &studio.settings),
+        studio.input.camera.position,
+        studio.viewer.lod_view(&studio.input.camera, &studio.settings),
     );
-    for level in 0..library.most_levels() {
+    for level in 0..library.max_levels() {
         let picked = studio
             .viewer
             .pick((eye, (studio.viewer.scene().instances[level].center - eye).normalize()))

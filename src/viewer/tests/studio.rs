@@ -5,14 +5,14 @@ use std::sync::{Arc, LazyLock};
 use glam::{UVec2, Vec3};
 use image::RgbaImage;
 
-use crate::jobs::{Asset, Content, Library, Recipe};
+use crate::jobs::{Asset, BuildSettings, Content, Library};
 use crate::measure::{FRAME_SECONDS, settled_frame};
 use crate::mesh::{Image, Material, Mesh, Model, shapes};
 use crate::progress::Progress;
 use crate::render::Gpu;
 use crate::scene::{Camera, Orbit, Workspace};
 use crate::settings::{Layout, Quality, Settings, ViewMode};
-use crate::viewer::{FrameStats, Machine, Moment, Viewer};
+use crate::viewer::{FrameInput, FrameStats, RenderBackend, Viewer};
 
 pub static GPU: LazyLock<Gpu> = LazyLock::new(|| Gpu::headless(&Default::default()).unwrap());
 
@@ -21,13 +21,15 @@ pub static FOREST: LazyLock<Arc<Library>> = LazyLock::new(|| {
     let mut workspace = Workspace::default();
     workspace.settings.chain.simplify.quality = Quality::Fast;
     workspace.settings.chain.impostors.enabled = true;
-    Arc::new(Library::build(Recipe::of(&workspace), Some(&GPU), &Progress::default()).unwrap())
+    Arc::new(
+        Library::build(BuildSettings::of(&workspace), Some(&GPU), &Progress::default()).unwrap(),
+    )
 });
 
 pub struct Studio {
     pub viewer: Viewer,
     pub settings: Settings,
-    pub moment: Moment,
+    pub input: FrameInput,
 }
 
 impl Studio {
@@ -41,7 +43,7 @@ impl Studio {
         self.settings.view.ortho_height = Some(4.0);
         self.settings.view.mode = mode;
         self.settings.select.forced_level = Some(0.0);
-        self.moment.camera = Camera { position: Vec3::Z * 5.0, ..Camera::default() };
+        self.input.camera = Camera { position: Vec3::Z * 5.0, ..Camera::default() };
         self
     }
 
@@ -55,23 +57,24 @@ impl Studio {
         workspace.settings.scene.layout = Layout::Single;
         workspace.settings.view.size = UVec2::splat(512);
         adjust(&mut workspace.settings);
-        let recipe = Recipe::of(&workspace);
-        let asset = Asset::build(model, &recipe, Some(gpu), &Progress::default()).unwrap();
-        let library = Library::new(recipe, vec![asset]);
+        let build_settings = BuildSettings::of(&workspace);
+        let asset = Asset::build(model, &build_settings, Some(gpu), &Progress::default()).unwrap();
+        let library = Library::new(build_settings, vec![asset]);
         Self::of(&Arc::new(library), gpu, workspace.settings)
     }
 
     pub fn of(library: &Arc<Library>, gpu: &Gpu, settings: Settings) -> Self {
         let content = Content::prepare(Arc::clone(library), None, Some(gpu), &Progress::default());
-        let viewer = Viewer::new(Machine::real(gpu), content.unwrap(), &settings.scene).unwrap();
+        let viewer =
+            Viewer::new(RenderBackend::real(gpu), content.unwrap(), &settings.scene).unwrap();
         let camera = Camera::start(&viewer.scene().stage, Orbit::default(), &settings.view);
-        Self { viewer, settings, moment: Moment { camera, ..Moment::default() } }
+        Self { viewer, settings, input: FrameInput { camera, ..FrameInput::default() } }
     }
 
     /// Draws the next frame of a flight, and waits for it.
     pub fn step(&mut self) -> FrameStats {
-        let moment = Moment { seconds: FRAME_SECONDS, ..self.moment };
-        self.viewer.frame(&self.settings, &moment).unwrap();
+        let input = FrameInput { seconds: FRAME_SECONDS, ..self.input };
+        self.viewer.frame(&self.settings, &input).unwrap();
         self.viewer.timed(&self.settings, true).unwrap()
     }
 
@@ -80,7 +83,7 @@ impl Studio {
     }
 
     pub fn shoot(&mut self) -> RgbaImage {
-        settled_frame(&mut self.viewer, &self.settings, self.moment).unwrap();
+        settled_frame(&mut self.viewer, &self.settings, self.input).unwrap();
         self.picture()
     }
 

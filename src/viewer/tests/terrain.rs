@@ -7,14 +7,14 @@ use glam::{UVec2, Vec2, Vec3, Vec3Swizzles};
 use rustc_hash::FxHashSet;
 
 use super::studio::{GPU, Studio, covered, differing};
-use crate::jobs::{Library, Recipe};
+use crate::jobs::{BuildSettings, Library};
 use crate::lod::terrain::{PATCH, Terrain, Tile};
 use crate::mesh::HeightField;
 use crate::scene::{Camera, View, Workspace, builtin};
 use crate::settings::{Cracks, HeightmapSettings, Layout, Policy, Settings, ViewMode};
 
 fn studio(field: HeightField) -> Studio {
-    let bare = Library::new(Recipe::of(&Workspace::default()), Vec::new());
+    let bare = Library::new(BuildSettings::of(&Workspace::default()), Vec::new());
     let mut settings = Settings::default();
     (settings.scene.layout, settings.view.size) = (Layout::Single, UVec2::new(240, 135));
     settings.view.mode = ViewMode::Mask;
@@ -35,7 +35,7 @@ fn cliff() -> HeightField {
 /// Background pixels under terrain whose rays pass well into the true surface.
 fn leaks(studio: &Studio) -> usize {
     let (mask, scene) = (studio.picture(), studio.viewer.scene());
-    let view = View::new(&studio.moment.camera, &studio.settings.view, &scene.stage);
+    let view = View::new(&studio.input.camera, &studio.settings.view, &scene.stage);
     let field = scene.ground.as_ref().unwrap();
     let is_buried = |x: u32, y: u32| {
         let (eye, along) = view
@@ -86,7 +86,7 @@ fn fly_at_random(field: HeightField, cameras: usize) {
                 yaw_deg: 360.0 * random.f32(),
                 pitch_deg: 100.0 * random.f32().powi(2) - 10.0,
             };
-            studio.moment.camera =
+            studio.input.camera =
                 studio.viewer.scene().clear_of_the_ground(camera, 0.3 * 60f32.powf(random.f32()));
             let tau_px = 0.5 * 16f32.powf(random.f32());
             (studio.settings.terrain.cracks, studio.settings.select.tau_px) = (cracks, tau_px);

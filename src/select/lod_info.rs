@@ -8,7 +8,7 @@ use crate::lod::Chain;
 use crate::mesh::{Aabb, Alpha, Material, Mesh, Object};
 
 #[derive(Clone, Debug)]
-pub struct Profile {
+pub struct LodInfo {
     pub name: String,
     pub radius: f32,
     /// Of its bounding box.
@@ -17,7 +17,7 @@ pub struct Profile {
     pub scale: f32,
     /// Around every level in every pose.
     pub bounds: Aabb,
-    pub levels: Vec<LevelProfile>,
+    pub levels: Vec<LodLevel>,
     /// The file's own switch points; see [`Object::screen_coverage`].
     pub authored_sizes: Vec<f32>,
     /// The share of its sphere's disc that it covers, averaged over all directions.
@@ -27,7 +27,7 @@ pub struct Profile {
 }
 
 #[derive(Clone, Copy, Debug)]
-pub struct LevelProfile {
+pub struct LodLevel {
     pub error: f32,
     pub triangles: u32,
     pub materials: u32,
@@ -39,7 +39,7 @@ pub struct LevelProfile {
 /// Long enough for a morph to close most of the gap, and leaves the dither a few frames.
 const INEXACT_MORPH_SHARE: f32 = 0.7;
 
-impl Profile {
+impl LodInfo {
     pub fn new(object: &Object, chain: &Chain, materials: &[Material], scale: f32) -> Self {
         let used = |mesh: &Mesh| -> BTreeSet<_> {
             mesh.parts
@@ -48,7 +48,7 @@ impl Profile {
                 .map(|part| part.material)
                 .collect()
         };
-        let levels = chain.levels.iter().map(|level| LevelProfile {
+        let levels = chain.levels.iter().map(|level| LodLevel {
             error: level.error,
             triangles: level.mesh.triangles.len() as u32,
             materials: used(&level.mesh).len() as u32,

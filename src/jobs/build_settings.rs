@@ -11,7 +11,7 @@ use crate::settings::{
 };
 
 #[derive(Clone, Debug, PartialEq)]
-pub struct Recipe {
+pub struct BuildSettings {
     /// The models among them.
     pub inputs: Vec<PathBuf>,
     pub species: &'static [Species],
@@ -30,7 +30,7 @@ pub enum Ground {
     Heightmaps(Vec<PathBuf>, HeightmapSettings),
 }
 
-impl Recipe {
+impl BuildSettings {
     pub fn of(Workspace { inputs, settings, .. }: &Workspace) -> Self {
         let (layout, mut import) = (settings.scene.layout, settings.import.clone());
         if import.objects == Grouping::Auto && settings.hlod.enabled && layout == Layout::Single {

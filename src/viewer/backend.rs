@@ -3,7 +3,7 @@
 use super::simulator::Simulator;
 use crate::render::{Gpu, GpuError, Outcome, Renderer, Role, Shot};
 use crate::scene::Scene;
-use crate::select::{Profile, Workload};
+use crate::select::{LodInfo, Workload};
 use crate::settings::{Processor, SelectSettings};
 
 /// As many as a swap chain lets a GPU fall behind by.
@@ -14,12 +14,12 @@ const FRAMES_IN_FLIGHT: usize = 2;
 const MANY_INSTANCES: usize = 20_000;
 const MANY_OF_EACH: usize = 200;
 
-pub enum Machine {
+pub enum RenderBackend {
     Real(Box<Renderer>),
     Simulated(Simulator),
 }
 
-impl Machine {
+impl RenderBackend {
     pub fn real(gpu: &Gpu) -> Self {
         Self::Real(Box::new(Renderer::new(gpu)))
     }
@@ -35,11 +35,11 @@ impl Machine {
         }
     }
 
-    pub(super) fn set_scene(&mut self, scene: &Scene, profiles: &[Profile]) {
+    pub(super) fn set_scene(&mut self, scene: &Scene, lod_infos: &[LodInfo]) {
         if let Self::Real(renderer) = self {
             renderer.set_scene(
                 scene,
-                &profiles.iter().map(|profile| profile.radius).collect::<Vec<_>>(),
+                &lod_infos.iter().map(|lod_info| lod_info.radius).collect::<Vec<_>>(),
             );
         }
     }
@@ -68,7 +68,7 @@ impl Machine {
             return Ok(false);
         }
         let refusal = match self {
-            Self::Real(renderer) => renderer.refusal_to_select(scene),
+            Self::Real(renderer) => renderer.why_cannot_select(scene),
             Self::Simulated(_) => Some("the simulated clock has no GPU".into()),
         };
         match refusal {

@@ -5,7 +5,7 @@ use super::{Shortfall, Workload};
 use crate::settings::MAX_LEVELS;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub struct Selection {
+pub struct SelectionStats {
     /// An instance counts twice here during a dither.
     pub drawn: Workload,
     /// What would be drawn once every transition has ended.
@@ -36,7 +36,7 @@ pub struct Selection {
     pub patches: u32,
     pub clusters: ClusterCounts,
     /// The one instance that the GPU was asked about, and its place in its chain, if it showed.
-    pub watched: Option<(usize, f32)>,
+    pub inspected: Option<(usize, f32)>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -56,7 +56,7 @@ impl ClusterCounts {
         "the GPU cannot list so many clusters, so they are coarser than was asked";
 }
 
-impl Selection {
+impl SelectionStats {
     pub fn instances(&self) -> u32 {
         self.instances_per_level.iter().sum()
     }
@@ -88,7 +88,7 @@ impl Selection {
     }
 }
 
-impl From<Proxies> for Selection {
+impl From<Proxies> for SelectionStats {
     fn from(proxies: Proxies) -> Self {
         let Proxies { drawn, settled, max_error_px, switches, in_transition, can_coarsen, .. } =
             proxies;

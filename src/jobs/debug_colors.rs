@@ -10,7 +10,7 @@ use crate::lod::{self, Chain, Form, Level, VertexClass};
 use crate::settings::{ChainSettings, ViewMode};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Paint {
+pub enum DebugColors {
     Constraints,
     Deviation,
 }
@@ -24,7 +24,7 @@ const HEAT: [Vec3; 5] = [
     Vec3::new(0.9, 0.03, 0.02),
 ];
 
-impl Paint {
+impl DebugColors {
     pub fn for_view(mode: ViewMode) -> Option<Self> {
         match mode {
             ViewMode::Constraints => Some(Self::Constraints),
