@@ -35,7 +35,10 @@ impl Gpu {
     }
 
     /// Why this adapter cannot draw with these settings, if it cannot.
-    pub fn why_unsupported(&self, Settings { view, select, geometry, .. }: &Settings) -> Option<String> {
+    pub fn why_unsupported(
+        &self,
+        Settings { view, select, geometry, .. }: &Settings,
+    ) -> Option<String> {
         let lacks =
             |what| Some(format!("{} cannot {what} under {}", self.info.name, self.info.backend));
         if let Err(why_unsupported) = self.admit_picture(view.size) {

@@ -72,7 +72,12 @@ pub struct Calibration {
 }
 
 impl Calibration {
-    pub fn new(settings: &Settings, selected_on_gpu: bool, scene: &Scene, lod_infos: &[LodInfo]) -> Self {
+    pub fn new(
+        settings: &Settings,
+        selected_on_gpu: bool,
+        scene: &Scene,
+        lod_infos: &[LodInfo],
+    ) -> Self {
         Self {
             view: settings.view.clone(),
             selected_on_gpu,

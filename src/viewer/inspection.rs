@@ -68,7 +68,9 @@ impl Viewer {
             object: instance.object as usize,
             sphere,
             position: match &self.latest {
-                Some((true, selection)) => selection.inspected.filter(|w| w.0 == index).map(|w| w.1),
+                Some((true, selection)) => {
+                    selection.inspected.filter(|w| w.0 == index).map(|w| w.1)
+                }
                 _ => self.selector.position(index),
             },
             distance,

@@ -149,7 +149,8 @@ impl Viewer {
             return Ok(false);
         }
         let selected_on_gpu = self.selects_on_gpu(settings)?;
-        let calibration = self.calibration.take().filter(|done| done.suits(settings, selected_on_gpu));
+        let calibration =
+            self.calibration.take().filter(|done| done.suits(settings, selected_on_gpu));
         let mut calibration = match calibration {
             Some(calibration) => calibration,
             None => {

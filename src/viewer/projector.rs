@@ -147,8 +147,10 @@ impl Projector {
 
     /// Terrain takes its share of any budget first, then proxies, and instances have the rest.
     pub fn submit(&mut self, take: &Take, method: Method) -> Result<Submitted, GpuError> {
-        if let Some(reason) =
-            self.backend.renderer().and_then(|renderer| renderer.gpu().why_unsupported(take.settings))
+        if let Some(reason) = self
+            .backend
+            .renderer()
+            .and_then(|renderer| renderer.gpu().why_unsupported(take.settings))
         {
             return Err(GpuError::Unsupported(reason));
         }

@@ -78,7 +78,11 @@ fn card(ui: &Ui, picture: Rect, corner: Align2, interactable: bool, add: impl Fn
     });
 }
 
-fn statistics(ui: &mut Ui, FrameStats { selection, selected_on_gpu, .. }: &FrameStats, session: &Session) {
+fn statistics(
+    ui: &mut Ui,
+    FrameStats { selection, selected_on_gpu, .. }: &FrameStats,
+    session: &Session,
+) {
     let recent =
         crate::measure::Summary::of(session.history.iter().rev().take(15).map(|stats| stats.ms));
     ui.strong(format!(

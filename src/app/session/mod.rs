@@ -205,8 +205,10 @@ impl Session {
     fn refuse_conflicts(&mut self) {
         let settings = &mut self.workspace.settings;
         // A change that leaves an adapter's refusal as it was may be on the way out of it.
-        let refusal =
-            self.gpu.why_unsupported(settings).filter(|_| self.gpu.why_unsupported(&self.sound_settings).is_none());
+        let refusal = self
+            .gpu
+            .why_unsupported(settings)
+            .filter(|_| self.gpu.why_unsupported(&self.sound_settings).is_none());
         match settings.check().err().or(refusal) {
             None => self.sound_settings.clone_from(settings),
             Some(reason) => {

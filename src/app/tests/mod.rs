@@ -134,7 +134,8 @@ fn the_panels_change_the_settings_and_the_scene_follows() {
 #[test]
 fn the_panel_moves_selection_to_the_gpu_and_back() {
     let mut app = App::with_a_ball();
-    let selects_on_gpu = |app: &App| app.harness.state().open.as_ref().unwrap().latest.unwrap().selected_on_gpu;
+    let selects_on_gpu =
+        |app: &App| app.harness.state().open.as_ref().unwrap().latest.unwrap().selected_on_gpu;
     app.click("Select/Large scenes/gpu");
     app.until("the GPU selects", selects_on_gpu);
     app.click("cpu");

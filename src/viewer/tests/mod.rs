@@ -3,7 +3,7 @@
 mod clusters;
 mod continuous;
 mod controllers;
-mod selected_on_gpu;
+mod gpu_selection;
 mod hlod;
 mod impostors;
 mod light;

@@ -237,7 +237,9 @@ fn a_list_that_is_too_short_is_reported_and_then_grows() {
     let bounds = studio.viewer.scene().stage.bounds;
     studio.input.camera = Camera { position: Vec3::Y * 10.0, pitch_deg: -80.0, yaw_deg: 0.0 };
     let sky = studio.step();
-    assert!(sky.selected_on_gpu && sky.selection.instances() == 0 && covered(&studio.picture()) == 0);
+    assert!(
+        sky.selected_on_gpu && sky.selection.instances() == 0 && covered(&studio.picture()) == 0
+    );
 
     let from_above = Camera { pitch_deg: 60.0, ..Camera::default() };
     studio.input.camera = from_above.framing(bounds, &studio.settings.view);
