@@ -1,4 +1,4 @@
-//! How far a long job has come, and a way to stop it.
+//! Progress reporting and cancellation for long jobs.
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};

@@ -6,27 +6,31 @@ use std::path::{Path, PathBuf};
 use image::codecs::png::PngEncoder;
 use serde_json::json;
 
-use super::output::Stems;
+use super::output::UniqueStems;
 use super::{WriteError, create_folder_of, refuse_overwriting, write_atomically};
 use crate::lod::Impostor;
 
 pub struct Atlas<'a> {
     pub object: &'a str,
     pub impostor: &'a Impostor,
-    /// Where it begins, unless the thresholds leave it unused.
+    /// The distance at which the impostor takes over, unless the thresholds leave it unused.
     pub distance: Option<f32>,
     pub screen_size: Option<f32>,
 }
 
-/// Returns the files. None of them may be among the `inputs`.
+/// Writes the atlases and their layout, and returns the files. None of them may be among the
+/// `inputs`.
 pub fn write_atlases(
     folder: &Path,
     atlases: &[Atlas],
     inputs: &[PathBuf],
 ) -> Result<Vec<PathBuf>, WriteError> {
-    let (mut stems, mut images, mut entries) = (Stems::default(), Vec::new(), Vec::new());
+    let mut stems = UniqueStems::default();
+    let mut images = Vec::new();
+    let mut entries = Vec::new();
     for &Atlas { object, impostor, distance, screen_size } in atlases {
-        let (stem, viewpoints) = (stems.unique(object), impostor.viewpoints);
+        let stem = stems.unique(object);
+        let viewpoints = impostor.viewpoints;
         let [color, surface] = ["color", "normal_depth"].map(|map| format!("{stem}_{map}.png"));
         let view = |cell: glam::UVec2| {
             let [right, up, direction] = viewpoints.axes(cell).to_cols_array_2d();
@@ -53,7 +57,9 @@ pub fn write_atlases(
 
     let layout = folder.join("layout.json");
     let files: Vec<_> = images.iter().map(|(file, _)| file).chain([&layout]).cloned().collect();
-    files.iter().try_for_each(|file| refuse_overwriting(file, inputs))?;
+    for file in &files {
+        refuse_overwriting(file, inputs)?;
+    }
     create_folder_of(&layout)?;
     for (file, image) in &images {
         write_atomically(file, |out| {

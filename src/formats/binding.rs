@@ -1,4 +1,4 @@
-//! Bakes draws into an object's mesh, and binds to joints whatever moves.
+//! Bakes draws into an object's mesh, and binds whatever moves to joints.
 
 use std::cmp::Reverse;
 use std::rc::Rc;
@@ -8,11 +8,11 @@ use rustc_hash::FxHashMap;
 
 use super::error::{Fault, invalid, quoted};
 use super::limits;
-use super::source::{Draw, Shape, Source};
+use super::source::{Draw, Geometry, SourceFile};
 use crate::mesh::{Influences, Joint, Mesh, Property};
 
-/// Where the nodes of a [`Source`] rest, and which of them move.
-pub struct Stage {
+/// The rest transforms of a [`SourceFile`]'s nodes and skins, and which nodes are animated.
+pub struct NodeTransforms {
     pub model_from_node: Vec<Affine3A>,
     /// Whether an animation moves the node or an ancestor.
     pub moves: Vec<bool>,
@@ -24,7 +24,7 @@ pub struct Stage {
 #[derive(Clone, Default)]
 struct BoundSkin {
     model_from_mesh: Affine3A,
-    /// With inverse bind matrices that start from the model's space.
+    /// The skin's joints, with inverse bind matrices that start from the model's space.
     joints: Vec<Joint>,
 }
 
@@ -42,7 +42,7 @@ pub fn inverse(transform: Affine3A) -> Option<Affine3A> {
         .filter(Affine3A::is_finite)
 }
 
-/// Equal but for the rounding that a few products and inverses bring.
+/// Whether two transforms are equal but for the rounding of a few products and inverses.
 pub fn nearly_equal(a: Affine3A, b: Affine3A) -> bool {
     const TOLERANCE: f32 = 2e-5;
     let scale = (a.matrix3.abs() * glam::Vec3::ONE).max_element();
@@ -51,8 +51,8 @@ pub fn nearly_equal(a: Affine3A, b: Affine3A) -> bool {
             .abs_diff_eq(b.translation, TOLERANCE * (a.translation.length() + scale) / 10.0)
 }
 
-impl Stage {
-    pub fn new(source: &Source) -> Self {
+impl NodeTransforms {
+    pub fn new(source: &SourceFile) -> Self {
         let rig = &source.model.rig;
         let mut moves = vec![false; rig.nodes.len()];
         for channel in rig.animations.iter().flat_map(|animation| &animation.channels) {
@@ -69,7 +69,7 @@ impl Stage {
         Self { model_from_node, moves, posed, skins }
     }
 
-    /// A draw in the model's space, following its skin or its animated node.
+    /// A draw's mesh in the model's space, bound to its skin's joints or to its animated node.
     pub fn bake(&self, draw: Draw, skeleton: &mut Skeleton) -> Result<Mesh, Fault> {
         let node = draw.node;
         let skin = draw.skin.map(|skin| &self.skins[skin]);
@@ -81,9 +81,11 @@ impl Stage {
             }
             None => self.model_from_node[node],
         };
-        let name = draw.shape.name.clone();
-        let mut mesh = place(draw, model_from_mesh);
-        mesh.parts.iter_mut().for_each(|part| part.node = Some(node));
+        let name = draw.geometry.name.clone();
+        let mut mesh = transformed_mesh(draw, model_from_mesh);
+        for part in &mut mesh.parts {
+            part.node = Some(node);
+        }
 
         let vertex_count = mesh.vertices.len();
         let sets = &mut mesh.vertices.influence_sets;
@@ -112,9 +114,11 @@ impl Stage {
 }
 
 /// A draw's mesh, with all its instances, after a transform.
-pub fn place(draw: Draw, transform: Affine3A) -> Mesh {
-    let Shape { mut mesh, .. } = Rc::unwrap_or_clone(draw.shape);
-    mesh.vertices.blend_shapes.iter_mut().for_each(|shape| shape.node = draw.node);
+pub fn transformed_mesh(draw: Draw, transform: Affine3A) -> Mesh {
+    let Geometry { mut mesh, .. } = Rc::unwrap_or_clone(draw.geometry);
+    for shape in &mut mesh.vertices.blend_shapes {
+        shape.node = draw.node;
+    }
     let Some(instances) = draw.instances else {
         mesh.transform(transform);
         return mesh;
@@ -130,13 +134,16 @@ pub fn place(draw: Draw, transform: Affine3A) -> Mesh {
 
 /// Chooses where each skin's unposed vertices stand. The largest skin goes where its topmost
 /// weighted joint rests, which is the rest pose whenever that differs from the bind pose by one
-/// transform. A skin that shares a joint with a larger one follows it, so eyes stay in their head.
-fn bind_skins(source: &Source, posed: &[Affine3A]) -> Vec<BoundSkin> {
+/// transform. A skin that shares a joint with a larger one follows it, so that eyes stay in their
+/// head.
+fn bind_skins(source: &SourceFile, posed: &[Affine3A]) -> Vec<BoundSkin> {
     let mut weighted: Vec<_> = source.skins.iter().map(|skin| vec![false; skin.len()]).collect();
     for (draw, skin) in source.draws.iter().filter_map(|draw| Some((draw, draw.skin?))) {
-        let vertices = &draw.shape.mesh.vertices;
+        let vertices = &draw.geometry.mesh.vertices;
         for (joint, _) in (0..vertices.len()).flat_map(|vertex| vertices.influences(vertex)) {
-            weighted[skin].get_mut(usize::from(joint)).into_iter().for_each(|used| *used = true);
+            if let Some(used) = weighted[skin].get_mut(usize::from(joint)) {
+                *used = true;
+            }
         }
     }
     let mut order: Vec<_> = (0..source.skins.len()).collect();

@@ -94,12 +94,12 @@ pitch_deg = 10
     }
 
     #[test]
-    fn a_refusal_says_where() {
-        let refusal = |from, to| parse(&VERSION_1.replace(from, to)).unwrap_err();
-        assert!(refusal("2.5", "-1").contains("key 2 is earlier"));
-        assert!(refusal("90", "nan").contains("key 2: yaw_deg"));
-        assert!(refusal("pitch_deg = 10", "pitch_deg = 100").contains("-90 to 90"));
-        assert!(refusal("yaw_deg = 90", "yaw = 90").contains("line 10"));
-        assert!(refusal("version = 1", "version = 2").contains("version 2"));
+    fn an_error_says_where() {
+        let error = |from, to| parse(&VERSION_1.replace(from, to)).unwrap_err();
+        assert!(error("2.5", "-1").contains("key 2 is earlier"));
+        assert!(error("90", "nan").contains("key 2: yaw_deg"));
+        assert!(error("pitch_deg = 10", "pitch_deg = 100").contains("-90 to 90"));
+        assert!(error("yaw_deg = 90", "yaw = 90").contains("line 10"));
+        assert!(error("version = 1", "version = 2").contains("version 2"));
     }
 }

@@ -3,7 +3,7 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
-use super::{EXPORT_EXTENSIONS, MODEL_EXTENSIONS};
+use super::{ExportFormat, MODEL_EXTENSIONS};
 
 /// A model could not be read. Its message is one line that names the file and the cause.
 #[derive(Debug, thiserror::Error)]
@@ -13,6 +13,7 @@ pub struct ReadError {
     pub(super) fault: Fault,
 }
 
+/// The cause of a [`ReadError`], without the file's path.
 #[derive(Debug, thiserror::Error)]
 pub(super) enum Fault {
     #[error("{0}")]
@@ -27,7 +28,7 @@ pub(super) enum Fault {
     Invalid(String),
     #[error("{count} {what} is past the limit of {limit}")]
     TooLarge { what: &'static str, count: u64, limit: u64 },
-    /// With whatever was noticed on the way, which tends to say why.
+    /// The file has no triangles. The warnings so far are included, since they tend to say why.
     #[error("it has no triangles{}", .0.iter().map(|note| format!("; {note}")).collect::<String>())]
     NoTriangles(Vec<String>),
 }
@@ -41,7 +42,7 @@ macro_rules! invalid {
 pub(super) use invalid;
 
 impl Fault {
-    /// Says where in the file an invalid value is.
+    /// Prefixes a [`Fault::Invalid`] with where in the file the value is.
     pub fn at(self, place: impl std::fmt::Display) -> Self {
         match self {
             Self::Invalid(cause) => invalid!("{place}: {cause}"),
@@ -54,7 +55,7 @@ impl Fault {
 #[derive(Debug, thiserror::Error)]
 pub enum WriteError {
     /// The extension names no format that can be written.
-    #[error("cannot write {}: its name must end in .{}", shown(.0), EXPORT_EXTENSIONS.join(", ."))]
+    #[error("cannot write {}: its name must end in .{}", shown(.0), ExportFormat::ALL.map(ExportFormat::extension).join(", ."))]
     UnknownFormat(PathBuf),
     /// The destination is one of the files that the model was read from.
     #[error("will not write over {}, which is an input", shown(.0))]
@@ -68,7 +69,8 @@ fn shown(path: &Path) -> String {
     one_line(&path.to_string_lossy())
 }
 
-/// Keeps text from a file from breaking a message's line or steering the terminal.
+/// Replaces control characters, so that text from a file cannot break a message's line or steer the
+/// terminal.
 pub(super) fn one_line(text: &str) -> String {
     text.replace(char::is_control, " ")
 }

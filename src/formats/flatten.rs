@@ -1,4 +1,4 @@
-//! A model as one mesh, for the formats that hold no more.
+//! Flattens a model into one mesh for OBJ, PLY and STL, and lists what those formats lose.
 
 use std::hash::Hash;
 use std::io::{self, Write};
@@ -9,7 +9,7 @@ use glam::{Vec3, Vec4};
 use super::error::Fault;
 use super::source::DEFAULT_MATERIAL;
 use super::{WriteError, images, limits, write_atomically};
-use crate::mesh::weld::{Renumbering, first_equal, position_key};
+use crate::mesh::weld::{Renumbering, first_occurrences, position_key};
 use crate::mesh::{Material, Mesh, Model, Texture, UvTransform, Vertices, Wrap};
 
 /// Level 0 of every placement, unposed, in the model's space.
@@ -22,7 +22,9 @@ pub fn flatten(model: &Model) -> Result<Mesh, Fault> {
         copy.vertices.influence_sets.clear();
         copy.vertices.blend_shapes.clear();
         copy.parts.retain(|part| !part.triangles.is_empty());
-        copy.parts.iter_mut().for_each(|part| part.node = part.node.or(placement.node));
+        for part in &mut copy.parts {
+            part.node = part.node.or(placement.node);
+        }
         copy.transform(placement.model_from_object);
         all.append(&copy);
     }
@@ -43,7 +45,8 @@ pub fn number_distinct<K: Hash + Eq>(
     keys: impl ExactSizeIterator<Item = K>,
 ) -> (Vec<u32>, Vec<usize>) {
     let mut numbering = Renumbering::new(keys.len());
-    let numbers = first_equal(keys).into_iter().map(|first| numbering.number(first)).collect();
+    let numbers =
+        first_occurrences(keys).into_iter().map(|first| numbering.number(first)).collect();
     (numbers, numbering.old_from_new.into_iter().map(|first| first as usize).collect())
 }
 

@@ -17,7 +17,8 @@ pub struct ImageDecoder {
 }
 
 impl ImageDecoder {
-    /// The format is told by content. TGA has no signature, so `name` has to vouch for it.
+    /// Decodes an image, detecting its format from its content. TGA has no signature, so it is
+    /// detected from `name`.
     pub fn decode(&self, name: &str, bytes: &[u8]) -> Result<Image, Fault> {
         let by_name = ImageFormat::from_path(name).ok().filter(|&f| f == ImageFormat::Tga);
         let format = (image::guess_format(bytes).ok().or(by_name))
@@ -26,7 +27,7 @@ impl ImageDecoder {
         let reader = || {
             let mut reader = ImageReader::with_format(Cursor::new(bytes), format);
             let mut own_limits = image::Limits::default();
-            own_limits.max_alloc = Some(8 * limits::TEXTURE_PIXELS.most);
+            own_limits.max_alloc = Some(8 * limits::TEXTURE_PIXELS.max);
             reader.limits(own_limits);
             reader
         };

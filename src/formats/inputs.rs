@@ -10,7 +10,8 @@ use rustc_hash::FxHashSet;
 use super::error::{Fault, invalid, one_line};
 use super::limits;
 
-/// Further warnings are only counted, so that one fault in every mesh leaves a readable list.
+/// The most warnings that are listed. Further ones are only counted, so that one fault in every
+/// mesh leaves a readable list.
 const MAX_WARNINGS: usize = 100;
 
 pub struct Inputs {
@@ -21,12 +22,12 @@ pub struct Inputs {
     pub bytes_read: u64,
 }
 
-/// UTF-8, or whatever a byte-order mark says.
+/// Decodes text as UTF-8, or as its byte-order mark says.
 pub fn text(bytes: &[u8]) -> Cow<'_, str> {
     encoding_rs::UTF_8.decode(bytes).0
 }
 
-/// Lines that end in LF, CRLF or CR.
+/// Splits text into lines that end in LF, CRLF or CR.
 pub fn lines(text: &str) -> impl Iterator<Item = &str> {
     text.lines().flat_map(|line| line.split('\r'))
 }
@@ -54,7 +55,7 @@ impl Inputs {
     }
 
     /// Warns, unless `count` is 0, that things of some kind are not shown.
-    pub fn leave_out(&mut self, count: usize, what: &str) {
+    pub fn warn_left_out(&mut self, count: usize, what: &str) {
         if count > 0 {
             self.warn(format_args!("{what} are left out ({count})"));
         }
@@ -113,9 +114,12 @@ impl Inputs {
         let elsewhere = folders.iter().map(|folder| Path::new(folder).join(name));
         let found = as_written.iter().cloned().chain(elsewhere).find_map(|path| find(&home, &path));
         self.files.extend(found.clone().or(as_written.map(|path| home.join(path))));
-        found.ok_or_else(|| match remote {
-            true => invalid!("it is on the network, which is never used"),
-            false => io::Error::new(io::ErrorKind::NotFound, "it was not found").into(),
+        found.ok_or_else(|| {
+            if remote {
+                invalid!("it is on the network, which is never used")
+            } else {
+                io::Error::new(io::ErrorKind::NotFound, "it was not found").into()
+            }
         })
     }
 }

@@ -34,9 +34,9 @@ pub fn add_siblings(
                 break;
             }
         };
-        let mut donor = Donor::new(model, other, &file_name);
+        let mut importer = LevelImporter::new(model, other, &file_name);
         for index in 0..model.objects.len() {
-            let level = donor
+            let level = importer
                 .level_for(model, index)
                 .map_err(|fault| ReadError { path: sibling.clone(), fault })?;
             let is_alone = model.objects.len() == 1;
@@ -55,11 +55,9 @@ pub fn add_siblings(
         }
     }
     if !siblings.is_empty() && !chain.is_empty() {
-        model
-            .objects
-            .iter_mut()
-            .filter(|o| o.name == model.name)
-            .for_each(|o| o.name = chain.clone());
+        for o in model.objects.iter_mut().filter(|o| o.name == model.name) {
+            o.name = chain.clone();
+        }
         model.name = chain;
     }
     for object in model.objects.iter_mut().filter(|object| object.levels.len() > 1) {
@@ -69,7 +67,8 @@ pub fn add_siblings(
     Ok(())
 }
 
-/// For a file that is named as a level: what all files of its chain have in common, and its level.
+/// For a file that is named as a level: its path without the level, which all files of its chain
+/// share, and its level.
 pub fn chain_of_file(path: &Path) -> Option<(PathBuf, usize)> {
     let LevelName { chain, level } = LevelName::parse(path.file_stem()?.to_str()?)?;
     Some((path.with_file_name(format!("{chain}.{}", extension(path))), level))
@@ -103,15 +102,21 @@ pub fn add_replacements(
         let index = find_object(model, object.as_deref())
             .map_err(|fault| ReadError { path: path.to_owned(), fault })?;
         let in_file = |fault| ReadError { path: file.clone(), fault };
-        let mut donor =
-            Donor::new(model, read_one_file(file, settings)?, &quoted(&file.to_string_lossy()));
-        let mesh = match donor.level_for(model, index).map_err(in_file)? {
+        let mut importer = LevelImporter::new(
+            model,
+            read_one_file(file, settings)?,
+            &quoted(&file.to_string_lossy()),
+        );
+        let mesh = match importer.level_for(model, index).map_err(in_file)? {
             Some(mesh) => mesh,
-            None => donor.whole(model, index).map_err(in_file)?,
+            None => importer.whole_model(model, index).map_err(in_file)?,
         };
-        let (object, mesh) = (&mut model.objects[index], Arc::new(mesh));
+        let object = &mut model.objects[index];
+        let mesh = Arc::new(mesh);
         object.level_errors.clear();
-        object.levels.get_mut(*level).into_iter().for_each(|own| *own = mesh.clone());
+        if let Some(own) = object.levels.get_mut(*level) {
+            *own = mesh.clone();
+        }
         object.replacements.extend((*level > 0).then_some((*level, mesh)));
     }
     Ok(())
@@ -133,22 +138,23 @@ fn find_object(model: &Model, name: Option<&str>) -> Result<usize, Fault> {
     }
 }
 
-/// Another file's model, whose meshes are moved into ours.
-struct Donor {
+/// Moves meshes from a level file's model into the main model, which the methods call `ours`.
+struct LevelImporter {
     model: Model,
     file_name: String,
-    /// For each of its materials and nodes, ours.
+    /// For each of the level file's materials, its index in the main model, once it is needed.
     materials: Vec<Option<usize>>,
+    /// For each of the level file's nodes, the matching node of the main model.
     nodes: Vec<Option<usize>>,
 }
 
-impl Donor {
+impl LevelImporter {
     fn new(ours: &mut Model, mut model: Model, file_name: &str) -> Self {
         ours.files.append(&mut model.files);
-        let news = model.warnings.iter().filter(|warning| !ours.warnings.contains(warning));
-        let news: Vec<_> =
-            news.map(|warning| one_line(&format!("{file_name}: {warning}"))).collect();
-        ours.warnings.extend(news);
+        let new_warnings = model.warnings.iter().filter(|warning| !ours.warnings.contains(warning));
+        let new_warnings: Vec<_> =
+            new_warnings.map(|warning| one_line(&format!("{file_name}: {warning}"))).collect();
+        ours.warnings.extend(new_warnings);
 
         let key = |name: &str| LevelName::parse(name).map_or(name.to_owned(), |name| name.chain);
         let by_name: FxHashMap<_, _> = ours
@@ -160,39 +166,42 @@ impl Donor {
             .map(|(index, node)| (key(&node.name), index))
             .collect();
         let nodes = model.rig.nodes.iter().enumerate().map(|(index, node)| {
-            let is_in_step = ours.rig.nodes.get(index).is_some_and(|own| own.name == node.name);
-            if is_in_step { Some(index) } else { by_name.get(&key(&node.name)).copied() }
+            let is_same_index = ours.rig.nodes.get(index).is_some_and(|own| own.name == node.name);
+            if is_same_index { Some(index) } else { by_name.get(&key(&node.name)).copied() }
         });
-        let (nodes, materials) = (nodes.collect(), vec![None; model.materials.len()]);
+        let nodes = nodes.collect();
+        let materials = vec![None; model.materials.len()];
         Self { model, file_name: file_name.into(), materials, nodes }
     }
 
-    /// The counterpart of one of our objects: all of the donor, or its object of that name or rank.
+    /// The level for one of the main model's objects: the whole level file, or its object of the
+    /// same name or index.
     fn level_for(&mut self, ours: &mut Model, index: usize) -> Result<Option<Mesh>, Fault> {
         let theirs = &self.model.objects;
         let is_placed_once = |model: &Model| model.placements.len() == 1;
         if is_placed_once(ours) && !is_placed_once(&self.model) {
-            return self.whole(ours, index).map(Some);
+            return self.whole_model(ours, index).map(Some);
         }
-        let namesake = theirs.iter().position(|object| object.name == ours.objects[index].name);
-        let Some(own) = namesake.or((theirs.len() == ours.objects.len()).then_some(index)) else {
+        let same_name = theirs.iter().position(|object| object.name == ours.objects[index].name);
+        let Some(own) = same_name.or((theirs.len() == ours.objects.len()).then_some(index)) else {
             return Ok(None);
         };
         let Object { levels, joints, .. } = theirs[own].clone();
-        self.adopt(ours, index, Mesh::clone(&levels[0]), &joints).map(Some)
+        self.remap_into_model(ours, index, Mesh::clone(&levels[0]), &joints).map(Some)
     }
 
-    fn whole(&mut self, ours: &mut Model, index: usize) -> Result<Mesh, Fault> {
+    fn whole_model(&mut self, ours: &mut Model, index: usize) -> Result<Mesh, Fault> {
         let (mesh, joints) = match &self.model.objects[..] {
             [only] if self.model.placements.len() == 1 && !only.joints.is_empty() => {
                 (Mesh::clone(&only.levels[0]), only.joints.clone())
             }
             _ => (flatten::flatten(&self.model)?, Vec::new()),
         };
-        self.adopt(ours, index, mesh, &joints)
+        self.remap_into_model(ours, index, mesh, &joints)
     }
 
-    fn adopt(
+    /// Remaps a mesh's origin, materials, nodes and joints to those of the main model.
+    fn remap_into_model(
         &mut self,
         ours: &mut Model,
         index: usize,
@@ -241,7 +250,8 @@ impl Donor {
         Ok(mesh)
     }
 
-    /// Our material that equals the donor's, which is added if there is none.
+    /// The index of the main model's material that equals the level file's, which is added if there
+    /// is none.
     fn material(&mut self, ours: &mut Model, index: usize) -> usize {
         fn find_or_add<T: Clone>(all: &mut Vec<T>, new: &T, same: impl Fn(&T) -> bool) -> usize {
             all.iter().position(same).unwrap_or_else(|| {

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use rustc_hash::FxHashMap;
 
-use super::source::{AuthoredChain, ChainLevel, Source};
+use super::source::{AuthoredChain, ChainLevel, SourceFile};
 
 /// A name taken apart at its level number.
 #[derive(Debug, PartialEq)]
@@ -31,40 +31,42 @@ impl LevelName {
     }
 }
 
-/// The node that a chain's levels are under, and the chain's name.
-type Family = (Option<usize>, String);
+/// What identifies a named chain: the node that its levels are under, and its name.
+type ChainKey = (Option<usize>, String);
 
 /// Makes a chain of each set of sibling nodes whose names differ only in their level.
 /// A coarse level may also be a child of a finer one.
-pub fn find_named_chains(source: &mut Source) {
+pub fn find_named_chains(source: &mut SourceFile) {
     let nodes = &source.model.rig.nodes;
     let mut has_free_draws = vec![false; nodes.len()];
-    source.draws.iter().for_each(|draw| has_free_draws[draw.node] |= draw.level.is_none());
+    for draw in &source.draws {
+        has_free_draws[draw.node] |= draw.level.is_none();
+    }
     for (index, node) in nodes.iter().enumerate().rev() {
         if let Some(parent) = node.parent {
             has_free_draws[parent] |= has_free_draws[index];
         }
     }
 
-    let mut membership: Vec<Option<(Family, usize)>> = Vec::new();
+    let mut membership: Vec<Option<(ChainKey, usize)>> = Vec::new();
     let mut levels_of: FxHashMap<_, BTreeSet<usize>> = FxHashMap::default();
     for (node, drawn) in nodes.iter().zip(has_free_draws) {
         membership.push(LevelName::parse(&node.name).filter(|_| drawn).map(|name| {
-            let family = match node.parent.and_then(|parent| membership[parent].as_ref()) {
-                Some((family, _)) if family.1 == name.chain => family.clone(),
+            let chain_key = match node.parent.and_then(|parent| membership[parent].as_ref()) {
+                Some((chain_key, _)) if chain_key.1 == name.chain => chain_key.clone(),
                 _ => (node.parent, name.chain),
             };
-            levels_of.entry(family.clone()).or_default().insert(name.level);
-            (family, name.level)
+            levels_of.entry(chain_key.clone()).or_default().insert(name.level);
+            (chain_key, name.level)
         }));
     }
 
     let mut chain_of = FxHashMap::default();
     let mut level_of: Vec<Option<ChainLevel>> = Vec::new();
     for (index, (node, member)) in nodes.iter().zip(&membership).enumerate() {
-        let own = member.as_ref().filter(|(family, _)| levels_of[family].len() > 1);
-        let own = own.map(|(family @ (parent, name), number)| {
-            let chain = *chain_of.entry(family).or_insert_with(|| {
+        let own = member.as_ref().filter(|(chain_key, _)| levels_of[chain_key].len() > 1);
+        let own = own.map(|(chain_key @ (parent, name), number)| {
+            let chain = *chain_of.entry(chain_key).or_insert_with(|| {
                 let name = match parent {
                     Some(parent) if name.is_empty() => nodes[*parent].name.clone(),
                     _ => name.clone(),
@@ -76,7 +78,7 @@ pub fn find_named_chains(source: &mut Source) {
                 });
                 source.chains.len() - 1
             });
-            let level = levels_of[family].range(..number).count();
+            let level = levels_of[chain_key].range(..number).count();
             if level == 0 {
                 source.chains[chain].node.get_or_insert(index);
             }
@@ -84,7 +86,9 @@ pub fn find_named_chains(source: &mut Source) {
         });
         level_of.push(own.or(node.parent.and_then(|parent| level_of[parent])));
     }
-    source.draws.iter_mut().for_each(|draw| draw.level = draw.level.or(level_of[draw.node]));
+    for draw in &mut source.draws {
+        draw.level = draw.level.or(level_of[draw.node]);
+    }
 }
 
 #[cfg(test)]

@@ -1,6 +1,6 @@
-//! A file per format, read and written.
+//! Readers and writers, with a file or folder for each format.
 //!
-//! A reader fills a [`Source`], the file as its format describes it. [`assemble`] sorts that into
+//! A reader fills a [`SourceFile`], the file as its format describes it. [`assemble`] sorts that into
 //! objects and placements, in the same way for every format.
 
 mod assemble;
@@ -9,17 +9,18 @@ mod binding;
 mod camera_path;
 pub mod engines;
 mod error;
+mod export_format;
 mod fbx;
 mod flatten;
 mod gltf;
 mod heightmap;
 mod images;
 mod inputs;
+mod legacy_material;
 mod level_files;
 mod level_names;
 mod limits;
 mod lodc;
-mod loose_material;
 mod obj;
 mod origin;
 mod output;
@@ -40,6 +41,7 @@ pub use atlases::{Atlas, write_atlases};
 pub use camera_path::{read_camera_path, write_camera_path};
 use error::Fault;
 pub use error::{ReadError, WriteError};
+use export_format::ExportFormat;
 pub use heightmap::{HEIGHTMAP_EXTENSIONS, is_heightmap, read_heightmap};
 pub use level_files::chain_of_file;
 pub use limits::LARGEST_COORDINATE;
@@ -48,7 +50,7 @@ pub use output::{
     create_folder_of, discard_drafts, refuse_overwriting, safe_file_name, write_atomically,
     write_picture, write_together,
 };
-use source::Source;
+use source::SourceFile;
 pub use tileset::{
     Tile, Tileset, is_tileset, read_tile, read_tileset_whole, scene_of_tileset, write_tile,
     write_tileset,
@@ -58,9 +60,6 @@ pub use workspace::{is_workspace, read_workspace, write_workspace};
 /// The extensions that [`read_model`] takes, in any letter case.
 pub const MODEL_EXTENSIONS: &[&str] = &["gltf", "glb", "obj", "ply", "stl", "fbx"];
 
-/// The extensions that [`write_model`] takes, in any letter case.
-pub const EXPORT_EXTENSIONS: &[&str] = &["glb", "obj", "ply", "stl"];
-
 /// Whether a file is named as one that [`read_model`] takes.
 pub fn is_model(path: &Path) -> bool {
     MODEL_EXTENSIONS.contains(&extension(path).as_str())
@@ -69,7 +68,7 @@ pub fn is_model(path: &Path) -> bool {
 /// The size of a model's geometry on disk, as far as it shows without reading the model.
 pub fn stored_bytes(path: &Path) -> u64 {
     let own = path.metadata().map_or(0, |metadata| metadata.len());
-    // A larger one has its buffers within it.
+    // A `.gltf` file of 16 MiB or more is taken to embed its buffers.
     let has_buffers_beside = extension(path) == "gltf" && path.is_file() && own < 16 << 20;
     if has_buffers_beside { own.max(gltf::buffer_bytes(path).unwrap_or(0)) } else { own }
 }
@@ -85,7 +84,7 @@ pub fn read_model(path: &Path, settings: &ImportSettings) -> Result<Model, ReadE
     Ok(model)
 }
 
-/// Takes on the settings that the workspace's inputs were baked with.
+/// Applies to a workspace the settings that its inputs were baked with.
 pub fn adopt_baked_settings(workspace: &mut crate::scene::Workspace) -> Result<(), ReadError> {
     if workspace.inputs.iter().any(|input| is_cluster_file(input)) {
         workspace.settings.represent_as(crate::settings::Representation::Clusters);
@@ -105,7 +104,7 @@ fn read_one_file(path: &Path, settings: &ImportSettings) -> Result<Model, ReadEr
             _ if is_heightmap(path) => return Err(Fault::OnlyViewed("a heightmap")),
             _ => return Err(Fault::UnknownFormat),
         };
-        let mut source = Source::new(path, settings);
+        let mut source = SourceFile::new(path, settings);
         let bytes = source.inputs.read_model_file()?;
         reader(&bytes, &mut source)?;
         drop(bytes);
@@ -116,31 +115,30 @@ fn read_one_file(path: &Path, settings: &ImportSettings) -> Result<Model, ReadEr
 
 /// Writes a model in the format that the extension names. [`losses`] says what that leaves out.
 pub fn write_model(path: &Path, model: &Model) -> Result<(), WriteError> {
-    check_destination(path, &model.files)?;
-    match extension(path).as_str() {
-        "glb" => gltf::write(path, model),
-        "obj" => obj::write(path, model),
-        "ply" => ply::write(path, model),
-        _ => stl::write(path, model),
+    let format = ExportFormat::of(path)?;
+    refuse_overwriting(path, &model.files)?;
+    match format {
+        ExportFormat::Glb => gltf::write(path, model),
+        ExportFormat::Obj => obj::write(path, model),
+        ExportFormat::Ply => ply::write(path, model),
+        ExportFormat::Stl => stl::write(path, model),
     }
 }
 
 /// Refuses what [`write_model`] would refuse for its name alone, before any long work is done.
 pub fn check_destination(path: &Path, inputs: &[PathBuf]) -> Result<(), WriteError> {
-    if !EXPORT_EXTENSIONS.contains(&extension(path).as_str()) {
-        return Err(WriteError::UnknownFormat(path.to_owned()));
-    }
+    ExportFormat::of(path)?;
     refuse_overwriting(path, inputs)
 }
 
 /// What [`write_model`] cannot keep of this model in this format, a sentence each.
 pub fn losses(path: &Path, model: &Model) -> Vec<String> {
-    let format = extension(path);
-    let kept = match format.as_str() {
-        "obj" => obj::KEPT,
-        "ply" => ply::KEPT,
-        "stl" => stl::KEPT,
-        _ => return Vec::new(),
+    let Ok(format) = ExportFormat::of(path) else { return Vec::new() };
+    let kept = match format {
+        ExportFormat::Glb => return Vec::new(),
+        ExportFormat::Obj => obj::SUPPORTED_FEATURES,
+        ExportFormat::Ply => ply::SUPPORTED_FEATURES,
+        ExportFormat::Stl => stl::SUPPORTED_FEATURES,
     };
     let lost = flatten::features(model).filter(|feature| !kept.contains(feature));
     let names: Vec<_> = lost.map(flatten::Feature::name).collect();
@@ -149,12 +147,13 @@ pub fn losses(path: &Path, model: &Model) -> Vec<String> {
     }
     vec![format!(
         "{} leaves out what a GLB would keep: {}",
-        format.to_uppercase(),
+        format.extension().to_uppercase(),
         names.join(", ")
     )]
 }
 
-/// Tests that need one are ignored unless `LODSCOPE_MODELS` names their folder.
+/// A file in the folder of real models. Tests that need one are ignored unless `LODSCOPE_MODELS`
+/// names that folder.
 #[cfg(test)]
 pub fn real_model(path: &str) -> PathBuf {
     PathBuf::from(std::env::var_os("LODSCOPE_MODELS").expect("LODSCOPE_MODELS is set")).join(path)

@@ -5,22 +5,23 @@ use std::rc::Rc;
 use glam::{Affine3A, DAffine3, DVec3, Vec3};
 use rustc_hash::FxHashMap;
 
-use super::source::{Draw, Source};
+use super::source::{Draw, SourceFile};
 use crate::mesh::{Aabb, Property};
 
-/// An `f32` at this many diagonals from the origin has steps of 1/4,000 of the diagonal.
-const FARTHEST: f64 = 2000.0;
+/// The distance from the origin, in diagonals of the model, beyond which it is moved. There an
+/// `f32` has steps of 1/4,000 of the diagonal.
+const MAX_DIAGONALS_FROM_ORIGIN: f64 = 2000.0;
 
-impl Source<'_> {
-    /// For a format whose positions are themselves far away.
+impl SourceFile<'_> {
+    /// Converts `f64` positions to `f32`, first subtracting an origin if they are far from zero.
     pub fn narrow_positions(&mut self, positions: &[DVec3]) -> Vec<Vec3> {
         let origin = self.choose_origin(positions.iter().copied(), |origin| origin);
         positions.iter().map(|&position| (position - origin).as_vec3()).collect()
     }
 
-    /// For one whose nodes carry it far away. With the top nodes moved back, the distances cancel
-    /// in the matrices, before they reach a vertex.
-    pub fn recall_far_nodes(&mut self) {
+    /// Recentres a file whose nodes carry it far from the origin. With the top nodes moved back,
+    /// the distances cancel in the matrices, before they reach a vertex.
+    pub fn recenter_far_nodes(&mut self) {
         let rig = &self.model.rig;
         let is_top = |node: usize| rig.nodes[node].parent == self.root;
         let mut channels = rig.animations.iter().flat_map(|animation| &animation.channels);
@@ -31,7 +32,7 @@ impl Source<'_> {
             return;
         }
         let tops: Vec<_> = (0..rig.nodes.len()).filter(|&node| is_top(node)).collect();
-        // Exactly what a node can give up.
+        // The origin is rounded to `f32`, so that it is exactly what is subtracted from the nodes.
         let narrow = |origin: DVec3| origin.as_vec3().as_dvec3();
         let origin =
             self.choose_origin(self.drawn_extents().into_iter().flatten(), narrow).as_vec3();
@@ -57,8 +58,8 @@ impl Source<'_> {
         let mut boxes = FxHashMap::default();
         let extent = |draw: &Draw| {
             let own = *boxes
-                .entry(Rc::as_ptr(&draw.shape))
-                .or_insert_with(|| Aabb::of(draw.shape.mesh.vertices.positions.iter().copied()));
+                .entry(Rc::as_ptr(&draw.geometry))
+                .or_insert_with(|| Aabb::of(draw.geometry.mesh.vertices.positions.iter().copied()));
             let copies =
                 draw.instances.iter().flat_map(|all| all.iter().map(|&at| own.transformed(at)));
             let bounds = copies.reduce(Aabb::union).unwrap_or(own);
@@ -72,7 +73,8 @@ impl Source<'_> {
         self.draws.iter().map(extent).collect()
     }
 
-    /// A round place among the points, or zero if they are near enough to that.
+    /// Chooses and records a round origin near the points, or returns zero if they are near enough
+    /// to zero already.
     fn choose_origin(
         &mut self,
         points: impl Iterator<Item = DVec3>,
@@ -80,8 +82,9 @@ impl Source<'_> {
     ) -> DVec3 {
         let nothing = (DVec3::INFINITY, DVec3::NEG_INFINITY);
         let (min, max) = points.fold(nothing, |(min, max), point| (min.min(point), max.max(point)));
-        let (center, diagonal) = ((min + max) / 2.0, min.distance(max));
-        if !(diagonal > 0.0 && center.length() > FARTHEST * diagonal) {
+        let center = (min + max) / 2.0;
+        let diagonal = min.distance(max);
+        if !(diagonal > 0.0 && center.length() > MAX_DIAGONALS_FROM_ORIGIN * diagonal) {
             return DVec3::ZERO;
         }
         let step = 10f64.powf(diagonal.log10().floor());

@@ -1,4 +1,4 @@
-//! Writing files so that a failure loses nothing.
+//! Atomic file writing, and safe file names.
 
 use std::fs;
 use std::io::{self, BufWriter, Write};
@@ -9,24 +9,25 @@ use tempfile::NamedTempFile;
 
 use super::WriteError;
 
-/// The files and folders that are being written.
-static DRAFTS: Mutex<Vec<PathBuf>> = Mutex::new(Vec::new());
+/// The temporary files and folders that are being written.
+static TEMPORARY_PATHS: Mutex<Vec<PathBuf>> = Mutex::new(Vec::new());
 
-fn drafts() -> MutexGuard<'static, Vec<PathBuf>> {
-    DRAFTS.lock().unwrap_or_else(PoisonError::into_inner)
+fn temporary_paths() -> MutexGuard<'static, Vec<PathBuf>> {
+    TEMPORARY_PATHS.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
-/// For a process that is about to end. No file is begun while the result is held.
+/// Removes all temporary files, for a process that is about to end. No new file is begun while the
+/// result is held.
 pub fn discard_drafts() -> impl Sized {
-    let drafts = drafts();
-    for draft in drafts.iter().rev() {
-        let _ = fs::remove_file(draft).or_else(|_| fs::remove_dir_all(draft));
+    let temporary_paths = temporary_paths();
+    for temporary in temporary_paths.iter().rev() {
+        let _ = fs::remove_file(temporary).or_else(|_| fs::remove_dir_all(temporary));
     }
-    drafts
+    temporary_paths
 }
 
-pub fn write_picture(path: &Path, picture: &image::RgbaImage) -> Result<(), WriteError> {
-    let opaque: image::RgbImage = image::buffer::ConvertBuffer::convert(picture);
+pub fn write_picture(path: &Path, rgba: &image::RgbaImage) -> Result<(), WriteError> {
+    let opaque: image::RgbImage = image::buffer::ConvertBuffer::convert(rgba);
     write_atomically(path, |out| {
         opaque
             .write_with_encoder(image::codecs::png::PngEncoder::new(out))
@@ -40,34 +41,37 @@ pub fn write_atomically(
     write: impl FnOnce(&mut dyn Write) -> io::Result<()>,
 ) -> Result<(), WriteError> {
     let attempt = || {
-        // A link stays, and what it leads to is replaced.
+        // A symbolic link stays, and its target is replaced.
         let path = path.canonicalize().unwrap_or(path.into());
         let existing = path.metadata().ok();
         match &existing {
             Some(old) if !old.is_file() => return Err(io::Error::other("it is not a file")),
-            // Version control marks locked files so, and a rename would not notice.
+            // Version control marks locked files read-only, and a rename would replace them
+            // regardless.
             Some(old) if old.permissions().readonly() => {
                 return Err(io::Error::other("it is read-only"));
             }
             _ => {}
         }
-        // Opening it ourselves gives the usual permissions, not those of a private temporary file.
-        let draft =
-            draft_in(path.parent().unwrap_or(Path::new("")), |draft| fs::File::create_new(draft))?;
+        // Creating the file here gives it the usual permissions, not those of a private temporary
+        // file.
+        let temporary = temporary_in(path.parent().unwrap_or(Path::new("")), |temporary| {
+            fs::File::create_new(temporary)
+        })?;
         if let Some(old) = existing {
-            draft.as_file().set_permissions(old.permissions())?;
+            temporary.as_file().set_permissions(old.permissions())?;
         }
-        let mut buffered = BufWriter::with_capacity(1 << 20, draft.as_file());
+        let mut buffered = BufWriter::with_capacity(1 << 20, temporary.as_file());
         write(&mut buffered)?;
         buffered.into_inner()?.sync_all()?;
-        draft.persist(path)?;
+        temporary.persist(path)?;
         Ok(())
     };
     attempt().map_err(|error| WriteError::Failed(path.to_owned(), error))
 }
 
-/// For a file that has others beside and below it, and takes long. `write` is given its place in a
-/// draft folder. All that it leaves there is then moved into place, and that file last.
+/// Writes a file together with others beside and below it. `write` is given the file's path in a
+/// temporary folder. All that it leaves there is then moved into place, and that file last.
 pub fn write_together<T, E: From<WriteError>>(
     path: &Path,
     write: impl FnOnce(&Path) -> Result<T, E>,
@@ -84,25 +88,25 @@ pub fn write_together<T, E: From<WriteError>>(
     let failed = |error| WriteError::Failed(path.to_owned(), error);
     let folder = path.parent().unwrap_or(Path::new(""));
     let nearest = folder.ancestors().find(|folder| folder.is_dir()).unwrap_or(Path::new(""));
-    let draft = draft_in(nearest, |draft| fs::create_dir(draft)).map_err(failed)?;
-    let file = draft.path().join(path.file_name().unwrap_or_default());
+    let temporary = temporary_in(nearest, |temporary| fs::create_dir(temporary)).map_err(failed)?;
+    let file = temporary.path().join(path.file_name().unwrap_or_default());
     let result = write(&file).and_then(|value| {
-        let _not_interrupted = drafts();
-        move_all(draft.path(), folder, &file).map_err(failed)?;
+        let _not_interrupted = temporary_paths();
+        move_all(temporary.path(), folder, &file).map_err(failed)?;
         Ok(value)
     });
-    let _ = fs::remove_dir_all(draft.path());
+    let _ = fs::remove_dir_all(temporary.path());
     result
 }
 
-fn draft_in<T>(
+fn temporary_in<T>(
     folder: &Path,
     make: impl Fn(&Path) -> io::Result<T>,
 ) -> io::Result<NamedTempFile<T>> {
-    tempfile::Builder::new().prefix(".lodscope-").make_in(folder.join("."), |draft| {
-        let mut drafts = drafts();
-        drafts.retain(|earlier| earlier.exists());
-        make(draft).inspect(|_| drafts.push(draft.into()))
+    tempfile::Builder::new().prefix(".lodscope-").make_in(folder.join("."), |temporary| {
+        let mut temporary_paths = temporary_paths();
+        temporary_paths.retain(|earlier| earlier.exists());
+        make(temporary).inspect(|_| temporary_paths.push(temporary.into()))
     })
 }
 
@@ -120,7 +124,7 @@ pub fn refuse_overwriting(path: &Path, inputs: &[PathBuf]) -> Result<(), WriteEr
     Ok(())
 }
 
-/// A name from a model as one harmless part of a path, on every system and in every shell.
+/// Turns a name from a model into one harmless path component, on every system and in every shell.
 pub fn safe_file_name(name: &str) -> String {
     // Most file systems allow 255 bytes, and callers add to the name.
     let name = &name[..name.floor_char_boundary(150)];
@@ -144,11 +148,11 @@ pub fn safe_file_name(name: &str) -> String {
     }
 }
 
-/// File names that differ even where letter case does not count.
+/// Hands out file stems that are unique even where letter case is ignored.
 #[derive(Default)]
-pub struct Stems(std::collections::BTreeSet<String>);
+pub struct UniqueStems(std::collections::BTreeSet<String>);
 
-impl Stems {
+impl UniqueStems {
     pub fn unique(&mut self, name: &str) -> String {
         // Unreal and Godot allow no dot in a name.
         let mut stem = safe_file_name(name).replace('.', "_");
@@ -199,12 +203,12 @@ mod tests {
         let folder = tempfile::tempdir().unwrap();
         let path = folder.path().join("new/index");
         for succeeds in [false, true] {
-            let result = write_together(&path, |draft| {
-                for file in [draft.with_file_name("parts/a"), draft.into()] {
+            let result = write_together(&path, |temporary| {
+                for file in [temporary.with_file_name("parts/a"), temporary.into()] {
                     create_folder_of(&file)?;
                     write_atomically(&file, |out| out.write_all(b"text"))?;
                 }
-                if succeeds { Ok(()) } else { Err(WriteError::OverInput(draft.into())) }
+                if succeeds { Ok(()) } else { Err(WriteError::OverInput(temporary.into())) }
             });
             assert_eq!(folder.path().read_dir().unwrap().count(), usize::from(succeeds));
             assert_eq!([result.is_ok(), path.with_file_name("parts/a").is_file()], [succeeds; 2]);

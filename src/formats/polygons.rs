@@ -1,4 +1,5 @@
-//! Faces of any number of corners, with attributes by corner, as OBJ, PLY and FBX have them.
+//! Polygon meshes with per-corner attributes, as OBJ, PLY and FBX store them, and their
+//! triangulation.
 
 use std::ops::Range;
 use std::sync::Arc;
@@ -8,7 +9,7 @@ use rustc_hash::FxHashMap;
 
 use super::error::Fault;
 use super::limits;
-use super::source::Source;
+use super::source::SourceFile;
 use crate::mesh::{Crease, Faces, Mesh, Part, Vertices, split_vertices};
 
 #[derive(Default)]
@@ -21,14 +22,14 @@ pub struct Polygons {
     pub corner_points: Vec<u32>,
     /// The materials and nodes that faces choose from.
     pub parts: Vec<Part>,
-    /// The sharpness of edges, by their points in rising order.
+    /// The sharpness of edges, keyed by their two points in ascending order.
     creases: FxHashMap<[u32; 2], f32>,
     /// Each face's end in `corner_points`.
     face_ends: Vec<u32>,
-    /// From which face on each part and smoothing group holds.
+    /// Runs of faces with the same part and smoothing group, each with its first face.
     runs: Vec<(usize, FaceStyle)>,
     triangle_count: usize,
-    not_surfaces: usize,
+    degenerate_faces: usize,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -52,7 +53,7 @@ impl Polygons {
             self.corner_points.len() - self.face_ends.last().map_or(0, |&end| end as usize);
         limits::POLYGON_CORNERS.check(corners)?;
         self.triangle_count += corners.saturating_sub(2);
-        self.not_surfaces += usize::from(corners < 3);
+        self.degenerate_faces += usize::from(corners < 3);
         limits::TRIANGLES.check(self.triangle_count)?;
         if self.runs.last().is_none_or(|&(_, last)| last != style) {
             self.runs.push((self.face_ends.len(), style));
@@ -68,8 +69,8 @@ impl Polygons {
     }
 
     /// Triangulates, splits points where their corners differ, and computes any missing normals.
-    pub fn into_mesh(self, source: &mut Source) -> Mesh {
-        source.inputs.leave_out(self.not_surfaces, "faces of fewer than three corners");
+    pub fn into_mesh(self, source: &mut SourceFile) -> Mesh {
+        source.inputs.warn_left_out(self.degenerate_faces, "faces of fewer than three corners");
         let (corner_triangles, parts, groups) = self.triangulate();
         let Self { points, corners, corner_points, .. } = self;
         let mut triangles: Vec<_> = corner_triangles
@@ -106,15 +107,18 @@ impl Polygons {
         let mut mesh = Mesh { vertices, triangles, parts };
         if mesh.vertices.normals.iter().all(|&normal| normal == Vec3::ZERO) {
             mesh.vertices.normals.clear();
-            mesh.vertices.blend_shapes.iter_mut().for_each(|shape| shape.normals.clear());
+            for shape in &mut mesh.vertices.blend_shapes {
+                shape.normals.clear();
+            }
             mesh.compute_creased_normals(source.settings.crease_angle, groups.as_deref());
             source.model.computed_normals = true;
         }
-        keep_colors_off_textures(&mut mesh, source);
+        move_colors_under_textures(&mut mesh, source);
         mesh
     }
 
-    /// Triangles of corners, sorted by part; the parts; and the triangles' smoothing groups.
+    /// Returns the triangles as corner indices, sorted by part; the parts; and each triangle's
+    /// smoothing group.
     fn triangulate(&self) -> (Vec<[u32; 3]>, Vec<Part>, Option<Vec<u32>>) {
         let run_ends = self.runs.iter().skip(1).map(|run| run.0).chain([self.face_ends.len()]);
         let mut runs: Vec<_> =
@@ -125,7 +129,8 @@ impl Polygons {
         let mut parts = Vec::new();
         let mut groups = runs.iter().any(|(_, style)| style.smoothing_group != 1).then(Vec::new);
         for of_part in runs.chunk_by(|a, b| a.1.part == b.1.part) {
-            let (first, mut triangle_counts) = (triangles.len(), Vec::new());
+            let first = triangles.len();
+            let mut triangle_counts = Vec::new();
             for (faces, style) in of_part {
                 for face in faces.clone() {
                     let start = face.checked_sub(1).map_or(0, |before| self.face_ends[before]);
@@ -133,9 +138,9 @@ impl Polygons {
                     triangle_counts.extend((corners.len() > 2).then(|| corners.len() as u32 - 2));
                     self.triangulate_face(corners, &mut triangles);
                 }
-                groups
-                    .iter_mut()
-                    .for_each(|groups| groups.resize(triangles.len(), style.smoothing_group));
+                if let Some(groups) = &mut groups {
+                    groups.resize(triangles.len(), style.smoothing_group);
+                }
             }
             let faces = Faces { triangle_counts, creases: self.creases_of(&triangles[first..]) };
             let is_plain =
@@ -151,7 +156,8 @@ impl Polygons {
 
     fn creases_of(&self, triangles: &[[u32; 3]]) -> Vec<Crease> {
         let crease = |index: usize| {
-            let (triangle, corner) = (index / 3, index % 3);
+            let triangle = index / 3;
+            let corner = index % 3;
             let end = |step| self.corner_points[triangles[triangle][(corner + step) % 3] as usize];
             let sharpness = *self.creases.get(&[end(1).min(end(2)), end(1).max(end(2))])?;
             Some(Crease { triangle, corner, sharpness })
@@ -160,7 +166,8 @@ impl Polygons {
         (0..corners).filter_map(crease).collect()
     }
 
-    /// Adds n − 2 triangles for n corners: a fan where that covers the face, or else its ears.
+    /// Adds n − 2 triangles for n corners: a fan where that covers the face, and otherwise by ear
+    /// clipping.
     fn triangulate_face(&self, face: Range<u32>, triangles: &mut Vec<[u32; 3]>) {
         let fan = (face.start + 1..face.end.saturating_sub(1)).map(|c| [face.start, c, c + 1]);
         if face.len() <= 3 {
@@ -181,21 +188,23 @@ impl Polygons {
         let mut ears: Vec<u32> = Vec::new();
         earcut::Earcut::new().earcut(outline, &[], &mut ears);
 
-        let (first, count) = (triangles.len(), face.len() - 2);
+        let first = triangles.len();
+        let count = face.len() - 2;
         for ear in ears.as_chunks::<3>().0.iter().take(count) {
             let [a, b, c] = ear.map(|corner| face.start + corner);
             let is_reversed =
                 (offset(b) - offset(a)).cross(offset(c) - offset(a)).dot(normal) < 0.0;
             triangles.push(if is_reversed { [a, c, b] } else { [a, b, c] });
         }
-        // Ears with no area are not returned, but they count as authored.
+        // earcut drops ears with no area. They are padded back, so that the count is as authored.
         triangles.resize(first + count, [face.start; 3]);
     }
 }
 
-/// Unlike glTF's, these formats' vertex colours do not multiply a texture. Beside one, they are the
-/// scan colours that it was made from, or a shader's masks, so they move to the second set.
-fn keep_colors_off_textures(mesh: &mut Mesh, source: &mut Source) {
+/// Moves vertex colours under a texture to the second colour set. Unlike glTF's, these formats'
+/// vertex colours do not multiply a texture: beside one, they are the scan colours that it was made
+/// from, or a shader's masks.
+fn move_colors_under_textures(mesh: &mut Mesh, source: &mut SourceFile) {
     let Some(colors) = mesh.vertices.color_sets.first() else { return };
     let materials = &source.model.materials;
     let is_textured =
@@ -203,7 +212,9 @@ fn keep_colors_off_textures(mesh: &mut Mesh, source: &mut Source) {
     let mut shown = colors.clone();
     for part in mesh.parts.iter().filter(is_textured) {
         let vertices = mesh.triangles[part.triangles.clone()].as_flattened();
-        vertices.iter().for_each(|&vertex| shown[vertex as usize] = Vec4::ONE);
+        for &vertex in vertices {
+            shown[vertex as usize] = Vec4::ONE;
+        }
     }
     if shown != *colors {
         mesh.vertices.color_sets.insert(0, shown);

@@ -1,4 +1,4 @@
-//! A file as its format describes it: nodes that draw meshes.
+//! The form that every reader produces: a file's nodes and the meshes that they draw.
 
 use std::f32::consts::FRAC_PI_2;
 use std::path::Path;
@@ -23,11 +23,13 @@ pub const DEFAULT_MATERIAL: &str = "default";
 /// The albedo where a file gives none. White would burn out in sunlight and hide the shape.
 pub const PLAIN_GREY: f32 = 0.4;
 
-pub struct Source<'a> {
+/// A model file as its format describes it, before it is assembled into objects.
+pub struct SourceFile<'a> {
     pub settings: &'a ImportSettings,
     pub inputs: Inputs,
     pub image_decoder: ImageDecoder,
-    /// Readers fill its materials, images and rig. Its objects are assembled from `draws`.
+    /// The model so far. Readers fill in its materials, images and rig; its objects are assembled
+    /// later from `draws`.
     pub model: Model,
     pub draws: Vec<Draw>,
     /// For each skin, its joints with their inverse bind matrices.
@@ -35,40 +37,45 @@ pub struct Source<'a> {
     pub chains: Vec<AuthoredChain>,
     /// The matrices of nodes that have them, since a [`Node`] cannot hold shear.
     pub node_matrices: FxHashMap<usize, Affine3A>,
-    /// The node above all others that turns and scales the file as the user asks, if they do.
+    /// The root node that applies the user's up axis and unit scale, if those are not the defaults.
     pub root: Option<usize>,
     stored_triangles: usize,
 }
 
 /// A mesh in its own space, which any number of nodes may draw.
 #[derive(Clone)]
-pub struct Shape {
+pub struct Geometry {
     pub name: String,
     pub mesh: Mesh,
 }
 
+/// One node's use of a mesh.
 pub struct Draw {
     pub node: usize,
-    pub shape: Rc<Shape>,
+    pub geometry: Rc<Geometry>,
     pub skin: Option<usize>,
-    /// Transforms below the node's, if it draws the shape many times.
+    /// The instance transforms, relative to the node, if it draws the mesh many times.
     pub instances: Option<Rc<[Affine3A]>>,
     pub level: Option<ChainLevel>,
 }
 
+/// The authored chain and level that a draw belongs to.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub struct ChainLevel {
-    /// An index into [`Source::chains`].
+    /// An index into [`SourceFile::chains`].
     pub chain: usize,
     pub level: usize,
 }
 
+/// An LOD chain that the file declares, by `MSFT_lod`, an FBX `LodGroup` or node names.
 #[derive(Default)]
 pub struct AuthoredChain {
     pub name: String,
-    /// The node that places the whole chain. Without one, it is never taken for a repetition.
+    /// The node that places the whole chain. A chain without one is never treated as an instance of
+    /// another.
     pub node: Option<usize>,
-    /// Whether the coarse levels stand in the scene too, for a reader that knows nothing of them.
+    /// Whether the coarse levels are ordinary nodes of the scene, which a reader without LOD
+    /// support would draw too.
     pub all_in_scene: bool,
     pub screen_coverage: Vec<f32>,
     /// Where each coarse level begins, if the file gives that in place of coverage.
@@ -77,8 +84,8 @@ pub struct AuthoredChain {
 }
 
 impl Draw {
-    pub fn new(node: usize, shape: Rc<Shape>) -> Self {
-        Self { node, shape, skin: None, instances: None, level: None }
+    pub fn new(node: usize, geometry: Rc<Geometry>) -> Self {
+        Self { node, geometry, skin: None, instances: None, level: None }
     }
 
     pub fn copies(&self) -> usize {
@@ -86,7 +93,7 @@ impl Draw {
     }
 }
 
-impl<'a> Source<'a> {
+impl<'a> SourceFile<'a> {
     pub fn new(path: &Path, settings: &'a ImportSettings) -> Self {
         let inputs = Inputs::new(path);
         let mut model = Model { name: inputs.model_name(), ..Model::default() };
@@ -128,7 +135,7 @@ impl<'a> Source<'a> {
         Ok(nodes.len() - 1)
     }
 
-    /// With any shear that the file gave it.
+    /// A node's local transform, with any shear that the file gave it.
     pub fn parent_from_node(&self, node: usize) -> Affine3A {
         let matrix = self.node_matrices.get(&node).copied();
         matrix.unwrap_or_else(|| self.model.rig.nodes[node].parent_from_node())
@@ -136,21 +143,22 @@ impl<'a> Source<'a> {
 
     /// Draws a mesh once, at a node of its own.
     pub fn add_named_mesh(&mut self, name: &str, mesh: Mesh) -> Result<(), Fault> {
-        let shape = self.add_shape(name, mesh)?;
+        let geometry = self.add_geometry(name, mesh)?;
         let node = self.add_node(Node { name: name.into(), ..Node::default() })?;
-        self.draws.push(Draw::new(node, shape));
+        self.draws.push(Draw::new(node, geometry));
         Ok(())
     }
 
-    /// Checks a mesh's values and fills in what it lacks. Its materials must be there already.
-    pub fn add_shape(&mut self, name: &str, mut mesh: Mesh) -> Result<Rc<Shape>, Fault> {
+    /// Validates a mesh, and fills in missing materials and tangents. Its materials must have been
+    /// added already.
+    pub fn add_geometry(&mut self, name: &str, mut mesh: Mesh) -> Result<Rc<Geometry>, Fault> {
         self.stored_triangles += mesh.triangles.len();
         limits::TRIANGLES.check(self.stored_triangles)?;
         let offsets = mesh.vertices.blend_shapes.iter().flat_map(|shape| &shape.positions);
         if !mesh.vertices.positions.iter().chain(offsets).all(|position| position.is_finite()) {
             return Err(invalid!("mesh {} has a position that is NaN or infinite", quoted(name)));
         }
-        if mend_attributes(&mut mesh) {
+        if sanitize_attributes(&mut mesh) {
             self.inputs.warn("normals, UVs or colours that are NaN or infinite were reset");
         }
         mesh.parts.retain(|part| !part.triangles.is_empty());
@@ -161,10 +169,11 @@ impl<'a> Source<'a> {
             }
         }
         mesh.compute_missing_tangents(&self.model.materials);
-        Ok(Rc::new(Shape { name: name.into(), mesh }))
+        Ok(Rc::new(Geometry { name: name.into(), mesh }))
     }
 
-    /// Under vertex colours it is white, since any grey would darken them.
+    /// The index of the default material. It is white under vertex colours, since any grey would
+    /// darken them.
     fn default_material(&mut self, colored: bool) -> usize {
         let base_color = Vec3::splat(if colored { 1.0 } else { PLAIN_GREY }).extend(1.0);
         let plain = Material { name: DEFAULT_MATERIAL.into(), base_color, ..Material::default() };
@@ -183,7 +192,7 @@ fn is_colored(mesh: &Mesh, part: &Part) -> bool {
 }
 
 /// Makes directions unit vectors and all values finite. Returns whether any were not finite.
-fn mend_attributes(mesh: &mut Mesh) -> bool {
+fn sanitize_attributes(mesh: &mut Mesh) -> bool {
     fn reset<'a, T: Copy + 'a>(
         values: impl IntoIterator<Item = &'a mut T>,
         is_finite: impl Fn(T) -> bool,
@@ -197,11 +206,13 @@ fn mend_attributes(mesh: &mut Mesh) -> bool {
     let resets = reset(vertices.normals.iter_mut().chain(offsets), Vec3::is_finite, Vec3::ZERO)
         + reset(vertices.uv_sets.iter_mut().flatten(), Vec2::is_finite, Vec2::ZERO)
         + reset(vertices.color_sets.iter_mut().flatten(), Vec4::is_finite, Vec4::ONE);
-    vertices.normals.iter_mut().for_each(|normal| *normal = normal.normalize_or_zero());
+    for normal in &mut vertices.normals {
+        *normal = normal.normalize_or_zero();
+    }
     for tangent in &mut vertices.tangents {
         let sign = if tangent.w < 0.0 { -1.0 } else { 1.0 };
         *tangent = tangent.truncate().try_normalize().map_or(Vec4::ZERO, |unit| unit.extend(sign));
     }
-    vertices.tidy_influences();
+    vertices.normalize_influences();
     resets > 0
 }

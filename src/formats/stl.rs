@@ -6,17 +6,17 @@ use glam::{DVec3, Vec3};
 
 use super::error::{Fault, invalid, quoted};
 use super::flatten::{self, Feature};
-use super::source::{NO_MATERIAL, Source};
-use super::{WriteError, inputs, limits, loose_material};
+use super::source::{NO_MATERIAL, SourceFile};
+use super::{WriteError, inputs, legacy_material, limits};
 use crate::mesh::weld::position_key;
 use crate::mesh::{Mesh, Model, Vertices};
 
-pub const KEPT: &[Feature] = &[];
+pub const SUPPORTED_FEATURES: &[Feature] = &[];
 
 const HEADER_BYTES: usize = 84;
 const FACET_BYTES: usize = 50;
 
-pub fn read(bytes: &[u8], source: &mut Source) -> Result<(), Fault> {
+pub fn read(bytes: &[u8], source: &mut SourceFile) -> Result<(), Fault> {
     let corners = if is_text(bytes) {
         source.narrow_positions(&read_text(&inputs::text(bytes))?)
     } else {
@@ -27,11 +27,12 @@ pub fn read(bytes: &[u8], source: &mut Source) -> Result<(), Fault> {
     let mut mesh = Mesh::new(vertices, points.as_chunks().0.to_vec());
     mesh.parts[0].material = NO_MATERIAL;
     source.add_named_mesh(&source.inputs.model_name(), mesh)?;
-    loose_material::settle_materials(source);
+    legacy_material::infer_material_flags(source);
     Ok(())
 }
 
-/// Binary files may begin with `solid` too, but the top byte of their count is nearly always 0.
+/// Whether an STL file is ASCII. Binary files may begin with `solid` too, but the top byte of their
+/// count is nearly always 0.
 fn is_text(bytes: &[u8]) -> bool {
     let start = inputs::text(&bytes[..bytes.len().min(2 * HEADER_BYTES)]).to_ascii_lowercase();
     let fits_count =
@@ -43,7 +44,7 @@ fn facet_count(bytes: &[u8]) -> Option<usize> {
     Some(u32::from_le_bytes(*bytes.get(..HEADER_BYTES)?.last_chunk()?) as usize)
 }
 
-fn read_binary(bytes: &[u8], source: &mut Source) -> Result<Vec<Vec3>, Fault> {
+fn read_binary(bytes: &[u8], source: &mut SourceFile) -> Result<Vec<Vec3>, Fault> {
     let count =
         facet_count(bytes).ok_or_else(|| Fault::Truncated("it ends within its header".into()))?;
     let (facets, _) = bytes[HEADER_BYTES..].as_chunks::<FACET_BYTES>();
@@ -54,7 +55,7 @@ fn read_binary(bytes: &[u8], source: &mut Source) -> Result<Vec<Vec3>, Fault> {
         )));
     }
     limits::TRIANGLES.check(count)?;
-    source.inputs.leave_out(facets.len() - count, "triangles past the count in the header");
+    source.inputs.warn_left_out(facets.len() - count, "triangles past the count in the header");
     let facets = &facets[..count];
     if facets.iter().any(|facet| facet[48..] != facets[0][48..]) {
         source
@@ -70,7 +71,9 @@ fn read_binary(bytes: &[u8], source: &mut Source) -> Result<Vec<Vec3>, Fault> {
 }
 
 fn read_text(text: &str) -> Result<Vec<DVec3>, Fault> {
-    let (mut corners, mut outline, mut is_open) = (Vec::new(), Vec::new(), false);
+    let mut corners = Vec::new();
+    let mut outline = Vec::new();
+    let mut is_open = false;
     for (number, line) in (1..).zip(inputs::lines(text)) {
         let mut words = line.split_whitespace();
         while let Some(word) = words.next() {

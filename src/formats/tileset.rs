@@ -22,11 +22,12 @@ use crate::settings::{HlodSettings, ImportSettings, Representation};
 const VERSION: u32 = 1;
 
 pub struct Tileset {
-    /// Those that it was baked with.
+    /// The settings that the tileset was baked with.
     pub settings: HlodSettings,
     pub tiles: FxHashMap<Key, Tile>,
 }
 
+/// A proxy that is stored on disk.
 #[derive(Clone, Debug)]
 pub struct Tile {
     file: PathBuf,
@@ -49,6 +50,7 @@ struct Extras {
     hlod: HlodSettings,
 }
 
+/// A tile, as `tileset.json` has it.
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 struct Entry {
@@ -69,6 +71,7 @@ struct Content {
     extras: Summary,
 }
 
+/// What lodscope states in a tile content's `extras`.
 #[derive(Serialize, Deserialize)]
 struct Summary {
     key: String,
@@ -87,7 +90,8 @@ fn tile_uri(key: Key) -> String {
     format!("tiles/{key:016x}.glb")
 }
 
-/// Under any other settings, a tileset's tiles would not be those of the tree.
+/// Applies the settings of a tileset among the inputs. Under any others, its tiles would not be
+/// those of the tree.
 pub fn adopt_tileset_settings(workspace: &mut Workspace) -> Result<(), ReadError> {
     if let Some(tileset) = workspace.inputs.iter().find(|input| is_tileset(input)) {
         workspace.settings.hlod = read_tileset(tileset)?.settings;
@@ -98,7 +102,7 @@ pub fn adopt_tileset_settings(workspace: &mut Workspace) -> Result<(), ReadError
     Ok(())
 }
 
-/// Its scene, and the tiles that there are.
+/// Reads a tileset's scene, and the list of its tiles.
 pub fn read_tileset_whole(
     path: &Path,
     settings: &ImportSettings,
@@ -125,7 +129,8 @@ fn read_tileset(path: &Path) -> Result<Tileset, ReadError> {
         }
         let document = Document::deserialize(whole).map_err(|error| invalid!("{error}"))?;
         document.extras.hlod.check().map_err(Fault::Invalid)?;
-        let (mut tiles, mut waiting) = (FxHashMap::default(), vec![document.root]);
+        let mut tiles = FxHashMap::default();
+        let mut waiting = vec![document.root];
         while let Some(Entry { geometric_error: error, content, children, .. }) = waiting.pop() {
             if let Some(Content { extras: Summary { key, triangles }, .. }) = content {
                 let key =
@@ -166,7 +171,7 @@ pub fn write_tile(
     Ok(Tile { file, error: proxy.error, triangles: proxy.mesh().triangles.len() as u32 })
 }
 
-/// `origin` is where the tree's own origin lies.
+/// Writes `tileset.json`. `origin` is the world position of the tree's own origin.
 pub fn write_tileset(
     path: &Path,
     tree: &Tree,
@@ -185,15 +190,17 @@ pub fn write_tileset(
     write_atomically(path, |out| Ok(serde_json::to_writer(out, &document)?))
 }
 
-/// With its box, which holds its proxy and those of all below it.
+/// The entry of a node, and its box, which holds its proxy and those of all its descendants.
 fn entry(tree: &Tree, id: usize, tiles: &FxHashMap<Key, Tile>) -> (Entry, Aabb) {
-    let (node, tile) = (&tree.nodes[id], tiles.get(&tree.nodes[id].key));
+    let node = &tree.nodes[id];
+    let tile = tiles.get(&tree.nodes[id].key);
     let (children, boxes): (Vec<_>, Vec<_>) =
         node.children.iter().map(|&child| entry(tree, child, tiles)).unzip();
     let own = node.bounds.grown(tile.map_or(0.0, |tile| tile.error));
     let bounds = boxes.into_iter().fold(own, Aabb::union);
     // Z is up in a tileset, and readers turn a GLB to match.
-    let (Vec3 { x, y, z }, half) = (bounds.center(), bounds.size() / 2.0);
+    let Vec3 { x, y, z } = bounds.center();
+    let half = bounds.size() / 2.0;
     let oriented = [x, -z, y, half.x, 0.0, 0.0, 0.0, half.z, 0.0, 0.0, 0.0, half.y];
     let below = children.iter().map(|child| child.geometric_error);
     let entry = Entry {

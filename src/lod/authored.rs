@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use super::gauge::Gauge;
+use super::hausdorff_error::HausdorffError;
 use super::poses::Poses;
 use super::{Chain, Level, closest_morph};
 use crate::mesh::{Mesh, Model, Object};
@@ -48,9 +48,11 @@ fn insert(
     object: &Object,
     progress: &Progress,
 ) -> Result<(), Cancelled> {
-    let (Chain { levels, warnings, .. }, name) = (chain, &object.name);
-    let (source, poses) = (&object.levels[0], Poses::of(model, object));
-    let gauge = Gauge::new(source, &source.triangles, &poses);
+    let Chain { levels, warnings, .. } = chain;
+    let name = &object.name;
+    let source = &object.levels[0];
+    let poses = Poses::of(model, object);
+    let hausdorff = HausdorffError::new(source, &source.triangles, &poses);
     let progress = progress.stage(1.0 / meshes.len() as f32);
     for (wanted, mesh) in meshes {
         let number = wanted.min(levels.len());
@@ -66,10 +68,12 @@ fn insert(
                 .push(format!("level {number} of {name:?} has more triangles than the one before"));
         }
         finer.morph = None;
-        let error = gauge.error(mesh, &mesh.triangles, finer.error, &progress)?;
+        let error = hausdorff.error(mesh, &mesh.triangles, finer.error, &progress)?;
         let level = Level { mesh: mesh.clone(), error, ..Level::default() };
         levels.splice(number..levels.len().min(number + 1), [level]);
-        levels[number..].iter_mut().for_each(|coarser| coarser.error = coarser.error.max(error));
+        for coarser in &mut levels[number..] {
+            coarser.error = coarser.error.max(error);
+        }
     }
 
     let mut inexact = Vec::new();
@@ -77,7 +81,8 @@ fn insert(
         if let [.., finer, coarser] = &mut levels[..=number]
             && finer.morph.is_none()
         {
-            let morph = finer.morph.insert(closest_morph::between(&finer.mesh, &coarser.mesh));
+            let morph =
+                finer.morph.insert(closest_morph::from_closest_points(&finer.mesh, &coarser.mesh));
             inexact.extend((!morph.exact).then(|| number.to_string()));
         }
     }
@@ -122,7 +127,8 @@ mod tests {
     #[test]
     fn a_level_whose_corners_are_the_finer_ones_is_reached_exactly() {
         let chain = chain_of(vec![ball(2, 1.0), ball(0, 1.0)], Vec::new(), false);
-        let (morph, coarse) = (chain.levels[0].morph.as_ref().unwrap(), &chain.levels[1].mesh);
+        let morph = chain.levels[0].morph.as_ref().unwrap();
+        let coarse = &chain.levels[1].mesh;
         assert!(morph.exact && chain.warnings.is_empty());
         let ends = morph.triangles.iter().map(|t| t.map(|v| morph.targets.positions[v as usize]));
         let drawn: Vec<_> = ends.filter(|[a, b, c]| a != b && b != c && c != a).collect();

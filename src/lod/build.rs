@@ -6,7 +6,7 @@ use rayon::prelude::*;
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
 use super::authored::{authored_chain, with_replacements};
-use super::descent::{Descent, Step, Target};
+use super::level_builder::{LevelBuilder, MeasuredLevel, Target};
 use super::poses::Poses;
 use super::{Chain, Level, Stop, morph, rules, unique_triangles};
 use crate::mesh::Model;
@@ -28,10 +28,11 @@ pub fn build_chains(
         let object = &model.objects[index];
         let progress =
             progress.stage(object.levels[0].triangles.len() as f32 / total.max(1) as f32);
-        match object.levels.len() > 1 && !settings.regenerate {
-            true => authored_chain(model, object, &progress),
-            false => generated_chain(model, index, settings, &progress)
-                .and_then(|chain| with_replacements(chain, model, object, &progress)),
+        if object.levels.len() > 1 && !settings.regenerate {
+            authored_chain(model, object, &progress)
+        } else {
+            generated_chain(model, index, settings, &progress)
+                .and_then(|chain| with_replacements(chain, model, object, &progress))
         }
     };
     let objects = (0..model.objects.len()).into_par_iter();
@@ -61,7 +62,8 @@ fn generated_chain(
     settings: &ChainSettings,
     progress: &Progress,
 ) -> Result<Chain, Cancelled> {
-    let (object, mesh) = (&model.objects[index], &model.objects[index].levels[0]);
+    let object = &model.objects[index];
+    let mesh = &model.objects[index].levels[0];
     let poses = Poses::of(model, object);
     let levels = vec![Level { mesh: mesh.clone(), ..Level::default() }];
     let mut chain = Chain::new(poses.sphere(mesh), levels);
@@ -73,32 +75,35 @@ fn generated_chain(
         rules::rules_for(model, index, part, settings).filter_map(|rule| rule.remove_from).min()
     };
     let removals: Vec<_> = mesh.parts.iter().map(first_without).collect();
-    let source = rules::source(model, index, mesh, settings);
-    let mut descent = Descent::new(mesh, &source, &poses);
-    let (mut finer, mut progress) = (None, progress.clone());
+    let source = rules::source_mesh(model, index, mesh, settings);
+    let mut builder = LevelBuilder::new(mesh, &source, &poses);
+    let mut finer = None;
+    let mut progress = progress.clone();
     for (position, &target) in targets.iter().enumerate() {
         let number = chain.levels.len();
         let about = |what: String| format!("level {number} of {:?} {what}", object.name);
         let mut warn = |what: String| chain.warnings.push(about(what));
         for part in (0..removals.len()).filter(|&part| removals[part] == Some(number)) {
-            if !descent.simplifier.remove_part(part) {
+            if !builder.simplifier.remove_part(part) {
                 warn("keeps a part that was to be removed, since nothing else is left".into());
             }
         }
-        // Most of the work is in the first levels.
+        // Most of the work is in the first levels, so each takes a large share of the remaining
+        // progress.
         let share = if position + 1 == targets.len() { 1.0 } else { 0.45 };
-        let step = descent.step(target, &progress.stage(share))?;
+        let measured = builder.next_level(target, &progress.stage(share))?;
         progress = progress.stage(1.0 - share);
 
         let previous = &mut chain.levels[number - 1];
-        let stopped_by = step.as_ref().map(|step| step.stopped_by);
+        let stopped_by = measured.as_ref().map(|measured| measured.stopped_by);
         let before = previous.mesh.triangles.len();
         // A reduction that is stuck may still shed a few triangles, which are not worth a level.
         let too_many =
             if stopped_by.is_some_and(Stop::is_target_met) { before } else { before - before / 10 };
-        let is_worthwhile =
-            |step: &Step| (1..too_many).contains(&step.reduction.mesh.triangles.len());
-        let Some(step) = step.filter(is_worthwhile) else {
+        let is_worthwhile = |measured: &MeasuredLevel| {
+            (1..too_many).contains(&measured.reduction.mesh.triangles.len())
+        };
+        let Some(measured) = measured.filter(is_worthwhile) else {
             match stopped_by.filter(|stop| !stop.is_target_met()) {
                 Some(stop) => {
                     if number == 1 || settings.levels.is_some() {
@@ -109,23 +114,23 @@ fn generated_chain(
                 None => continue,
             }
         };
-        let coarser = step.reduction.mesh.clone();
+        let coarser = measured.reduction.mesh.clone();
         let is_removed = |part: usize| removals[part].is_some_and(|first| first <= number);
         let vanished = rules::vanished_materials(model, &previous.mesh, &coarser, is_removed);
         let warnings = vanished.into_iter().map(|lost| about(format!("loses {lost}"))).collect();
-        let map = descent.simplifier.collapse_map(finer.as_ref(), &step.reduction);
-        previous.morph = Some(morph::along(&map, &previous.mesh, &coarser));
+        let map = builder.simplifier.collapse_map(finer.as_ref(), &measured.reduction);
+        previous.morph = Some(morph::from_collapse_map(&map, &previous.mesh, &coarser));
         chain.levels.push(Level {
             impostor: None,
             mesh: coarser,
-            error: step.error,
-            error_kind: step.error_kind,
+            error: measured.error,
+            error_kind: measured.error_kind,
             morph: None,
             target: target.triangles(),
-            stopped_by: step.stopped_by,
+            stopped_by: measured.stopped_by,
             warnings,
         });
-        finer = Some(step.reduction);
+        finer = Some(measured.reduction);
     }
     progress.advance(1.0).map(|()| chain)
 }
@@ -139,9 +144,9 @@ fn targets(settings: &ChainSettings, count: usize) -> Vec<Target> {
         let after = |level: usize| {
             (count as f64 * f64::from(settings.ratio).powi(level as i32) * (1.0 + 1e-6)) as usize
         };
-        let fewest = if settings.levels.is_some() { 1 } else { MIN_TRIANGLES };
-        let levels = (1..MAX_LEVELS).take_while(|&level| after(level - 1) >= 2 * fewest);
-        targets.extend(levels.map(|level| Target::Triangles(after(level).max(fewest))));
+        let min_triangles = if settings.levels.is_some() { 1 } else { MIN_TRIANGLES };
+        let levels = (1..MAX_LEVELS).take_while(|&level| after(level - 1) >= 2 * min_triangles);
+        targets.extend(levels.map(|level| Target::Triangles(after(level).max(min_triangles))));
     }
     targets.truncate(settings.levels.unwrap_or(MAX_LEVELS).clamp(1, MAX_LEVELS) - 1);
     targets

@@ -13,14 +13,14 @@ use crate::simplify::Stop;
 
 #[derive(Clone, Debug)]
 pub struct Chain {
-    /// Around level 0, in every sampled pose.
+    /// The bounding sphere of level 0, over all sampled poses.
     pub sphere: Sphere,
     /// At most [`crate::settings::MAX_LEVELS`], none of them empty.
     pub levels: Vec<Level>,
-    /// But for those of its levels.
+    /// Warnings about the whole chain. Each level has its own as well.
     pub warnings: Vec<String>,
     pub form: Form,
-    /// Whether the levels came with the file, so that its switch points are theirs.
+    /// Whether the levels came with the file, so that the file's switch points apply to them.
     pub is_authored: bool,
 }
 
@@ -29,16 +29,16 @@ pub struct Chain {
 pub enum Form {
     #[default]
     Levels,
-    /// It makes the levels again from these tables.
+    /// The GPU computes the levels' vertices from these tables.
     Subdivision(Arc<Subdivision>),
-    /// The one level is the full mesh.
+    /// A progressive mesh. The chain's only level is the full mesh.
     Progressive(Progressive),
-    /// The one level is only its box.
+    /// A cluster DAG. The chain's only level is its bounding box.
     Clusters(Arc<Dag>),
 }
 
 impl Chain {
-    /// Of one mesh that does not deform.
+    /// A chain whose only level is a mesh that does not deform.
     pub fn of_one(mesh: Arc<Mesh>) -> Self {
         let sphere = Sphere::of(mesh.vertices.positions.iter().copied());
         Self::new(sphere, vec![Level { mesh, ..Level::default() }])
@@ -67,12 +67,12 @@ impl Chain {
         self.levels.last()?.impostor.as_deref()
     }
 
-    /// The levels that are meshes.
+    /// The levels without the impostor.
     pub fn meshes(&self) -> &[Level] {
         &self.levels[..self.levels.len() - usize::from(self.impostor().is_some())]
     }
 
-    /// Around all that any level draws, in any sampled pose.
+    /// The bounding box of all levels, over all sampled poses.
     pub fn bounds(&self) -> Aabb {
         let of_level = |level: &Level| match (&level.impostor, &level.mesh.vertices) {
             (Some(impostor), _) => impostor.bounds.grown(level.error),
@@ -86,17 +86,18 @@ impl Chain {
 #[derive(Clone, Debug, Default)]
 pub struct Level {
     pub mesh: Arc<Mesh>,
-    /// ε, against level 0 unless its kind says otherwise, in the object's units. It never falls along a chain.
+    /// The geometric error ε in the object's units, measured against level 0 unless `error_kind`
+    /// says otherwise. It never falls along a chain.
     pub error: f32,
     pub error_kind: ErrorKind,
-    /// The way to the next level. Without one, the step dithers.
+    /// The geomorph to the next level. Without one, the transition dithers.
     pub morph: Option<Morph>,
-    /// The triangles that were asked for. Level 0, authored levels and error targets have none.
+    /// The triangle count that was asked for. Level 0, authored levels and error targets have none.
     pub target: Option<usize>,
     /// [`Stop::Target`] unless an error target or an obstacle ended the reduction.
     pub stopped_by: Stop,
     pub warnings: Vec<String>,
-    /// Only the last level can have one. Its mesh is then a quad that is never drawn.
+    /// The impostor, which only the last level can have. `mesh` is then a quad that is never drawn.
     pub impostor: Option<Arc<Impostor>>,
 }
 
@@ -106,24 +107,24 @@ pub enum ErrorKind {
     /// An upper bound on the two-sided Hausdorff distance.
     #[default]
     Hausdorff,
-    /// How much the picture of leaf cards changes, as a length.
+    /// The change in the image coverage of leaf cards, as a length.
     Coverage,
-    /// A texel of its pictures, and the parallax between neighbouring views.
+    /// A texel of the impostor's views, plus the parallax between neighbouring views.
     Impostor,
-    /// The distance to the surface that endless subdivision would reach.
+    /// The distance to the subdivision limit surface.
     LimitSurface,
 }
 
-/// A level whose vertices each know where they end in the next one. Vertices are split where
-/// their corners end differently.
+/// A geomorph: where each vertex of a level ends in the next level. A vertex is split where its
+/// corners end differently.
 #[derive(Clone, Debug)]
 pub struct Morph {
     /// For each split vertex, the level's vertex that it starts as.
     pub sources: Vec<u32>,
-    /// For each split vertex, what it ends as, with every attribute.
+    /// For each split vertex, its position and attributes at the end of the morph.
     pub targets: Vertices,
     /// The level's triangles in their order, over the split vertices.
     pub triangles: Vec<[u32; 3]>,
-    /// Whether the end is the next level exactly. If not, a dither finishes the step.
+    /// Whether the morph ends exactly on the next level. If not, a dither finishes the transition.
     pub exact: bool,
 }

@@ -4,19 +4,19 @@ use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use super::{Morph, morph};
-use crate::mesh::distance::{Closest, SurfaceIndex};
-use crate::mesh::weld::{first_equal, position_key};
+use crate::mesh::distance::{ClosestPoint, SurfaceIndex};
+use crate::mesh::weld::{first_occurrences, position_key};
 use crate::mesh::{Mesh, Vertices};
-use crate::simplify::{CollapseMap, Fate};
+use crate::simplify::{CollapseMap, Destination};
 
-/// Exact if moving each vertex to the nearest corner of `coarser` gives just its triangles.
-/// Otherwise the vertices move onto its surface, and keep their own attributes: the two levels
-/// need not share a UV layout, or even a material.
-pub fn between(finer: &Mesh, coarser: &Mesh) -> Morph {
-    let index = SurfaceIndex::of(coarser);
-    let closest = |&position| index.closest(position).expect("no level is empty");
+/// The morph from `finer` to `coarser`. It is exact if moving each vertex to the nearest corner of
+/// `coarser` gives just that mesh's triangles. Otherwise the vertices move onto its surface and
+/// keep their own attributes, since the two levels need not share a UV layout, or even a material.
+pub fn from_closest_points(finer: &Mesh, coarser: &Mesh) -> Morph {
+    let bvh = SurfaceIndex::of(coarser);
+    let closest = |&position| bvh.closest(position).expect("no level is empty");
     let closest: Vec<_> = finer.vertices.positions.par_iter().map(closest).collect();
-    onto_corners(finer, coarser, &closest).unwrap_or_else(|| Morph {
+    snap_to_corners(finer, coarser, &closest).unwrap_or_else(|| Morph {
         sources: (0..finer.vertices.len() as u32).collect(),
         targets: Vertices {
             positions: closest.iter().map(|point| point.position).collect(),
@@ -27,43 +27,50 @@ pub fn between(finer: &Mesh, coarser: &Mesh) -> Morph {
     })
 }
 
-fn onto_corners(finer: &Mesh, coarser: &Mesh, closest: &[Closest]) -> Option<Morph> {
-    if layout(&finer.vertices) != layout(&coarser.vertices) {
+/// The exact morph, if snapping each vertex to its nearest corner gives one.
+fn snap_to_corners(finer: &Mesh, coarser: &Mesh, closest: &[ClosestPoint]) -> Option<Morph> {
+    if attribute_layout(&finer.vertices) != attribute_layout(&coarser.vertices) {
         return None;
     }
-    let points = first_equal(coarser.vertices.positions.iter().copied().map(position_key));
+    let points = first_occurrences(coarser.vertices.positions.iter().copied().map(position_key));
     let nearest_corner =
-        |point: &Closest| coarser.triangles[point.triangle][point.barycentrics.max_position()];
+        |point: &ClosestPoint| coarser.triangles[point.triangle][point.barycentrics.max_position()];
     let ends: Vec<_> = closest.iter().map(nearest_corner).collect();
 
     let mut unclaimed = FxHashMap::default();
     for (triangle, material) in with_materials(coarser) {
         let corners = coarser.triangles[triangle].map(|vertex| points[vertex as usize]);
         unclaimed.extend(
-            outline(corners).map(|(outline, first)| ((outline, material), (triangle, first))),
+            canonical_triangle(corners)
+                .map(|(canonical, first)| ((canonical, material), (triangle, first))),
         );
     }
-    // The collapse map pairs corners in order, so the coarser triangles are turned to match.
-    let mut turned = coarser.clone();
-    let mut vertices: Vec<_> = ends.iter().map(|&end| Fate::Joins(end)).collect();
+    // The collapse map pairs corners in order, so the coarser triangles' corners are rotated to
+    // match.
+    let mut rotated = coarser.clone();
+    let mut vertices: Vec<_> = ends.iter().map(|&end| Destination::Moved(end)).collect();
     let mut triangles = vec![None; finer.triangles.len()];
     for (triangle, material) in with_materials(finer) {
         let own = finer.triangles[triangle];
-        let Some((outline, first)) = outline(own.map(|v| points[ends[v as usize] as usize])) else {
+        let Some((canonical, first)) =
+            canonical_triangle(own.map(|v| points[ends[v as usize] as usize]))
+        else {
             continue;
         };
-        let (successor, its_first) = unclaimed.remove(&(outline, material))?;
-        turned.triangles[successor].rotate_left((3 + its_first - first) % 3);
-        for (vertex, end) in own.into_iter().zip(turned.triangles[successor]) {
-            vertices[vertex as usize] = Fate::Becomes(end);
+        let (successor, its_first) = unclaimed.remove(&(canonical, material))?;
+        rotated.triangles[successor].rotate_left((3 + its_first - first) % 3);
+        for (vertex, end) in own.into_iter().zip(rotated.triangles[successor]) {
+            vertices[vertex as usize] = Destination::Merged(end);
         }
         triangles[triangle] = Some(successor as u32);
     }
-    unclaimed.is_empty().then(|| morph::along(&CollapseMap { vertices, triangles }, finer, &turned))
+    unclaimed
+        .is_empty()
+        .then(|| morph::from_collapse_map(&CollapseMap { vertices, triangles }, finer, &rotated))
 }
 
-/// Which attributes there are.
-fn layout(vertices: &Vertices) -> impl PartialEq + use<> {
+/// A value that is equal for vertices with the same set of attributes.
+fn attribute_layout(vertices: &Vertices) -> impl PartialEq + use<> {
     let shapes = vertices
         .blend_shapes
         .iter()
@@ -78,8 +85,9 @@ fn with_materials(mesh: &Mesh) -> impl Iterator<Item = (usize, usize)> {
         .flat_map(|part| part.triangles.clone().map(|triangle| (triangle, part.material)))
 }
 
-/// A triangle's points from the least on, and which corner that is; nothing if it has collapsed.
-fn outline(mut points: [u32; 3]) -> Option<([u32; 3], usize)> {
+/// Rotates a triangle's points so that the lowest is first, and says which corner that was. Returns
+/// `None` for a degenerate triangle.
+fn canonical_triangle(mut points: [u32; 3]) -> Option<([u32; 3], usize)> {
     let first = (0..3).min_by_key(|&corner| points[corner])?;
     points.rotate_left(first);
     let [a, b, c] = points;

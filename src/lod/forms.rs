@@ -12,7 +12,7 @@ use crate::mesh::Model;
 use crate::progress::{Cancelled, Progress};
 use crate::settings::{ChainSettings, Representation, SubdivisionSettings};
 
-/// A chain for each object, in their order.
+/// Builds each of a model's objects in the representation `kind`, and returns a chain for each.
 pub fn represent(
     model: &Model,
     kind: Representation,
@@ -25,9 +25,9 @@ pub fn represent(
         Representation::Subdivision => {
             each_at_rest(model, settings, progress, |object, share, progress| {
                 let mesh = model.at_rest(object, &model.objects[object].levels[0]);
-                let most = (subdivision::MAX_TRIANGLES as f32 * share) as usize;
+                let max = (subdivision::MAX_TRIANGLES as f32 * share) as usize;
                 let Some(surface) =
-                    Subdivision::new(&mesh, subdivision, !model.computed_normals, most)
+                    Subdivision::new(&mesh, subdivision, !model.computed_normals, max)
                 else {
                     let warning = format!(
                         "{:?} is not subdivided, since it has no area or its model would pass {} triangles",
@@ -58,7 +58,8 @@ pub fn represent(
     }
 }
 
-/// `build` is given an object and its share of the model's triangles.
+/// Builds each object in its rest pose, in parallel. `build` is given the object's index and its
+/// share of the model's triangles.
 fn each_at_rest(
     model: &Model,
     settings: &ChainSettings,

@@ -13,23 +13,23 @@ use crate::settings::{ImpostorLayout, MAX_LEVELS};
 #[derive(Clone, Debug)]
 pub struct Impostor {
     pub viewpoints: Viewpoints,
-    /// Each view is an orthographic picture of a square about this point.
+    /// The centre of the square that each orthographic view shows.
     pub center: Vec3,
     pub half_side: f32,
     pub bounds: Aabb,
     /// Mips of the albedo in sRGB, with coverage as alpha.
     pub color: Vec<RgbaImage>,
-    /// Mips of the mean normal in the object's space, with the depth towards the eye as alpha.
-    /// Each runs from −1 to 1, the depth in half sides.
+    /// Mips of the mean object-space normal, with the depth towards the eye as alpha. Each channel
+    /// encodes −1 to 1, and depth is in units of `half_side`.
     pub surface: Vec<RgbaImage>,
-    /// The means over its materials.
+    /// The mean metalness of the object's materials. `roughness` and `unlit` are means too.
     pub metallic: f32,
     pub roughness: f32,
     pub unlit: bool,
 }
 
-/// The directions that an atlas is seen from: a square grid over an unfolded octahedron, or over
-/// its upper half turned by 45°.
+/// The view directions of an octahedral impostor: a square grid over an unfolded octahedron, or
+/// over its upper half turned by 45°.
 #[derive(Clone, Copy, Debug)]
 pub struct Viewpoints {
     pub layout: ImpostorLayout,
@@ -38,12 +38,12 @@ pub struct Viewpoints {
 }
 
 impl Viewpoints {
-    /// Row by row.
+    /// The grid's cells, in row-major order.
     pub fn cells(self) -> impl Iterator<Item = UVec2> {
         (0..self.grid.pow(2)).map(move |index| UVec2::new(index % self.grid, index / self.grid))
     }
 
-    /// From the object to the eye.
+    /// A cell's view direction, from the object to the eye.
     pub fn direction(self, cell: UVec2) -> Vec3 {
         let square = || 2.0 * cell.as_vec2() / (self.grid - 1) as f32 - 1.0;
         let p = match self.layout {
@@ -80,11 +80,13 @@ impl Impostor {
         self.color[0].width() / self.viewpoints.grid
     }
 
-    /// A texel, and how far a point at the usual depth slides between neighbouring views.
+    /// The impostor's error: a texel, plus how far a point at the RMS depth slides between
+    /// neighbouring views.
     fn error(&self) -> f32 {
         let texels = self.color[0].pixels().zip(self.surface[0].pixels());
         let (squares, weight) = texels.fold((0.0, 0.0), |(squares, weight), (color, surface)| {
-            let (coverage, depth) = (f64::from(color[3]), f64::from(surface[3]) / 127.5 - 1.0);
+            let coverage = f64::from(color[3]);
+            let depth = f64::from(surface[3]) / 127.5 - 1.0;
             (squares + coverage * depth * depth, weight + coverage)
         });
         let rms_depth = (squares / f64::max(weight, 1.0)).sqrt() as f32;
@@ -95,7 +97,8 @@ impl Impostor {
 }
 
 impl Chain {
-    /// Makes the impostor the last level. Meshes that are no more accurate than it give way.
+    /// Makes the impostor the last level, and removes the mesh levels that are no more accurate
+    /// than it.
     pub fn end_with(&mut self, impostor: Impostor) {
         let error = impostor.error();
         let better = self.levels.iter().take_while(|level| level.error < error).count();

@@ -1,4 +1,4 @@
-//! Values for each vertex of a level, which show why it looks as it does.
+//! Per-vertex values for the debug views of a level.
 
 use rayon::prelude::*;
 
@@ -8,14 +8,14 @@ use crate::mesh::{Mesh, Model};
 use crate::settings::ChainSettings;
 use crate::simplify;
 
-/// How the simplifier sees each vertex of one of an object's levels.
+/// The simplifier's class for each vertex of one of an object's levels.
 pub fn vertex_classes(
     model: &Model,
     object: usize,
     level: &Mesh,
     settings: &ChainSettings,
 ) -> Vec<VertexClass> {
-    simplify::vertex_classes(&rules::source(model, object, level, settings))
+    simplify::vertex_classes(&rules::source_mesh(model, object, level, settings))
 }
 
 /// For each vertex of a level, the greatest distance between it and the source nearby. A fitted

@@ -4,76 +4,98 @@ use rustc_hash::FxHashMap;
 
 use super::Morph;
 use crate::mesh::{Mesh, Vertices};
-use crate::simplify::{CollapseMap, Fate};
+use crate::simplify::{CollapseMap, Destination};
 
 /// The morph that takes `finer` exactly to `coarser`.
-pub fn along(map: &CollapseMap, finer: &Mesh, coarser: &Mesh) -> Morph {
-    // A vertex keeps its number for its own fate, and is split for a corner that ends otherwise.
+pub fn from_collapse_map(map: &CollapseMap, finer: &Mesh, coarser: &Mesh) -> Morph {
+    // A vertex keeps its index for its own destination, and is split for each corner that ends
+    // elsewhere.
     let mut sources: Vec<_> = (0..finer.vertices.len() as u32).collect();
-    let mut fates = map.vertices.clone();
+    let mut destinations = map.vertices.clone();
     let mut splits = FxHashMap::default();
     let mut triangles = finer.triangles.clone();
     for (triangle, successor) in triangles.iter_mut().zip(&map.triangles) {
         let ends = match successor {
-            Some(successor) => coarser.triangles[*successor as usize].map(Fate::Becomes),
-            None => without_area(triangle.map(|vertex| fates[vertex as usize]), coarser),
+            Some(successor) => coarser.triangles[*successor as usize].map(Destination::Merged),
+            None => make_degenerate(triangle.map(|vertex| destinations[vertex as usize]), coarser),
         };
         for (vertex, end) in triangle.iter_mut().zip(ends) {
-            if fates[*vertex as usize] != end {
+            if destinations[*vertex as usize] != end {
                 let key = (*vertex, end.vertex(), successor.is_some());
                 *vertex = *splits.entry(key).or_insert_with(|| {
                     sources.push(*vertex);
-                    fates.push(end);
+                    destinations.push(end);
                     sources.len() as u32 - 1
                 });
             }
         }
     }
-    Morph { targets: targets(&sources, &fates, finer, coarser), sources, triangles, exact: true }
+    Morph {
+        targets: targets(&sources, &destinations, finer, coarser),
+        sources,
+        triangles,
+        exact: true,
+    }
 }
 
-/// A triangle that was dropped for repeating another still has three places to go. It shrinks
-/// into the first instead.
-fn without_area(fates: [Fate; 3], coarser: &Mesh) -> [Fate; 3] {
-    let [Some(a), Some(b), Some(c)] = fates.map(Fate::vertex) else { return fates };
+/// Makes the destinations of a removed triangle degenerate. One that was removed as a duplicate
+/// still has three distinct destinations, so it shrinks into the first instead.
+fn make_degenerate(destinations: [Destination; 3], coarser: &Mesh) -> [Destination; 3] {
+    let [Some(a), Some(b), Some(c)] = destinations.map(Destination::vertex) else {
+        return destinations;
+    };
     let [p, q, r] = coarser.corners([a, b, c]);
-    if p == q || q == r || r == p { fates } else { [fates[0], Fate::Joins(a), Fate::Joins(a)] }
+    if p == q || q == r || r == p {
+        destinations
+    } else {
+        [destinations[0], Destination::Moved(a), Destination::Moved(a)]
+    }
 }
 
-fn targets(sources: &[u32], fates: &[Fate], finer: &Mesh, coarser: &Mesh) -> Vertices {
-    // The coarser vertices, then those of the finer that lend a target their look or their motion.
-    let mut lenders = Vec::new();
-    let mut lend = |vertex: u32| {
-        lenders.push(vertex);
-        (coarser.vertices.len() + lenders.len() - 1) as u32
+/// The end of each split vertex, with every attribute.
+fn targets(
+    sources: &[u32],
+    destinations: &[Destination],
+    finer: &Mesh,
+    coarser: &Mesh,
+) -> Vertices {
+    // `pool` holds the coarser vertices, then the finer ones from which a target takes its
+    // attributes or its deformation.
+    let mut borrowed = Vec::new();
+    let mut borrow = |vertex: u32| {
+        borrowed.push(vertex);
+        (coarser.vertices.len() + borrowed.len() - 1) as u32
     };
-    let origins = |(&source, &fate): (&u32, &Fate)| match fate {
-        Fate::Becomes(end) => (end, end),
-        Fate::Joins(end) => (lend(source), end),
-        Fate::Vanishes { anchor, .. } => (lend(source), lend(anchor)),
+    let origins = |(&source, &destination): (&u32, &Destination)| match destination {
+        Destination::Merged(end) => (end, end),
+        Destination::Moved(end) => (borrow(source), end),
+        Destination::Removed { anchor, .. } => (borrow(source), borrow(anchor)),
     };
-    let (looks, motions): (Vec<_>, Vec<_>) = sources.iter().zip(fates).map(origins).unzip();
+    let (attribute_sources, deformation_sources): (Vec<_>, Vec<_>) =
+        sources.iter().zip(destinations).map(origins).unzip();
     let mut pool = coarser.vertices.clone();
-    let mut lent = finer.vertices.gather(&lenders);
+    let mut borrowed_vertices = finer.vertices.gather(&borrowed);
     // A level of positions only has none of the source's other attributes.
-    lent.normals.truncate(pool.normals.len().saturating_mul(lenders.len()));
-    lent.tangents.truncate(pool.tangents.len().saturating_mul(lenders.len()));
-    lent.uv_sets.truncate(pool.uv_sets.len());
-    lent.color_sets.truncate(pool.color_sets.len());
-    pool.append(&lent);
+    borrowed_vertices.normals.truncate(pool.normals.len().saturating_mul(borrowed.len()));
+    borrowed_vertices.tangents.truncate(pool.tangents.len().saturating_mul(borrowed.len()));
+    borrowed_vertices.uv_sets.truncate(pool.uv_sets.len());
+    borrowed_vertices.color_sets.truncate(pool.color_sets.len());
+    pool.append(&borrowed_vertices);
 
-    let mut targets = pool.gather(&looks);
-    for (vertex, (&motion, fate)) in motions.iter().zip(fates).enumerate() {
-        targets.positions[vertex] = match *fate {
-            Fate::Becomes(_) => continue,
-            Fate::Joins(_) => pool.positions[motion as usize],
-            Fate::Vanishes { at, .. } => at,
+    let mut targets = pool.gather(&attribute_sources);
+    for (vertex, (&deformation_source, destination)) in
+        deformation_sources.iter().zip(destinations).enumerate()
+    {
+        targets.positions[vertex] = match *destination {
+            Destination::Merged(_) => continue,
+            Destination::Moved(_) => pool.positions[deformation_source as usize],
+            Destination::Removed { at, .. } => at,
         };
         for (set, pooled) in targets.influence_sets.iter_mut().zip(&pool.influence_sets) {
-            set[vertex] = pooled[motion as usize];
+            set[vertex] = pooled[deformation_source as usize];
         }
         for (shape, pooled) in targets.blend_shapes.iter_mut().zip(&pool.blend_shapes) {
-            if let Some(&offset) = pooled.positions.get(motion as usize) {
+            if let Some(&offset) = pooled.positions.get(deformation_source as usize) {
                 shape.positions[vertex] = offset;
             }
         }

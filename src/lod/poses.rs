@@ -4,31 +4,34 @@ use glam::Vec3;
 
 use crate::mesh::{Joint, Mesh, Model, Object, Pose, Sphere};
 
-/// Every pose costs a whole error measurement at each level.
+/// The most poses sampled from animations. Every pose costs a whole error measurement at each
+/// level.
 const MAX_ANIMATED_POSES: usize = 24;
 const MAX_BLEND_SHAPE_POSES: usize = 8;
 
-/// Empty for an object that never deforms.
+/// The sampled poses of an object. There are none if it never deforms.
 pub struct Poses<'a> {
     joints: &'a [Joint],
     samples: Vec<Pose>,
 }
 
 impl<'a> Poses<'a> {
-    /// The rest pose, moments spread over the animations, and the blend shapes at full weight.
+    /// Samples the rest pose, times spread over the animations, and the blend shapes at full
+    /// weight.
     pub fn of(model: &Model, object: &'a Object) -> Self {
-        let (rig, shapes) = (&model.rig, &object.levels[0].vertices.blend_shapes);
+        let rig = &model.rig;
+        let shapes = &object.levels[0].vertices.blend_shapes;
         let mut poses = Self { joints: &object.joints, samples: Vec::new() };
         if object.joints.is_empty() && shapes.is_empty() {
             return poses;
         }
         poses.samples.push(rig.rest_pose());
-        let moments = (MAX_ANIMATED_POSES / rig.animations.len().max(1)).max(1);
+        let times = (MAX_ANIMATED_POSES / rig.animations.len().max(1)).max(1);
         let step = rig.animations.len().div_ceil(MAX_ANIMATED_POSES).max(1);
         for animation in rig.animations.iter().step_by(step) {
-            // A loop ends as it began, so a single moment is its middle.
-            let seconds = |moment| animation.seconds() * moment as f32 / moments.max(2) as f32;
-            poses.samples.extend((1..=moments).map(|moment| rig.pose(animation, seconds(moment))));
+            // A looping animation ends as it began, so a single sample is taken at its middle.
+            let seconds = |time| animation.seconds() * time as f32 / times.max(2) as f32;
+            poses.samples.extend((1..=times).map(|time| rig.pose(animation, seconds(time))));
         }
         for first in 0..shapes.len().min(MAX_BLEND_SHAPE_POSES) {
             let mut pose = rig.rest_pose();
@@ -54,7 +57,7 @@ impl<'a> Poses<'a> {
         self.samples[pose].deform(&mesh.vertices, self.joints).positions
     }
 
-    /// Around a mesh in every pose.
+    /// The bounding sphere of a mesh over all the poses.
     pub fn sphere(&self, mesh: &Mesh) -> Sphere {
         let is_used = mesh.used_vertices();
         let posed: Vec<_> = (0..self.len()).map(|pose| self.positions(pose, mesh)).collect();

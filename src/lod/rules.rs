@@ -1,9 +1,9 @@
-//! Which parts the user's rules are about.
+//! Applies the user's per-part rules: importance, locks and removal.
 
 use super::Chain;
 use crate::mesh::{Mesh, Model, Part};
 use crate::settings::{ChainSettings, PartRule};
-use crate::simplify::{Cutout, PartControl, Source};
+use crate::simplify::{AlphaMask, PartOptions, SourceMesh};
 
 /// The rules that name a part's material, its node or a node above it, or its object.
 pub fn rules_for<'a>(
@@ -16,58 +16,59 @@ pub fn rules_for<'a>(
     if !settings.rules.is_empty() {
         let placements = model.placements.iter().filter(|placement| placement.object == object);
         let nodes = part.node.into_iter().chain(placements.filter_map(|placement| placement.node));
-        let lineage =
+        let ancestors =
             |node| std::iter::successors(Some(node), |&n: &usize| model.rig.nodes[n].parent);
-        names.extend(nodes.flat_map(lineage).map(|node| &model.rig.nodes[node].name));
+        names.extend(nodes.flat_map(ancestors).map(|node| &model.rig.nodes[node].name));
         names.extend([&model.materials[part.material].name, &model.objects[object].name]);
     }
     settings.rules.iter().filter(move |rule| names.contains(&&rule.name))
 }
 
-/// One of an object's meshes, ready for the simplifier.
-pub fn source<'a>(
+/// Prepares one of an object's meshes for the simplifier.
+pub fn source_mesh<'a>(
     model: &'a Model,
     object: usize,
     mesh: &'a Mesh,
     settings: &ChainSettings,
-) -> Source<'a> {
-    Source::new(mesh, settings.simplify, controls(model, object, mesh, settings))
+) -> SourceMesh<'a> {
+    SourceMesh::new(mesh, settings.simplify, part_options(model, object, mesh, settings))
 }
 
-/// One for each part.
-pub fn controls(
+/// The simplifier's options for each part of a mesh.
+pub fn part_options(
     model: &Model,
     object: usize,
     mesh: &Mesh,
     settings: &ChainSettings,
-) -> Vec<PartControl> {
-    let control = |part: &Part| {
-        let (material, limits) = (&model.materials[part.material], PartRule::IMPORTANCE);
+) -> Vec<PartOptions> {
+    let options = |part: &Part| {
+        let material = &model.materials[part.material];
+        let limits = PartRule::IMPORTANCE;
         let rules = || rules_for(model, object, part, settings);
-        PartControl {
+        PartOptions {
             importance: rules()
                 .map(|rule| rule.importance)
                 .product::<f32>()
                 .clamp(limits.min, limits.max),
             lock: rules().any(|rule| rule.lock),
             double_sided: material.double_sided,
-            cutout: Cutout::of(material, &model.images),
+            alpha_mask: AlphaMask::of(material, &model.images),
             cards: None,
         }
     };
-    mesh.parts.iter().map(control).collect()
+    mesh.parts.iter().map(options).collect()
 }
 
-/// A warning for each rule that is about nothing.
+/// A warning for each rule that matches no part.
 pub fn unmatched(model: &Model, settings: &ChainSettings) -> Vec<String> {
-    let mut waiting: Vec<_> = settings.rules.iter().map(|rule| &rule.name).collect();
+    let mut names: Vec<_> = settings.rules.iter().map(|rule| &rule.name).collect();
     for (index, object) in model.objects.iter().enumerate() {
         for rule in object.levels[0].parts.iter().flat_map(|p| rules_for(model, index, p, settings))
         {
-            waiting.retain(|&name| *name != rule.name);
+            names.retain(|&name| *name != rule.name);
         }
     }
-    waiting
+    names
         .iter()
         .map(|name| format!("no node or material with triangles is named {name:?}"))
         .collect()
@@ -79,11 +80,14 @@ pub fn with_unmatched(
     model: &Model,
     settings: &ChainSettings,
 ) -> Vec<Chain> {
-    chains.iter_mut().take(1).for_each(|first| first.warnings.extend(unmatched(model, settings)));
+    if let Some(first) = chains.first_mut() {
+        first.warnings.extend(unmatched(model, settings));
+    }
     chains
 }
 
-/// A warning for each material that `finer` draws and `coarser` does not, unless a rule says so.
+/// A description of each material that `finer` draws and `coarser` does not, except on parts that a
+/// rule removes.
 pub fn vanished_materials(
     model: &Model,
     finer: &Mesh,

@@ -30,7 +30,7 @@ impl Aabb {
         self.max - self.min
     }
 
-    /// Each of the index's three bits picks the far side along one axis.
+    /// One of the eight corners. Bits 0, 1 and 2 of `index` choose `max` along X, Y and Z.
     pub fn corner(self, index: u8) -> Vec3 {
         Vec3::select(BVec3::new(index & 1 > 0, index & 2 > 0, index & 4 > 0), self.max, self.min)
     }
@@ -39,7 +39,7 @@ impl Aabb {
         Self { min: self.min - by, max: self.max + by }
     }
 
-    /// Zero inside it.
+    /// The distance from a point to the box, which is zero inside it.
     pub fn distance(self, point: Vec3) -> f32 {
         point.distance(point.max(self.min).min(self.max))
     }
@@ -66,7 +66,7 @@ impl Sphere {
         Self::around(points.map(|center| Self { center, radius: 0.0 }))
     }
 
-    /// Like [`Self::of`], for spheres.
+    /// A sphere that contains these spheres, centred on their bounding box.
     pub fn around(spheres: impl Iterator<Item = Self> + Clone) -> Self {
         let ends = |sphere: Self| [sphere.center - sphere.radius, sphere.center + sphere.radius];
         let bounds = Aabb::of(spheres.clone().flat_map(ends));
@@ -92,13 +92,14 @@ pub fn largest_scale(linear: Mat3A) -> f32 {
     ((linear.transpose() * linear).abs() * Vec3::ONE).max_element().sqrt()
 }
 
-/// The items' indices along a space-filling curve, so that runs of them are compact.
-/// meshoptimizer's sort is serial, and needs a copy of the places, of which there may be ten million.
-pub fn morton_order<T: Sync>(items: &[T], place: impl Fn(&T) -> Vec3 + Sync) -> Vec<u32> {
-    let bounds = Aabb::of(items.iter().map(&place));
+/// The items' indices in Morton order, so that consecutive items are near each other.
+/// meshoptimizer's spatial sort is serial and needs a copy of the positions, of which there may be
+/// ten million.
+pub fn morton_order<T: Sync>(items: &[T], position: impl Fn(&T) -> Vec3 + Sync) -> Vec<u32> {
+    let bounds = Aabb::of(items.iter().map(&position));
     let cells_per_unit = 1023.0 / bounds.size().max_element().max(f32::MIN_POSITIVE);
     let code = |index: u32| {
-        let cell = ((place(&items[index as usize]) - bounds.min) * cells_per_unit).as_uvec3();
+        let cell = ((position(&items[index as usize]) - bounds.min) * cells_per_unit).as_uvec3();
         (0..30).fold(0, |code, bit| code | (cell[bit % 3] >> (bit / 3) & 1) << bit)
     };
     let indices = (0..items.len() as u32).into_par_iter();

@@ -1,4 +1,4 @@
-//! Going between values per triangle corner, as files store them, and values per vertex.
+//! Conversion between attributes per triangle corner, as files store them, and per vertex.
 
 use super::{Mesh, Part};
 
@@ -8,8 +8,9 @@ const NONE: u32 = u32::MAX;
 /// faceted cone takes quadratic time.
 const COPIES_SEARCHED: usize = 64;
 
-/// Copies each vertex whose corners are not all the `same`, and drops the unused ones.
-/// Corner `3t + i` is `triangles[t][i]`. Returns each new vertex's old one, and one of its corners.
+/// Duplicates each vertex whose corners are not all the `same`, and drops unused vertices. Corner
+/// `3t + i` is `triangles[t][i]`. Returns, for each new vertex, its old index and one of its
+/// corners.
 pub fn split_vertices(
     triangles: &mut [[u32; 3]],
     vertex_count: usize,
@@ -45,29 +46,38 @@ pub fn split_vertices(
     (sources, corners)
 }
 
-/// Renumbers the vertices that `triangles` use from 0, keeping their order. Returns their old
-/// numbers. The time follows the triangles, however many vertices they are chosen from.
+/// Renumbers the vertices that `triangles` use from 0, keeping their order, and returns their old
+/// indices. The time is proportional to the triangles, however large `vertex_count` is.
 pub fn compact_indices(triangles: &mut [[u32; 3]], vertex_count: usize) -> Vec<u32> {
     let indices = triangles.as_flattened_mut();
     if vertex_count > 8 * indices.len() {
         let mut used = indices.to_vec();
         used.sort_unstable();
         used.dedup();
-        indices.iter_mut().for_each(|index| *index = used.partition_point(|v| v < index) as u32);
+        for index in indices.iter_mut() {
+            *index = used.partition_point(|v| v < index) as u32;
+        }
         return used;
     }
     let mut renumbered = vec![NONE; vertex_count];
-    indices.iter().for_each(|&index| renumbered[index as usize] = 0);
+    for &index in indices.iter() {
+        renumbered[index as usize] = 0;
+    }
     let used: Vec<_> = (0..vertex_count as u32).filter(|&v| renumbered[v as usize] == 0).collect();
     if used.len() < vertex_count {
-        (0..).zip(&used).for_each(|(new, &old)| renumbered[old as usize] = new);
-        indices.iter_mut().for_each(|index| *index = renumbered[*index as usize]);
+        for (new, &old) in (0..).zip(&used) {
+            renumbered[old as usize] = new;
+        }
+        for index in indices.iter_mut() {
+            *index = renumbered[*index as usize];
+        }
     }
     used
 }
 
 impl Mesh {
-    /// Splits vertices until the corners of each agree on a value. Returns each vertex's.
+    /// Splits vertices until all corners of a vertex have the same `value`. Returns that value for
+    /// each vertex.
     pub fn split_by_corner<T: PartialEq>(&mut self, value: impl Fn(usize) -> T) -> Vec<T> {
         let count = self.vertices.len();
         let (sources, corners) =
@@ -78,7 +88,7 @@ impl Mesh {
         corners.into_iter().map(|corner| value(corner as usize)).collect()
     }
 
-    /// One part as a mesh of its own.
+    /// Copies one part into a mesh of its own.
     pub fn extract(&self, part: &Part) -> Mesh {
         let mut triangles = self.triangles[part.triangles.clone()].to_vec();
         let used = compact_indices(&mut triangles, self.vertices.len());

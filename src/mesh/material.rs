@@ -1,6 +1,6 @@
 //! Metallic-roughness materials and their images, with glTF's meaning for every field.
 //!
-//! Cluster files store materials under these names.
+//! Cluster files store materials under these field names, so the names must not change.
 
 use std::sync::Arc;
 
@@ -68,7 +68,8 @@ impl Material {
         drawn.into_iter().flatten().chain(kept.map(|(_, texture)| texture))
     }
 
-    /// Its metalness, its roughness and whether it is unlit, with its map averaged in.
+    /// The mean metalness and roughness, with the metallic-roughness map averaged in, and 1 in Z if
+    /// the material is unlit.
     pub fn mean_finish(&self, images: &[Image]) -> Vec3 {
         let mapped = self.metallic_roughness_map.map_or([255; 4], |map| {
             image::imageops::thumbnail(&*images[map.image].pixels, 1, 1).get_pixel(0, 0).0
@@ -77,7 +78,8 @@ impl Material {
         Vec3::new(self.metallic * metallic, self.roughness * roughness, self.unlit.into())
     }
 
-    /// Gives each texture a new image, or removes it where there is none.
+    /// Replaces each texture's image index with `new(index)`, and removes the texture if that is
+    /// `None`.
     pub fn remap_images(&mut self, mut new: impl FnMut(usize) -> Option<usize>) {
         let drawn = [
             &mut self.base_color_map,
@@ -108,7 +110,7 @@ pub struct MaterialExtension {
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Alpha {
     Opaque,
-    /// Drawn where alpha is at least this.
+    /// Alpha-tested: drawn where alpha is at least this cutoff.
     Mask(f32),
     Blend,
 }
@@ -121,7 +123,7 @@ pub struct Texture {
     pub uv_set: usize,
     pub transform: UvTransform,
     pub wrap: [Wrap; 2],
-    /// Magnified without filtering, as pixel art and palettes are.
+    /// Whether magnification uses the nearest texel, as pixel art and palettes need.
     pub nearest: bool,
 }
 
@@ -149,7 +151,8 @@ impl Default for UvTransform {
 }
 
 impl UvTransform {
-    /// From a transform of UVs whose origin is the image's bottom left corner, as in OBJ and FBX.
+    /// Converts a transform of UVs whose origin is the image's bottom left corner, as in OBJ and
+    /// FBX.
     pub fn from_bottom_left(offset: Vec2, rotation: f32, scale: Vec2) -> Self {
         let top_left = offset + Vec2::from_angle(rotation).rotate(Vec2::Y * scale);
         Self { offset: Vec2::new(top_left.x, 1.0 - top_left.y), rotation, scale }

@@ -10,17 +10,18 @@ use rayon::prelude::*;
 /// What an image's texels mean, which decides how they are averaged.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Content {
-    /// Normals, roughness and the like.
+    /// Linear data, such as normals and roughness.
     Data,
     /// sRGB, with an alpha that is not used.
     Color,
+    /// sRGB, with an alpha that weights the colours.
     Blended,
-    /// Drawn where alpha is at least this.
+    /// sRGB, alpha-tested against this cutoff.
     Masked(u8),
 }
 
-/// A smaller mask has too few texels to cover any given share.
-const SMALLEST_MASK: u32 = 8;
+/// The smallest side of an alpha-tested mip. A smaller one has too few texels to keep its coverage.
+const MIN_MASK_SIDE: u32 = 8;
 
 static LINEAR: LazyLock<[f32; 256]> = LazyLock::new(|| {
     std::array::from_fn(|code| match code as f32 / 255.0 {
@@ -38,27 +39,29 @@ pub fn srgb_from_linear(light: f32) -> u8 {
     (if light - LINEAR[above - 1] < LINEAR[above] - light { above - 1 } else { above }) as u8
 }
 
-/// The image and its halvings, leaving out those with a side over `largest_side`.
-pub fn chain(image: &RgbaImage, content: Content, largest_side: u32) -> Vec<RgbaImage> {
+/// The mip chain of an image, without the mips that have a side over `max_side`.
+pub fn chain(image: &RgbaImage, content: Content, max_side: u32) -> Vec<RgbaImage> {
     let side = |mip: &RgbaImage| mip.width().max(mip.height());
-    let smallest = if matches!(content, Content::Masked(_)) { SMALLEST_MASK } else { 1 };
-    let halve = |mip: &RgbaImage| (side(mip) / 2 >= smallest).then(|| halved(mip, content));
+    let smallest = if matches!(content, Content::Masked(_)) { MIN_MASK_SIDE } else { 1 };
+    let halve = |mip: &RgbaImage| (side(mip) / 2 >= smallest).then(|| downsample(mip, content));
     let mut mips: Vec<_> = std::iter::successors(Some(image.clone()), halve).collect();
     if let Content::Masked(cutoff) = content {
         let coverage = image.pixels().filter(|texel| texel[3] >= cutoff).count() as f32
             / image.pixels().len() as f32;
-        mips[1..].iter_mut().for_each(|mip| restore_coverage(mip, cutoff, coverage));
+        for mip in &mut mips[1..] {
+            restore_coverage(mip, cutoff, coverage);
+        }
     }
-    mips.retain(|mip| side(mip) <= largest_side);
+    mips.retain(|mip| side(mip) <= max_side);
     mips
 }
 
-/// An sRGB picture with each two by two pixels averaged as light.
-pub fn half_size(picture: &RgbaImage) -> RgbaImage {
-    halved(picture, Content::Color)
+/// Downsamples an sRGB image by two, averaging in linear light.
+pub fn half_size(image: &RgbaImage) -> RgbaImage {
+    downsample(image, Content::Color)
 }
 
-fn halved(image: &RgbaImage, content: Content) -> RgbaImage {
+fn downsample(image: &RgbaImage, content: Content) -> RgbaImage {
     let from = UVec2::from(image.dimensions());
     let to = (from / 2).max(UVec2::ONE);
     let decode =
@@ -72,7 +75,9 @@ fn halved(image: &RgbaImage, content: Content) -> RgbaImage {
             // An odd side makes some boxes three texels wide.
             let at = UVec2::new(x as u32, y as u32);
             let (start, end) = (at * from / to, (at + 1) * from / to);
-            let (mut color, mut weight, mut alpha) = (Vec3::ZERO, 0.0, 0.0);
+            let mut color = Vec3::ZERO;
+            let mut weight = 0.0;
+            let mut alpha = 0.0;
             for (x, y) in (start.y..end.y).flat_map(|y| (start.x..end.x).map(move |x| (x, y))) {
                 let [r, g, b, a] = image.get_pixel(x, y).0;
                 // The colour under a transparent texel is arbitrary, and must not bleed out.
@@ -92,7 +97,7 @@ fn halved(image: &RgbaImage, content: Content) -> RgbaImage {
     half
 }
 
-/// Scales alpha so that the share `coverage` of the texels reaches the cutoff.
+/// Scales alpha so that the fraction `coverage` of the texels passes the alpha test.
 fn restore_coverage(mip: &mut RgbaImage, cutoff: u8, coverage: f32) {
     let mut alphas: Vec<_> = mip.pixels().map(|texel| texel[3]).collect();
     let covered = (coverage * alphas.len() as f32).ceil() as usize;
@@ -101,7 +106,8 @@ fn restore_coverage(mip: &mut RgbaImage, cutoff: u8, coverage: f32) {
     }
     let (_, &mut last_in, out) = alphas.select_nth_unstable_by(covered - 1, |a, b| b.cmp(a));
     let first_out = out.iter().copied().max().unwrap_or(0);
-    // Halfway between the two, so that filtering puts the edge between their texels.
+    // The edge is halfway between the last alpha that passes and the first that fails, so that
+    // filtering puts it between their texels.
     let edge = f32::from(last_in).midpoint(first_out.into()).max(0.5);
     for texel in mip.pixels_mut() {
         texel[3] = (f32::from(texel[3]) * f32::from(cutoff) / edge).ceil() as u8;

@@ -3,7 +3,7 @@
 mod bounds;
 mod corners;
 pub mod distance;
-mod heights;
+mod height_field;
 mod material;
 pub mod mips;
 mod model;
@@ -23,7 +23,7 @@ use glam::{Affine3A, Vec3};
 
 pub use bounds::{Aabb, Sphere, largest_scale, morton_order};
 pub use corners::{compact_indices, split_vertices};
-pub use heights::{HeightField, cell_rise};
+pub use height_field::{HeightField, cell_gradient};
 pub use material::{
     Alpha, EncodedImage, Image, Material, MaterialExtension, Texture, UvTransform, Wrap,
 };
@@ -50,24 +50,26 @@ pub struct Part {
     pub material: usize,
     /// The node whose transform is baked into these vertices, as an index into [`Rig::nodes`].
     pub node: Option<usize>,
-    /// Only as it was authored, and only if that was more than plain triangles.
+    /// The authored polygons and creases. Generated levels and plain triangle meshes have none.
     pub faces: Option<Arc<Faces>>,
 }
 
-/// The polygons that a part's triangles were cut from, which subdivision needs.
+/// The polygons that a part was triangulated from, which subdivision needs.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Faces {
-    /// How many of the triangles each took, in order.
+    /// The number of consecutive triangles that each polygon became.
     pub triangle_counts: Vec<u32>,
     pub creases: Vec<Crease>,
 }
 
+/// An edge that subdivision keeps sharp.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Crease {
-    /// The edge is across from this corner of this of the part's triangles.
+    /// A triangle that has the edge, counted from the part's first.
     pub triangle: usize,
+    /// The corner of that triangle which is opposite the edge.
     pub corner: usize,
-    /// For how many steps of subdivision it stays sharp.
+    /// The number of subdivision steps for which the edge stays sharp.
     pub sharpness: f32,
 }
 
@@ -78,7 +80,7 @@ impl Mesh {
         Self { vertices, triangles, parts }
     }
 
-    /// Two triangles for each side.
+    /// A box of two triangles a side.
     pub fn of_box(bounds: Aabb) -> Self {
         let quads =
             [[0, 2, 3, 1], [4, 5, 7, 6], [0, 1, 5, 4], [2, 6, 7, 3], [0, 4, 6, 2], [1, 3, 7, 5]];
@@ -89,10 +91,12 @@ impl Mesh {
         )
     }
 
-    /// For each vertex, whether any triangle has it.
+    /// For each vertex, whether any triangle uses it.
     pub fn used_vertices(&self) -> Vec<bool> {
         let mut is_used = vec![false; self.vertices.len()];
-        self.triangles.as_flattened().iter().for_each(|&vertex| is_used[vertex as usize] = true);
+        for &vertex in self.triangles.as_flattened() {
+            is_used[vertex as usize] = true;
+        }
         is_used
     }
 
@@ -100,7 +104,7 @@ impl Mesh {
         triangle.map(|vertex| self.vertices.positions[vertex as usize])
     }
 
-    /// The triangle's normal, as long as twice its area.
+    /// A triangle's normal, with a length of twice its area.
     pub fn face(&self, triangle: [u32; 3]) -> Vec3 {
         let [a, b, c] = self.corners(triangle);
         (b - a).cross(c - a)
@@ -108,7 +112,8 @@ impl Mesh {
 
     /// Adds the parts of `other` after this mesh's own.
     pub fn append(&mut self, other: &Mesh) {
-        let (first_vertex, first_triangle) = (self.vertices.len() as u32, self.triangles.len());
+        let first_vertex = self.vertices.len() as u32;
+        let first_triangle = self.triangles.len();
         self.vertices.append(&other.vertices);
         self.triangles.extend(other.triangles.iter().map(|t| t.map(|v| v + first_vertex)));
         self.parts.extend(other.parts.iter().map(|part| Part {
@@ -121,10 +126,14 @@ impl Mesh {
     pub fn transform(&mut self, transform: Affine3A) {
         self.vertices.transform(transform);
         if transform.matrix3.determinant() < 0.0 {
-            self.triangles.iter_mut().for_each(|triangle| triangle.swap(1, 2));
+            for triangle in &mut self.triangles {
+                triangle.swap(1, 2);
+            }
             let faces = self.parts.iter_mut().filter_map(|part| part.faces.as_mut());
             let creases = faces.flat_map(|faces| &mut Arc::make_mut(faces).creases);
-            creases.for_each(|crease| crease.corner = (3 - crease.corner) % 3);
+            for crease in creases {
+                crease.corner = (3 - crease.corner) % 3;
+            }
         }
     }
 }

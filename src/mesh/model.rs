@@ -1,4 +1,4 @@
-//! What a file holds: objects, where they stand, and what they are drawn with.
+//! The contents of a model file: objects, their placements and their materials.
 
 use std::borrow::Cow;
 use std::collections::BTreeMap;
@@ -9,27 +9,27 @@ use glam::{Affine3A, DVec3};
 
 use super::{Aabb, Image, Joint, Material, Mesh, Rig, Sphere, Vertices, largest_scale};
 
-/// Y is up. The meshes that a file draws once make one object together; each mesh that it
-/// repeats, and each authored chain, is an object of its own.
+/// An imported file, with Y up. The meshes that the file draws once form one object together. Each
+/// instanced mesh, and each authored LOD chain, is an object of its own.
 #[derive(Clone, Debug, Default)]
 pub struct Model {
     pub name: String,
     pub objects: Vec<Object>,
     pub placements: Vec<Placement>,
-    /// Never empty.
+    /// There is always at least one material.
     pub materials: Vec<Material>,
     pub images: Vec<Image>,
     pub rig: Rig,
-    /// Everything in the file that is not shown or kept, a sentence each.
+    /// A sentence for each thing in the file that is not shown or kept.
     pub warnings: Vec<String>,
-    /// The file and all that it refers to, found or not.
+    /// The model file and every file that it refers to, found or not.
     pub files: Vec<PathBuf>,
-    /// The triangles in the file's scene, instances and any levels that stand in it included.
+    /// The triangle count of the file's scene, including instances and any LOD levels placed in it.
     pub authored_triangles: u64,
     /// Where the model's origin is in the file's space. It is zero unless the file is so far from
     /// its own origin, as a georeferenced scan is, that `f32` could not hold its detail.
     pub origin: DVec3,
-    /// Whether the file had no normals, so that any here were computed.
+    /// Whether the file had no normals, so that the meshes' normals were computed on import.
     pub computed_normals: bool,
     pub copyright: Option<String>,
 }
@@ -37,7 +37,7 @@ pub struct Model {
 /// The unit of level of detail: one sphere, one level at a time, one list of thresholds.
 #[derive(Clone, Debug, Default)]
 pub struct Object {
-    /// Unique within its model.
+    /// A name that is unique within the model.
     pub name: String,
     /// Level 0, then any coarser levels that were authored. Never empty.
     pub levels: Vec<Arc<Mesh>>,
@@ -46,18 +46,19 @@ pub struct Object {
     pub screen_coverage: Vec<f32>,
     /// Each level's error as an export states it, in the object's units. Empty if it is unknown.
     pub level_errors: Vec<f32>,
-    /// Meshes from other files that stand in for coarse levels, authored or generated, by number.
+    /// Meshes from other files that replace coarse levels, authored or generated, by level number.
     pub replacements: BTreeMap<usize, Arc<Mesh>>,
     /// The one skeleton that all levels share.
     pub joints: Vec<Joint>,
 }
 
+/// One occurrence of an object in its model.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Placement {
     /// An index into [`Model::objects`].
     pub object: usize,
     pub model_from_object: Affine3A,
-    /// The node that places it, as an index into [`Rig::nodes`].
+    /// The node that places the object, as an index into [`Rig::nodes`].
     pub node: Option<usize>,
 }
 
@@ -79,7 +80,7 @@ impl Model {
         }
     }
 
-    /// For each object, the most that any placement magnifies it.
+    /// For each object, the largest scale of any of its placements.
     pub fn largest_scales(&self) -> Vec<f32> {
         let mut scales = vec![0f32; self.objects.len()];
         for &Placement { object, model_from_object, .. } in &self.placements {
@@ -99,8 +100,8 @@ impl Model {
         Cow::Owned(Mesh { vertices: Vertices { uv_sets, color_sets, ..posed }, triangles, parts })
     }
 
-    /// The box and the sphere around level 0 of every placement: exact, unless there are so many
-    /// instances that each object's own box has to stand for its vertices.
+    /// The bounding box and sphere of level 0 of every placement. They are exact unless there are
+    /// so many instances that each object's bounding box has to stand in for its vertices.
     pub fn bounds(&self) -> (Aabb, Sphere) {
         const MAX_VISITED: usize = 200_000_000;
         let positions = |object: usize| &self.objects[object].levels[0].vertices.positions[..];

@@ -1,11 +1,11 @@
-//! Normals for meshes that come without.
+//! Normal generation, for meshes that have none.
 
 use glam::Vec3;
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use super::Mesh;
-use super::weld::{Sets, position_key};
+use super::weld::{UnionFind, position_key};
 
 impl Mesh {
     /// Gives each vertex the area-weighted mean of its triangles' normals.
@@ -13,7 +13,9 @@ impl Mesh {
         let mut normals = vec![Vec3::ZERO; self.vertices.len()];
         for &triangle in &self.triangles {
             let [a, b, c] = self.corners(triangle);
-            triangle.into_iter().for_each(|v| normals[v as usize] += (b - a).cross(c - a));
+            for v in triangle {
+                normals[v as usize] += (b - a).cross(c - a);
+            }
         }
         self.vertices.normals = normals.into_iter().map(Vec3::normalize_or_zero).collect();
         self
@@ -31,7 +33,7 @@ impl Mesh {
             let [a, b, c] = self.corners(triangle);
             (b - a).cross(c - a)
         };
-        let fans = Fans {
+        let finder = CreaseFinder {
             triangles: &self.triangles,
             points: &points,
             area_normals: self.triangles.par_iter().map(area_normal).collect(),
@@ -39,33 +41,40 @@ impl Mesh {
             crease_cosine: crease_degrees.to_radians().cos(),
         };
         let mut normals = vec![Vec3::ZERO; points.len()];
-        for (triangle, &normal) in self.triangles.iter().zip(&fans.area_normals) {
-            triangle.iter().for_each(|&v| normals[points[v as usize] as usize] += normal);
+        for (triangle, &normal) in self.triangles.iter().zip(&finder.area_normals) {
+            for &v in triangle {
+                normals[points[v as usize] as usize] += normal;
+            }
         }
-        normals.iter_mut().for_each(|normal| *normal = normal.normalize_or_zero());
+        for normal in &mut normals {
+            *normal = normal.normalize_or_zero();
+        }
 
-        let creased = fans.creased_corners(&normals);
+        let creased = finder.creased_corners(&normals);
         if creased.is_empty() {
             self.vertices.normals = points.iter().map(|&point| normals[point as usize]).collect();
             return;
         }
         let mut normal_of_corner: Vec<_> =
-            (0..3 * self.triangles.len()).map(|c| fans.point(c)).collect();
+            (0..3 * self.triangles.len()).map(|c| finder.point(c)).collect();
         for fan in creased.chunk_by(|a, b| a.0 == b.0) {
             let corners: Vec<_> = fan.iter().map(|&(_, corner)| corner as usize).collect();
             let first = normals.len();
             normals.resize(first + corners.len(), Vec3::ZERO);
-            for (&corner, sector) in corners.iter().zip(fans.sectors(&corners)) {
-                normals[first + sector] += fans.area_normals[corner / 3];
+            for (&corner, sector) in corners.iter().zip(finder.sectors(&corners)) {
+                normals[first + sector] += finder.area_normals[corner / 3];
                 normal_of_corner[corner] = (first + sector) as u32;
             }
-            normals[first..].iter_mut().for_each(|normal| *normal = normal.normalize_or_zero());
+            for normal in &mut normals[first..] {
+                *normal = normal.normalize_or_zero();
+            }
         }
         self.vertices.normals = self.split_by_corner(|c| normals[normal_of_corner[c] as usize]);
     }
 
-    /// For each vertex, the first at its position. Only vertices whose fans are open can have a
-    /// twin across a seam, and looking up only those keeps a large scan out of the hash table.
+    /// For each vertex, the first vertex at its position, here called its point. Only a vertex
+    /// whose fan is open can have a twin across a seam, and looking up only those keeps a large
+    /// scan out of the hash table.
     fn points_across_seams(&self) -> Vec<u32> {
         // Around a closed fan, each neighbour comes once before the vertex and once after it.
         let scramble =
@@ -85,8 +94,8 @@ impl Mesh {
     }
 }
 
-/// The faces around each point.
-struct Fans<'a> {
+/// Finds the creases that divide the faces around each point into smooth sectors.
+struct CreaseFinder<'a> {
     triangles: &'a [[u32; 3]],
     points: &'a [u32],
     area_normals: Vec<Vec3>,
@@ -94,7 +103,7 @@ struct Fans<'a> {
     crease_cosine: f32,
 }
 
-impl Fans<'_> {
+impl CreaseFinder<'_> {
     fn point(&self, corner: usize) -> u32 {
         self.points[self.triangles.as_flattened()[corner] as usize]
     }
@@ -110,10 +119,10 @@ impl Fans<'_> {
         let mut creased = vec![false; mean_normals.len()];
         let mut group_at = vec![0; if self.groups.is_some() { mean_normals.len() } else { 0 }];
         for (triangle, &normal) in self.area_normals.iter().enumerate() {
-            let least = half_cosine * normal.length();
+            let min_dot = half_cosine * normal.length();
             for corner in 3 * triangle..3 * triangle + 3 {
                 let point = self.point(corner) as usize;
-                creased[point] |= normal.dot(mean_normals[point]) < least;
+                creased[point] |= normal.dot(mean_normals[point]) < min_dot;
                 if let Some(seen) = group_at.get_mut(point) {
                     let group = self.group(corner);
                     creased[point] |= group == 0 || (*seen != 0 && *seen != group);
@@ -127,8 +136,7 @@ impl Fans<'_> {
         corners
     }
 
-    /// For each of a point's corners, a number that it shares with those that smooth edges join
-    /// it to.
+    /// Labels a point's corners, so that corners joined by smooth edges share a label.
     fn sectors(&self, corners: &[usize]) -> Vec<usize> {
         let mut edges: Vec<_> = (0..corners.len())
             .flat_map(|i| {
@@ -137,13 +145,13 @@ impl Fans<'_> {
             })
             .collect();
         edges.sort_unstable();
-        let mut sectors = Sets::new(corners.len());
+        let mut sectors = UnionFind::new(corners.len());
         for &[(end, a), (other_end, b)] in edges.array_windows() {
             if end == other_end && self.is_smooth(corners[a], corners[b]) {
                 sectors.merge(a as u32, b as u32);
             }
         }
-        sectors.into_names().into_iter().map(|sector| sector as usize).collect()
+        sectors.into_roots().into_iter().map(|sector| sector as usize).collect()
     }
 
     /// A face with no area is smooth with every neighbour, so that it starts no crease.

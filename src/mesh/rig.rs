@@ -19,9 +19,9 @@ pub struct Node {
     pub translation: Vec3,
     pub rotation: Quat,
     pub scale: Vec3,
-    /// The resting weights of its blend shapes.
+    /// The weights of the node's blend shapes in the rest pose.
     pub weights: Vec<f32>,
-    /// The names of its blend shapes, if the file gives them.
+    /// The names of the node's blend shapes, if the file gives them.
     pub weight_names: Vec<String>,
     /// The author's own properties, which an export passes on.
     pub extras: serde_json::Map<String, serde_json::Value>,
@@ -46,7 +46,7 @@ pub struct Channel {
     pub node: usize,
     pub property: Property,
     pub interpolation: Interpolation,
-    /// Ascending seconds. Never empty.
+    /// The keyframe times in seconds, ascending. There is at least one.
     pub times: Vec<f32>,
     /// The property's components for each time; for a spline, in-tangent, value and out-tangent.
     pub values: Vec<f32>,
@@ -67,7 +67,7 @@ pub enum Interpolation {
     CubicSpline,
 }
 
-/// Where every node is at one moment.
+/// Every node's transform and blend shape weights at one time.
 #[derive(Clone, Debug)]
 pub struct Pose {
     pub model_from_node: Vec<Affine3A>,
@@ -90,7 +90,7 @@ impl Default for Node {
 }
 
 impl Node {
-    /// The nearest that translation, rotation and scale come to a matrix.
+    /// Decomposes a matrix into translation, rotation and scale, dropping any shear.
     pub fn from_matrix(parent_from_node: Affine3A) -> Self {
         let linear = parent_from_node.matrix3;
         let axes = [linear.x_axis, linear.y_axis, linear.z_axis].map(Vec3::from);
@@ -98,7 +98,7 @@ impl Node {
         if linear.determinant() < 0.0 {
             scale.x = -scale.x;
         }
-        // A flattened axis has no direction of its own, and takes the one that the others leave.
+        // An axis of zero scale has no direction, and takes the cross product of the other two.
         let unit = [0, 1, 2].map(|axis| (axes[axis] * scale[axis].signum()).normalize_or_zero());
         let or_crossed = |axis: usize| {
             let crossed = unit[(axis + 1) % 3].cross(unit[(axis + 2) % 3]);
@@ -166,7 +166,8 @@ impl Channel {
             }
             Interpolation::Linear => a.iter().zip(b).map(|(a, b)| a + (b - a) * t).collect(),
             Interpolation::CubicSpline => {
-                let (width, ease) = (stride / 3, t * t * (3.0 - 2.0 * t));
+                let width = stride / 3;
+                let ease = t * t * (3.0 - 2.0 * t);
                 let hermite = |i: usize| {
                     let tangents = (1.0 - t) * a[2 * width + i] - t * b[i];
                     a[width + i]
@@ -195,9 +196,12 @@ impl Pose {
         for shape in &vertices.blend_shapes {
             let weight = self.weights[shape.node].get(shape.weight).copied().unwrap_or(0.0);
             if weight != 0.0 {
-                let add = |(value, offset): (&mut Vec3, &Vec3)| *value += *offset * weight;
-                posed.positions.iter_mut().zip(&shape.positions).for_each(add);
-                posed.normals.iter_mut().zip(&shape.normals).for_each(add);
+                for (position, offset) in posed.positions.iter_mut().zip(&shape.positions) {
+                    *position += *offset * weight;
+                }
+                for (normal, offset) in posed.normals.iter_mut().zip(&shape.normals) {
+                    *normal += *offset * weight;
+                }
                 for (tangent, offset) in posed.tangents.iter_mut().zip(&shape.tangents) {
                     *tangent += (*offset * weight).extend(0.0);
                 }
@@ -222,7 +226,8 @@ impl Pose {
 
 /// The weighted sum of a vertex's joint matrices; the identity for a rigid vertex.
 fn blended_joint(vertices: &Vertices, vertex: usize, palette: &[Affine3A]) -> Affine3A {
-    let (mut sum, mut rigid) = (Affine3A::ZERO, true);
+    let mut sum = Affine3A::ZERO;
+    let mut rigid = true;
     for influences in vertices.influence_sets.iter().map(|set| set[vertex]) {
         for (joint, weight) in influences.joints.into_iter().zip(influences.weights) {
             if weight != 0.0 {

@@ -1,10 +1,10 @@
-//! Lists of different lengths in one array.
+//! Lists of different lengths in one array, in compressed sparse row form.
 
 use std::ops::{Index, Range};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Rows<T> {
-    /// One more than there are rows.
+    /// The offset of each row in `items`, followed by the total.
     pub starts: Vec<u32>,
     pub items: Vec<T>,
 }
@@ -25,7 +25,7 @@ impl<T> Rows<T> {
         self.starts.push(self.items.len() as u32);
     }
 
-    /// Where a row is among the items.
+    /// The range of a row in `items`.
     pub fn span(&self, row: usize) -> Range<u32> {
         self.starts[row]..self.starts[row + 1]
     }
@@ -36,12 +36,17 @@ impl<T> Rows<T> {
 }
 
 impl<T: Copy + Default> Rows<T> {
-    /// Puts each item in the row that it names.
+    /// Builds `rows` rows from `(row, item)` pairs, by a stable counting sort.
     pub fn sorted(rows: usize, items: impl Iterator<Item = (u32, T)> + Clone) -> Self {
         let mut starts = vec![0; rows + 1];
-        items.clone().for_each(|(row, _)| starts[row as usize + 1] += 1);
-        (0..rows).for_each(|row| starts[row + 1] += starts[row]);
-        let (mut next, mut sorted) = (starts.clone(), vec![T::default(); starts[rows] as usize]);
+        for (row, _) in items.clone() {
+            starts[row as usize + 1] += 1;
+        }
+        for row in 0..rows {
+            starts[row + 1] += starts[row];
+        }
+        let mut next = starts.clone();
+        let mut sorted = vec![T::default(); starts[rows] as usize];
         for (row, item) in items {
             sorted[next[row as usize] as usize] = item;
             next[row as usize] += 1;

@@ -1,4 +1,4 @@
-//! Plain shapes, from which tests start.
+//! Simple meshes for tests.
 
 use glam::{Vec2, Vec3};
 use rustc_hash::FxHashMap;
@@ -39,8 +39,8 @@ pub fn icosphere(subdivisions: u32) -> Mesh {
     Mesh::new(Vertices::from_positions(positions), triangles)
 }
 
-/// A sheet of `columns` × `rows` quads over the unit square, which also gives its UVs.
-/// Its front is the side that ∂/∂u × ∂/∂v points to.
+/// A sheet of `columns` × `rows` quads over the unit square, which also gives its UVs. The front is
+/// the side that ∂/∂u × ∂/∂v points to.
 pub fn sheet(columns: u32, rows: u32, position: impl Fn(Vec2) -> Vec3) -> Mesh {
     let cells = Vec2::new(columns as f32, rows as f32);
     let uvs: Vec<_> = (0..=rows)
@@ -57,7 +57,7 @@ pub fn sheet(columns: u32, rows: u32, position: impl Fn(Vec2) -> Vec3) -> Mesh {
     Mesh::new(Vertices { positions, uv_sets: vec![uvs], ..Vertices::default() }, triangles)
 }
 
-/// From −1 to 1, of six quads.
+/// A cube of six quads, from −1 to 1.
 pub fn cube() -> Mesh {
     let mut mesh = Mesh::of_box(super::Aabb { min: Vec3::NEG_ONE, max: Vec3::ONE });
     mesh.parts[0].faces =
@@ -65,13 +65,13 @@ pub fn cube() -> Mesh {
     mesh
 }
 
-/// On four corners of that cube.
+/// A tetrahedron on four corners of [`cube`].
 pub fn tetrahedron() -> Mesh {
     let vertices = cube().vertices.gather(&[7, 1, 2, 4]);
     Mesh::new(vertices, vec![[0, 1, 2], [0, 3, 1], [0, 2, 3], [1, 3, 2]])
 }
 
-/// How many edges are not run along equally often each way.
+/// The number of edges whose two directions are not used equally often. A closed mesh has none.
 pub fn open_edges(triangles: impl Iterator<Item = [Vec3; 3]>) -> usize {
     let mut balances = rustc_hash::FxHashMap::<_, i32>::default();
     for [a, b, c] in triangles.map(|corners| corners.map(super::weld::position_key)) {

@@ -1,4 +1,4 @@
-//! Tangents for meshes that come without.
+//! Tangent generation, for meshes that have none.
 
 use std::borrow::Cow;
 
@@ -12,16 +12,18 @@ impl Mesh {
     /// Gives MikkTSpace tangents, which normal maps are baked against, to each part that has such
     /// a map and no tangents. Vertices are split where their tangents differ.
     pub fn compute_missing_tangents(&mut self, materials: &[Material]) {
-        let own = |vertex: u32| self.vertices.tangents.get(vertex as usize).copied();
+        let authored = |vertex: u32| self.vertices.tangents.get(vertex as usize).copied();
         let uvs_to_follow = |part: &Part| {
             let uvs = self.vertices.uv_sets.get(materials[part.material].normal_map?.uv_set)?;
             let mut vertices = self.triangles[part.triangles.clone()].as_flattened().iter();
-            vertices.all(|&vertex| own(vertex).unwrap_or_default() == Vec4::ZERO).then_some(uvs)
+            vertices
+                .all(|&vertex| authored(vertex).unwrap_or_default() == Vec4::ZERO)
+                .then_some(uvs)
         };
         if !self.parts.iter().any(|part| uvs_to_follow(part).is_some()) {
             return;
         }
-        // Following flat normals would split every vertex, for the same picture.
+        // Tangents that follow flat normals would split every vertex, and look the same.
         let normals = if self.vertices.normals.is_empty() {
             let vertices = Vertices::from_positions(self.vertices.positions.clone());
             let smooth = Mesh::new(vertices, self.triangles.clone()).with_smooth_normals();
@@ -32,11 +34,13 @@ impl Mesh {
         let corner_tangents = |part: &Part| {
             let triangles = &self.triangles[part.triangles.clone()];
             let corners = triangles.as_flattened().iter();
-            let mut tangents: Vec<_> = corners.map(|&v| own(v).unwrap_or_default()).collect();
+            let mut tangents: Vec<_> = corners.map(|&v| authored(v).unwrap_or_default()).collect();
             if let Some(uvs) = uvs_to_follow(part) {
-                let (positions, tangents) = (&self.vertices.positions, &mut tangents);
-                let mut faces = Faces { triangles, positions, normals: &normals, uvs, tangents };
-                bevy_mikktspace::generate_tangents(&mut faces).expect("it has no way to fail");
+                let positions = &self.vertices.positions;
+                let tangents = &mut tangents;
+                let mut geometry =
+                    MikkGeometry { triangles, positions, normals: &normals, uvs, tangents };
+                bevy_mikktspace::generate_tangents(&mut geometry).expect("it has no way to fail");
             }
             tangents
         };
@@ -45,7 +49,8 @@ impl Mesh {
     }
 }
 
-struct Faces<'a> {
+/// One part's triangles, as MikkTSpace reads them, and the tangent of each corner.
+struct MikkGeometry<'a> {
     triangles: &'a [[u32; 3]],
     positions: &'a [Vec3],
     normals: &'a [Vec3],
@@ -53,7 +58,7 @@ struct Faces<'a> {
     tangents: &'a mut [Vec4],
 }
 
-impl Geometry for Faces<'_> {
+impl Geometry for MikkGeometry<'_> {
     fn num_faces(&self) -> usize {
         self.triangles.len()
     }
@@ -70,7 +75,7 @@ impl Geometry for Faces<'_> {
         self.normals[self.triangles[face][corner] as usize].into()
     }
 
-    /// A normal map's green points up the image, against our V.
+    /// V is negated, because it points down the image and a normal map's green points up.
     fn tex_coord(&self, face: usize, corner: usize) -> [f32; 2] {
         let uv = self.uvs[self.triangles[face][corner] as usize];
         [uv.x, -uv.y]
@@ -91,7 +96,9 @@ mod tests {
     #[test]
     fn an_upright_image_has_its_tangent_right_and_its_bitangent_up() {
         let mut wall = shapes::sheet(1, 1, |uv| uv.extend(0.0)).with_smooth_normals();
-        wall.vertices.uv_sets[0].iter_mut().for_each(|uv| uv.y = 1.0 - uv.y);
+        for uv in &mut wall.vertices.uv_sets[0] {
+            uv.y = 1.0 - uv.y;
+        }
         wall.compute_missing_tangents(&[Material::default()]);
         assert!(wall.vertices.tangents.is_empty());
         let normal_map = Some(Texture::default());

@@ -1,8 +1,8 @@
-//! Vertex attributes, an array each.
+//! Vertex attributes, as a structure of arrays.
 
 use glam::{Affine3A, Mat3A, Vec2, Vec3, Vec4};
 
-/// Each array is either empty or as long as `positions`.
+/// The attributes of a mesh's vertices. Each array is either empty or as long as `positions`.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Vertices {
     pub positions: Vec<Vec3>,
@@ -10,7 +10,7 @@ pub struct Vertices {
     pub normals: Vec<Vec3>,
     /// Unit vectors with the bitangent's sign in `w`; zero where a part has none.
     pub tangents: Vec<Vec4>,
-    /// The origin is the image's top left corner, as in glTF.
+    /// UVs, whose origin is the image's top left corner, as in glTF.
     pub uv_sets: Vec<Vec<Vec2>>,
     /// Linear RGBA.
     pub color_sets: Vec<Vec<Vec4>>,
@@ -32,7 +32,7 @@ pub struct Influences {
 pub struct BlendShape {
     /// The node that holds the weight, as an index into [`super::Rig::nodes`].
     pub node: usize,
-    /// Which of that node's weights.
+    /// The index of the weight among the node's weights.
     pub weight: usize,
     pub positions: Vec<Vec3>,
     pub normals: Vec<Vec3>,
@@ -50,7 +50,7 @@ impl Vertices {
         Self { positions, ..Self::default() }
     }
 
-    /// Whether a skin or a blend shape can move them.
+    /// Whether a skin or a blend shape can move the vertices.
     pub fn deforms(&self) -> bool {
         !self.influence_sets.is_empty() || !self.blend_shapes.is_empty()
     }
@@ -86,33 +86,34 @@ impl Vertices {
 
     /// Adds `other`'s vertices. An attribute that only one side has is neutral on the other.
     pub fn append(&mut self, other: &Self) {
-        let join = Join { first: self.len(), total: self.len() + other.len() };
+        let concatenation = Concatenation { first: self.len(), total: self.len() + other.len() };
         self.positions.extend_from_slice(&other.positions);
-        join.array(&mut self.normals, &other.normals, Vec3::ZERO);
-        join.array(&mut self.tangents, &other.tangents, Vec4::ZERO);
-        join.sets(&mut self.uv_sets, &other.uv_sets, Vec2::ZERO);
-        join.sets(&mut self.color_sets, &other.color_sets, Vec4::ONE);
-        join.sets(&mut self.influence_sets, &other.influence_sets, Influences::default());
+        concatenation.array(&mut self.normals, &other.normals, Vec3::ZERO);
+        concatenation.array(&mut self.tangents, &other.tangents, Vec4::ZERO);
+        concatenation.sets(&mut self.uv_sets, &other.uv_sets, Vec2::ZERO);
+        concatenation.sets(&mut self.color_sets, &other.color_sets, Vec4::ONE);
+        concatenation.sets(&mut self.influence_sets, &other.influence_sets, Influences::default());
 
         let same = |a: &BlendShape, b: &BlendShape| (a.node, a.weight) == (b.node, b.weight);
         for shape in &other.blend_shapes {
             if !self.blend_shapes.iter().any(|own| same(own, shape)) {
-                let (node, weight) = (shape.node, shape.weight);
+                let node = shape.node;
+                let weight = shape.weight;
                 self.blend_shapes.push(BlendShape { node, weight, ..BlendShape::default() });
             }
         }
         let absent = BlendShape::default();
         for own in &mut self.blend_shapes {
             let shape = other.blend_shapes.iter().find(|shape| same(own, shape)).unwrap_or(&absent);
-            join.array(&mut own.positions, &shape.positions, Vec3::ZERO);
-            join.array(&mut own.normals, &shape.normals, Vec3::ZERO);
-            join.array(&mut own.tangents, &shape.tangents, Vec3::ZERO);
+            concatenation.array(&mut own.positions, &shape.positions, Vec3::ZERO);
+            concatenation.array(&mut own.normals, &shape.normals, Vec3::ZERO);
+            concatenation.array(&mut own.tangents, &shape.tangents, Vec3::ZERO);
         }
     }
 
     /// Puts each vertex's influences in the form that glTF demands: heaviest first, no joint
     /// twice, joint 0 where the weight is 0, and a sum of 1 unless the vertex is rigid.
-    pub fn tidy_influences(&mut self) {
+    pub fn normalize_influences(&mut self) {
         let mut weighted: Vec<(u16, f32)> = Vec::new();
         for vertex in 0..self.influence_sets.first().map_or(0, Vec::len) {
             weighted.clear();
@@ -147,7 +148,9 @@ impl Vertices {
         let handedness = linear.determinant().signum();
         let for_normals = normal_matrix(linear);
         for shape in &mut self.blend_shapes {
-            shape.positions.iter_mut().for_each(|offset| *offset = linear * *offset);
+            for offset in &mut shape.positions {
+                *offset = linear * *offset;
+            }
             // An offset is rescaled with the vector that it is added to.
             for (offset, &normal) in shape.normals.iter_mut().zip(&self.normals) {
                 *offset =
@@ -158,8 +161,12 @@ impl Vertices {
                     / (linear * tangent.truncate()).length().max(f32::MIN_POSITIVE);
             }
         }
-        self.positions.iter_mut().for_each(|p| *p = transform.transform_point3(*p));
-        self.normals.iter_mut().for_each(|n| *n = (for_normals * *n).normalize_or_zero());
+        for p in &mut self.positions {
+            *p = transform.transform_point3(*p);
+        }
+        for n in &mut self.normals {
+            *n = (for_normals * *n).normalize_or_zero();
+        }
         for tangent in &mut self.tangents {
             *tangent =
                 (linear * tangent.truncate()).normalize_or_zero().extend(tangent.w * handedness);
@@ -167,19 +174,20 @@ impl Vertices {
     }
 }
 
-/// The inverse transpose up to a positive factor. Unlike it, this exists for a flattening scale.
+/// The inverse transpose up to a positive factor: the cofactor matrix, which exists for a singular
+/// transform too.
 pub(super) fn normal_matrix(linear: Mat3A) -> Mat3A {
     let Mat3A { x_axis: x, y_axis: y, z_axis: z } = linear;
     Mat3A::from_cols(y.cross(z), z.cross(x), x.cross(y)) * linear.determinant().signum()
 }
 
-/// Concatenates optional arrays: `first` vertices, then the rest of `total`.
-struct Join {
+/// Concatenates optional attribute arrays: `first` vertices, then the rest of `total`.
+struct Concatenation {
     first: usize,
     total: usize,
 }
 
-impl Join {
+impl Concatenation {
     fn array<T: Copy>(&self, own: &mut Vec<T>, other: &[T], neutral: T) {
         if !own.is_empty() || !other.is_empty() {
             own.resize(self.first, neutral);

@@ -1,46 +1,49 @@
-//! Finding what coincides and what is connected.
+//! Welding and connectivity: duplicate keys, union-find, index remapping and vertex-triangle
+//! adjacency.
 
 use std::hash::Hash;
 
 use glam::Vec3;
 use rustc_hash::FxHashMap;
 
-/// For each key, the index of the first that equals it.
-pub fn first_equal<K: Hash + Eq>(keys: impl ExactSizeIterator<Item = K>) -> Vec<u32> {
+/// For each key, the index of the first key that equals it.
+pub fn first_occurrences<K: Hash + Eq>(keys: impl ExactSizeIterator<Item = K>) -> Vec<u32> {
     let mut firsts = FxHashMap::with_capacity_and_hasher(keys.len(), Default::default());
     keys.zip(0..).map(|(key, index)| *firsts.entry(key).or_insert(index)).collect()
 }
 
-/// A key that equal positions share, whatever the signs of their zeros.
+/// A hash key for a position, in which 0 and −0 are equal.
 pub fn position_key(position: Vec3) -> [u32; 3] {
     (position + 0.0).to_array().map(f32::to_bits)
 }
 
 /// The values at a triangle's corners. In hot loops `array::map` is often not inlined.
 #[inline(always)]
-pub fn look_up<T: Copy>(values: &[T], [a, b, c]: [u32; 3]) -> [T; 3] {
+pub fn corner_values<T: Copy>(values: &[T], [a, b, c]: [u32; 3]) -> [T; 3] {
     [values[a as usize], values[b as usize], values[c as usize]]
 }
 
-/// Sets that can be merged, each named by one of its members.
+/// Disjoint sets of indices, with path halving. Each set is identified by its root member.
 #[derive(Clone, Debug, Default)]
-pub struct Sets {
+pub struct UnionFind {
     parents: Vec<u32>,
 }
 
-impl Sets {
-    /// Each of `0..count` alone.
+impl UnionFind {
+    /// A set of its own for each of `0..count`.
     pub fn new(count: usize) -> Self {
         Self { parents: (0..count as u32).collect() }
     }
 
-    /// The connected pieces of triangles over `count` vertices.
+    /// The connected components of triangles over `count` vertices.
     pub fn connected(count: usize, triangles: impl Iterator<Item = [u32; 3]>) -> Self {
         let mut sets = Self::new(count);
         for [a, b, c] in triangles {
             let roots = [sets.find(a), sets.find(b), sets.find(c)];
-            let least = roots[0].min(roots[1]).min(roots[2]);
-            roots.into_iter().for_each(|root| sets.parents[root as usize] = least);
+            let lowest = roots[0].min(roots[1]).min(roots[2]);
+            for root in roots {
+                sets.parents[root as usize] = lowest;
+            }
         }
         sets
     }
@@ -59,14 +62,14 @@ impl Sets {
         member
     }
 
-    /// Puts the set of `member` into that of `into`, which keeps its name.
+    /// Merges the set of `member` into the set of `into`, whose root stays the root.
     pub fn merge(&mut self, member: u32, into: u32) {
         let root = self.find(member);
         self.parents[root as usize] = self.find(into);
     }
 
-    /// The name of each member's set.
-    pub fn into_names(mut self) -> Vec<u32> {
+    /// The root of each member's set.
+    pub fn into_roots(mut self) -> Vec<u32> {
         for member in 0..self.parents.len() {
             self.parents[member] = self.find(member as u32);
         }
@@ -74,10 +77,10 @@ impl Sets {
     }
 }
 
-/// Gives numbers from zero to things in the order in which they are first met.
+/// An index remap that assigns new indices from zero, in order of first use.
 pub struct Renumbering {
     new_from_old: Vec<u32>,
-    /// What was met, in order.
+    /// The old index of each new index.
     pub old_from_new: Vec<u32>,
 }
 
@@ -86,6 +89,7 @@ impl Renumbering {
         Self { new_from_old: vec![u32::MAX; count], old_from_new: Vec::new() }
     }
 
+    /// The new index of `old`, which is assigned on first use.
     #[inline]
     pub fn number(&mut self, old: u32) -> u32 {
         let new = &mut self.new_from_old[old as usize];
@@ -101,7 +105,7 @@ impl Renumbering {
         [self.number(a), self.number(b), self.number(c)]
     }
 
-    /// The values of what was met, in the new order. An empty array stays empty.
+    /// Reorders `values` from old indices to new. An empty array stays empty.
     pub fn gather<T: Copy>(&self, values: &[T]) -> Vec<T> {
         if values.is_empty() {
             return Vec::new();
@@ -112,19 +116,23 @@ impl Renumbering {
 
 /// The triangles around each vertex.
 #[derive(Clone, Debug, Default)]
-pub struct Fans {
+pub struct TriangleAdjacency {
     /// The start and end of each vertex's run in `triangles`.
     runs: Vec<[u32; 2]>,
     triangles: Vec<u32>,
 }
 
-impl Fans {
+impl TriangleAdjacency {
     pub fn new(vertex_count: usize, triangles: &[[u32; 3]]) -> Self {
         let mut runs = vec![[0u32; 2]; vertex_count];
-        triangles.as_flattened().iter().for_each(|&vertex| runs[vertex as usize][1] += 1);
+        for &vertex in triangles.as_flattened() {
+            runs[vertex as usize][1] += 1;
+        }
         let mut start = 0;
         for run in &mut runs {
-            (*run, start) = ([start, start], start + run[1]);
+            let count = run[1];
+            *run = [start, start];
+            start += count;
         }
         let mut around = vec![0; triangles.len() * 3];
         for (triangle, corners) in (0..).zip(triangles) {
@@ -143,12 +151,14 @@ impl Fans {
         &self.triangles[start as usize..end as usize]
     }
 
-    /// The ends of an edge, the one with fewer triangles first. The other may have thousands.
+    /// Orders an edge's vertices so that the one with fewer triangles is first. The other may have
+    /// thousands.
     #[inline]
     pub fn smaller_first(&self, [a, b]: [u32; 2]) -> [u32; 2] {
         if self.around(a).len() <= self.around(b).len() { [a, b] } else { [b, a] }
     }
 
+    /// Replaces a vertex's triangles. The old run is not reclaimed.
     #[inline]
     pub fn set(&mut self, vertex: u32, fan: impl Iterator<Item = u32>) {
         let start = self.triangles.len() as u32;

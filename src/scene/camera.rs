@@ -7,7 +7,8 @@ use super::{Preset, Stage};
 use crate::mesh::Sphere;
 use crate::settings::{Layout, Limits, ViewSettings};
 
-/// At yaw 0 and pitch 0 it looks along −Z. Positive yaw turns left; positive pitch looks down.
+/// A camera, which looks along −Z at yaw 0 and pitch 0. Positive yaw turns left; positive pitch
+/// looks down.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Camera {
@@ -16,7 +17,7 @@ pub struct Camera {
     pub pitch_deg: f32,
 }
 
-/// A camera about the scene's centre, as far as the user has given one.
+/// A camera that orbits the scene's centre. Each field is `None` unless the user gave it.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Orbit {
     pub distance: Option<f32>,
@@ -25,7 +26,8 @@ pub struct Orbit {
 }
 
 impl Stage {
-    /// What a view of the whole scene has to hold. A lineup is a row, and so needs only the width.
+    /// The sphere that a view of the whole scene must contain. A lineup is a row, and so only has
+    /// to fit the view's width.
     pub fn framed_sphere(&self, view: &ViewSettings) -> Sphere {
         let widening = if self.layout == Layout::Lineup {
             (view.size.x as f32 / view.size.y as f32).max(1.0)
@@ -37,11 +39,12 @@ impl Stage {
 }
 
 impl Camera {
-    /// The first view of a scene: a single model framed whole, or else standing among them.
+    /// The first view of a scene: a single model is framed whole, and a scattered scene is seen
+    /// from among its instances.
     pub fn start(stage: &Stage, orbit: Orbit, view: &ViewSettings) -> Self {
         let preset = &Preset::of(stage.layout).camera;
-        // A view that was asked for in part is square on for the rest.
-        let unasked = orbit == Orbit::default()
+        // If the user gave any part of the view, the missing angles are 0 instead of the preset's.
+        let uses_preset_angles = orbit == Orbit::default()
             && view.ortho_height.is_none()
             && stage.layout != Layout::Lineup;
         let camera = Self {
@@ -49,8 +52,12 @@ impl Camera {
                 .bounds
                 .center
                 .with_y(stage.ground_height + stage.rise + preset.height * stage.unit),
-            yaw_deg: orbit.yaw_deg.unwrap_or(if unasked { preset.yaw_deg } else { 0.0 }),
-            pitch_deg: orbit.pitch_deg.unwrap_or(if unasked { preset.pitch_deg } else { 0.0 }),
+            yaw_deg: orbit.yaw_deg.unwrap_or(if uses_preset_angles { preset.yaw_deg } else { 0.0 }),
+            pitch_deg: orbit.pitch_deg.unwrap_or(if uses_preset_angles {
+                preset.pitch_deg
+            } else {
+                0.0
+            }),
         };
         match orbit.distance {
             Some(distance) => camera.facing(stage.bounds.center, distance),
@@ -59,12 +66,12 @@ impl Camera {
         }
     }
 
-    /// At the origin, looking the way that the sun shines.
+    /// A camera at the origin that looks the way that the sun shines.
     pub fn of_the_sun(view: &ViewSettings) -> Self {
         Self { position: Vec3::ZERO, yaw_deg: view.sun_yaw_deg, pitch_deg: view.sun_elevation_deg }
     }
 
-    /// At the origin, looking along `direction`.
+    /// A camera at the origin that looks along `direction`.
     pub fn looking_along(direction: Vec3) -> Self {
         let yaw_deg = f32::atan2(-direction.x, -direction.z).to_degrees();
         Self {
@@ -76,7 +83,7 @@ impl Camera {
 
     pub fn check(&self) -> Result<(), String> {
         Limits::new(-1e12, 1e12).check_key("position", self.position.to_array())?;
-        // A camera keeps count of its turns.
+        // Yaw is not wrapped, so its range allows many turns.
         Limits::new(-1e9, 1e9).check_key("yaw_deg", [self.yaw_deg])?;
         ViewSettings::PITCH_DEG.check_key("pitch_deg", [self.pitch_deg])
     }
@@ -94,12 +101,12 @@ impl Camera {
         self.rotation() * Vec3::NEG_Z
     }
 
-    /// Moved, without turning, to have `target` straight ahead.
+    /// This camera, moved without turning so that `target` is straight ahead at `distance`.
     pub fn facing(self, target: Vec3, distance: f32) -> Self {
         Self { position: target - self.forward() * distance, ..self }
     }
 
-    /// Moved, without turning, to where the sphere just fits the view.
+    /// This camera, moved without turning so that the sphere just fits the view.
     pub fn framing(self, sphere: Sphere, view: &ViewSettings) -> Self {
         let narrowest = (view.size.x as f32 / view.size.y as f32).min(1.0);
         let half_angle = ((view.fov_deg.to_radians() / 2.0).tan() * narrowest).atan();

@@ -1,7 +1,8 @@
-//! The sun's views, from which shadows are drawn.
+//! The views of cascaded shadow maps.
 //!
-//! Each is a square about a point ahead of the eye. Its size does not depend on the way that the
-//! camera faces, and it moves by whole texels, so shadows hold still while the camera does not.
+//! Each cascade is a square about a point ahead of the eye. Its size does not depend on the way
+//! that the camera faces, and it moves by whole texels, so shadows hold still while the camera
+//! moves.
 
 use glam::{Vec2, Vec3};
 
@@ -12,10 +13,11 @@ pub const CASCADES: usize = 3;
 pub const SHADOW_MAP_PX: u32 = 2048;
 /// Each cascade is this many times as wide as the last.
 const GROWTH: f32 = 4.0;
-/// Shadows fade out over the last cascade's rim, so one that holds the whole scene needs room.
-const RIM: f32 = 1.2;
+/// The margin of a cascade that holds the whole scene, since shadows fade out at the last cascade's
+/// edge.
+const SCENE_MARGIN: f32 = 1.2;
 
-/// Nearest first.
+/// The sun's view for each cascade, nearest first.
 #[derive(Clone, Copy)]
 pub struct Cascades {
     views: [View; CASCADES],
@@ -23,22 +25,22 @@ pub struct Cascades {
 }
 
 impl Cascades {
-    /// None, unless the settings show shadows.
+    /// Fits the cascades to a view. There are none unless the settings show shadows.
     pub fn new(view: &View, settings: &ViewSettings, stage: &Stage) -> Self {
         let mut cascades = Self { views: [*view; CASCADES], count: 0 };
         if !settings.shadows || settings.mode != ViewMode::Shaded {
             return cascades;
         }
-        let (sun, bounds) = (Camera::of_the_sun(settings), stage.bounds);
+        let sun = Camera::of_the_sun(settings);
+        let bounds = stage.bounds;
         let mut half_side = first_half_side(view, stage);
         while cascades.count < CASCADES {
-            let whole_scene = half_side >= 0.5 * RIM * bounds.radius;
-            let ahead =
-                if view.orthographic { depth_of_the_ground(view, stage) } else { 0.6 * half_side };
+            let whole_scene = half_side >= 0.5 * SCENE_MARGIN * bounds.radius;
+            let ahead = if view.orthographic { ground_depth(view, stage) } else { 0.6 * half_side };
             cascades.views[cascades.count] = if whole_scene {
-                square(sun, bounds.center, RIM * bounds.radius, stage)
+                cascade_view(sun, bounds.center, SCENE_MARGIN * bounds.radius, stage)
             } else {
-                square(sun, view.eye + view.forward() * ahead, half_side, stage)
+                cascade_view(sun, view.eye + view.forward() * ahead, half_side, stage)
             };
             cascades.count += 1;
             if whole_scene {
@@ -54,7 +56,8 @@ impl Cascades {
     }
 }
 
-/// It grows as the nearest things get further away or the lens longer, but only by doubling.
+/// Half the side of the first cascade. It grows as the nearest things get further away or the field
+/// of view narrows, but only by doubling.
 fn first_half_side(view: &View, stage: &Stage) -> f32 {
     let wanted = if view.orthographic {
         view.size_px.length() / view.focal_px / 2.0
@@ -67,21 +70,23 @@ fn first_half_side(view: &View, stage: &Stage) -> f32 {
     stage.unit * (wanted / stage.unit).log2().ceil().exp2()
 }
 
-/// Along the view's axis, but within the scene.
-fn depth_of_the_ground(view: &View, stage: &Stage) -> f32 {
+/// The distance along the view's axis to the ground, or to the scene's centre if the ground is hit
+/// outside the scene.
+fn ground_depth(view: &View, stage: &Stage) -> f32 {
     let middle = (stage.bounds.center - view.eye).dot(view.forward());
     let hit = (stage.ground_height - view.eye.y) / view.forward().y;
     if (hit - middle).abs() <= stage.bounds.radius { hit } else { middle }
 }
 
-fn square(sun: Camera, center: Vec3, half_side: f32, stage: &Stage) -> View {
+/// The view of one cascade, snapped to its texel grid.
+fn cascade_view(sun: Camera, center: Vec3, half_side: f32, stage: &Stage) -> View {
     let texel = 2.0 * half_side / SHADOW_MAP_PX as f32;
-    let in_sunlight = sun.rotation().inverse() * (center - stage.bounds.center);
-    // By four texels, which is the period of the casters' dither.
-    let snapped = ((in_sunlight.truncate() / (4.0 * texel)).round() * 4.0 * texel).extend(0.0);
+    let in_light_space = sun.rotation().inverse() * (center - stage.bounds.center);
+    // The view moves in steps of four texels, which is the period of the shadow casters' dither.
+    let snapped = ((in_light_space.truncate() / (4.0 * texel)).round() * 4.0 * texel).extend(0.0);
     let camera = Camera { position: stage.bounds.center + sun.rotation() * snapped, ..sun };
     // Every caster is in range, however far towards the sun it stands.
-    let reach = RIM * stage.bounds.radius;
+    let reach = SCENE_MARGIN * stage.bounds.radius;
     View::parallel(&camera, Vec2::splat(SHADOW_MAP_PX as f32), 2.0 * half_side, [-reach, reach])
 }
 

@@ -4,23 +4,27 @@ use std::f32::consts::FRAC_PI_2;
 
 use glam::{IVec2, Vec2};
 
-use super::prototype::{Prototype, Role, Spot};
+use super::prototype::{CopyPlacement, Prototype, Role};
 
-/// A block has three lots a side, with the middle one a yard.
+/// The side of a lot. A block has three lots a side, with the middle one a yard.
 pub const LOT: f32 = 20.0;
 pub const BLOCK: f32 = 3.0 * LOT + 6.0;
 const PITCH: f32 = BLOCK + 12.0;
 /// Each of the user's models takes one lot in so many.
-const LOTS_PER_GUEST: usize = 12;
+const LOTS_PER_USER_MODEL: usize = 12;
 
-/// Block after block in square rings about a crossing, so that a larger city holds a smaller one.
-pub(super) fn spots(prototypes: &[Prototype], seed: u64) -> impl Iterator<Item = Spot> {
+/// Fills block after block, in square rings about a crossing, so that a larger city contains a
+/// smaller one.
+pub(super) fn placements(
+    prototypes: &[Prototype],
+    seed: u64,
+) -> impl Iterator<Item = CopyPlacement> {
     let mut random = fastrand::Rng::with_seed(seed);
-    let mut decks = [Role::Guest, Role::Lot, Role::Pavement, Role::Yard, Role::Kerb, Role::Road]
+    let mut pools = [Role::Guest, Role::Lot, Role::Pavement, Role::Yard, Role::Kerb, Role::Road]
         .map(|role| {
             (0..prototypes.len()).filter(|&at| prototypes[at].role == role).collect::<Vec<_>>()
         })
-        .map(|cards| (0, cards));
+        .map(|shuffled| (0, shuffled));
     let mut lots = 0;
     let blocks = (0..).flat_map(|ring: i32| {
         let square =
@@ -29,31 +33,32 @@ pub(super) fn spots(prototypes: &[Prototype], seed: u64) -> impl Iterator<Item =
     });
     let places = blocks.flat_map(|block| {
         let middle = (block.as_vec2() + 0.5) * PITCH;
-        plan().map(move |(role, offset, quarters)| (role, middle + offset, quarters))
+        block_layout().map(move |(role, offset, quarters)| (role, middle + offset, quarters))
     });
     places.filter_map(move |(role, mut position, quarters)| {
         lots += usize::from(role == Role::Lot);
-        let is_guest =
-            role == Role::Lot && lots % LOTS_PER_GUEST < decks[0].1.len().min(LOTS_PER_GUEST / 2);
-        // Dealt like cards, so that every building is used before any is used again.
-        let (dealt, cards) = &mut decks[if is_guest { Role::Guest } else { role } as usize];
-        if *dealt % cards.len().max(1) == 0 {
-            random.shuffle(cards);
+        let is_user_model = role == Role::Lot
+            && lots % LOTS_PER_USER_MODEL < pools[0].1.len().min(LOTS_PER_USER_MODEL / 2);
+        // Each role cycles through its shuffled prototypes, so that every building is used before
+        // any is repeated.
+        let (used, shuffled) = &mut pools[if is_user_model { Role::Guest } else { role } as usize];
+        if *used % shuffled.len().max(1) == 0 {
+            random.shuffle(shuffled);
         }
-        let prototype = *cards.get(*dealt % cards.len().max(1))?;
-        *dealt += 1;
+        let prototype = *shuffled.get(*used % shuffled.len().max(1))?;
+        *used += 1;
         let turn = Vec2::from_angle(quarters as f32 * FRAC_PI_2);
         if role == Role::Road {
             position += Vec2::new(turn.x, -turn.y) * (random.f32() - 0.5) * 0.8 * BLOCK;
         }
         let size = prototypes[prototype].bounds.size();
-        let scale = if is_guest { (0.95 * LOT / size.x.max(size.z)).min(1.0) } else { 1.0 };
-        Some(Spot { prototype, position, turn: turn * scale })
+        let scale = if is_user_model { (0.95 * LOT / size.x.max(size.z)).min(1.0) } else { 1.0 };
+        Some(CopyPlacement { prototype, position, turn: turn * scale })
     })
 }
 
-/// A block's places, each with its quarter turns from facing +Z.
-fn plan() -> impl Iterator<Item = (Role, Vec2, u32)> {
+/// The positions in a block, each with its role and its quarter turns from facing +Z.
+fn block_layout() -> impl Iterator<Item = (Role, Vec2, u32)> {
     let sides = (0..4).flat_map(|quarters: u32| {
         let outward = Vec2::from_angle(-(quarters as f32) * FRAC_PI_2).rotate(Vec2::Y).round();
         let along = outward.perp();

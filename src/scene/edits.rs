@@ -7,14 +7,16 @@ use crate::settings::{Action, Edit};
 
 /// What an edited scene remembers of where its instances came from.
 #[derive(Clone, Debug)]
-pub struct History {
+pub struct EditOrigins {
     pub(super) unedited: Vec<Instance>,
-    /// For each instance, the unedited one that it is or copies, and its edit if it has one.
+    /// For each instance: the index of the unedited instance that it is or copies, and the index of
+    /// its edit, if any.
     origins: Vec<(u32, Option<u32>)>,
 }
 
 impl Scene {
-    /// Edits for another layout, or of an instance that is not there, stay without effect.
+    /// Applies edits. Those for another layout, or for an instance that does not exist, have no
+    /// effect.
     pub(super) fn edited(mut self, edits: &[Edit]) -> Self {
         let count = self.instances.len() as u32;
         let applies =
@@ -32,7 +34,7 @@ impl Scene {
         }
         let edit_of = |number: Option<u32>| number.map(|number| &edits[number as usize]);
         origins.retain(|&(_, edit)| edit_of(edit).is_none_or(|edit| edit.action != Action::Delete));
-        // There must be something to look at.
+        // Edits that would delete every instance are ignored.
         if origins.is_empty() {
             return self;
         }
@@ -48,22 +50,23 @@ impl Scene {
             }
             self.instances.push(instance);
         }
-        Self { history: Some(History { unedited, origins }), ..self }
+        Self { edit_origins: Some(EditOrigins { unedited, origins }), ..self }
     }
 
     pub fn is_edited(&self) -> bool {
-        self.history.is_some()
+        self.edit_origins.is_some()
     }
 
     pub fn unedited(&self) -> &[Instance] {
-        self.history.as_ref().map_or(&self.instances, |history| &history.unedited)
+        self.edit_origins.as_ref().map_or(&self.instances, |edit_origins| &edit_origins.unedited)
     }
 
-    /// The edit that puts this instance where it is, which may be one that does nothing. `edits`
-    /// are those that the scene was made with, here and below.
+    /// The edit that puts this instance where it is, which may be one that does nothing. In this
+    /// method and the following ones, `edits` must be those that the scene was made with.
     pub fn edit_of(&self, index: usize, edits: &[Edit]) -> Edit {
         let (instance, number) = self.origin(index);
-        let (layout, action) = (self.stage.layout, Action::Move);
+        let layout = self.stage.layout;
+        let action = Action::Move;
         let unmoved = Edit { layout, action, instance, offset: Vec3::ZERO, turn_deg: 0.0 };
         number.map_or(unmoved, |number| edits[number as usize])
     }
@@ -83,13 +86,15 @@ impl Scene {
         }
     }
 
-    /// Adds a copy this far from the instance. It will be the last of the scene.
+    /// Adds a copy of an instance, offset by `shift`. The copy will be the scene's last instance.
     pub fn duplicate(&self, index: usize, shift: Vec3, edits: &mut Vec<Edit>) {
         let edit = self.edit_of(index, edits);
         edits.push(Edit { action: Action::Add, offset: edit.offset + shift, ..edit });
     }
 
     fn origin(&self, index: usize) -> (u32, Option<u32>) {
-        self.history.as_ref().map_or((index as u32, None), |history| history.origins[index])
+        self.edit_origins
+            .as_ref()
+            .map_or((index as u32, None), |edit_origins| edit_origins.origins[index])
     }
 }

@@ -1,4 +1,4 @@
-//! Standing a scene on terrain.
+//! Places a scene on terrain.
 
 use std::sync::Arc;
 
@@ -8,24 +8,25 @@ use super::{Camera, Scene, Stage};
 use crate::mesh::{HeightField, Sphere};
 use crate::settings::Layout;
 
-/// Nothing is scattered on a steeper slope, or above this share of the relief.
-const STEEPEST: f32 = 0.6;
+/// Nothing is scattered on a steeper slope than this.
+const MAX_SLOPE: f32 = 0.6;
+/// Nothing is scattered above this fraction of the terrain's range of heights.
 const TREE_LINE: f32 = 0.7;
 
-/// The height to set a model at, if it can stand here. On a slope it is sunk until the downhill
-/// side of its foot is in the ground.
-pub(super) fn foothold(ground: &HeightField, place: Vec2, unit: f32) -> Option<f32> {
+/// The height at which to place a model, or `None` if the ground is too steep or high. On a slope
+/// the model is sunk until the downhill side of its base is in the ground.
+pub(super) fn standing_height(ground: &HeightField, place: Vec2, unit: f32) -> Option<f32> {
     let (height, gradient) = ground.surface_at(place)?;
     // Low hills have no tree line.
     let relief = ground.bounds.size().y.max(100.0 * unit);
     let is_habitable =
-        gradient.length() < STEEPEST && height - ground.bounds.min.y < TREE_LINE * relief;
+        gradient.length() < MAX_SLOPE && height - ground.bounds.min.y < TREE_LINE * relief;
     is_habitable.then_some(height - 0.3 * unit * gradient.length())
 }
 
 impl Scene {
-    /// With nothing on it, terrain is flown over at the scale of a few samples.
-    pub(super) fn bare(ground: Option<&HeightField>) -> Self {
+    /// A scene with no instances. On terrain its unit is a few samples wide.
+    pub(super) fn without_instances(ground: Option<&HeightField>) -> Self {
         let unit = ground.map_or(1.0, |ground| 4.0 * ground.spacing.max_element());
         Self::empty(Stage::around(
             Layout::Single,
@@ -35,14 +36,16 @@ impl Scene {
         ))
     }
 
-    /// Makes the stage that of the terrain. Scattered instances stand on it already, and others
-    /// are moved to its middle.
-    pub(super) fn on(mut self, ground: &Arc<HeightField>) -> Self {
+    /// Puts the scene on terrain, and extends its dimensions to the terrain's. Scattered instances
+    /// stand on it already, and others are moved to its centre.
+    pub(super) fn on_terrain(mut self, ground: &Arc<HeightField>) -> Self {
         let Stage { layout, bounds, unit, ground_height, .. } = self.stage;
         let middle = ground.surface_at(Vec2::ZERO).expect("it is centred").0;
         let center = Vec3::Y * (middle + bounds.center.y - ground_height);
         if !layout.is_scattered() {
-            self.instances.iter_mut().for_each(|one| one.center += center - bounds.center);
+            for one in &mut self.instances {
+                one.center += center - bounds.center;
+            }
         }
         let corners = (0..8).map(|corner| ground.bounds.corner(corner).distance(center));
         let radius = corners.fold(bounds.radius, f32::max);
@@ -55,7 +58,7 @@ impl Scene {
         }
     }
 
-    /// Lifted, if need be, to this many model radii above the terrain.
+    /// Lifts a camera, if need be, to `clearance` model radii above the terrain.
     pub fn clear_of_the_ground(&self, mut camera: Camera, clearance: f32) -> Camera {
         let surface =
             self.ground.as_ref().and_then(|ground| ground.surface_at(camera.position.xz()));

@@ -11,19 +11,19 @@ pub type Basis = [Vec4; 3];
 #[repr(C)]
 #[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
 pub struct Instance {
-    /// The centre of its bounding sphere.
+    /// The world-space centre of the bounding sphere.
     pub center: Vec3,
-    /// The largest along any axis.
+    /// The largest scale along any axis.
     pub scale: f32,
-    /// A turn about Y and a uniform scale, as a complex number. They apply after its basis.
+    /// A rotation about Y and a uniform scale, as a complex number. They apply after the basis.
     pub turn: Vec2,
     pub object: u32,
-    /// Twice the index of its basis, plus one if that mirrors.
+    /// Twice the index of the instance's basis, plus one if that mirrors.
     pub basis_and_mirror: u32,
 }
 
 impl Instance {
-    /// With the basis that belongs at `index`.
+    /// Returns an instance and its basis, which the caller must store at `index`.
     pub(super) fn new(
         object: u32,
         sphere: Sphere,
@@ -42,9 +42,11 @@ impl Instance {
         (instance, [0, 1, 2].map(|row| linear.row(row).extend(shift[row])))
     }
 
-    /// Turned about Y and scaled about `pivot`, which then goes to `position`.
+    /// A copy that is rotated and scaled by `turn` about `pivot`, and moved so that `pivot` is at
+    /// `position`.
     pub(super) fn copy(self, pivot: Vec3, turn: Vec2, position: Vec3) -> Self {
-        let (arm, scale) = (self.center - pivot, turn.length());
+        let arm = self.center - pivot;
+        let scale = turn.length();
         let across = turn.rotate(Vec2::new(arm.z, arm.x));
         Self {
             center: position + Vec3::new(across.y, arm.y * scale, across.x),
@@ -82,7 +84,8 @@ mod tests {
         let placed = Affine3A::from_translation(Vec3::new(1.0, 2.0, 3.0))
             * Affine3A::from_rotation_x(0.4)
             * Affine3A::from_scale(Vec3::new(-1.0, 2.0, 0.5));
-        let (pivot, position) = (Vec3::new(0.5, 0.1, -2.0), Vec3::new(-7.0, 0.0, 9.0));
+        let pivot = Vec3::new(0.5, 0.1, -2.0);
+        let position = Vec3::new(-7.0, 0.0, 9.0);
         let (original, basis) = Instance::new(0, sphere, placed, 0);
         let copy = original.copy(pivot, 1.5 * Vec2::from_angle(0.9), position);
 

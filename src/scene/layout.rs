@@ -5,14 +5,14 @@ use std::sync::Arc;
 
 use glam::{Affine3A, Vec2, Vec3};
 
-use super::prototype::{Prototype, Spot};
+use super::prototype::{CopyPlacement, Prototype};
 use super::{Preset, Scene, Stage, city, ground};
 use crate::mesh::{HeightField, Sphere};
 use crate::settings::{Layout, MAX_INSTANCES, SceneSettings};
 
 /// A model that places this many objects is taken for a game level.
 const LEVEL_MEMBERS: usize = 100;
-/// On terrain, at most this many spots are tried for each instance.
+/// On terrain, at most this many positions are tried for each instance.
 const TRIES: usize = 16;
 
 #[derive(Debug, thiserror::Error)]
@@ -29,13 +29,13 @@ impl Scene {
     ) -> Result<Self, TooManyInstances> {
         let field = ground.map(Arc::as_ref);
         let mut scene = match settings.layout {
-            _ if prototypes.is_empty() => Self::bare(field),
+            _ if prototypes.is_empty() => Self::without_instances(field),
             Layout::Single => side_by_side(&prototypes.iter().collect::<Vec<_>>()),
             Layout::Lineup => lineup(prototypes),
             _ => scatter(prototypes, field, settings)?,
         };
         if let Some(ground) = ground {
-            scene = scene.on(ground);
+            scene = scene.on_terrain(ground);
         }
         Ok(scene.edited(&settings.edits))
     }
@@ -47,7 +47,7 @@ impl Scene {
     }
 }
 
-/// The first model where it was authored, and any others in a row on the same ground.
+/// Places the first model where it was authored, and any others in a row on the same ground.
 fn side_by_side(prototypes: &[&Prototype]) -> Scene {
     let first = &prototypes[0];
     let mut right = first.bounds.min.x;
@@ -61,9 +61,9 @@ fn side_by_side(prototypes: &[&Prototype]) -> Scene {
     let bounds = Sphere::around(
         placed.iter().map(|(prototype, shift)| prototype.sphere.transformed(*shift)),
     );
-    // A model that is a single point still needs a scale to be looked at by.
+    // A model that is a single point still needs a radius for the camera to frame.
     let bounds = Sphere { radius: if bounds.radius > 0.0 { bounds.radius } else { 1.0 }, ..bounds };
-    // A game level is walked through at the scale of what stands in it.
+    // In a game level, the unit is the mean radius of its objects rather than that of the whole.
     let members = prototypes.iter().flat_map(|prototype| &prototype.members);
     let radii: Vec<_> =
         members.map(|(_, sphere, placed)| sphere.transformed(*placed).radius).collect();
@@ -71,13 +71,16 @@ fn side_by_side(prototypes: &[&Prototype]) -> Scene {
         ..LEVEL_MEMBERS => bounds.radius,
         count => (radii.iter().sum::<f32>() / count as f32).max(bounds.radius / 200.0),
     };
-    // A flat model must not fight the ground.
+    // The ground is slightly lower, so that a flat model does not z-fight with it.
     let mut scene =
         Scene::empty(Stage::around(Layout::Single, bounds, unit, first.foot.y - 2e-3 * unit));
-    placed.into_iter().for_each(|(prototype, shift)| scene.place(prototype, shift));
+    for (prototype, shift) in placed {
+        scene.place(prototype, shift);
+    }
     scene
 }
 
+/// Places a copy of each model for each of its levels, in a row.
 fn lineup(prototypes: &[Prototype]) -> Scene {
     let copies = || {
         prototypes
@@ -95,7 +98,8 @@ fn lineup(prototypes: &[Prototype]) -> Scene {
     scene
 }
 
-/// Copies over a stretch of ground. A larger count only adds to those of a smaller one.
+/// Scatters copies over the ground. A larger count keeps the copies of a smaller one, and adds to
+/// them.
 fn scatter(
     prototypes: &[Prototype],
     ground: Option<&HeightField>,
@@ -117,24 +121,28 @@ fn scatter(
     let mut scene = Scene::empty(Stage::around(settings.layout, bounds, unit, -2e-3 * unit));
     let originals: Vec<Vec<_>> = (prototypes.iter().map(|prototype| &prototype.members))
         .map(|members| {
-            members.iter().map(|&(id, sphere, at)| scene.first_copy(id, sphere, at)).collect()
+            members
+                .iter()
+                .map(|&(id, sphere, at)| scene.instance_with_basis(id, sphere, at))
+                .collect()
         })
         .collect();
     scene.instances.reserve_exact(expected as usize);
-    let spots: &mut dyn Iterator<Item = Spot> = match settings.layout {
-        Layout::City => &mut city::spots(prototypes, settings.seed),
+    let placements: &mut dyn Iterator<Item = CopyPlacement> = match settings.layout {
+        Layout::City => &mut city::placements(prototypes, settings.seed),
         _ => &mut spiral(prototypes, settings, unit),
     };
     let mut radius = Preset::of(settings.layout).clearing * unit;
-    let stand = |spot: Spot| match ground {
-        Some(field) => Some((ground::foothold(field, spot.position, unit)?, spot)),
-        None => Some((0.0, spot)),
+    let with_height = |placement: CopyPlacement| match ground {
+        Some(field) => Some((ground::standing_height(field, placement.position, unit)?, placement)),
+        None => Some((0.0, placement)),
     };
     let count = settings.instances as usize;
-    for (height, Spot { prototype, position, turn }) in
-        spots.take(TRIES * count).filter_map(stand).take(count)
+    for (height, CopyPlacement { prototype, position, turn }) in
+        placements.take(TRIES * count).filter_map(with_height).take(count)
     {
-        let (foot, place) = (prototypes[prototype].foot, Vec3::new(position.x, height, position.y));
+        let foot = prototypes[prototype].foot;
+        let place = Vec3::new(position.x, height, position.y);
         scene.instances.extend(originals[prototype].iter().map(|one| one.copy(foot, turn, place)));
         radius =
             radius.max(position.length() + prototypes[prototype].sphere.radius * turn.length());
@@ -143,20 +151,21 @@ fn scatter(
     Ok(scene)
 }
 
-/// A jittered sunflower spiral, which is evenly dense, after the landmarks.
+/// The landmarks, then a jittered sunflower spiral, which has an even density.
 fn spiral(
     prototypes: &[Prototype],
     settings: &SceneSettings,
     unit: f32,
-) -> impl Iterator<Item = Spot> {
-    let (preset, golden_angle) = (Preset::of(settings.layout), PI * (3.0 - 5f64.sqrt()));
+) -> impl Iterator<Item = CopyPlacement> {
+    let preset = Preset::of(settings.layout);
+    let golden_angle = PI * (3.0 - 5f64.sqrt());
     let total_frequency: f32 = prototypes.iter().map(|p| p.frequency).sum();
     let mut landmarks = prototypes.iter().enumerate().filter_map(|(at, p)| Some((at, p.landmark?)));
     let mut random = fastrand::Rng::with_seed(settings.seed);
     (0..).map(move |index: u32| {
-        if let Some((prototype, spot)) = landmarks.next() {
+        if let Some((prototype, placement)) = landmarks.next() {
             let turn = Vec2::X * prototypes[prototype].scales[1];
-            return Spot { prototype, position: spot * unit, turn };
+            return CopyPlacement { prototype, position: placement * unit, turn };
         }
         let prototype = pick(prototypes, random.f32() * total_frequency);
         let area = f64::from(preset.spacing).powi(2) * f64::from(index);
@@ -164,20 +173,20 @@ fn spiral(
         let even = Vec2::from_angle((f64::from(index) * golden_angle % TAU) as f32) * radius;
         let stray =
             Vec2::from_angle(random.f32() * TAU as f32) * random.f32().sqrt() * preset.jitter;
-        let ([least, greatest], heading) =
-            (prototypes[prototype].scales, random.f32() * TAU as f32);
-        let turn = Vec2::from_angle(heading) * (least + (greatest - least) * random.f32());
-        Spot { prototype, position: (even + stray) * unit, turn }
+        let [min, max] = prototypes[prototype].scales;
+        let heading = random.f32() * TAU as f32;
+        let turn = Vec2::from_angle(heading) * (min + (max - min) * random.f32());
+        CopyPlacement { prototype, position: (even + stray) * unit, turn }
     })
 }
 
-/// The prototype in whose share of the summed frequencies `ticket` falls.
-fn pick(prototypes: &[Prototype], mut ticket: f32) -> usize {
-    let holder = prototypes.iter().position(|prototype| {
-        ticket -= prototype.frequency;
-        ticket < 0.0
+/// Picks a prototype by frequency, for a `sample` between zero and the sum of the frequencies.
+fn pick(prototypes: &[Prototype], mut sample: f32) -> usize {
+    let index = prototypes.iter().position(|prototype| {
+        sample -= prototype.frequency;
+        sample < 0.0
     });
-    holder.unwrap_or(0)
+    index.unwrap_or(0)
 }
 
 #[cfg(test)]

@@ -36,7 +36,7 @@ use crate::settings::{Layout, Settings};
 pub struct Workspace {
     pub inputs: Vec<PathBuf>,
     pub settings: Settings,
-    /// Without one, the scene's first view is used.
+    /// The camera, or `None` for the scene's first view.
     pub camera: Option<Camera>,
     pub bookmarks: Vec<Bookmark>,
 }
@@ -51,14 +51,15 @@ pub struct Bookmark {
 #[derive(Clone, Debug)]
 pub struct Scene {
     pub instances: Vec<Instance>,
-    /// What the copies of one placement in a model share, which keeps an instance small.
+    /// The transforms that all copies of one placement in a model share, which keeps an instance
+    /// small.
     pub bases: Vec<Basis>,
     /// In a lineup, each instance's level, which no policy changes. Otherwise empty.
     pub pinned_levels: Vec<u8>,
     pub stage: Stage,
-    /// Without it, the ground is a plane.
+    /// The terrain. Without it, the ground is a plane.
     pub ground: Option<Arc<HeightField>>,
-    history: Option<edits::History>,
+    edit_origins: Option<edits::EditOrigins>,
 }
 
 /// The measurements of a scene, by which cameras, paths and the ground are fitted to it.
@@ -68,14 +69,14 @@ pub struct Stage {
     pub bounds: Sphere,
     /// The radius of a typical model.
     pub unit: f32,
-    /// Of its lowest point.
+    /// The height of the ground's lowest point.
     pub ground_height: f32,
-    /// How much higher than that it is in the middle.
+    /// The height of the ground at the scene's centre, above `ground_height`.
     pub rise: f32,
 }
 
 impl Stage {
-    /// On level ground.
+    /// The dimensions of a scene on level ground.
     pub fn around(layout: Layout, bounds: Sphere, unit: f32, ground_height: f32) -> Self {
         Self { layout, bounds, unit, ground_height, rise: 0.0 }
     }
@@ -89,11 +90,11 @@ impl Scene {
             pinned_levels: Vec::new(),
             stage,
             ground: None,
-            history: None,
+            edit_origins: None,
         }
     }
 
-    /// One object alone, at this scale, with the centre of its sphere at the origin.
+    /// A scene of one object at this scale, with the centre of its sphere at the origin.
     pub fn of_object(object: u32, sphere: Sphere, scale: f32) -> Self {
         let unit = (sphere.radius * scale).max(f32::MIN_POSITIVE);
         let bounds = Sphere { center: Vec3::ZERO, radius: unit };
@@ -122,12 +123,17 @@ impl Scene {
 
     /// Adds an instance of an object, whose own bounding sphere is `sphere`.
     pub fn push(&mut self, object: u32, sphere: Sphere, world_from_object: Affine3A) {
-        let instance = self.first_copy(object, sphere, world_from_object);
+        let instance = self.instance_with_basis(object, sphere, world_from_object);
         self.instances.push(instance);
     }
 
     /// An instance with a basis of its own, from which copies can be made.
-    fn first_copy(&mut self, object: u32, sphere: Sphere, world_from_object: Affine3A) -> Instance {
+    fn instance_with_basis(
+        &mut self,
+        object: u32,
+        sphere: Sphere,
+        world_from_object: Affine3A,
+    ) -> Instance {
         let (instance, basis) = Instance::new(object, sphere, world_from_object, self.bases.len());
         self.bases.push(basis);
         instance

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Camera, Scene};
 
-/// Keys in order of time, at least one. Two at the same time make a cut.
+/// A camera path of at least one keyframe, in order of time. Two keys at the same time make a cut.
 #[derive(Clone, Debug, PartialEq)]
 pub struct CameraPath {
     pub keys: Vec<Key>,
@@ -52,7 +52,8 @@ impl CameraPath {
     }
 }
 
-/// Exact at both ends and between equal values, so that a camera that stands still does not shake.
+/// Linear interpolation that is exact at both ends and between equal values, so that a camera that
+/// stands still does not shake.
 fn mix(from: f32, to: f32, t: f32) -> f32 {
     if t < 1.0 { from + (to - from) * t } else { to }
 }
@@ -61,7 +62,7 @@ fn mix(from: f32, to: f32, t: f32) -> f32 {
 #[derive(Clone, Debug, PartialEq)]
 pub enum PathChoice {
     Preset(PresetPath),
-    /// With the file that it is from; empty if it has not been saved.
+    /// A recorded path and its file, whose name is empty if it has not been saved.
     Recorded(PathBuf, CameraPath),
 }
 
@@ -86,15 +87,17 @@ pub enum PresetPath {
     Reveal,
 }
 
+/// A preset's file: its waypoints for a single model, and for a scattered scene.
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
-struct Plan {
+struct PresetFile {
     seconds: f32,
     single: Vec<Waypoint>,
     scattered: Vec<Waypoint>,
 }
 
-/// A place about the scene's centre. Interpolating in this form makes circles round.
+/// A camera in polar coordinates about the scene's centre. Interpolating in this form makes circles
+/// round.
 #[derive(Clone, Copy, Deserialize)]
 #[serde(deny_unknown_fields)]
 struct Waypoint {
@@ -102,11 +105,11 @@ struct Waypoint {
     at: f32,
     /// The yaw at which a camera there faces the centre.
     bearing: f32,
-    /// Along the ground, in scene radii.
+    /// The horizontal distance from the centre, in scene radii.
     distance: f32,
-    /// Above the centre, in model radii.
+    /// The height above the centre, in model radii.
     height: f32,
-    /// Added to the bearing for the camera's yaw.
+    /// The camera's yaw, relative to `bearing`.
     #[serde(default)]
     turn: f32,
     pitch: f32,
@@ -122,9 +125,9 @@ impl PresetPath {
             Self::Flyover => include_str!("../../assets/paths/flyover.toml"),
             Self::Reveal => include_str!("../../assets/paths/reveal.toml"),
         };
-        let plan: Plan = toml::from_str(text).expect("a valid embedded path");
+        let file: PresetFile = toml::from_str(text).expect("a valid embedded path");
         let is_wide = stage.layout.is_scattered() || scene.ground.is_some();
-        let waypoints = if is_wide { &plan.scattered } else { &plan.single };
+        let waypoints = if is_wide { &file.scattered } else { &file.single };
         let keys = waypoints.array_windows().flat_map(|[from, to]| {
             (0..=KEYS_A_LEG).map(move |step| {
                 let along = |of: fn(&Waypoint) -> f32| {
@@ -139,7 +142,7 @@ impl PresetPath {
                     yaw_deg: level.yaw_deg + along(|w| w.turn),
                     pitch_deg: along(|w| w.pitch),
                 };
-                Key::new(along(|w| w.at) * plan.seconds, scene.clear_of_the_ground(camera, 3.0))
+                Key::new(along(|w| w.at) * file.seconds, scene.clear_of_the_ground(camera, 3.0))
             })
         });
         CameraPath { keys: keys.collect() }

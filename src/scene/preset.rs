@@ -8,14 +8,15 @@ use serde::Deserialize;
 use super::builtin::Species;
 use crate::settings::Layout;
 
-/// Lengths are in the radius of a typical model. A city has a plan of its own for the first three.
+/// A layout's parameters. Lengths are in radii of a typical model. A city ignores `spacing`,
+/// `jitter` and `clearing`.
 #[derive(Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Preset {
     /// The mean distance between neighbours.
     #[serde(default)]
     pub spacing: f32,
-    /// How far an instance may stray from its even place.
+    /// The greatest random offset of an instance from its evenly spaced position.
     #[serde(default)]
     pub jitter: f32,
     /// The radius that is left free around the camera's start.
@@ -40,7 +41,7 @@ pub struct StartCamera {
 pub struct Environment {
     /// Two linear colours that mottle the ground.
     pub ground: [Vec3; 2],
-    /// The share of an instance's light lost to the air over one unit.
+    /// The fraction of an instance's light that haze removes over one model radius.
     pub haze: f32,
 }
 

@@ -1,4 +1,4 @@
-//! A camera with its lens and viewport: what it sees, and how large.
+//! A camera with its projection and viewport: the frustum, and the size of things on screen.
 
 use glam::camera::rh::proj::directx;
 use glam::{Mat3, Mat4, Vec2, Vec3, Vec4};
@@ -6,7 +6,8 @@ use glam::{Mat3, Mat4, Vec2, Vec3, Vec4};
 use super::{Camera, Stage};
 use crate::settings::ViewSettings;
 
-/// Reversed-Z keeps depth precise however near the near plane is.
+/// The near plane's distance, in radii of a typical model. Reversed-Z keeps depth precise however
+/// near it is.
 const NEAR_IN_UNITS: f32 = 1e-3;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -14,14 +15,16 @@ pub struct View {
     pub eye: Vec3,
     pub size_px: Vec2,
     pub orthographic: bool,
-    /// From an offset from the eye, along the world's axes. Subtracting the eye first keeps
-    /// precision far from the origin.
+    /// The transform to clip space from a world-space offset from the eye. Subtracting the eye
+    /// first keeps precision far from the origin.
     pub clip_from_offset: Mat4,
     pub view_from_offset: Mat3,
     pub near: f32,
-    /// H / (2·tan(φ/2)), or H over the height of an orthographic view.
+    /// The focal length in pixels: H / (2·tan(φ/2)) for a viewport H pixels high and a vertical
+    /// field of view φ. For an orthographic view, H over the view's height.
     pub focal_px: f32,
-    /// Left, right, bottom and top, as planes on offsets that face inwards.
+    /// The left, right, bottom and top frustum planes. They face inwards, and apply to offsets from
+    /// the eye.
     pub sides: [Vec4; 4],
 }
 
@@ -36,19 +39,20 @@ impl View {
             let depths = [middle - reach, middle + reach];
             return Self { near, ..Self::parallel(camera, size_px, height, depths) };
         }
-        let (fov, aspect) = (settings.fov_deg.to_radians(), size_px.x / size_px.y);
+        let fov = settings.fov_deg.to_radians();
+        let aspect = size_px.x / size_px.y;
         let clip_from_view = directx::perspective_infinite_reverse(fov, aspect, near);
-        Self { near, ..Self::through(camera, size_px, clip_from_view) }
+        Self { near, ..Self::with_projection(camera, size_px, clip_from_view) }
     }
 
     /// An orthographic view of what lies between two depths.
     pub fn parallel(camera: &Camera, size_px: Vec2, height: f32, [near, far]: [f32; 2]) -> Self {
         let half = size_px / size_px.y * height / 2.0;
         let clip_from_view = directx::orthographic(-half.x, half.x, -half.y, half.y, far, near);
-        Self { orthographic: true, ..Self::through(camera, size_px, clip_from_view) }
+        Self { orthographic: true, ..Self::with_projection(camera, size_px, clip_from_view) }
     }
 
-    fn through(camera: &Camera, size_px: Vec2, clip_from_view: Mat4) -> Self {
+    fn with_projection(camera: &Camera, size_px: Vec2, clip_from_view: Mat4) -> Self {
         let view_from_offset = Mat3::from_quat(camera.rotation().inverse());
         let clip_from_offset = clip_from_view * Mat4::from_mat3(view_from_offset);
         let [x, y, w] = [0, 1, 3].map(|row| clip_from_offset.row(row));
@@ -68,12 +72,13 @@ impl View {
         -self.view_from_offset.row(2)
     }
 
+    /// Frustum culling: whether a sphere is at least partly inside the four side planes.
     pub fn sees(&self, center: Vec3, radius: f32) -> bool {
         let offset = (center - self.eye).extend(1.0);
         self.sides.iter().all(|side| side.dot(offset) >= -radius)
     }
 
-    /// Whether a sphere may pass through it on its way between two points.
+    /// Whether a sphere that is swept between two points may intersect the frustum.
     pub fn sees_capsule(&self, ends: [Vec3; 2], radius: f32) -> bool {
         let [start, end] = ends.map(|point| (point - self.eye).extend(1.0));
         self.sides.iter().all(|side| side.dot(start).max(side.dot(end)) >= -radius)
@@ -95,10 +100,10 @@ impl View {
         }
     }
 
-    /// Where a point lands, in pixels from the middle of the view with Y up. A point nearer than
-    /// `least_depth` is held at that depth, so that a sphere beside the eye stays finite.
-    pub fn project(&self, point: Vec3, least_depth: f32) -> Vec2 {
+    /// Projects a point to pixels from the middle of the view, with Y up. A point nearer than
+    /// `min_depth` is held at that depth, so that a sphere beside the eye stays finite.
+    pub fn project(&self, point: Vec3, min_depth: f32) -> Vec2 {
         let in_view = self.view_from_offset * (point - self.eye);
-        in_view.truncate() * self.px_per_unit((-in_view.z).max(least_depth))
+        in_view.truncate() * self.px_per_unit((-in_view.z).max(min_depth))
     }
 }

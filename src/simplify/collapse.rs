@@ -1,75 +1,81 @@
-//! The one step that every operator makes: merging a few points into one.
+//! Performs a collapse: the merge of a few points into one, which all operators share.
 
 use std::hint::select_unpredictable;
 
 use glam::Vec3A;
 use rayon::prelude::*;
 
-use super::Source;
-use super::fields::Fields;
-use super::lineage::Lineage;
-use super::planes::Planes;
+use super::SourceMesh;
+use super::attribute_quadrics::AttributeQuadrics;
+use super::history::CollapseHistory;
+use super::plane_quadrics::QuadricBuilder;
 use super::quadric::Quadric;
-use super::surface::{DEAD, Surface, corner_of};
-use crate::mesh::weld::{Fans, Sets};
+use super::surface::{DEAD, WorkingSurface, corner_of};
+use crate::mesh::weld::{TriangleAdjacency, UnionFind};
 
-/// A triangle with one corner in a group that is to be merged.
+/// A triangle that survives a collapse, since it has only one corner in the merged group.
 #[derive(Clone, Copy, Default)]
-pub struct Face {
+pub struct SurvivingFace {
     pub triangle: u32,
     pub point: u32,
-    pub rim: [u32; 2],
+    /// The triangle's other two points, in winding order.
+    pub opposite_edge: [u32; 2],
 }
 
 /// A surface during one round of collapses.
 pub struct Collapser<'a> {
-    pub source: &'a Source<'a>,
-    pub surface: Surface,
-    /// These may still list dead triangles.
-    pub fans: Fans,
-    /// For each point, the cost of moving it to its seams and attributes. Empty without any.
+    pub source: &'a SourceMesh<'a>,
+    pub surface: WorkingSurface,
+    /// The triangles around each point, which may still include dead ones.
+    pub adjacency: TriangleAdjacency,
+    /// For each point, what moving it costs its seams and attributes. Empty for a mesh without
+    /// either.
     pub appearance: Vec<Quadric>,
-    pub fields: Fields,
+    pub attribute_quadrics: AttributeQuadrics,
     /// For each point, the one that it was merged into, or itself.
     successors: Vec<u32>,
-    wedges: Sets,
-    /// Each removed point and the one that took it in, in the order of the collapses.
+    wedges: UnionFind,
+    /// Each merge as `[removed, kept]` points, in order.
     merges: Vec<[u32; 2]>,
     pub live_triangles: usize,
 }
 
 impl<'a> Collapser<'a> {
-    pub fn new(source: &'a Source<'a>, mut surface: Surface) -> Self {
+    pub fn new(source: &'a SourceMesh<'a>, mut surface: WorkingSurface) -> Self {
         let count = surface.positions.len();
-        let fans = Fans::new(count, &surface.triangles);
-        let planes =
-            Planes { source, surface: &surface, fans: &fans, edge: surface.typical_edge() };
-        let (appearance, fields) = planes.of_appearance();
+        let adjacency = TriangleAdjacency::new(count, &surface.triangles);
+        let builder = QuadricBuilder {
+            source,
+            surface: &surface,
+            adjacency: &adjacency,
+            edge: surface.typical_edge(),
+        };
+        let (appearance, attribute_quadrics) = builder.appearance_quadrics();
         if surface.quadrics.is_empty() {
-            let shapes = planes.points().map(|point| planes.of_shape(point));
+            let shapes = builder.points().map(|point| builder.geometry_quadric(point));
             (surface.quadrics, surface.is_open) = shapes.unzip();
         }
         Self {
             source,
-            fields,
-            fans,
+            attribute_quadrics,
+            adjacency,
             appearance,
             successors: (0..count as u32).collect(),
-            wedges: Sets::new(surface.wedge_names.len()),
+            wedges: UnionFind::new(surface.wedge_ids.len()),
             merges: Vec::new(),
             live_triangles: surface.triangles.len(),
             surface,
         }
     }
 
-    /// The live triangles around a point, by number and as points.
+    /// The live triangles around a point: each one's index and its points.
     #[inline]
     pub fn fan(&self, point: u32) -> impl Iterator<Item = (u32, [u32; 3])> + Clone {
-        let triangles = self.fans.around(point).iter();
+        let triangles = self.adjacency.around(point).iter();
         triangles.map(|&t| (t, self.surface.triangles[t as usize])).filter(|(_, t)| t[0] != DEAD[0])
     }
 
-    /// The point that stands for this one now.
+    /// The point that `point` has been merged into, or `point` itself.
     pub fn successor(&self, mut point: u32) -> u32 {
         while self.successors[point as usize] != point {
             point = self.successors[point as usize];
@@ -77,17 +83,26 @@ impl<'a> Collapser<'a> {
         point
     }
 
-    /// Merges a group at a position. `survivors` and `dying` must be all the triangles around it.
+    /// Merges a group at a position. `survivors` and `collapsing` must be all the triangles around it.
     #[inline(always)]
-    pub fn apply(&mut self, group: &[u32], survivors: &[Face], dying: &[u32], position: Vec3A) {
-        // The survivor's name leads back to the source, which should be near.
-        let remoteness = |point: u32| match self.surface.locked[point as usize] {
-            true => 0,
-            false => {
+    pub fn apply(
+        &mut self,
+        group: &[u32],
+        survivors: &[SurvivingFace],
+        collapsing: &[u32],
+        position: Vec3A,
+    ) {
+        // The point nearest to `position` is kept, because its id leads back to the source, which
+        // should be near. A locked point comes first.
+        let distance_key = |point: u32| {
+            if self.surface.locked[point as usize] {
+                0
+            } else {
                 self.surface.positions[point as usize].distance_squared(position).to_bits() + 1
             }
         };
-        let nearer = |a: u32, &b: &u32| select_unpredictable(remoteness(b) < remoteness(a), b, a);
+        let nearer =
+            |a: u32, &b: &u32| select_unpredictable(distance_key(b) < distance_key(a), b, a);
         let kept = group[1..].iter().fold(group[0], nearer);
         if !self.appearance.is_empty() {
             self.appearance[kept as usize] = self.sum_about(&self.appearance, group, position);
@@ -96,9 +111,9 @@ impl<'a> Collapser<'a> {
             self.sum_about(&self.surface.quadrics, group, position);
         self.surface.positions[kept as usize] = position;
 
-        for &triangle in dying {
+        for &triangle in collapsing {
             if !self.appearance.is_empty() {
-                self.join_wedges(triangle as usize, group, kept);
+                self.merge_wedges(triangle as usize, group, kept);
             }
             let points = std::mem::replace(&mut self.surface.triangles[triangle as usize], DEAD);
             self.live_triangles -= usize::from(points != DEAD);
@@ -108,81 +123,92 @@ impl<'a> Collapser<'a> {
             let corner = corner_of(*points, face.point);
             points[corner] = kept;
             if !self.appearance.is_empty() {
-                let wedge = &mut self.surface.corners[face.triangle as usize][corner];
+                let wedge = &mut self.surface.triangle_wedges[face.triangle as usize][corner];
                 *wedge = self.wedges.find(*wedge);
             }
         }
         for &point in group.iter().filter(|&&point| point != kept) {
-            self.fans.clear(point);
+            self.adjacency.clear(point);
             self.surface.is_open[kept as usize] |= self.surface.is_open[point as usize];
             self.successors[point as usize] = kept;
             self.merges.push([point, kept]);
         }
-        self.fans.set(kept, survivors.iter().map(|face| face.triangle));
+        self.adjacency.set(kept, survivors.iter().map(|face| face.triangle));
     }
 
-    /// Ends the round. The result says whether anything was merged.
-    pub fn finish(mut self, lineage: &mut Lineage) -> (Surface, bool) {
+    /// Ends the round. Returns the compacted surface, and whether anything was merged.
+    pub fn finish(mut self, history: &mut CollapseHistory) -> (WorkingSurface, bool) {
         if self.appearance.is_empty() {
-            self.let_wedges_follow_points();
+            self.merge_wedges_like_points();
         }
-        let wedge_into = std::mem::take(&mut self.wedges).into_names();
-        if !self.fields.is_empty() {
-            self.settle_values(&wedge_into);
+        let wedge_into = std::mem::take(&mut self.wedges).into_roots();
+        if !self.attribute_quadrics.is_empty() {
+            self.update_attributes(&wedge_into);
         }
-        lineage.record(&self.surface, &self.merges, &wedge_into);
+        history.record(&self.surface, &self.merges, &wedge_into);
         (self.surface.compacted(), !self.merges.is_empty())
     }
 
-    /// With one part and no attributes, each point has one wedge, which has the same number.
-    fn let_wedges_follow_points(&mut self) {
-        self.merges.iter().for_each(|&[point, kept]| self.wedges.merge(point, kept));
-        self.surface.corners.clone_from(&self.surface.triangles);
+    /// Merges wedges as their points were merged. With one part and no attributes, each point has
+    /// one wedge, which has the same index.
+    fn merge_wedges_like_points(&mut self) {
+        for &[point, kept] in &self.merges {
+            self.wedges.merge(point, kept);
+        }
+        self.surface.triangle_wedges.clone_from(&self.surface.triangles);
     }
 
-    /// A dying triangle makes one wedge of those that it had on the group.
-    fn join_wedges(&mut self, triangle: usize, group: &[u32], kept: u32) {
-        let (points, wedges) = (self.surface.triangles[triangle], self.surface.corners[triangle]);
+    /// Merges the wedges that a collapsing triangle has on the group's points.
+    fn merge_wedges(&mut self, triangle: usize, group: &[u32], kept: u32) {
+        let points = self.surface.triangles[triangle];
+        let wedges = self.surface.triangle_wedges[triangle];
         let mut corners = (0..3).filter(|&corner| group.contains(&points[corner]));
         let Some(first) = corners.next() else { return };
         for corner in corners {
             let pair = if points[corner] == kept { [first, corner] } else { [corner, first] };
             let [wedge, into] = pair.map(|corner| self.wedges.find(wedges[corner]));
-            if wedge != into && !self.fields.is_empty() {
+            if wedge != into && !self.attribute_quadrics.is_empty() {
                 let position = self.surface.positions[kept as usize];
-                self.appearance[kept as usize] += self.fields.mismatch([wedge, into], position);
-                self.fields.merge(wedge, into);
+                self.appearance[kept as usize] +=
+                    self.attribute_quadrics.merge_error([wedge, into], position);
+                self.attribute_quadrics.merge(wedge, into);
             }
             self.wedges.merge(wedge, into);
         }
     }
 
-    /// Gives each wedge its field's values at its point. Normals and colours stay between those
-    /// that were merged, since a steep gradient extrapolates to nonsense.
-    fn settle_values(&mut self, wedge_into: &[u32]) {
-        let (surface, channels) = (&mut self.surface, &self.source.channels);
-        let (width, shading) = (channels.len(), channels.shading());
-        let (mut least, mut most) = (surface.values.clone(), surface.values.clone());
+    /// Gives each wedge the optimal attribute values at its point. Normals and colours are clamped
+    /// to the range of the merged wedges, since a steep gradient extrapolates to nonsense.
+    fn update_attributes(&mut self, wedge_into: &[u32]) {
+        let surface = &mut self.surface;
+        let channels = &self.source.channels;
+        let width = channels.len();
+        let normals_and_colors = channels.normals_and_colors();
+        let (mut min, mut max) = (surface.values.clone(), surface.values.clone());
         for (wedge, &into) in wedge_into.iter().enumerate() {
-            for k in shading.clone() {
-                let (value, slot) = (surface.values[wedge * width + k], into as usize * width + k);
-                (least[slot], most[slot]) = (least[slot].min(value), most[slot].max(value));
+            for k in normals_and_colors.clone() {
+                let value = surface.values[wedge * width + k];
+                let slot = into as usize * width + k;
+                min[slot] = min[slot].min(value);
+                max[slot] = max[slot].max(value);
             }
         }
-        let mut is_settled = vec![false; wedge_into.len()];
-        let live = surface.triangles.iter().zip(&surface.corners).filter(|(t, _)| **t != DEAD);
+        let mut is_updated = vec![false; wedge_into.len()];
+        let live =
+            surface.triangles.iter().zip(&surface.triangle_wedges).filter(|(t, _)| **t != DEAD);
         for (&point, &wedge) in live.flat_map(|(points, wedges)| points.iter().zip(wedges)) {
-            if std::mem::replace(&mut is_settled[wedge as usize], true)
+            if std::mem::replace(&mut is_updated[wedge as usize], true)
                 || surface.locked[point as usize]
             {
                 continue;
             }
-            let values = self.fields.values_at(wedge, surface.positions[point as usize]);
+            let values =
+                self.attribute_quadrics.values_at(wedge, surface.positions[point as usize]);
             for (k, value) in values.enumerate() {
                 let slot = wedge as usize * width + k;
-                let is_bounded = shading.contains(&k);
+                let is_bounded = normals_and_colors.contains(&k);
                 surface.values[slot] =
-                    if is_bounded { value.max(least[slot]).min(most[slot]) } else { value };
+                    if is_bounded { value.max(min[slot]).min(max[slot]) } else { value };
             }
         }
     }

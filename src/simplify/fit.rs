@@ -1,71 +1,82 @@
-//! Moves a level's points so that it lies closest to the source, in both directions.
+//! Moves a level's points to minimise its two-sided distance to the source, after Hoppe et al.
+//! 1993, "Mesh Optimization".
 //!
-//! Each round ties samples on either surface to their closest points on the other, then lowers
-//! the ties' weighted squared lengths. A tie that stays among the longest gains weight, as in
+//! Each round pairs samples on either surface with their closest points on the other, then lowers
+//! the pairs' weighted squared lengths. A pair that stays among the longest gains weight, as in
 //! Lawson's algorithm, which trades a little mean error for much of the maximum.
 
 use glam::Vec3A;
 
-use super::Source;
-use super::lineage::Lineage;
-use super::planes::Planes;
+use super::SourceMesh;
+use super::correspondences::{Correspondence, Correspondences, QuerySurface};
+use super::history::CollapseHistory;
+use super::plane_quadrics::QuadricBuilder;
 use super::quadric::Quadric;
-use super::surface::Surface;
-use super::ties::{Sheet, Tie, Ties};
+use super::surface::WorkingSurface;
 use crate::progress::{Cancelled, Progress};
 
 const ROUNDS: usize = 10;
-/// The rounds before which peaks are sought. Once is too few, since lowering some raises others.
+/// The rounds before which pairs are added at peaks of the distance. Once is too few, since
+/// lowering some peaks raises others.
 const PEAK_ROUNDS: [usize; 2] = [3, 6];
 const SWEEPS_PER_ROUND: usize = 3;
-/// A tie longer than this many mean lengths may be a stuck walk, so a search checks it.
-const DOUBT: f32 = 3.0;
-/// A point moves at most this share of its longest tie in a round. Ties do not resist sliding,
-/// so with more, points slide off ridges and the maximum error rises.
-const REACH: f32 = 0.5;
-/// What is left of that after each round from the first search for peaks on. Late long moves
-/// would make new peaks that nothing sees.
-const COOLING: f32 = 0.85;
-/// A share of a point's stiffness that holds it back in every direction.
+/// A pair longer than this many mean lengths may come from a stuck walk, so a BVH search checks it.
+const SEARCH_BEYOND_MEANS: f32 = 3.0;
+/// In a round, a point moves at most this fraction of its longest pair. Pairs do not resist
+/// sliding, so with more, points slide off ridges and the maximum error rises.
+const MAX_STEP: f32 = 0.5;
+/// The factor on [`MAX_STEP`] for each round after the first search for peaks. Late long moves would
+/// make new peaks that no sample sees.
+const STEP_DECAY: f32 = 0.85;
+/// The fraction of a point's stiffness that resists movement in every direction.
 const DAMPING: f32 = 0.02;
 /// The sweeps' steps are too cautious by a factor of one to four, so they are lengthened.
 const OVERRELAXATION: f32 = 1.5;
-/// 60°: how far a face may turn in the whole fit.
-const MIN_TURN_COSINE: f32 = 0.5;
+/// The cosine of 60°, the most that a face may rotate in the whole fit.
+const MIN_ROTATION_COSINE: f32 = 0.5;
 
+/// Fits `surface` to `reference`, and keeps the round with the least product of mean and maximum
+/// error.
 pub fn fit(
-    source: &Source,
-    reference: &Sheet,
-    surface: &mut Surface,
-    lineage: &mut Lineage,
+    source: &SourceMesh,
+    reference: &QuerySurface,
+    surface: &mut WorkingSurface,
+    history: &mut CollapseHistory,
     progress: &Progress,
 ) -> Result<(), Cancelled> {
-    let mut level = Sheet::new(surface);
-    let start = Start::new(source, surface, &level);
-    let mut ties = Ties::new(source, reference, &level, surface, lineage);
-    ties.renew(source, reference, &level, f32::INFINITY, progress)?;
-    ties.prune(2 * surface.triangles.len() + 500);
+    let mut level = QuerySurface::new(surface);
+    let start = InitialLevel::new(source, surface, &level);
+    let mut pairs = Correspondences::new(source, reference, &level, surface, history);
+    pairs.update_closest_points(source, reference, &level, f32::INFINITY, progress)?;
+    pairs.prune(2 * surface.triangles.len() + 500);
 
-    let (mut least, mut best) = (f32::INFINITY, start.positions.clone());
+    let mut best_score = f32::INFINITY;
+    let mut best = start.positions.clone();
     for round in 0..=ROUNDS {
         if PEAK_ROUNDS.contains(&round) {
-            ties.add_peaks(source, reference, &level, progress)?;
-            least = f32::INFINITY;
+            pairs.add_peaks(source, reference, &level, progress)?;
+            best_score = f32::INFINITY;
         }
-        ties.renew(source, reference, &level, ties.mean_length() * DOUBT, progress)?;
-        let longest = ties.all.iter().map(|tie| tie.length).fold(1e-12, f32::max);
-        if longest * ties.mean_length() < least {
-            least = longest * ties.mean_length();
+        pairs.update_closest_points(
+            source,
+            reference,
+            &level,
+            pairs.mean_length() * SEARCH_BEYOND_MEANS,
+            progress,
+        )?;
+        let longest = pairs.all.iter().map(|pair| pair.length).fold(1e-12, f32::max);
+        if longest * pairs.mean_length() < best_score {
+            best_score = longest * pairs.mean_length();
             best.clone_from(&surface.positions);
         }
         if round < ROUNDS {
-            boost_longest(&mut ties.all, longest, surface.triangles.len());
+            boost_longest(&mut pairs.all, longest, surface.triangles.len());
             let before = surface.positions.clone();
-            relax(surface, &ties.all, &start);
-            let reach = REACH * COOLING.powi(round.saturating_sub(PEAK_ROUNDS[0]) as i32);
-            rein_in(surface, &ties.all, &before, reach);
+            relax(surface, &pairs.all, &start);
+            let max_step = MAX_STEP * STEP_DECAY.powi(round.saturating_sub(PEAK_ROUNDS[0]) as i32);
+            clamp_steps(surface, &pairs.all, &before, max_step);
             undo_flips(surface, &start.normals, &before);
-            level.follow(surface);
+            level.refit(surface);
             progress.advance(1.0 / ROUNDS as f32)?;
         }
     }
@@ -73,96 +84,109 @@ pub fn fit(
     for ((quadric, &new), old) in
         surface.quadrics.iter_mut().zip(&surface.positions).zip(start.positions)
     {
-        *quadric = quadric.about(new - old);
+        *quadric = quadric.recentered(new - old);
     }
     Ok(())
 }
 
 /// The level before the fit.
-struct Start {
+struct InitialLevel {
     positions: Vec<Vec3A>,
     normals: Vec<Vec3A>,
-    /// What ties cannot see: the cost to seams and attributes of leaving `positions`, if any.
+    /// For each point, the cost to seams and attributes of leaving `positions`, which distances do
+    /// not measure. Empty for a mesh without either.
     appearance: Vec<Quadric>,
 }
 
-impl Start {
-    fn new(source: &Source, surface: &Surface, level: &Sheet) -> Self {
+impl InitialLevel {
+    fn new(source: &SourceMesh, surface: &WorkingSurface, level: &QuerySurface) -> Self {
         let edge = surface.typical_edge();
         let (mut appearance, _) =
-            Planes { source, surface, fans: level.fans(), edge }.of_appearance();
-        // Quadrics count the area three times over. The ties' weights sum to two.
+            QuadricBuilder { source, surface, adjacency: level.adjacency(), edge }
+                .appearance_quadrics();
+        // Quadrics count the area three times over, and the pairs' weights sum to two.
         let area = (edge * edge * surface.triangles.len() as f32 / 2.0).max(1e-20);
-        appearance.iter_mut().for_each(|quadric| *quadric = quadric.scaled(2.0 / (3.0 * area)));
+        for quadric in &mut appearance {
+            *quadric = quadric.scaled(2.0 / (3.0 * area));
+        }
         let normals = surface.triangles.iter().map(|&t| surface.normal(t).normalize_or_zero());
         Self { positions: surface.positions.clone(), normals: normals.collect(), appearance }
     }
 }
 
-/// Ties of over half the greatest length gain weight, and faster the more they have gained.
-fn boost_longest(ties: &mut [Tie], longest: f32, triangle_count: usize) {
+/// Adds weight to pairs of over half the greatest length, faster the more they have already gained.
+fn boost_longest(pairs: &mut [Correspondence], longest: f32, triangle_count: usize) {
     let unit = 0.7 / triangle_count as f32;
-    for tie in ties {
-        tie.boost += (2.0 * tie.length / longest - 1.0).max(0.0) * (unit + tie.boost / 2.0);
+    for pair in pairs {
+        pair.boost += (2.0 * pair.length / longest - 1.0).max(0.0) * (unit + pair.boost / 2.0);
     }
 }
 
-/// A few Jacobi sweeps. Charging each corner for a tie by its barycentric share overestimates
-/// the curvature, so that the steps cannot diverge although all points move at once.
-fn relax(surface: &mut Surface, ties: &[Tie], start: &Start) {
-    let weight = |tie: &Tie| (tie.weight + tie.boost) * tie.importance * tie.importance;
-    let active = || ties.iter().filter(|tie| weight(tie) > 0.0);
+/// Runs a few Jacobi sweeps. Charging each corner for a pair by its barycentric weight
+/// overestimates the curvature, so that the steps cannot diverge although all points move at once.
+fn relax(surface: &mut WorkingSurface, pairs: &[Correspondence], start: &InitialLevel) {
+    let weight =
+        |pair: &Correspondence| (pair.weight + pair.boost) * pair.importance * pair.importance;
+    let active = || pairs.iter().filter(|pair| weight(pair) > 0.0);
     let mut stiffness = start.appearance.clone();
     stiffness.resize(surface.positions.len(), Quadric::default());
-    for tie in active() {
-        let plane = Quadric::square_of(tie.direction, 0.0, weight(tie));
-        for (corner, point) in surface.triangles[tie.triangle as usize].into_iter().enumerate() {
-            stiffness[point as usize] += plane.scaled(tie.barycentrics[corner]);
+    for pair in active() {
+        let plane = Quadric::square_of(pair.direction, 0.0, weight(pair));
+        for (corner, point) in surface.triangles[pair.triangle as usize].into_iter().enumerate() {
+            stiffness[point as usize] += plane.scaled(pair.barycentrics[corner]);
         }
     }
     for _ in 0..SWEEPS_PER_ROUND {
-        let mut slopes = vec![Vec3A::ZERO; surface.positions.len()];
+        let mut gradients = vec![Vec3A::ZERO; surface.positions.len()];
         for (point, quadric) in start.appearance.iter().enumerate() {
-            slopes[point] = quadric.times(surface.positions[point] - start.positions[point]);
+            gradients[point] =
+                quadric.apply_matrix(surface.positions[point] - start.positions[point]);
         }
-        for tie in active() {
-            let points = surface.triangles[tie.triangle as usize];
+        for pair in active() {
+            let points = surface.triangles[pair.triangle as usize];
             let [a, b, c] = surface.corner_positions(points);
-            let gap = a - tie.goal + (b - a) * tie.barycentrics.y + (c - a) * tie.barycentrics.z;
-            let slope = tie.direction * (weight(tie) * tie.direction.dot(gap));
+            let gap =
+                a - pair.target + (b - a) * pair.barycentrics.y + (c - a) * pair.barycentrics.z;
+            let gradient = pair.direction * (weight(pair) * pair.direction.dot(gap));
             for (corner, point) in points.into_iter().enumerate() {
-                slopes[point as usize] += slope * tie.barycentrics[corner];
+                gradients[point as usize] += gradient * pair.barycentrics[corner];
             }
         }
-        for point in (0..slopes.len()).filter(|&point| !surface.locked[point]) {
-            let step = stiffness[point].with_linear(slopes[point]).minimum(DAMPING);
+        for point in (0..gradients.len()).filter(|&point| !surface.locked[point]) {
+            let step = stiffness[point].with_linear(gradients[point]).minimizer(DAMPING);
             surface.positions[point] += step * OVERRELAXATION;
         }
     }
 }
 
-fn rein_in(surface: &mut Surface, ties: &[Tie], before: &[Vec3A], share: f32) {
+/// Limits each point's move from `before` to `share` of the longest pair on its triangles.
+fn clamp_steps(
+    surface: &mut WorkingSurface,
+    pairs: &[Correspondence],
+    before: &[Vec3A],
+    share: f32,
+) {
     let mut longest = vec![0f32; before.len()];
-    for tie in ties {
-        let length = tie.length / tie.importance;
-        for point in surface.triangles[tie.triangle as usize] {
+    for pair in pairs {
+        let length = pair.length / pair.importance;
+        for point in surface.triangles[pair.triangle as usize] {
             longest[point as usize] = longest[point as usize].max(length);
         }
     }
     for ((position, &before), longest) in surface.positions.iter_mut().zip(before).zip(longest) {
-        // What fits to within rounding stays exactly where it is.
-        let reach = if longest > 1e-6 { longest * share } else { 0.0 };
-        *position = before + (*position - before).clamp_length_max(reach);
+        // A point that fits to within rounding stays exactly where it is.
+        let max_step = if longest > 1e-6 { longest * share } else { 0.0 };
+        *position = before + (*position - before).clamp_length_max(max_step);
     }
 }
 
-/// Puts back the points of faces that have turned too far from how they lay before the fit.
-fn undo_flips(surface: &mut Surface, normals: &[Vec3A], before: &[Vec3A]) {
+/// Restores the points of faces that have rotated too far from their normals before the fit.
+fn undo_flips(surface: &mut WorkingSurface, normals: &[Vec3A], before: &[Vec3A]) {
     let mut has_undone = true;
     while std::mem::take(&mut has_undone) {
         for (&triangle, &normal) in surface.triangles.iter().zip(normals) {
             let now = surface.normal(triangle);
-            if now.dot(normal) < MIN_TURN_COSINE * now.length() {
+            if now.dot(normal) < MIN_ROTATION_COSINE * now.length() {
                 for point in triangle.map(|point| point as usize) {
                     has_undone |= surface.positions[point] != before[point];
                     surface.positions[point] = before[point];

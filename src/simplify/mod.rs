@@ -1,4 +1,5 @@
-//! Mesh simplification: a mesh in; coarser meshes, and where each vertex went, out.
+//! Mesh simplification by quadric error: from a mesh to coarser meshes and the collapse maps
+//! between them.
 //!
 //! - Garland and Heckbert 1997, "Surface Simplification Using Quadric Error Metrics"
 //! - Hoppe 1999, "New Quadric Metric for Simplifying Meshes with Appearance Attributes"
@@ -6,65 +7,77 @@
 //! - Cook et al. 2007, "Stochastic Simplification of Aggregate Detail", for foliage
 //!
 //! A *point* is a position that triangles share. A *wedge* is a point with one set of attributes,
-//! so a point on a seam has several. Both are named after a vertex of the source.
+//! so a point on a seam has several. The *id* of a point or wedge is the index of one of its
+//! vertices in the source mesh; unlike its index in the working arrays, the id survives compaction.
+//! A *component* is a set of triangles connected through points. *Solids* are all triangles that
+//! are not on leaf cards.
+//!
+//! [`SourceMesh`] welds and analyses the input. [`Simplifier`] then drives a `Reducer`, which runs
+//! rounds of collapses: `queue` orders the candidates that `operators` lists, `cost` and `legality`
+//! judge them, and `collapse` performs them. `fit` moves the result closer to the source, and
+//! `extract` makes a mesh of it.
 
+mod attribute_quadrics;
 mod channels;
 mod collapse;
+mod correspondences;
 mod cost;
 mod extract;
-mod fields;
 mod fit;
 mod foliage;
+mod history;
 mod legality;
-mod lineage;
 mod operators;
-mod order;
-mod planes;
+mod plane_quadrics;
 mod points;
 mod quadric;
-mod rounds;
+mod queue;
+mod reducer;
 mod seams;
 mod sequence;
 mod source;
 mod stop;
 mod surface;
-mod ties;
 mod transfer;
 mod walk;
-mod welding;
+mod wedges;
 
 pub use extract::Reduction;
-pub use foliage::Cutout;
-pub use lineage::{CollapseMap, Fate};
+pub use foliage::AlphaMask;
+pub use history::{CollapseMap, Destination};
 pub use seams::{VertexClass, vertex_classes};
-pub use sequence::Sequence;
-pub use source::{PartControl, Source};
+pub use sequence::CollapseSequence;
+pub use source::{PartOptions, SourceMesh};
 pub use stop::Stop;
 
 use crate::progress::{Cancelled, Progress};
 use crate::settings::Quality;
-use foliage::Foliage;
-use lineage::Lineage;
-use rounds::Reducer;
+use foliage::FoliageReducer;
+use history::CollapseHistory;
+use reducer::Reducer;
 
-/// A mesh on its way down. Each reduction goes on from the last, so that levels nest; a clone
-/// can try one out.
+/// The state of one mesh's simplification. Each reduction continues from the last, so that levels
+/// nest. Clone it to try a reduction out.
 #[derive(Clone)]
 pub struct Simplifier<'a> {
-    source: &'a Source<'a>,
+    source: &'a SourceMesh<'a>,
     solid: Reducer<'a>,
-    foliage: Option<Foliage<'a>>,
-    lineage: Lineage,
+    foliage: Option<FoliageReducer<'a>>,
+    history: CollapseHistory,
 }
 
 impl<'a> Simplifier<'a> {
-    pub fn new(source: &'a Source<'a>) -> Self {
+    pub fn new(source: &'a SourceMesh<'a>) -> Self {
         let is_fitted = source.settings.quality == Quality::Best;
         Self {
             source,
-            solid: Reducer::new(source, |origin| !source.is_card(origin), is_fitted),
-            foliage: source.has_cards().then(|| Foliage::new(source)),
-            lineage: Lineage::new(source),
+            solid: Reducer::new(
+                source,
+                |source_triangle| !source.is_card(source_triangle),
+                is_fitted,
+            ),
+            foliage: source.has_cards().then(|| FoliageReducer::new(source)),
+            history: CollapseHistory::new(source),
         }
     }
 
@@ -77,31 +90,38 @@ impl<'a> Simplifier<'a> {
         self.triangle_count() - self.solid.triangle_count()
     }
 
-    /// How much the picture of the leaf cards has changed, as a length in the mesh's units.
+    /// The coverage error of the leaf cards, as a length in the mesh's units.
     pub fn coverage_error(&self) -> f32 {
-        self.foliage.as_ref().map_or(0.0, |foliage| foliage.error / self.source.frame.scale)
+        self.foliage.as_ref().map_or(0.0, |foliage| foliage.error / self.source.normalization.scale)
     }
 
-    /// How often a step has been priced so far.
+    /// The number of collapse costs evaluated so far.
     pub fn evaluations(&self) -> u64 {
         self.reducers().map(|reducer| reducer.evaluations).sum()
     }
 
-    /// Leaves a part out from now on, unless nothing else is left.
+    /// Removes a part from all further levels. Returns false, and keeps the part, if nothing else
+    /// is left.
     pub fn remove_part(&mut self, part: usize) -> bool {
-        let doomed = &self.source.mesh.parts[part].triangles;
-        let is_doomed = |origin: u32| doomed.contains(&(origin as usize));
-        if self.reducers().flat_map(Reducer::origins).all(|&origin| is_doomed(origin)) {
+        let removed = &self.source.mesh.parts[part].triangles;
+        let should_drop = |source_triangle: u32| removed.contains(&(source_triangle as usize));
+        if self
+            .reducers()
+            .flat_map(Reducer::source_triangles)
+            .all(|&source_triangle| should_drop(source_triangle))
+        {
             return false;
         }
-        self.lineage.drop_triangles(is_doomed);
-        self.solid.drop_triangles(is_doomed);
-        self.foliage.iter_mut().for_each(|foliage| foliage.reducer.drop_triangles(is_doomed));
+        self.history.drop_triangles(should_drop);
+        self.solid.drop_triangles(should_drop);
+        if let Some(foliage) = &mut self.foliage {
+            foliage.reducer.drop_triangles(should_drop);
+        }
         true
     }
 
-    /// Reduces to at most `target` triangles, or says what prevents it. About `card_share` of
-    /// them go to leaf cards, if there are that many.
+    /// Reduces to at most `target` triangles, or returns what prevents it. About `card_share` of
+    /// the target goes to leaf cards, if they have that many triangles.
     pub fn reduce(
         &mut self,
         target: usize,
@@ -110,32 +130,38 @@ impl<'a> Simplifier<'a> {
     ) -> Result<Stop, Cancelled> {
         let is_met = self.triangle_count() <= target;
         let Some(foliage) = self.foliage.as_mut().filter(|_| !is_met) else {
-            return self.solid.reduce(target.max(1), &mut self.lineage, progress);
+            return self.solid.reduce(target.max(1), &mut self.history, progress);
         };
         let for_cards = foliage.reducer.triangle_count().min((target as f32 * card_share) as usize);
         let for_solids = target.saturating_sub(for_cards).max(1);
-        let solid = self.solid.reduce(for_solids, &mut self.lineage, &progress.stage(0.5))?;
+        let solid = self.solid.reduce(for_solids, &mut self.history, &progress.stage(0.5))?;
         let left = target.saturating_sub(self.solid.triangle_count());
-        // Solids that cannot shrink must not strip the tree.
-        foliage.reduce(left.max(for_cards / 2), &mut self.lineage, &progress.stage(0.5))?;
+        // The cards keep at least half their budget, or solids that cannot shrink would strip the
+        // tree.
+        foliage.reduce(left.max(for_cards / 2), &mut self.history, &progress.stage(0.5))?;
         Ok(match solid {
             _ if self.triangle_count() <= target => Stop::Target,
             Stop::Target => Stop::Minimum,
-            obstacle => obstacle,
+            reason => reason,
         })
     }
 
     /// The mesh as it is now, with every attribute, ordered for the vertex cache.
     pub fn extract(&self) -> Reduction {
         let surfaces: Vec<_> = self.reducers().map(Reducer::surface).collect();
-        let place = |name, at| self.foliage.as_ref().map_or(at, |foliage| foliage.place(name, at));
-        extract::extract(self.source, &surfaces, |origin| self.lineage.is_gone(origin), place)
+        let place = |id, at| self.foliage.as_ref().map_or(at, |foliage| foliage.place(id, at));
+        extract::extract(
+            self.source,
+            &surfaces,
+            |source_triangle| self.history.is_missing(source_triangle),
+            place,
+        )
     }
 
-    /// Where everything in `finer` went in `coarser`, which must be the latest extraction.
-    /// Without `finer` it is about the source.
+    /// The collapse map from `finer`, or without it from the source, to `coarser`, which must be
+    /// the latest extraction.
     pub fn collapse_map(&mut self, finer: Option<&Reduction>, coarser: &Reduction) -> CollapseMap {
-        self.lineage.map(self.source, finer, coarser)
+        self.history.collapse_map(self.source, finer, coarser)
     }
 
     fn reducers(&self) -> impl Iterator<Item = &Reducer<'a>> {

@@ -1,60 +1,66 @@
-//! Which of the source's vertices are one point.
+//! Welds the source's vertices into points.
 
 use std::hash::{Hash, Hasher};
 
 use glam::{Vec3, Vec3A};
 use rustc_hash::FxHasher;
 
-use crate::mesh::weld::{Sets, first_equal, look_up, position_key};
+use crate::mesh::weld::{UnionFind, corner_values, first_occurrences, position_key};
 use crate::mesh::{Mesh, Vertices};
 
-/// Open borders nearer than this share of the mesh's size are one seam that rounding has opened,
-/// as where a lathe's last ring meets its first.
-const CRACK: f32 = 2e-6;
+/// Open borders nearer than this fraction of the mesh's size are welded. They are a seam that
+/// rounding has opened, as where a lathe's last ring meets its first.
+const WELD_TOLERANCE: f32 = 2e-6;
 
-/// Coordinates in which the mesh is about a unit across and centred, wherever it was.
+/// The transform to *normalised space*, in which the mesh is centred and about a unit across.
 #[derive(Clone, Copy)]
-pub(super) struct Frame {
+pub(super) struct Normalization {
     pub center: Vec3,
     pub scale: f32,
 }
 
-impl Frame {
+impl Normalization {
     #[inline]
-    pub fn enter(self, position: Vec3) -> Vec3A {
+    pub fn apply(self, position: Vec3) -> Vec3A {
         ((position - self.center) * self.scale).into()
     }
 }
 
-/// For each vertex, the first that is in the same place in every pose.
-pub fn weld_points(mesh: &Mesh, frame: Frame, closes_cracks: bool) -> Vec<u32> {
+/// For each vertex, the first vertex that is in the same place in every pose.
+pub fn weld_points(mesh: &Mesh, normalization: Normalization, closes_cracks: bool) -> Vec<u32> {
     let vertices = &mesh.vertices;
-    let key =
-        |(vertex, &position): (usize, &Vec3)| (position_key(position), motion(vertices, vertex));
-    let points = first_equal(vertices.positions.iter().enumerate().map(key));
+    let key = |(vertex, &position): (usize, &Vec3)| {
+        (position_key(position), deformation_hash(vertices, vertex))
+    };
+    let points = first_occurrences(vertices.positions.iter().enumerate().map(key));
     let open = if closes_cracks { open_points(mesh, &points) } else { Vec::new() };
     if open.is_empty() {
         return points;
     }
-    let mut sets = Sets::new(points.len());
-    // Two points that straddle a wall of one grid share a cell of another.
+    let mut sets = UnionFind::new(points.len());
+    // Several shifted grids are tried, so that two points which straddle a cell wall in one share a
+    // cell in another.
     for shift in [0.0, 0.25, 0.5, 0.75] {
         let cell = |&point: &u32| {
-            let position = frame.enter(vertices.positions[point as usize]);
-            ((position / CRACK + shift).floor().as_ivec3(), motion(vertices, point as usize))
+            let position = normalization.apply(vertices.positions[point as usize]);
+            (
+                (position / WELD_TOLERANCE + shift).floor().as_ivec3(),
+                deformation_hash(vertices, point as usize),
+            )
         };
-        for (&point, first) in open.iter().zip(first_equal(open.iter().map(cell))) {
+        for (&point, first) in open.iter().zip(first_occurrences(open.iter().map(cell))) {
             sets.merge(point, open[first as usize]);
         }
     }
     points.into_iter().map(|point| sets.find(point)).collect()
 }
 
-/// The points whose outgoing edges do not lead to the same points as their incoming ones.
+/// The points on open borders: those whose outgoing edges do not lead to the same points as their
+/// incoming ones.
 fn open_points(mesh: &Mesh, points: &[u32]) -> Vec<u32> {
     let mut balances = vec![0u32; points.len()];
     for &triangle in &mesh.triangles {
-        let [a, b, c] = look_up(points, triangle);
+        let [a, b, c] = corner_values(points, triangle);
         for (point, next, previous) in [(a, b, c), (b, c, a), (c, a, b)] {
             let balance = &mut balances[point as usize];
             *balance = balance.wrapping_add(next).wrapping_sub(previous);
@@ -64,7 +70,7 @@ fn open_points(mesh: &Mesh, points: &[u32]) -> Vec<u32> {
 }
 
 /// A hash of the joints and blend shapes that move a vertex.
-fn motion(vertices: &Vertices, vertex: usize) -> u32 {
+fn deformation_hash(vertices: &Vertices, vertex: usize) -> u32 {
     let mut sum = 0u32;
     let mut add = |key: (usize, [u32; 3])| {
         let mut hasher = FxHasher::default();

@@ -1,4 +1,4 @@
-//! Sums of squared distances to planes: Q = Σ w·ppᵀ.
+//! Error quadrics (Garland and Heckbert 1997): sums of squared distances to planes, Q = Σ w·ppᵀ.
 
 use std::ops::{Add, AddAssign};
 
@@ -9,22 +9,23 @@ use glam::{Vec3A, Vec3Swizzles};
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Quadric {
     /// The diagonal of A.
-    squares: Vec3A,
+    diagonal: Vec3A,
     /// A's xy, yz and zx.
-    products: Vec3A,
+    off_diagonal: Vec3A,
     linear: Vec3A,
     constant: f32,
-    /// The weight of the faces among its planes.
+    /// The summed weight of the planes that come from faces, rather than from borders or seams.
     pub area: f32,
 }
 
-struct Factors {
+/// The factorisation A = LDLᵀ, applied to b.
+struct Ldlt {
     /// L below its diagonal.
     lower: [f32; 3],
     /// D⁻¹L⁻¹b.
     scaled: [f32; 3],
-    /// bᵀA⁻¹b.
-    drop: f32,
+    /// bᵀA⁻¹b, which is how far Q falls from the origin to its minimum.
+    decrease: f32,
 }
 
 impl Quadric {
@@ -33,8 +34,8 @@ impl Quadric {
     pub fn square_of(gradient: Vec3A, value: f32, weight: f32) -> Self {
         let weighted = gradient * weight;
         Self {
-            squares: weighted * gradient,
-            products: weighted * gradient.yzx(),
+            diagonal: weighted * gradient,
+            off_diagonal: weighted * gradient.yzx(),
             linear: weighted * value,
             constant: weight * value * value,
             area: 0.0,
@@ -42,59 +43,63 @@ impl Quadric {
     }
 
     #[inline(always)]
-    pub fn at(&self, x: Vec3A) -> f32 {
-        (self.times(x) + self.linear * 2.0).dot(x) + self.constant
+    pub fn evaluate(&self, x: Vec3A) -> f32 {
+        (self.apply_matrix(x) + self.linear * 2.0).dot(x) + self.constant
     }
 
     /// The same function about an origin that lies at `offset` from the present one.
     #[inline(always)]
-    pub fn about(&self, offset: Vec3A) -> Self {
-        let linear = self.times(offset) + self.linear;
+    pub fn recentered(&self, offset: Vec3A) -> Self {
+        let linear = self.apply_matrix(offset) + self.linear;
         Self { linear, constant: (linear + self.linear).dot(offset) + self.constant, ..*self }
     }
 
-    /// Where Q is least, drawn towards the origin with a share `pull` of A's trace. That decides
-    /// the directions in which A is singular, as on a plane or a crease.
+    /// The point where Q is least, drawn towards the origin by the fraction `regularization` of A's trace.
+    /// That decides the directions in which A is singular, as on a plane or a crease.
     #[inline(always)]
-    pub fn minimum(&self, pull: f32) -> Vec3A {
-        let Factors { lower: [yx, zx, zy], scaled: [x, y, z], .. } = self.factors(pull);
+    pub fn minimizer(&self, regularization: f32) -> Vec3A {
+        let Ldlt { lower: [yx, zx, zy], scaled: [x, y, z], .. } = self.factorize(regularization);
         let y = y - zy * z;
         let step = -Vec3A::new(x - yx * y - zx * z, y, z);
         if step.is_finite() { step } else { Vec3A::ZERO }
     }
 
-    /// Q plus the pull at [`Self::minimum`], found without it.
+    /// The value of the regularised Q at [`Self::minimizer`], without computing that point.
     #[inline(always)]
-    pub fn least(&self, pull: f32) -> f32 {
-        self.constant - self.factors(pull).drop
+    pub fn min_value(&self, regularization: f32) -> f32 {
+        self.constant - self.factorize(regularization).decrease
     }
 
-    /// A = LDLᵀ, which unlike Cramer's rule stays accurate for a nearly flat neighbourhood.
+    /// Factorises A as LDLᵀ, which unlike Cramer's rule stays accurate for a nearly flat
+    /// neighbourhood.
     #[inline(always)]
-    fn factors(&self, pull: f32) -> Factors {
-        let pull = self.squares.element_sum() * pull + f32::MIN_POSITIVE;
-        let [xx, yy, zz] = (self.squares + pull).to_array();
-        let ([xy, yz, xz], [bx, by, bz]) = (self.products.to_array(), self.linear.to_array());
+    fn factorize(&self, regularization: f32) -> Ldlt {
+        let regularization = self.diagonal.element_sum() * regularization + f32::MIN_POSITIVE;
+        let [xx, yy, zz] = (self.diagonal + regularization).to_array();
+        let [xy, yz, xz] = self.off_diagonal.to_array();
+        let [bx, by, bz] = self.linear.to_array();
         let over_x = xx.recip();
         let (yx, zx) = (xy * over_x, xz * over_x);
-        let (over_y, rest) = ((yy - yx * xy).recip(), yz - yx * xz);
-        let (zy, ry) = (rest * over_y, by - yx * bx);
+        let over_y = (yy - yx * xy).recip();
+        let rest = yz - yx * xz;
+        let zy = rest * over_y;
+        let ry = by - yx * bx;
         let rz = bz - zx * bx - zy * ry;
         let scaled = [bx * over_x, ry * over_y, rz / (zz - zx * xz - zy * rest)];
-        Factors {
+        Ldlt {
             lower: [yx, zx, zy],
             scaled,
-            drop: bx * scaled[0] + ry * scaled[1] + rz * scaled[2],
+            decrease: bx * scaled[0] + ry * scaled[1] + rz * scaled[2],
         }
     }
 
     /// A·x.
     #[inline(always)]
-    pub fn times(&self, x: Vec3A) -> Vec3A {
-        self.squares * x + self.products * x.yzx() + self.products.zxy() * x.zxy()
+    pub fn apply_matrix(&self, x: Vec3A) -> Vec3A {
+        self.diagonal * x + self.off_diagonal * x.yzx() + self.off_diagonal.zxy() * x.zxy()
     }
 
-    /// The same curvature, with the slope 2·`linear` at the origin.
+    /// A quadric with the same A, and the gradient 2·`linear` at the origin.
     #[inline(always)]
     pub fn with_linear(self, linear: Vec3A) -> Self {
         Self { linear, ..self }
@@ -103,8 +108,8 @@ impl Quadric {
     #[inline(always)]
     pub fn scaled(&self, factor: f32) -> Self {
         Self {
-            squares: self.squares * factor,
-            products: self.products * factor,
+            diagonal: self.diagonal * factor,
+            off_diagonal: self.off_diagonal * factor,
             linear: self.linear * factor,
             constant: self.constant * factor,
             area: self.area * factor,
@@ -118,8 +123,8 @@ impl Add for Quadric {
     #[inline(always)]
     fn add(self, other: Self) -> Self {
         Self {
-            squares: self.squares + other.squares,
-            products: self.products + other.products,
+            diagonal: self.diagonal + other.diagonal,
+            off_diagonal: self.off_diagonal + other.off_diagonal,
             linear: self.linear + other.linear,
             constant: self.constant + other.constant,
             area: self.area + other.area,
@@ -145,18 +150,22 @@ mod tests {
 
     #[test]
     fn three_planes_meet_at_their_corner_from_any_origin() {
-        let (corner, origin) = (Vec3A::new(1.0, 2.0, 3.0), Vec3A::new(-1.0, 0.5, 2.0));
+        let corner = Vec3A::new(1.0, 2.0, 3.0);
+        let origin = Vec3A::new(-1.0, 0.5, 2.0);
         let quadric = planes_through(corner, &[Vec3A::X, Vec3A::new(0.6, 0.8, 0.0), Vec3A::ONE]);
-        let found = quadric.about(origin).minimum(1e-7);
+        let found = quadric.recentered(origin).minimizer(1e-7);
         assert!((found + origin).distance(corner) < 1e-3);
-        assert!((quadric.about(origin).at(Vec3A::ZERO) - quadric.at(origin)).abs() < 1e-4);
+        assert!(
+            (quadric.recentered(origin).evaluate(Vec3A::ZERO) - quadric.evaluate(origin)).abs()
+                < 1e-4
+        );
     }
 
     #[test]
     fn a_singular_quadric_stays_near_its_origin() {
         let on_plane = planes_through(Vec3A::ONE, &[Vec3A::Z]);
-        assert!(on_plane.minimum(1e-5).distance(Vec3A::Z) < 1e-4);
-        assert!(on_plane.least(1e-5) < 1e-4);
-        assert_eq!(Quadric::default().minimum(1e-5), Vec3A::ZERO);
+        assert!(on_plane.minimizer(1e-5).distance(Vec3A::Z) < 1e-4);
+        assert!(on_plane.min_value(1e-5) < 1e-4);
+        assert_eq!(Quadric::default().minimizer(1e-5), Vec3A::ZERO);
     }
 }

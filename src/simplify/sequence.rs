@@ -1,29 +1,31 @@
 //! Every collapse of a mesh, in order.
 
-use super::Source;
-use super::lineage::Lineage;
-use super::rounds::Reducer;
+use super::SourceMesh;
+use super::history::CollapseHistory;
+use super::reducer::Reducer;
 use crate::progress::{Cancelled, Progress};
 
-/// The least that is still a solid.
+/// The triangles of a tetrahedron, the smallest closed mesh.
 const MIN_TRIANGLES: usize = 4;
 
-/// Points and wedges are named after vertices of the source, as everywhere in the simplifier.
-pub struct Sequence {
-    /// Each removed point, and the one that took it in.
+/// The collapses that take a mesh to its base mesh, from which a progressive mesh is built.
+pub struct CollapseSequence {
+    /// Each merge as `[removed, kept]` point ids, in order.
     pub merges: Vec<[u32; 2]>,
-    /// These three are by vertex.
+    /// For each vertex, its point id.
     pub points: Vec<u32>,
+    /// For each vertex, its wedge id.
     pub wedges: Vec<u32>,
-    pub faceted: Vec<bool>,
+    /// For each vertex, whether its normal is that of its face.
+    pub is_flat_shaded: Vec<bool>,
 }
 
-impl Sequence {
-    pub fn of(source: Source, progress: &Progress) -> Result<Self, Cancelled> {
-        let mut lineage = Lineage::new(&source);
-        lineage.journal = Some(Vec::new());
-        Reducer::new(&source, |_| true, false).reduce(MIN_TRIANGLES, &mut lineage, progress)?;
-        let Source { points, wedges, faceted, .. } = source;
-        Ok(Self { merges: lineage.journal.unwrap_or_default(), points, wedges, faceted })
+impl CollapseSequence {
+    pub fn of(source: SourceMesh, progress: &Progress) -> Result<Self, Cancelled> {
+        let mut history = CollapseHistory::new(&source);
+        history.merge_order = Some(Vec::new());
+        Reducer::new(&source, |_| true, false).reduce(MIN_TRIANGLES, &mut history, progress)?;
+        let SourceMesh { points, wedges, is_flat_shaded, .. } = source;
+        Ok(Self { merges: history.merge_order.unwrap_or_default(), points, wedges, is_flat_shaded })
     }
 }

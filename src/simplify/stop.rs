@@ -12,13 +12,13 @@ pub enum Stop {
     Target,
     /// Fewer triangles would exceed the error target.
     Error,
-    /// The remaining steps would move a locked vertex.
+    /// The remaining collapses would move a locked vertex.
     Locked,
-    /// The remaining steps would change the topology.
+    /// The remaining collapses would change the topology.
     Topology,
-    /// The remaining steps would turn a face over.
+    /// The remaining collapses would flip a face.
     Flips,
-    /// The operator has no step left that leaves something to draw.
+    /// The operator has no collapse left that leaves something to draw.
     Minimum,
 }
 
@@ -27,7 +27,7 @@ impl Stop {
         matches!(self, Self::Target | Self::Error)
     }
 
-    /// The cause, and what to do about it, to follow "because".
+    /// The reason as a clause, to follow "because".
     pub fn explanation(self) -> &'static str {
         match self {
             Self::Target => "the target was met",

@@ -1,20 +1,20 @@
-//! Finding a nearby closest point by stepping from triangle to triangle.
+//! A local closest-point search that steps from triangle to triangle.
 //!
-//! That is quicker than a search from scratch, and never jumps to another sheet of the surface.
+//! It is faster than a BVH query, and never jumps to another layer of the surface.
 
 use glam::Vec3;
 
 use crate::mesh::distance::closest_on_triangle;
-use crate::mesh::weld::{Fans, look_up};
+use crate::mesh::weld::{TriangleAdjacency, corner_values};
 
 pub struct Walker {
     pub triangles: Vec<[u32; 3]>,
-    pub fans: Fans,
+    pub adjacency: TriangleAdjacency,
 }
 
-/// Where a walk ended.
+/// The point at which a walk ended, and its distance from the goal.
 #[derive(Clone, Copy)]
-pub struct Foothold {
+pub struct WalkHit {
     pub triangle: u32,
     pub barycentrics: Vec3,
     pub squared_distance: f32,
@@ -22,28 +22,30 @@ pub struct Foothold {
 
 impl Walker {
     pub fn new(vertex_count: usize, triangles: Vec<[u32; 3]>) -> Self {
-        Self { fans: Fans::new(vertex_count, &triangles), triangles }
+        Self { adjacency: TriangleAdjacency::new(vertex_count, &triangles), triangles }
     }
 
-    /// Goes from the triangle `start` towards `goal` for as long as that gets nearer.
-    pub fn walk(&self, positions: &[Vec3], start: u32, goal: Vec3) -> Foothold {
+    /// Walks from the triangle `start` towards `goal` for as long as the distance falls.
+    pub fn walk(&self, positions: &[Vec3], start: u32, goal: Vec3) -> WalkHit {
         let on = |triangle: u32| {
-            let corners = look_up(positions, self.triangles[triangle as usize]);
+            let corners = corner_values(positions, self.triangles[triangle as usize]);
             let (barycentrics, squared_distance) = closest_on_triangle(goal, corners);
-            Foothold { triangle, barycentrics, squared_distance }
+            WalkHit { triangle, barycentrics, squared_distance }
         };
-        let (mut best, mut last_pivot) = (on(start), None);
+        let mut best = on(start);
+        let mut last_pivot = None;
         while best.barycentrics.min_element() <= 0.0 {
             // On an edge, only the triangles across it can be nearer; at a corner, all around it.
-            let (corners, from) = (self.triangles[best.triangle as usize], best.triangle);
+            let corners = self.triangles[best.triangle as usize];
+            let from = best.triangle;
             let heaviest = best.barycentrics.max_position();
             let mut others = [1, 2].into_iter().map(|turn| (heaviest + turn) % 3);
             let other = others.find(|&corner| best.barycentrics[corner] > 0.0).unwrap_or(heaviest);
-            let pivot = self.fans.smaller_first([corners[heaviest], corners[other]]);
+            let pivot = self.adjacency.smaller_first([corners[heaviest], corners[other]]);
             if last_pivot.replace(pivot) == Some(pivot) {
                 break;
             }
-            for &triangle in self.fans.around(pivot[0]) {
+            for &triangle in self.adjacency.around(pivot[0]) {
                 if triangle != from && self.triangles[triangle as usize].contains(&pivot[1]) {
                     let next = on(triangle);
                     if next.squared_distance < best.squared_distance {

@@ -10,9 +10,9 @@ pub fn is_animated(object: &Object) -> bool {
     !object.joints.is_empty() || !object.levels[0].vertices.blend_shapes.is_empty()
 }
 
-/// The level in its object's space, with only the materials that it uses, and for each of its
-/// images the index in `model`. An object that never moves becomes one mesh.
-pub fn alone(
+/// Returns a model of one level, in its object's space and with only the materials that it uses,
+/// and for each of its images the index in `model`. An object that never moves becomes one mesh.
+pub fn level_as_model(
     model: &Model,
     object: &Object,
     level: usize,
@@ -21,9 +21,12 @@ pub fn alone(
     engine: Engine,
 ) -> (Model, Vec<usize>) {
     let mut mesh = Mesh::clone(&object.levels[level]);
-    let (mut used, mut images) = (Vec::new(), Vec::new());
+    let mut used = Vec::new();
+    let mut images = Vec::new();
     mesh.parts.retain(|part| !part.triangles.is_empty());
-    mesh.parts.iter_mut().for_each(|part| part.material = slot(&mut used, part.material));
+    for part in &mut mesh.parts {
+        part.material = slot(&mut used, part.material);
+    }
     let mut materials: Vec<_> = used.iter().map(|&index| model.materials[index].clone()).collect();
     for material in &mut materials {
         material.remap_images(|image| Some(slot(&mut images, image)));
@@ -31,34 +34,38 @@ pub fn alone(
 
     let keeps_rig = is_animated(object) && engine != Engine::Unreal;
     if !keeps_rig {
-        freeze(&mut mesh, model, object);
+        bake_rest_pose(&mut mesh, model, object);
     }
-    let mut alone = Model::from_mesh(name, Mesh::default(), materials);
+    let mut level_model = Model::from_mesh(name, Mesh::default(), materials);
     if keeps_rig {
-        (alone.rig, alone.objects[0].joints) = (model.rig.clone(), object.joints.clone());
+        level_model.rig = model.rig.clone();
+        level_model.objects[0].joints = object.joints.clone();
     } else {
         // Bevy measures to a mesh's origin, and the others keep the author's pivot.
         let translation =
             if engine == Engine::Bevy { tuning.sphere.center } else { glam::Vec3::ZERO };
-        alone.rig.nodes.push(Node { name: name.into(), translation, ..Node::default() });
+        level_model.rig.nodes.push(Node { name: name.into(), translation, ..Node::default() });
     }
-    alone.objects[0].levels[0] = Arc::new(mesh);
-    alone.images = images.iter().map(|&image| model.images[image].clone()).collect();
-    alone.copyright = model.copyright.clone();
-    (alone, images)
+    level_model.objects[0].levels[0] = Arc::new(mesh);
+    level_model.images = images.iter().map(|&image| model.images[image].clone()).collect();
+    level_model.copyright = model.copyright.clone();
+    (level_model, images)
 }
 
 /// Puts every part, in its rest pose, on node 0.
-fn freeze(mesh: &mut Mesh, model: &Model, object: &Object) {
+fn bake_rest_pose(mesh: &mut Mesh, model: &Model, object: &Object) {
     let vertices = &mut mesh.vertices;
     if is_animated(object) {
         let posed = model.rig.rest_pose().deform(vertices, &object.joints);
-        (vertices.positions, vertices.normals) = (posed.positions, posed.normals);
+        vertices.positions = posed.positions;
+        vertices.normals = posed.normals;
         vertices.tangents = posed.tangents;
     }
     vertices.influence_sets.clear();
     vertices.blend_shapes.clear();
-    mesh.parts.iter_mut().for_each(|part| part.node = Some(0));
+    for part in &mut mesh.parts {
+        part.node = Some(0);
+    }
 }
 
 fn slot(list: &mut Vec<usize>, value: usize) -> usize {

@@ -10,13 +10,13 @@ use std::path::{Path, PathBuf};
 
 use serde_json::json;
 
-use super::output::Stems;
+use super::output::UniqueStems;
 use super::{WriteError, gltf, images, refuse_overwriting, write_atomically};
 use crate::mesh::Model;
 use crate::settings::{Engine, Settings, name_of};
 pub use units::{Handover, Tuning};
 
-/// The file's name, and its text with `{{placeholders}}`.
+/// The name of an engine's script, and its text with `{{placeholders}}`.
 fn script(engine: Engine) -> (&'static str, &'static str) {
     macro_rules! template {
         ($name:literal) => {
@@ -41,18 +41,21 @@ pub fn write(
     engine: Engine,
     settings: &Settings,
 ) -> Result<Vec<PathBuf>, WriteError> {
-    let mut folder = Folder { path: folder, inputs: &model.files, files: Vec::new() };
+    let mut folder = OutputFolder { path: folder, inputs: &model.files, files: Vec::new() };
     let textures = write_textures(&mut folder, model)?;
-    let (mut stems, mut objects) = (Stems::default(), Vec::new());
+    let mut stems = UniqueStems::default();
+    let mut objects = Vec::new();
     for (object, tuning) in model.objects.iter().zip(tunings) {
         let stem = stems.unique(&object.name);
         let mut entry = units::describe(object, tuning, engine, settings);
         for (level, entry) in entry["levels"].as_array_mut().into_iter().flatten().enumerate() {
             let name = format!("{stem}_LOD{level}");
-            let (alone, images) = levels::alone(model, object, level, &name, tuning, engine);
+            let (level_model, images) =
+                levels::level_as_model(model, object, level, &name, tuning, engine);
             let images: Vec<_> = images.into_iter().map(|image| &textures[image][..]).collect();
-            let (buffer, file) = (format!("{name}.bin"), format!("{name}.gltf"));
-            let (text, binary) = gltf::to_text(&alone, &buffer, &images)
+            let buffer = format!("{name}.bin");
+            let file = format!("{name}.gltf");
+            let (text, binary) = gltf::to_text(&level_model, &buffer, &images)
                 .map_err(|error| WriteError::Failed(folder.path.join(&file), error))?;
             folder.write(&buffer, &binary)?;
             folder.write(&file, text.as_bytes())?;
@@ -61,7 +64,8 @@ pub fn write(
         objects.push(entry);
     }
 
-    let (display, transition) = (settings.select.display, settings.transition);
+    let display = settings.select.display;
+    let transition = settings.transition;
     let data = json!({
         "name": model.name,
         "engine": name_of(engine),
@@ -78,7 +82,7 @@ pub fn write(
         .replace("{{height_px}}", &display.size.y.to_string())
         .replace("{{identifier}}", &identifier(&model.name, &data));
     folder.write(name, text.as_bytes())?;
-    // Last, so that it never names a file that a failure left out.
+    // The data file is written last, so that it never names a file that a failure left out.
     folder.write("lods.json", data.as_bytes())?;
     Ok(folder.files)
 }
@@ -103,9 +107,9 @@ pub fn losses(model: &Model, longest_chain: usize, engine: Engine) -> Vec<String
     notes.into_iter().filter(|(applies, _)| *applies).map(|(_, note)| note.into()).collect()
 }
 
-/// Returns each image's path within the folder.
-fn write_textures(folder: &mut Folder, model: &Model) -> Result<Vec<String>, WriteError> {
-    let mut stems = Stems::default();
+/// Writes the model's images, and returns each one's path within the folder.
+fn write_textures(folder: &mut OutputFolder, model: &Model) -> Result<Vec<String>, WriteError> {
+    let mut stems = UniqueStems::default();
     let write = |image: &crate::mesh::Image| {
         let encoded = images::encode(image);
         let name = image.name.rsplit(['/', '\\']).next().unwrap_or_default();
@@ -116,20 +120,20 @@ fn write_textures(folder: &mut Folder, model: &Model) -> Result<Vec<String>, Wri
     model.images.iter().map(write).collect()
 }
 
-/// Letters, digits and underscores that differ between exports, as a Unity project's scripts
-/// share one space of names. The suffix is a hash of the data.
+/// An identifier for the script: the name, and a hash of the data. It must differ between exports,
+/// since a Unity project's scripts share one namespace.
 fn identifier(name: &str, data: &str) -> String {
     let hash = xxhash_rust::xxh3::xxh3_64(data.as_bytes()) as u32;
     format!("{}_{hash:08x}", name.replace(|c: char| !c.is_ascii_alphanumeric(), "_"))
 }
 
-struct Folder<'a> {
+struct OutputFolder<'a> {
     path: &'a Path,
     inputs: &'a [PathBuf],
     files: Vec<PathBuf>,
 }
 
-impl Folder<'_> {
+impl OutputFolder<'_> {
     fn write(&mut self, name: &str, bytes: &[u8]) -> Result<(), WriteError> {
         let file = self.path.join(name);
         refuse_overwriting(&file, self.inputs)?;

@@ -8,34 +8,35 @@ use serde_json::{Value, json};
 use crate::mesh::{Aabb, Node, Object, Sphere};
 use crate::settings::{Engine, Settings, TargetDisplay, Transition, TransitionSettings};
 
-/// `MAX_STATIC_MESH_LODS`.
+/// Unreal's `MAX_STATIC_MESH_LODS`.
 pub const UNREAL_LEVELS: usize = 8;
 
 /// One object's switch points. Distances are from its sphere's centre, at its largest placement.
 pub struct Tuning {
     pub sphere: Sphere,
-    /// That of its largest placement.
+    /// The scale of the object's largest placement.
     pub scale: f32,
-    /// To levels 1, 2, ...
+    /// The switches to levels 1, 2 and so on.
     pub handovers: Vec<Handover>,
     pub culled_beyond: Option<f32>,
-    /// Each placement, with the factor on every distance that holds for it.
+    /// Each placement, with the factor by which its switch distances are scaled.
     pub placements: Vec<(Affine3A, f32)>,
-    /// Added to every placement.
+    /// The model's origin, which is added to every placement.
     pub origin: DVec3,
 }
 
+/// The distances at which one level gives way to the next.
 #[derive(Clone, Copy)]
 pub struct Handover {
     /// Nearer than this, only the finer level shows.
     pub distance: f32,
-    /// Where a camera that backs away has used up the hysteresis.
+    /// The distance at which a receding camera gets the coarser level, after hysteresis.
     pub coarsens_at: f32,
-    /// Where a cross-fade that distance drives is over.
+    /// The distance at which a distance-driven cross-fade ends.
     pub fades_until: f32,
 }
 
-/// No engine morphs, so a cross-fade stands in for that too.
+/// Whether the export cross-fades. No engine geomorphs, so a cross-fade stands in for that too.
 pub fn cross_fades(transition: TransitionSettings) -> bool {
     transition.style != Transition::Hard && (transition.band.is_some() || transition.seconds > 0.0)
 }
@@ -45,10 +46,11 @@ pub fn is_sheared(transform: Affine3A) -> bool {
     !nearest.abs_diff_eq(transform.matrix3, 1e-3 * crate::mesh::largest_scale(nearest))
 }
 
-/// An object's entry in the data file, but for its levels' files.
+/// An object's entry in `lods.json`, without its levels' file names.
 pub fn describe(object: &Object, tuning: &Tuning, engine: Engine, settings: &Settings) -> Value {
-    let (display, fades) = (settings.select.display, cross_fades(settings.transition));
-    let (handovers, cull) = in_order(tuning);
+    let display = settings.select.display;
+    let fades = cross_fades(settings.transition);
+    let (handovers, cull) = strictly_increasing(tuning);
     let Sphere { center, radius } = tuning.sphere;
     let mut entry =
         json!({ "name": object.name, "center": direction(center, engine), "radius": radius });
@@ -66,23 +68,26 @@ pub fn describe(object: &Object, tuning: &Tuning, engine: Engine, settings: &Set
         Engine::Three => three(&handovers),
         Engine::Bevy => bevy(&handovers, cull, fades),
     };
-    for (level, handover) in levels.iter_mut().zip([NEAREST].iter().chain(&handovers)) {
+    for (level, handover) in levels.iter_mut().zip([LEVEL_0].iter().chain(&handovers)) {
         level["begins_at"] = handover.distance.into();
     }
     entry["levels"] = levels.into();
     entry["culled_beyond"] = cull.unwrap_or(0.0).into();
-    let place = |&(transform, reach)| placement(transform, reach, tuning.origin, engine);
+    let place =
+        |&(transform, distance_scale)| placement(transform, distance_scale, tuning.origin, engine);
     entry["placements"] = tuning.placements.iter().map(place).collect();
     entry
 }
 
 /// Where level 0 begins.
-const NEAREST: Handover = Handover { distance: 0.0, coarsens_at: 0.0, fades_until: 0.0 };
+const LEVEL_0: Handover = Handover { distance: 0.0, coarsens_at: 0.0, fades_until: 0.0 };
 
-/// Unity refuses equal thresholds, and Godot and Bevy margins that overlap.
-fn in_order(tuning: &Tuning) -> (Vec<Handover>, Option<f32>) {
+/// The switches and the cull distance, made strictly increasing. Unity refuses equal thresholds,
+/// and Godot and Bevy refuse margins that overlap.
+fn strictly_increasing(tuning: &Tuning) -> (Vec<Handover>, Option<f32>) {
     const APART: f32 = 1.0005;
-    let (mut handovers, mut last) = (tuning.handovers.clone(), 0.0);
+    let mut handovers = tuning.handovers.clone();
+    let mut last = 0.0;
     for handover in &mut handovers {
         handover.distance = handover.distance.max(last * APART);
         last = handover.distance;
@@ -114,7 +119,8 @@ fn unity(
     let size = handovers
         .first()
         .map_or(longest_side, |h| longest_side.min(0.99 * view_height(h.distance)));
-    let (mut levels, mut begins) = (Vec::new(), 1.0);
+    let mut levels = Vec::new();
+    let mut begins = 1.0;
     for handover in handovers {
         let fade_starts = size / view_height(handover.distance);
         let ends = if by_band { size / view_height(handover.fades_until) } else { fade_starts };
@@ -127,7 +133,8 @@ fn unity(
     (size, levels)
 }
 
-/// The sphere's diameter over the screen's shorter side, where each level begins.
+/// Unreal's screen size at which each level begins: the sphere's diameter over the screen's shorter
+/// side.
 fn unreal(handovers: &[Handover], radius: f32, display: TargetDisplay) -> Vec<Value> {
     let half_side = half_height(display) * (display.size.x as f32 / display.height_px()).min(1.0);
     let sizes: Vec<_> = handovers.iter().map(|h| radius / (h.distance * half_side)).collect();
@@ -136,36 +143,40 @@ fn unreal(handovers: &[Handover], radius: f32, display: TargetDisplay) -> Vec<Va
     sizes.map(|size| json!({ "screen_size": size })).collect()
 }
 
-/// A margin reaches to both sides of its distance. It is a fade if there is one, or else hysteresis.
+/// Godot's visibility ranges. A margin reaches to both sides of its distance, and is the fade if
+/// there is one, or else the hysteresis.
 fn godot(handovers: &[Handover], fades: bool) -> Vec<Value> {
     let level = |h: &Handover| {
         let far = if fades { h.fades_until } else { h.coarsens_at };
         json!({ "begin": h.distance.midpoint(far), "margin": (far - h.distance) / 2.0 })
     };
-    [NEAREST].iter().chain(handovers).map(level).collect()
+    [LEVEL_0].iter().chain(handovers).map(level).collect()
 }
 
-/// `LOD.addLevel` takes where a level begins going out, and how much nearer it stays coming in.
+/// The arguments of three.js's `LOD.addLevel`: where a level begins as the camera recedes, and how
+/// much nearer it lasts as the camera approaches.
 fn three(handovers: &[Handover]) -> Vec<Value> {
     let level = |h: &Handover| {
         let hysteresis = if h.coarsens_at > 0.0 { 1.0 - h.distance / h.coarsens_at } else { 0.0 };
         json!({ "distance": h.coarsens_at, "hysteresis": hysteresis })
     };
-    [NEAREST].iter().chain(handovers).map(level).collect()
+    [LEVEL_0].iter().chain(handovers).map(level).collect()
 }
 
-/// One level's end margin is the next one's start margin.
+/// Bevy's visibility ranges, in which one level's end margin is the next one's start margin.
 fn bevy(handovers: &[Handover], cull: Option<f32>, fades: bool) -> Vec<Value> {
-    /// For an object that is never culled. Bevy's shader needs it to be finite.
+    /// The end of the last level of an object that is never culled. Bevy's shader needs it to be
+    /// finite.
     const FAR: f32 = 1e30;
     let margin = |h: &Handover| [h.distance, if fades { h.fades_until } else { h.distance }];
-    let margins = [NEAREST].iter().chain(handovers).map(margin);
+    let margins = [LEVEL_0].iter().chain(handovers).map(margin);
     let margins: Vec<_> = margins.chain([[cull.unwrap_or(FAR); 2]]).collect();
     let level = |[start, end]: &[_; 2]| json!({ "start_margin": start, "end_margin": end });
     margins.array_windows().map(level).collect()
 }
 
-/// As each engine's glTF importer turns it: Unity's mirrors X, and Unreal's swaps Y and Z.
+/// Converts a vector as each engine's glTF importer does: Unity's mirrors X, and Unreal's swaps Y
+/// and Z.
 fn direction(vector: Vec3, engine: Engine) -> Vec3 {
     match engine {
         Engine::Unity => vector.with_x(-vector.x),
@@ -174,7 +185,7 @@ fn direction(vector: Vec3, engine: Engine) -> Vec3 {
     }
 }
 
-fn placement(transform: Affine3A, reach: f32, origin: DVec3, engine: Engine) -> Value {
+fn placement(transform: Affine3A, distance_scale: f32, origin: DVec3, engine: Engine) -> Value {
     let Node { translation, rotation, scale, .. } = Node::from_matrix(transform);
     let translation = origin + translation.as_dvec3();
     // A mirror reverses the sense of a rotation.
@@ -184,7 +195,7 @@ fn placement(transform: Affine3A, reach: f32, origin: DVec3, engine: Engine) -> 
         Engine::Unreal => (100.0 * translation.xzy(), mirrored, scale.xzy()),
         _ => (translation, rotation.into(), scale),
     };
-    json!({ "translation": translation, "rotation": rotation, "scale": scale, "reach": reach })
+    json!({ "translation": translation, "rotation": rotation, "scale": scale, "reach": distance_scale })
 }
 
 #[cfg(test)]

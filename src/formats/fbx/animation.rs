@@ -4,11 +4,11 @@ use rustc_hash::FxHashMap;
 
 use super::{allocator, meshes, vector};
 use crate::formats::error::quoted;
-use crate::formats::source::Source;
+use crate::formats::source::SourceFile;
 use crate::mesh::{Animation, Channel, Interpolation, Property};
 
-/// `nodes` has the rig's node for each of the scene's.
-pub fn read(scene: &ufbx::Scene, nodes: &[usize], source: &mut Source) {
+/// Adds an animation for each take. `nodes` maps FBX nodes to the rig's.
+pub fn read(scene: &ufbx::Scene, nodes: &[usize], source: &mut SourceFile) {
     for stack in &scene.anim_stacks {
         let name = stack.element.name.to_string();
         let options = ufbx::BakeOpts {
@@ -90,8 +90,8 @@ fn weight_keys(curves: &[Option<&[ufbx::BakedVec3]>], rest: &[f32]) -> Vec<(f64,
     times.into_iter().map(|time| (time, weights(time))).collect()
 }
 
-/// Exporters key every node of a take. One that never leaves its rest is no channel here, or else
-/// every mesh would count as animated.
+/// A channel of these keys, or `None` if they never leave the `rest` value. Exporters key every
+/// node of a take, so every mesh would otherwise count as animated.
 fn channel(
     node: usize,
     property: Property,

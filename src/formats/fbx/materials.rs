@@ -4,15 +4,16 @@ use glam::{DVec3, Vec2, Vec3};
 use ufbx::MaterialMap;
 
 use super::vector;
-use crate::formats::loose_material::{LooseMaterial, TextureFiles};
-use crate::formats::source::{PLAIN_GREY, Source};
+use crate::formats::legacy_material::{LegacyMaterial, TextureFiles};
+use crate::formats::source::{PLAIN_GREY, SourceFile};
 use crate::mesh::{Material, Texture, UvTransform, Wrap};
 
 /// Adds every material, so that each has its `typed_id` as its index.
-pub fn read(scene: &ufbx::Scene, source: &mut Source) {
+pub fn read(scene: &ufbx::Scene, source: &mut SourceFile) {
     let mut files = TextureFiles::default();
     for own in &scene.materials {
-        let (pbr, fbx) = (&own.pbr, &own.fbx);
+        let pbr = &own.pbr;
+        let fbx = &own.fbx;
         let mut drawn = Vec::new();
         let mut map = |slots: &[&MaterialMap]| {
             let texture = slots.iter().find_map(|slot| slot.texture.as_ref())?;
@@ -34,7 +35,7 @@ pub fn read(scene: &ufbx::Scene, source: &mut Source) {
             double_sided: own.features.double_sided.enabled,
             ..Material::default()
         };
-        let loose = LooseMaterial {
+        let legacy = LegacyMaterial {
             material,
             opacity_map: map(&[&pbr.opacity, &fbx.transparency_color, &fbx.transparency_factor]),
             // In a Phong material, the texture in this slot is a gloss map.
@@ -47,7 +48,7 @@ pub fn read(scene: &ufbx::Scene, source: &mut Source) {
         {
             source.inputs.warn(format_args!("{} textures are left out", other.material_prop));
         }
-        loose.add_to(source);
+        legacy.add_to(source);
     }
 }
 
@@ -60,7 +61,8 @@ fn number(slot: &MaterialMap, default: f32) -> f32 {
     color(slot, default).x.min(1.0)
 }
 
-/// Classic materials state a transparency, as a factor times a colour.
+/// A material's opacity. Lambert and Phong materials state a transparency instead, as a factor
+/// times a colour.
 fn opacity(material: &ufbx::Material) -> f32 {
     let fbx = &material.fbx;
     let transparency = number(&fbx.transparency_factor, 0.0)
@@ -73,7 +75,7 @@ fn load(
     texture: &ufbx::Texture,
     scene: &ufbx::Scene,
     files: &mut TextureFiles,
-    source: &mut Source,
+    source: &mut SourceFile,
 ) -> Option<Texture> {
     // A layered or shader texture leads to the files that it is made of.
     let file = texture.file_textures.first().map_or(texture, |file| file);

@@ -5,18 +5,23 @@ use glam::{DVec4, Vec2, Vec3};
 use super::vector;
 use crate::formats::error::{Fault, invalid};
 use crate::formats::polygons::{FaceStyle, Polygons};
-use crate::formats::source::{NO_MATERIAL, Source};
+use crate::formats::source::{NO_MATERIAL, SourceFile};
 use crate::formats::{images, limits};
 use crate::mesh::{BlendShape, Influences, Mesh, Part, Vertices};
 
-/// Engines take eight at most, and what a vertex has beyond those is noise.
+/// The most joints kept for a vertex. Engines take eight at most, and any further weights are
+/// noise.
 const MAX_INFLUENCES: usize = 8;
 
 pub fn blend_channels(mesh: &ufbx::Mesh) -> impl Iterator<Item = &ufbx::BlendChannel> {
     (&mesh.blend_deformers).into_iter().flat_map(|deformer| &deformer.channels)
 }
 
-pub fn read(mesh: &ufbx::Mesh, materials: &[usize], source: &mut Source) -> Result<Mesh, Fault> {
+pub fn read(
+    mesh: &ufbx::Mesh,
+    materials: &[usize],
+    source: &mut SourceFile,
+) -> Result<Mesh, Fault> {
     limits::TRIANGLES.check(mesh.num_triangles)?;
     limits::MORPH_OFFSETS.check(blend_channels(mesh).count() * mesh.num_indices)?;
     let mut polygons = Polygons::default();
@@ -102,9 +107,9 @@ fn corner_attributes(mesh: &ufbx::Mesh, corners: &[usize]) -> Vertices {
     }
 }
 
-fn influences(mesh: &ufbx::Mesh, source: &mut Source) -> Vec<Vec<Influences>> {
+fn influences(mesh: &ufbx::Mesh, source: &mut SourceFile) -> Vec<Vec<Influences>> {
     let Some(skin) = mesh.skin_deformers.first() else { return Vec::new() };
-    source.inputs.leave_out(mesh.skin_deformers.len() - 1, "further skins of one mesh");
+    source.inputs.warn_left_out(mesh.skin_deformers.len() - 1, "further skins of one mesh");
     if skin.max_weights_per_vertex > MAX_INFLUENCES {
         source
             .inputs
@@ -113,19 +118,19 @@ fn influences(mesh: &ufbx::Mesh, source: &mut Source) -> Vec<Vec<Influences>> {
     let set_count = skin.max_weights_per_vertex.min(MAX_INFLUENCES).div_ceil(4);
     let mut sets = vec![vec![Influences::default(); mesh.vertices.len()]; set_count];
     for (point, own) in skin.vertices.iter().enumerate().take(mesh.vertices.len()) {
-        // ufbx sorts them, heaviest first.
+        // ufbx sorts a vertex's weights, heaviest first.
         let weights =
             skin.weights.iter().skip(own.weight_begin as usize).take(own.num_weights as usize);
         for (rank, weight) in weights.take(4 * set_count).enumerate() {
             let four = &mut sets[rank / 4][point];
-            (four.joints[rank % 4], four.weights[rank % 4]) =
-                (weight.cluster_index as u16, weight.weight as f32);
+            four.joints[rank % 4] = weight.cluster_index as u16;
+            four.weights[rank % 4] = weight.weight as f32;
         }
     }
     sets
 }
 
-fn blend_shapes(mesh: &ufbx::Mesh, source: &mut Source) -> Vec<BlendShape> {
+fn blend_shapes(mesh: &ufbx::Mesh, source: &mut SourceFile) -> Vec<BlendShape> {
     let shape = |(weight, channel): (usize, &ufbx::BlendChannel)| {
         if channel.keyframes.len() > 1 {
             source.inputs.warn("in-between blend shapes are left out");
@@ -133,7 +138,9 @@ fn blend_shapes(mesh: &ufbx::Mesh, source: &mut Source) -> Vec<BlendShape> {
         let mut positions = vec![Vec3::ZERO; mesh.vertices.len()];
         if let Some(target) = &channel.target_shape {
             for (&point, &offset) in target.offset_vertices.iter().zip(&target.position_offsets) {
-                positions.get_mut(point as usize).into_iter().for_each(|own| *own = vector(offset));
+                if let Some(own) = positions.get_mut(point as usize) {
+                    *own = vector(offset);
+                }
             }
         }
         BlendShape { weight, positions, ..BlendShape::default() }

@@ -11,77 +11,77 @@ use rustc_hash::FxHashMap;
 use ufbx::ErrorType;
 
 use super::error::{Fault, invalid, quoted};
+use super::legacy_material;
 use super::limits::{self, Limit};
-use super::loose_material;
-use super::source::{AuthoredChain, ChainLevel, Draw, Source};
+use super::source::{AuthoredChain, ChainLevel, Draw, SourceFile};
 use crate::mesh::{Joint, Node};
 use crate::settings::UpAxis;
 
-pub fn read(bytes: &[u8], source: &mut Source) -> Result<(), Fault> {
+pub fn read(bytes: &[u8], source: &mut SourceFile) -> Result<(), Fault> {
     let scene = load(bytes, source)?;
     materials::read(&scene, source);
     let (nodes, levels) = read_nodes(&scene, source)?;
 
-    let mut shapes = FxHashMap::default();
+    let mut geometries = FxHashMap::default();
     for node in &scene.nodes {
         let Some(mesh) = &node.mesh else { continue };
         let id = node.element.typed_id as usize;
         let materials: Vec<_> =
             node.materials.iter().map(|m| m.element.typed_id as usize).collect();
         let key = (mesh.element.typed_id, materials);
-        if !shapes.contains_key(&key) {
+        if !geometries.contains_key(&key) {
             let own = meshes::read(mesh, &key.1, source)
                 .map_err(|fault| fault.at(format_args!("mesh {}", quoted(&node.element.name))))?;
-            let shape = source.add_shape(&node.element.name, own)?;
+            let geometry = source.add_geometry(&node.element.name, own)?;
             let skin =
                 mesh.skin_deformers.first().map(|skin| add_skin(skin, &nodes, nodes[id], source));
-            shapes.insert(key.clone(), (shape, skin.transpose()?));
+            geometries.insert(key.clone(), (geometry, skin.transpose()?));
         }
         let own = &mut source.model.rig.nodes[nodes[id]];
         (own.weight_names, own.weights) = meshes::blend_channels(mesh)
             .map(|channel| (channel.element.name.to_string(), channel.weight as f32))
             .unzip();
-        let (shape, skin) = &shapes[&key];
+        let (geometry, skin) = &geometries[&key];
         source.draws.push(Draw {
             skin: *skin,
             level: levels[id],
-            ..Draw::new(nodes[id], Rc::clone(shape))
+            ..Draw::new(nodes[id], Rc::clone(geometry))
         });
     }
     animation::read(&scene, &nodes, source);
-    loose_material::settle_materials(source);
+    legacy_material::infer_material_flags(source);
 
     let curves = scene.line_curves.len() + scene.nurbs_curves.len() + scene.nurbs_surfaces.len();
-    source.inputs.leave_out(curves, "lines, curves and NURBS surfaces");
-    source.inputs.leave_out(scene.cameras.len(), "cameras");
-    source.inputs.leave_out(scene.lights.len(), "lights");
-    source.inputs.leave_out(scene.cache_deformers.len(), "geometry caches");
-    source.inputs.leave_out(scene.constraints.len(), "constraints");
+    source.inputs.warn_left_out(curves, "lines, curves and NURBS surfaces");
+    source.inputs.warn_left_out(scene.cameras.len(), "cameras");
+    source.inputs.warn_left_out(scene.lights.len(), "lights");
+    source.inputs.warn_left_out(scene.cache_deformers.len(), "geometry caches");
+    source.inputs.warn_left_out(scene.constraints.len(), "constraints");
     for warning in &scene.metadata.warnings {
         source.inputs.warn(format_args!("the file is irregular: {}", warning.description));
     }
     Ok(())
 }
 
-fn allocator(source: &Source) -> ufbx::AllocatorOpts {
-    let memory_limit = Limit::on_decoding(source.inputs.bytes_read).most as usize;
+fn allocator(source: &SourceFile) -> ufbx::AllocatorOpts {
+    let memory_limit = Limit::on_decoding(source.inputs.bytes_read).max as usize;
     ufbx::AllocatorOpts { memory_limit, ..Default::default() }
 }
 
-fn load(bytes: &[u8], source: &Source) -> Result<ufbx::SceneRoot, Fault> {
+fn load(bytes: &[u8], source: &SourceFile) -> Result<ufbx::SceneRoot, Fault> {
     let options = ufbx::LoadOpts {
         temp_allocator: allocator(source),
         result_allocator: allocator(source),
         file_format: ufbx::FileFormat::Fbx,
-        node_depth_limit: limits::NODE_DEPTH.most as u32,
+        node_depth_limit: limits::NODE_DEPTH.max as u32,
         index_error_handling: ufbx::IndexErrorHandling::AbortLoading,
         target_unit_meters: 1.0,
-        // Axes that are not set leave the file's as they are, for the user's choice to turn.
+        // Unset axes leave the file's as they are, so that the user's up axis applies to those.
         target_axes: match source.settings.up {
             UpAxis::Auto => ufbx::CoordinateAxes::right_handed_y_up(),
             _ => ufbx::CoordinateAxes::default(),
         },
-        // These three reduce FBX's transforms to the plain hierarchy that glTF has.
+        // The next three options reduce FBX's transforms to the plain hierarchy that glTF has.
         space_conversion: ufbx::SpaceConversion::ModifyGeometry,
         geometry_transform_handling: ufbx::GeometryTransformHandling::ModifyGeometry,
         inherit_mode_handling: ufbx::InheritModeHandling::HelperNodes,
@@ -97,23 +97,25 @@ fn load(bytes: &[u8], source: &Source) -> Result<ufbx::SceneRoot, Fault> {
         ErrorType::BadIndex => invalid!("an index is out of range: {}", error.info()),
         ErrorType::MemoryLimit => invalid!("it claims more data than a file of its size can hold"),
         ErrorType::NodeDepthLimit => {
-            invalid!("its nodes are nested past the limit of {}", limits::NODE_DEPTH.most)
+            invalid!("its nodes are nested past the limit of {}", limits::NODE_DEPTH.max)
         }
         _ => invalid!("it is damaged, truncated or not an FBX file ({})", error.description),
     })
 }
 
-/// For each of the scene's nodes, the rig's, and the level of a `LodGroup` that it is part of.
+/// Adds the nodes to the rig. Returns, for each FBX node, its index in the rig and the `LodGroup`
+/// level that it belongs to.
 fn read_nodes(
     scene: &ufbx::Scene,
-    source: &mut Source,
+    source: &mut SourceFile,
 ) -> Result<(Vec<usize>, Vec<Option<ChainLevel>>), Fault> {
     let groups: FxHashMap<_, _> = (scene.lod_groups.iter())
         .flat_map(|group| {
             group.element.instances.iter().map(move |node| (node.element.typed_id, group))
         })
         .collect();
-    let (mut nodes, mut levels) = (vec![0; scene.nodes.len()], vec![None; scene.nodes.len()]);
+    let mut nodes = vec![0; scene.nodes.len()];
+    let mut levels = vec![None; scene.nodes.len()];
     let mut stack: Vec<(&ufbx::Node, _, _)> = vec![(&scene.root_node, None, None)];
     while let Some((own, parent, level)) = stack.pop() {
         let ufbx::Transform { translation, rotation: q, scale } = own.local_transform;
@@ -130,7 +132,8 @@ fn read_nodes(
             ..Node::default()
         })?;
         let id = own.element.typed_id;
-        (nodes[id as usize], levels[id as usize]) = (node, level);
+        nodes[id as usize] = node;
+        levels[id as usize] = level;
         let chain = groups.get(&id).map(|group| {
             source.chains.push(chain(
                 group,
@@ -176,7 +179,7 @@ fn add_skin(
     skin: &ufbx::SkinDeformer,
     nodes: &[usize],
     own_node: usize,
-    source: &mut Source,
+    source: &mut SourceFile,
 ) -> Result<usize, Fault> {
     let joint = |cluster: &ufbx::SkinCluster| Joint {
         node: cluster

@@ -10,9 +10,10 @@ use super::schema::{self, Document};
 use super::{compression, entry};
 use crate::formats::error::{Fault, invalid, quoted};
 use crate::formats::limits::Limit;
-use crate::formats::source::Source;
+use crate::formats::source::SourceFile;
 
-pub struct Data<'a> {
+/// A document with its loaded buffers, and a count of the memory that decoding has taken.
+pub struct LoadedDocument<'a> {
     pub document: &'a Document,
     buffers: Vec<Cow<'a, [u8]>>,
     /// The contents of the buffer views that were compressed.
@@ -22,7 +23,7 @@ pub struct Data<'a> {
 }
 
 /// An accessor whose every row is known to lie within its bytes.
-pub struct Array<'a> {
+pub struct AccessorView<'a> {
     bytes: Cow<'a, [u8]>,
     stride: usize,
     component_type: u32,
@@ -32,7 +33,7 @@ pub struct Array<'a> {
 }
 
 /// The bytes of a data URI, or of the file that any other URI names.
-pub fn read_uri(uri: &str, is_texture: bool, source: &mut Source) -> Result<Vec<u8>, Fault> {
+pub fn read_uri(uri: &str, is_texture: bool, source: &mut SourceFile) -> Result<Vec<u8>, Fault> {
     if let Some((kind, data)) = uri.strip_prefix("data:").and_then(|rest| rest.split_once(',')) {
         if !kind.ends_with(";base64") {
             return Ok(percent_decode_str(data).collect());
@@ -46,11 +47,11 @@ pub fn read_uri(uri: &str, is_texture: bool, source: &mut Source) -> Result<Vec<
     source.inputs.read(&path?)
 }
 
-impl<'a> Data<'a> {
+impl<'a> LoadedDocument<'a> {
     pub fn load(
         document: &'a Document,
         binary: Option<&'a [u8]>,
-        source: &mut Source,
+        source: &mut SourceFile,
     ) -> Result<Self, Fault> {
         let mut buffers = Vec::new();
         for (index, buffer) in document.buffers.iter().enumerate() {
@@ -68,7 +69,8 @@ impl<'a> Data<'a> {
                 }
             };
             if bytes.len() < buffer.byte_length {
-                let (held, claimed) = (bytes.len(), buffer.byte_length);
+                let held = bytes.len();
+                let claimed = buffer.byte_length;
                 return Err(Fault::Truncated(format!(
                     "{name} holds {held} of its {claimed} bytes"
                 )));
@@ -89,8 +91,8 @@ impl<'a> Data<'a> {
         for (index, view) in document.buffer_views.iter().enumerate() {
             let expand = |packed: &schema::Meshopt| {
                 let bytes = data.slice(packed.buffer, packed.byte_offset, packed.byte_length)?;
-                data.spend(packed.count, packed.byte_stride)?;
-                compression::expand_meshopt(packed, bytes)
+                data.count_allocation(packed.count, packed.byte_stride)?;
+                compression::decode_meshopt(packed, bytes)
             };
             let expanded = view.extensions.meshopt.as_ref().map(expand).transpose();
             data.expanded
@@ -99,8 +101,8 @@ impl<'a> Data<'a> {
         Ok(data)
     }
 
-    /// Accounts for memory that is about to be taken.
-    pub fn spend(&self, count: usize, bytes_each: usize) -> Result<(), Fault> {
+    /// Counts memory that is about to be allocated against the decoding limit.
+    pub fn count_allocation(&self, count: usize, bytes_each: usize) -> Result<(), Fault> {
         let total =
             self.bytes_decoded.get().saturating_add(count.saturating_mul(bytes_each) as u64);
         self.bytes_decoded.set(total);
@@ -121,12 +123,12 @@ impl<'a> Data<'a> {
         }
     }
 
-    pub fn array(&self, index: usize) -> Result<Array<'_>, Fault> {
+    pub fn array(&self, index: usize) -> Result<AccessorView<'_>, Fault> {
         let accessor = entry(&self.document.accessors, index, "accessor")?;
         self.resolve(accessor).map_err(|fault| fault.at(format_args!("accessor {index}")))
     }
 
-    fn resolve(&self, accessor: &schema::Accessor) -> Result<Array<'_>, Fault> {
+    fn resolve(&self, accessor: &schema::Accessor) -> Result<AccessorView<'_>, Fault> {
         let &schema::Accessor { component_type, normalized, count, .. } = accessor;
         let width = width(accessor)?;
         let row_bytes = width * component_bytes(component_type)?;
@@ -136,12 +138,12 @@ impl<'a> Data<'a> {
                 (bytes.into(), stride)
             }
             None => {
-                self.spend(count, row_bytes)?;
+                self.count_allocation(count, row_bytes)?;
                 (vec![0; count * row_bytes].into(), row_bytes)
             }
         };
         if let Some(schema::Sparse { count: changes, indices, values }) = &accessor.sparse {
-            self.spend(bytes.len(), 1)?;
+            self.count_allocation(bytes.len(), 1)?;
             let index_bytes = component_bytes(indices.component_type)?;
             let (rows, row_stride) =
                 self.rows(indices.buffer_view, indices.byte_offset, *changes, index_bytes)?;
@@ -156,7 +158,7 @@ impl<'a> Data<'a> {
                     .copy_from_slice(&values[change * value_stride..][..row_bytes]);
             }
         }
-        Ok(Array { bytes, stride, component_type, normalized, width, count })
+        Ok(AccessorView { bytes, stride, component_type, normalized, width, count })
     }
 
     /// The bytes of some rows, and their stride.
@@ -187,16 +189,18 @@ impl<'a> Data<'a> {
         if array.width != N {
             return Err(invalid!("accessor {index} has {} components, not {N}", array.width));
         }
-        self.spend(array.count, 4 * N)?;
+        self.count_allocation(array.count, 4 * N)?;
         Ok((0..array.count).map(|row| array.row(row)).collect())
     }
 }
 
-impl Array<'_> {
+impl AccessorView<'_> {
     /// Wraps values that a decompressor gave, normalizing them as their accessor says.
     pub fn decoded(mut values: Vec<f32>, width: usize, accessor: &schema::Accessor) -> Self {
         if accessor.normalized {
-            values.iter_mut().for_each(|value| *value = normalize(*value, accessor.component_type));
+            for value in &mut values {
+                *value = normalize(*value, accessor.component_type);
+            }
         }
         let bytes = values.iter().flat_map(|value| value.to_le_bytes()).collect();
         let count = values.len() / width;
@@ -210,7 +214,7 @@ impl Array<'_> {
         }
     }
 
-    /// Components past the accessor's width are 1, as a colour's alpha is.
+    /// One row as floats. Components past the accessor's width are 1, as a colour's alpha is.
     pub fn row<const N: usize>(&self, row: usize) -> [f32; N] {
         let bytes = &self.bytes[row * self.stride..];
         std::array::from_fn(|i| {

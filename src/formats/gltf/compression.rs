@@ -7,8 +7,9 @@ use super::schema::Meshopt;
 use crate::formats::error::{Fault, invalid};
 use crate::formats::limits::{self, Limit};
 
-/// The crate's safe decoders need the stride at compile time, so this calls the C functions.
-pub fn expand_meshopt(view: &Meshopt, packed: &[u8]) -> Result<Vec<u8>, Fault> {
+/// Decodes a meshopt buffer view. The crate's safe decoders need the stride at compile time, so
+/// this calls the C functions.
+pub fn decode_meshopt(view: &Meshopt, packed: &[u8]) -> Result<Vec<u8>, Fault> {
     let &Meshopt { count, byte_stride: stride, .. } = view;
     let is_vertex_stride = stride % 4 == 0 && (4..=256).contains(&stride);
     let decode = match (view.mode.as_str(), stride) {
@@ -33,16 +34,18 @@ pub fn expand_meshopt(view: &Meshopt, packed: &[u8]) -> Result<Vec<u8>, Fault> {
         if decode(destination, count, stride, packed.as_ptr(), packed.len()) != 0 {
             return Err(invalid!("its meshopt data is damaged"));
         }
-        filter.into_iter().for_each(|filter| filter(destination, count, stride));
+        if let Some(filter) = filter {
+            filter(destination, count, stride);
+        }
     }
     Ok(bytemuck::cast_slice(&words)[..count * stride].to_vec())
 }
 
-pub fn expand_draco(packed: &[u8], decoding_limit: Limit) -> Result<draco_core::Mesh, Fault> {
+pub fn decode_draco(packed: &[u8], decoding_limit: Limit) -> Result<draco_core::Mesh, Fault> {
     let own_limits = DecodeLimits::default()
-        .with_max_faces(limits::TRIANGLES.most.min(decoding_limit.most / 64))
-        .with_max_points(limits::VERTICES.most.min(decoding_limit.most / 64))
-        .with_max_decoded_bytes(decoding_limit.most);
+        .with_max_faces(limits::TRIANGLES.max.min(decoding_limit.max / 64))
+        .with_max_points(limits::VERTICES.max.min(decoding_limit.max / 64))
+        .with_max_decoded_bytes(decoding_limit.max);
     let mut mesh = draco_core::Mesh::new();
     let decoded = MeshDecoder::new()
         .decode(&mut DecoderBuffer::new(packed).with_limits(own_limits), &mut mesh);

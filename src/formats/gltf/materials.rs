@@ -7,19 +7,20 @@ use rayon::prelude::*;
 use serde::Deserialize;
 use serde_json::{Map, Value};
 
-use super::accessors::{self, Data};
+use super::accessors::{self, LoadedDocument};
 use super::schema::{self, Document, TextureInfo};
 use super::{MAX_SETS, entry};
 use crate::formats::error::{Fault, invalid, quoted};
-use crate::formats::source::Source;
+use crate::formats::source::SourceFile;
 use crate::mesh::{Alpha, Material, MaterialExtension, Texture, UvTransform, Wrap};
 
-/// These refer to nothing but textures, so an export can pass them on without knowing more.
-pub fn is_passed_on(extension: &str) -> bool {
+/// Whether an export keeps a material extension. These extensions refer to nothing but textures, so
+/// they can be copied without being understood.
+pub fn is_passed_through(extension: &str) -> bool {
     extension.starts_with("KHR_materials_") && extension != "KHR_materials_variants"
 }
 
-pub fn read(data: &Data, source: &mut Source) -> Result<(), Fault> {
+pub fn read(data: &LoadedDocument, source: &mut SourceFile) -> Result<(), Fault> {
     // Until the images are decoded, textures hold the document's image indices.
     let mut materials = Vec::new();
     for (index, material) in data.document.materials.iter().enumerate() {
@@ -39,14 +40,18 @@ pub fn read(data: &Data, source: &mut Source) -> Result<(), Fault> {
 }
 
 /// Adds the images that can be read to the model, and returns their indices there.
-fn load_images(wanted: &[usize], data: &Data, source: &mut Source) -> Vec<Option<usize>> {
+fn load_images(
+    wanted: &[usize],
+    data: &LoadedDocument,
+    source: &mut SourceFile,
+) -> Vec<Option<usize>> {
     let fetch = |&index: &usize| {
         let image = &data.document.images[index];
         let file = image.uri.clone().filter(|uri| !uri.starts_with("data:"));
         let bytes = match (&image.uri, image.buffer_view) {
             (_, Some(view)) => data
                 .view(view)
-                .and_then(|bytes| data.spend(bytes.len(), 1).map(|()| Cow::from(bytes))),
+                .and_then(|bytes| data.count_allocation(bytes.len(), 1).map(|()| Cow::from(bytes))),
             (Some(uri), _) => accessors::read_uri(uri, true, source).map(Cow::from),
             _ => Err(invalid!("it has no data")),
         };
@@ -71,7 +76,7 @@ fn load_images(wanted: &[usize], data: &Data, source: &mut Source) -> Vec<Option
 fn convert(
     own: &schema::Material,
     document: &Document,
-    source: &mut Source,
+    source: &mut SourceFile,
 ) -> Result<Material, Fault> {
     let map =
         |info: &Option<TextureInfo>| info.as_ref().map_or(Ok(None), |info| texture(info, document));
@@ -112,11 +117,12 @@ fn convert(
             "KHR_materials_pbrSpecularGlossiness" => {
                 let old = schema::SpecularGlossiness::deserialize(properties)
                     .map_err(|error| invalid!("{name}: {error}"))?;
-                (material.base_color, material.base_color_map) =
-                    (color(old.diffuse_factor), map(&old.diffuse_texture)?);
-                // Beside a map the factor is usually 1, which alone would make a mirror.
+                material.base_color = color(old.diffuse_factor);
+                material.base_color_map = map(&old.diffuse_texture)?;
+                // With a glossiness map the factor is usually 1, which alone would make a mirror.
                 let mean_of_map = old.specular_glossiness_texture.map_or(1.0, |_| 0.4);
-                (material.metallic, material.metallic_roughness_map) = (0.0, None);
+                material.metallic = 0.0;
+                material.metallic_roughness_map = None;
                 material.roughness = 1.0 - mean_of_map * fraction(old.glossiness_factor);
                 source.inputs.warn(
                     "specular-glossiness materials keep only their diffuse colour and a roughness",
@@ -125,7 +131,9 @@ fn convert(
             "MSFT_lod" => {
                 source.inputs.warn("the coarse levels of materials (MSFT_lod) are not used")
             }
-            _ if is_passed_on(name) => material.extensions.push(keep(name, properties, document)?),
+            _ if is_passed_through(name) => {
+                material.extensions.push(keep(name, properties, document)?)
+            }
             _ => source.inputs.warn(format_args!("extension {name} is left out")),
         }
     }
@@ -143,7 +151,8 @@ fn keep(
     all: &Map<String, Value>,
     document: &Document,
 ) -> Result<MaterialExtension, Fault> {
-    let (mut properties, mut textures) = (Map::new(), Vec::new());
+    let mut properties = Map::new();
+    let mut textures = Vec::new();
     for (key, value) in all {
         if key.ends_with("Texture") {
             let info =

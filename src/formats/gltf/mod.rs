@@ -5,24 +5,25 @@ mod compression;
 mod materials;
 mod nodes;
 mod primitives;
-mod schema;
+pub(super) mod schema;
 mod write;
 
 pub use write::{to_text, write};
 
 use super::error::{Fault, invalid, quoted};
 use super::inputs;
-use super::source::Source;
+use super::source::SourceFile;
 use schema::Document;
 
 const GLB_MAGIC: [u8; 4] = *b"glTF";
 const JSON_CHUNK: [u8; 4] = *b"JSON";
 const BINARY_CHUNK: [u8; 4] = *b"BIN\0";
 
-/// Of UVs or of colours. A mesh is padded up to the highest set that is named.
+/// The most UV sets, and the most colour sets. A mesh is padded up to the highest set that is
+/// named.
 const MAX_SETS: usize = 16;
 
-const UNDERSTOOD: &[&str] = &[
+const SUPPORTED_EXTENSIONS: &[&str] = &[
     "EXT_mesh_gpu_instancing",
     "EXT_meshopt_compression",
     "EXT_texture_webp",
@@ -36,13 +37,13 @@ const UNDERSTOOD: &[&str] = &[
     "MSFT_lod",
 ];
 
-pub fn read(bytes: &[u8], source: &mut Source) -> Result<(), Fault> {
+pub fn read(bytes: &[u8], source: &mut SourceFile) -> Result<(), Fault> {
     let (json, binary) = if bytes.starts_with(&GLB_MAGIC) { chunks(bytes)? } else { (bytes, None) };
     let document = parse(inputs::text(json).trim_end_matches('\0'))?;
     source.model.copyright = document.asset.copyright.clone();
     warn_of_extensions(&document, source);
     warn_of_extras(&document, source);
-    let data = accessors::Data::load(&document, binary, source)?;
+    let data = accessors::LoadedDocument::load(&document, binary, source)?;
     materials::read(&data, source)?;
     nodes::read(&data, source)
 }
@@ -59,9 +60,11 @@ fn chunks(bytes: &[u8]) -> Result<(&[u8], Option<&[u8]>), Fault> {
     }
     let length = u32::from_le_bytes(word(bytes, 2)?) as usize;
     let mut rest = bytes.get(12..length).ok_or_else(truncated)?;
-    let (mut json, mut binary) = (None, None);
+    let mut json = None;
+    let mut binary = None;
     while rest.len() >= 8 {
-        let (length, kind) = (u32::from_le_bytes(word(rest, 0)?) as usize, word(rest, 1)?);
+        let length = u32::from_le_bytes(word(rest, 0)?) as usize;
+        let kind = word(rest, 1)?;
         let (chunk, after) = rest[8..].split_at_checked(length).ok_or_else(truncated)?;
         json = json.or((kind == JSON_CHUNK).then_some(chunk));
         binary = binary.or((kind == BINARY_CHUNK).then_some(chunk));
@@ -71,14 +74,15 @@ fn chunks(bytes: &[u8]) -> Result<(&[u8], Option<&[u8]>), Fault> {
 }
 
 fn parse(json: &str) -> Result<Document, Fault> {
-    /// glTF 1 has another shape, so its version has to be read apart.
+    /// Only the version, which can be read even from a glTF 1 file, whose schema differs.
     #[derive(serde::Deserialize)]
     struct Version {
         asset: schema::Asset,
     }
-    let check = |asset: &schema::Asset| match asset.version.starts_with('2') {
-        true => Ok(()),
-        false => {
+    let check = |asset: &schema::Asset| {
+        if asset.version.starts_with('2') {
+            Ok(())
+        } else {
             Err(invalid!("its glTF version is {}, and only 2 is read", quoted(&asset.version)))
         }
     };
@@ -94,18 +98,20 @@ fn parse(json: &str) -> Result<Document, Fault> {
     }
 }
 
-fn warn_of_extensions(document: &Document, source: &mut Source) {
+fn warn_of_extensions(document: &Document, source: &mut SourceFile) {
     let names = document.extensions_used.iter().chain(&document.extensions_required);
-    for name in names.filter(|name| !UNDERSTOOD.contains(&name.as_str())) {
-        source.inputs.warn(match materials::is_passed_on(name) {
-            true => format!("extension {name} is not drawn, but a GLB export keeps it"),
-            false => format!("extension {name} is left out"),
+    for name in names.filter(|name| !SUPPORTED_EXTENSIONS.contains(&name.as_str())) {
+        source.inputs.warn(if materials::is_passed_through(name) {
+            format!("extension {name} is not drawn, but a GLB export keeps it")
+        } else {
+            format!("extension {name} is left out")
         });
     }
 }
 
-/// Only a node's `extras` are kept, and a mesh's names for its morph targets.
-fn warn_of_extras(document: &Document, source: &mut Source) {
+/// Warns of the `extras` that are lost. Only a node's are kept, and a mesh's names for its morph
+/// targets.
+fn warn_of_extras(document: &Document, source: &mut SourceFile) {
     let holds_more = |extras: &serde_json::Value| match extras.as_object() {
         Some(keys) => {
             keys.keys().any(|key| !["targetNames", "MSFT_screencoverage"].contains(&&key[..]))
@@ -113,9 +119,9 @@ fn warn_of_extras(document: &Document, source: &mut Source) {
         None => !extras.is_null(),
     };
     let meshes = document.meshes.iter().filter(|mesh| holds_more(&mesh.extras));
-    source.inputs.leave_out(meshes.count(), "custom properties (extras) of meshes");
+    source.inputs.warn_left_out(meshes.count(), "custom properties (extras) of meshes");
     let materials = document.materials.iter().filter(|material| holds_more(&material.extras));
-    source.inputs.leave_out(materials.count(), "custom properties (extras) of materials");
+    source.inputs.warn_left_out(materials.count(), "custom properties (extras) of materials");
 }
 
 /// An entry of one of the document's lists.
@@ -124,7 +130,7 @@ fn entry<'a, T>(list: &'a [T], index: usize, what: &str) -> Result<&'a T, Fault>
         .ok_or_else(|| invalid!("{what} index {index} is out of range: there are {}", list.len()))
 }
 
-/// How long a `.gltf` file says that its buffers are.
+/// The total length that a `.gltf` file declares for its buffers.
 pub fn buffer_bytes(path: &std::path::Path) -> Option<u64> {
     let document: serde_json::Value =
         serde_json::from_str(&super::inputs::text(&std::fs::read(path).ok()?)).ok()?;

@@ -7,46 +7,47 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::accessors::Data;
+use super::accessors::LoadedDocument;
 use super::schema::{self, Attributes, OwnExtras};
 use super::{entry, primitives};
 use crate::formats::error::{Fault, invalid, quoted};
 use crate::formats::level_names::LevelName;
 use crate::formats::limits;
-use crate::formats::source::{AuthoredChain, ChainLevel, Draw, Shape, Source};
+use crate::formats::source::{AuthoredChain, ChainLevel, Draw, Geometry, SourceFile};
 use crate::mesh::{Animation, Channel, Interpolation, Joint, Node, Property};
 
-struct Reader<'a, 'b> {
-    data: &'a Data<'a>,
-    source: &'a mut Source<'b>,
-    shapes: Vec<Option<Rc<Shape>>>,
-    /// For each of the document's nodes, the first of the rig's that was made from it.
+struct NodeReader<'a, 'b> {
+    data: &'a LoadedDocument<'a>,
+    source: &'a mut SourceFile<'b>,
+    geometries: Vec<Option<Rc<Geometry>>>,
+    /// For each glTF node, the first rig node that was made from it.
     rig_nodes: Vec<Option<usize>>,
     coarse_nodes: FxHashSet<usize>,
     moved_nodes: FxHashSet<usize>,
     chain_of_object: FxHashMap<String, usize>,
 }
 
+/// A glTF node that is waiting to be read, with what it inherits.
 #[derive(Clone, Copy, Default)]
 struct Visit {
     node: usize,
-    /// In the rig.
+    /// The parent's index in the rig.
     parent: Option<usize>,
     level: Option<ChainLevel>,
-    /// The document's and the rig's node that this one is a coarse level of.
+    /// If this node is a coarse level, the glTF index and the rig index of its level 0.
     finest: Option<(usize, usize)>,
-    /// Outside the scene, and visited only for the joints in it.
+    /// Whether the node is outside the scene, and visited only for the joints below it.
     is_hidden: bool,
 }
 
-pub fn read(data: &Data, source: &mut Source) -> Result<(), Fault> {
+pub fn read(data: &LoadedDocument, source: &mut SourceFile) -> Result<(), Fault> {
     let document = data.document;
     let parents = check_hierarchy(&document.nodes)?;
     let channels = document.animations.iter().flat_map(|animation| &animation.channels);
-    let mut reader = Reader {
+    let mut reader = NodeReader {
         data,
         source,
-        shapes: vec![None; document.meshes.len()],
+        geometries: vec![None; document.meshes.len()],
         rig_nodes: vec![None; document.nodes.len()],
         coarse_nodes: document
             .nodes
@@ -60,9 +61,10 @@ pub fn read(data: &Data, source: &mut Source) -> Result<(), Fault> {
             .collect(),
         chain_of_object: FxHashMap::default(),
     };
-    let roots = match document.scenes.is_empty() {
-        true => (0..parents.len()).filter(|&node| parents[node].is_none()).collect(),
-        false => entry(&document.scenes, document.scene.unwrap_or(0), "scene")?.nodes.clone(),
+    let roots = if document.scenes.is_empty() {
+        (0..parents.len()).filter(|&node| parents[node].is_none()).collect()
+    } else {
+        entry(&document.scenes, document.scene.unwrap_or(0), "scene")?.nodes.clone()
     };
     for node in roots {
         entry(&document.nodes, node, "node")?;
@@ -72,9 +74,10 @@ pub fn read(data: &Data, source: &mut Source) -> Result<(), Fault> {
     }
     if document.nodes.is_empty() {
         for index in 0..document.meshes.len() {
-            let (shape, node) = (reader.shape(index)?, reader.source.add_node(Node::default())?);
-            reader.name_weights(node, &[], index);
-            reader.source.draws.push(Draw::new(node, shape));
+            let geometry = reader.geometry(index)?;
+            let node = reader.source.add_node(Node::default())?;
+            reader.add_morph_weights(node, &[], index);
+            reader.source.draws.push(Draw::new(node, geometry));
         }
     }
     for skin in &document.skins {
@@ -86,18 +89,20 @@ pub fn read(data: &Data, source: &mut Source) -> Result<(), Fault> {
             .add_animation(animation, index)
             .map_err(|fault| fault.at(format_args!("animation {index}")))?;
     }
-    let unused = reader.shapes.iter().filter(|shape| shape.is_none()).count();
-    source.inputs.leave_out(unused, "meshes outside the default scene");
-    source
-        .inputs
-        .leave_out(document.nodes.iter().filter(|node| node.camera.is_some()).count(), "cameras");
+    let unused = reader.geometries.iter().filter(|geometry| geometry.is_none()).count();
+    source.inputs.warn_left_out(unused, "meshes outside the default scene");
+    source.inputs.warn_left_out(
+        document.nodes.iter().filter(|node| node.camera.is_some()).count(),
+        "cameras",
+    );
     Ok(())
 }
 
 /// Refuses cycles and runaway depth, and returns each node's parent.
 fn check_hierarchy(nodes: &[schema::Node]) -> Result<Vec<Option<usize>>, Fault> {
     limits::NODES.check(nodes.len())?;
-    let (mut parents, mut waiting) = (vec![None; nodes.len()], vec![0; nodes.len()]);
+    let mut parents = vec![None; nodes.len()];
+    let mut waiting = vec![0; nodes.len()];
     for (index, node) in nodes.iter().enumerate() {
         if node.extensions.lod.ids.contains(&index) {
             return Err(invalid!("node {index} is a level of itself, which makes a cycle"));
@@ -141,7 +146,7 @@ fn unit_rotation(components: [f32; 4]) -> Quat {
     Quat::from_vec4(Vec4::from(components).normalize_or(Vec4::W))
 }
 
-impl Reader<'_, '_> {
+impl NodeReader<'_, '_> {
     fn walk(&mut self, first: Visit) -> Result<(), Fault> {
         let mut stack = vec![first];
         while let Some(visit) = stack.pop() {
@@ -149,7 +154,7 @@ impl Reader<'_, '_> {
             {
                 continue;
             }
-            self.data.spend(1, size_of::<Node>())?;
+            self.data.count_allocation(1, size_of::<Node>())?;
             let own = entry(&self.data.document.nodes, visit.node, "node")?;
             let node = self.add_node(own, visit)?;
             let mut level = visit.level;
@@ -167,14 +172,15 @@ impl Reader<'_, '_> {
                 }
             }
             if let Some(mesh) = own.mesh.filter(|_| !visit.is_hidden) {
-                let shape = self.shape(mesh)?;
-                self.name_weights(node, &own.weights, mesh);
+                let geometry = self.geometry(mesh)?;
+                self.add_morph_weights(node, &own.weights, mesh);
                 own.skin.map(|skin| entry(&self.data.document.skins, skin, "skin")).transpose()?;
-                let skin = own.skin.filter(|_| !shape.mesh.vertices.influence_sets.is_empty());
+                let skin = own.skin.filter(|_| !geometry.mesh.vertices.influence_sets.is_empty());
                 let instances = self.instances(&own.extensions.instancing.attributes)?;
-                self.source.draws.push(Draw { node, shape, skin, instances, level });
+                self.source.draws.push(Draw { node, geometry, skin, instances, level });
             }
-            // Our exports mark each node of an object, and may hang other objects below it.
+            // lodscope's exports mark each node of an object, and may have other objects as its
+            // children.
             let level =
                 if own.extras["lodscope"]["object"].is_string() { visit.level } else { level };
             let child =
@@ -186,7 +192,7 @@ impl Reader<'_, '_> {
 
     fn add_node(&mut self, own: &schema::Node, visit: Visit) -> Result<usize, Fault> {
         let (transform, matrix) = local_transform(own);
-        // Most tools leave a coarse node at identity and mean the finest one's place.
+        // Most tools leave a coarse node at identity, and mean it to have level 0's transform.
         if let Some((finest, rig_node)) = visit.finest
             && !self.moved_nodes.contains(&visit.node)
             && [Affine3A::IDENTITY, local_transform(&self.data.document.nodes[finest]).1]
@@ -205,7 +211,7 @@ impl Reader<'_, '_> {
         Ok(node)
     }
 
-    /// The chain that begins at this node, or that it is a further part of.
+    /// The index of the chain that begins at this node, or that this node is a further part of.
     fn start_chain(&mut self, own: &schema::Node, node: usize) -> Option<usize> {
         let ours = OwnExtras::deserialize(&own.extras["lodscope"]).unwrap_or_default();
         if own.extensions.lod.ids.is_empty() && ours.object.is_none() {
@@ -236,32 +242,31 @@ impl Reader<'_, '_> {
         Some(chain)
     }
 
-    fn shape(&mut self, index: usize) -> Result<Rc<Shape>, Fault> {
+    fn geometry(&mut self, index: usize) -> Result<Rc<Geometry>, Fault> {
         let own = entry(&self.data.document.meshes, index, "mesh")?;
-        if let Some(shape) = &self.shapes[index] {
-            return Ok(Rc::clone(shape));
+        if let Some(geometry) = &self.geometries[index] {
+            return Ok(Rc::clone(geometry));
         }
         let label = own.name.as_deref().map_or(index.to_string(), quoted);
         let mesh = primitives::read_mesh(own, self.data, self.source)
             .map_err(|fault| fault.at(format_args!("mesh {label}")))?;
-        let shape = self.source.add_shape(own.name.as_deref().unwrap_or_default(), mesh)?;
-        Ok(Rc::clone(self.shapes[index].insert(shape)))
+        let geometry = self.source.add_geometry(own.name.as_deref().unwrap_or_default(), mesh)?;
+        Ok(Rc::clone(self.geometries[index].insert(geometry)))
     }
 
     /// Gives a node a weight for each of its mesh's morph targets.
-    fn name_weights(&mut self, node: usize, own_weights: &[f32], mesh: usize) {
-        let (mesh, node) =
-            (&self.data.document.meshes[mesh], &mut self.source.model.rig.nodes[node]);
+    fn add_morph_weights(&mut self, node: usize, own_weights: &[f32], mesh: usize) {
+        let mesh = &self.data.document.meshes[mesh];
+        let node = &mut self.source.model.rig.nodes[node];
         let count =
             mesh.primitives.iter().map(|primitive| primitive.targets.len()).max().unwrap_or(0);
         if count > 0 && node.weights.is_empty() {
             node.weights =
                 if own_weights.is_empty() { mesh.weights.clone() } else { own_weights.to_vec() };
             node.weights.resize(count, 0.0);
-            node.weights
-                .iter_mut()
-                .filter(|weight| !weight.is_finite())
-                .for_each(|weight| *weight = 0.0);
+            for weight in node.weights.iter_mut().filter(|weight| !weight.is_finite()) {
+                *weight = 0.0;
+            }
             let names = mesh.extras["targetNames"].as_array().into_iter().flatten();
             node.weight_names = names.filter_map(Value::as_str).map(String::from).collect();
         }
@@ -274,11 +279,12 @@ impl Reader<'_, '_> {
         for name in attributes.keys().filter(|name| name.starts_with('_')) {
             self.source.inputs.warn(format_args!("instance attribute {name} is left out"));
         }
-        self.data.spend(count, size_of::<Affine3A>())?;
+        self.data.count_allocation(count, size_of::<Affine3A>())?;
         let triples = |name: &str| {
             attributes.get(name).map_or(Ok(Vec::new()), |&index| self.data.floats(index))
         };
-        let (translations, scales) = (triples("TRANSLATION")?, triples("SCALE")?);
+        let translations = triples("TRANSLATION")?;
+        let scales = triples("SCALE")?;
         let rotations =
             attributes.get("ROTATION").map_or(Ok(Vec::new()), |&index| self.data.floats(index))?;
         let instance = |i: usize| {
@@ -346,9 +352,9 @@ impl Reader<'_, '_> {
                 Property::Rotation => self.data.floats::<4>(sampler.output)?.into_flattened(),
                 Property::Weights => self.data.floats::<1>(sampler.output)?.into_flattened(),
             };
-            let is_sound =
+            let is_valid =
                 times.is_sorted() && times.iter().chain(&values).all(|value| value.is_finite());
-            if is_sound && !values.is_empty() && values.len() == times.len() * values_per_key {
+            if is_valid && !values.is_empty() && values.len() == times.len() * values_per_key {
                 channels.push(Channel { node, property, interpolation, times, values });
             } else {
                 self.source.inputs.warn(format_args!(

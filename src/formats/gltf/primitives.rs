@@ -2,19 +2,23 @@
 
 use glam::{Vec2, Vec3, Vec4};
 
-use super::accessors::{self, Array, Data};
+use super::accessors::{self, AccessorView, LoadedDocument};
 use super::schema::{self, Attributes, Primitive};
 use super::{MAX_SETS, compression, entry};
 use crate::formats::error::{Fault, invalid};
 use crate::formats::limits;
-use crate::formats::source::{NO_MATERIAL, Source};
+use crate::formats::source::{NO_MATERIAL, SourceFile};
 use crate::mesh::{BlendShape, Influences, Mesh, Vertices, compact_indices};
 
 const TRIANGLES: u32 = 4;
 const STRIP: u32 = 5;
 const FAN: u32 = 6;
 
-pub fn read_mesh(mesh: &schema::Mesh, data: &Data, source: &mut Source) -> Result<Mesh, Fault> {
+pub fn read_mesh(
+    mesh: &schema::Mesh,
+    data: &LoadedDocument,
+    source: &mut SourceFile,
+) -> Result<Mesh, Fault> {
     let mut all = Mesh::default();
     for primitive in &mesh.primitives {
         let mode = primitive.mode.unwrap_or(TRIANGLES);
@@ -45,13 +49,13 @@ pub fn read_mesh(mesh: &schema::Mesh, data: &Data, source: &mut Source) -> Resul
 fn read_primitive(
     primitive: &Primitive,
     mode: u32,
-    data: &Data,
-    source: &mut Source,
+    data: &LoadedDocument,
+    source: &mut SourceFile,
 ) -> Result<Mesh, Fault> {
     let packing = primitive.extensions.draco.as_ref();
     let draco = packing
         .map(|packing| {
-            compression::expand_draco(data.view(packing.buffer_view)?, data.decoding_limit)
+            compression::decode_draco(data.view(packing.buffer_view)?, data.decoding_limit)
         })
         .transpose()?;
     let array = |name: &str| {
@@ -63,8 +67,12 @@ fn read_primitive(
             .attribute_by_unique_id(id)
             .ok_or_else(|| invalid!("its Draco data has no {name}"))?;
         let width = accessors::width(accessor)?;
-        data.spend(mesh.num_points(), 4 * width)?;
-        Ok(Some(Array::decoded(attribute.read_f32s(mesh.num_points(), width), width, accessor)))
+        data.count_allocation(mesh.num_points(), 4 * width)?;
+        Ok(Some(AccessorView::decoded(
+            attribute.read_f32s(mesh.num_points(), width),
+            width,
+            accessor,
+        )))
     };
 
     let positions = array("POSITION")?;
@@ -78,7 +86,7 @@ fn read_primitive(
         return Err(invalid!("vertex index {index} is out of range: there are {count}"));
     }
     // Primitives often share one long vertex array, so only the rows in use are read.
-    let rows = Rows { used: compact_indices(&mut triangles, count), count, data };
+    let rows = UsedVertices { used: compact_indices(&mut triangles, count), count, data };
 
     let mut vertices = Vertices {
         positions: rows.read(positions, Vec3::from_array)?,
@@ -129,15 +137,15 @@ fn read_triangles(
     primitive: &Primitive,
     mode: u32,
     vertex_count: usize,
-    data: &Data,
-    source: &mut Source,
+    data: &LoadedDocument,
+    source: &mut SourceFile,
 ) -> Result<Vec<[u32; 3]>, Fault> {
     let array = primitive.indices.map(|index| data.array(index)).transpose()?;
     let length = array.as_ref().map_or(vertex_count, |array| array.count);
     let count = if mode == TRIANGLES { length / 3 } else { length.saturating_sub(2) };
     limits::TRIANGLES.check(count)?;
-    data.spend(count, 12)?;
-    let indices = array.as_ref().map(Array::indices).transpose()?;
+    data.count_allocation(count, 12)?;
+    let indices = array.as_ref().map(AccessorView::indices).transpose()?;
     let vertex = |corner: usize| indices.as_ref().map_or(corner as u32, |index| index(corner));
     if mode == TRIANGLES && length % 3 != 0 {
         source.inputs.warn("indices that make no whole triangle are left out");
@@ -151,28 +159,28 @@ fn read_triangles(
 }
 
 /// The vertices that a primitive uses, out of the `count` that each of its attributes must have.
-struct Rows<'a> {
+struct UsedVertices<'a> {
     used: Vec<u32>,
     count: usize,
-    data: &'a Data<'a>,
+    data: &'a LoadedDocument<'a>,
 }
 
-impl Rows<'_> {
+impl UsedVertices<'_> {
     fn read<const N: usize, T>(
         &self,
-        array: Option<Array>,
+        array: Option<AccessorView>,
         convert: impl Fn([f32; N]) -> T,
     ) -> Result<Vec<T>, Fault> {
         let Some(array) = array else { return Ok(Vec::new()) };
         if array.count < self.count || array.width < N.min(3) {
             return Err(invalid!("an attribute has fewer elements or components than it needs"));
         }
-        self.data.spend(self.used.len(), 4 * N)?;
+        self.data.count_allocation(self.used.len(), 4 * N)?;
         Ok(self.used.iter().map(|&row| convert(array.row(row as usize))).collect())
     }
 }
 
-fn warn_of_unread(attributes: &Attributes, read: &Vertices, what: &str, source: &mut Source) {
+fn warn_of_unread(attributes: &Attributes, read: &Vertices, what: &str, source: &mut SourceFile) {
     for name in attributes.keys() {
         let (kind, set) = name.split_once('_').unwrap_or((name, "0"));
         let sets = match kind {

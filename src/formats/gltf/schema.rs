@@ -264,7 +264,7 @@ optional! {
         pub byte_length: usize,
     }
 
-    /// What our exports state under `extras.lodscope` on a level 0 node.
+    /// What lodscope's exports state under `extras.lodscope` on a level 0 node.
     pub struct OwnExtras {
         /// The nodes that name one object are parts of it, and switch together.
         pub object: Option<String>,

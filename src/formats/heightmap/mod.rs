@@ -1,6 +1,6 @@
 //! Heightmaps: PNG, TIFF, SRTM's `.hgt`, and raw samples.
 
-mod pictures;
+mod images;
 mod raw;
 #[cfg(test)]
 mod tests;
@@ -18,7 +18,7 @@ use crate::settings::HeightmapSettings;
 
 pub const HEIGHTMAP_EXTENSIONS: &[&str] = &["png", "tif", "tiff", "hgt", "r16", "r32", "raw"];
 
-/// Along a meridian.
+/// The length of a degree of latitude.
 const METRES_PER_DEGREE: f32 = 111_195.0;
 /// The RMS slope of hill country, which a file that states no spacing is taken to have.
 const USUAL_SLOPE: f64 = 0.17;
@@ -34,7 +34,7 @@ pub fn is_heightmap(path: &Path) -> bool {
     HEIGHTMAP_EXTENSIONS.contains(&super::extension(path).as_str())
 }
 
-/// With its warnings.
+/// Reads a heightmap, and also returns its warnings.
 pub fn read_heightmap(
     path: &Path,
     settings: &HeightmapSettings,
@@ -49,8 +49,8 @@ pub fn read_heightmap(
 fn read(inputs: &mut Inputs, settings: &HeightmapSettings) -> Result<HeightField, Fault> {
     let bytes = inputs.read_model_file()?;
     let Samples { size, mut values, spacing } = match &*super::extension(inputs.model_path()) {
-        "png" => pictures::png(&bytes, inputs),
-        "tif" | "tiff" => pictures::tiff(&bytes, inputs),
+        "png" => images::png(&bytes, inputs),
+        "tif" | "tiff" => images::tiff(&bytes, inputs),
         extension => raw::read(&bytes, extension, settings.raw_size, inputs),
     }?;
     drop(bytes);
@@ -70,14 +70,17 @@ fn read(inputs: &mut Inputs, settings: &HeightmapSettings) -> Result<HeightField
     }
     let stated = spacing.filter(|spacing| spacing.min_element() >= HeightmapSettings::SPACING.min);
     let spacing = settings.spacing.or(stated).unwrap_or_else(|| {
-        let guess = natural_spacing(&values, size);
+        let guess = guess_spacing(&values, size);
         inputs.warn(format_args!(
             "the heightmap does not say how far apart its samples are, so {guess} is assumed; --spacing sets it"
         ));
         Vec2::splat(guess)
     });
-    // After the guess, which would otherwise undo it.
-    values.iter_mut().for_each(|value| *value *= settings.height_scale);
+    // Heights are scaled after the spacing is guessed, since the guess would otherwise undo the
+    // scale.
+    for value in &mut values {
+        *value *= settings.height_scale;
+    }
     let field = HeightField::new(size, spacing, values);
     let limit = limits::LARGEST_COORDINATE;
     if field.bounds.min.abs().max(field.bounds.max.abs()).max_element() > limit {
@@ -102,8 +105,8 @@ fn spacing_on_earth(degrees: Vec2, latitude_deg: f32) -> Vec2 {
     degrees * METRES_PER_DEGREE * Vec2::new(latitude_deg.to_radians().cos(), 1.0)
 }
 
-/// To two digits.
-fn natural_spacing(heights: &[f32], size: UVec2) -> f32 {
+/// The spacing that gives these heights the [`USUAL_SLOPE`], rounded to two digits.
+fn guess_spacing(heights: &[f32], size: UVec2) -> f32 {
     let squares = |apart: usize| -> f64 {
         heights
             .iter()

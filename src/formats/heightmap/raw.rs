@@ -17,7 +17,7 @@ pub fn read(
         "r32" => &[4],
         _ => &[2],
     };
-    let (size, depth) = shape(bytes.len(), depths, size)?;
+    let (size, depth) = size_and_depth(bytes.len(), depths, size)?;
     check_size(size, bytes.len())?;
     let pairs = || bytes.as_chunks::<2>().0.iter();
     if extension == "hgt" {
@@ -31,7 +31,7 @@ pub fn read(
     let values = match depth {
         1 => bytes.iter().map(|&byte| byte.into()).collect(),
         2 => {
-            // Unity's export offers both orders. In the wrong one, terrain is noise.
+            // Unity exports either byte order. In the wrong one, terrain reads as noise.
             let roughness = |read: fn([u8; 2]) -> u16| -> u64 {
                 let steps = pairs().zip(pairs().skip(1)).map(|(&a, &b)| read(a).abs_diff(read(b)));
                 steps.map(u64::from).sum()
@@ -55,8 +55,13 @@ fn srtm_height(value: i16) -> f32 {
     if value == i16::MIN { f32::NAN } else { value.into() }
 }
 
-/// The columns and rows, and the bytes of a sample. Unless given, it must be one square.
-fn shape(bytes: usize, depths: &[usize], size: Option<UVec2>) -> Result<(UVec2, usize), Fault> {
+/// The columns and rows, and the bytes per sample. If `size` is not given, the map must be square
+/// at exactly one of the `depths`.
+fn size_and_depth(
+    bytes: usize,
+    depths: &[usize],
+    size: Option<UVec2>,
+) -> Result<(UVec2, usize), Fault> {
     let fits = |&depth: &usize| {
         let size = size.unwrap_or(UVec2::splat((bytes / depth).isqrt() as u32));
         (size.x as usize * size.y as usize * depth == bytes).then_some((size, depth))
@@ -72,7 +77,8 @@ fn shape(bytes: usize, depths: &[usize], size: Option<UVec2>) -> Result<(UVec2, 
     }
 }
 
-/// A tile is named after its south-west corner, as in N44W072.
+/// The latitude of an SRTM tile's centre. A tile is named after its south-west corner, as in
+/// N44W072.
 fn middle_latitude(name: &str) -> Option<f32> {
     let degrees: f32 = name.get(1..3)?.parse().ok()?;
     match name.as_bytes()[0].to_ascii_uppercase() {

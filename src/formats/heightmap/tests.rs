@@ -64,7 +64,9 @@ fn every_format_gives_the_same_heights() {
 #[test]
 fn voids_are_filled_with_a_warning_and_stated_spacings_are_used() {
     let mut heights = vec![40.0; 35];
-    (heights[0], heights[17], heights[18]) = (f32::NAN, -9999.0, f32::MIN);
+    heights[0] = f32::NAN;
+    heights[17] = -9999.0;
+    heights[18] = f32::MIN;
     let (field, warnings) = open("a.tif", &geotiff(&heights), None).unwrap();
     assert_eq!((field.heights, field.spacing), (vec![40.0; 35], Vec2::new(30.0, 20.0)));
     assert!(warnings.starts_with("3 samples have no data"), "{warnings}");

@@ -22,7 +22,9 @@ pub fn fill(values: &mut [f32], size: UVec2) -> usize {
         !is_reached[index as usize] && neighbours(index).any(|near| is_reached[near as usize])
     };
     let mut front: VecDeque<_> = (0..values.len() as u32).filter(is_on_a_rim).collect();
-    front.iter().for_each(|&index| is_reached[index as usize] = true);
+    for &index in &front {
+        is_reached[index as usize] = true;
+    }
     while let Some(index) = front.pop_front() {
         let known = neighbours(index).map(|near| values[near as usize]).filter(|v| !v.is_nan());
         let (sum, known) = known.fold((0.0, 0.0), |(sum, known), value| (sum + value, known + 1.0));

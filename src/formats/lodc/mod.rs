@@ -28,11 +28,11 @@ struct Preamble {
     manifest_checksum: u64,
 }
 
-/// Offsets count from its end.
+/// The file's JSON table of contents. Section offsets count from its end.
 #[derive(Serialize, Deserialize)]
 struct Manifest {
     name: String,
-    /// As authored, instances included.
+    /// The source's triangle count, including instances.
     triangles: u64,
     copyright: Option<String>,
     #[serde(default)]
@@ -52,7 +52,7 @@ struct ObjectEntry {
     /// Pairs of a group and one of its parents.
     links: Section,
     root_pages: Section,
-    /// Where its other pages begin.
+    /// The offset of the pages after the roots'.
     pages: u64,
 }
 

@@ -19,20 +19,21 @@ use crate::lod::clusters::{
 };
 use crate::mesh::{Model, Object, Placement, Rows, Sphere};
 
-/// Its objects' meshes are only their boxes.
+/// Opens a cluster file. The meshes of the model's objects are only their bounding boxes.
 pub fn read_clusters(path: &Path) -> Result<(Model, Vec<Chain>), ReadError> {
     read(path).map_err(|fault| ReadError { path: path.into(), fault })
 }
 
-struct Reader {
+struct ClusterFileReader {
     file: Arc<Mutex<File>>,
-    /// Where offsets count from, and what there is after that.
+    /// The file position that section offsets count from.
     start: u64,
+    /// The bytes of the file after `start`.
     bytes: u64,
 }
 
 fn read(path: &Path) -> Result<(Model, Vec<Chain>), Fault> {
-    let (reader, manifest) = Reader::open(path)?;
+    let (reader, manifest) = ClusterFileReader::open(path)?;
     let Manifest {
         name,
         triangles,
@@ -54,7 +55,8 @@ fn read(path: &Path) -> Result<(Model, Vec<Chain>), Fault> {
     let chains = objects.iter().map(|object| reader.dag(object).map(Chain::of_clusters));
     let chains: Vec<_> = chains.collect::<Result<_, _>>()?;
 
-    let (decoder, mut decoded) = (ImageDecoder::default(), Vec::new());
+    let decoder = ImageDecoder::default();
+    let mut decoded = Vec::new();
     let decode = |(name, section): &(String, Section)| {
         let image = reader.section(*section, "it").and_then(|bytes| decoder.decode(name, &bytes));
         decoded.push(
@@ -67,11 +69,13 @@ fn read(path: &Path) -> Result<(Model, Vec<Chain>), Fault> {
         Some(decoded.len() - 1)
     };
     let numbers: Vec<_> = images.iter().map(decode).collect();
-    materials.iter_mut().for_each(|material| material.remap_images(|image| *numbers.get(image)?));
+    for material in materials.iter_mut() {
+        material.remap_images(|image| *numbers.get(image)?);
+    }
 
     limits::INSTANCES.check(placements.len())?;
     let is_placed = |&(object, at): &(usize, glam::Affine3A)| {
-        chains.get(object).is_some_and(|chain| is_sound(chain.sphere.transformed(at)))
+        chains.get(object).is_some_and(|chain| is_valid(chain.sphere.transformed(at)))
     };
     if materials.is_empty() || placements.is_empty() || !placements.iter().all(is_placed) {
         return Err(invalid!("its list of materials and placements is damaged"));
@@ -101,19 +105,20 @@ fn read(path: &Path) -> Result<(Model, Vec<Chain>), Fault> {
     Ok((model, chains))
 }
 
-fn is_sound(sphere: Sphere) -> bool {
+fn is_valid(sphere: Sphere) -> bool {
     sphere.radius >= 0.0
         && sphere.center.length() + sphere.radius <= 4.0 * limits::LARGEST_COORDINATE
 }
 
-impl Reader {
+impl ClusterFileReader {
     fn open(path: &Path) -> Result<(Self, Manifest), Fault> {
         // A pipe or a device might never end.
         let metadata = path.metadata()?;
         if !metadata.is_file() {
             return Err(invalid!("it is not a file"));
         }
-        let (mut file, mut bytes) = (File::open(path)?, [0; size_of::<Preamble>()]);
+        let mut file = File::open(path)?;
+        let mut bytes = [0; size_of::<Preamble>()];
         let is_long_enough = file.read_exact(&mut bytes).is_ok();
         let Preamble { magic, version, manifest_bytes, manifest_checksum } =
             bytemuck::pod_read_unaligned(&bytes);
@@ -147,8 +152,8 @@ impl Reader {
             return Err(Fault::Truncated(format!("{what} is cut off")));
         }
         limits::FILE_BYTES.check(section.bytes)?;
-        let (mut file, mut bytes) =
-            (self.file.lock().expect("never poisoned"), vec![0; section.bytes as usize]);
+        let mut file = self.file.lock().expect("never poisoned");
+        let mut bytes = vec![0; section.bytes as usize];
         file.seek(SeekFrom::Start(self.start + section.offset))?;
         file.read_exact(&mut bytes)?;
         if xxh3_64(&bytes) == section.checksum {
@@ -176,20 +181,20 @@ impl Reader {
                 && (1..=3 * group.triangles).contains(&group.vertices)
                 && group.bytes <= 1024 + 256 * group.triangles
                 && group.error > 0.0
-                && is_sound(group.sphere)
+                && is_valid(group.sphere)
         };
         let Summary { bounds, sphere, grid_step, format, .. } = object.summary;
-        let is_whole = groups.iter().all(is_in_range)
+        let is_consistent = groups.iter().all(is_in_range)
             && groups.last().is_some_and(Group::is_root)
             && links.iter().all(|&[group, parent]| {
                 group < parent
                     && (parent as usize) < groups.len()
                     && !groups[group as usize].is_root()
             })
-            && [sphere, Sphere::of([bounds.min, bounds.max].into_iter())].into_iter().all(is_sound)
+            && [sphere, Sphere::of([bounds.min, bounds.max].into_iter())].into_iter().all(is_valid)
             && (0.0..1e9).contains(&grid_step)
             && format.uv_sets <= Format::MAX_UV_SETS;
-        if !is_whole {
+        if !is_consistent {
             return Err(invalid!("{directory} is damaged"));
         }
         let in_memory = self.section(

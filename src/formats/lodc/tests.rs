@@ -12,7 +12,8 @@ fn fixture() -> PathBuf {
 
 #[test]
 fn a_file_reads_back_as_it_was_built() {
-    let (model, folder) = (asteroid(), tempfile::tempdir().unwrap());
+    let model = asteroid();
+    let folder = tempfile::tempdir().unwrap();
     let dag = clusters::build(&model, 0, &Default::default(), &Default::default()).unwrap();
     write_clusters(&folder.path().join("a.lodc"), &model, &[&dag]).unwrap();
     let (read, chains) = read_clusters(&folder.path().join("a.lodc")).unwrap();
@@ -59,19 +60,24 @@ fn a_version_1_file_opens_whole() {
 
 #[test]
 fn mutated_and_truncated_files_are_refused_or_opened_but_never_panic() {
-    let (sound, folder) = (std::fs::read(fixture()).unwrap(), tempfile::tempdir().unwrap());
-    let (path, mut random) = (folder.path().join("a.lodc"), fastrand::Rng::with_seed(1));
+    let intact = std::fs::read(fixture()).unwrap();
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("a.lodc");
+    let mut random = fastrand::Rng::with_seed(1);
     let start = size_of::<Preamble>();
     let manifest = start
-        ..start + bytemuck::pod_read_unaligned::<Preamble>(&sound[..start]).manifest_bytes as usize;
-    let (mut refused, mut damaged, mut missing) = (0, 0, 0);
+        ..start
+            + bytemuck::pod_read_unaligned::<Preamble>(&intact[..start]).manifest_bytes as usize;
+    let mut refused = 0;
+    let mut damaged = 0;
+    let mut missing = 0;
     for round in 0..1500 {
-        let mut bytes = sound.clone();
+        let mut bytes = intact.clone();
         match round % 3 {
-            0 => bytes.truncate(random.usize(..sound.len())),
-            1 => bytes[random.usize(..sound.len())] ^= random.u8(1..),
+            0 => bytes.truncate(random.usize(..intact.len())),
+            1 => bytes[random.usize(..intact.len())] ^= random.u8(1..),
             _ => {
-                // With its checksum put right, so that the change gets further.
+                // The checksum is corrected, so that the change reaches the parser.
                 bytes[random.usize(manifest.clone())] = random.choice(*b"0123456789-e").unwrap();
                 let checksum = xxh3_64(&bytes[manifest.clone()]);
                 bytes[start - 8..start].copy_from_slice(&checksum.to_le_bytes());
@@ -95,12 +101,13 @@ fn a_mutated_page_with_the_right_checksum_never_panics() {
     let (_, mut chains) = read_clusters(&fixture()).unwrap();
     let crate::lod::Form::Clusters(dag) = chains.remove(0).form else { unreachable!() };
     let mut dag = std::sync::Arc::into_inner(dag).unwrap();
-    let (sound, mut random) =
-        (dag.store.read(&dag.groups[0]).unwrap(), fastrand::Rng::with_seed(2));
+    let intact = dag.store.read(&dag.groups[0]).unwrap();
+    let mut random = fastrand::Rng::with_seed(2);
     let mutate = |_: &u32| {
-        dag.store.in_memory.clone_from(&sound);
-        dag.store.in_memory[random.usize(..sound.len())] ^= random.u8(1..);
-        (dag.groups[0].offset, dag.groups[0].checksum) = (0, xxh3_64(&dag.store.in_memory));
+        dag.store.in_memory.clone_from(&intact);
+        dag.store.in_memory[random.usize(..intact.len())] ^= random.u8(1..);
+        dag.groups[0].offset = 0;
+        dag.groups[0].checksum = xxh3_64(&dag.store.in_memory);
         dag.read(0).is_err()
     };
     assert!((0..3000).filter(mutate).count() > 100);

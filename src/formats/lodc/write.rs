@@ -1,4 +1,4 @@
-//! Writes a cluster file, with all that opening it needs before the pages that can wait.
+//! Writes a cluster file. All that is needed to open it comes before the pages that are streamed.
 
 use std::path::Path;
 
@@ -9,7 +9,7 @@ use crate::formats::{WriteError, images, refuse_overwriting, write_atomically};
 use crate::lod::clusters::Dag;
 use crate::mesh::Model;
 
-/// `dags` has one for each object, with all its pages in memory.
+/// Writes a cluster file. `dags` has a DAG for each object, with all its pages in memory.
 pub fn write_clusters(path: &Path, model: &Model, dags: &[&Dag]) -> Result<(), WriteError> {
     refuse_overwriting(path, &model.files)?;
     let mut head = Vec::<u8>::new();
@@ -18,7 +18,8 @@ pub fn write_clusters(path: &Path, model: &Model, dags: &[&Dag]) -> Result<(), W
         head.extend(bytes);
         Section { offset, bytes: bytes.len() as u64, checksum: xxh3_64(bytes) }
     };
-    let (mut objects, mut pages) = (Vec::new(), Vec::new());
+    let mut objects = Vec::new();
+    let mut pages = Vec::new();
     for (object, dag) in model.objects.iter().zip(dags) {
         let (roots, rest) =
             dag.store.in_memory.split_at(dag.roots().map(|root| root.bytes as usize).sum());
@@ -42,7 +43,8 @@ pub fn write_clusters(path: &Path, model: &Model, dags: &[&Dag]) -> Result<(), W
         .collect();
     let mut bytes = head.len() as u64;
     for (object, pages) in objects.iter_mut().zip(&pages) {
-        (object.pages, bytes) = (bytes, bytes + pages.len() as u64);
+        object.pages = bytes;
+        bytes += pages.len() as u64;
     }
     let manifest = Manifest {
         name: model.name.clone(),

@@ -8,12 +8,12 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::{numbers, statement, words};
 use crate::formats::error::{Fault, quoted};
 use crate::formats::inputs;
-use crate::formats::loose_material::{LooseMaterial, TextureFiles};
-use crate::formats::source::{PLAIN_GREY, Source};
+use crate::formats::legacy_material::{LegacyMaterial, TextureFiles};
+use crate::formats::source::{PLAIN_GREY, SourceFile};
 use crate::mesh::{Texture, UvTransform, Wrap};
 
 struct Library {
-    /// Where it is from the OBJ file, since its textures are named from there.
+    /// The library's folder, relative to the OBJ file. Its texture paths start from there.
     folder: String,
     text: String,
 }
@@ -22,7 +22,7 @@ struct Library {
 pub fn add_materials<'a>(
     references: &[String],
     used: impl Iterator<Item = &'a str>,
-    source: &mut Source,
+    source: &mut SourceFile,
 ) -> FxHashMap<&'a str, usize> {
     let mut seen = FxHashSet::default();
     let references = references.iter().filter(|&reference| seen.insert(reference));
@@ -37,31 +37,33 @@ pub fn add_materials<'a>(
         }
     }
 
-    let (mut added, mut files) = (FxHashMap::default(), TextureFiles::default());
+    let mut added = FxHashMap::default();
+    let mut files = TextureFiles::default();
     for name in used.filter(|name| !name.is_empty()) {
         if added.contains_key(name) {
             continue;
         }
-        let mut loose = LooseMaterial::default();
-        loose.material.name = name.into();
+        let mut legacy = LegacyMaterial::default();
+        legacy.material.name = name.into();
         // An undefined material keeps its name and slot, which an engine fills in later.
-        loose.material.base_color = Vec3::splat(PLAIN_GREY).extend(1.0);
+        legacy.material.base_color = Vec3::splat(PLAIN_GREY).extend(1.0);
         match definitions.get(name) {
             Some((folder, statements)) => {
-                define(&mut loose, statements, folder, &mut files, source)
+                define(&mut legacy, statements, folder, &mut files, source)
             }
-            // These are what Blender writes for no material.
+            // Blender writes these names for no material.
             None if matches!(name, "None" | "(null)") => continue,
             None if libraries.is_empty() && !seen.is_empty() => {}
             None => source.inputs.warn(format_args!("material {} is not defined", quoted(name))),
         }
-        added.insert(name, loose.add_to(source));
+        added.insert(name, legacy.add_to(source));
     }
     added
 }
 
-/// One `mtllib` line names a file with spaces in its name, or several files.
-fn read_libraries(line: &str, source: &mut Source) -> Vec<Library> {
+/// Reads the libraries of one `mtllib` line, which names several files, or one file with spaces in
+/// its name.
+fn read_libraries(line: &str, source: &mut SourceFile) -> Vec<Library> {
     let is_list = words(line).all(|word| word.to_lowercase().ends_with(".mtl"));
     let names = if is_list { words(line).collect() } else { vec![line] };
     let mut read = |name: &str| {
@@ -80,17 +82,17 @@ fn read_libraries(line: &str, source: &mut Source) -> Vec<Library> {
 }
 
 fn define(
-    loose: &mut LooseMaterial,
+    legacy: &mut LegacyMaterial,
     statements: &[(&str, &str)],
     folder: &str,
     files: &mut TextureFiles,
-    source: &mut Source,
+    source: &mut SourceFile,
 ) {
     let states =
         |wanted: &str| statements.iter().any(|(keyword, _)| keyword.eq_ignore_ascii_case(wanted));
     let mut is_matte = false;
     for &(keyword, rest) in statements {
-        let material = &mut loose.material;
+        let material = &mut legacy.material;
         let fraction = || number(rest).map(|value| value.clamp(0.0, 1.0));
         let mut map = || {
             let (sampling, file) = map_options(rest);
@@ -116,11 +118,11 @@ fn define(
                 "map_kd" => material.base_color_map = map(),
                 "map_ke" => material.emissive_map = map(),
                 "norm" | "map_kn" => material.normal_map = map(),
-                "bump" | "map_bump" => loose.bump_map = map(),
-                "map_d" => loose.opacity_map = map(),
-                "map_pr" => loose.roughness_map = map(),
-                "map_pm" => loose.metallic_map = map(),
-                // This is nearly always the colour map again.
+                "bump" | "map_bump" => legacy.bump_map = map(),
+                "map_d" => legacy.opacity_map = map(),
+                "map_pr" => legacy.roughness_map = map(),
+                "map_pm" => legacy.metallic_map = map(),
+                // The ambient map is nearly always the colour map again.
                 "map_ka" => {}
                 other => {
                     return Ok(!other.starts_with("map_") && other != "disp" && other != "refl");
@@ -134,7 +136,7 @@ fn define(
                 source.inputs.warn(format_args!("{} textures are left out", quoted(keyword)))
             }
             Err(fault) => {
-                let name = quoted(&loose.material.name);
+                let name = quoted(&legacy.material.name);
                 source
                     .inputs
                     .warn(format_args!("{keyword} of material {name} is ignored: {fault}"));
@@ -142,7 +144,7 @@ fn define(
         }
     }
     if is_matte && !states("pr") {
-        loose.material.roughness = 1.0;
+        legacy.material.roughness = 1.0;
     }
 }
 
@@ -150,7 +152,7 @@ fn number(text: &str) -> Result<f32, Fault> {
     color(text).map(|grey| grey.x)
 }
 
-/// One number is a grey. NaN counts as 0.
+/// Parses a colour, of which a single number is a grey. NaN counts as 0.
 fn color(text: &str) -> Result<Vec3, Fault> {
     let (values, count) = numbers::<3>(text, 1)?;
     let color = if count == 3 { DVec3::from(values) } else { DVec3::splat(values[0]) };
@@ -159,12 +161,14 @@ fn color(text: &str) -> Result<Vec3, Fault> {
 
 /// Splits `-s 2 2 -clamp on old wall.png` into its options and its file.
 fn map_options(mut text: &str) -> (Texture, &str) {
-    let (mut scale, mut offset, mut wrap) = (Vec2::ONE, Vec2::ZERO, Wrap::Repeat);
+    let mut scale = Vec2::ONE;
+    let mut offset = Vec2::ZERO;
+    let mut wrap = Wrap::Repeat;
     while let (option, mut rest) = statement(text)
         && option.starts_with('-')
         && !rest.is_empty()
     {
-        let most = match option {
+        let max = match option {
             "-s" | "-o" | "-t" => 3,
             "-mm" => 2,
             _ => 1,
@@ -172,7 +176,7 @@ fn map_options(mut text: &str) -> (Texture, &str) {
         let mut arguments = Vec::new();
         while let (word, after) = statement(rest)
             && !after.is_empty()
-            && arguments.len() < most
+            && arguments.len() < max
             && (arguments.is_empty() || word.parse::<f32>().is_ok())
         {
             arguments.push(word);

@@ -6,8 +6,8 @@ use rustc_hash::FxHashMap;
 use super::{mtl, numbers, statement, words};
 use crate::formats::error::{Fault, invalid, quoted};
 use crate::formats::polygons::{FaceStyle, Polygons};
-use crate::formats::source::{Draw, NO_MATERIAL, Source};
-use crate::formats::{images, inputs, limits, loose_material};
+use crate::formats::source::{Draw, NO_MATERIAL, SourceFile};
+use crate::formats::{images, inputs, legacy_material, limits};
 use crate::mesh::{Node, Part};
 
 /// A corner's UV or normal index where it has none.
@@ -16,7 +16,8 @@ const ABSENT: u32 = u32::MAX;
 #[derive(Default)]
 struct Parser {
     positions: Vec<DVec3>,
-    /// As written; shorter than `positions` if the last have none.
+    /// The vertex colours as written. This is shorter than `positions` if the last vertices have
+    /// none.
     colors: Vec<Option<Vec3>>,
     uvs: Vec<Vec2>,
     normals: Vec<Vec3>,
@@ -29,9 +30,9 @@ struct Parser {
     group: String,
     material: String,
     smoothing_group: Option<u32>,
-    /// The part that the names above select, once a face has needed it.
+    /// The part for the current object, group and material, once a face has needed it.
     part: Option<usize>,
-    /// Each part's object, group and material.
+    /// The index of the part for each object, group and material.
     parts: FxHashMap<[String; 3], usize>,
 
     lines_and_points: usize,
@@ -39,7 +40,7 @@ struct Parser {
     unknown: usize,
 }
 
-pub fn read(bytes: &[u8], source: &mut Source) -> Result<(), Fault> {
+pub fn read(bytes: &[u8], source: &mut SourceFile) -> Result<(), Fault> {
     let text = inputs::text(bytes);
     let mut parser = Parser::default();
     let mut continued = String::new();
@@ -48,14 +49,15 @@ pub fn read(bytes: &[u8], source: &mut Source) -> Result<(), Fault> {
             continued.extend([start, " "]);
             continue;
         }
-        let parsed = match continued.is_empty() {
-            true => parser.parse(line),
-            false => parser.parse(&(std::mem::take(&mut continued) + line)),
+        let parsed = if continued.is_empty() {
+            parser.parse(line)
+        } else {
+            parser.parse(&(std::mem::take(&mut continued) + line))
         };
         parsed.map_err(|fault| fault.at(format_args!("line {number}")))?;
     }
     parser.finish(source)?;
-    loose_material::settle_materials(source);
+    legacy_material::infer_material_flags(source);
     Ok(())
 }
 
@@ -70,9 +72,19 @@ impl Parser {
             }
             "vn" => self.normals.push(DVec3::from(numbers(rest, 3)?.0).as_vec3()),
             "f" => self.face(rest)?,
-            "o" => (self.object, self.group, self.part) = (rest.into(), String::new(), None),
-            "g" => (self.group, self.part) = (rest.into(), None),
-            "usemtl" => (self.material, self.part) = (rest.into(), None),
+            "o" => {
+                self.object = rest.into();
+                self.group = String::new();
+                self.part = None;
+            }
+            "g" => {
+                self.group = rest.into();
+                self.part = None;
+            }
+            "usemtl" => {
+                self.material = rest.into();
+                self.part = None;
+            }
             "s" => self.smoothing_group = Some(rest.parse().unwrap_or(u32::from(rest == "on"))),
             "mtllib" => self.libraries.push(rest.into()),
             // OpenSubdiv's tag: two points, counted from 0, and a sharpness.
@@ -139,13 +151,13 @@ impl Parser {
             .end_face(FaceStyle { part, smoothing_group: self.smoothing_group.unwrap_or(1) })
     }
 
-    fn finish(mut self, source: &mut Source) -> Result<(), Fault> {
-        source.inputs.leave_out(self.lines_and_points, "lines and points");
-        source.inputs.leave_out(self.curves, "free-form curves and surfaces");
-        source.inputs.leave_out(self.unknown, "statements that are not understood");
+    fn finish(mut self, source: &mut SourceFile) -> Result<(), Fault> {
+        source.inputs.warn_left_out(self.lines_and_points, "lines and points");
+        source.inputs.warn_left_out(self.curves, "free-form curves and surfaces");
+        source.inputs.warn_left_out(self.unknown, "statements that are not understood");
         let corner_count = self.polygons.corner_points.len();
         if corner_count == 0 {
-            source.inputs.leave_out(self.positions.len(), "points");
+            source.inputs.warn_left_out(self.positions.len(), "points");
             return Ok(());
         }
         let Polygons { points, corners, corner_points, .. } = &mut self.polygons;
@@ -162,19 +174,19 @@ impl Parser {
         let name = source.inputs.model_name();
         if mesh.parts.iter().all(|part| part.node == mesh.parts[0].node) {
             let node = mesh.parts[0].node.unwrap_or_default();
-            let shape = source.add_shape(&name, mesh)?;
-            source.draws.push(Draw::new(node, shape));
+            let geometry = source.add_geometry(&name, mesh)?;
+            source.draws.push(Draw::new(node, geometry));
             return Ok(());
         }
         for part in &mesh.parts {
-            let shape = source.add_shape(&name, mesh.extract(part))?;
-            source.draws.push(Draw::new(part.node.unwrap_or_default(), shape));
+            let geometry = source.add_geometry(&name, mesh.extract(part))?;
+            source.draws.push(Draw::new(part.node.unwrap_or_default(), geometry));
         }
         Ok(())
     }
 
     /// Adds the materials, and a node for each object with a child for each of its groups.
-    fn add_parts(&self, source: &mut Source) -> Result<Vec<Part>, Fault> {
+    fn add_parts(&self, source: &mut SourceFile) -> Result<Vec<Part>, Fault> {
         let mut names: Vec<_> = self.parts.iter().collect();
         names.sort_by_key(|(_, part)| **part);
         let used = names.iter().map(|([.., material], _)| material.as_str());
@@ -205,7 +217,8 @@ impl Parser {
     }
 }
 
-/// An index from 1, or back from the last of the `count` so far, as one from 0.
+/// Converts an OBJ index, which counts from 1 or back from the last of the `count` so far, to one
+/// from 0.
 fn resolve(word: &str, count: usize, what: &str) -> Result<u32, Fault> {
     let index: i64 =
         word.parse().map_err(|_| invalid!("{} is not a {what} index", quoted(word)))?;
@@ -218,7 +231,7 @@ fn resolve(word: &str, count: usize, what: &str) -> Result<u32, Fault> {
     in_range.ok_or_else(|| invalid!("{what} index {index} is out of range"))
 }
 
-/// This waits for the end of the file, since a face may come before its vertices.
+/// Checks indices once the whole file is read, since a face may come before its vertices.
 fn check_range(indices: &[u32], count: usize, what: &str) -> Result<(), Fault> {
     match indices.iter().find(|&&index| index != ABSENT && index as usize >= count) {
         Some(index) => {
@@ -243,7 +256,8 @@ fn by_corner<T: Copy + Default>(
     Ok((0..corner_count).map(|corner| value(corner).unwrap_or_default()).collect())
 }
 
-/// Colours are sRGB, from 0 to 1 or, if any is well above that, from 0 to 255.
+/// Converts vertex colours to linear. They are written in sRGB, from 0 to 1 or, if any is well
+/// above that, from 0 to 255.
 fn linear_colors(written: &[Option<Vec3>], count: usize) -> Option<Vec<Vec4>> {
     let largest = written.iter().flatten().map(|color| color.max_element()).reduce(f32::max)?;
     let white = if largest >= 2.0 { 255.0 } else { 1.0 };

@@ -14,7 +14,7 @@ use crate::formats::{WriteError, images, refuse_overwriting, safe_file_name, wri
 use crate::mesh::weld::position_key;
 use crate::mesh::{Alpha, EncodedImage, Image, Mesh, Model, Texture, UvTransform};
 
-pub const KEPT: &[Feature] = &[
+pub const SUPPORTED_FEATURES: &[Feature] = &[
     Feature::Normals,
     Feature::SplitNormals,
     Feature::Uvs,
@@ -31,15 +31,17 @@ pub fn write(path: &Path, model: &Model) -> Result<(), WriteError> {
         let mut files = BTreeMap::new();
         let text = describe_materials(model, &names, &stem, &mut files);
         files.insert(library.clone(), text.into_bytes().into());
-        files
-            .keys()
-            .try_for_each(|name| refuse_overwriting(&path.with_file_name(name), &model.files))?;
+        for name in files.keys() {
+            refuse_overwriting(&path.with_file_name(name), &model.files)?;
+        }
         for (name, bytes) in files {
             write_atomically(&path.with_file_name(name), |out| out.write_all(&bytes))?;
         }
     }
     flatten::write_flattened(path, model, |out, mesh| {
-        library.iter().try_for_each(|library| writeln!(out, "mtllib {library}"))?;
+        if let Some(library) = &library {
+            writeln!(out, "mtllib {library}")?;
+        }
         write_mesh(out, mesh, model, library.as_ref().map(|_| &names[..]))
     })
 }
@@ -61,15 +63,17 @@ fn write_mesh(
             write!(out, "v {x} {y} {z}")?;
         }
         if let Some(bytes) = flatten::srgb_bytes(vertices, vertex) {
-            bytes[..3]
-                .iter()
-                .try_for_each(|&byte| write!(out, " {:.4}", f32::from(byte) / 255.0))?;
+            for &byte in &bytes[..3] {
+                write!(out, " {:.4}", f32::from(byte) / 255.0)?;
+            }
         }
         writeln!(out)?;
     }
     let uvs = base_color_uvs(mesh, model);
     let (uv_numbers, firsts) = number_distinct(uvs.iter().map(|uv| position_key(uv.extend(0.0))));
-    firsts.into_iter().try_for_each(|v| writeln!(out, "vt {} {}", uvs[v].x, 1.0 - uvs[v].y))?;
+    for vertex in firsts {
+        writeln!(out, "vt {} {}", uvs[vertex].x, 1.0 - uvs[vertex].y)?;
+    }
     let (normal_numbers, firsts) =
         number_distinct(vertices.normals.iter().copied().map(position_key));
     for Vec3 { x, y, z } in firsts.into_iter().map(|vertex| vertices.normals[vertex]) {
@@ -83,7 +87,9 @@ fn write_mesh(
             let name = node.map(|node| &model.rig.nodes[node].name).filter(|name| !name.is_empty());
             writeln!(out, "o {}", plain_name(name.unwrap_or(&model.name)))?;
         }
-        materials.iter().try_for_each(|names| writeln!(out, "usemtl {}", names[part.material]))?;
+        if let Some(names) = materials {
+            writeln!(out, "usemtl {}", names[part.material])?;
+        }
         if vertices.normals.is_empty() {
             writeln!(out, "s off")?;
         }
@@ -107,7 +113,8 @@ fn write_mesh(
     Ok(())
 }
 
-/// OBJ has one UV set and no sure way to transform it, so it gets what the colour map samples.
+/// The UVs at which each vertex samples its colour map. OBJ has one UV set and no portable way to
+/// transform it.
 fn base_color_uvs(mesh: &Mesh, model: &Model) -> Vec<glam::Vec2> {
     let sets = &mesh.vertices.uv_sets;
     let mut uvs = sets.first().cloned().unwrap_or_default();
@@ -152,11 +159,12 @@ fn describe_materials(
 ) -> String {
     let mut text = String::new();
     for (material, name) in model.materials.iter().zip(names) {
-        let ([r, g, b, alpha], [er, eg, eb]) =
-            (material.base_color.to_array(), material.emissive.to_array());
+        let [r, g, b, alpha] = material.base_color.to_array();
+        let [er, eg, eb] = material.emissive.to_array();
         let alpha = if material.alpha == Alpha::Blend { alpha } else { 1.0 };
         let exponent = (2.0 / material.roughness.powi(4) - 2.0).min(1000.0);
-        let (roughness, metallic) = (material.roughness, material.metallic);
+        let roughness = material.roughness;
+        let metallic = material.metallic;
         let _ = writeln!(text, "newmtl {name}\nKd {r} {g} {b}\nKe {er} {eg} {eb}\nd {alpha}");
         let _ = writeln!(text, "Ns {exponent}\nPr {roughness}\nPm {metallic}");
         let opacity_map = material.base_color_map.filter(|_| material.alpha != Alpha::Opaque);
@@ -185,8 +193,8 @@ fn describe_materials(
 
 fn grey(image: &Image, channel: usize) -> Image {
     let mut pixels = image::RgbaImage::clone(&image.pixels);
-    pixels
-        .pixels_mut()
-        .for_each(|pixel| pixel.0 = [pixel[channel], pixel[channel], pixel[channel], 255]);
+    for pixel in pixels.pixels_mut() {
+        pixel.0 = [pixel[channel], pixel[channel], pixel[channel], 255];
+    }
     Image { name: String::new(), pixels: Arc::new(pixels), encoded: None }
 }

@@ -5,4 +5,4 @@ mod values;
 mod write;
 
 pub use read::read;
-pub use write::{KEPT, write};
+pub use write::{SUPPORTED_FEATURES, write};

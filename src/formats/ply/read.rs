@@ -5,13 +5,13 @@ use ply_rs_bw::ply::{ElementDef, Encoding, PropertyType, ScalarType};
 
 use super::values::{self, Values};
 use crate::formats::error::{Fault, invalid};
-use crate::formats::loose_material::{self, LooseMaterial, TextureFiles};
+use crate::formats::legacy_material::{self, LegacyMaterial, TextureFiles};
 use crate::formats::polygons::{FaceStyle, Polygons};
-use crate::formats::source::{NO_MATERIAL, Source};
+use crate::formats::source::{NO_MATERIAL, SourceFile};
 use crate::formats::{images, inputs, limits};
 use crate::mesh::{Part, Texture};
 
-pub fn read(bytes: &[u8], source: &mut Source) -> Result<(), Fault> {
+pub fn read(bytes: &[u8], source: &mut SourceFile) -> Result<(), Fault> {
     let (header, body) = values::split_header(bytes)?;
     values::check_counts(&header, body)?;
     let text;
@@ -27,25 +27,25 @@ pub fn read(bytes: &[u8], source: &mut Source) -> Result<(), Fault> {
     limits::VERTICES.check(point_count)?;
     limits::TRIANGLES.check(count("face"))?;
     if count("face") + count("tristrips") == 0 {
-        source.inputs.leave_out(point_count, "points");
+        source.inputs.warn_left_out(point_count, "points");
         return Ok(());
     }
 
     let mut polygons = Polygons::default();
     polygons.parts = textured_parts(&header.comments, source);
-    let mut reader = Reader { values, polygons, point_count, source };
+    let mut reader = BodyReader { values, polygons, point_count, source };
     for element in header.elements.values().filter(|element| element.count > 0) {
         match element.name.as_str() {
             "vertex" => reader.read_vertices(element)?,
             "face" | "tristrips" => reader.read_faces(element)?,
             name => {
-                reader.source.inputs.leave_out(element.count, &format!("`{name}` records"));
+                reader.source.inputs.warn_left_out(element.count, &format!("`{name}` records"));
                 reader.each_record(element, |_, _| Ok(()))?;
             }
         }
     }
-    let Reader { mut values, mut polygons, .. } = reader;
-    if !values.is_spent() {
+    let BodyReader { mut values, mut polygons, .. } = reader;
+    if !values.is_at_end() {
         source.inputs.warn("the file holds more than its header lists, and the rest is left out");
     }
     if !polygons.points.color_sets.is_empty() && polygons.corners.color_sets.pop().is_some() {
@@ -56,33 +56,33 @@ pub fn read(bytes: &[u8], source: &mut Source) -> Result<(), Fault> {
     }
     let mesh = polygons.into_mesh(source);
     source.add_named_mesh(&source.inputs.model_name(), mesh)?;
-    loose_material::settle_materials(source);
+    legacy_material::infer_material_flags(source);
     Ok(())
 }
 
 /// A part for each `comment TextureFile`, and a last one with no material.
-fn textured_parts(comments: &[String], source: &mut Source) -> Vec<Part> {
+fn textured_parts(comments: &[String], source: &mut SourceFile) -> Vec<Part> {
     let mut files = TextureFiles::default();
     let names = comments.iter().filter_map(|comment| comment.strip_prefix("TextureFile"));
     let mut material = |name: &str| {
         let image = files.load(name.trim(), None, source)?;
-        let mut loose = LooseMaterial::default();
-        loose.material.name = name.trim().into();
-        loose.material.base_color_map = Some(Texture { image, ..Texture::default() });
-        Some(loose.add_to(source))
+        let mut legacy = LegacyMaterial::default();
+        legacy.material.name = name.trim().into();
+        legacy.material.base_color_map = Some(Texture { image, ..Texture::default() });
+        Some(legacy.add_to(source))
     };
     let materials = names.map(|name| material(name).unwrap_or(NO_MATERIAL)).chain([NO_MATERIAL]);
     materials.map(|material| Part { material, ..Part::default() }).collect()
 }
 
-struct Reader<'a, 'b> {
+struct BodyReader<'a, 'b> {
     values: Values<'a>,
     polygons: Polygons,
     point_count: usize,
-    source: &'a mut Source<'b>,
+    source: &'a mut SourceFile<'b>,
 }
 
-impl Reader<'_, '_> {
+impl BodyReader<'_, '_> {
     fn each_record(
         &mut self,
         element: &ElementDef,
@@ -112,7 +112,8 @@ impl Reader<'_, '_> {
         let mut color = columns.color();
         columns.warn_of_the_rest(self.source);
 
-        let (mut positions, mut uvs) = (Vec::with_capacity(element.count), Vec::new());
+        let mut positions = Vec::with_capacity(element.count);
+        let mut uvs = Vec::new();
         self.each_record(element, |record, polygons| {
             let point = DVec3::from(position.map(|column| record[column][0]));
             if !point.is_finite() {
@@ -124,7 +125,9 @@ impl Reader<'_, '_> {
                 .normals
                 .extend(normal.map(|n| DVec3::from(n.map(|c| record[c][0])).as_vec3()));
             uvs.extend(uv.map(|uv| flipped(uv.map(|column| record[column][0]))));
-            color.iter_mut().for_each(|color| color.read(record, 1));
+            if let Some(color) = &mut color {
+                color.read(record, 1);
+            }
             Ok(())
         })?;
         let points = &mut self.polygons.points;
@@ -140,18 +143,18 @@ impl Reader<'_, '_> {
             (columns.find("vertex_indices", true).or_else(|| columns.find("vertex_index", true)))
                 .ok_or_else(|| invalid!("its faces have no vertex_indices"))?;
         let is_strip = element.name == "tristrips";
-        let (uv, texture, mut color) = match is_strip {
-            true => (None, None, None),
-            false => {
-                (columns.find("texcoord", true), columns.find("texnumber", false), columns.color())
-            }
+        let (uv, texture, mut color) = if is_strip {
+            (None, None, None)
+        } else {
+            (columns.find("texcoord", true), columns.find("texnumber", false), columns.color())
         };
         columns.warn_of_the_rest(self.source);
         if !self.polygons.corner_points.is_empty() {
             return Err(invalid!("it has both faces and triangle strips"));
         }
 
-        let (point_count, last_part) = (self.point_count, self.polygons.parts.len() - 1);
+        let point_count = self.point_count;
+        let last_part = self.polygons.parts.len() - 1;
         let add_face = |polygons: &mut Polygons, corners: &[f64], part: usize| {
             for &index in corners {
                 if !(0.0..point_count as f64).contains(&index) {
@@ -177,7 +180,9 @@ impl Reader<'_, '_> {
                 uvs.extend(record[uv].as_chunks().0.iter().copied().map(flipped));
                 uvs.resize(polygons.corner_points.len() + corners.len(), Vec2::ZERO);
             }
-            color.iter_mut().for_each(|color| color.read(record, corners.len()));
+            if let Some(color) = &mut color {
+                color.read(record, corners.len());
+            }
             let number = texture.map_or(0.0, |column| record[column][0]);
             add_face(
                 polygons,
@@ -195,7 +200,7 @@ fn flipped([u, v]: [f64; 2]) -> Vec2 {
     DVec2::new(u, 1.0 - v).as_vec2()
 }
 
-/// An element's properties, ticked off as they are put to use.
+/// An element's properties, and which of them have been read.
 struct Columns<'a> {
     element: &'a ElementDef,
     used: Vec<bool>,
@@ -242,7 +247,7 @@ impl<'a> Columns<'a> {
         Some(ColorColumns { rgb, alpha, white, written: Vec::new() })
     }
 
-    fn warn_of_the_rest(self, source: &mut Source) {
+    fn warn_of_the_rest(self, source: &mut SourceFile) {
         let names = self.element.properties.keys().zip(self.used).filter(|(_, used)| !used);
         let names: Vec<_> = names.map(|(name, _)| name.as_str()).collect();
         if !names.is_empty() {

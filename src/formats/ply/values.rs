@@ -10,8 +10,10 @@ use crate::formats::inputs;
 
 /// Returns the header and the bytes after it.
 pub fn split_header(bytes: &[u8]) -> Result<(Header, &[u8]), Fault> {
-    let (mut tidy, mut length) = (String::new(), 0);
-    // A binary body may begin with either byte, so the first line says which one ends lines.
+    let mut tidy = String::new();
+    let mut length = 0;
+    // A binary body may begin with CR or LF, so the first line decides which of them ends the
+    // header's lines.
     let line_end =
         if matches!(bytes, [b'p', b'l', b'y', b'\r', b'a'..=b'z', ..]) { b'\r' } else { b'\n' };
     for line in bytes.split_inclusive(|&byte| byte == line_end) {
@@ -40,7 +42,8 @@ pub fn split_header(bytes: &[u8]) -> Result<(Header, &[u8]), Fault> {
     Err(Fault::Truncated("its header has no `end_header`".into()))
 }
 
-/// The crate's own body reader allocates for every face and refuses numbers such as `.5`.
+/// The numbers of a PLY body. The `ply-rs-bw` crate's body reader allocates for every face, and
+/// refuses numbers such as `.5`.
 pub enum Values<'a> {
     Text(SplitAsciiWhitespace<'a>),
     Binary { rest: &'a [u8], is_big_endian: bool },
@@ -100,7 +103,7 @@ impl Values<'_> {
         Ok(())
     }
 
-    pub fn is_spent(&mut self) -> bool {
+    pub fn is_at_end(&mut self) -> bool {
         match self {
             Self::Text(words) => words.next().is_none(),
             Self::Binary { rest, .. } => rest.trim_ascii().is_empty(),
@@ -110,7 +113,7 @@ impl Values<'_> {
 
 /// Refuses a header that claims more records than the body has room for.
 pub fn check_counts(header: &Header, body: &[u8]) -> Result<(), Fault> {
-    let least_bytes = |kind: &PropertyType| {
+    let min_bytes = |kind: &PropertyType| {
         let (PropertyType::Scalar(first) | PropertyType::List(first, _)) = kind;
         match first {
             _ if header.encoding == Encoding::Ascii => 2,
@@ -123,7 +126,7 @@ pub fn check_counts(header: &Header, body: &[u8]) -> Result<(), Fault> {
     let mut room = body.len() + 1;
     for ElementDef { name, count, properties } in header.elements.values() {
         let record: usize =
-            properties.values().map(|property| least_bytes(&property.data_type)).sum();
+            properties.values().map(|property| min_bytes(&property.data_type)).sum();
         room = room.checked_sub(record.saturating_mul(*count)).ok_or_else(|| {
             Fault::Truncated(format!(
                 "its header claims {count} {name} records, more than it holds"

@@ -9,7 +9,7 @@ use crate::formats::WriteError;
 use crate::formats::flatten::{self, Feature};
 use crate::mesh::{Mesh, Model};
 
-pub const KEPT: &[Feature] =
+pub const SUPPORTED_FEATURES: &[Feature] =
     &[Feature::Normals, Feature::Uvs, Feature::Colors, Feature::ColorAlpha, Feature::FarOrigin];
 
 pub fn write(path: &Path, model: &Model) -> Result<(), WriteError> {
@@ -31,7 +31,9 @@ fn write_mesh(out: &mut dyn Write, mesh: &Mesh, origin: DVec3) -> io::Result<()>
         (!vertices.color_sets.is_empty(), "uchar", &["red", "green", "blue", "alpha"]),
     ];
     for (_, kind, names) in properties.into_iter().filter(|(is_present, ..)| *is_present) {
-        names.iter().try_for_each(|name| writeln!(out, "property {kind} {name}"))?;
+        for name in names {
+            writeln!(out, "property {kind} {name}")?;
+        }
     }
     writeln!(out, "element face {}\nproperty list uchar int vertex_indices", mesh.triangles.len())?;
     if uvs.is_some() {

@@ -5,16 +5,18 @@ use std::sync::Arc;
 use super::chains::three_balls;
 use super::gltf::{posed_bounds, skinned_ball};
 use super::*;
+use crate::formats::ExportFormat;
 use crate::formats::{WriteError, losses};
 use crate::mesh::shapes::icosphere;
 
 /// Adds a level to each object, with the first half of each part's triangles, or none of part 1's.
 fn with_coarse_level(mut model: Model) -> Model {
     for object in &mut model.objects {
-        let (finest, mut coarse) = (&object.levels[0], Mesh::default());
+        let finest = &object.levels[0];
+        let mut coarse = Mesh::default();
         for (index, part) in finest.parts.iter().enumerate() {
-            let (start, count) =
-                (part.triangles.start, if index == 1 { 0 } else { part.triangles.len() / 2 });
+            let start = part.triangles.start;
+            let count = if index == 1 { 0 } else { part.triangles.len() / 2 };
             coarse.append(
                 &finest.extract(&crate::mesh::Part {
                     triangles: start..start + count,
@@ -23,7 +25,8 @@ fn with_coarse_level(mut model: Model) -> Model {
             );
         }
         object.levels.push(Arc::new(coarse));
-        (object.screen_coverage, object.level_errors) = (vec![0.3, 0.01], vec![0.0, 0.125]);
+        object.screen_coverage = vec![0.3, 0.01];
+        object.level_errors = vec![0.0, 0.125];
     }
     model
 }
@@ -43,7 +46,8 @@ fn an_object_of_several_nodes_reads_back_as_one_with_its_hierarchy() {
     assert_eq!(once.rig.nodes, twice.rig.nodes);
     for back in [once, twice] {
         assert_eq!(level_counts(&back), [[420, 170]]);
-        let (object, original) = (&back.objects[0], &model.objects[0]);
+        let object = &back.objects[0];
+        let original = &model.objects[0];
         assert_eq!(
             (&object.screen_coverage, &object.level_errors),
             (&original.screen_coverage, &original.level_errors)
@@ -66,7 +70,8 @@ fn an_object_of_several_nodes_reads_back_as_one_with_its_hierarchy() {
 fn every_level_keeps_its_skin_its_rigid_animation_or_its_morph_targets() {
     let ball =
         || Gltf::of(&[icosphere(1)]).with_nodes(json!([{ "mesh": 0, "translation": [1, 0, 0] }]));
-    let (mut moved, mut morphed) = (ball(), ball());
+    let mut moved = ball();
+    let mut morphed = ball();
     moved.animate(0, "translation", "VEC3", &[1.0, 0.0, 0.0, 7.0, 0.0, 0.0]);
     let offsets = morphed.floats("VEC3", &[0.0, 5.0, 0.0].repeat(42));
     morphed.0["meshes"][0]["primitives"][0]["targets"] = json!([{ "POSITION": offsets }]);
@@ -98,12 +103,13 @@ fn instances_are_stored_once_with_every_placement() {
 
 #[test]
 fn materials_keep_their_order_their_image_bytes_and_their_extensions() {
-    let (folder, bytes) = (Folder::new(), png(|x, y| [x as u8, y as u8, 0, 255]));
+    let folder = Folder::new();
+    let bytes = png(|x, y| [x as u8, y as u8, 0, 255]);
     folder.add("a.png", &bytes);
     let mut gltf = three_balls().with_nodes(json!([{ "mesh": 0 }]));
     gltf.0["meshes"][0]["primitives"][0]["material"] = 1.into();
-    (gltf.0["images"], gltf.0["textures"]) =
-        (json!([{ "uri": "a.png" }]), json!([{ "source": 0 }]));
+    gltf.0["images"] = json!([{ "uri": "a.png" }]);
+    gltf.0["textures"] = json!([{ "source": 0 }]);
     let map = json!({ "index": 0, "texCoord": 1, "extensions": { "KHR_texture_transform": { "rotation": 0.5 } } });
     gltf.0["materials"] = json!([
         { "name": "unused", "alphaMode": "MASK", "emissiveFactor": [1, 0.5, 0],
@@ -126,6 +132,30 @@ fn flat_formats_keep_the_shape_and_say_what_they_lose() {
         assert!(losses(name.as_ref(), &model)[0].contains("skins, animations"));
     }
     assert_eq!(losses("out.glb".as_ref(), &model), [""; 0]);
+}
+
+#[test]
+fn each_extension_writes_its_own_format_and_any_other_writes_nothing() {
+    let folder = Folder::new();
+    let model = three_balls().with_nodes(json!([{ "mesh": 2 }])).read();
+    for name in ["out.fbx", "out.gltf", "out.txt", "out"] {
+        let path = folder.0.path().join(name);
+        let message = write_model(&path, &model).unwrap_err().to_string();
+        assert!(message.ends_with("its name must end in .glb, .obj, .ply, .stl"), "{message}");
+    }
+    assert_eq!(folder.0.path().read_dir().unwrap().count(), 0);
+
+    for format in ExportFormat::ALL {
+        let signature = match format {
+            ExportFormat::Glb => "glTF",
+            ExportFormat::Obj => "v ",
+            ExportFormat::Ply => "ply\n",
+            ExportFormat::Stl => "Binary STL",
+        };
+        let path = folder.0.path().join("out").with_extension(format.extension().to_uppercase());
+        write_model(&path, &model).unwrap();
+        assert!(std::fs::read(path).unwrap().starts_with(signature.as_bytes()), "{format:?}");
+    }
 }
 
 #[test]

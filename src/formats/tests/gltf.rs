@@ -22,7 +22,8 @@ pub fn skinned_ball() -> Gltf {
     let joints = gltf.accessor("VEC4", 5121, 42, &[0; 4 * 42]);
     let weights = gltf.floats("VEC4", &[0.25, 0.25, 0.0, 0.0].repeat(42));
     let attributes = &mut gltf.0["meshes"][0]["primitives"][0]["attributes"];
-    (attributes["JOINTS_0"], attributes["WEIGHTS_0"]) = (joints.into(), weights.into());
+    attributes["JOINTS_0"] = joints.into();
+    attributes["WEIGHTS_0"] = weights.into();
     let bind = gltf.floats("MAT4", &Mat4::from_scale(Vec3::new(1.0, 2.0, 1.0)).to_cols_array());
     gltf.push("skins", json!({ "joints": [1], "inverseBindMatrices": bind }));
     gltf.animate(1, "translation", "VEC3", &[0.0, 1.0, 0.0, 0.0, 3.0, 0.0]);
@@ -31,7 +32,8 @@ pub fn skinned_ball() -> Gltf {
 
 /// The bounds of a level of the first object at the end of the first animation.
 pub fn posed_bounds(model: &Model, level: usize) -> Aabb {
-    let (object, pose) = (&model.objects[0], model.rig.pose(&model.rig.animations[0], 1.0));
+    let object = &model.objects[0];
+    let pose = model.rig.pose(&model.rig.animations[0], 1.0);
     Aabb::of(pose.deform(&object.levels[level].vertices, &object.joints).positions)
 }
 
@@ -109,11 +111,11 @@ fn damage_is_refused_with_its_cause() {
     for (pointer, value, cause) in changes {
         let mut gltf = ball();
         *gltf.0.pointer_mut(pointer).unwrap() = value;
-        assert!(gltf.refusal().contains(cause), "{}", gltf.refusal());
+        assert!(gltf.read_error().contains(cause), "{}", gltf.read_error());
     }
     let mut broken = icosphere(0);
     broken.vertices.positions[3].y = f32::NAN;
-    assert!(Gltf::of(&[broken]).refusal().contains("NaN"));
+    assert!(Gltf::of(&[broken]).read_error().contains("NaN"));
 }
 
 #[test]

@@ -1,7 +1,9 @@
-//! Files written by hand, read, exported and read again.
+//! Small generated files, which are read, exported and read again.
 
 mod chains;
+mod compressed;
 mod exports;
+mod fbx;
 mod gltf;
 mod polygons;
 
@@ -39,7 +41,7 @@ fn read(name: &str, contents: impl AsRef<[u8]>) -> Model {
 }
 
 /// The message for a file that is refused, which must be one line that names it.
-fn refusal(name: &str, contents: impl AsRef<[u8]>) -> String {
+fn read_error(name: &str, contents: impl AsRef<[u8]>) -> String {
     let folder = Folder::new();
     let error = read_model(&folder.add(name, contents), &ImportSettings::default()).unwrap_err();
     let message = error.to_string();
@@ -74,6 +76,23 @@ fn volume(model: &Model) -> f32 {
     mesh.triangles.iter().map(|&t| mesh.corners(t)).map(|[a, b, c]| a.dot(b.cross(c)) / 6.0).sum()
 }
 
+/// Asserts that two meshes have the same triangles with the same winding, in any order.
+#[track_caller]
+fn assert_same_triangles(actual: &Mesh, expected: &Mesh, tolerance: f32) {
+    assert_eq!(actual.triangles.len(), expected.triangles.len());
+    for &triangle in &expected.triangles {
+        let [a, b, c] = expected.corners(triangle);
+        let matches = |&other: &[u32; 3]| {
+            let found = actual.corners(other);
+            let rotations = [[a, b, c], [b, c, a], [c, a, b]];
+            rotations
+                .iter()
+                .any(|wanted| (0..3).all(|i| wanted[i].abs_diff_eq(found[i], tolerance)))
+        };
+        assert!(actual.triangles.iter().any(matches), "no triangle is at {a}, {b}, {c}");
+    }
+}
+
 fn png(pixel: impl Fn(u32, u32) -> [u8; 4]) -> Vec<u8> {
     let mut bytes = std::io::Cursor::new(Vec::new());
     let pixels = image::RgbaImage::from_fn(8, 8, |x, y| image::Rgba(pixel(x, y)));
@@ -85,7 +104,7 @@ fn png(pixel: impl Fn(u32, u32) -> [u8; 4]) -> Vec<u8> {
 struct Gltf(Value);
 
 impl Gltf {
-    /// Mesh `i` is the `i`th of these.
+    /// A document with these meshes in this order, and no nodes.
     fn of(meshes: &[Mesh]) -> Self {
         let mut gltf = Self(json!({ "asset": { "version": "2.0" } }));
         for mesh in meshes {
@@ -109,9 +128,13 @@ impl Gltf {
         index
     }
 
-    fn accessor(&mut self, kind: &str, component_type: u32, count: usize, bytes: &[u8]) -> usize {
+    fn buffer(&mut self, bytes: &[u8]) -> usize {
         let uri = format!("data:;base64,{}", base64::prelude::BASE64_STANDARD.encode(bytes));
-        let buffer = self.push("buffers", json!({ "uri": uri, "byteLength": bytes.len() }));
+        self.push("buffers", json!({ "uri": uri, "byteLength": bytes.len() }))
+    }
+
+    fn accessor(&mut self, kind: &str, component_type: u32, count: usize, bytes: &[u8]) -> usize {
+        let buffer = self.buffer(bytes);
         let view = self.push("bufferViews", json!({ "buffer": buffer, "byteLength": bytes.len() }));
         self.push("accessors", json!({ "bufferView": view, "type": kind, "componentType": component_type, "count": count }))
     }
@@ -128,7 +151,8 @@ impl Gltf {
 
     /// Animates a property of a node from one value to another over a second.
     fn animate(&mut self, node: usize, path: &str, kind: &str, values: &[f32]) {
-        let (input, output) = (self.floats("SCALAR", &[0.0, 1.0]), self.floats(kind, values));
+        let input = self.floats("SCALAR", &[0.0, 1.0]);
+        let output = self.floats(kind, values);
         let channel = json!({ "sampler": 0, "target": { "node": node, "path": path } });
         self.push(
             "animations",
@@ -145,7 +169,7 @@ impl Gltf {
         read("model.gltf", self.0.to_string())
     }
 
-    fn refusal(&self) -> String {
-        refusal("model.gltf", self.0.to_string())
+    fn read_error(&self) -> String {
+        read_error("model.gltf", self.0.to_string())
     }
 }

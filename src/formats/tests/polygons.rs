@@ -107,7 +107,7 @@ fn a_binary_stl_may_begin_with_the_word_solid() {
         [format!("{:80}", "solid part").as_bytes(), &[1, 0, 0, 0], corners.as_flattened(), &[0, 0]]
             .concat();
     assert_bounds(read("part.STL", &bytes).bounds().0, [0.0; 3], [2.0, 2.0, 0.0]);
-    assert!(refusal("part.stl", &bytes[..120]).contains("claims 1 triangles, but it holds 0"));
+    assert!(read_error("part.stl", &bytes[..120]).contains("claims 1 triangles, but it holds 0"));
 }
 
 #[test]
@@ -136,7 +136,7 @@ fn damage_is_refused_with_its_cause() {
         ("a.blend", "x".into(), ".gltf, .glb"),
     ];
     for (name, contents, cause) in cases {
-        let message = refusal(name, contents);
+        let message = read_error(name, contents);
         assert!(message.contains(cause), "{message}");
     }
 }

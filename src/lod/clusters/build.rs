@@ -1,4 +1,4 @@
-//! The outline of a build: rounds of grouping, halving, splitting and measuring, up to the roots.
+//! Builds a cluster DAG: rounds of grouping, simplifying, splitting and measuring, up to the roots.
 
 use std::collections::BTreeMap;
 use std::time::Instant;
@@ -8,8 +8,8 @@ use serde::Serialize;
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::cluster::{Cluster, snap};
-use super::grouping::{self, Members};
-use super::halving::{Halved, Halver};
+use super::group_simplifier::{GroupSimplifier, SimplifiedGroup};
+use super::grouping::{self, GroupMembers};
 use super::splitting::split;
 use super::{CLUSTER_TRIANGLES, Dag, Format, Group, PageCluster, ROOT_ERROR, Store, Summary, page};
 use crate::lod::build::MIN_TRIANGLES;
@@ -18,19 +18,22 @@ use crate::mesh::distance::SurfaceIndex;
 use crate::mesh::{Aabb, Mesh, Model, Rows, Sphere};
 use crate::progress::{Cancelled, Progress};
 use crate::settings::{ChainSettings, SimplifySettings};
-use crate::simplify::{PartControl, Source};
+use crate::simplify::{PartOptions, SourceMesh};
 
-/// With fewer, more of each group is locked border. With more, detail follows the camera less.
+/// The clusters in a group. With fewer, more of each group is locked border. With more, detail
+/// follows the camera less.
 const GROUP_CLUSTERS: usize = 16;
-/// What groups may grow to where clusters are small, or where nothing else helps.
-const LARGEST_GROUP: usize = 128;
-/// In a larger mesh, leaf cards are looked for only if some material cuts them out.
+/// The most clusters in a group. Groups grow where clusters are small, or where simplification is
+/// stuck.
+const MAX_GROUP_SIZE: usize = 128;
+/// In a mesh of more triangles than this, leaf cards are looked for only if some material has an
+/// alpha mask.
 const MAX_SEARCHED_FOR_CARDS: usize = 1 << 20;
-/// Errors and spheres grow by at least this, so that no rounding in a shader can make a group
-/// matter less than one below it.
+/// The least factor by which errors and spheres grow towards the root, so that no rounding in a
+/// shader can give a group less projected error than one below it.
 const GROWTH: f32 = 1.0002;
 
-/// Seconds by the clock, with all cores at work.
+/// The wall-clock seconds of each phase of a build.
 #[derive(Clone, Copy, Debug, Default, Serialize)]
 pub struct BuildTimes {
     pub simplify: f64,
@@ -40,15 +43,16 @@ pub struct BuildTimes {
 }
 
 struct Builder<'a> {
-    halver: Halver<'a>,
+    simplifier: GroupSimplifier<'a>,
     groups: Vec<Group>,
     pages: Vec<Vec<u8>>,
-    /// Each group with one that holds a cluster made from it.
+    /// The DAG's edges, as `(group, parent)`. A parent holds a cluster that was made from the
+    /// group.
     links: Vec<(u32, u32)>,
     times: BuildTimes,
 }
 
-/// The DAG of one of a model's objects, in its rest pose. No thread count changes it.
+/// Builds the DAG of an object in its rest pose. The result does not depend on the thread count.
 pub fn build(
     model: &Model,
     object: usize,
@@ -56,29 +60,30 @@ pub fn build(
     progress: &Progress,
 ) -> Result<Dag, Cancelled> {
     let mesh = model.at_rest(object, &model.objects[object].levels[0]);
-    let (summary, mut times) = (summarise(&mesh), BuildTimes::default());
-    let controls = rules::controls(model, object, &mesh, settings);
+    let summary = summarise(&mesh);
+    let mut times = BuildTimes::default();
+    let part_options = rules::part_options(model, object, &mesh, settings);
     let (kinds, mut triangles) =
-        timed(&mut times.cluster, || sort_into_kinds(&mesh, controls, settings));
+        timed(&mut times.cluster, || sort_into_kinds(&mesh, part_options, settings));
     let source = timed(&mut times.measure, || {
         let solids = kinds.iter().zip(&triangles).filter(|(kind, _)| kind.cards != Some(true));
         let solids: Vec<_> = solids.flat_map(|(_, (_, own))| own.iter().copied()).collect();
         SurfaceIndex::new(&mesh.vertices.positions, &solids)
     });
     let mut pending =
-        timed(&mut times.cluster, || first_clusters(&mesh, &kinds, &mut triangles, &summary));
+        timed(&mut times.cluster, || finest_clusters(&mesh, &kinds, &mut triangles, &summary));
     drop(triangles);
 
     let settings = SimplifySettings { positions_only: false, ..settings.simplify };
-    let (groups, pages, links) = Default::default();
+
     let mut builder = Builder {
-        halver: Halver { settings, summary, kinds: &kinds, source },
-        groups,
-        pages,
-        links,
+        simplifier: GroupSimplifier { settings, summary, kinds: &kinds, source },
+        groups: Vec::new(),
+        pages: Vec::new(),
+        links: Vec::new(),
         times,
     };
-    let mut least_size = GROUP_CLUSTERS;
+    let mut min_size = GROUP_CLUSTERS;
     loop {
         let triangles: usize =
             pending.iter().map(|cluster| cluster.page.mesh.triangles.len()).sum();
@@ -86,14 +91,14 @@ pub fn build(
             break;
         }
         let size = (GROUP_CLUSTERS * CLUSTER_TRIANGLES * pending.len() / triangles)
-            .clamp(least_size, LARGEST_GROUP);
+            .clamp(min_size, MAX_GROUP_SIZE);
         let groups = timed(&mut builder.times.cluster, || grouping::group(pending, size));
-        let (may_grow, made_before) =
-            (groups.len() > 1 && size < LARGEST_GROUP, builder.groups.len());
+        let may_grow = groups.len() > 1 && size < MAX_GROUP_SIZE;
+        let made_before = builder.groups.len();
         pending = builder
             .round(groups, &progress.stage(0.5 * triangles as f32 / summary.triangles as f32))?;
         match builder.groups.len() - made_before {
-            0 if may_grow => least_size = (2 * size).min(LARGEST_GROUP),
+            0 if may_grow => min_size = (2 * size).min(MAX_GROUP_SIZE),
             0 => break,
             _ => {}
         }
@@ -108,39 +113,43 @@ fn timed<T>(seconds: &mut f64, work: impl FnOnce() -> T) -> T {
     result
 }
 
-/// The grid has 256 steps to a mean edge, and at least 65,536 across the object, as far as an
-/// `f32` can hold them.
+/// Measures the source and chooses the position grid. The grid has 256 steps to a mean edge, and at
+/// least 65,536 across the object, as far as an `f32` can hold them.
 fn summarise(mesh: &Mesh) -> Summary {
     let positions = mesh.vertices.positions.iter().copied();
-    let (bounds, sphere) = (Aabb::of(positions.clone()), Sphere::of(positions));
+    let bounds = Aabb::of(positions.clone());
+    let sphere = Sphere::of(positions);
     let edges =
         mesh.triangles.iter().map(|&t| mesh.corners(t)).map(|[a, b, _]| f64::from(a.distance(b)));
     let mean_edge = (edges.sum::<f64>() / mesh.triangles.len() as f64) as f32;
     let finest = bounds.min.abs().max(bounds.max.abs()).max_element().max(1e-20) / (1 << 22) as f32;
     let step = (mean_edge / 256.0).min(bounds.size().max_element() / 65_536.0).max(finest);
-    let (triangles, format) = (mesh.triangles.len() as u64, Format::of(&mesh.vertices));
+    let triangles = mesh.triangles.len() as u64;
+    let format = Format::of(&mesh.vertices);
     Summary { triangles, bounds, sphere, grid_step: step.log2().floor().exp2(), format }
 }
 
-/// A material, and its triangles of one kind.
-type Sorted = (usize, Vec<[u32; 3]>);
+/// The material and the triangles of one kind.
+type KindTriangles = (usize, Vec<[u32; 3]>);
 
-/// Leaf cards are told apart here, since a group is too small to tell by.
+/// Sorts triangles into kinds by material and options. Leaf cards are detected here, since one
+/// group is too small a sample to detect them in.
 fn sort_into_kinds(
     mesh: &Mesh,
-    controls: Vec<PartControl>,
+    part_options: Vec<PartOptions>,
     settings: &ChainSettings,
-) -> (Vec<PartControl>, Vec<Sorted>) {
+) -> (Vec<PartOptions>, Vec<KindTriangles>) {
     let may_have_cards = mesh.triangles.len() <= MAX_SEARCHED_FOR_CARDS
-        || controls.iter().any(|control| control.cutout.is_some());
-    let source = may_have_cards.then(|| Source::new(mesh, settings.simplify, controls.clone()));
+        || part_options.iter().any(|options| options.alpha_mask.is_some());
+    let source =
+        may_have_cards.then(|| SourceMesh::new(mesh, settings.simplify, part_options.clone()));
     let mut kinds = BTreeMap::new();
-    for (part, control) in mesh.parts.iter().zip(&controls) {
+    for (part, options) in mesh.parts.iter().zip(&part_options) {
         for triangle in part.triangles.clone() {
             let cards = source.as_ref().is_some_and(|source| source.is_card(triangle as u32));
-            let key = (part.material, control.importance.to_bits(), control.lock, cards);
+            let key = (part.material, options.importance.to_bits(), options.lock, cards);
             let new = || {
-                (PartControl { cards: Some(cards), ..control.clone() }, (part.material, Vec::new()))
+                (PartOptions { cards: Some(cards), ..options.clone() }, (part.material, Vec::new()))
             };
             kinds.entry(key).or_insert_with(new).1.1.push(mesh.triangles[triangle]);
         }
@@ -148,49 +157,53 @@ fn sort_into_kinds(
     kinds.into_values().unzip()
 }
 
-fn first_clusters(
+fn finest_clusters(
     mesh: &Mesh,
-    kinds: &[PartControl],
-    sorted: &mut [Sorted],
+    kinds: &[PartOptions],
+    sorted: &mut [KindTriangles],
     summary: &Summary,
 ) -> Vec<Cluster> {
-    let of_kind = |(kind, (material, triangles)): (usize, &mut Sorted)| {
+    let of_kind = |(kind, (material, triangles)): (usize, &mut KindTriangles)| {
         split(&mesh.vertices, triangles, *material).into_par_iter().map(move |mut mesh| {
             let is_solid = kinds[kind].cards != Some(true);
-            let witnesses = if is_solid { mesh.vertices.positions.clone() } else { Vec::new() };
+            let source_vertices =
+                if is_solid { mesh.vertices.positions.clone() } else { Vec::new() };
             snap(&mut mesh.vertices.positions, summary.grid_step);
-            Cluster { page: PageCluster { mesh, source: None }, kind, witnesses }
+            Cluster { page: PageCluster { mesh, source: None }, kind, source_vertices }
         })
     };
     sorted.par_iter_mut().enumerate().flat_map(of_kind).collect()
 }
 
 impl Builder<'_> {
-    /// Returns the clusters that are made, and those of the groups that were stuck.
+    /// Simplifies and splits each group once. Returns the new clusters, and those of the groups
+    /// that were stuck.
     fn round(
         &mut self,
-        groups: Vec<Members>,
+        groups: Vec<GroupMembers>,
         progress: &Progress,
     ) -> Result<Vec<Cluster>, Cancelled> {
-        let (mut times, progress) = (self.times, progress.stage(0.5 / groups.len() as f32));
-        let halved: Vec<_> = timed(&mut times.simplify, || {
+        let mut times = self.times;
+        let progress = progress.stage(0.5 / groups.len() as f32);
+        let simplified: Vec<_> = timed(&mut times.simplify, || {
             groups
                 .par_iter()
-                .map(|members| self.halver.halve(members, &progress))
+                .map(|members| self.simplifier.simplify(members, &progress))
                 .collect::<Result<_, _>>()
         })?;
-        let (mut steps, mut pending) = (Vec::new(), Vec::new());
-        for (Members { clusters, .. }, halved) in groups.into_iter().zip(halved) {
-            match halved {
-                Some(halved) => steps.push((clusters, halved)),
+        let mut steps = Vec::new();
+        let mut pending = Vec::new();
+        for (GroupMembers { clusters, .. }, simplified) in groups.into_iter().zip(simplified) {
+            match simplified {
+                Some(simplified) => steps.push((clusters, simplified)),
                 None => pending.extend(clusters),
             }
         }
 
         let first = self.groups.len();
-        let split_again = |(index, (_, halved)): (usize, &mut (_, Halved))| {
-            let Mesh { vertices, mut triangles, parts } = std::mem::take(&mut halved.mesh);
-            let meshes = parts.iter().zip(&halved.kinds).flat_map(|(part, &kind)| {
+        let split_again = |(index, (_, simplified)): (usize, &mut (_, SimplifiedGroup))| {
+            let Mesh { vertices, mut triangles, parts } = std::mem::take(&mut simplified.mesh);
+            let meshes = parts.iter().zip(&simplified.kinds).flat_map(|(part, &kind)| {
                 split(&vertices, &mut triangles[part.triangles.clone()], part.material)
                     .into_iter()
                     .map(move |mesh| (mesh, kind))
@@ -200,7 +213,7 @@ impl Builder<'_> {
                 .map(|(mesh, kind)| Cluster {
                     page: PageCluster { mesh, source },
                     kind,
-                    witnesses: Vec::new(),
+                    source_vertices: Vec::new(),
                 })
                 .collect()
         };
@@ -208,13 +221,17 @@ impl Builder<'_> {
             steps.par_iter_mut().enumerate().map(split_again).collect()
         });
 
-        let error = |((members, halved), made): (&(Vec<Cluster>, Halved), &mut Vec<Cluster>)| {
+        let error = |((members, simplified), made): (
+            &(Vec<Cluster>, SimplifiedGroup),
+            &mut Vec<Cluster>,
+        )| {
             let below = self
                 .sources(members)
                 .map(|source| source.error * GROWTH)
-                .fold(self.halver.summary.grid_step, f32::max);
-            // Changes of coverage fall in different places each time, and so add as noise does.
-            let error = self.halver.measure(members, made, below.hypot(halved.coverage_error));
+                .fold(self.simplifier.summary.grid_step, f32::max);
+            // Coverage errors fall in different places each round, so they add in quadrature.
+            let error =
+                self.simplifier.measure(members, made, below.hypot(simplified.coverage_error));
             progress.advance(1.0).map(|()| error)
         };
         let errors: Vec<_> = timed(&mut times.measure, || {
@@ -228,11 +245,12 @@ impl Builder<'_> {
         Ok(pending)
     }
 
+    /// The groups that these clusters were made from.
     fn sources(&self, clusters: &[Cluster]) -> impl Iterator<Item = &Group> + Clone {
         clusters.iter().filter_map(|cluster| Some(&self.groups[cluster.page.source? as usize]))
     }
 
-    /// Makes a group and its page of each set of members, with this error.
+    /// Adds a group and its page for each set of clusters and its error.
     fn add(&mut self, new: Vec<(&[Cluster], f32)>) {
         let group = |&(members, error): &(&[Cluster], f32)| {
             let meshes = || members.iter().map(|member| &member.page.mesh);
@@ -242,10 +260,10 @@ impl Builder<'_> {
                 own.into_iter().chain(self.sources(members).map(|source| source.sphere)),
             );
             let page =
-                page::encode(members.iter().map(|member| &member.page), &self.halver.summary);
+                page::encode(members.iter().map(|member| &member.page), &self.simplifier.summary);
             let group = Group {
                 sphere: Sphere {
-                    radius: sphere.radius * GROWTH + 4.0 * self.halver.summary.grid_step,
+                    radius: sphere.radius * GROWTH + 4.0 * self.simplifier.summary.grid_step,
                     ..sphere
                 },
                 error,
@@ -269,8 +287,15 @@ impl Builder<'_> {
     }
 
     fn finish(mut self, roots: &[Cluster]) -> Dag {
-        self.add(roots.chunks(LARGEST_GROUP).map(|roots| (roots, ROOT_ERROR)).collect());
-        let Self { halver: Halver { summary, .. }, mut groups, pages, mut links, times, .. } = self;
+        self.add(roots.chunks(MAX_GROUP_SIZE).map(|roots| (roots, ROOT_ERROR)).collect());
+        let Self {
+            simplifier: GroupSimplifier { summary, .. },
+            mut groups,
+            pages,
+            mut links,
+            times,
+            ..
+        } = self;
         let mut store = Store::default();
         for (group, page) in groups.iter_mut().zip(pages).rev() {
             group.offset = store.in_memory.len() as u64;

@@ -6,10 +6,11 @@ use super::PageCluster;
 
 pub struct Cluster {
     pub page: PageCluster,
-    /// An index into the object's kinds.
+    /// An index into the object's kinds: the combinations of material and options that are
+    /// simplified alike.
     pub kind: usize,
-    /// The source's vertices that are nearest to it.
-    pub witnesses: Vec<Vec3>,
+    /// The source's vertices that are nearest to this cluster, from which its error is measured.
+    pub source_vertices: Vec<Vec3>,
 }
 
 impl Cluster {
@@ -18,7 +19,10 @@ impl Cluster {
     }
 }
 
+/// Rounds positions to a grid.
 pub fn snap(positions: &mut [Vec3], step: f32) {
-    // Adding zero makes one position of 0 and −0.
-    positions.iter_mut().for_each(|position| *position = (*position / step).round() * step + 0.0);
+    // Adding zero turns −0 into 0, so that equal positions have equal bits.
+    for position in positions {
+        *position = (*position / step).round() * step + 0.0;
+    }
 }

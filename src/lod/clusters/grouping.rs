@@ -6,19 +6,19 @@ use super::MAX_GROUP_CLUSTERS;
 use super::cluster::Cluster;
 use crate::mesh::{Rows, meshopt_positions, morton_order};
 
-/// Clusters of one kind stand together.
-pub struct Members {
+/// The clusters of one group, sorted by kind.
+pub struct GroupMembers {
     pub clusters: Vec<Cluster>,
-    /// Those of their vertices, counted through them all, that another group has too.
+    /// The vertices that another group also has, indexed through all the clusters in order.
     pub shared: Vec<u32>,
 }
 
-/// Groups of about `size` clusters, with neighbours near each other in the list.
-pub fn group(clusters: Vec<Cluster>, size: usize) -> Vec<Members> {
+/// Partitions clusters into groups of about `size`, in Morton order.
+pub fn group(clusters: Vec<Cluster>, size: usize) -> Vec<GroupMembers> {
     let mut positions = Rows::<Vec3>::default();
-    clusters
-        .iter()
-        .for_each(|cluster| positions.push(cluster.page.mesh.vertices.positions.iter().copied()));
+    for cluster in &clusters {
+        positions.push(cluster.page.mesh.vertices.positions.iter().copied());
+    }
     let points = Rows {
         items: meshopt::generate_position_remap(&meshopt_positions(&positions.items)),
         starts: positions.starts.clone(),
@@ -39,8 +39,8 @@ pub fn group(clusters: Vec<Cluster>, size: usize) -> Vec<Members> {
     let groups: Vec<&[u32]> =
         by_group.iter().flat_map(|members| members.chunks(MAX_GROUP_CLUSTERS)).collect();
 
-    let (mut last_holder, mut is_shared) =
-        (vec![usize::MAX; points.items.len()], vec![false; points.items.len()]);
+    let mut last_holder = vec![usize::MAX; points.items.len()];
+    let mut is_shared = vec![false; points.items.len()];
     for (group, members) in groups.iter().enumerate() {
         for &point in members.iter().flat_map(|&member| &points[member as usize]) {
             let last = std::mem::replace(&mut last_holder[point as usize], group);
@@ -55,7 +55,7 @@ pub fn group(clusters: Vec<Cluster>, size: usize) -> Vec<Members> {
         members
             .sort_by_key(|&member| clusters[member as usize].as_ref().map(|cluster| cluster.kind));
         let vertices = (0..).zip(members.iter().flat_map(|&member| &points[member as usize]));
-        Members {
+        GroupMembers {
             shared: vertices
                 .filter(|(_, point)| is_shared[**point as usize])
                 .map(|(vertex, _)| vertex)

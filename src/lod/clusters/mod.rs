@@ -1,15 +1,16 @@
 //! Cluster DAGs, in the manner of Nanite (Karis, Stubbe and Wihlidal 2021).
 //!
-//! Neighbouring clusters are grouped. A group is halved with its shared border locked, and split
-//! into new clusters, which are grouped anew. A cluster is drawn when its own group is *open*,
-//! which is when its halving would show, and the group that it was made from is not.
+//! Neighbouring clusters are grouped. A group is simplified to half its triangles with its shared
+//! border locked, and split into new clusters, which are grouped anew. A group is *open* when the
+//! error of its simplification would show. A cluster is drawn when its own group is open and the
+//! group that it was made from is not.
 //!
 //! A group is also a page: the unit that is stored, loaded and evicted.
 
 mod build;
 mod cluster;
+mod group_simplifier;
 mod grouping;
-mod halving;
 mod page;
 mod splitting;
 mod store;
@@ -32,18 +33,19 @@ pub const ROOT_ERROR: f32 = 1e30;
 #[derive(Debug)]
 pub struct Dag {
     pub summary: Summary,
-    /// Each comes after the groups that its clusters were made from, and roots come last.
+    /// The groups, each after those that its clusters were made from, and roots last.
     pub groups: Vec<Group>,
-    /// By group: those that hold the clusters which were made from it.
+    /// For each group, its parents: the groups that hold the clusters made from it.
     pub parents: Rows<u32>,
     pub store: Store,
-    /// Zero if it was read from a file.
+    /// How long the build took. All zero if the DAG was read from a file.
     pub times: BuildTimes,
 }
 
+/// What holds for a whole DAG. Cluster files store it under these field names.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Summary {
-    /// These three are of the source.
+    /// The source's triangle count.
     pub triangles: u64,
     pub bounds: Aabb,
     pub sphere: Sphere,
@@ -55,17 +57,20 @@ pub struct Summary {
 #[repr(C)]
 #[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
 pub struct Group {
-    /// Around its clusters and the spheres of all that they were made from.
+    /// A sphere around the group's clusters and the spheres of all the groups that they were made
+    /// from.
     pub sphere: Sphere,
-    /// How far the clusters that were made from it are from the source. It exceeds theirs too.
+    /// The error of the clusters that replace this group, against the source. It exceeds the error
+    /// of every group below.
     pub error: f32,
-    /// The most halvings that any of its clusters has been through.
+    /// The most simplifications that any of the group's clusters has been through.
     pub depth: u32,
     pub clusters: u32,
     pub triangles: u32,
     pub vertices: u32,
-    /// These three are of its page, which is compressed.
+    /// The size of the group's compressed page.
     pub bytes: u32,
+    /// Where the page starts in the [`Store`].
     pub offset: u64,
     pub checksum: u64,
 }
@@ -81,7 +86,8 @@ impl Dag {
         self.groups.iter().rev().take_while(|group| group.is_root())
     }
 
-    /// Waits for the disk, unless the page is in memory, as those of roots are.
+    /// Reads and decodes a group's page. This blocks on the disk unless the page is in memory, as
+    /// root pages are.
     pub fn read(&self, group: usize) -> Result<Vec<PageCluster>, PageError> {
         let bytes = self.store.read(&self.groups[group])?;
         page::decode(&bytes, self, group).ok_or(PageError::Damaged)

@@ -1,7 +1,8 @@
-//! One group's clusters, compressed.
+//! The page codec, which compresses one group's clusters.
 //!
-//! A page is a row of streams, each after its length: the clusters' headers, their indices, and
-//! then one for each attribute. Attributes are whole numbers, packed by meshoptimizer's codecs.
+//! A page is a sequence of streams, each preceded by its length: the clusters' headers, their
+//! indices, and then one for each attribute. Attributes are quantised to integers and packed by
+//! meshoptimizer's codecs.
 
 use bytemuck::{Pod, Zeroable};
 use glam::{I16Vec4, IVec2, IVec3, U16Vec4, Vec4};
@@ -10,15 +11,15 @@ use serde::{Deserialize, Serialize};
 use super::{CLUSTER_TRIANGLES, Dag, Summary};
 use crate::mesh::{Mesh, Part, Vertices};
 
-/// A direction's components have ten bits, which is a tenth of a degree.
+/// The quantisation of normals and tangents: ten bits a component, which is a tenth of a degree.
 const DIRECTION_STEPS: f32 = 511.0;
-/// A sixteenth of a texel of a 4K map.
+/// The quantisation of UVs: a sixteenth of a texel of a 4K map.
 const UV_STEPS: f32 = 65_536.0;
 const COLOR_STEPS: f32 = 4095.0;
-/// The versions of meshoptimizer's codec, and its effort.
+/// The version of meshoptimizer's vertex codec, and its compression level.
 const VERTEX_CODEC: (i32, i32) = (1, 3);
 
-/// What vertices have besides positions and normals.
+/// The attributes that a page's vertices have besides positions and normals.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Format {
     pub uv_sets: u8,
@@ -28,16 +29,16 @@ pub struct Format {
 
 #[derive(Clone, Debug)]
 pub struct PageCluster {
-    /// Of one part.
+    /// The cluster's triangles, in a single part.
     pub mesh: Mesh,
-    /// The group that it was made from. Those of the source have none.
+    /// The group whose simplification made this cluster. The finest clusters have none.
     pub source: Option<u32>,
 }
 
 #[repr(C)]
 #[derive(Clone, Copy, Pod, Zeroable)]
 struct Header {
-    /// One more than its number, or 0.
+    /// The source group's index plus one, or 0 for none.
     source: u32,
     material: u32,
     vertices: u16,
@@ -45,7 +46,7 @@ struct Header {
 }
 
 impl Format {
-    /// As many as are drawn.
+    /// The number of UV sets that the renderer uses.
     pub const MAX_UV_SETS: u8 = 2;
 
     pub fn of(vertices: &Vertices) -> Self {
@@ -58,7 +59,9 @@ impl Format {
 }
 
 pub fn encode<'a>(clusters: impl Iterator<Item = &'a PageCluster>, summary: &Summary) -> Vec<u8> {
-    let (mut all, mut headers, mut page) = (Mesh::default(), Vec::new(), Vec::new());
+    let mut all = Mesh::default();
+    let mut headers = Vec::new();
+    let mut page = Vec::new();
     for PageCluster { mesh, source } in clusters {
         all.append(mesh);
         headers.push(Header {
@@ -99,9 +102,11 @@ fn pack<T>(values: impl Iterator<Item = T>) -> Vec<u8> {
         .expect("it has room")
 }
 
-/// Nothing, unless the page agrees with itself and with the DAG's directory.
+/// Decodes the page of group `number`. Returns `None` if it disagrees with itself or with the DAG's
+/// directory.
 pub fn decode(mut page: &[u8], dag: &Dag, number: usize) -> Option<Vec<PageCluster>> {
-    let (group, Summary { grid_step, format, .. }) = (&dag.groups[number], dag.summary);
+    let group = &dag.groups[number];
+    let Summary { grid_step, format, .. } = dag.summary;
     let mut stream = || {
         let length = u32::from_le_bytes(page.split_off(..4)?.try_into().ok()?);
         page.split_off(..length as usize)
@@ -124,7 +129,8 @@ pub fn decode(mut page: &[u8], dag: &Dag, number: usize) -> Option<Vec<PageClust
                 .collect(),
         )
     }
-    let (count, direction) = (group.vertices, |v: I16Vec4| v.as_vec4() / DIRECTION_STEPS);
+    let count = group.vertices;
+    let direction = |v: I16Vec4| v.as_vec4() / DIRECTION_STEPS;
     let mut all =
         Vertices::from_positions(unpack(stream(), count, |at: IVec3| at.as_vec3() * grid_step)?);
     all.normals = unpack(stream(), count, |normal| direction(normal).truncate())?;
@@ -139,17 +145,20 @@ pub fn decode(mut page: &[u8], dag: &Dag, number: usize) -> Option<Vec<PageClust
             .push(unpack(stream(), count, |color: U16Vec4| color.as_vec4() / COLOR_STEPS)?);
     }
 
-    let (mut triangles, mut first) = (indices.as_chunks::<3>().0, 0);
+    let mut triangles = indices.as_chunks::<3>().0;
+    let mut first = 0;
     let cluster = |header: Header| {
-        let (vertices, source) =
-            (first..first + u32::from(header.vertices), header.source.checked_sub(1));
+        let vertices = first..first + u32::from(header.vertices);
+        let source = header.source.checked_sub(1);
         let own = triangles.split_off(..header.triangles.into())?;
-        let is_sound = (1..=CLUSTER_TRIANGLES).contains(&own.len())
+        let is_valid = (1..=CLUSTER_TRIANGLES).contains(&own.len())
             && vertices.len() <= 3 * own.len()
             && vertices.end <= count
             && own.as_flattened().iter().all(|index| vertices.contains(index))
             && source.is_none_or(|source| (source as usize) < number);
-        is_sound.then_some(())?;
+        if !is_valid {
+            return None;
+        }
         let parts = vec![Part {
             triangles: 0..own.len(),
             material: header.material as usize,

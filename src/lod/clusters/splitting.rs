@@ -4,12 +4,13 @@ use glam::Vec3;
 use rayon::prelude::*;
 
 use super::CLUSTER_TRIANGLES;
-use crate::mesh::weld::{Fans, look_up};
+use crate::mesh::weld::{TriangleAdjacency, corner_values};
 use crate::mesh::{Aabb, Mesh, Part, Vertices, compact_indices, meshopt_positions};
 
-/// meshoptimizer works on one thread, so more than this are first cut apart.
+/// meshoptimizer works on one thread, so more triangles than this are first split at the median.
 const MAX_AT_ONCE: usize = 256 * CLUSTER_TRIANGLES;
-/// The most that meshoptimizer allows. Only loose triangles reach it.
+/// The most points in a cluster, which is meshoptimizer's limit. Only unconnected triangles reach
+/// it.
 const CLUSTER_POINTS: usize = 256;
 
 /// A mesh for each cluster of these triangles, with this material.
@@ -17,8 +18,9 @@ pub fn split(vertices: &Vertices, triangles: &mut [[u32; 3]], material: usize) -
     if triangles.len() <= MAX_AT_ONCE {
         return split_at_once(vertices, triangles, material);
     }
-    let center =
-        |triangle: &[u32; 3]| look_up(&vertices.positions, *triangle).into_iter().sum::<Vec3>();
+    let center = |triangle: &[u32; 3]| {
+        corner_values(&vertices.positions, *triangle).into_iter().sum::<Vec3>()
+    };
     let axis = Aabb::of(triangles.iter().step_by(16).map(center)).size().max_position();
     let middle = (triangles.len() / 2).next_multiple_of(CLUSTER_TRIANGLES);
     triangles.select_nth_unstable_by(middle, |a, b| center(a)[axis].total_cmp(&center(b)[axis]));
@@ -26,7 +28,8 @@ pub fn split(vertices: &Vertices, triangles: &mut [[u32; 3]], material: usize) -
     [near, far].into_par_iter().flat_map_iter(|half| split(vertices, half, material)).collect()
 }
 
-/// It goes by positions, since a seam would otherwise part triangles that lie side by side.
+/// Clusters triangles with meshoptimizer. They are welded by position first, or a seam would
+/// separate triangles that lie side by side.
 fn split_at_once(vertices: &Vertices, triangles: &[[u32; 3]], material: usize) -> Vec<Mesh> {
     if triangles.is_empty() {
         return Vec::new();
@@ -36,7 +39,8 @@ fn split_at_once(vertices: &Vertices, triangles: &[[u32; 3]], material: usize) -
     let positions: Vec<_> =
         used.iter().map(|&vertex| vertices.positions[vertex as usize]).collect();
     let points = meshopt::generate_position_remap(&meshopt_positions(&positions));
-    let over_points: Vec<_> = local.iter().map(|&triangle| look_up(&points, triangle)).collect();
+    let over_points: Vec<_> =
+        local.iter().map(|&triangle| corner_values(&points, triangle)).collect();
     let meshlets = meshopt::build_meshlets(
         over_points.as_flattened(),
         &meshopt_positions(&positions),
@@ -45,9 +49,9 @@ fn split_at_once(vertices: &Vertices, triangles: &[[u32; 3]], material: usize) -
         0.0,
     );
 
-    // meshopt returns the triangles but not which is which, so each is looked up by a corner.
-    let (fans, mut is_taken) =
-        (Fans::new(points.len(), &over_points), vec![false; triangles.len()]);
+    // meshopt returns welded triangles but not their indices, so each is looked up by a corner.
+    let fans = TriangleAdjacency::new(points.len(), &over_points);
+    let mut is_taken = vec![false; triangles.len()];
     let mut find = |[a, b, c]: [u32; 3]| {
         let fan = [a, b, c].map(|point| fans.around(point)).into_iter().min_by_key(|fan| fan.len());
         let is_it = |&&index: &&u32| {

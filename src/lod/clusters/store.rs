@@ -1,4 +1,4 @@
-//! Where a DAG's compressed pages are.
+//! The storage of a DAG's compressed pages.
 
 use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom};
@@ -8,12 +8,12 @@ use xxhash_rust::xxh3::xxh3_64;
 
 use super::Group;
 
-/// The pages in a row, coarsest first.
+/// The concatenated pages, coarsest first.
 #[derive(Default)]
 pub struct Store {
-    /// All of them, or at least those of the roots.
+    /// The first pages: all of them, or at least those of the roots.
     pub in_memory: Vec<u8>,
-    /// The file that has the rest, and where they begin in it.
+    /// The file that has the remaining pages, and the offset at which they begin.
     pub on_disk: Option<(Arc<Mutex<File>>, u64)>,
 }
 

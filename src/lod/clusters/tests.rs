@@ -8,13 +8,15 @@ use crate::mesh::{Material, Mesh, Model, Part, shapes};
 use crate::scene::builtin;
 use crate::settings::{ChainSettings, Quality};
 
-/// Closed, of 20,480 triangles, with two materials and some hard edges.
+/// A closed mesh of 20,480 triangles, with two materials and some hard edges.
 pub fn asteroid() -> Model {
     let mut mesh = shapes::icosphere(5);
     let height = |at: Vec3| {
         1.0 + 0.2 * builtin::noise(at * 2.0, 256) + 0.03 * builtin::noise(at * 11.0, 256)
     };
-    mesh.vertices.positions.iter_mut().for_each(|at| *at *= height(*at));
+    for at in &mut mesh.vertices.positions {
+        *at *= height(*at);
+    }
     mesh.compute_creased_normals(20.0, None);
     let part = |triangles, material| mesh.extract(&Part { triangles, material, ..Part::default() });
     let mut both = part(0..7000, 0);
@@ -54,17 +56,19 @@ pub fn cut<'a>(
 }
 
 fn check_cuts(model: &Model, cuts: usize) {
-    let (dag, source) = (dag_of(model), &model.objects[0].levels[0]);
-    let (pages, index, mut random) =
-        (pages(&dag), SurfaceIndex::of(source), fastrand::Rng::with_seed(1));
+    let dag = dag_of(model);
+    let source = &model.objects[0].levels[0];
+    let pages = pages(&dag);
+    let index = SurfaceIndex::of(source);
+    let mut random = fastrand::Rng::with_seed(1);
     let corners = |mesh: &Mesh| mesh.triangles.iter().map(|&t| mesh.corners(t)).collect::<Vec<_>>();
     let is_closed = shapes::open_edges(corners(source).into_iter()) == 0;
     for number in 0..cuts {
         let Sphere { center, radius } = dag.summary.sphere;
         let direction = (Vec3::new(random.f32(), random.f32(), random.f32()) - 0.5).normalize();
         let eye = center + direction * radius * 0.5 * 100f32.powf(random.f32());
-        let (px_per_unit, tau_px) =
-            (|distance: f32| 620.0 / distance.max(1e-3 * radius), 0.5 * 64f32.powf(random.f32()));
+        let px_per_unit = |distance: f32| 620.0 / distance.max(1e-3 * radius);
+        let tau_px = 0.5 * 64f32.powf(random.f32());
         let is_whole = number % 10 == 0;
         let mut is_resident = vec![true; pages.len()];
         for group in
@@ -74,9 +78,9 @@ fn check_cuts(model: &Model, cuts: usize) {
                 random.f32() < 0.9 && dag.parents[group].iter().all(|&p| is_resident[p as usize]);
         }
         let mut drawn = Mesh::default();
-        cut(&dag, &pages, &is_resident, (eye, px_per_unit), tau_px)
-            .into_iter()
-            .for_each(|mesh| drawn.append(mesh));
+        for mesh in cut(&dag, &pages, &is_resident, (eye, px_per_unit), tau_px) {
+            drawn.append(mesh);
+        }
         assert!(!is_closed || shapes::open_edges(corners(&drawn).into_iter()) == 0, "cut {number}");
 
         let drawn_index = is_whole.then(|| SurfaceIndex::of(&drawn));
@@ -86,7 +90,8 @@ fn check_cuts(model: &Model, cuts: usize) {
             for _ in 0..3000 {
                 let [a, b, c] = from.corners(from.triangles[random.usize(..from.triangles.len())]);
                 let point = a.lerp(b.lerp(c, random.f32()), random.f32().sqrt());
-                // The finest clusters are the source on the grid.
+                // The finest clusters are the source snapped to the grid, so they deviate by up to
+                // a step.
                 let deviation = to.closest(point).unwrap().distance;
                 let error_px = deviation * px_per_unit(point.distance(eye));
                 assert!(
@@ -113,7 +118,8 @@ fn errors_and_spheres_grow_towards_the_root_whatever_the_threads() {
             .unwrap()
             .install(|| dag_of(&model))
     };
-    let (dag, other) = (on(1), on(3));
+    let dag = on(1);
+    let other = on(3);
     assert!(dag.groups == other.groups && dag.store.in_memory == other.store.in_memory);
     for (group, parents) in dag.groups.iter().zip(dag.parents.iter()) {
         assert_eq!(parents.is_empty(), group.is_root());

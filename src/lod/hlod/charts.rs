@@ -3,46 +3,51 @@
 use glam::{Mat3, UVec2, Vec2, Vec3};
 
 use crate::mesh::Mesh;
-use crate::mesh::weld::Fans;
+use crate::mesh::weld::TriangleAdjacency;
 
 /// The cosine of the most that a triangle may tilt from its chart's plane.
 const FLATNESS: f32 = 0.85;
-/// The texels around each chart that repeat its edge.
+/// The width in texels of the border around each chart that repeats its edge.
 const GUTTER: u32 = 1;
 
+/// Connected triangles that are projected onto one plane.
 pub struct Chart {
     pub triangles: Vec<usize>,
-    /// Its rows are two axes in its plane, and the normal.
+    /// The chart's orientation. The rows are two axes in its plane, and its normal.
     frame: Mat3,
     min: Vec2,
     extent: Vec2,
-    /// Charts with holes are packed apart, so that coarse mips make no holes in solid ones.
+    /// Whether the chart is alpha-tested. Such charts are packed apart, so that coarse mips make no
+    /// holes in opaque ones.
     pub has_holes: bool,
-    /// Its rectangle of the atlas.
+    /// The first texel of the chart's rectangle in the atlas.
     pub corner: UVec2,
     pub size: UVec2,
 }
 
-pub struct Layout {
+pub struct AtlasLayout {
     pub charts: Vec<Chart>,
     pub size: UVec2,
-    /// The side of a texel, on the mesh.
+    /// The side of a texel, as a length on the mesh.
     pub texel: f32,
 }
 
-/// Grows each chart from the largest triangle that is left.
-pub fn cut(mesh: &Mesh, has_holes: impl Fn(usize) -> bool) -> Vec<Chart> {
+/// Segments a mesh into charts, growing each from the largest triangle that is left.
+pub fn segment(mesh: &Mesh, has_holes: impl Fn(usize) -> bool) -> Vec<Chart> {
     let faces: Vec<_> = mesh.triangles.iter().map(|&triangle| mesh.face(triangle)).collect();
-    let fans = Fans::new(mesh.vertices.len(), &mesh.triangles);
+    let fans = TriangleAdjacency::new(mesh.vertices.len(), &mesh.triangles);
     let mut seeds: Vec<_> = (0..faces.len()).collect();
     seeds.sort_by(|&a, &b| faces[b].length_squared().total_cmp(&faces[a].length_squared()));
 
-    let (mut charts, mut is_taken) = (Vec::new(), vec![false; faces.len()]);
+    let mut charts = Vec::new();
+    let mut is_taken = vec![false; faces.len()];
     for seed in seeds {
         if std::mem::replace(&mut is_taken[seed], true) {
             continue;
         }
-        let (normal, mut triangles, mut next) = (faces[seed].normalize_or(Vec3::Y), vec![seed], 0);
+        let normal = faces[seed].normalize_or(Vec3::Y);
+        let mut triangles = vec![seed];
+        let mut next = 0;
         while let Some(&reached) = triangles.get(next) {
             let corners = mesh.triangles[reached];
             for other in corners.iter().flat_map(|&vertex| fans.around(vertex)).map(|&t| t as usize)
@@ -63,7 +68,7 @@ pub fn cut(mesh: &Mesh, has_holes: impl Fn(usize) -> bool) -> Vec<Chart> {
 }
 
 impl Chart {
-    /// It lies along whichever edge of its first triangle gives it the smallest rectangle.
+    /// Aligns the chart with whichever edge of its first triangle gives the smallest rectangle.
     fn new(mesh: &Mesh, triangles: Vec<usize>, normal: Vec3, has_holes: bool) -> Self {
         let [a, b, c] = mesh.corners(mesh.triangles[triangles[0]]);
         let spans = [b - a, c - b, a - c].map(|edge| {
@@ -81,9 +86,9 @@ impl Chart {
         Self { triangles, frame, min, extent, has_holes, corner: UVec2::ZERO, size: UVec2::ZERO }
     }
 
-    /// Where a point of it is within its rectangle, with the texels' centres at whole numbers. It
-    /// is stretched to reach the gutter.
-    pub fn place(&self, point: Vec3) -> Vec2 {
+    /// Projects a point into the chart's rectangle, in which texel centres are at whole numbers.
+    /// The chart is stretched to reach the gutter.
+    pub fn project(&self, point: Vec3) -> Vec2 {
         let share =
             ((self.frame * point).truncate() - self.min) / self.extent.max(Vec2::splat(1e-30));
         share.clamp(Vec2::ZERO, Vec2::ONE) * (self.size - 2 * GUTTER).as_vec2()
@@ -91,22 +96,23 @@ impl Chart {
     }
 }
 
-/// With the smallest texel that fits `most_texels`, but none smaller than `finest`.
-pub fn pack(mut charts: Vec<Chart>, most_texels: u64, finest: f32) -> Layout {
+/// Packs the charts with the smallest texel that fits `max_texels`, but none smaller than `finest`.
+pub fn pack(mut charts: Vec<Chart>, max_texels: u64, finest: f32) -> AtlasLayout {
     let area: f32 = charts.iter().map(|chart| chart.extent.element_product()).sum();
     let longest = charts.iter().map(|chart| chart.extent.max_element()).fold(1e-30, f32::max);
-    let mut texel = (area / most_texels as f32).sqrt().max(finest).max(longest / 2000.0);
+    let mut texel = (area / max_texels as f32).sqrt().max(finest).max(longest / 2000.0);
     loop {
-        let size = shelve(&mut charts, texel);
-        if size.as_u64vec2().element_product() <= most_texels || texel > longest {
-            return Layout { charts, size, texel };
+        let size = pack_shelves(&mut charts, texel);
+        if size.as_u64vec2().element_product() <= max_texels || texel > longest {
+            return AtlasLayout { charts, size, texel };
         }
         texel *= 1.06;
     }
 }
 
-/// In rows, the tallest first. Even sides keep the charts apart in the second mip too.
-fn shelve(charts: &mut [Chart], texel: f32) -> UVec2 {
+/// Shelf-packs the charts, tallest first, and returns the atlas's size. Even sides keep the charts
+/// apart in the second mip too.
+fn pack_shelves(charts: &mut [Chart], texel: f32) -> UVec2 {
     for chart in &mut *charts {
         let steps = (chart.extent / texel).ceil().as_uvec2().max(UVec2::ONE);
         chart.size = (steps + 2 * GUTTER).map(|side| side.next_multiple_of(2));
@@ -114,7 +120,9 @@ fn shelve(charts: &mut [Chart], texel: f32) -> UVec2 {
     charts.sort_by_key(|chart| (chart.has_holes, std::cmp::Reverse(chart.size.y)));
     let area: u64 = charts.iter().map(|chart| chart.size.as_u64vec2().element_product()).sum();
     let width = charts.iter().map(|chart| chart.size.x).fold(area.isqrt() as u32, u32::max);
-    let (width, mut next, mut height) = (width.next_multiple_of(8), UVec2::ZERO, 0);
+    let width = width.next_multiple_of(8);
+    let mut next = UVec2::ZERO;
+    let mut height = 0;
     for chart in charts {
         if next.x + chart.size.x > width {
             next = UVec2::new(0, height);

@@ -5,18 +5,18 @@
 //! its proxy depends on. So an edit needs no bookkeeping: the tree is made again, a proxy whose
 //! key is still in it is kept, and none can be stale.
 
-mod allowance;
+mod baker;
+mod budget;
 mod charts;
-mod paint;
+mod geometry;
+mod material_sampler;
 mod proxy;
-mod shape;
-mod stock;
+mod sources;
 mod surface;
-mod swatch;
 #[cfg(test)]
 mod tests;
 mod tree;
 
 pub use proxy::Proxy;
-pub use stock::Stock;
+pub use sources::Stock;
 pub use tree::{Key, Node, Tree};

@@ -8,24 +8,26 @@ use image::{Rgba, RgbaImage};
 use super::*;
 use crate::lod::{Chain, build_chains};
 use crate::mesh::distance::{SurfaceIndex, hausdorff_bound};
-use crate::mesh::weld::look_up;
+use crate::mesh::weld::corner_values;
 use crate::mesh::{Alpha, Image, Material, Mesh, Model, Sphere, Texture, shapes};
 use crate::progress::Progress;
 use crate::scene::{Scene, Stage};
 use crate::settings::{HlodSettings, Layout, ProxyMode, SplitBy};
 
-struct Level {
+struct Fixture {
     model: Model,
     chains: Vec<Chain>,
     scene: Scene,
 }
 
-impl Level {
+impl Fixture {
     fn new(model: Model, places: impl Iterator<Item = Vec3>) -> Self {
         let chains = build_chains(&model, &Default::default(), &Progress::default()).unwrap();
         let bounds = Sphere { center: Vec3::ZERO, radius: 100.0 };
         let mut scene = Scene::empty(Stage::around(Layout::Field, bounds, 1.0, 0.0));
-        places.for_each(|place| scene.push(0, chains[0].sphere, Affine3A::from_translation(place)));
+        for place in places {
+            scene.push(0, chains[0].sphere, Affine3A::from_translation(place));
+        }
         Self { model, chains, scene }
     }
 
@@ -43,7 +45,7 @@ impl Level {
         Tree::new(&self.scene, self.chains.iter(), settings)
     }
 
-    /// By node.
+    /// Builds the proxy of each node that has a budget, by node id.
     fn proxies(&self, tree: &Tree, mode: ProxyMode) -> Vec<Option<Arc<Proxy>>> {
         let stock = Stock::new([(&self.model, &self.chains[..])].into_iter());
         let mut proxies = vec![None; tree.nodes.len()];
@@ -70,18 +72,21 @@ impl Level {
     }
 }
 
-/// The atlas's texel at the point of the proxy that is closest to this one.
+/// The atlas's texel at the proxy's closest point to `point`.
 fn texel_at(proxy: &Proxy, point: Vec3) -> [u8; 4] {
-    let (mesh, atlas) = (proxy.mesh(), &proxy.model.images[0].pixels);
+    let mesh = proxy.mesh();
+    let atlas = &proxy.model.images[0].pixels;
     let closest = SurfaceIndex::of(mesh).closest(point).unwrap();
-    let uvs = look_up(&mesh.vertices.uv_sets[0], mesh.triangles[closest.triangle]);
+    let uvs = corner_values(&mesh.vertices.uv_sets[0], mesh.triangles[closest.triangle]);
     let uv: Vec2 = (0..3).map(|corner| uvs[corner] * closest.barycentrics[corner]).sum();
     atlas.get_pixel((uv.x * atlas.width() as f32) as u32, (uv.y * atlas.height() as f32) as u32).0
 }
 
 fn textured_square(pixels: RgbaImage, tiles: f32, alpha: Alpha) -> Model {
     let mut mesh = shapes::sheet(1, 1, |uv| uv.extend(0.0));
-    mesh.vertices.uv_sets[0].iter_mut().for_each(|uv| *uv = *uv * tiles - 2.0);
+    for uv in &mut mesh.vertices.uv_sets[0] {
+        *uv = *uv * tiles - 2.0;
+    }
     let material =
         Material { base_color_map: Some(Texture::default()), alpha, ..Material::default() };
     let images = vec![Image { name: "image".into(), pixels: Arc::new(pixels), encoded: None }];
@@ -90,9 +95,9 @@ fn textured_square(pixels: RgbaImage, tiles: f32, alpha: Alpha) -> Model {
 
 #[test]
 fn each_instance_is_in_one_leaf_and_no_leaf_is_too_full() {
-    let level = Level::of_balls(700);
+    let fixture = Fixture::of_balls(700);
     for (split_by, leaf_size) in [(SplitBy::Instances, 10), (SplitBy::Triangles, 500)] {
-        let tree = level.tree(&HlodSettings {
+        let tree = fixture.tree(&HlodSettings {
             split_by,
             leaf_size: Some(leaf_size),
             ..Default::default()
@@ -106,7 +111,7 @@ fn each_instance_is_in_one_leaf_and_no_leaf_is_too_full() {
             assert!(node.children.len() != 1 && node.children.len() <= 8);
             assert_eq!(node.children.is_empty(), load(node) <= leaf_size);
             let centers =
-                tree.members(node).iter().map(|&at| level.scene.instances[at as usize].center);
+                tree.members(node).iter().map(|&at| fixture.scene.instances[at as usize].center);
             assert!(
                 centers.into_iter().all(|center| node.bounds.grown(-0.8).distance(center) == 0.0)
             );
@@ -119,30 +124,31 @@ fn each_instance_is_in_one_leaf_and_no_leaf_is_too_full() {
 
 #[test]
 fn instances_in_one_place_share_a_leaf_whatever_its_size() {
-    let level = Level::new(Level::of_balls(1).model, std::iter::repeat_n(Vec3::ONE, 40));
+    let fixture = Fixture::new(Fixture::of_balls(1).model, std::iter::repeat_n(Vec3::ONE, 40));
     assert_eq!(
-        level.tree(&HlodSettings { leaf_size: Some(1), ..Default::default() }).nodes.len(),
+        fixture.tree(&HlodSettings { leaf_size: Some(1), ..Default::default() }).nodes.len(),
         1
     );
 }
 
 #[test]
 fn errors_bound_the_distance_to_level_0_and_proxies_keep_to_their_budget() {
-    let level = Level::of_balls(300);
+    let fixture = Fixture::of_balls(300);
     for mode in [ProxyMode::Merge, ProxyMode::Simplify, ProxyMode::Finest] {
         let settings =
             HlodSettings { mode, proxy_triangles: 600, memory_mib: 8, ..Default::default() };
-        let tree = level.tree(&settings);
-        let proxies = level.proxies(&tree, mode);
+        let tree = fixture.tree(&settings);
+        let proxies = fixture.proxies(&tree, mode);
         assert!(proxies.iter().flatten().map(|proxy| proxy.bytes()).sum::<u64>() <= 8 << 20);
-        // All the merged ones would not fit.
+        // Merged proxies for every node would not fit in the budget, so the root has none.
         assert_eq!(proxies[0].is_some(), mode != ProxyMode::Merge, "{mode:?}");
 
         for (node, proxy) in tree.nodes.iter().zip(&proxies) {
-            let (Some(proxy), mut original) = (proxy, Mesh::default()) else { continue };
+            let Some(proxy) = proxy else { continue };
+            let mut original = Mesh::default();
             for &member in tree.members(node) {
-                let mut mesh = Mesh::clone(&level.chains[0].levels[0].mesh);
-                mesh.transform(level.scene.world_from_object(member as usize));
+                let mut mesh = Mesh::clone(&fixture.chains[0].levels[0].mesh);
+                mesh.transform(fixture.scene.world_from_object(member as usize));
                 original.append(&mesh);
             }
             let [original, own] = [&original, proxy.mesh()].map(SurfaceIndex::of);
@@ -170,7 +176,7 @@ fn errors_bound_the_distance_to_level_0_and_proxies_keep_to_their_budget() {
 #[test]
 fn a_budget_too_small_for_the_leaves_makes_them_larger() {
     let settings = HlodSettings { leaf_size: Some(1), memory_mib: 1, ..HlodSettings::default() };
-    let tree = Level::of_balls(2000).tree(&settings);
+    let tree = Fixture::of_balls(2000).tree(&settings);
     assert!(tree.nodes.iter().map(|node| node.allowance.unwrap().bytes).sum::<u64>() <= 1 << 20);
 }
 
@@ -180,7 +186,7 @@ fn a_tiling_texture_repeats_in_the_atlas_with_its_holes() {
         Rgba([[255, 0, 0, 255], [0, 0, 255, 255], [0, 255, 0, 0]][x as usize / 4])
     });
     let places = [Vec3::ZERO, Vec3::Z * 3.0].into_iter();
-    let proxy = Level::new(textured_square(stripes, 3.0, Alpha::Mask(0.5)), places).root();
+    let proxy = Fixture::new(textured_square(stripes, 3.0, Alpha::Mask(0.5)), places).root();
     assert_eq!(proxy.model.materials[0].alpha, Alpha::Mask(0.5));
     for stripe in 0..9 {
         let texel = texel_at(&proxy, Vec3::new((stripe as f32 + 0.5) / 9.0, 0.4, 3.0));
@@ -194,7 +200,7 @@ fn what_is_finer_than_a_texel_keeps_its_mean_light_and_its_coverage() {
     let speckles =
         RgbaImage::from_fn(4, 4, |x, y| Rgba([255 * (x % 2) as u8, 0, 0, 255 * u8::from(y == 0)]));
     let proxy =
-        Level::new(textured_square(speckles, 900.0, Alpha::Mask(0.5)), [Vec3::ZERO].into_iter())
+        Fixture::new(textured_square(speckles, 900.0, Alpha::Mask(0.5)), [Vec3::ZERO].into_iter())
             .root();
     let atlas = &proxy.model.images[0].pixels;
     let inner = image::imageops::crop_imm(&**atlas, 2, 2, 32, 32).to_image();
@@ -217,10 +223,10 @@ fn the_two_sides_of_a_thin_wall_keep_their_own_colours_when_it_is_simplified() {
     let mut wall = side(1e-3, Vec3::X);
     wall.append(&side(-1e-3, Vec3::Z));
     let places = (0..4).map(|at| Vec3::X * 2.0 * at as f32);
-    let level = Level::new(Model::from_mesh("wall", wall, vec![Material::default()]), places);
+    let fixture = Fixture::new(Model::from_mesh("wall", wall, vec![Material::default()]), places);
     let settings =
         HlodSettings { mode: ProxyMode::Finest, proxy_triangles: 32, ..Default::default() };
-    let proxy = level.proxies(&level.tree(&settings), settings.mode)[0].clone().unwrap();
+    let proxy = fixture.proxies(&fixture.tree(&settings), settings.mode)[0].clone().unwrap();
     assert!(proxy.mesh().triangles.len() <= 32);
     let colors = [1.0, -1.0].map(|z| texel_at(&proxy, Vec3::new(2.1, 0.4, z)));
     assert_eq!(colors, [[255, 0, 0, 255], [0, 0, 255, 255]]);
@@ -236,9 +242,9 @@ fn a_layer_that_is_dropped_is_painted_on_what_lay_under_it() {
     let mut wall = layer(1.0, 0.0, Vec3::X);
     wall.append(&layer(0.4, 0.01, Vec3::Y));
     let places = (0..15).map(|at| Vec3::X * 2.0 * at as f32);
-    let level = Level::new(Model::from_mesh("wall", wall, vec![Material::default()]), places);
+    let fixture = Fixture::new(Model::from_mesh("wall", wall, vec![Material::default()]), places);
     let settings = HlodSettings { leaf_size: Some(15), proxy_triangles: 32, ..Default::default() };
-    let proxy = level.proxies(&level.tree(&settings), settings.mode)[0].clone().unwrap();
+    let proxy = fixture.proxies(&fixture.tree(&settings), settings.mode)[0].clone().unwrap();
     assert!(proxy.mesh().triangles.len() <= 32);
     for middle in (0..15).map(|at| Vec3::new(2.0 * at as f32, 0.0, 1.0)) {
         let colors = [0.0, 0.4].map(|y| texel_at(&proxy, middle + Vec3::Y * y));

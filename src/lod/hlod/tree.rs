@@ -1,4 +1,4 @@
-//! An octree over a scene's instances. Each is in the one cell that holds its centre.
+//! An octree over a scene's instances. Each instance is in the one cell that holds its centre.
 
 use std::ops::Range;
 
@@ -6,16 +6,17 @@ use glam::{DVec3, Vec3};
 use rayon::prelude::*;
 use xxhash_rust::xxh3::Xxh3;
 
-use super::allowance::{Allowance, Shares};
+use super::budget::{ProxyBudget, TriangleAllocation};
 use crate::lod::Chain;
 use crate::mesh::Aabb;
 use crate::scene::{Instance, Scene};
 use crate::settings::{HlodSettings, SplitBy};
 
+/// A hash of everything that a node's proxy depends on.
 pub type Key = u64;
 
 pub struct Tree {
-    /// Depth first, so the root is first and each node's descendants follow it.
+    /// The nodes in depth-first order, so the root is first and each node's descendants follow it.
     pub nodes: Vec<Node>,
     /// The instances' indices, leaf by leaf.
     pub order: Vec<u32>,
@@ -25,81 +26,87 @@ pub struct Tree {
 pub struct Node {
     pub key: Key,
     pub depth: u8,
-    /// Around its members, and so perhaps beyond its cell.
+    /// The bounding box of the members, which may reach beyond the node's cell.
     pub bounds: Aabb,
-    /// None, or at least two: a cell with one occupied octant is skipped.
+    /// The children's ids. There are none or at least two, since a cell with one occupied octant is
+    /// skipped.
     pub children: Vec<usize>,
-    /// In [`Tree::order`].
+    /// The instances under the node, as a range of [`Tree::order`].
     pub members: Range<usize>,
-    /// The triangles of its members' coarsest meshes.
+    /// The total triangles of the members' coarsest meshes.
     pub weight: u64,
-    /// What its proxy may take, if it may have one.
-    pub allowance: Option<Allowance>,
+    /// The budget of the node's proxy, or `None` if it gets no proxy.
+    pub allowance: Option<ProxyBudget>,
 }
 
 /// The unedited scene spans 2²⁰ steps of the grid, which leaves it room to grow as many times.
 const SCENE_BITS: u32 = 20;
-/// The corner of its cube. Alternate bits let the root double in either direction.
+/// The grid position of the unedited scene's corner. Alternating bits let the root double in either
+/// direction.
 const ANCHOR: u64 = 0x2a_aaaa << SCENE_BITS;
 const GRID_BITS: u32 = 42;
-/// In triangles, whatever the settings say. A leaf's members are merged in memory all at once.
-const HEAVIEST_LEAF: u64 = 2_000_000;
+/// The most triangles in a leaf, whatever the settings say. A leaf's members are merged in memory
+/// all at once.
+const MAX_LEAF_TRIANGLES: u64 = 2_000_000;
 
 /// What the tree needs to know of an object.
-struct Summary {
+struct ObjectInfo {
     bounds: Aabb,
     triangles: u64,
     error: f32,
 }
 
 /// Instances in Morton order, on a grid that edits do not move.
-struct Sorted<'a> {
+struct SortedInstances<'a> {
     scene: &'a Scene,
     instances: &'a [Instance],
-    objects: &'a [Summary],
+    objects: &'a [ObjectInfo],
     codes: Vec<(u128, u32)>,
 }
 
 impl Tree {
-    /// `chains` is by object id.
+    /// Builds the tree and budgets its proxies. `chains` is in order of object id.
     pub fn new<'a>(
         scene: &Scene,
         chains: impl Iterator<Item = &'a Chain>,
         settings: &HlodSettings,
     ) -> Self {
-        let objects: &Vec<_> = &chains.map(Summary::of).collect();
+        let objects: &Vec<_> = &chains.map(ObjectInfo::of).collect();
         // The leaves' size and the shares of memory come from the unedited scene. Otherwise every
         // edit would change every proxy.
         let grid = Aabb::of(scene.unedited().iter().map(|instance| instance.center));
-        let unedited = Sorted::new(scene, scene.unedited(), objects, grid);
+        let unedited = SortedInstances::new(scene, scene.unedited(), objects, grid);
         let mut leaf_size =
-            settings.leaf_size.map_or_else(|| unedited.usual_leaf(settings), u64::from);
-        let (mut nodes, shares) = loop {
+            settings.leaf_size.map_or_else(|| unedited.default_leaf_size(settings), u64::from);
+        let (mut nodes, allocation) = loop {
             let nodes = unedited.split(settings.split_by, leaf_size);
-            match Shares::fit(nodes.iter().map(|node| node.weight), settings) {
-                Some(shares) => break (nodes, shares),
+            match TriangleAllocation::fit(nodes.iter().map(|node| node.weight), settings) {
+                Some(allocation) => break (nodes, allocation),
                 None if leaf_size < u64::from(u32::MAX) => leaf_size = 2 * leaf_size.max(1),
-                None => break (nodes, Shares::Whole { most: 0 }),
+                None => break (nodes, TriangleAllocation::Whole { max: 0 }),
             }
         };
         let mut sorted = unedited;
         if scene.is_edited() {
-            sorted = Sorted::new(scene, &scene.instances, objects, grid);
+            sorted = SortedInstances::new(scene, &scene.instances, objects, grid);
             nodes = sorted.split(settings.split_by, leaf_size);
         }
 
         let mut room = u64::from(settings.memory_mib) << 20;
         for id in (0..nodes.len()).rev() {
             let children = || nodes[id].children.iter().map(|&child| &nodes[child]);
-            let allowance = shares.allowance(nodes[id].weight).filter(|allowance| {
+            let allowance = allocation.allowance(nodes[id].weight).filter(|allowance| {
                 allowance.bytes <= room && children().all(|child| child.allowance.is_some())
             });
             room -= allowance.map_or(0, |allowance| allowance.bytes);
             let mut hash = Xxh3::with_seed(nodes[id].key);
             hash.update(&[settings.mode as u8]);
             hash.update(&allowance.map_or(0, |allowance| allowance.bytes).to_le_bytes());
-            children().for_each(|child| hash.update(&child.key.to_le_bytes()));
-            (nodes[id].key, nodes[id].allowance) = (hash.digest(), allowance);
+            for child in children() {
+                hash.update(&child.key.to_le_bytes());
+            }
+            nodes[id].key = hash.digest();
+            nodes[id].allowance = allowance;
         }
         Self { nodes, order: sorted.codes.iter().map(|&(_, index)| index).collect() }
     }
@@ -110,7 +117,7 @@ impl Tree {
     }
 }
 
-impl Summary {
+impl ObjectInfo {
     fn of(chain: &Chain) -> Self {
         let coarsest = chain.meshes().last().expect("level 0");
         Self {
@@ -121,11 +128,11 @@ impl Summary {
     }
 }
 
-impl<'a> Sorted<'a> {
+impl<'a> SortedInstances<'a> {
     fn new(
         scene: &'a Scene,
         instances: &'a [Instance],
-        objects: &'a [Summary],
+        objects: &'a [ObjectInfo],
         grid: Aabb,
     ) -> Self {
         let side = f64::from(grid.size().max_element().max(1e-6 * scene.stage.unit));
@@ -142,31 +149,33 @@ impl<'a> Sorted<'a> {
         Self { scene, instances, objects, codes }
     }
 
-    /// Small leaves would multiply a large scene's proxies, and large ones leave a small scene none.
-    fn usual_leaf(&self, settings: &HlodSettings) -> u64 {
-        let (all, count) = (0..self.codes.len(), self.codes.len().max(1) as u64);
+    /// The default leaf size. Small leaves would multiply a large scene's proxies, and large ones
+    /// would leave a small scene none.
+    fn default_leaf_size(&self, settings: &HlodSettings) -> u64 {
+        let all = 0..self.codes.len();
+        let count = self.codes.len().max(1) as u64;
         let instances = ((count as f64).powf(2.0 / 3.0) as u64).max(8);
-        instances * self.load(settings.split_by, all) / count
+        instances * self.size_of_range(settings.split_by, all) / count
     }
 
-    fn members(&self, range: Range<usize>) -> impl Iterator<Item = (&Instance, &Summary)> {
+    fn members(&self, range: Range<usize>) -> impl Iterator<Item = (&Instance, &ObjectInfo)> {
         let instances = self.codes[range].iter().map(|&(_, at)| &self.instances[at as usize]);
         instances.map(|instance| (instance, &self.objects[instance.object as usize]))
     }
 
-    fn load(&self, split_by: SplitBy, range: Range<usize>) -> u64 {
+    fn size_of_range(&self, split_by: SplitBy, range: Range<usize>) -> u64 {
         match split_by {
             SplitBy::Instances => range.len() as u64,
             SplitBy::Triangles => self.members(range).map(|(_, object)| object.triangles).sum(),
         }
     }
 
-    /// Only the leaves have keys yet, of their members alone.
+    /// Builds the nodes. Only leaves get keys here, which hash their members alone.
     fn split(&self, split_by: SplitBy, leaf_size: u64) -> Vec<Node> {
         let mut nodes = Vec::new();
         let is_leaf = |range: Range<usize>| {
-            self.load(split_by, range.clone()) <= leaf_size
-                && self.load(SplitBy::Triangles, range) <= HEAVIEST_LEAF
+            self.size_of_range(split_by, range.clone()) <= leaf_size
+                && self.size_of_range(SplitBy::Triangles, range) <= MAX_LEAF_TRIANGLES
         };
         self.add_node(&mut nodes, 0..self.codes.len(), 0, &is_leaf);
         nodes
@@ -179,8 +188,10 @@ impl<'a> Sorted<'a> {
         depth: u8,
         is_leaf: &dyn Fn(Range<usize>) -> bool,
     ) -> usize {
-        let (id, codes) = (nodes.len(), &self.codes[members.clone()]);
-        let (bounds, children) = (Aabb::EMPTY, Vec::new());
+        let id = nodes.len();
+        let codes = &self.codes[members.clone()];
+        let bounds = Aabb::EMPTY;
+        let children = Vec::new();
         let mut node =
             Node { key: 0, depth, bounds, children, members, weight: 0, allowance: None };
         nodes.push(node.clone());
@@ -199,10 +210,10 @@ impl<'a> Sorted<'a> {
         } else {
             let mut hash = Xxh3::new();
             for (instance, object) in self.members(node.members.clone()) {
-                let placed = self.scene.transform_of(instance);
-                node.bounds = node.bounds.union(object.bounds.transformed(placed));
+                let transform = self.scene.transform_of(instance);
+                node.bounds = node.bounds.union(object.bounds.transformed(transform));
                 node.weight += object.triangles;
-                hash.update(bytemuck::bytes_of(&placed.to_cols_array()));
+                hash.update(bytemuck::bytes_of(&transform.to_cols_array()));
                 let identity = [instance.object, object.triangles as u32, object.error.to_bits()];
                 hash.update(bytemuck::bytes_of(&identity));
             }

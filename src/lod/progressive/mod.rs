@@ -1,8 +1,8 @@
 //! Progressive meshes (Hoppe 1996): one mesh, and the edits that take it to any triangle count.
 //!
 //! A collapse moves a point onto a neighbour, so every count uses the source's own vertices. Each
-//! edit is an exclusive or, which makes a vertex split the same words as its collapse. A part's
-//! triangles are in the order in which splits bring them, so those that are there come first.
+//! edit is an XOR, so a vertex split applies the same words as its collapse. A part's triangles are
+//! in the order in which splits add them, so the live ones come first.
 
 mod edits;
 mod record;
@@ -21,25 +21,26 @@ use crate::mesh::distance::{SurfaceIndex, hausdorff_bound};
 use crate::mesh::{Mesh, Model, Part, Vertices};
 use crate::progress::{Cancelled, Progress};
 use crate::settings::{ChainSettings, Foliage, Operator, Order, VertexPlacement};
-use crate::simplify::Sequence;
+use crate::simplify::CollapseSequence;
 
 /// The error is measured each time that the count has fallen to this share.
 const MEASURED_SHARE: f32 = 0.75;
 
-/// A clone shares all that it has not changed.
+/// A progressive mesh at some number of collapses. A clone shares all that it has not changed.
 #[derive(Clone, Debug)]
 pub struct Progressive {
-    /// With the triangles that are collapsed.
+    /// The current mesh, which still holds the collapsed triangles.
     mesh: Arc<Mesh>,
     /// The triangles that each part after the first has lost. The first has lost the rest.
     lost: Vec<u32>,
     collapses: usize,
     edits: Arc<Edits>,
-    /// From the full mesh to the base: collapses, and a bound on the Hausdorff distance.
+    /// Measured collapse counts, each with a bound on the Hausdorff distance, from the full mesh to
+    /// the base mesh.
     errors: Arc<[(usize, f32)]>,
 }
 
-/// The numbers of what has to be uploaded again.
+/// The indices of the corners, vertices and geomorph targets that have to be uploaded again.
 #[derive(Default)]
 pub struct Changes {
     pub corners: Vec<u32>,
@@ -56,7 +57,7 @@ pub struct Target {
 }
 
 impl Progressive {
-    /// Of one of a model's objects in its rest pose, fully refined.
+    /// Builds the progressive mesh of an object in its rest pose. It starts fully refined.
     pub fn build(
         model: &Model,
         object: usize,
@@ -65,22 +66,29 @@ impl Progressive {
     ) -> Result<Self, Cancelled> {
         let mut settings = settings.clone();
         let simplify = &mut settings.simplify;
-        // A pass takes its collapses in the order of memory, which would show partway through.
-        (simplify.operator, simplify.order) = (Operator::Edge, Order::Lazy);
-        (simplify.placement, simplify.foliage) = (VertexPlacement::Endpoint, Foliage::Off);
+        // The lazy queue is used because a pass performs its collapses in memory order, which would
+        // show partway through.
+        simplify.operator = Operator::Edge;
+        simplify.order = Order::Lazy;
+        simplify.placement = VertexPlacement::Endpoint;
+        simplify.foliage = Foliage::Off;
         simplify.positions_only = false;
         let source = model.at_rest(object, &model.objects[object].levels[0]);
-        let sequence =
-            Sequence::of(rules::source(model, object, &source, &settings), &progress.stage(0.3))?;
+        let sequence = CollapseSequence::of(
+            rules::source_mesh(model, object, &source, &settings),
+            &progress.stage(0.3),
+        )?;
         let (mesh, edits) = record::record(&source, sequence);
         let lost = vec![0; mesh.parts.len()];
-        let (mesh, edits) = (Arc::new(mesh), Arc::new(edits));
+        let mesh = Arc::new(mesh);
+        let edits = Arc::new(edits);
         let unmeasured = Self { mesh, lost, collapses: 0, edits, errors: Arc::default() };
         Ok(Self { errors: unmeasured.clone().measure(&progress.stage(0.7))?.into(), ..unmeasured })
     }
 
     fn measure(mut self, progress: &Progress) -> Result<Vec<(usize, f32)>, Cancelled> {
-        let (source, mut errors) = (SurfaceIndex::of(&self.mesh), vec![(0, 0.0)]);
+        let source = SurfaceIndex::of(&self.mesh);
+        let mut errors = vec![(0, 0.0)];
         let share = MEASURED_SHARE.ln() / -(self.triangles_after(0) as f32 + 1.0).ln();
         while self.collapses < self.splits() {
             let count = (self.triangles_after(self.collapses) as f32 * MEASURED_SHARE) as usize;
@@ -102,12 +110,12 @@ impl Progressive {
         Ok(errors)
     }
 
-    /// With every triangle; [`Self::parts`] says which are there.
+    /// The mesh with all its triangles. [`Self::parts`] says which are live.
     pub fn mesh(&self) -> &Arc<Mesh> {
         &self.mesh
     }
 
-    /// Each with the triangles that it has now.
+    /// The parts, each with its live triangles.
     pub fn parts(&self) -> impl Iterator<Item = Part> {
         let lost_in_all = self.triangles_after(0) - self.triangles_after(self.collapses);
         let first = lost_in_all as u32 - self.lost.iter().sum::<u32>();
@@ -118,27 +126,27 @@ impl Progressive {
         })
     }
 
-    /// How many lead from the base mesh to the full one.
+    /// The number of vertex splits from the base mesh to the full one.
     pub fn splits(&self) -> usize {
-        self.edits.steps.len() - 1
+        self.edits.states.len() - 1
     }
 
-    /// How many of those are not made.
+    /// The number of collapses that are currently applied.
     pub fn collapses(&self) -> usize {
         self.collapses
     }
 
     pub fn triangles_after(&self, collapses: usize) -> usize {
-        self.edits.steps[collapses].triangles as usize
+        self.edits.states[collapses].triangles as usize
     }
 
-    /// The fewest that leave at most this many triangles, or else all.
+    /// The fewest collapses that leave at most this many triangles, or all of them if none does.
     pub fn collapses_to(&self, triangles: usize) -> usize {
-        let steps = &self.edits.steps;
-        steps.partition_point(|step| step.triangles as usize > triangles).min(self.splits())
+        let states = &self.edits.states;
+        states.partition_point(|state| state.triangles as usize > triangles).min(self.splits())
     }
 
-    /// That of the next measured count at or below this one.
+    /// The error after some collapses, taken from the first measurement with at least as many.
     pub fn error_after(&self, collapses: usize) -> f32 {
         self.errors[self.errors.partition_point(|&(measured, _)| measured < collapses)].1
     }
@@ -148,7 +156,7 @@ impl Progressive {
         self.errors[self.last_within(error)].0
     }
 
-    /// The same, between the measured counts.
+    /// Like [`Self::measured_within`], but interpolated between the measurements.
     pub fn estimated_within(&self, error: f32) -> usize {
         let last = self.last_within(error);
         let (collapses, below) = self.errors[last];
@@ -160,58 +168,62 @@ impl Progressive {
         self.errors.partition_point(|&(_, own)| own <= error).max(1) - 1
     }
 
-    /// Takes time in proportion to the splits or collapses that it makes.
+    /// Splits or collapses until `collapses` are applied, in time proportional to the difference.
     pub fn move_to(&mut self, collapses: usize, changes: &mut Changes) {
         let (from, to) = (self.collapses, collapses);
         if from == to {
             return;
         }
         let Mesh { vertices, triangles, .. } = Arc::make_mut(&mut self.mesh);
-        let (mut vertex, mut difference) = (0, 0);
-        // Exclusive ors commute, so the order does not matter either way.
+        let mut vertex = 0;
+        let mut difference = 0;
+        // XORs commute, so splits can apply the edits in the same order as collapses.
         for edit in self.edits.between(from.min(to), from.max(to)) {
             match edit {
-                Edit::Vertex(named) => vertex = named,
-                Edit::Becomes(other) | Edit::Joins(other) => difference = vertex ^ other,
-                Edit::Corner(corner) => {
+                Edit::SelectVertex(named) => vertex = named,
+                Edit::MergeInto(other) | Edit::MorphTo(other) => difference = vertex ^ other,
+                Edit::ReplaceCorner(corner) => {
                     triangles.as_flattened_mut()[corner as usize] ^= difference;
                     changes.corners.push(corner);
                 }
-                Edit::Shifts(shift) => {
+                Edit::MoveVertex(shift) => {
                     let position = &mut vertices.positions[vertex as usize];
                     *position = shifted(*position, self.edits.shifts[shift as usize]);
                     changes.vertices.push(vertex);
                 }
-                Edit::Loses(part) if to > from => self.lost[part as usize] += 1,
-                Edit::Loses(part) => self.lost[part as usize] -= 1,
+                Edit::RemoveTriangle(part) if to > from => self.lost[part as usize] += 1,
+                Edit::RemoveTriangle(part) => self.lost[part as usize] -= 1,
             }
         }
         self.collapses = to;
     }
 
-    /// The geomorph to the mesh after more collapses, for the vertices that it changes, in order.
+    /// The geomorph to the mesh after more collapses: a target for each vertex that changes, sorted
+    /// by vertex.
     pub fn targets(&self, collapses: usize) -> Vec<Target> {
         let positions = &self.mesh.vertices.positions;
-        let (mut vertex, mut merges, mut moved) = (0, Vec::new(), FxHashMap::default());
+        let mut vertex = 0;
+        let mut merges = Vec::new();
+        let mut moved = FxHashMap::default();
         for edit in self.edits.between(self.collapses, collapses) {
             match edit {
-                Edit::Vertex(named) => vertex = named,
-                Edit::Becomes(other) => merges.push((vertex, other, true)),
-                Edit::Joins(other) => merges.push((vertex, other, false)),
-                Edit::Shifts(shift) => {
+                Edit::SelectVertex(named) => vertex = named,
+                Edit::MergeInto(other) => merges.push((vertex, other, true)),
+                Edit::MorphTo(other) => merges.push((vertex, other, false)),
+                Edit::MoveVertex(shift) => {
                     let start =
                         Target { vertex, position: positions[vertex as usize], look: vertex };
                     let position = &mut moved.entry(vertex).or_insert(start).position;
                     *position = shifted(*position, self.edits.shifts[shift as usize]);
                 }
-                Edit::Corner(_) | Edit::Loses(_) => {}
+                Edit::ReplaceCorner(_) | Edit::RemoveTriangle(_) => {}
             }
         }
-        for (vertex, other, takes_its_look) in merges.into_iter().rev() {
+        for (vertex, other, takes_attributes) in merges.into_iter().rev() {
             let end = moved
                 .get(&other)
                 .map_or((positions[other as usize], other), |end| (end.position, end.look));
-            let look = if takes_its_look { end.1 } else { vertex };
+            let look = if takes_attributes { end.1 } else { vertex };
             moved.insert(vertex, Target { vertex, position: end.0, look });
         }
         let mut targets: Vec<_> = moved.into_values().collect();
@@ -219,18 +231,18 @@ impl Progressive {
         targets
     }
 
-    /// These vertices as they are drawn. A face's own normal would go stale, and so is left out.
+    /// These vertices as they are uploaded. A flat-shaded normal would go stale, so it is zeroed.
     pub fn drawn(&self, numbers: &[u32]) -> Vertices {
         let mut vertices = self.mesh.vertices.gather(numbers);
         for (normal, &number) in vertices.normals.iter_mut().zip(numbers) {
-            if self.edits.faceted.get(number as usize) == Some(&true) {
+            if self.edits.is_flat_shaded.get(number as usize) == Some(&true) {
                 *normal = Vec3::ZERO;
             }
         }
         vertices
     }
 
-    /// What it holds beyond one full mesh.
+    /// The memory that is needed beyond one full mesh.
     pub fn extra_bytes(&self) -> usize {
         self.edits.bytes() + size_of_val(&*self.errors)
     }

@@ -1,79 +1,91 @@
-//! Replaying the simplifier's merges of points on a mesh's vertices, and noting each edit.
+//! Replays the simplifier's point merges on a mesh's vertices, and records each edit.
 
 use std::cmp::Reverse;
 
 use glam::Vec3;
 
-use super::edits::{Edit, Edits, Step, shifted};
-use crate::mesh::weld::{Fans, look_up};
+use super::edits::{CollapseState, Edit, Edits, shifted};
+use crate::mesh::weld::{TriangleAdjacency, corner_values};
 use crate::mesh::{Mesh, Part};
-use crate::simplify::Sequence;
+use crate::simplify::CollapseSequence;
 
 const ALIVE: u32 = u32::MAX;
 
-struct Replay<'a> {
+struct Recorder<'a> {
     parts: &'a [Part],
     triangles: Vec<[u32; 3]>,
-    /// For each triangle, the collapse that took it.
-    deaths: Vec<u32>,
+    /// For each triangle, the number of the collapse that removed it, or `ALIVE`.
+    removed_by: Vec<u32>,
     alive: u32,
-    /// By point. They may still list dead triangles.
-    fans: Fans,
-    /// These four are by vertex. A vertex that no live corner uses has been given its fate.
+    /// The triangles around each point, which may still include removed ones.
+    adjacency: TriangleAdjacency,
+    /// For each vertex, its current position.
     positions: Vec<Vec3>,
+    /// For each vertex, its current point id.
     points: Vec<u32>,
+    /// For each vertex, its wedge id.
     wedges: Vec<u32>,
+    /// For each vertex, the number of live corners that use it.
     uses: Vec<u32>,
     edits: Edits,
 }
 
-/// The source with its triangles in the order of the splits, and the edits to that.
+/// Returns the source with its triangles in the order in which splits add them, and the edits that
+/// collapse that mesh.
 pub fn record(
     source: &Mesh,
-    Sequence { merges, points, wedges, faceted }: Sequence,
+    CollapseSequence { merges, points, wedges, is_flat_shaded }: CollapseSequence,
 ) -> (Mesh, Edits) {
-    let over_points: Vec<_> = source.triangles.iter().map(|&t| look_up(&points, t)).collect();
-    let (count, mut uses) = (over_points.len() as u32, vec![0; points.len()]);
-    source.triangles.as_flattened().iter().for_each(|&vertex| uses[vertex as usize] += 1);
-    let mut replay = Replay {
+    let over_points: Vec<_> = source.triangles.iter().map(|&t| corner_values(&points, t)).collect();
+    let count = over_points.len() as u32;
+    let mut uses = vec![0; points.len()];
+    for &vertex in source.triangles.as_flattened() {
+        uses[vertex as usize] += 1;
+    }
+    let mut recorder = Recorder {
         parts: &source.parts,
         triangles: source.triangles.clone(),
-        deaths: vec![ALIVE; over_points.len()],
+        removed_by: vec![ALIVE; over_points.len()],
         alive: count,
-        fans: Fans::new(points.len(), &over_points),
+        adjacency: TriangleAdjacency::new(points.len(), &over_points),
         positions: source.vertices.positions.clone(),
         points,
         wedges,
         uses,
         edits: Edits::default(),
     };
-    replay.end_step();
+    recorder.end_collapse();
     // The simplifier never sees a triangle with two corners in one place, so those go first.
     let has_no_area =
         |&t: &u32| matches!(over_points[t as usize], [a, b, c] if a == b || b == c || c == a);
     let slivers: Vec<_> = (0..count).filter(has_no_area).collect();
     if !slivers.is_empty() && slivers.len() < over_points.len() {
-        let bereft = replay.kill(&slivers);
-        replay.bury(bereft);
-        replay.end_step();
+        let orphans = recorder.remove_triangles(&slivers);
+        recorder.attach_orphans(orphans);
+        recorder.end_collapse();
     }
-    merges.into_iter().for_each(|[point, kept]| replay.collapse(point, kept));
+    for [point, kept] in merges {
+        recorder.collapse(point, kept);
+    }
 
-    let Replay { deaths, mut edits, .. } = replay;
+    let Recorder { removed_by, mut edits, .. } = recorder;
     let mut order: Vec<_> = (0..count).collect();
     for part in &source.parts {
-        order[part.triangles.clone()].sort_by_key(|&triangle| Reverse(deaths[triangle as usize]));
+        order[part.triangles.clone()]
+            .sort_by_key(|&triangle| Reverse(removed_by[triangle as usize]));
     }
     let mut places = vec![0; order.len()];
-    (0..).zip(&order).for_each(|(place, &triangle)| places[triangle as usize] = place);
+    for (place, &triangle) in (0..).zip(&order) {
+        places[triangle as usize] = place;
+    }
     for word in &mut edits.words {
-        if let Edit::Corner(corner) = Edit::of(*word) {
-            *word = Edit::Corner(3 * places[corner as usize / 3] + corner % 3).word();
+        if let Edit::ReplaceCorner(corner) = Edit::of(*word) {
+            *word = Edit::ReplaceCorner(3 * places[corner as usize / 3] + corner % 3).word();
         }
     }
     edits.words.shrink_to_fit();
-    edits.steps.shrink_to_fit();
-    edits.faceted = if faceted.contains(&true) { faceted } else { Vec::new() };
+    edits.states.shrink_to_fit();
+    edits.is_flat_shaded = if is_flat_shaded.contains(&true) { is_flat_shaded } else { Vec::new() };
     let mesh = Mesh {
         vertices: source.vertices.clone(),
         triangles: order.iter().map(|&triangle| source.triangles[triangle as usize]).collect(),
@@ -82,96 +94,113 @@ pub fn record(
     (mesh, edits)
 }
 
-impl Replay<'_> {
+impl Recorder<'_> {
     fn collapse(&mut self, point: u32, kept: u32) {
-        let (dying, surviving): (Vec<_>, Vec<_>) =
+        let (collapsing, surviving): (Vec<_>, Vec<_>) =
             self.fan(point).partition(|&triangle| self.corner_at(triangle, kept).is_some());
-        // A dying triangle shows which vertex at `kept` carries on each look at `point`.
+        // Each collapsing triangle pairs a wedge at `point` with the vertex at `kept` that replaces
+        // it.
         let pairs: Vec<_> =
-            dying.iter().map(|&t| [point, kept].map(|end| self.vertex_at(t, end))).collect();
+            collapsing.iter().map(|&t| [point, kept].map(|end| self.vertex_at(t, end))).collect();
         let mut corners: Vec<_> =
             surviving.iter().map(|&t| (self.vertex_at(t, point), t)).collect();
         corners.sort_unstable();
-        let mut bereft = self.kill(&dying);
+        let mut orphans = self.remove_triangles(&collapsing);
 
         for own in corners.chunk_by(|a, b| a.0 == b.0) {
-            let (vertex, wedge) = (own[0].0, self.wedges[own[0].0 as usize]);
-            self.note(Edit::Vertex(vertex));
-            let Some(&[_, heir]) = pairs.iter().find(|pair| self.wedges[pair[0] as usize] == wedge)
+            let vertex = own[0].0;
+            let wedge = self.wedges[own[0].0 as usize];
+            self.push_edit(Edit::SelectVertex(vertex));
+            let Some(&[_, replacement]) =
+                pairs.iter().find(|pair| self.wedges[pair[0] as usize] == wedge)
             else {
-                self.carry(vertex, kept);
+                self.move_vertex(vertex, kept);
                 continue;
             };
-            self.note(Edit::Becomes(heir));
+            self.push_edit(Edit::MergeInto(replacement));
             for &(_, triangle) in own {
                 let corner = self.corner_at(triangle, point).expect("it is in the fan");
-                self.triangles.as_flattened_mut()[corner as usize] = heir;
-                self.note(Edit::Corner(corner));
+                self.triangles.as_flattened_mut()[corner as usize] = replacement;
+                self.push_edit(Edit::ReplaceCorner(corner));
             }
-            self.uses[heir as usize] += std::mem::take(&mut self.uses[vertex as usize]);
+            self.uses[replacement as usize] += std::mem::take(&mut self.uses[vertex as usize]);
         }
-        for [vertex, heir] in pairs {
-            if let Some(index) = bereft.iter().position(|&other| other == vertex) {
-                self.note(Edit::Vertex(bereft.swap_remove(index)));
-                self.note(Edit::Becomes(heir));
+        for [vertex, replacement] in pairs {
+            if let Some(index) = orphans.iter().position(|&other| other == vertex) {
+                self.push_edit(Edit::SelectVertex(orphans.swap_remove(index)));
+                self.push_edit(Edit::MergeInto(replacement));
             }
         }
         let fan: Vec<_> = self.fan(kept).chain(surviving).collect();
-        self.fans.set(kept, fan.into_iter());
-        self.bury(bereft);
-        self.end_step();
+        self.adjacency.set(kept, fan.into_iter());
+        self.attach_orphans(orphans);
+        self.end_collapse();
     }
 
-    fn carry(&mut self, vertex: u32, to: u32) {
-        // A point is named after one of its vertices, which stays in place as long as it does.
-        let (from, end) = (self.positions[vertex as usize], self.positions[to as usize]);
+    /// Moves a vertex that has no replacement to the point `to`.
+    fn move_vertex(&mut self, vertex: u32, to: u32) {
+        // A point's id is one of its vertices, which stays in place as long as the point does.
+        let from = self.positions[vertex as usize];
+        let end = self.positions[to as usize];
         let shift = shifted(from, end.to_array().map(f32::to_bits)).to_array().map(f32::to_bits);
         if self.edits.shifts.last() != Some(&shift) {
             self.edits.shifts.push(shift);
         }
-        self.note(Edit::Shifts(self.edits.shifts.len() as u32 - 1));
-        (self.positions[vertex as usize], self.points[vertex as usize]) = (end, to);
+        self.push_edit(Edit::MoveVertex(self.edits.shifts.len() as u32 - 1));
+        self.positions[vertex as usize] = end;
+        self.points[vertex as usize] = to;
     }
 
-    /// Returns the vertices that this leaves unused.
-    fn kill(&mut self, triangles: &[u32]) -> Vec<u32> {
-        let mut bereft = Vec::new();
+    /// Removes triangles, and returns the vertices that this leaves unused.
+    fn remove_triangles(&mut self, triangles: &[u32]) -> Vec<u32> {
+        let mut orphans = Vec::new();
         for &triangle in triangles {
-            self.deaths[triangle as usize] = self.edits.steps.len() as u32;
+            self.removed_by[triangle as usize] = self.edits.states.len() as u32;
             self.alive -= 1;
             match self.parts.partition_point(|part| part.triangles.end <= triangle as usize) {
                 0 => {}
-                part => self.note(Edit::Loses(part as u32)),
+                part => self.push_edit(Edit::RemoveTriangle(part as u32)),
             }
             for vertex in self.triangles[triangle as usize] {
                 self.uses[vertex as usize] -= 1;
-                bereft.extend((self.uses[vertex as usize] == 0).then_some(vertex));
+                orphans.extend((self.uses[vertex as usize] == 0).then_some(vertex));
             }
         }
-        bereft
+        orphans
     }
 
-    /// Ties each vertex that is still unused to a live one at its point, which a morph follows.
-    fn bury(&mut self, vertices: Vec<u32>) {
+    /// Maps each of these vertices that is still unused to a live one at its point, which a
+    /// geomorph follows.
+    fn attach_orphans(&mut self, vertices: Vec<u32>) {
         for vertex in vertices {
-            let (point, wedge) = (self.points[vertex as usize], self.wedges[vertex as usize]);
+            let point = self.points[vertex as usize];
+            let wedge = self.wedges[vertex as usize];
             let is_alike = |other: u32| self.wedges[other as usize] == wedge;
             let live = self.fan(point).map(|triangle| self.vertex_at(triangle, point));
-            if let (0, Some(heir)) = (self.uses[vertex as usize], live.max_by_key(|&v| is_alike(v)))
+            if let (0, Some(replacement)) =
+                (self.uses[vertex as usize], live.max_by_key(|&v| is_alike(v)))
             {
-                let fate = if is_alike(heir) { Edit::Becomes(heir) } else { Edit::Joins(heir) };
-                self.note(Edit::Vertex(vertex));
-                self.note(fate);
+                let edit = if is_alike(replacement) {
+                    Edit::MergeInto(replacement)
+                } else {
+                    Edit::MorphTo(replacement)
+                };
+                self.push_edit(Edit::SelectVertex(vertex));
+                self.push_edit(edit);
             }
         }
     }
 
     fn fan(&self, point: u32) -> impl Iterator<Item = u32> {
-        self.fans.around(point).iter().copied().filter(|&t| self.deaths[t as usize] == ALIVE)
+        self.adjacency
+            .around(point)
+            .iter()
+            .copied()
+            .filter(|&t| self.removed_by[t as usize] == ALIVE)
     }
 
     fn corner_at(&self, triangle: u32, point: u32) -> Option<u32> {
-        let points = look_up(&self.points, self.triangles[triangle as usize]);
+        let points = corner_values(&self.points, self.triangles[triangle as usize]);
         points.iter().position(|&own| own == point).map(|corner| 3 * triangle + corner as u32)
     }
 
@@ -180,11 +209,13 @@ impl Replay<'_> {
             [self.corner_at(triangle, point).expect("it is in the fan") as usize]
     }
 
-    fn note(&mut self, edit: Edit) {
+    fn push_edit(&mut self, edit: Edit) {
         self.edits.words.push(edit.word());
     }
 
-    fn end_step(&mut self) {
-        self.edits.steps.push(Step { words: self.edits.words.len() as u32, triangles: self.alive });
+    fn end_collapse(&mut self) {
+        self.edits
+            .states
+            .push(CollapseState { words: self.edits.words.len() as u32, triangles: self.alive });
     }
 }

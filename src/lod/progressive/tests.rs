@@ -1,7 +1,7 @@
 use glam::{Affine3A, Vec2};
 
 use super::*;
-use crate::mesh::weld::{look_up, position_key};
+use crate::mesh::weld::{corner_values, position_key};
 use crate::mesh::{Material, shapes};
 
 fn progressive(mesh: Mesh) -> Progressive {
@@ -10,17 +10,17 @@ fn progressive(mesh: Mesh) -> Progressive {
 }
 
 /// A smooth ball, a flat-shaded one, a textured torus with its seams, and a triangle with no area.
-fn medley() -> Mesh {
+fn mixed_mesh() -> Mesh {
     let mut mesh = shapes::icosphere(3).with_smooth_normals();
-    let mut faceted = shapes::icosphere(2);
-    faceted.compute_creased_normals(0.0, None);
-    faceted.transform(Affine3A::from_translation(Vec3::X * 3.0));
+    let mut is_flat_shaded = shapes::icosphere(2);
+    is_flat_shaded.compute_creased_normals(0.0, None);
+    is_flat_shaded.transform(Affine3A::from_translation(Vec3::X * 3.0));
     let mut torus = shapes::sheet(24, 12, |uv| {
         let [around, tube] = (uv.fract() * std::f32::consts::TAU).to_array().map(Vec2::from_angle);
         (around * (2.0 + 0.5 * tube.x)).extend(3.0 + 0.5 * tube.y)
     });
     torus.triangles[7][1] = torus.triangles[7][0];
-    mesh.append(&faceted);
+    mesh.append(&is_flat_shaded);
     mesh.append(&torus.with_smooth_normals());
     mesh
 }
@@ -31,11 +31,13 @@ fn live(mesh: &Progressive) -> Vec<[u32; 3]> {
 
 #[test]
 fn any_walk_gives_what_direct_extraction_does_and_ends_on_the_source() {
-    let source = medley();
+    let source = mixed_mesh();
     let full = progressive(source.clone());
-    let (mut walker, mut random) = (full.clone(), fastrand::Rng::with_seed(1));
+    let mut walker = full.clone();
+    let mut random = fastrand::Rng::with_seed(1);
     for _ in 0..200 {
-        let (mut direct, collapses) = (full.clone(), random.usize(..=full.splits()));
+        let mut direct = full.clone();
+        let collapses = random.usize(..=full.splits());
         walker.move_to(collapses, &mut Changes::default());
         direct.move_to(collapses, &mut Changes::default());
         assert!(walker.mesh == direct.mesh && live(&walker) == live(&direct));
@@ -48,7 +50,9 @@ fn any_walk_gives_what_direct_extraction_does_and_ends_on_the_source() {
             walker.mesh.triangles[own.triangles].to_vec(),
             source.triangles[authored.triangles.clone()].to_vec(),
         ];
-        both.iter_mut().for_each(|triangles| triangles.sort_unstable());
+        for triangles in &mut both {
+            triangles.sort_unstable();
+        }
         assert_eq!(both[0], both[1]);
     }
     assert!(full.triangles_after(full.splits()) <= 12);
@@ -56,21 +60,23 @@ fn any_walk_gives_what_direct_extraction_does_and_ends_on_the_source() {
 
 #[test]
 fn a_geomorph_between_any_two_counts_ends_on_the_coarser() {
-    let (full, mut random) = (progressive(medley()), fastrand::Rng::with_seed(2));
+    let full = progressive(mixed_mesh());
+    let mut random = fastrand::Rng::with_seed(2);
     let solid = |mesh: &Progressive, positions: &[Vec3]| {
-        let corners = live(mesh).into_iter().map(|t| look_up(positions, t).map(position_key));
+        let corners = live(mesh).into_iter().map(|t| corner_values(positions, t).map(position_key));
         let mut corners: Vec<_> = corners.filter(|[a, b, c]| a != b && b != c && c != a).collect();
         corners.sort_unstable();
         corners
     };
     for _ in 0..100 {
-        let (mut fine, mut coarse) = (full.clone(), full.clone());
+        let mut fine = full.clone();
+        let mut coarse = full.clone();
         fine.move_to(random.usize(..full.splits()), &mut Changes::default());
         coarse.move_to(random.usize(fine.collapses..=full.splits()), &mut Changes::default());
         let mut ends = fine.mesh.vertices.positions.clone();
-        fine.targets(coarse.collapses)
-            .iter()
-            .for_each(|end| ends[end.vertex as usize] = end.position);
+        for end in &fine.targets(coarse.collapses) {
+            ends[end.vertex as usize] = end.position;
+        }
         assert!(solid(&fine, &ends) == solid(&coarse, &coarse.mesh.vertices.positions));
     }
 }

@@ -1,13 +1,14 @@
-//! The polygons of one depth, and how they hang together.
+//! The polygons of one subdivision depth, and their adjacency.
 
 use std::ops::Range;
 
 use rayon::prelude::*;
 
 use crate::mesh::Rows;
-use crate::mesh::weld::{Renumbering, Sets};
+use crate::mesh::weld::{Renumbering, UnionFind};
 
-/// A corner also stands for the edge that runs from it to the next corner of its face.
+/// A polygon mesh. A corner also stands for the half-edge that runs from it to the next corner of
+/// its face.
 #[derive(Default)]
 pub struct Cage {
     pub points: usize,
@@ -21,28 +22,31 @@ pub struct Cage {
 
 pub struct Edge {
     pub ends: [u32; 2],
-    /// One on each side. An edge that lacks exactly two sides is infinitely sharp.
+    /// The edge's half-edge on each side. An edge that does not have exactly two sides is
+    /// infinitely sharp.
     pub corners: [u32; 2],
     pub sharpness: f32,
 }
 
 /// A cage with its adjacency.
-pub struct Linked {
+pub struct CageTopology {
     pub cage: Cage,
     pub edges: Vec<Edge>,
-    /// These two are by corner.
+    /// For each corner, its face.
     pub face_of: Vec<u32>,
+    /// For each corner, its edge.
     pub edge_of: Vec<u32>,
-    /// These two are by point.
+    /// For each point, its corners.
     pub corners_at: Rows<u32>,
+    /// For each point, its edges.
     pub edges_at: Rows<u32>,
 }
 
-impl Linked {
+impl CageTopology {
     pub fn new(cage: Cage) -> Self {
         let faces = &cage.faces;
         let face_of = (0..faces.len()).flat_map(|face| faces.span(face).map(move |_| face as u32));
-        let mut linked = Self {
+        let mut topology = Self {
             edges: Vec::new(),
             face_of: face_of.collect(),
             edge_of: vec![0; faces.items.len()],
@@ -51,26 +55,26 @@ impl Linked {
             cage,
         };
         let side = |corner| {
-            let [a, b] = [corner, linked.next(corner)].map(|end| linked.point(end));
+            let [a, b] = [corner, topology.next(corner)].map(|end| topology.point(end));
             ([a.min(b), a.max(b)], corner)
         };
-        let mut sides: Vec<_> = linked.corners().map(side).collect();
+        let mut sides: Vec<_> = topology.corners().map(side).collect();
         sides.par_sort_unstable();
         for sides in sides.chunk_by(|a, b| a.0 == b.0) {
             let corners = [sides[0].1, sides[sides.len() - 1].1];
             let is_interior =
-                sides.len() == 2 && linked.point(corners[0]) != linked.point(corners[1]);
-            let [a, b] = corners.map(|corner| linked.cage.sharpness[corner as usize]);
+                sides.len() == 2 && topology.point(corners[0]) != topology.point(corners[1]);
+            let [a, b] = corners.map(|corner| topology.cage.sharpness[corner as usize]);
             let sharpness = if is_interior { a.max(b) } else { f32::INFINITY };
-            sides
-                .iter()
-                .for_each(|side| linked.edge_of[side.1 as usize] = linked.edges.len() as u32);
-            linked.edges.push(Edge { ends: sides[0].0, corners, sharpness });
+            for side in sides {
+                topology.edge_of[side.1 as usize] = topology.edges.len() as u32;
+            }
+            topology.edges.push(Edge { ends: sides[0].0, corners, sharpness });
         }
         let ends =
-            linked.edges.iter().zip(0..).flat_map(|(edge, id)| edge.ends.map(|end| (end, id)));
-        linked.edges_at = Rows::sorted(linked.cage.points, ends);
-        linked
+            topology.edges.iter().zip(0..).flat_map(|(edge, id)| edge.ends.map(|end| (end, id)));
+        topology.edges_at = Rows::sorted(topology.cage.points, ends);
+        topology
     }
 
     pub fn corners(&self) -> Range<u32> {
@@ -91,10 +95,11 @@ impl Linked {
         if corner == face.start { face.end - 1 } else { corner - 1 }
     }
 
-    /// For each corner its sector, which is the corners at one point between sharp edges and has
-    /// one normal. For each sector, the points after and before each of its corners.
+    /// Groups corners into *sectors*: the corners at one point between sharp edges, which share a
+    /// normal. Returns each corner's sector, and for each sector the points after and before each
+    /// of its corners.
     pub fn sectors(&self) -> (Vec<u32>, Rows<[u32; 2]>) {
-        let mut sets = Sets::new(self.face_of.len());
+        let mut sets = UnionFind::new(self.face_of.len());
         for &Edge { corners: [a, b], .. } in self.edges.iter().filter(|edge| edge.sharpness == 0.0)
         {
             sets.merge(a, self.next(b));
@@ -109,55 +114,58 @@ impl Linked {
         (sectors, rims)
     }
 
-    /// The next depth, whose points are those of this one, then one for each edge, and with
-    /// `quads` one for each face. Also what each of its corners lies amid.
-    pub fn split(&self, quads: bool) -> (Cage, Vec<Site>) {
+    /// Subdivides the topology once. The new cage's points are this one's, then one for each edge,
+    /// and with `quads` one for each face. Also returns the element of this cage that each new
+    /// corner lies on.
+    pub fn split(&self, quads: bool) -> (Cage, Vec<CageElement>) {
         let Cage { points, faces, parts, .. } = &self.cage;
         let on_face = (points + self.edges.len()) as u32;
         let mut cage =
             Cage { points: on_face as usize + usize::from(quads) * faces.len(), ..Cage::default() };
-        let mut sites = Vec::new();
-        let worn = |corner: u32| {
+        let mut elements = Vec::new();
+        let child_sharpness = |corner: u32| {
             (self.edges[self.edge_of[corner as usize] as usize].sharpness - 1.0).max(0.0)
         };
-        let mut add = |corners: &[(Site, f32)]| {
-            cage.faces.push(corners.iter().map(|&(site, _)| match site {
-                Site::Corner(corner) => self.point(corner),
-                Site::Edge(corner) => *points as u32 + self.edge_of[corner as usize],
-                Site::Face(face) => on_face + face,
+        let mut add = |corners: &[(CageElement, f32)]| {
+            cage.faces.push(corners.iter().map(|&(element, _)| match element {
+                CageElement::Corner(corner) => self.point(corner),
+                CageElement::Edge(corner) => *points as u32 + self.edge_of[corner as usize],
+                CageElement::Face(face) => on_face + face,
             }));
             cage.sharpness.extend(corners.iter().map(|corner| corner.1));
-            sites.extend(corners.iter().map(|corner| corner.0));
+            elements.extend(corners.iter().map(|corner| corner.0));
             cage.faces.len()
         };
-        let (mut end, mut ends) = (0, Vec::new());
+        let mut end = 0;
+        let mut ends = Vec::new();
         for part in parts {
             for face in part.clone() {
                 let span = faces.span(face);
                 for (turn, corner) in span.clone().enumerate() {
                     let before = self.previous(corner);
-                    let (tip, after) =
-                        ((Site::Corner(corner), worn(corner)), (Site::Edge(corner), 0.0));
-                    let back = (Site::Edge(before), worn(before));
-                    // Turned so that their diagonals lie along their parent's, or beside it.
-                    let mut quad = [tip, after, (Site::Face(face as u32), 0.0), back];
+                    let tip = (CageElement::Corner(corner), child_sharpness(corner));
+                    let after = (CageElement::Edge(corner), 0.0);
+                    let back = (CageElement::Edge(before), child_sharpness(before));
+                    // Quads are rotated so that their diagonals lie along their parent's, or
+                    // parallel to it.
+                    let mut quad = [tip, after, (CageElement::Face(face as u32), 0.0), back];
                     quad.rotate_right(if span.len() == 4 { turn } else { 0 });
                     end = if quads { add(&quad) } else { add(&[tip, after, back]) };
                 }
                 if !quads {
-                    end = add(&[0, 1, 2].map(|turn| (Site::Edge(span.start + turn), 0.0)));
+                    end = add(&[0, 1, 2].map(|turn| (CageElement::Edge(span.start + turn), 0.0)));
                 }
             }
             ends.push(end);
         }
         cage.parts = [0].iter().chain(&ends).zip(&ends).map(|(&start, &end)| start..end).collect();
-        (cage, sites)
+        (cage, elements)
     }
 }
 
-/// A place on a cage.
+/// The corner, edge or face of a cage on which a point of the next depth lies.
 #[derive(Clone, Copy)]
-pub enum Site {
+pub enum CageElement {
     Corner(u32),
     /// The middle of this corner's edge.
     Edge(u32),

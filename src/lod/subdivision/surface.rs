@@ -13,23 +13,25 @@ use crate::mesh::distance::{SurfaceIndex, hausdorff_bound};
 use crate::mesh::{Mesh, Sphere, Vertices};
 use crate::progress::{Cancelled, Progress};
 
-/// What all further depths would still move the surface by, as a share of the last step. Each
+/// How far all further depths would still move the surface, as a fraction of the last step. Each
 /// step is a quarter of the one before on a regular mesh, which sums to a third, and somewhat more
-/// around a point with many edges.
+/// around a point of high valence.
 const TAIL: f32 = 0.5;
 
 impl Subdivision {
-    /// The deepest is level 0. A level's error is its distance from the limit surface: the sum
-    /// of the measured steps below it, and their tail.
+    /// The depths as a chain, with the deepest as level 0. A level's error is its distance from the
+    /// limit surface: the sum of the measured steps to deeper levels, plus [`TAIL`] of the last.
     pub fn chain(&self, progress: &Progress) -> Result<Chain, Cancelled> {
-        let (points, mut levels) = (self.points(), Vec::<Level>::new());
-        let (mut last_index, mut steps) = (None, Vec::new());
+        let points = self.points();
+        let mut levels = Vec::<Level>::new();
+        let mut last_index = None;
+        let mut steps = Vec::new();
         for (number, depth) in (0..).zip(&self.depths) {
             let coarser = levels.last().map(|level| &level.mesh.vertices);
             let vertices = depth.vertices(&points, coarser.unwrap_or(&self.control_vertices));
             let morph = coarser.map(|coarser| Morph {
                 sources: (0..vertices.len() as u32).collect(),
-                targets: depth.amid(coarser, true),
+                targets: depth.interpolate_parents(coarser, true),
                 triangles: depth.triangles.clone(),
                 exact: depth.morphs_exactly,
             });
@@ -58,7 +60,8 @@ impl Subdivision {
         Ok(Chain::new(sphere, levels))
     }
 
-    /// Sums offsets from each row's first point, which keeps precision far from the origin.
+    /// Evaluates the stencils to get every point. It sums offsets from each stencil's first point,
+    /// which keeps precision far from the origin.
     pub(super) fn points(&self) -> Vec<Vec3> {
         let mut points = self.control_points.clone();
         for rows in &self.stencils {
@@ -88,7 +91,7 @@ impl Depth {
         let mut vertices = Vertices {
             positions: self.vertices.iter().map(|&[point, _]| at(point)).collect(),
             normals: self.vertices.par_iter().map(normal).collect(),
-            ..self.amid(coarser, false)
+            ..self.interpolate_parents(coarser, false)
         };
         for (tangent, &normal) in vertices.tangents.iter_mut().zip(&vertices.normals) {
             let across = tangent.truncate().reject_from_normalized(normal).normalize_or_zero();
@@ -97,9 +100,9 @@ impl Depth {
         vertices
     }
 
-    /// The mean of each vertex's parents. A quad is drawn as two triangles, so a morph ends
-    /// `on_diagonals`.
-    fn amid(&self, coarser: &Vertices, on_diagonals: bool) -> Vertices {
+    /// Each vertex as the mean of its parents. With `on_diagonals`, a quad's face point is the
+    /// middle of its diagonal, since that is where a morph ends on a quad drawn as two triangles.
+    fn interpolate_parents(&self, coarser: &Vertices, on_diagonals: bool) -> Vertices {
         fn means<T: Copy + Sum + Div<f32, Output = T>>(
             values: &[T],
             depth: &Depth,

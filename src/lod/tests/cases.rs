@@ -6,7 +6,8 @@ use super::*;
 use crate::lod::{Stop, VertexClass, vertex_classes, vertex_deviations};
 use crate::mesh::distance::SurfaceIndex;
 
-/// The level at a share of the triangles, at each quality. It must get there.
+/// Reduces a mesh to a fraction of its triangles at each quality, and asserts that the target is
+/// met.
 fn reduced(mesh: &Mesh, ratio: f32, text: &str) -> [Mesh; 2] {
     ["fast", "best"].map(|quality| {
         let text = format!("ratios = [{ratio}]; simplify.quality = '{quality}'; {text}");
@@ -36,7 +37,8 @@ fn bumpy_tile(x: f32) -> Mesh {
     shapes::sheet(32, 32, |uv| (uv + Vec2::X * x).extend(height(uv + Vec2::X * x)))
 }
 
-/// The most that an attribute of the level, at its closest point, is off a source vertex's.
+/// The greatest difference between a source vertex's attribute and the level's at its closest
+/// point.
 fn worst_change(source: &Mesh, level: &Mesh, read: impl Fn(&Vertices, usize) -> Vec3) -> f32 {
     let index = SurfaceIndex::of(level);
     let change = |(vertex, &position): (usize, &Vec3)| {
@@ -74,7 +76,8 @@ fn unwelded_triangles_reduce_as_the_welded_mesh_does() {
 fn a_seam_that_rounding_has_opened_is_closed() {
     // Neither sin(2π) nor sin(π) is zero in floating point.
     let globe = shapes::sheet(32, 16, |uv| {
-        let (around, down) = (uv.x * std::f32::consts::TAU, uv.y * std::f32::consts::PI);
+        let around = uv.x * std::f32::consts::TAU;
+        let down = uv.y * std::f32::consts::PI;
         Vec3::new(down.sin() * around.cos(), down.cos(), down.sin() * around.sin())
     });
     for level in reduced(&globe, 0.1, "") {
@@ -149,7 +152,8 @@ fn a_stripe_of_colour_on_a_plane_survives() {
 }
 
 fn two_materials() -> Mesh {
-    let (mut mesh, mut right) = (bumpy_tile(-1.0), bumpy_tile(0.0));
+    let mut mesh = bumpy_tile(-1.0);
+    let mut right = bumpy_tile(0.0);
     right.parts[0].material = 1;
     mesh.append(&right);
     mesh
@@ -172,8 +176,8 @@ fn the_line_between_two_materials_stays_shut_and_in_place() {
 #[test]
 fn an_open_hemisphere_keeps_its_rim_and_faces_outward() {
     let dome = shapes::sheet(64, 16, |uv| {
-        let (around, up) =
-            (uv.x.fract() * std::f32::consts::TAU, uv.y * std::f32::consts::FRAC_PI_2);
+        let around = uv.x.fract() * std::f32::consts::TAU;
+        let up = uv.y * std::f32::consts::FRAC_PI_2;
         (Vec2::from_angle(around) * up.cos().max(0.0)).extend(up.sin())
     });
     for level in reduced(&dome, 0.1, "") {
@@ -224,7 +228,8 @@ fn scale_and_distance_from_the_origin_do_not_matter() {
             Affine3A::from_translation(Vec3::X * offset) * Affine3A::from_scale(Vec3::splat(scale)),
         );
         reduced(&mesh, 0.1, "").map(|level| {
-            let (index, positions) = (SurfaceIndex::of(&level), &mesh.vertices.positions);
+            let index = SurfaceIndex::of(&level);
+            let positions = &mesh.vertices.positions;
             let squares =
                 positions.iter().map(|&p| (index.closest(p).unwrap().distance / scale).powi(2));
             (squares.sum::<f32>() / positions.len() as f32).sqrt()
@@ -302,7 +307,8 @@ fn rules_weigh_lock_and_remove_a_material() {
 
 #[test]
 fn a_material_that_vanishes_is_a_warning() {
-    let (mut mesh, mut speck) = (shapes::icosphere(3), shapes::icosphere(0));
+    let mut mesh = shapes::icosphere(3);
+    let mut speck = shapes::icosphere(0);
     speck.transform(Affine3A::from_translation(Vec3::X) * Affine3A::from_scale(Vec3::splat(1e-3)));
     speck.parts[0].material = 1;
     mesh.append(&speck);

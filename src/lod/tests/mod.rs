@@ -9,7 +9,7 @@ use glam::Vec3;
 use rustc_hash::FxHashMap;
 
 use super::{Chain, Level, build_chains};
-use crate::mesh::weld::{first_equal, position_key};
+use crate::mesh::weld::{first_occurrences, position_key};
 use crate::mesh::{Material, Mesh, Model, Vertices, shapes};
 use crate::progress::Progress;
 use crate::settings::ChainSettings;
@@ -42,7 +42,8 @@ fn chain_of(mesh: Mesh, text: &str) -> Chain {
     chain_for(&model_of(mesh), text)
 }
 
-/// The morph starts as its level. It ends as the next, apart from triangles with no area.
+/// Asserts that a level's morph starts as that level and ends as the next, apart from degenerate
+/// triangles.
 fn assert_morph_is_exact(finer: &Level, coarser: &Mesh) {
     let morph = finer.morph.as_ref().unwrap();
     let starts = morph.triangles.iter().map(|t| t.map(|vertex| morph.sources[vertex as usize]));
@@ -64,7 +65,7 @@ fn assert_morph_is_exact(finer: &Level, coarser: &Mesh) {
 }
 
 fn welded_triangles(mesh: &Mesh) -> Vec<[u32; 3]> {
-    let points = first_equal(mesh.vertices.positions.iter().map(|&p| position_key(p)));
+    let points = first_occurrences(mesh.vertices.positions.iter().map(|&p| position_key(p)));
     mesh.triangles.iter().map(|triangle| triangle.map(|vertex| points[vertex as usize])).collect()
 }
 
@@ -97,11 +98,12 @@ fn bumpy_sphere(subdivisions: u32) -> Mesh {
     mesh
 }
 
-/// Closed, with a UV seam each way round.
+/// A closed torus, with a UV seam each way round.
 fn torus(columns: u32, rows: u32, thickness: f32) -> Mesh {
     let turn = |share: f32| (share.fract() * std::f32::consts::TAU).sin_cos();
     shapes::sheet(columns, rows, |uv| {
-        let ((sin_u, cos_u), (sin_v, cos_v)) = (turn(uv.x), turn(uv.y));
+        let (sin_u, cos_u) = turn(uv.x);
+        let (sin_v, cos_v) = turn(uv.y);
         Vec3::new(cos_u, sin_u, 0.0) * (1.0 + thickness * cos_v) + Vec3::Z * thickness * sin_v
     })
 }

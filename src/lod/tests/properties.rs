@@ -21,7 +21,8 @@ fn random_method(rng: &mut fastrand::Rng) -> String {
         + &random_option::<Quality>("quality", rng)
 }
 
-/// Corners from a coarse grid, so that duplicate, flat and non-manifold triangles are common.
+/// Random triangles on a coarse grid, so that duplicate, degenerate and non-manifold ones are
+/// common.
 fn random_soup(rng: &mut fastrand::Rng) -> Mesh {
     let count = rng.u32(3..40);
     let mut on_grid = || Vec3::from_array([(); 3].map(|()| rng.i32(0..3) as f32));
@@ -73,7 +74,8 @@ fn every_method_keeps_closed_meshes_closed_and_if_asked_their_genus() {
         let mut mesh = torus(rng.u32(12..30), rng.u32(6..14), 0.1 + 0.4 * rng.f32());
         mesh.transform(Affine3A::from_translation(Vec3::X * 2.2));
         mesh.append(&bumpy_sphere(2));
-        let (keeps, method) = (seed % 2 == 0, random_method(rng));
+        let keeps = seed % 2 == 0;
+        let method = random_method(rng);
         let topology = if keeps { "keep" } else { "simplify" };
         let chain =
             chain_of(mesh, &format!("{method} levels = 5; simplify.topology = '{topology}'"));
@@ -115,7 +117,8 @@ fn the_thread_count_changes_nothing() {
 
 #[test]
 fn progress_ends_at_one_and_a_cancelled_build_stops() {
-    let (model, progress) = (model_of(bumpy_sphere(3)), Progress::default());
+    let model = model_of(bumpy_sphere(3));
+    let progress = Progress::default();
     build_chains(&model, &settings(""), &progress).unwrap();
     assert!(progress.fraction() > 0.99);
     progress.cancel();

@@ -52,7 +52,8 @@ fn an_elbow_keeps_its_rings_though_nothing_shows_that_it_bends() {
     let bent = model.rig.pose(&bend(), 1.0);
     let level =
         |text: &str| chain_for(&model, &format!("ratios = [0.08]; {text}")).levels.remove(1).mesh;
-    let (kept, ignored) = (level(""), level("simplify.skin_weight = 0"));
+    let kept = level("");
+    let ignored = level("simplify.skin_weight = 0");
     let [kept_error, ignored_error] =
         [&kept, &ignored].map(|mesh| posed_distance(&model, &bent, mesh));
     assert!(kept_error < 0.06 && ignored_error > 2.0 * kept_error, "{kept_error} {ignored_error}");
@@ -65,7 +66,8 @@ fn an_elbow_keeps_its_rings_though_nothing_shows_that_it_bends() {
 fn bounds_and_errors_cover_an_animation_and_seams_stay_shut_in_it() {
     let mut model = arm();
     model.rig.animations.push(bend());
-    let (chain, bent) = (chain_for(&model, ""), model.rig.pose(&bend(), 1.0));
+    let chain = chain_for(&model, "");
+    let bent = model.rig.pose(&bend(), 1.0);
     let posed = |mesh: &Mesh| Mesh {
         vertices: bent.deform(&mesh.vertices, &model.objects[0].joints),
         ..mesh.clone()

@@ -1,28 +1,29 @@
 //! A tight upper bound on the Hausdorff distance, by branch and bound.
 //!
-//! Distance to one triangle is convex, so over a convex piece of the other surface it is greatest
-//! at a corner. A piece is cut until some triangle is that near to all of its corners that the
-//! piece cannot hold a point much farther than the farthest found so far.
+//! Distance to one triangle is convex, so over a convex polygon of the other surface it is greatest
+//! at a corner. A polygon is split until some triangle is so near to all of its corners that the
+//! polygon cannot hold a point much farther than the farthest found so far.
 
 use glam::Vec3;
 use rayon::prelude::*;
 
 use super::SurfaceIndex;
-use super::piece::Piece;
+use super::polygon::ConvexPolygon;
 use crate::progress::{Cancelled, Progress};
 
-/// How far the bound may lie above the true distance. Work grows as this nears 1.
-const SLACK: f32 = 1.02;
-/// Distances below this share of the diagonal are not told apart: they are rounding.
+/// The greatest ratio of the bound to the true distance. Work grows as this nears 1.
+const TOLERANCE: f32 = 1.02;
+/// Distances below this fraction of the bounding box's diagonal are treated as rounding error.
 const RESOLUTION: f32 = 2e-6;
-/// Triangles that one task bounds. It is fixed, so that threads cannot change the result.
+/// The triangles that one task bounds. The number is fixed, so that the thread count cannot change
+/// the result.
 const BATCH: usize = 128;
-/// Batches run in waves, each spread over the surface. What one wave finds spares the next from
-/// cutting pieces that are nearer than that.
+/// Batches run in waves, each spread over the surface. The distance that one wave finds saves the
+/// next from splitting polygons that are nearer than it.
 const BATCHES_PER_WAVE: usize = 32;
 const MAX_WAVES: usize = 32;
-/// A piece that has been cut this often is accepted with the bound that it has.
-const MAX_CUTS: u32 = 256;
+/// A polygon that has been split this often is accepted with the bound that it has.
+const MAX_SPLITS: u32 = 256;
 
 /// An upper bound on the two-sided Hausdorff distance, or `at_least` if that is greater. It is
 /// within 2% of the true distance, and infinite if only one of the surfaces is empty.
@@ -40,17 +41,19 @@ pub fn hausdorff_bound(
     let rounding = (bounds.size().length() * RESOLUTION).max(farthest_coordinate * f32::EPSILON);
     let margin = rounding / 4.0;
     let mut bound = (at_least - margin).max(0.0);
-    let mut known = sampled_distance(a, b).max(sampled_distance(b, a)).max(rounding);
+    let mut lower_bound = sampled_distance(a, b).max(sampled_distance(b, a)).max(rounding);
     for (from, to) in [(a, b), (b, a)] {
         let batches = from.slots().div_ceil(BATCH);
         let waves = batches.div_ceil(BATCHES_PER_WAVE).min(MAX_WAVES);
         for wave in 0..waves {
-            known = known.max(bound / SLACK);
+            lower_bound = lower_bound.max(bound / TOLERANCE);
             let batch = |batch: usize| {
                 let slots = batch * BATCH..from.slots().min((batch + 1) * BATCH);
                 progress.advance(slots.len() as f32 / (a.slots() + b.slots()) as f32)?;
-                let mut search = Search::new(to, known);
-                slots.for_each(|slot| search.bound_triangle(from.corners(slot)));
+                let mut search = BoundSearch::new(to, lower_bound);
+                for slot in slots {
+                    search.bound_triangle(from.corners(slot));
+                }
                 Ok(search.bound)
             };
             let found = (wave..batches).into_par_iter().step_by(waves).map(batch);
@@ -60,40 +63,43 @@ pub fn hausdorff_bound(
     Ok(at_least.max(bound + margin))
 }
 
-/// An upper bound on how far any point of these triangles is from a surface, or `at_least`, which
-/// must be positive. It works on one thread.
-pub fn one_sided_bound(
+/// An upper bound on the one-sided Hausdorff distance from `triangles` to a surface, or `at_least`
+/// if that is greater. `at_least` must be positive. This runs on one thread.
+pub fn one_sided_hausdorff_bound(
     triangles: impl Iterator<Item = [Vec3; 3]>,
     to: &SurfaceIndex,
     at_least: f32,
 ) -> f32 {
-    let mut search = Search::new(to, at_least / SLACK);
-    triangles.for_each(|corners| search.bound_triangle(corners));
+    let mut search = BoundSearch::new(to, at_least / TOLERANCE);
+    for corners in triangles {
+        search.bound_triangle(corners);
+    }
     search.bound.max(at_least)
 }
 
 /// A point of one surface that is far from another.
-pub struct FarPoint {
+pub struct FarthestPoint {
     pub position: Vec3,
-    /// The triangle that it is on, and the closest of the other surface.
+    /// The triangle that the point is on.
     pub triangle: usize,
+    /// The closest triangle of the other surface.
     pub closest_triangle: usize,
 }
 
 /// The farthest point of each triangle of `from` that has one farther than `beyond` from `to`.
-pub fn far_points(
+pub fn farthest_points(
     from: &SurfaceIndex,
     to: &SurfaceIndex,
     beyond: f32,
     progress: &Progress,
-) -> Result<Vec<FarPoint>, Cancelled> {
+) -> Result<Vec<FarthestPoint>, Cancelled> {
     let batch = |batch: usize| {
-        let mut search = Search::new(to, beyond);
+        let mut search = BoundSearch::new(to, beyond);
         let far_point = |slot| {
-            search.known = beyond;
+            search.lower_bound = beyond;
             search.bound_triangle(from.corners(slot));
-            let (position, near) = search.witness.take()?;
-            Some(FarPoint {
+            let (position, near) = search.farthest_point.take()?;
+            Some(FarthestPoint {
                 position,
                 triangle: from.triangle(slot),
                 closest_triangle: to.triangle(near),
@@ -106,82 +112,87 @@ pub fn far_points(
     Ok(batches.collect::<Result<Vec<_>, _>>()?.into_iter().flatten().collect())
 }
 
-/// A quick lower bound, which spares every batch from starting at zero.
+/// A quick lower bound on the distance from a sample of vertices, so that no batch starts at zero.
 fn sampled_distance(from: &SurfaceIndex, to: &SurfaceIndex) -> f32 {
     let step = from.slots().div_ceil(1024).max(from.slots().min(32) / 2);
-    let distance = |slot| to.near_slot(from.corners(slot)[0], 0, 0.0).1.sqrt();
+    let distance = |slot| to.nearest_slot(from.corners(slot)[0], 0, 0.0).1.sqrt();
     let slots = (0..from.slots()).into_par_iter().step_by(step).with_min_len(256);
     slots.map(distance).reduce(|| 0.0, f32::max)
 }
 
-struct Search<'a> {
+/// The state of one task's branch and bound.
+struct BoundSearch<'a> {
     to: &'a SurfaceIndex,
-    /// The true distance is at least this, or need not be known below it.
-    known: f32,
-    /// No accepted piece has a point farther than this.
+    /// The true distance is at least this, or the caller does not need it if it is less.
+    lower_bound: f32,
+    /// No accepted polygon has a point farther than this.
     bound: f32,
-    /// The slot that was nearest last, and probably is again.
+    /// The BVH slot that was nearest in the last query, which is the next query's first guess.
     near: usize,
-    /// The point that last raised `known`, and the slot nearest to it.
-    witness: Option<(Vec3, usize)>,
-    pieces: Vec<Piece>,
+    /// The point that last raised `lower_bound`, and the slot nearest to it.
+    farthest_point: Option<(Vec3, usize)>,
+    polygons: Vec<ConvexPolygon>,
 }
 
-impl<'a> Search<'a> {
-    fn new(to: &'a SurfaceIndex, known: f32) -> Self {
-        Self { to, known, bound: 0.0, near: 0, witness: None, pieces: Vec::new() }
+impl<'a> BoundSearch<'a> {
+    fn new(to: &'a SurfaceIndex, lower_bound: f32) -> Self {
+        Self { to, lower_bound, bound: 0.0, near: 0, farthest_point: None, polygons: Vec::new() }
     }
 
     fn bound_triangle(&mut self, corners: [Vec3; 3]) {
-        let whole = Piece::of(corners);
+        let whole = ConvexPolygon::of(corners);
         if self.accept(whole.farthest_from(self.to.corners(self.near)).1) {
             return;
         }
-        self.pieces.push(whole);
-        while let Some(piece) = self.pieces.pop() {
-            self.bound_piece(piece);
+        self.polygons.push(whole);
+        while let Some(polygon) = self.polygons.pop() {
+            self.bound_polygon(polygon);
         }
     }
 
-    /// Accepts a piece, or leaves smaller ones in its place.
-    fn bound_piece(&mut self, mut piece: Piece) {
-        let (center, radius) = piece.circle();
-        let at_center = self.probe(center, (self.known - radius).max(self.known / 2.0));
+    /// Accepts a polygon, or pushes smaller ones in its place.
+    fn bound_polygon(&mut self, mut polygon: ConvexPolygon) {
+        let (center, radius) = polygon.bounding_circle();
+        let at_center = self.probe(center, (self.lower_bound - radius).max(self.lower_bound / 2.0));
         if self.accept(at_center + radius) {
             return;
         }
         let triangle = self.to.corners(self.near);
-        let (far_corner, at_corner) = piece.farthest_from(triangle);
+        let (far_corner, at_corner) = polygon.farthest_from(triangle);
         if self.accept(at_corner) {
             return;
         }
-        if piece.cuts >= MAX_CUTS {
+        if polygon.splits >= MAX_SPLITS {
             self.bound = self.bound.max(at_corner.min(at_center + radius));
             return;
         }
-        // The farthest point is often a corner, which centres only ever creep towards.
-        if at_center > self.known * 0.7 {
-            self.probe(far_corner, self.known);
+        // The farthest point is often a corner, which probes at centres approach only slowly.
+        if at_center > self.lower_bound * 0.7 {
+            self.probe(far_corner, self.lower_bound);
         }
-        if !piece.trim_to(triangle, self.known / 3.0, &mut self.pieces) {
-            self.pieces.extend(piece.halves());
-        } else if !self.accept(piece.farthest_from(triangle).1) {
-            self.pieces.push(piece);
+        if !polygon.clip_to_triangle(triangle, self.lower_bound / 3.0, &mut self.polygons) {
+            self.polygons.extend(polygon.bisect());
+        } else if !self.accept(polygon.farthest_from(triangle).1) {
+            self.polygons.push(polygon);
         }
     }
 
-    /// The distance to the other surface; below `enough`, only a bound on it.
+    /// The distance from a point to the other surface, which may raise `lower_bound`. A result below
+    /// `enough` is only an upper bound.
     fn probe(&mut self, point: Vec3, enough: f32) -> f32 {
-        let (slot, squared) = self.to.near_slot(point, self.near, enough);
+        let (slot, squared) = self.to.nearest_slot(point, self.near, enough);
         self.near = slot;
-        if squared.sqrt() > self.known {
-            (self.known, self.witness) = (squared.sqrt(), Some((point, slot)));
+        if squared.sqrt() > self.lower_bound {
+            self.lower_bound = squared.sqrt();
+            self.farthest_point = Some((point, slot));
         }
         squared.sqrt()
     }
 
+    /// Takes a polygon's upper bound into the result if it is tight enough, and returns whether it
+    /// was.
     fn accept(&mut self, bound: f32) -> bool {
-        let is_tight = bound <= self.known * SLACK;
+        let is_tight = bound <= self.lower_bound * TOLERANCE;
         if is_tight {
             self.bound = self.bound.max(bound);
         }

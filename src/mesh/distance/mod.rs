@@ -1,10 +1,10 @@
 //! Distances between points and surfaces, and between two surfaces.
 
+mod bvh;
 mod hausdorff;
-mod index;
-mod lanes;
-mod piece;
+mod polygon;
+mod simd;
 
-pub use hausdorff::{FarPoint, far_points, hausdorff_bound, one_sided_bound};
-pub use index::{Closest, SurfaceIndex};
-pub use lanes::closest_on_triangle;
+pub use bvh::{ClosestPoint, SurfaceIndex};
+pub use hausdorff::{FarthestPoint, farthest_points, hausdorff_bound, one_sided_hausdorff_bound};
+pub use simd::closest_on_triangle;

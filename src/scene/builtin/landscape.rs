@@ -24,13 +24,16 @@ fn height(place: Vec2) -> f32 {
         let t = f32::inverse_lerp(from, to, value).clamp(0.0, 1.0);
         t * t * (3.0 - 2.0 * t)
     };
-    // Musgrave's ridged multifractal: each octave shows only where the last is high. Turning each
-    // hides the noise's grid.
-    let (mut at, mut ridges, mut weight) = (place / 1300.0 + 7.3, 0.0, 1.0);
+    // Musgrave's ridged multifractal: each octave shows only where the last is high. Rotating each
+    // octave hides the noise's grid.
+    let mut at = place / 1300.0 + 7.3;
+    let mut ridges = 0.0;
+    let mut weight = 1.0;
     for octave in 0..7 {
         let ridge = (1.0 - wave(at, octave).abs()).powi(2) * weight;
         ridges += ridge * 0.55 * 0.46f32.powi(octave.into());
-        (at, weight) = (Vec2::new(1.7, 1.1).rotate(at), (1.5 * ridge).min(1.0));
+        at = Vec2::new(1.7, 1.1).rotate(at);
+        weight = (1.5 * ridge).min(1.0);
     }
     let outwards = (place * Vec2::new(1.0, 0.7)).length() + 260.0 * wave(place / 800.0, 8);
     let hills = 22.0 * (1.0 + wave(place / 210.0, 9)) + 3.0 * wave(place / 47.0, 10);

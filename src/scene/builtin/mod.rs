@@ -2,10 +2,10 @@
 //! of boxes.
 
 mod landscape;
-mod mesher;
 mod rock;
-mod sculpt;
+mod sdf;
 mod statue;
+mod surface_nets;
 mod town;
 mod trees;
 
@@ -15,7 +15,7 @@ use glam::{Affine3A, Vec2, Vec3};
 use serde::Deserialize;
 
 pub use landscape::landscape;
-pub use sculpt::noise;
+pub use sdf::noise;
 
 use super::Role;
 use crate::mesh::{Image, Material, Mesh, Model, Object, Placement, Texture};
@@ -25,15 +25,15 @@ use crate::mesh::{Image, Material, Mesh, Model, Object, Placement, Texture};
 #[serde(default, deny_unknown_fields)]
 pub struct Species {
     pub name: String,
-    pub shape: Shape,
+    pub shape: BuiltinShape,
     pub seed: u64,
-    /// Roughly its height, in metres.
+    /// The approximate height, in metres. Town models have fixed sizes, and ignore it.
     pub size: f32,
-    /// Linear.
+    /// Linear RGB.
     pub color: Vec3,
-    /// How many different ones there are. They share its frequency.
+    /// The number of random variants, which share `frequency`.
     pub variants: u32,
-    /// These four are those of [`super::Prototype`].
+    /// `frequency`, `scales`, `landmark` and `role` mean what they do in [`super::Prototype`].
     pub frequency: f32,
     pub scales: [f32; 2],
     pub landmark: Option<Vec2>,
@@ -42,12 +42,11 @@ pub struct Species {
 
 #[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
 #[serde(rename_all = "kebab-case")]
-pub enum Shape {
+pub enum BuiltinShape {
     Conifer,
     Broadleaf,
     Rock,
     Statue,
-    /// These four have sizes of their own.
     Building,
     Pavement,
     Lamp,
@@ -58,7 +57,7 @@ impl Default for Species {
     fn default() -> Self {
         Self {
             name: String::new(),
-            shape: Shape::Statue,
+            shape: BuiltinShape::Statue,
             seed: 0,
             size: 4.0,
             color: Vec3::new(0.72, 0.69, 0.62),
@@ -72,11 +71,11 @@ impl Default for Species {
 }
 
 impl Species {
-    /// An object for each variant, with its origin on the ground.
+    /// A model with an object for each variant, whose origin is on the ground.
     pub fn model(&self) -> Model {
         let roughness = match self.shape {
-            Shape::Statue | Shape::Car => 0.45,
-            Shape::Rock => 0.85,
+            BuiltinShape::Statue | BuiltinShape::Car => 0.45,
+            BuiltinShape::Rock => 0.85,
             _ => 0.9,
         };
         let materials =
@@ -99,21 +98,21 @@ impl Species {
         model
     }
 
-    /// A building adds its facade to the model.
+    /// The mesh of one variant. A building also adds its facade's material and image to `model`.
     fn mesh(&self, random: &mut fastrand::Rng, name: &str, model: &mut Model) -> Mesh {
         let sized = |mut mesh: Mesh| {
             mesh.transform(Affine3A::from_scale(Vec3::splat(self.size)));
             mesh
         };
         match self.shape {
-            Shape::Conifer => sized(trees::conifer(random, self.color)),
-            Shape::Broadleaf => sized(trees::broadleaf(random, self.color)),
-            Shape::Rock => sized(rock::rock(random, self.color)),
-            Shape::Statue => sized(statue::stag(self.color)),
-            Shape::Pavement => town::pavement(self.color),
-            Shape::Lamp => town::lamp(self.color),
-            Shape::Car => town::car(random),
-            Shape::Building => {
+            BuiltinShape::Conifer => sized(trees::conifer(random, self.color)),
+            BuiltinShape::Broadleaf => sized(trees::broadleaf(random, self.color)),
+            BuiltinShape::Rock => sized(rock::rock(random, self.color)),
+            BuiltinShape::Statue => sized(statue::stag(self.color)),
+            BuiltinShape::Pavement => town::pavement(self.color),
+            BuiltinShape::Lamp => town::lamp(self.color),
+            BuiltinShape::Car => town::car(random),
+            BuiltinShape::Building => {
                 let (mesh, facade) = town::building(random, model.materials.len());
                 let base_color_map =
                     Some(Texture { image: model.images.len(), ..Texture::default() });

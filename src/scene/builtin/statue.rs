@@ -2,8 +2,8 @@
 
 use glam::Vec3;
 
-use super::mesher;
-use super::sculpt::{Limb, blend, ripple, rounded_box};
+use super::sdf::{Capsule, rounded_box, smooth_union, two_octave_noise};
+use super::surface_nets;
 use crate::mesh::{Aabb, Mesh};
 
 /// Rows of balls as x, y, z and radius. The stag is mirrored in Z.
@@ -41,25 +41,26 @@ const PLINTH: [(f32, Vec3); 4] = [
 
 pub fn stag(color: Vec3) -> Mesh {
     let [flesh, antler] = [FLESH, ANTLER]
-        .map(|rows| rows.iter().map(|row| Limb::chain(row).collect()).collect::<Vec<Vec<_>>>());
+        .map(|rows| rows.iter().map(|row| Capsule::chain(row).collect()).collect::<Vec<Vec<_>>>());
     let stag = |point: Vec3| {
         let point = point.with_z(point.z.abs());
-        // Only rows are blended: blending along one would swell its joints.
-        let row = |limbs: &Vec<Limb>| {
-            limbs.iter().map(|limb| limb.distance(point)).fold(f32::MAX, f32::min)
+        // Only whole rows are blended, since blending the capsules within a row would swell its
+        // joints.
+        let row = |limbs: &Vec<Capsule>| {
+            limbs.iter().map(|capsule| capsule.distance(point)).fold(f32::MAX, f32::min)
         };
-        blend(flesh.iter().map(row), 0.014).min(blend(antler.iter().map(row), 0.005))
+        smooth_union(flesh.iter().map(row), 0.014).min(smooth_union(antler.iter().map(row), 0.005))
     };
     let plinth = |point: Vec3| {
-        blend(
+        smooth_union(
             PLINTH.map(|(height, half)| rounded_box(point - Vec3::Y * height, half, 0.006)),
             0.004,
         )
     };
     let paint = |point: Vec3, _| {
         let stone = if plinth(point) < stag(point) { 0.5 } else { 1.0 };
-        color * stone * (1.0 + 0.12 * ripple(point, 14.0))
+        color * stone * (1.0 + 0.12 * two_octave_noise(point, 14.0))
     };
     let bounds = Aabb { min: Vec3::new(-0.34, -0.04, -0.2), max: Vec3::new(0.34, 1.02, 0.2) };
-    mesher::mesh(bounds, 0.0056, |point| stag(point).min(plinth(point)), paint)
+    surface_nets::mesh(bounds, 0.0056, |point| stag(point).min(plinth(point)), paint)
 }

@@ -5,7 +5,7 @@ use fastrand::Rng;
 use glam::{Vec2, Vec3};
 use image::{Rgba, RgbaImage};
 
-use super::sculpt::between;
+use super::sdf::random_between;
 use crate::mesh::mips::srgb_from_linear;
 use crate::mesh::{Mesh, Part, Vertices};
 use crate::scene::city::{BLOCK, LOT};
@@ -29,12 +29,14 @@ struct Boxes {
 }
 
 impl Boxes {
-    /// The four sides of a box that stands on `foot`. UVs count whole tiles of about this size.
+    /// Adds the four sides of a box that stands on `foot`. UVs repeat a whole number of tiles of
+    /// about the size `tile`.
     fn sides(&mut self, foot: Vec3, size: Vec3, color: Vec3, tile: Vec2) {
         for outward in [Vec3::Z, Vec3::X, Vec3::NEG_Z, Vec3::NEG_X] {
-            let (middle, right) =
-                (foot + outward * size / 2.0, Vec3::Y.cross(outward) * size / 2.0);
-            let (low, up) = ([middle - right, middle + right], Vec3::Y * size.y);
+            let middle = foot + outward * size / 2.0;
+            let right = Vec3::Y.cross(outward) * size / 2.0;
+            let low = [middle - right, middle + right];
+            let up = Vec3::Y * size.y;
             let tiles = (Vec2::new(2.0 * right.length(), size.y) / tile).round().max(Vec2::ONE);
             self.quads.push(([low[0], low[1], low[1] + up, low[0] + up], color, tiles));
         }
@@ -55,7 +57,9 @@ impl Boxes {
     }
 
     fn mesh(self, material: usize) -> Mesh {
-        let (mut vertices, mut uvs, mut colors) = (Vertices::default(), Vec::new(), Vec::new());
+        let mut vertices = Vertices::default();
+        let mut uvs = Vec::new();
+        let mut colors = Vec::new();
         for (corners @ [a, b, c, _], color, tiles) in &self.quads {
             vertices.positions.extend(corners);
             vertices.normals.extend([(b - a).cross(c - a).normalize(); 4]);
@@ -74,19 +78,23 @@ impl Boxes {
     }
 }
 
-/// Its walls have the material `facade`, and tile the picture of one window that comes with it.
+/// A building, and the texture of one window, which its walls tile through the material `facade`.
 pub fn building(random: &mut Rng, facade: usize) -> (Mesh, RgbaImage) {
     let mut pick = |colors: &[[f32; 3]]| {
-        let tint = Vec3::from([(); 3].map(|()| between(random, 0.9, 1.1)));
-        Vec3::from(colors[random.usize(..colors.len())]) * tint * between(random, 0.8, 1.15)
+        let tint = Vec3::from([(); 3].map(|()| random_between(random, 0.9, 1.1)));
+        Vec3::from(colors[random.usize(..colors.len())]) * tint * random_between(random, 0.8, 1.15)
     };
-    let (wall, roof) = (pick(&WALLS), pick(&ROOFS));
-    let (trim, bay) =
-        (wall.lerp(Vec3::splat(0.7), 0.5), Vec2::new(between(random, 2.4, 3.6), STOREY));
-    let (mut walls, mut rest) = (Boxes::default(), Boxes::default());
+    let wall = pick(&WALLS);
+    let roof = pick(&ROOFS);
+    let trim = wall.lerp(Vec3::splat(0.7), 0.5);
+    let bay = Vec2::new(random_between(random, 2.4, 3.6), STOREY);
+    let mut walls = Boxes::default();
+    let mut rest = Boxes::default();
 
     let mut storeys = 3 + (14.0 * random.f32().powi(4) + 3.0 * random.f32()) as u32;
-    let mut size = Vec3::new(between(random, 0.78, 0.95), 0.0, between(random, 0.75, 0.92)) * LOT;
+    let mut size =
+        Vec3::new(random_between(random, 0.78, 0.95), 0.0, random_between(random, 0.75, 0.92))
+            * LOT;
     let mut foot = Vec3::ZERO;
     rest.add(Vec3::Z * (size.z / 2.0 + 0.4), Vec3::new(2.6, 3.0, 0.8), trim);
     while storeys > 0 {
@@ -107,16 +115,16 @@ pub fn building(random: &mut Rng, facade: usize) -> (Mesh, RgbaImage) {
             rest.add(foot + outward * size / 2.0, parapet.with_y(0.5 + 0.1 * across.x), trim);
         }
         storeys -= own;
-        size *= if storeys > 0 { between(random, 0.62, 0.8) } else { 1.0 };
+        size *= if storeys > 0 { random_between(random, 0.62, 0.8) } else { 1.0 };
     }
     for _ in 0..random.u32(2..6) {
         let place = Vec3::new(random.f32() - 0.5, 0.0, random.f32() - 0.5) * 0.65 * size;
         let shed = Vec3::new(
-            between(random, 0.8, 2.6),
-            between(random, 0.5, 1.3),
-            between(random, 0.8, 2.0),
+            random_between(random, 0.8, 2.6),
+            random_between(random, 0.5, 1.3),
+            random_between(random, 0.8, 2.0),
         );
-        rest.add(foot + place, shed, Vec3::splat(between(random, 0.25, 0.6)));
+        rest.add(foot + place, shed, Vec3::splat(random_between(random, 0.25, 0.6)));
     }
     let mut mesh = walls.mesh(facade);
     mesh.append(&rest.mesh(0));
@@ -125,15 +133,15 @@ pub fn building(random: &mut Rng, facade: usize) -> (Mesh, RgbaImage) {
 
 fn window(random: &mut Rng, wall: Vec3, trim: Vec3) -> RgbaImage {
     const SIDE: u32 = 32;
-    let half = Vec2::new(between(random, 0.18, 0.42), between(random, 0.2, 0.34));
-    let glass = Vec3::new(0.02, 0.04, 0.07) * between(random, 0.6, 3.0);
+    let half = Vec2::new(random_between(random, 0.18, 0.42), random_between(random, 0.2, 0.34));
+    let glass = Vec3::new(0.02, 0.04, 0.07) * random_between(random, 0.6, 3.0);
     RgbaImage::from_fn(SIDE, SIDE, |x, y| {
         let at = (Vec2::new(x as f32, y as f32) + 0.5) / SIDE as f32 - 0.5;
         let beyond = (at.abs() - half).max_element();
         let color = match beyond {
             ..0.0 if x != SIDE / 2 => glass * (1.0 - at.y),
             ..0.04 => trim,
-            _ => wall * if y == 0 { 0.7 } else { between(random, 0.93, 1.07) },
+            _ => wall * if y == 0 { 0.7 } else { random_between(random, 0.93, 1.07) },
         };
         let [r, g, b] = color.to_array().map(srgb_from_linear);
         Rgba([r, g, b, 255])
@@ -156,11 +164,13 @@ pub fn lamp(color: Vec3) -> Mesh {
     boxes.mesh(0)
 }
 
-/// Along X.
+/// A car, with its length along X.
 pub fn car(random: &mut Rng) -> Mesh {
     let paint = Vec3::from([(); 3].map(|()| 0.03 + 0.6 * random.f32().powi(3)));
-    let (length, mut boxes) = (between(random, 3.8, 4.8), Boxes::default());
-    let (cabin, cabin_size) = (Vec3::new(-0.2, 0.95, 0.0), Vec3::new(0.55 * length, 0.5, 1.6));
+    let length = random_between(random, 3.8, 4.8);
+    let mut boxes = Boxes::default();
+    let cabin = Vec3::new(-0.2, 0.95, 0.0);
+    let cabin_size = Vec3::new(0.55 * length, 0.5, 1.6);
     boxes.add(Vec3::Y * 0.3, Vec3::new(length, 0.65, 1.8), paint);
     boxes.sides(cabin, cabin_size, Vec3::new(0.02, 0.03, 0.05), Vec2::MAX);
     boxes.lid(cabin, cabin_size, paint);

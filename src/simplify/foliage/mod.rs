@@ -1,8 +1,9 @@
-//! Leaf cards, which are thinned out and grown instead of collapsed.
+//! Simplification of leaf cards, which are thinned out and grown instead of collapsed, after Cook
+//! et al. 2007, "Stochastic Simplification of Aggregate Detail".
 
 mod cards;
 mod coverage;
-mod picture;
+mod raster;
 mod thinning;
 
 use std::sync::Arc;
@@ -10,112 +11,133 @@ use std::sync::Arc;
 use glam::{Vec2, Vec3, Vec3A};
 
 pub(super) use cards::{Card, find_cards};
-pub use picture::Cutout;
+pub use raster::AlphaMask;
 
-use super::Source;
+use super::SourceMesh;
 use super::extract::extract;
-use super::lineage::Lineage;
-use super::rounds::Reducer;
+use super::history::CollapseHistory;
+use super::reducer::Reducer;
 use crate::mesh::Mesh;
 use crate::progress::{Cancelled, Progress};
 use crate::settings::Quality;
 use coverage::Coverage;
-use picture::Leaf;
+use raster::CardTriangle;
 
-/// A card of this many triangles is not collapsed. With fewer it loses corners of its texture.
-const PLAIN_CARD: usize = 4;
+/// A card of at most this many triangles is not collapsed, since it would lose corners of its
+/// texture.
+const MIN_CARD_TRIANGLES: usize = 4;
 
-/// Where a card that is still there now stands, and how much it has grown.
+/// The current centre and scale of a card that has survived thinning.
 #[derive(Clone, Copy)]
-struct Stand {
+struct CardPlacement {
     card: u32,
     center: Vec3A,
     scale: f32,
 }
 
+/// Simplifies the leaf cards of a source mesh.
 #[derive(Clone)]
-pub(super) struct Foliage<'a> {
-    source: &'a Source<'a>,
-    /// The cards that are left, each in its first place and size.
+pub(super) struct FoliageReducer<'a> {
+    source: &'a SourceMesh<'a>,
+    /// The remaining cards' triangles, at their original positions and sizes.
     pub reducer: Reducer<'a>,
-    /// By card.
-    stands: Vec<Option<Stand>>,
+    /// For each card, its placement, or `None` once it has been thinned out.
+    placements: Vec<Option<CardPlacement>>,
     coverage: Arc<Coverage>,
-    /// The coverage error as it stands, in the frame.
+    /// The current coverage error, in normalised space.
     pub error: f32,
 }
 
-impl<'a> Foliage<'a> {
-    pub fn new(source: &'a Source<'a>) -> Self {
-        let stand =
-            |(card, own): (u32, &Card)| Some(Stand { card, center: own.center, scale: 1.0 });
-        let stands: Vec<_> = (0..).zip(&source.cards).map(stand).collect();
-        let coverage = Arc::new(Coverage::new(&leaves(source, source.mesh, 0.., &stands)));
-        let reducer = Reducer::new(source, |origin| source.is_card(origin), false);
-        let mut foliage = Self { source, reducer, stands, coverage, error: 0.0 };
+impl<'a> FoliageReducer<'a> {
+    pub fn new(source: &'a SourceMesh<'a>) -> Self {
+        let placement = |(card, own): (u32, &Card)| {
+            Some(CardPlacement { card, center: own.center, scale: 1.0 })
+        };
+        let placements: Vec<_> = (0..).zip(&source.cards).map(placement).collect();
+        let coverage =
+            Arc::new(Coverage::new(&card_triangles(source, source.mesh, 0.., &placements)));
+        let reducer =
+            Reducer::new(source, |source_triangle| source.is_card(source_triangle), false);
+        let mut foliage = Self { source, reducer, placements, coverage, error: 0.0 };
         let sizes = foliage.sizes();
-        foliage
-            .reducer
-            .lock(|point| source.card_at(point).is_some_and(|card| sizes[card] <= PLAIN_CARD));
+        foliage.reducer.lock(|point| {
+            source.card_at(point).is_some_and(|card| sizes[card] <= MIN_CARD_TRIANGLES)
+        });
         foliage
     }
 
     pub fn reduce(
         &mut self,
         target: usize,
-        lineage: &mut Lineage,
+        history: &mut CollapseHistory,
         progress: &Progress,
     ) -> Result<(), Cancelled> {
-        // Collapsing and thinning take equal steps, while there is anything to collapse.
-        let plain = self.sizes().iter().map(|&size| size.min(PLAIN_CARD)).sum();
+        // Collapsing and thinning each reduce by the same ratio, while there is anything to
+        // collapse.
+        let plain = self.sizes().iter().map(|&size| size.min(MIN_CARD_TRIANGLES)).sum();
         let halfway = (target * self.reducer.triangle_count()).isqrt();
-        self.reducer.reduce(halfway.max(plain), lineage, &progress.stage(0.1))?;
-        self.thin(target, lineage);
+        self.reducer.reduce(halfway.max(plain), history, &progress.stage(0.1))?;
+        self.thin(target, history);
         self.match_coverage(&progress.stage(0.9))
     }
 
-    /// Where a position on the card of a source vertex now is, in the mesh's own space.
+    /// Applies the placement of a source vertex's card to a position in the mesh's space.
     pub fn place(&self, vertex: u32, position: Vec3) -> Vec3 {
-        let Some(stand) = self.source.card_at(vertex).and_then(|card| self.stands[card]) else {
+        let Some(placement) = self.source.card_at(vertex).and_then(|card| self.placements[card])
+        else {
             return position;
         };
-        let (frame, home) = (self.source.frame, self.source.cards[stand.card as usize].center);
-        let offset = stand.center - home + (frame.enter(position) - home) * (stand.scale - 1.0);
-        position + Vec3::from(offset) / frame.scale
+        let normalization = self.source.normalization;
+        let original_center = self.source.cards[placement.card as usize].center;
+        let offset = placement.center - original_center
+            + (normalization.apply(position) - original_center) * (placement.scale - 1.0);
+        position + Vec3::from(offset) / normalization.scale
     }
 
-    /// The triangles that each card has now.
+    /// The current triangle count of each card.
     fn sizes(&self) -> Vec<usize> {
-        let mut sizes = vec![0; self.stands.len()];
-        let cards = self.reducer.origins().iter().filter_map(|&origin| self.source.card_of(origin));
-        cards.for_each(|card| sizes[card] += 1);
+        let mut sizes = vec![0; self.placements.len()];
+        let cards = self
+            .reducer
+            .source_triangles()
+            .iter()
+            .filter_map(|&source_triangle| self.source.card_of(source_triangle));
+        for card in cards {
+            sizes[card] += 1;
+        }
         sizes
     }
 
-    /// Gives each part its share of the triangles, but a card at least, so that flowers outlast
-    /// the many leaves around them.
-    fn thin(&mut self, target: usize, lineage: &mut Lineage) {
-        let (source, sizes) = (self.source, self.sizes());
-        let size =
-            |stands: &[Stand]| stands.iter().map(|stand| sizes[stand.card as usize]).sum::<usize>();
-        let part = |stand: &Stand| source.cards[stand.card as usize].part as usize;
-        let claim =
-            |stands: &[Stand]| size(stands) as f32 * source.controls[part(&stands[0])].importance;
-        let mut stands: Vec<_> = self.stands.iter_mut().filter_map(Option::take).collect();
-        stands.retain(|stand| sizes[stand.card as usize] > 0);
-        let mut parts: Vec<_> = stands.chunk_by_mut(|a, b| part(a) == part(b)).collect();
-        parts.sort_by_key(|stands| size(stands));
+    /// Removes cards down to `target` triangles. Each part gets its share but keeps at least one
+    /// card, so that flowers outlast the many leaves around them.
+    fn thin(&mut self, target: usize, history: &mut CollapseHistory) {
+        let source = self.source;
+        let sizes = self.sizes();
+        let size = |placements: &[CardPlacement]| {
+            placements.iter().map(|placement| sizes[placement.card as usize]).sum::<usize>()
+        };
+        let part = |placement: &CardPlacement| source.cards[placement.card as usize].part as usize;
+        let weight_of = |placements: &[CardPlacement]| {
+            size(placements) as f32 * source.part_options[part(&placements[0])].importance
+        };
+        let mut placements: Vec<_> = self.placements.iter_mut().filter_map(Option::take).collect();
+        placements.retain(|placement| sizes[placement.card as usize] > 0);
+        let mut parts: Vec<_> = placements.chunk_by_mut(|a, b| part(a) == part(b)).collect();
+        parts.sort_by_key(|placements| size(placements));
 
-        let (mut budget, mut claims) =
-            (target, parts.iter().map(|stands| claim(stands)).sum::<f32>());
-        for stands in parts {
-            let share = ((budget as f32 * claim(stands) / claims).round() as usize).min(budget);
-            claims -= claim(stands);
-            let mut count = (stands.len() * share / size(stands)).clamp(1, stands.len());
+        let mut budget = target;
+        let mut total_weight = parts.iter().map(|placements| weight_of(placements)).sum::<f32>();
+        for placements in parts {
+            let share = ((budget as f32 * weight_of(placements) / total_weight).round() as usize)
+                .min(budget);
+            total_weight -= weight_of(placements);
+            let mut count =
+                (placements.len() * share / size(placements)).clamp(1, placements.len());
             let kept = loop {
-                let kept = match count < stands.len() {
-                    true => thinning::thin(stands, count, &source.cards, &self.coverage.views),
-                    false => stands.to_vec(),
+                let kept = if count < placements.len() {
+                    thinning::thin(placements, count, &source.cards, &self.coverage.views)
+                } else {
+                    placements.to_vec()
                 };
                 // Cards differ in their triangles, so the count is only a guess.
                 if size(&kept) <= share || count == 1 {
@@ -124,58 +146,70 @@ impl<'a> Foliage<'a> {
                 count = (count * share / size(&kept)).max(1);
             };
             budget = budget.saturating_sub(size(&kept));
-            kept.into_iter().for_each(|stand| self.stands[stand.card as usize] = Some(stand));
+            for placement in kept {
+                self.placements[placement.card as usize] = Some(placement);
+            }
         }
-        let is_gone =
-            |origin| source.card_of(origin).is_some_and(|card| self.stands[card].is_none());
-        lineage.drop_triangles(is_gone);
-        self.reducer.drop_triangles(is_gone);
+        let is_missing = |source_triangle| {
+            source.card_of(source_triangle).is_some_and(|card| self.placements[card].is_none())
+        };
+        history.drop_triangles(is_missing);
+        self.reducer.drop_triangles(is_missing);
     }
 
-    /// Equal area is only a first guess, since cards overlap and grow past the outline.
+    /// Adjusts the cards until their coverage matches the source's. Equal area is only a first
+    /// guess, since cards overlap and grow past the outline.
     fn match_coverage(&mut self, progress: &Progress) -> Result<(), Cancelled> {
         let source = self.source;
         let cards = extract(source, &[self.reducer.surface()], |_| false, |_, position| position);
-        let draw = |stands: &[_]| {
-            self.coverage.draw(&leaves(source, &cards.mesh, cards.origins.iter().copied(), stands))
+        let draw = |placements: &[_]| {
+            self.coverage.draw(&card_triangles(
+                source,
+                &cards.mesh,
+                cards.source_triangles.iter().copied(),
+                placements,
+            ))
         };
         let rounds = if source.settings.quality == Quality::Best { 6 } else { 3 };
-        let mut pictures = draw(&self.stands);
+        let mut maps = draw(&self.placements);
         for _ in 0..rounds {
-            self.coverage.adjust(&pictures, &source.cards, &mut self.stands);
-            pictures = draw(&self.stands);
+            self.coverage.adjust(&maps, &source.cards, &mut self.placements);
+            maps = draw(&self.placements);
             progress.advance(1.0 / rounds as f32)?;
         }
-        self.error = self.coverage.error(&pictures);
+        self.error = self.coverage.error(&maps);
         Ok(())
     }
 }
 
-/// The triangles of a mesh that are on standing cards, as they stand.
-fn leaves<'a>(
-    source: &'a Source,
+/// The triangles of a mesh that are on surviving cards, moved and scaled by their placements.
+fn card_triangles<'a>(
+    source: &'a SourceMesh,
     mesh: &Mesh,
-    origins: impl Iterator<Item = u32>,
-    stands: &[Option<Stand>],
-) -> Vec<Leaf<'a>> {
-    let leaf = |(&triangle, origin): (&[u32; 3], u32)| {
-        let stand = stands[source.card_of(origin)?]?;
-        let card = &source.cards[stand.card as usize];
-        let control = &source.controls[card.part as usize];
-        let place =
-            |position| stand.center + (source.frame.enter(position) - card.center) * stand.scale;
-        let cutout = control.cutout.as_ref().filter(|_| !source.settings.positions_only);
-        let mapped =
-            cutout.and_then(|cutout| Some((cutout, mesh.vertices.uv_sets.get(cutout.uv_set)?)));
-        let uvs = mapped.map_or([Vec2::ZERO; 3], |(cutout, uvs)| {
-            let transform = cutout.transform();
+    source_triangles: impl Iterator<Item = u32>,
+    placements: &[Option<CardPlacement>],
+) -> Vec<CardTriangle<'a>> {
+    let card_triangle = |(&triangle, source_triangle): (&[u32; 3], u32)| {
+        let placement = placements[source.card_of(source_triangle)?]?;
+        let card = &source.cards[placement.card as usize];
+        let options = &source.part_options[card.part as usize];
+        let place = |position| {
+            placement.center
+                + (source.normalization.apply(position) - card.center) * placement.scale
+        };
+        let alpha_mask = options.alpha_mask.as_ref().filter(|_| !source.settings.positions_only);
+        let mapped = alpha_mask.and_then(|alpha_mask| {
+            Some((alpha_mask, mesh.vertices.uv_sets.get(alpha_mask.uv_set)?))
+        });
+        let uvs = mapped.map_or([Vec2::ZERO; 3], |(alpha_mask, uvs)| {
+            let transform = alpha_mask.transform();
             triangle.map(|vertex| {
                 transform.transform_point2(uvs.get(vertex as usize).copied().unwrap_or_default())
             })
         });
-        let (corners, cutout) =
-            (mesh.corners(triangle).map(place), mapped.map(|(cutout, _)| cutout));
-        Some(Leaf { corners, uvs, cutout, double_sided: control.double_sided })
+        let corners = mesh.corners(triangle).map(place);
+        let alpha_mask = mapped.map(|(alpha_mask, _)| alpha_mask);
+        Some(CardTriangle { corners, uvs, alpha_mask, double_sided: options.double_sided })
     };
-    mesh.triangles.iter().zip(origins).filter_map(leaf).collect()
+    mesh.triangles.iter().zip(source_triangles).filter_map(card_triangle).collect()
 }

@@ -1,71 +1,86 @@
-//! Choosing the cards that stay: one from each cluster of neighbours, grown to their area.
+//! Thinning of leaf cards: one card stays for each cluster of neighbours, grown to the cluster's
+//! area.
 
 use glam::Vec3A;
 
 use super::coverage::VIEWS;
-use super::picture::View;
-use super::{Card, Stand};
+use super::raster::OrthoView;
+use super::{Card, CardPlacement};
 use crate::mesh::Aabb;
 
-/// Keeps `count` of the stands, spread as they all were.
-pub fn thin(stands: &mut [Stand], count: usize, cards: &[Card], views: &[View]) -> Vec<Stand> {
-    let mut chooser = Chooser { cards, views, owed: [0.0; VIEWS], kept: Vec::with_capacity(count) };
+/// Keeps `count` of the cards, with the same spatial distribution as all of them.
+pub fn thin(
+    placements: &mut [CardPlacement],
+    count: usize,
+    cards: &[Card],
+    views: &[OrthoView],
+) -> Vec<CardPlacement> {
+    let mut selector =
+        CardSelector { cards, views, missing_area: [0.0; VIEWS], kept: Vec::with_capacity(count) };
     if count > 0 {
-        chooser.split(stands, count);
+        selector.split(placements, count);
     }
-    chooser.kept
+    selector.kept
 }
 
-struct Chooser<'a> {
+struct CardSelector<'a> {
     cards: &'a [Card],
-    views: &'a [View],
-    /// From each side, the area that the cards chosen so far show too little. Chosen at random,
-    /// a few dozen cards cover a tenth more from one side than from another.
-    owed: [f32; VIEWS],
-    kept: Vec<Stand>,
+    views: &'a [OrthoView],
+    /// For each view, the projected area that the cards chosen so far are short of. Chosen at
+    /// random, a few dozen cards cover a tenth more from one side than from another.
+    missing_area: [f32; VIEWS],
+    kept: Vec<CardPlacement>,
 }
 
-impl Chooser<'_> {
-    fn split(&mut self, stands: &mut [Stand], count: usize) {
+impl CardSelector<'_> {
+    /// Divides the cards into `count` clusters by median splits, and keeps a card of each.
+    fn split(&mut self, placements: &mut [CardPlacement], count: usize) {
         if count == 1 {
-            return self.choose(stands);
+            return self.choose(placements);
         }
-        let axis = Aabb::of(stands.iter().map(|stand| stand.center.into())).size().max_position();
-        let middle = stands.len() * (count / 2) / count;
-        stands.select_nth_unstable_by(middle, |a, b| a.center[axis].total_cmp(&b.center[axis]));
-        let (low, high) = stands.split_at_mut(middle);
+        let axis = Aabb::of(placements.iter().map(|placement| placement.center.into()))
+            .size()
+            .max_position();
+        let middle = placements.len() * (count / 2) / count;
+        placements.select_nth_unstable_by(middle, |a, b| a.center[axis].total_cmp(&b.center[axis]));
+        let (low, high) = placements.split_at_mut(middle);
         self.split(low, count / 2);
         self.split(high, count - count / 2);
     }
 
-    fn choose(&mut self, cluster: &[Stand]) {
-        let card = |stand: &Stand| &self.cards[stand.card as usize];
-        let area = |stand: &Stand| card(stand).area * stand.scale * stand.scale;
-        let shown = |stand: &Stand, view: &View| card(stand).normal.dot(view.towards_eye).abs();
+    /// Keeps the card whose orientation best makes up each view's missing area.
+    fn choose(&mut self, cluster: &[CardPlacement]) {
+        let card = |placement: &CardPlacement| &self.cards[placement.card as usize];
+        let area =
+            |placement: &CardPlacement| card(placement).area * placement.scale * placement.scale;
+        let projected_share = |placement: &CardPlacement, view: &OrthoView| {
+            card(placement).normal.dot(view.towards_eye).abs()
+        };
         let total: f32 = cluster.iter().map(area).sum();
-        let center = cluster.iter().map(|stand| stand.center * area(stand)).sum::<Vec3A>() / total;
-        for (owed, view) in self.owed.iter_mut().zip(self.views) {
-            *owed += cluster.iter().map(|stand| area(stand) * shown(stand, view)).sum::<f32>();
-        }
-        let misfit = |stand: &Stand| {
-            let left = self
-                .owed
+        let center =
+            cluster.iter().map(|placement| placement.center * area(placement)).sum::<Vec3A>()
+                / total;
+        for (missing_area, view) in self.missing_area.iter_mut().zip(self.views) {
+            *missing_area += cluster
                 .iter()
-                .zip(self.views)
-                .map(|(owed, view)| owed / total - shown(stand, view));
-            // Of equals, take a large card near the middle: it changes least.
+                .map(|placement| area(placement) * projected_share(placement, view))
+                .sum::<f32>();
+        }
+        let cost = |placement: &CardPlacement| {
+            let left = self.missing_area.iter().zip(self.views).map(|(missing_area, view)| {
+                missing_area / total - projected_share(placement, view)
+            });
+            // Ties go to a large card near the cluster's centre, which has to change least.
             let change =
-                stand.center.distance_squared(center) / total + (1.0 - area(stand) / total);
+                placement.center.distance_squared(center) / total + (1.0 - area(placement) / total);
             left.map(|left| left * left).sum::<f32>() + change * 0.3
         };
-        let chosen = cluster
-            .iter()
-            .min_by(|a, b| misfit(a).total_cmp(&misfit(b)))
-            .expect("a cluster has cards");
-        for (owed, view) in self.owed.iter_mut().zip(self.views) {
-            *owed -= total * shown(chosen, view);
+        let chosen =
+            cluster.iter().min_by(|a, b| cost(a).total_cmp(&cost(b))).expect("a cluster has cards");
+        for (missing_area, view) in self.missing_area.iter_mut().zip(self.views) {
+            *missing_area -= total * projected_share(chosen, view);
         }
         let scale = (total / card(chosen).area).sqrt();
-        self.kept.push(Stand { center: chosen.center.midpoint(center), scale, ..*chosen });
+        self.kept.push(CardPlacement { center: chosen.center.midpoint(center), scale, ..*chosen });
     }
 }

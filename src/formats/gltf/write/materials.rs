@@ -3,11 +3,11 @@
 use rayon::prelude::*;
 use serde_json::{Value, json};
 
-use super::{Glb, named, schema};
+use super::{GltfBuilder, named, schema};
 use crate::formats::images;
 use crate::mesh::{Alpha, Material, Model, Texture, UvTransform, Wrap};
 
-pub fn embed_images(glb: &mut Glb, model: &Model) {
+pub fn embed_images(glb: &mut GltfBuilder, model: &Model) {
     let encoded: Vec<_> = model.images.par_iter().map(images::encode).collect();
     for (image, encoded) in model.images.iter().zip(encoded) {
         let mut entry = named(&image.name);
@@ -17,14 +17,14 @@ pub fn embed_images(glb: &mut Glb, model: &Model) {
     }
 }
 
-pub fn add(glb: &mut Glb, model: &Model) {
+pub fn add(glb: &mut GltfBuilder, model: &Model) {
     for material in &model.materials {
         let entry = describe(glb, material);
         glb.push("materials", entry);
     }
 }
 
-fn describe(glb: &mut Glb, material: &Material) -> Value {
+fn describe(glb: &mut GltfBuilder, material: &Material) -> Value {
     let mut entry = named(&material.name);
     entry["pbrMetallicRoughness"] = json!({
         "baseColorFactor": material.base_color,
@@ -60,7 +60,8 @@ fn describe(glb: &mut Glb, material: &Material) -> Value {
     match material.alpha {
         Alpha::Opaque => {}
         Alpha::Mask(cutoff) => {
-            (entry["alphaMode"], entry["alphaCutoff"]) = ("MASK".into(), cutoff.into())
+            entry["alphaMode"] = "MASK".into();
+            entry["alphaCutoff"] = cutoff.into();
         }
         Alpha::Blend => entry["alphaMode"] = "BLEND".into(),
     }
@@ -78,7 +79,7 @@ fn describe(glb: &mut Glb, material: &Material) -> Value {
     entry
 }
 
-fn texture_info(glb: &mut Glb, texture: &Texture) -> Value {
+fn texture_info(glb: &mut GltfBuilder, texture: &Texture) -> Value {
     let [wrap_s, wrap_t] = texture.wrap.map(|wrap| match wrap {
         Wrap::Repeat => schema::REPEAT,
         Wrap::Mirror => schema::MIRRORED_REPEAT,

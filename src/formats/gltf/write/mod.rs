@@ -16,13 +16,14 @@ use super::{BINARY_CHUNK, GLB_MAGIC, JSON_CHUNK, schema};
 use crate::formats::{WriteError, write_atomically};
 use crate::mesh::Model;
 
-/// What a buffer view is bound as.
-const VERTEX_DATA: u32 = 34962;
-const INDEX_DATA: u32 = 34963;
+/// The `target` of a buffer view of vertex attributes.
+const ARRAY_BUFFER: u32 = 34962;
+/// The `target` of a buffer view of indices.
+const ELEMENT_ARRAY_BUFFER: u32 = 34963;
 
 pub fn write(path: &Path, model: &Model) -> Result<(), WriteError> {
     write_atomically(path, |out| {
-        let mut glb = Glb::default();
+        let mut glb = GltfBuilder::default();
         materials::embed_images(&mut glb, model);
         materials::add(&mut glb, model);
         scene::add(&mut glb, model)?;
@@ -30,12 +31,13 @@ pub fn write(path: &Path, model: &Model) -> Result<(), WriteError> {
     })
 }
 
-/// A `.gltf` file's text and its buffer. It finds that, and the model's images, at these paths.
+/// Returns a `.gltf` file's text and its binary buffer. The text refers to the buffer and the
+/// model's images by these paths.
 pub fn to_text(model: &Model, buffer: &str, images: &[&str]) -> io::Result<(String, Vec<u8>)> {
     const ESCAPED: &AsciiSet =
         &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'_').remove(b'-');
     let uri = |path| utf8_percent_encode(path, ESCAPED).to_string();
-    let mut glb = Glb::default();
+    let mut glb = GltfBuilder::default();
     *glb.list("images") = images.iter().map(|&path| json!({ "uri": uri(path) })).collect();
     materials::add(&mut glb, model);
     scene::add(&mut glb, model)?;
@@ -44,16 +46,16 @@ pub fn to_text(model: &Model, buffer: &str, images: &[&str]) -> io::Result<(Stri
     Ok((document.to_string(), glb.binary))
 }
 
-/// A file in the making.
+/// A glTF document and its binary buffer, while they are being written.
 #[derive(Default)]
-struct Glb {
+struct GltfBuilder {
     /// The document's top-level arrays.
     lists: BTreeMap<&'static str, Vec<Value>>,
     binary: Vec<u8>,
     extensions: BTreeSet<String>,
 }
 
-impl Glb {
+impl GltfBuilder {
     fn list(&mut self, name: &'static str) -> &mut Vec<Value> {
         self.lists.entry(name).or_default()
     }
@@ -63,7 +65,7 @@ impl Glb {
         self.list(list).len() - 1
     }
 
-    /// Like [`Self::push`], unless the list has an equal entry.
+    /// Like [`Self::push`], but reuses an equal entry if the list has one.
     fn share(&mut self, list: &'static str, entry: Value) -> usize {
         let existing = self.list(list).iter().position(|other| *other == entry);
         existing.unwrap_or_else(|| self.push(list, entry))
@@ -79,7 +81,9 @@ impl Glb {
         self.binary.extend(bytes);
         let mut view =
             json!({ "buffer": 0, "byteOffset": offset, "byteLength": self.binary.len() - offset });
-        target.into_iter().for_each(|target| view["target"] = target.into());
+        if let Some(target) = target {
+            view["target"] = target.into();
+        }
         self.binary.resize(self.binary.len().next_multiple_of(4), 0);
         self.push("bufferViews", view)
     }
@@ -114,7 +118,9 @@ impl Glb {
             "buffers": [{ "byteLength": self.binary.len() }],
             "scene": 0,
         });
-        model.copyright.iter().for_each(|text| document["asset"]["copyright"] = json!(text));
+        if let Some(text) = &model.copyright {
+            document["asset"]["copyright"] = json!(text);
+        }
         if !self.extensions.is_empty() {
             document["extensionsUsed"] = json!(self.extensions);
         }
@@ -141,7 +147,7 @@ impl Glb {
     }
 }
 
-/// An object with this name, or an empty one.
+/// A JSON object with this name, or an empty one if the name is empty.
 fn named(name: &str) -> Value {
     if name.is_empty() { json!({}) } else { json!({ "name": name }) }
 }

@@ -6,28 +6,28 @@ use glam::{Affine3A, Mat4, Vec4};
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde_json::{Value, json};
 
-use super::{Glb, named};
+use super::{GltfBuilder, named};
 use crate::formats::binding::nearly_equal;
 use crate::mesh::{Influences, Interpolation, Joint, Mesh, Node, Property, Rig};
 
 /// A written node, and its inverse bind matrix.
 type WrittenJoint = (usize, Affine3A);
 
-fn joints_in_use(pieces: &[Mesh]) -> impl Iterator<Item = usize> {
-    let influences = pieces
-        .iter()
-        .flat_map(|piece| (0..piece.vertices.len()).flat_map(|v| piece.vertices.influences(v)));
+fn joints_in_use(submeshes: &[Mesh]) -> impl Iterator<Item = usize> {
+    let influences = submeshes.iter().flat_map(|submesh| {
+        (0..submesh.vertices.len()).flat_map(|v| submesh.vertices.influences(v))
+    });
     influences.map(|(joint, _)| usize::from(joint))
 }
 
-/// Whether the pieces follow nothing but the node that they are put under, and so need no skin.
+/// Whether the submeshes follow only the node that they are put under, and so need no skin.
 pub fn is_rigid(
-    pieces: &[Mesh],
+    submeshes: &[Mesh],
     joints: &[Joint],
     host: Option<usize>,
     host_from_object: Affine3A,
 ) -> bool {
-    joints_in_use(pieces).all(|joint| {
+    joints_in_use(submeshes).all(|joint| {
         Some(joints[joint].node) == host
             && nearly_equal(joints[joint].node_from_object, host_from_object)
     })
@@ -39,18 +39,18 @@ pub struct SkinWriter {
 }
 
 impl SkinWriter {
-    /// Finds or adds a skin for the pieces, and renumbers their joints for it. It has the whole
-    /// skeleton, but a node only once. Vertices with no weight are bound to `anchor`.
+    /// Finds or adds a skin for the submeshes, and renumbers their joints for it. The skin has the
+    /// whole skeleton, but each node only once. Vertices with no weight are bound to `anchor`.
     pub fn add(
         &mut self,
-        glb: &mut Glb,
-        pieces: &mut [Mesh],
+        glb: &mut GltfBuilder,
+        submeshes: &mut [Mesh],
         mut joints: Vec<WrittenJoint>,
         anchor: WrittenJoint,
     ) -> io::Result<usize> {
         let anchor_slot =
             u16::try_from(joints.len()).map_err(|_| io::Error::other("too many joints"))?;
-        for vertices in pieces.iter_mut().map(|piece| &mut piece.vertices) {
+        for vertices in submeshes.iter_mut().map(|submesh| &mut submesh.vertices) {
             if vertices.influence_sets.is_empty() {
                 vertices.influence_sets.push(vec![Influences::default(); vertices.len()]);
             }
@@ -63,19 +63,22 @@ impl SkinWriter {
                 }
             }
         }
-        let used: FxHashSet<_> = joints_in_use(pieces).collect();
+        let used: FxHashSet<_> = joints_in_use(submeshes).collect();
         joints.extend(used.contains(&joints.len()).then_some(anchor));
         let mut by_need: Vec<_> = (0..joints.len()).collect();
         by_need.sort_by_key(|joint| !used.contains(joint));
         let mut chosen = FxHashMap::default();
-        by_need.into_iter().for_each(|joint| _ = chosen.entry(joints[joint].0).or_insert(joint));
+        for joint in by_need {
+            _ = chosen.entry(joints[joint].0).or_insert(joint);
+        }
         let kept: Vec<_> =
             (0..joints.len()).filter(|&joint| chosen[&joints[joint].0] == joint).collect();
         let slots: Vec<_> = joints
             .iter()
             .map(|(node, _)| kept.partition_point(|&k| k < chosen[node]) as u16)
             .collect();
-        for four in pieces.iter_mut().flat_map(|piece| &mut piece.vertices.influence_sets).flatten()
+        for four in
+            submeshes.iter_mut().flat_map(|submesh| &mut submesh.vertices.influence_sets).flatten()
         {
             four.joints =
                 four.joints.map(|joint| slots.get(usize::from(joint)).copied().unwrap_or(0));
@@ -109,7 +112,7 @@ impl SkinWriter {
 }
 
 /// The properties of `EXT_mesh_gpu_instancing`.
-pub fn instances(glb: &mut Glb, instances: &[Node]) -> Value {
+pub fn instances(glb: &mut GltfBuilder, instances: &[Node]) -> Value {
     let translations: Vec<_> =
         instances.iter().flat_map(|node| node.translation.to_array()).collect();
     let rotations: Vec<_> = instances.iter().flat_map(|node| node.rotation.to_array()).collect();
@@ -121,16 +124,17 @@ pub fn instances(glb: &mut Glb, instances: &[Node]) -> Value {
     }})
 }
 
-/// A channel of morph weights drives every level's node.
+/// Writes the rig's animations. A channel of morph weights drives the node of every level.
 pub fn add_animations(
-    glb: &mut Glb,
+    glb: &mut GltfBuilder,
     rig: &Rig,
     written: &[Option<usize>],
-    weight_takers: &FxHashMap<usize, Vec<usize>>,
+    weight_targets: &FxHashMap<usize, Vec<usize>>,
 ) {
     for animation in &rig.animations {
-        let (mut samplers, mut channels, mut inputs) =
-            (Vec::new(), Vec::new(), FxHashMap::default());
+        let mut samplers = Vec::new();
+        let mut channels = Vec::new();
+        let mut inputs = FxHashMap::default();
         for channel in &animation.channels {
             let own = written[channel.node].as_slice();
             let (path, width, nodes) = match channel.property {
@@ -138,7 +142,7 @@ pub fn add_animations(
                 Property::Rotation => ("rotation", 4, own),
                 Property::Scale => ("scale", 3, own),
                 Property::Weights => {
-                    ("weights", 1, weight_takers.get(&channel.node).map_or(&[][..], Vec::as_slice))
+                    ("weights", 1, weight_targets.get(&channel.node).map_or(&[][..], Vec::as_slice))
                 }
             };
             if nodes.is_empty() {
@@ -158,7 +162,9 @@ pub fn add_animations(
                     .iter_mut()
                     .skip(values_per_key / 2)
                     .step_by(values_per_key);
-                keys.for_each(|key| *key = Vec4::from(*key).normalize_or(Vec4::W).into());
+                for key in keys {
+                    *key = Vec4::from(*key).normalize_or(Vec4::W).into();
+                }
             }
             let times: &[u32] = bytemuck::cast_slice(&channel.times);
             let input =
@@ -168,7 +174,8 @@ pub fn add_animations(
         }
         if !channels.is_empty() {
             let mut entry = named(&animation.name);
-            (entry["samplers"], entry["channels"]) = (samplers.into(), channels.into());
+            entry["samplers"] = samplers.into();
+            entry["channels"] = channels.into();
             glb.push("animations", entry);
         }
     }

@@ -1,8 +1,8 @@
-//! Writes the hierarchy, with each object's levels hung on it.
+//! Writes the node hierarchy, with each object's levels attached to it.
 //!
-//! An object that stands in place is taken apart again: each node gets its own parts back, in its
-//! own space, and a chain of its own, so that names, pivots and animations stay as authored.
-//! `extras.lodscope` ties those chains together for our reader.
+//! An object that was baked in place is taken apart again. Each *host*, a rig node that parts came
+//! from, gets those parts back in its own space and a chain of its own, so that names, pivots and
+//! animations stay as authored. `extras.lodscope` ties those chains together for lodscope's reader.
 
 use std::collections::BTreeMap;
 use std::io;
@@ -12,43 +12,43 @@ use rustc_hash::FxHashMap;
 use serde_json::{Value, json};
 
 use super::rig::{self, SkinWriter};
-use super::{Glb, meshes, named};
+use super::{GltfBuilder, meshes, named};
 use crate::formats::binding::{inverse, nearly_equal};
 use crate::formats::level_names::LevelName;
 use crate::mesh::{Aabb, Mesh, Model, Node, Object, Part, Placement, Property};
 
 /// What one node draws at one level.
 #[derive(Clone, Copy, Default)]
-struct Drawn {
+struct NodeContent {
     mesh: Option<usize>,
     skin: Option<usize>,
-    /// The rig's node that holds its morph weights.
+    /// The rig node that holds the mesh's morph weights.
     owner: Option<usize>,
 }
 
-struct Scene<'a> {
-    glb: &'a mut Glb,
+struct SceneWriter<'a> {
+    glb: &'a mut GltfBuilder,
     model: &'a Model,
     model_from_node: Vec<Affine3A>,
     /// The rig's nodes as they are written, and then the new ones.
     nodes: Vec<Value>,
     roots: Vec<usize>,
-    /// For each of the rig's nodes, the written one.
+    /// For each rig node, its glTF index, unless it is left out.
     written: Vec<Option<usize>>,
-    /// For each of the rig's nodes, the written ones that take its morph weights.
-    weight_takers: FxHashMap<usize, Vec<usize>>,
+    /// For each rig node, the glTF nodes that take its morph weights.
+    weight_targets: FxHashMap<usize, Vec<usize>>,
     skins: SkinWriter,
 }
 
-pub fn add(glb: &mut Glb, model: &Model) -> io::Result<()> {
-    let mut scene = Scene {
+pub fn add(glb: &mut GltfBuilder, model: &Model) -> io::Result<()> {
+    let mut scene = SceneWriter {
         glb,
         model,
         model_from_node: model.rig.rest_pose().model_from_node,
         nodes: Vec::new(),
         roots: Vec::new(),
         written: Vec::new(),
-        weight_takers: FxHashMap::default(),
+        weight_targets: FxHashMap::default(),
         skins: SkinWriter::default(),
     };
     for (node, is_needed) in model.rig.nodes.iter().zip(needed_nodes(model)) {
@@ -57,7 +57,9 @@ pub fn add(glb: &mut Glb, model: &Model) -> io::Result<()> {
         scene.written.push(written);
     }
     let mut placements = vec![Vec::new(); model.objects.len()];
-    model.placements.iter().for_each(|placement| placements[placement.object].push(*placement));
+    for placement in &model.placements {
+        placements[placement.object].push(*placement);
+    }
     for (object, placements) in model.objects.iter().zip(placements) {
         match placements[..] {
             [only] if only.node.is_none() && only.model_from_object == Affine3A::IDENTITY => {
@@ -70,7 +72,8 @@ pub fn add(glb: &mut Glb, model: &Model) -> io::Result<()> {
     Ok(())
 }
 
-/// All but the nodes that only held a coarse level, which would be left empty.
+/// For each rig node, whether to write it. Nodes that only held a coarse level would be empty, and
+/// are left out.
 fn needed_nodes(model: &Model) -> Vec<bool> {
     let nodes = &model.rig.nodes;
     let mut needed: Vec<bool> = Vec::new();
@@ -85,14 +88,18 @@ fn needed_nodes(model: &Model) -> Vec<bool> {
         .filter_map(|part| part.node);
     let joints = model.objects.iter().flat_map(|object| &object.joints).map(|joint| joint.node);
     let placing = model.placements.iter().filter_map(|placement| placement.node);
-    hosts.chain(joints).chain(placing).for_each(|node| needed[node] = true);
+    for node in hosts.chain(joints).chain(placing) {
+        needed[node] = true;
+    }
     for (index, node) in nodes.iter().enumerate().rev() {
-        node.parent.into_iter().for_each(|parent| needed[parent] |= needed[index]);
+        if let Some(parent) = node.parent {
+            needed[parent] |= needed[index];
+        }
     }
     needed
 }
 
-impl Scene<'_> {
+impl SceneWriter<'_> {
     fn add_node(&mut self, node: &Node, parent: Option<usize>) -> usize {
         let mut entry = named(&node.name);
         if node.translation != Vec3::ZERO {
@@ -118,7 +125,8 @@ impl Scene<'_> {
     }
 
     fn add_in_place(&mut self, object: &Object) -> io::Result<()> {
-        // A coarse part whose node has nothing at level 0 goes with the first that has.
+        // A coarse part whose node has nothing at level 0 goes to the first node that has
+        // something.
         let mut hosts: BTreeMap<Option<usize>, Vec<Vec<&Part>>> = BTreeMap::new();
         let first = object.levels[0]
             .parts
@@ -140,13 +148,15 @@ impl Scene<'_> {
         };
         let whole = size(&object.levels[0].parts.iter().collect::<Vec<_>>());
         for (host, levels) in hosts {
-            // Engines measure each node's own size, so this makes all switch at one distance.
+            // Engines measure each node's own size, so scaling coverage by this makes all nodes
+            // switch at one distance.
             let share =
                 Some(size(&levels[0]) / whole).filter(|share| share.is_normal()).unwrap_or(1.0);
             let node = self.add_host(object, host, &levels, share)?;
             if object.levels.len() > 1 || self.model.objects.len() > 1 {
                 let ours = &mut self.nodes[node]["extras"]["lodscope"];
-                (ours["object"], ours["share"]) = (json!(object.name), json!(share));
+                ours["object"] = json!(object.name);
+                ours["share"] = json!(share);
             }
         }
         Ok(())
@@ -177,11 +187,11 @@ impl Scene<'_> {
 
         let mut chain = Vec::new();
         for (level, (mesh, parts)) in object.levels.iter().zip(levels).enumerate() {
-            let mut pieces: Vec<_> = parts.iter().map(|part| mesh.extract(part)).collect();
-            let skin = if rig::is_rigid(&pieces, &object.joints, host, node_from_object) {
-                for piece in &mut pieces {
-                    piece.vertices.influence_sets.clear();
-                    piece.transform(node_from_object);
+            let mut submeshes: Vec<_> = parts.iter().map(|part| mesh.extract(part)).collect();
+            let skin = if rig::is_rigid(&submeshes, &object.joints, host, node_from_object) {
+                for submesh in &mut submeshes {
+                    submesh.vertices.influence_sets.clear();
+                    submesh.transform(node_from_object);
                 }
                 None
             } else {
@@ -190,25 +200,28 @@ impl Scene<'_> {
                 });
                 Some(self.skins.add(
                     self.glb,
-                    &mut pieces,
+                    &mut submeshes,
                     joints.collect(),
                     (node, node_from_object),
                 )?)
             };
             let owner = parts.first().and_then(|part| part.node);
-            chain.push(Drawn { skin, ..self.add_mesh(name, level, object, pieces, owner) });
+            chain
+                .push(NodeContent { skin, ..self.add_mesh(name, level, object, submeshes, owner) });
         }
-        Ok(self.hang(&chain, host, node, object, share, None))
+        Ok(self.attach_chain(&chain, host, node, object, share, None))
     }
 
     fn add_repeated(&mut self, object: &Object, placements: &[Placement]) {
         let mut chain = Vec::new();
         for (level, mesh) in object.levels.iter().enumerate() {
             let parts = mesh.parts.iter().filter(|part| !part.triangles.is_empty());
-            let mut pieces: Vec<_> = parts.map(|part| mesh.extract(part)).collect();
-            pieces.iter_mut().for_each(|piece| piece.vertices.influence_sets.clear());
+            let mut submeshes: Vec<_> = parts.map(|part| mesh.extract(part)).collect();
+            for submesh in submeshes.iter_mut() {
+                submesh.vertices.influence_sets.clear();
+            }
             let owner = mesh.vertices.blend_shapes.first().map(|shape| shape.node);
-            chain.push(self.add_mesh(&object.name, level, object, pieces, owner));
+            chain.push(self.add_mesh(&object.name, level, object, submeshes, owner));
         }
         for together in placements.chunk_by(|a, b| a.node.is_some() && a.node == b.node) {
             let host =
@@ -223,11 +236,11 @@ impl Scene<'_> {
             let name = object.name.clone();
             match (together, parent) {
                 ([only], Some(node)) if nearly_equal(model_from_host, only.model_from_object) => {
-                    self.hang(&chain, host, node, object, 1.0, None)
+                    self.attach_chain(&chain, host, node, object, 1.0, None)
                 }
                 ([only], _) => {
                     let node = self.add_node(&Node { name, ..below_host(only) }, parent);
-                    self.hang(&chain, None, node, object, 1.0, None)
+                    self.attach_chain(&chain, None, node, object, 1.0, None)
                 }
                 _ => {
                     let node = parent
@@ -236,7 +249,7 @@ impl Scene<'_> {
                         self.glb,
                         &together.iter().map(below_host).collect::<Vec<_>>(),
                     );
-                    self.hang(&chain, host, node, object, 1.0, Some(instances))
+                    self.attach_chain(&chain, host, node, object, 1.0, Some(instances))
                 }
             };
         }
@@ -247,27 +260,27 @@ impl Scene<'_> {
         name: &str,
         level: usize,
         object: &Object,
-        pieces: Vec<Mesh>,
+        submeshes: Vec<Mesh>,
         owner: Option<usize>,
-    ) -> Drawn {
-        if pieces.is_empty() {
-            return Drawn::default();
+    ) -> NodeContent {
+        if submeshes.is_empty() {
+            return NodeContent::default();
         }
         let name = if object.levels.len() > 1 { level_name(name, level) } else { name.into() };
         let owner = owner.filter(|&node| !self.model.rig.nodes[node].weights.is_empty());
-        Drawn {
-            mesh: Some(meshes::add(self.glb, &name, pieces, owner, self.model)),
+        NodeContent {
+            mesh: Some(meshes::add(self.glb, &name, submeshes, owner, self.model)),
             skin: None,
             owner,
         }
     }
 
-    /// Puts a chain on a written node, which stands for `host`, and returns the node of level 0.
-    /// Engines differ on where a coarse node's transform starts from, so every level is at
-    /// identity, if need be under the given node.
-    fn hang(
+    /// Attaches a chain to the glTF `node` that stands for `host`, and returns the node of level 0.
+    /// Engines differ on what a coarse node's transform is relative to, so every level is at
+    /// identity, if need be as a child of `node`.
+    fn attach_chain(
         &mut self,
-        chain: &[Drawn],
+        chain: &[NodeContent],
         host: Option<usize>,
         node: usize,
         object: &Object,
@@ -282,25 +295,25 @@ impl Scene<'_> {
                 && (["children", "translation", "rotation", "scale"].into_iter().any(has)
                     || channels.any(|c| Some(c.node) == host && c.property != Property::Weights)));
         let name = self.nodes[node]["name"].as_str().unwrap_or(&object.name).to_owned();
-        let finest = match is_taken {
-            true => {
-                self.add_node(&Node { name: level_name(&name, 0), ..Node::default() }, Some(node))
-            }
-            false => node,
+        let finest = if is_taken {
+            self.add_node(&Node { name: level_name(&name, 0), ..Node::default() }, Some(node))
+        } else {
+            node
         };
         let first_coarse = self.nodes.len();
         self.nodes.extend((1..chain.len()).map(|level| named(&level_name(&name, level))));
         let coarse: Vec<_> = (first_coarse..self.nodes.len()).collect();
 
-        for (&index, drawn) in [finest].iter().chain(&coarse).zip(chain) {
-            let Some(mesh) = drawn.mesh else { continue };
+        for (&index, content) in [finest].iter().chain(&coarse).zip(chain) {
+            let Some(mesh) = content.mesh else { continue };
             let entry = &mut self.nodes[index];
             entry["mesh"] = mesh.into();
-            drawn.skin.into_iter().for_each(|skin| entry["skin"] = skin.into());
-            drawn
-                .owner
-                .into_iter()
-                .for_each(|owner| self.weight_takers.entry(owner).or_default().push(index));
+            if let Some(skin) = content.skin {
+                entry["skin"] = skin.into();
+            }
+            if let Some(owner) = content.owner {
+                self.weight_targets.entry(owner).or_default().push(index);
+            }
             if let Some(instances) = &instances {
                 self.glb.extend(entry, "EXT_mesh_gpu_instancing", instances.clone());
             }
@@ -321,15 +334,18 @@ impl Scene<'_> {
     }
 
     fn finish(mut self) {
-        // The joints of a skin must have a common ancestor.
+        // A root is added to carry a far origin, or because the joints of a skin must have a common
+        // ancestor.
         let is_far = self.model.origin != DVec3::ZERO;
         if is_far || self.skins.spans_several_roots(&self.nodes) {
             let mut root = json!({ "name": self.model.name, "children": self.roots });
-            is_far.then(|| root["translation"] = json!(self.model.origin));
+            if is_far {
+                root["translation"] = json!(self.model.origin);
+            }
             self.roots = vec![self.nodes.len()];
             self.nodes.push(root);
         }
-        rig::add_animations(self.glb, &self.model.rig, &self.written, &self.weight_takers);
+        rig::add_animations(self.glb, &self.model.rig, &self.written, &self.weight_targets);
         *self.glb.list("nodes") = self.nodes;
         self.glb.push("scenes", json!({ "name": self.model.name, "nodes": self.roots }));
     }

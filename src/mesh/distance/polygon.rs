@@ -1,31 +1,34 @@
-//! Convex pieces of a triangle, and ways to cut them.
+//! The convex polygons into which the Hausdorff search splits a triangle.
 
 use glam::{Vec3, Vec3A};
 
-use super::lanes::Lanes;
+use super::simd::Vec3x4;
 
 const MAX_CORNERS: usize = 8;
 
-/// A convex polygon. Its spare corners are points of it too, so four can be tested at a time.
+/// A convex polygon. Unused entries of `corners` also lie on it, so that four can be tested at a
+/// time.
 #[derive(Clone, Copy)]
-pub(super) struct Piece {
+pub(super) struct ConvexPolygon {
     corners: [Vec3A; MAX_CORNERS],
     len: usize,
-    pub cuts: u32,
+    pub splits: u32,
 }
 
-impl Piece {
+impl ConvexPolygon {
     #[inline]
     pub fn of([a, b, c]: [Vec3; 3]) -> Self {
         let mut corners = [a.into(); MAX_CORNERS];
-        (corners[1], corners[2]) = (b.into(), c.into());
-        Self { corners, len: 3, cuts: 0 }
+        corners[1] = b.into();
+        corners[2] = c.into();
+        Self { corners, len: 3, splits: 0 }
     }
 
-    /// A point in the middle, and the distance from it to the farthest corner.
+    /// The mean of the corners, and the distance from it to the farthest corner.
     #[inline]
-    pub fn circle(&self) -> (Vec3, f32) {
-        let (corners, first) = (&self.corners[..self.len], self.corners[0]);
+    pub fn bounding_circle(&self) -> (Vec3, f32) {
+        let corners = &self.corners[..self.len];
+        let first = self.corners[0];
         let center =
             first + corners.iter().map(|&corner| corner - first).sum::<Vec3A>() / self.len as f32;
         (center.into(), self.farthest_corner(center).distance(center))
@@ -34,11 +37,11 @@ impl Piece {
     /// The corner that is farthest from a triangle, and its distance.
     #[inline]
     pub fn farthest_from(&self, [a, b, c]: [Vec3; 3]) -> (Vec3, f32) {
-        let triangle = [Lanes::splat(a), Lanes::splat(b), Lanes::splat(c)];
+        let triangle = [Vec3x4::splat(a), Vec3x4::splat(b), Vec3x4::splat(c)];
         let mut farthest = (self.corners[0], 0.0);
         for four in &self.corners.as_chunks::<4>().0[..self.len.div_ceil(4)] {
             let points =
-                Lanes::of([four[0].into(), four[1].into(), four[2].into(), four[3].into()]);
+                Vec3x4::of([four[0].into(), four[1].into(), four[2].into(), four[3].into()]);
             let distances = points.squared_distances_to_triangles(&triangle);
             if distances.max_element() > farthest.1 {
                 farthest = (four[distances.max_position()], distances.max_element());
@@ -47,11 +50,19 @@ impl Piece {
         (farthest.0.into(), farthest.1.sqrt())
     }
 
-    /// Cuts off what overhangs a triangle's edges by more than `margin`, and says if any did.
-    /// Halving alone would never end on coplanar surfaces, where every piece across an edge
-    /// looks as far away as it is wide.
-    pub fn trim_to(&mut self, [a, b, c]: [Vec3; 3], margin: f32, offcuts: &mut Vec<Self>) -> bool {
-        let (a, b, c, before) = (a.to_vec3a(), b.to_vec3a(), c.to_vec3a(), offcuts.len());
+    /// Clips off what overhangs a triangle's edges by more than `margin`, and returns whether
+    /// anything did. Bisection alone would never end on coplanar surfaces, where a polygon that
+    /// straddles an edge seems as far away as it is wide.
+    pub fn clip_to_triangle(
+        &mut self,
+        [a, b, c]: [Vec3; 3],
+        margin: f32,
+        offcuts: &mut Vec<Self>,
+    ) -> bool {
+        let a = a.to_vec3a();
+        let b = b.to_vec3a();
+        let c = c.to_vec3a();
+        let before = offcuts.len();
         let normal = (b - a).cross(c - a).normalize_or_zero();
         for (from, to) in [(a, b), (b, c), (c, a)] {
             let outward = (to - from).cross(normal).normalize_or_zero();
@@ -67,11 +78,11 @@ impl Piece {
         offcuts.len() > before
     }
 
-    /// Cuts across its longest direction.
-    pub fn halves(&self) -> [Self; 2] {
+    /// Bisects the polygon across its longest direction.
+    pub fn bisect(&self) -> [Self; 2] {
         if self.len == MAX_CORNERS {
             let [a, b, c, d, e, f, g, h] = self.corners;
-            let half = |corners| Self { corners, len: 5, cuts: self.cuts + 1 };
+            let half = |corners| Self { corners, len: 5, splits: self.splits + 1 };
             return [half([a, b, c, d, e, a, a, a]), half([e, f, g, h, a, a, a, a])];
         }
         let end = self.farthest_corner(self.corners[0]);
@@ -85,9 +96,9 @@ impl Piece {
         corners.max_by_key(|corner| corner.distance_squared(from).to_bits()).unwrap_or(from)
     }
 
-    /// The parts behind and before a plane. The piece must have a corner to spare.
+    /// The parts behind and in front of a plane. The polygon must have fewer than `MAX_CORNERS`.
     fn split(&self, point: Vec3A, normal: Vec3A) -> [Self; 2] {
-        let mut parts = [Self { len: 0, cuts: self.cuts + 1, ..*self }; 2];
+        let mut parts = [Self { len: 0, splits: self.splits + 1, ..*self }; 2];
         let mut add = |side: bool, corner: Vec3A| {
             let part = &mut parts[usize::from(side)];
             // Only rounding, on corners that nearly coincide, can cross the plane more than twice.

@@ -6,13 +6,13 @@ use glam::{Vec3, Vec4};
 
 /// Four vectors, one in each SIMD lane.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Lanes {
+pub(super) struct Vec3x4 {
     pub x: Vec4,
     pub y: Vec4,
     pub z: Vec4,
 }
 
-impl Lanes {
+impl Vec3x4 {
     #[inline]
     pub fn splat(v: Vec3) -> Self {
         Self { x: Vec4::splat(v.x), y: Vec4::splat(v.y), z: Vec4::splat(v.z) }
@@ -53,9 +53,10 @@ impl Lanes {
         };
         let to_outline = to_edge(ap, ab).min(to_edge(ap, ac)).min(to_edge(self - b, c - b));
 
-        // Without area these are NaN, which fails every comparison.
+        // For a degenerate triangle `v` and `w` are NaN, which fails every comparison.
         let normal = ab.cross(ac);
-        let (twist, scale) = (normal.cross(ap), normal.dot(normal).recip());
+        let twist = normal.cross(ap);
+        let scale = normal.dot(normal).recip();
         let (v, w) = (twist.dot(ac) * scale, -twist.dot(ab) * scale);
         let inside = v.cmpge(Vec4::ZERO) & w.cmpge(Vec4::ZERO) & (v + w).cmple(Vec4::ONE);
         let gap = ap - ab * v - ac * w;
@@ -77,7 +78,7 @@ impl Lanes {
     }
 }
 
-impl Sub for Lanes {
+impl Sub for Vec3x4 {
     type Output = Self;
 
     #[inline]
@@ -86,7 +87,7 @@ impl Sub for Lanes {
     }
 }
 
-impl Mul<Vec4> for Lanes {
+impl Mul<Vec4> for Vec3x4 {
     type Output = Self;
 
     #[inline]
@@ -116,7 +117,9 @@ pub fn closest_on_triangle(point: Vec3, [a, b, c]: [Vec3; 3]) -> (Vec3, f32) {
         let t = (-from.dot(edge) / edge.length_squared().max(f32::MIN_POSITIVE)).clamp(0.0, 1.0);
         (t, (from + edge * t).length_squared())
     };
-    let ((s, ab), (t, bc), (u, ca)) = (on_edge(a, b), on_edge(b, c), on_edge(c, a));
+    let (s, ab) = on_edge(a, b);
+    let (t, bc) = on_edge(b, c);
+    let (u, ca) = on_edge(c, a);
     if is_inside && inside.1 < ab.min(bc).min(ca) {
         inside
     } else if ab <= bc && ab <= ca {

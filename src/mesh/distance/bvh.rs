@@ -3,26 +3,29 @@
 use glam::{Vec3, Vec3A, Vec4};
 use rayon::prelude::*;
 
-use super::lanes::{Lanes, closest_on_triangle};
-use crate::mesh::weld::look_up;
+use super::simd::{Vec3x4, closest_on_triangle};
+use crate::mesh::weld::corner_values;
 use crate::mesh::{Aabb, Mesh};
 
 /// Below this many triangles, handing work to another thread costs more than doing it.
 const PARALLEL_TRIANGLES: usize = 4096;
 
-/// A surface, arranged for closest-point queries. It keeps its own copy of the geometry.
+/// A BVH for closest-point queries on triangles. It keeps its own copy of the geometry.
+///
+/// A *slot* is a triangle's position in the BVH: four times its leaf, plus its SIMD lane.
 pub struct SurfaceIndex {
-    nodes: Vec<Node>,
-    /// Four neighbouring triangles each. The last repeats a triangle to fill its lanes.
-    leaves: Vec<[Lanes; 3]>,
-    /// The caller's number for the triangle in each slot, which is a leaf and a lane.
+    nodes: Vec<BvhNode>,
+    /// Each leaf holds four neighbouring triangles. The last leaf repeats a triangle to fill its
+    /// lanes.
+    leaves: Vec<[Vec3x4; 3]>,
+    /// The caller's index of the triangle in each slot.
     triangles: Vec<u32>,
     bounds: Aabb,
 }
 
 /// The point of a surface that is closest to another point.
 #[derive(Clone, Copy, Debug)]
-pub struct Closest {
+pub struct ClosestPoint {
     pub triangle: usize,
     /// The weights of the triangle's three corners.
     pub barycentrics: Vec3,
@@ -31,10 +34,10 @@ pub struct Closest {
 }
 
 #[derive(Clone, Copy)]
-struct Node {
-    min: Lanes,
-    max: Lanes,
-    /// Nodes, or leaves with [`LEAF`] set. An unused child has an empty box.
+struct BvhNode {
+    min: Vec3x4,
+    max: Vec3x4,
+    /// Node indices, or leaf indices with [`LEAF`] set. An unused child has an empty box.
     children: [u32; 4],
 }
 
@@ -42,7 +45,7 @@ const LEAF: u32 = 1 << 31;
 
 /// A triangle while the tree is built.
 #[derive(Clone, Copy)]
-struct Item {
+struct BuildTriangle {
     center: Vec3,
     triangle: u32,
 }
@@ -53,8 +56,9 @@ impl SurfaceIndex {
     }
 
     pub fn new(positions: &[Vec3], triangles: &[[u32; 3]]) -> Self {
-        let corners = |triangle: u32| look_up(positions, triangles[triangle as usize]);
-        let item = |triangle| Item { center: corners(triangle).into_iter().sum(), triangle };
+        let corners = |triangle: u32| corner_values(positions, triangles[triangle as usize]);
+        let item =
+            |triangle| BuildTriangle { center: corners(triangle).into_iter().sum(), triangle };
         let mut items: Vec<_> = (0..triangles.len() as u32).map(item).collect();
         sort_into_leaves(&mut items);
 
@@ -62,20 +66,21 @@ impl SurfaceIndex {
         if let Some(&last) = order.last() {
             order.resize(order.len().next_multiple_of(4), last);
         }
-        let mut index =
+        let mut bvh =
             Self { nodes: Vec::new(), leaves: Vec::new(), triangles: order, bounds: Aabb::EMPTY };
-        index.refit(positions, triangles);
-        index
+        bvh.refit(positions, triangles);
+        bvh
     }
 
-    /// Takes up new positions for the same triangles. Queries stay quick if they moved little.
+    /// Refits the BVH to new positions of the same triangles. Queries stay fast if they moved
+    /// little.
     pub fn refit(&mut self, positions: &[Vec3], triangles: &[[u32; 3]]) {
         let leaf = |four: &[u32]| {
             let at = |lane: usize, corner: usize| {
                 positions[triangles[four[lane] as usize][corner] as usize]
             };
             let lanes =
-                |corner| Lanes::of([at(0, corner), at(1, corner), at(2, corner), at(3, corner)]);
+                |corner| Vec3x4::of([at(0, corner), at(1, corner), at(2, corner), at(3, corner)]);
             [lanes(0), lanes(1), lanes(2)]
         };
         let fours = self.triangles.par_chunks(4).with_min_len(PARALLEL_TRIANGLES / 4);
@@ -85,22 +90,22 @@ impl SurfaceIndex {
     }
 
     /// The closest point, unless the surface has no triangles.
-    pub fn closest(&self, point: Vec3) -> Option<Closest> {
-        self.closest_among(point, f32::INFINITY, |_| true)
+    pub fn closest(&self, point: Vec3) -> Option<ClosestPoint> {
+        self.closest_filtered(point, f32::INFINITY, |_| true)
     }
 
-    /// The closest point on the triangles that `accepts` lets through, if it is nearer than `reach`.
-    pub fn closest_among(
+    /// The closest point on the triangles that `accepts` passes, if it is nearer than `max_distance`.
+    pub fn closest_filtered(
         &self,
         point: Vec3,
-        reach: f32,
+        max_distance: f32,
         accepts: impl Fn(usize) -> bool,
-    ) -> Option<Closest> {
+    ) -> Option<ClosestPoint> {
         let accepts = |slot: usize| accepts(self.triangles[slot] as usize);
-        let (slot, _) = self.search(point, reach * reach, 0.0, accepts)?;
+        let (slot, _) = self.search(point, max_distance * max_distance, 0.0, accepts)?;
         let [a, b, c] = self.corners(slot);
         let (barycentrics, squared) = closest_on_triangle(point, [a, b, c]);
-        Some(Closest {
+        Some(ClosestPoint {
             triangle: self.triangles[slot] as usize,
             barycentrics,
             position: a + (b - a) * barycentrics.y + (c - a) * barycentrics.z,
@@ -108,24 +113,25 @@ impl SurfaceIndex {
         })
     }
 
-    /// The closest triangle to each point, and its distance. It is quickest if each point is near
-    /// the last. The surface must not be empty.
+    /// The closest triangle to each point, and its distance. This is fastest if consecutive points
+    /// are near each other. The BVH must not be empty.
     pub fn closest_to_each(
         &self,
         points: impl Iterator<Item = Vec3>,
     ) -> impl Iterator<Item = (usize, f32)> {
         points.scan(0, |last, point| {
             let squared;
-            (*last, squared) = self.near_slot(point, *last, 0.0);
+            (*last, squared) = self.nearest_slot(point, *last, 0.0);
             Some((self.triangle(*last), squared.sqrt()))
         })
     }
 
-    /// A slot and the squared distance to it: the closest, or else one within `enough`. The
-    /// search is quickest if the slot `guess` is near.
+    /// The slot of the closest triangle, or of any triangle within the distance `enough`, and the
+    /// squared distance to it. The search is fastest if the slot `guess` is near.
     #[inline]
-    pub(super) fn near_slot(&self, point: Vec3, guess: usize, enough: f32) -> (usize, f32) {
-        let distances = Lanes::splat(point).squared_distances_to_triangles(&self.leaves[guess / 4]);
+    pub(super) fn nearest_slot(&self, point: Vec3, guess: usize, enough: f32) -> (usize, f32) {
+        let distances =
+            Vec3x4::splat(point).squared_distances_to_triangles(&self.leaves[guess / 4]);
         let guess = (guess / 4 * 4 + distances.min_position(), distances.min_element());
         if guess.1 <= enough * enough {
             return guess;
@@ -151,8 +157,8 @@ impl SurfaceIndex {
         self.bounds
     }
 
-    /// Visits nearer children first, and skips whatever cannot beat the squared distance `best`.
-    /// It ends early once that is down to `enough`.
+    /// Traverses nearer children first, and skips those that cannot beat the squared distance
+    /// `best`. The search ends early once `best` is down to `enough`.
     #[inline]
     fn search(
         &self,
@@ -161,14 +167,14 @@ impl SurfaceIndex {
         enough: f32,
         accepts: impl Fn(usize) -> bool,
     ) -> Option<(usize, f32)> {
-        let point = Lanes::splat(point);
+        let point = Vec3x4::splat(point);
         let mut found = None;
-        // Three waiting children for each of at most 16 levels.
-        let mut waiting = [(0u32, 0f32); 52];
+        // The stack holds three children for each of at most 16 levels.
+        let mut stack = [(0u32, 0f32); 52];
         let mut count = 1;
         while count > 0 && best > enough {
             count -= 1;
-            let (child, distance) = waiting[count];
+            let (child, distance) = stack[count];
             if distance >= best {
                 continue;
             }
@@ -177,7 +183,8 @@ impl SurfaceIndex {
                 let distances = point.squared_distances_to_triangles(&self.leaves[leaf]);
                 for lane in lanes_below(distances, best) {
                     if distances[lane] < best && accepts(leaf * 4 + lane) {
-                        (best, found) = (distances[lane], Some(leaf * 4 + lane));
+                        best = distances[lane];
+                        found = Some(leaf * 4 + lane);
                     }
                 }
                 continue;
@@ -186,9 +193,9 @@ impl SurfaceIndex {
             let distances = point.squared_distances_to_boxes(node.min, node.max);
             let first = count;
             for lane in lanes_below(distances, best) {
-                waiting[count] = (node.children[lane], distances[lane]);
-                if count > first && waiting[count].1 > waiting[count - 1].1 {
-                    waiting.swap(count, count - 1);
+                stack[count] = (node.children[lane], distances[lane]);
+                if count > first && stack[count].1 > stack[count - 1].1 {
+                    stack.swap(count, count - 1);
                 }
                 count += 1;
             }
@@ -199,13 +206,15 @@ impl SurfaceIndex {
     /// Adds the subtree over `count` leaves, split as [`sort_into_leaves`] did, and returns its box.
     fn add_node(&mut self, first: usize, count: usize) -> Aabb {
         let node = self.nodes.len();
-        let nowhere = Lanes::splat(Vec3::ZERO);
-        self.nodes.push(Node { min: nowhere, max: nowhere, children: [0; 4] });
+        let zero = Vec3x4::splat(Vec3::ZERO);
+        self.nodes.push(BvhNode { min: zero, max: zero, children: [0; 4] });
         let half = count.div_ceil(2);
-        let cuts = [0, half.div_ceil(2), half, half + (count - half).div_ceil(2), count];
-        let (mut boxes, mut children) = ([Aabb::EMPTY; 4], [0; 4]);
+        let splits = [0, half.div_ceil(2), half, half + (count - half).div_ceil(2), count];
+        let mut boxes = [Aabb::EMPTY; 4];
+        let mut children = [0; 4];
         for lane in 0..4 {
-            let (first, count) = (first + cuts[lane], cuts[lane + 1] - cuts[lane]);
+            let first = first + splits[lane];
+            let count = splits[lane + 1] - splits[lane];
             if count == 1 {
                 children[lane] = first as u32 | LEAF;
                 boxes[lane] = leaf_bounds(&self.leaves[first]);
@@ -214,8 +223,8 @@ impl SurfaceIndex {
                 boxes[lane] = self.add_node(first, count);
             }
         }
-        let (min, max) = (Lanes::of(boxes.map(|b| b.min)), Lanes::of(boxes.map(|b| b.max)));
-        self.nodes[node] = Node { min, max, children };
+        let (min, max) = (Vec3x4::of(boxes.map(|b| b.min)), Vec3x4::of(boxes.map(|b| b.max)));
+        self.nodes[node] = BvhNode { min, max, children };
         boxes.into_iter().fold(Aabb::EMPTY, Aabb::union)
     }
 }
@@ -230,7 +239,7 @@ fn lanes_below(values: Vec4, limit: f32) -> impl Iterator<Item = usize> {
     })
 }
 
-fn leaf_bounds([a, b, c]: &[Lanes; 3]) -> Aabb {
+fn leaf_bounds([a, b, c]: &[Vec3x4; 3]) -> Aabb {
     let axes = [[a.x, b.x, c.x], [a.y, b.y, c.y], [a.z, b.z, c.z]];
     Aabb {
         min: axes.map(|[a, b, c]| a.min(b).min(c).min_element()).into(),
@@ -238,8 +247,8 @@ fn leaf_bounds([a, b, c]: &[Lanes; 3]) -> Aabb {
     }
 }
 
-/// Halves the triangles along their longest axis, in whole leaves, and then each half.
-fn sort_into_leaves(items: &mut [Item]) {
+/// Orders triangles by recursive median splits along the longest axis, in multiples of a leaf.
+fn sort_into_leaves(items: &mut [BuildTriangle]) {
     if items.len() <= 4 {
         return;
     }
@@ -269,13 +278,13 @@ mod tests {
             let mut on_grid = || Vec3::from_array([(); 3].map(|()| rng.i32(0..5) as f32));
             let positions: Vec<_> = (0..count * 3).map(|_| on_grid()).collect();
             let triangles: Vec<_> = (0..count).map(|t| [3 * t, 3 * t + 1, 3 * t + 2]).collect();
-            let index = SurfaceIndex::new(&positions, &triangles);
+            let bvh = SurfaceIndex::new(&positions, &triangles);
             for _ in 0..100 {
                 let point = on_grid() * 1.3 - 0.7;
                 let to =
                     |t: &[u32; 3]| closest_on_triangle(point, t.map(|v| positions[v as usize]));
                 let expected = triangles.iter().map(|t| to(t).1).fold(f32::MAX, f32::min).sqrt();
-                let found = index.closest(point).unwrap();
+                let found = bvh.closest(point).unwrap();
                 assert!((found.distance - expected).abs() < 1e-5);
                 assert!((found.position.distance(point) - expected).abs() < 1e-5);
             }

@@ -2,19 +2,19 @@
 
 use rayon::prelude::*;
 
-use super::descent::{Descent, Target};
+use super::level_builder::{LevelBuilder, Target};
 use super::poses::Poses;
 use super::rules;
 use crate::mesh::Model;
 use crate::progress::{Cancelled, Progress};
 use crate::settings::{ChainSettings, Quality};
 
-/// Triangle counts with their errors in the model's units, finest first.
-type Curve = Vec<(f32, f32)>;
+/// One object's triangle counts with their errors in the model's units, finest first.
+type ErrorCurve = Vec<(f32, f32)>;
 
-/// About how many triangles each object should get. In proportion to their sizes, a ground plane
-/// of two triangles would lose one of them to a thousand teapots.
-pub fn share_by_error(
+/// About how many triangles each object should get for equal errors. With shares in proportion to
+/// their counts, a ground plane of two triangles would lose one of them to a thousand teapots.
+pub fn distribute_triangle_budget(
     model: &Model,
     scales: &[f32],
     budget: usize,
@@ -37,24 +37,27 @@ fn curve(
     scale: f32,
     settings: &ChainSettings,
     progress: &Progress,
-) -> Result<Curve, Cancelled> {
+) -> Result<ErrorCurve, Cancelled> {
     let mesh = &model.objects[object].levels[0];
-    let (source, poses) =
-        (rules::source(model, object, mesh, settings), Poses::of(model, &model.objects[object]));
-    let mut descent = Descent::new(mesh, &source, &poses);
-    let (mut count, mut progress) = (mesh.triangles.len(), progress.stage(0.5));
+    let source = rules::source_mesh(model, object, mesh, settings);
+    let poses = Poses::of(model, &model.objects[object]);
+    let mut builder = LevelBuilder::new(mesh, &source, &poses);
+    let mut count = mesh.triangles.len();
+    let mut progress = progress.stage(0.5);
     let mut curve = vec![(count as f32, 0.0)];
-    while let Some(step) = descent.step(Target::Triangles(count / 3), &progress)?
-        && step.reduction.mesh.triangles.len() < count
+    while let Some(measured) = builder.next_level(Target::Triangles(count / 3), &progress)?
+        && measured.reduction.mesh.triangles.len() < count
     {
-        (count, progress) = (step.reduction.mesh.triangles.len(), progress.stage(0.5));
-        curve.push((count as f32, step.error * scale));
+        count = measured.reduction.mesh.triangles.len();
+        progress = progress.stage(0.5);
+        curve.push((count as f32, measured.error * scale));
     }
     Ok(curve)
 }
 
-/// Between two measurements, error is taken to grow as the reciprocal of the count.
-fn triangles_at(curve: &Curve, error: f32) -> usize {
+/// The triangle count at which a curve reaches `error`. Between two measurements, error is taken to
+/// grow as the reciprocal of the count.
+fn triangles_at(curve: &ErrorCurve, error: f32) -> usize {
     let reached = curve.partition_point(|&(_, own)| own <= error);
     let (count, below) = curve[reached - 1];
     let Some(&(fewer, above)) = curve.get(reached) else { return count as usize };
@@ -62,10 +65,10 @@ fn triangles_at(curve: &Curve, error: f32) -> usize {
     (count / (1.0 + share * (count / fewer - 1.0))).ceil() as usize
 }
 
-/// The least error that `suffices`, as all greater ones must. Positive floats sort as their bits
-/// do, so this bisects those.
-pub fn least_error(most: f32, suffices: impl Fn(f32) -> bool) -> f32 {
-    let (mut low, mut high) = (0, most.to_bits());
+/// The least error up to `max` that `suffices`, which must also hold for every greater error.
+/// Positive floats sort as their bits do, so this bisects the bits.
+pub fn least_error(max: f32, suffices: impl Fn(f32) -> bool) -> f32 {
+    let (mut low, mut high) = (0, max.to_bits());
     while low < high {
         let middle = low.midpoint(high);
         if suffices(f32::from_bits(middle)) { high = middle } else { low = middle + 1 }

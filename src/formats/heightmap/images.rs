@@ -11,14 +11,16 @@ use super::{Samples, check_size, spacing_on_earth};
 use crate::formats::error::{Fault, invalid};
 use crate::formats::inputs::Inputs;
 
-/// GeoTIFF's `GTModelTypeGeoKey`, held in place, with the value for latitude and longitude.
+/// The GeoTIFF key entry that sets `GTModelTypeGeoKey` to geographic coordinates, which are in
+/// degrees.
 const IN_DEGREES: [u16; 4] = [1024, 0, 1, 2];
 
-/// A transparent pixel is a void.
+/// Reads a PNG heightmap, in which a transparent pixel is a void.
 pub fn png(bytes: &[u8], inputs: &mut Inputs) -> Result<Samples, Fault> {
     let unreadable = |error| invalid!("it is not a readable PNG: {error}");
     let decoder = image::codecs::png::PngDecoder::new(Cursor::new(bytes)).map_err(unreadable)?;
-    let (size, color) = (UVec2::from(decoder.dimensions()), decoder.color_type());
+    let size = UVec2::from(decoder.dimensions());
+    let color = decoder.color_type();
     check_size(size, bytes.len())?;
     let image = DynamicImage::from_decoder(decoder).map_err(unreadable)?;
     let mut values = Vec::with_capacity(size.element_product() as usize);
@@ -30,10 +32,16 @@ pub fn png(bytes: &[u8], inputs: &mut Inputs) -> Result<Samples, Fault> {
     };
     let channels = usize::from(color.channel_count());
     match image.as_flat_samples_u16() {
-        Some(wide) => wide.samples.chunks(channels).for_each(add),
-        None => image.as_bytes().chunks(channels).for_each(|pixel| {
-            add(&[0, 1, 2, 3].map(|channel| pixel[channel % channels].into())[..channels])
-        }),
+        Some(wide) => {
+            for pixel in wide.samples.chunks(channels) {
+                add(pixel);
+            }
+        }
+        None => {
+            for pixel in image.as_bytes().chunks(channels) {
+                add(&[0, 1, 2, 3].map(|channel| pixel[channel % channels].into())[..channels]);
+            }
+        }
     }
     if is_colored {
         inputs.warn("the heightmap is in colour, and only its red is read");
@@ -47,7 +55,8 @@ pub fn tiff(bytes: &[u8], inputs: &mut Inputs) -> Result<Samples, Fault> {
     let mut decoder = Decoder::new(Cursor::new(bytes)).map_err(unreadable)?;
     let size = UVec2::from(decoder.dimensions().map_err(unreadable)?);
     check_size(size, bytes.len())?;
-    let (count, spacing) = (size.element_product() as usize, geotiff_spacing(&mut decoder));
+    let count = size.element_product() as usize;
+    let spacing = geotiff_spacing(&mut decoder);
     let no_data = decoder.get_tag_ascii_string(Tag::GdalNodata).ok();
     let no_data: Option<f32> = no_data.and_then(|text| text.trim().parse().ok());
 
@@ -78,7 +87,7 @@ pub fn tiff(bytes: &[u8], inputs: &mut Inputs) -> Result<Samples, Fault> {
     } else if bands > 1 {
         inputs.warn(format_args!("the heightmap has {bands} bands, and only the first is read"));
     }
-    // SRTM's mark for a void outlives a conversion to any other type.
+    // SRTM's void value, −32768, survives a conversion to any other sample type.
     let is_void = |value| Some(value) == no_data || value == f32::from(i16::MIN);
     let height = |value| if is_void(value) { f32::NAN } else { value };
     Ok(Samples {

@@ -7,17 +7,18 @@ use rustc_hash::FxHashMap;
 
 use crate::mesh::{Aabb, Mesh, Vertices};
 
-/// `paint` gives the colour at a point with a normal. The shape must lie inside `bounds`.
+/// Meshes the zero set of `distance`, which must lie inside `bounds`. `paint` gives the colour at a
+/// point with a normal.
 pub fn mesh(
     bounds: Aabb,
     cell: f32,
     distance: impl Fn(Vec3) -> f32 + Sync,
     paint: impl Fn(Vec3, Vec3) -> Vec3 + Sync,
 ) -> Mesh {
-    let mut mesh = Grid::sample(bounds, cell, &distance).surface().with_smooth_normals();
+    let mut mesh = DistanceGrid::sample(bounds, cell, &distance).surface().with_smooth_normals();
     let Vertices { positions, normals, .. } = &mesh.vertices;
     let colors = positions.par_iter().zip(normals).map(|(&point, &normal)| {
-        // Free space along the normal stands for how much sky the point sees.
+        // Ambient occlusion is estimated from the distance field along the normal.
         let openness =
             [0.02, 0.05, 0.12].map(|step| (distance(point + normal * step) / step).clamp(0.0, 1.0));
         (paint(point, normal) * (0.25 + 0.25 * openness.iter().sum::<f32>())).extend(1.0)
@@ -26,14 +27,14 @@ pub fn mesh(
     mesh
 }
 
-struct Grid {
+struct DistanceGrid {
     origin: Vec3,
     cell: f32,
     size: UVec3,
     distances: Vec<f32>,
 }
 
-impl Grid {
+impl DistanceGrid {
     fn sample(bounds: Aabb, cell: f32, distance: &(impl Fn(Vec3) -> f32 + Sync)) -> Self {
         let size = (bounds.size() / cell).ceil().as_uvec3() + 1;
         let mut distances = vec![0.0; size.element_product() as usize];

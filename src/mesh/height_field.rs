@@ -4,14 +4,14 @@ use glam::{UVec2, Vec2, Vec3};
 
 use super::Aabb;
 
-/// Columns run along +X and rows along +Z, with the middle at the origin. Each cell is two
+/// A height field centred on the origin, with columns along +X and rows along +Z. Each cell is two
 /// triangles, which share the diagonal from its first corner.
 #[derive(Clone, Debug, PartialEq)]
 pub struct HeightField {
-    /// At least 2 × 2.
+    /// The number of samples along X and Z, at least 2 × 2.
     pub size: UVec2,
     pub spacing: Vec2,
-    /// Row by row.
+    /// The samples in row-major order.
     pub heights: Vec<f32>,
     pub bounds: Aabb,
 }
@@ -25,6 +25,7 @@ impl HeightField {
         Self { size, spacing, heights, bounds: Aabb { min, max } }
     }
 
+    /// The coordinates of the last sample, which are also the numbers of cells.
     pub fn last(&self) -> UVec2 {
         self.size - 1
     }
@@ -33,36 +34,37 @@ impl HeightField {
         2 * self.last().as_u64vec2().element_product()
     }
 
-    /// Beyond the edge, that of the edge.
+    /// The height of a sample, clamped to the field's edge.
     pub fn height(&self, sample: UVec2) -> f32 {
         let UVec2 { x, y } = sample.min(self.last());
         self.heights[y as usize * self.size.x as usize + x as usize]
     }
 
-    /// Where a sample is along X and Z.
-    pub fn place(&self, sample: UVec2) -> Vec2 {
+    /// The X and Z of a sample, clamped to the field's edge.
+    pub fn position(&self, sample: UVec2) -> Vec2 {
         (sample.min(self.last()).as_vec2() - self.last().as_vec2() / 2.0) * self.spacing
     }
 
-    /// The surface's height and gradient, unless the place is beyond its edge.
-    pub fn surface_at(&self, place: Vec2) -> Option<(f32, Vec2)> {
-        let at = place / self.spacing + self.last().as_vec2() / 2.0;
+    /// The height and gradient at an X and Z, or `None` outside the field.
+    pub fn surface_at(&self, position: Vec2) -> Option<(f32, Vec2)> {
+        let at = position / self.spacing + self.last().as_vec2() / 2.0;
         if !(at.cmpge(Vec2::ZERO) & at.cmple(self.last().as_vec2())).all() {
             return None;
         }
         let cell = at.as_uvec2().min(self.last() - 1);
-        let (corners, within) = (self.corners(cell, cell + 1), at - cell.as_vec2());
-        let rise = cell_rise(corners, within);
-        Some((corners[0] + rise.dot(within), rise / self.spacing))
+        let corners = self.corners(cell, cell + 1);
+        let within = at - cell.as_vec2();
+        let gradient = cell_gradient(corners, within);
+        Some((corners[0] + gradient.dot(within), gradient / self.spacing))
     }
 
-    /// The heights of the cell between two samples, row by row.
+    /// The four corner heights of the cell between two samples, in row-major order.
     pub fn corners(&self, first: UVec2, last: UVec2) -> [f32; 4] {
         [first, first.with_x(last.x), first.with_y(last.y), last].map(|at| self.height(at))
     }
 }
 
-/// How much the triangle that holds a point of a unit cell rises across the cell, each way.
-pub fn cell_rise([a, b, c, d]: [f32; 4], within: Vec2) -> Vec2 {
+/// The height gradient, per cell, of the triangle that holds the point `within` a unit cell.
+pub fn cell_gradient([a, b, c, d]: [f32; 4], within: Vec2) -> Vec2 {
     if within.x >= within.y { Vec2::new(b - a, d - b) } else { Vec2::new(d - c, c - a) }
 }

@@ -1,4 +1,5 @@
-//! Materials of OBJ, PLY and FBX files, which say less than glTF's, and say it in many ways.
+//! Converts the materials of OBJ, PLY and FBX files to metallic-roughness, and infers what those
+//! formats do not state.
 
 use std::hash::BuildHasher;
 use std::path::PathBuf;
@@ -10,13 +11,13 @@ use image::{Rgba, RgbaImage};
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 use super::error::{Fault, quoted};
-use super::source::Source;
+use super::source::SourceFile;
 use crate::mesh::weld::position_key;
 use crate::mesh::{Alpha, Image, Material, Mesh, Part, Texture};
 
 /// A material whose opacity, roughness and metalness are in maps of their own.
 #[derive(Default)]
-pub struct LooseMaterial {
+pub struct LegacyMaterial {
     pub material: Material,
     pub opacity_map: Option<Texture>,
     pub roughness_map: Option<Texture>,
@@ -32,14 +33,15 @@ pub struct TextureFiles {
 }
 
 impl TextureFiles {
-    /// The index of an image that is `embedded`, or else looked for. A failure is a warning.
+    /// Loads an image from `embedded`, or else from the file `reference`, and returns its index in
+    /// the model. A failure is a warning.
     pub fn load(
         &mut self,
         reference: &str,
         embedded: Option<&[u8]>,
-        source: &mut Source,
+        source: &mut SourceFile,
     ) -> Option<usize> {
-        let warn = |source: &mut Source, fault: Fault| {
+        let warn = |source: &mut SourceFile, fault: Fault| {
             source.inputs.warn(format_args!("texture {} is left out: {fault}", quoted(reference)));
         };
         let path = match embedded {
@@ -63,19 +65,21 @@ impl TextureFiles {
     }
 }
 
-impl LooseMaterial {
+impl LegacyMaterial {
     /// Adds the nearest metallic-roughness material to the model, and returns its index.
-    pub fn add_to(self, source: &mut Source) -> usize {
+    pub fn add_to(self, source: &mut SourceFile) -> usize {
         let Self { mut material, opacity_map, roughness_map, metallic_map, bump_map } = self;
         let images = &mut source.model.images;
-        // Modelling tools let a map replace its colour. Maya even writes black beside one.
+        // In modelling tools a colour map replaces the colour instead of multiplying it. Maya even
+        // writes black beside one.
         if material.base_color_map.is_some() {
             material.base_color = Vec3::ONE.extend(material.base_color.w);
         }
         if material.emissive_map.is_some() && material.emissive == Vec3::ZERO {
             material.emissive = Vec3::ONE;
         }
-        // Exporters disagree on which end is clear, and nobody models something invisible.
+        // Exporters disagree on whether 0 or 1 is transparent, so a fully invisible material is
+        // taken as opaque.
         if !(material.base_color.w > 0.0 && material.base_color.w < 0.995) {
             material.base_color.w = 1.0;
         }
@@ -96,7 +100,7 @@ impl LooseMaterial {
             material.metallic = metallic.map_or(material.metallic, |_| 1.0);
         }
         match bump_map.filter(|_| material.normal_map.is_none()) {
-            Some(map) if holds_normals(&images[map.image].pixels) => {
+            Some(map) if is_normal_map(&images[map.image].pixels) => {
                 material.normal_map = Some(map)
             }
             Some(_) => source.inputs.warn("bump maps are left out; only normal maps are drawn"),
@@ -154,60 +158,66 @@ fn texel(pixels: &RgbaImage, uv: Vec2) -> Rgba<u8> {
     *pixels.get_pixel(along(uv.x, pixels.width()), along(uv.y, pixels.height()))
 }
 
-/// Normal maps are mostly blue, and height maps are grey.
-fn holds_normals(pixels: &RgbaImage) -> bool {
+/// Whether an image is a normal map, which is mostly blue, rather than a height map, which is grey.
+fn is_normal_map(pixels: &RgbaImage) -> bool {
     let blue = pixels.pixels().filter(|pixel| pixel[2] > pixel[0].saturating_add(32)).count();
     4 * blue > pixels.pixels().len()
 }
 
-/// Settles from the geometry what these formats do not state, and then drops unused images.
-/// A surface is double-sided if it is open or wound both ways, as the tools that save such files
-/// show it; and it is a cut-out if its triangles cover clear texels.
-pub fn settle_materials(source: &mut Source) {
-    let (materials, images) = (&mut source.model.materials, &mut source.model.images);
+/// Infers material flags from the geometry, and then drops unused images. A surface is double-sided
+/// if it is open or wound both ways, as the tools that save such files show it. It is alpha-tested
+/// if its triangles cover transparent texels.
+pub fn infer_material_flags(source: &mut SourceFile) {
+    let materials = &mut source.model.materials;
+    let images = &mut source.model.images;
     let mut seen = FxHashSet::default();
-    for draw in source.draws.iter().filter(|draw| seen.insert(Rc::as_ptr(&draw.shape))) {
-        let mesh = &draw.shape.mesh;
+    for draw in source.draws.iter().filter(|draw| seen.insert(Rc::as_ptr(&draw.geometry))) {
+        let mesh = &draw.geometry.mesh;
         for part in &mesh.parts {
             let material = &mut materials[part.material];
             let map = material.base_color_map.filter(|_| material.alpha == Alpha::Opaque);
-            if map
-                .is_some_and(|map| covers_clear_texels(mesh, part, map, &images[map.image].pixels))
-            {
+            if map.is_some_and(|map| {
+                covers_transparent_texels(mesh, part, map, &images[map.image].pixels)
+            }) {
                 material.alpha = Alpha::Mask(0.5);
             }
         }
     }
     // Borders cancel between the meshes and the materials of a closed surface.
-    let borders = source.draws.iter().map(|draw| border_checksum(&draw.shape.mesh));
+    let borders = source.draws.iter().map(|draw| border_checksum(&draw.geometry.mesh));
     let borders: Vec<_> = borders.collect();
     if borders.iter().copied().fold(0, u64::wrapping_add) != 0 {
         for (draw, _) in source.draws.iter().zip(borders).filter(|(_, border)| *border != 0) {
-            draw.shape
-                .mesh
-                .parts
-                .iter()
-                .for_each(|part| materials[part.material].double_sided = true);
+            for part in &draw.geometry.mesh.parts {
+                materials[part.material].double_sided = true;
+            }
         }
     }
 
-    let (all, mut renumbered) = (std::mem::take(images), FxHashMap::default());
+    let all = std::mem::take(images);
+    let mut renumbered = FxHashMap::default();
     let mut keep = |image: usize| {
         Some(*renumbered.entry(image).or_insert_with(|| {
             images.push(all[image].clone());
             images.len() - 1
         }))
     };
-    materials.iter_mut().for_each(|material| material.remap_images(&mut keep));
+    for material in materials.iter_mut() {
+        material.remap_images(&mut keep);
+    }
 }
 
-/// The clear background of a scan's atlas lies between its triangles; that of a leaf, inside them.
-fn covers_clear_texels(mesh: &Mesh, part: &Part, map: Texture, pixels: &RgbaImage) -> bool {
+/// Whether a part's triangles cover transparent texels. The transparent background of a scan's
+/// atlas lies between its triangles, and that of a leaf inside them.
+fn covers_transparent_texels(mesh: &Mesh, part: &Part, map: Texture, pixels: &RgbaImage) -> bool {
     const SAMPLES: [[f32; 3]; 4] =
         [[0.34, 0.33, 0.33], [0.8, 0.1, 0.1], [0.1, 0.8, 0.1], [0.1, 0.1, 0.8]];
     let Some(uvs) = mesh.vertices.uv_sets.get(map.uv_set) else { return false };
-    let (transform, triangles) = (map.transform.matrix(), &mesh.triangles[part.triangles.clone()]);
-    let (mut clear, mut solid, mut count) = (0, 0, 0);
+    let transform = map.transform.matrix();
+    let triangles = &mesh.triangles[part.triangles.clone()];
+    let mut clear = 0;
+    let mut solid = 0;
+    let mut count = 0;
     for triangle in triangles.iter().step_by(triangles.len() / 4096 + 1) {
         for weights in SAMPLES {
             let uv: Vec2 =

@@ -1,31 +1,33 @@
-//! One object on its way down: reduce to a target, then measure what that cost.
+//! Builds one object's levels in turn: reduces to a target, then measures the error.
 
 use std::borrow::Cow;
 use std::time::{Duration, Instant};
 
 use super::ErrorKind;
-use super::gauge::Gauge;
+use super::hausdorff_error::HausdorffError;
 use super::poses::Poses;
 use crate::mesh::Mesh;
 use crate::progress::{Cancelled, Progress};
-use crate::simplify::{Reduction, Simplifier, Source, Stop};
+use crate::simplify::{Reduction, Simplifier, SourceMesh, Stop};
 
-/// Halvings of the range in which an error target's triangle count lies. Four leave 4%.
+/// The bisections of the range in which an error target's triangle count lies. Four leave 4%.
 const BISECTIONS: u32 = 4;
-/// The least and most of a level that leaf cards get. One lost twig can outweigh all change in
-/// the leaves by error, but not to the eye.
+/// The least and greatest fraction of a level's triangles that leaf cards get. One lost twig can
+/// outweigh all change in the leaves by error, but not to the eye.
 const CARD_SHARES: (f32, f32) = (0.3, 0.9);
 
+/// What a reduction aims for.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Target {
-    /// At most this many.
+    /// At most this many triangles.
     Triangles(usize),
     /// As few triangles as keep the measured error within this.
     Error(f32),
 }
 
 impl Target {
-    /// A share of `count` triangles, rounded down, but not by the rounding of a typed `f32`.
+    /// The fraction `ratio` of `count` triangles, rounded down. A small margin keeps the rounding
+    /// of a decimal to `f32` from losing a triangle.
     pub fn share_of(count: usize, ratio: f64) -> Self {
         Self::Triangles(((count as f64 * ratio * (1.0 + 1e-7)) as usize).clamp(1, count.max(1)))
     }
@@ -35,44 +37,46 @@ impl Target {
     }
 }
 
-/// A measured level.
-pub struct Step {
+/// A simplified mesh with its measured error.
+pub struct MeasuredLevel {
     pub reduction: Reduction,
     pub error: f32,
     pub error_kind: ErrorKind,
     pub stopped_by: Stop,
 }
 
-pub struct Descent<'a> {
+/// The simplify-and-measure loop of one object.
+pub struct LevelBuilder<'a> {
     pub simplifier: Simplifier<'a>,
-    meter: Meter<'a>,
+    meter: ErrorMeter<'a>,
 }
 
-struct Meter<'a> {
+/// Runs reductions and measures their errors.
+struct ErrorMeter<'a> {
     mesh: &'a Mesh,
-    source: &'a Source<'a>,
+    source: &'a SourceMesh<'a>,
     poses: &'a Poses<'a>,
-    /// Made on first use, once the simplifier's largest arrays are gone.
-    gauge: Option<Gauge<'a>>,
+    /// Measures the solids. It is made on first use, once the simplifier's largest arrays are gone.
+    hausdorff: Option<HausdorffError<'a>>,
     /// The error of the last level, below which the next may not be.
-    floor: f32,
+    min_error: f32,
     /// The share of the triangles that is expected to suit the leaf cards best.
     card_share: f32,
     time: Duration,
 }
 
-impl<'a> Descent<'a> {
-    pub fn new(mesh: &'a Mesh, source: &'a Source<'a>, poses: &'a Poses<'a>) -> Self {
+impl<'a> LevelBuilder<'a> {
+    pub fn new(mesh: &'a Mesh, source: &'a SourceMesh<'a>, poses: &'a Poses<'a>) -> Self {
         let simplifier = Simplifier::new(source);
         let card_share =
             simplifier.card_triangle_count() as f32 / simplifier.triangle_count().max(1) as f32;
         let card_share = card_share.clamp(CARD_SHARES.0, CARD_SHARES.1);
-        let meter = Meter {
+        let meter = ErrorMeter {
             mesh,
             source,
             poses,
-            gauge: None,
-            floor: 0.0,
+            hausdorff: None,
+            min_error: 0.0,
             card_share,
             time: Duration::ZERO,
         };
@@ -83,21 +87,33 @@ impl<'a> Descent<'a> {
         self.meter.time
     }
 
-    /// The next level, unless not one triangle can go within an error target.
-    pub fn step(&mut self, target: Target, progress: &Progress) -> Result<Option<Step>, Cancelled> {
-        let step = match target {
+    /// Builds the next level. Returns `None` if an error target allows no triangle to go.
+    pub fn next_level(
+        &mut self,
+        target: Target,
+        progress: &Progress,
+    ) -> Result<Option<MeasuredLevel>, Cancelled> {
+        let measured = match target {
             Target::Triangles(count) => {
                 Some(self.meter.reduce(&mut self.simplifier, count, progress)?)
             }
-            Target::Error(limit) => self.search(limit, progress)?,
+            Target::Error(limit) => self.reduce_to_error(limit, progress)?,
         };
-        self.meter.floor = step.as_ref().map_or(self.meter.floor, |step| step.error);
-        Ok(step)
+        self.meter.min_error =
+            measured.as_ref().map_or(self.meter.min_error, |measured| measured.error);
+        Ok(measured)
     }
 
-    /// Halves while the error allows it, then closes in on the count where it stops to.
-    fn search(&mut self, limit: f32, progress: &Progress) -> Result<Option<Step>, Cancelled> {
-        let (mut best, mut too_few, mut bisections) = (None, None, 0);
+    /// Halves the triangles while the error stays within `limit`, then bisects for the fewest that
+    /// do.
+    fn reduce_to_error(
+        &mut self,
+        limit: f32,
+        progress: &Progress,
+    ) -> Result<Option<MeasuredLevel>, Cancelled> {
+        let mut best = None;
+        let mut too_few = None;
+        let mut bisections = 0;
         let mut progress = progress.stage(0.25);
         while bisections < BISECTIONS {
             let count = self.simplifier.triangle_count();
@@ -106,39 +122,41 @@ impl<'a> Descent<'a> {
                 break;
             }
             let mut trial = self.simplifier.clone();
-            let step = self.meter.reduce(&mut trial, attempt, &progress)?;
+            let measured = self.meter.reduce(&mut trial, attempt, &progress)?;
             progress = progress.stage(0.75);
             // With nothing found yet, the search goes on down to single triangles.
             bisections += u32::from(too_few.is_some() && best.is_some());
-            if step.error > limit {
+            if measured.error > limit {
                 too_few = Some(attempt);
                 continue;
             }
             self.simplifier = trial;
-            if step.stopped_by != Stop::Target {
-                return Ok(Some(step));
+            if measured.stopped_by != Stop::Target {
+                return Ok(Some(measured));
             }
             too_few = too_few.filter(|&too_few| too_few < self.simplifier.triangle_count());
-            best = Some(Step { stopped_by: Stop::Error, ..step });
+            best = Some(MeasuredLevel { stopped_by: Stop::Error, ..measured });
         }
         Ok(best)
     }
 }
 
-impl<'a> Meter<'a> {
-    /// With both solids and leaf cards, it tries a second split if their errors are far apart.
+impl<'a> ErrorMeter<'a> {
+    /// Reduces to `count` triangles. With both solids and leaf cards, it tries a second split of
+    /// the count if their errors are far apart.
     fn reduce(
         &mut self,
         simplifier: &mut Simplifier<'a>,
         count: usize,
         progress: &Progress,
-    ) -> Result<Step, Cancelled> {
+    ) -> Result<MeasuredLevel, Cancelled> {
         let cards = simplifier.card_triangle_count();
         if cards == 0 || cards == simplifier.triangle_count() {
             return Ok(self.attempt(simplifier, count, progress)?.0);
         }
-        let (mut spare, first_share) = (simplifier.clone(), self.card_share);
-        let (step, solid_error) = self.attempt(simplifier, count, &progress.stage(0.5))?;
+        let mut second_try = simplifier.clone();
+        let first_share = self.card_share;
+        let (measured, solid_error) = self.attempt(simplifier, count, &progress.stage(0.5))?;
         // Either error falls about as the square root of its triangles.
         let odds = first_share / (1.0 - first_share)
             * (simplifier.coverage_error() / solid_error).powf(1.5);
@@ -146,24 +164,24 @@ impl<'a> Meter<'a> {
             self.card_share = (odds / (1.0 + odds)).clamp(CARD_SHARES.0, CARD_SHARES.1);
         }
         if (self.card_share - first_share).abs() < 0.1 {
-            return progress.advance(0.5).map(|()| step);
+            return progress.advance(0.5).map(|()| measured);
         }
-        let (second, _) = self.attempt(&mut spare, count, &progress.stage(0.5))?;
-        if second.error >= step.error {
+        let (second, _) = self.attempt(&mut second_try, count, &progress.stage(0.5))?;
+        if second.error >= measured.error {
             self.card_share = self.card_share.midpoint(first_share);
-            return Ok(step);
+            return Ok(measured);
         }
-        *simplifier = spare;
+        *simplifier = second_try;
         Ok(second)
     }
 
-    /// A level, and the error of its solids alone.
+    /// Reduces with the current `card_share`. Returns the level, and the error of its solids alone.
     fn attempt(
         &mut self,
         simplifier: &mut Simplifier,
         count: usize,
         progress: &Progress,
-    ) -> Result<(Step, f32), Cancelled> {
+    ) -> Result<(MeasuredLevel, f32), Cancelled> {
         let stopped_by = simplifier.reduce(count, self.card_share, &progress.stage(0.7))?;
         let reduction = simplifier.extract();
         let start = Instant::now();
@@ -172,34 +190,34 @@ impl<'a> Meter<'a> {
         let error = solid_error.max(simplifier.coverage_error());
         let error_kind =
             if self.source.has_cards() { ErrorKind::Coverage } else { ErrorKind::Hausdorff };
-        Ok((Step { reduction, error, error_kind, stopped_by }, solid_error))
+        Ok((MeasuredLevel { reduction, error, error_kind, stopped_by }, solid_error))
     }
 
     fn solid_error(&mut self, level: &Reduction, progress: &Progress) -> Result<f32, Cancelled> {
         let source = self.source;
-        let gauge = self.gauge.get_or_insert_with(|| {
-            Gauge::new(self.mesh, solids(source, self.mesh, 0..), self.poses)
+        let hausdorff = self.hausdorff.get_or_insert_with(|| {
+            HausdorffError::new(self.mesh, solids(source, self.mesh, 0..), self.poses)
         });
-        let mut triangles = solids(source, &level.mesh, level.origins.iter().copied());
-        if triangles.is_empty() && gauge.has_triangles() {
+        let mut triangles = solids(source, &level.mesh, level.source_triangles.iter().copied());
+        if triangles.is_empty() && hausdorff.has_triangles() {
             triangles = Cow::Borrowed(&level.mesh.triangles);
         }
-        gauge.error(&level.mesh, &triangles, self.floor, progress)
+        hausdorff.error(&level.mesh, &triangles, self.min_error, progress)
     }
 }
 
 /// The triangles of a mesh that are not on leaf cards.
 fn solids<'a>(
-    source: &Source,
+    source: &SourceMesh,
     mesh: &'a Mesh,
-    origins: impl Iterator<Item = u32>,
+    source_triangles: impl Iterator<Item = u32>,
 ) -> Cow<'a, [[u32; 3]]> {
     if !source.has_cards() {
         return Cow::Borrowed(&mesh.triangles);
     }
-    let triangles = mesh.triangles.iter().zip(origins);
+    let triangles = mesh.triangles.iter().zip(source_triangles);
     triangles
-        .filter(|&(_, origin)| !source.is_card(origin))
+        .filter(|&(_, source_triangle)| !source.is_card(source_triangle))
         .map(|(&triangle, _)| triangle)
         .collect()
 }

@@ -7,32 +7,33 @@ use crate::mesh::Mesh;
 use crate::mesh::distance::{SurfaceIndex, hausdorff_bound};
 use crate::progress::{Cancelled, Progress};
 
-/// The Hausdorff distance to some of a mesh's triangles, in the worst sampled pose.
-pub struct Gauge<'a> {
+/// Measures the Hausdorff distance to some of a source mesh's triangles, in the worst sampled pose.
+pub struct HausdorffError<'a> {
     source: &'a Mesh,
     triangles: Cow<'a, [[u32; 3]]>,
     poses: &'a Poses<'a>,
-    /// Kept for an object that never deforms. One for each pose would take too much memory.
-    index: Option<SurfaceIndex>,
+    /// The source's BVH, kept only if the object never deforms. One for each pose would take too
+    /// much memory.
+    bvh: Option<SurfaceIndex>,
 }
 
-impl<'a> Gauge<'a> {
+impl<'a> HausdorffError<'a> {
     pub fn new(
         source: &'a Mesh,
         triangles: impl Into<Cow<'a, [[u32; 3]]>>,
         poses: &'a Poses<'a>,
     ) -> Self {
         let triangles = triangles.into();
-        let index =
+        let bvh =
             poses.is_empty().then(|| SurfaceIndex::new(&source.vertices.positions, &triangles));
-        Self { source, triangles, poses, index }
+        Self { source, triangles, poses, bvh }
     }
 
     pub fn has_triangles(&self) -> bool {
         !self.triangles.is_empty()
     }
 
-    /// An upper bound for these triangles of a level, or `at_least` if that is greater.
+    /// An upper bound on the error of these triangles of a level, or `at_least` if that is greater.
     pub fn error(
         &self,
         level: &Mesh,
@@ -40,7 +41,7 @@ impl<'a> Gauge<'a> {
         at_least: f32,
         progress: &Progress,
     ) -> Result<f32, Cancelled> {
-        if let Some(source) = &self.index {
+        if let Some(source) = &self.bvh {
             let level = SurfaceIndex::new(&level.vertices.positions, triangles);
             return hausdorff_bound(source, &level, at_least, progress);
         }

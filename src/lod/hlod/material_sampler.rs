@@ -1,4 +1,4 @@
-//! A material as a proxy sees it: a colour and a coverage at any UV, at any magnification.
+//! Samples a material's base colour and coverage at any UV and footprint.
 
 use glam::{IVec2, UVec2, Vec2, Vec3, Vec4};
 use image::{Rgba, RgbaImage};
@@ -6,8 +6,8 @@ use image::{Rgba, RgbaImage};
 use crate::mesh::mips::{self, Content, linear_from_srgb};
 use crate::mesh::{Alpha, Image, Material, Wrap};
 
-pub struct Swatch {
-    /// Their alpha is the share that is drawn.
+pub struct MaterialSampler {
+    /// Mips of the base colour map, with coverage as alpha.
     mips: Vec<RgbaImage>,
     wrap: [Wrap; 2],
     factor: Vec3,
@@ -17,9 +17,9 @@ pub struct Swatch {
     pub finish: Vec3,
 }
 
-impl Swatch {
-    /// It keeps no mip with a side over `largest_side`.
-    pub fn new(material: &Material, images: &[Image], largest_side: u32) -> Self {
+impl MaterialSampler {
+    /// Prepares a material, keeping no mip with a side over `max_side`.
+    pub fn new(material: &Material, images: &[Image], max_side: u32) -> Self {
         let mut image = match material.base_color_map {
             Some(map) => RgbaImage::clone(&images[map.image].pixels),
             None => RgbaImage::from_pixel(1, 1, Rgba([255; 4])),
@@ -34,7 +34,7 @@ impl Swatch {
         }
         Self {
             has_holes: image.pixels().any(|texel| texel[3] < 255),
-            mips: mips::chain(&image, Content::Blended, largest_side),
+            mips: mips::chain(&image, Content::Blended, max_side),
             wrap: material.base_color_map.unwrap_or_default().wrap,
             factor: material.base_color.truncate(),
             double_sided: material.double_sided,
@@ -42,7 +42,8 @@ impl Swatch {
         }
     }
 
-    /// Linear, and averaged over about `footprint` of the area of UV space.
+    /// The linear colour and coverage at a UV, averaged over an area of about `footprint` in UV
+    /// space.
     pub fn sample(&self, uv: Vec2, footprint: f32) -> Vec4 {
         let size = |mip: &RgbaImage| UVec2::from(mip.dimensions()).as_ivec2();
         let texels = footprint * size(&self.mips[0]).as_vec2().element_product();

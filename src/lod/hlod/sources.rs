@@ -1,25 +1,26 @@
-//! The objects that leaves are merged from.
+//! The source meshes and materials that proxies are merged from.
 
 use std::sync::{Arc, OnceLock};
 
-use super::surface::Surface;
-use super::swatch::Swatch;
+use super::material_sampler::MaterialSampler;
+use super::surface::MergedSurface;
 use crate::lod::Chain;
 use crate::mesh::Model;
 use crate::scene::{Instance, Scene};
 
-/// No proxy shows more of a texture than this.
-const SWATCH_SIDE: u32 = 256;
+/// The largest side of a source texture's mip that is kept. No proxy shows more detail.
+const MAX_SAMPLER_SIDE: u32 = 256;
 
-/// Each material's swatch is made once, when a leaf first needs it.
+/// The models and chains of a scene. A material's sampler is made once, when a proxy first needs
+/// it.
 pub struct Stock<'a> {
-    models: Vec<(&'a Model, Vec<OnceLock<Arc<Swatch>>>)>,
-    /// By object id: its model, its index there, and its chain.
+    models: Vec<(&'a Model, Vec<OnceLock<Arc<MaterialSampler>>>)>,
+    /// For each object id: the index of its model, its index within that model, and its chain.
     objects: Vec<(usize, usize, &'a Chain)>,
 }
 
 impl<'a> Stock<'a> {
-    /// Object ids count through the models' chains in order.
+    /// Takes each model with its chains. Object ids count through all the chains in order.
     pub fn new(models: impl Iterator<Item = (&'a Model, &'a [Chain])>) -> Self {
         let mut stock = Self { models: Vec::new(), objects: Vec::new() };
         for (number, (model, chains)) in models.enumerate() {
@@ -29,9 +30,14 @@ impl<'a> Stock<'a> {
         stock
     }
 
-    /// These instances in the world's space, each in its rest pose. They begin at their coarsest
-    /// levels, and the least accurate are refined for as long as all have at most `most_triangles`.
-    pub(super) fn merge(&self, scene: &Scene, members: &[u32], most_triangles: u64) -> Surface {
+    /// Merges instances in world space, each in its rest pose. All start at their coarsest levels,
+    /// and the least accurate are refined while the total stays within `max_triangles`.
+    pub(super) fn merge(
+        &self,
+        scene: &Scene,
+        members: &[u32],
+        max_triangles: u64,
+    ) -> MergedSurface {
         let instances = members.iter().map(|&index| &scene.instances[index as usize]);
         let level_of = |instance: &Instance, tolerance: f32| {
             let levels = self.objects[instance.object as usize].2.meshes();
@@ -43,7 +49,7 @@ impl<'a> Stock<'a> {
         let fits = |&tolerance: &f32| {
             let counts =
                 instances.clone().map(|one| level_of(one, tolerance).mesh.triangles.len() as u64);
-            counts.sum::<u64>() <= most_triangles
+            counts.sum::<u64>() <= max_triangles
         };
         let worst = instances
             .clone()
@@ -54,15 +60,22 @@ impl<'a> Stock<'a> {
 
         let surfaces = instances.clone().map(|instance| {
             let (model, index, _) = self.objects[instance.object as usize];
-            let ((model, swatches), level) = (&self.models[model], level_of(instance, tolerance));
-            let swatch_of = |material: usize| {
-                let new = || Swatch::new(&model.materials[material], &model.images, SWATCH_SIDE);
-                Arc::clone(swatches[material].get_or_init(|| Arc::new(new())))
+            let (model, samplers) = &self.models[model];
+            let level = level_of(instance, tolerance);
+            let sampler_of = |material: usize| {
+                let new = || {
+                    MaterialSampler::new(
+                        &model.materials[material],
+                        &model.images,
+                        MAX_SAMPLER_SIDE,
+                    )
+                };
+                Arc::clone(samplers[material].get_or_init(|| Arc::new(new())))
             };
             let mesh = model.at_rest(index, &level.mesh);
-            Surface::new(&mesh, &model.materials, swatch_of, level.error)
-                .placed(scene.transform_of(instance), instance.scale)
+            MergedSurface::new(&mesh, &model.materials, sampler_of, level.error)
+                .transformed(scene.transform_of(instance), instance.scale)
         });
-        surfaces.fold(Surface::default(), Surface::joined)
+        surfaces.fold(MergedSurface::default(), MergedSurface::merged_with)
     }
 }

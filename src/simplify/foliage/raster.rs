@@ -1,4 +1,4 @@
-//! Small orthographic pictures of which pixels leaf cards cover.
+//! A small orthographic rasteriser for the coverage of leaf cards.
 
 use std::sync::Arc;
 
@@ -7,16 +7,16 @@ use image::RgbaImage;
 
 use crate::mesh::{Alpha, Image, Material, Texture, Wrap};
 
-/// The alpha channel that shapes a part's triangles.
+/// The alpha texture and cutoff that cut out a part's triangles.
 #[derive(Clone, Debug)]
-pub struct Cutout {
+pub struct AlphaMask {
     pub uv_set: usize,
     texture: Texture,
     pixels: Arc<RgbaImage>,
     threshold: f32,
 }
 
-impl Cutout {
+impl AlphaMask {
     pub fn of(material: &Material, images: &[Image]) -> Option<Self> {
         let cutoff = match material.alpha {
             Alpha::Opaque => return None,
@@ -28,12 +28,12 @@ impl Cutout {
         Some(Self { uv_set: texture.uv_set, texture, pixels, threshold: cutoff * 255.0 })
     }
 
-    /// Takes a UV of the mesh to one of the image.
+    /// The texture transform, from the mesh's UVs to the image's.
     pub fn transform(&self) -> glam::Affine2 {
         self.texture.transform.matrix()
     }
 
-    fn is_solid_at(&self, uv: Vec2) -> bool {
+    fn passes_alpha_test(&self, uv: Vec2) -> bool {
         let texel = |coordinate: f32, wrap: Wrap, size: u32| {
             let share = match wrap {
                 _ if (0.0..1.0).contains(&coordinate) => coordinate,
@@ -49,34 +49,35 @@ impl Cutout {
     }
 }
 
-/// A triangle to draw.
-pub struct Leaf<'a> {
+/// A triangle of a card, ready to rasterise.
+pub struct CardTriangle<'a> {
     pub corners: [Vec3A; 3],
-    /// In the cutout's image.
+    /// UVs in the alpha mask's image, after its texture transform.
     pub uvs: [Vec2; 3],
-    pub cutout: Option<&'a Cutout>,
+    pub alpha_mask: Option<&'a AlphaMask>,
     pub double_sided: bool,
 }
 
+/// A square orthographic view.
 #[derive(Clone, Copy)]
-pub struct View {
+pub struct OrthoView {
     /// Unit vectors; `right` × `up` is `towards_eye`.
     pub right: Vec3A,
     pub up: Vec3A,
     pub towards_eye: Vec3A,
     center: Vec3A,
-    /// The length that a pixel covers.
+    /// The side of a pixel, in normalised space.
     pub pixel: f32,
     size: usize,
 }
 
-/// For each pixel corner, the covered pixels below and left of it: a summed-area table.
-pub struct Picture {
+/// The pixels covered in one view, as a summed-area table.
+pub struct CoverageMap {
     sums: Vec<u32>,
     size: usize,
 }
 
-impl View {
+impl OrthoView {
     /// One of `count` views spread evenly around a sphere, each `size` pixels across it.
     pub fn new(index: usize, count: usize, center: Vec3A, radius: f32, size: usize) -> Self {
         let height = 1.0 - (2 * index + 1) as f32 / count as f32;
@@ -87,14 +88,17 @@ impl View {
         Self { right, up: towards_eye.cross(right), towards_eye, center, pixel, size }
     }
 
+    /// A point's position in pixels.
     pub fn project(&self, point: Vec3A) -> Vec2 {
         let offset = (point - self.center) / self.pixel;
         Vec2::new(offset.dot(self.right), offset.dot(self.up)) + self.size as f32 / 2.0
     }
 
-    pub fn draw(&self, leaves: &[Leaf]) -> Picture {
+    pub fn draw(&self, card_triangles: &[CardTriangle]) -> CoverageMap {
         let mut is_covered = vec![false; self.size * self.size];
-        leaves.iter().for_each(|leaf| self.fill(leaf, &mut is_covered));
+        for card_triangle in card_triangles {
+            self.rasterize(card_triangle, &mut is_covered);
+        }
         let stride = self.size + 1;
         let mut sums = vec![0; stride * stride];
         for (y, row) in is_covered.chunks(self.size).enumerate() {
@@ -104,55 +108,55 @@ impl View {
                 sums[(y + 1) * stride + x + 1] = sums[y * stride + x + 1] + in_row;
             }
         }
-        Picture { sums, size: self.size }
+        CoverageMap { sums, size: self.size }
     }
 
-    fn fill(&self, leaf: &Leaf, is_covered: &mut [bool]) {
+    fn rasterize(&self, card_triangle: &CardTriangle, is_covered: &mut [bool]) {
         // Pixel centres are at whole numbers here.
-        let at = |corner: usize| self.project(leaf.corners[corner]) - 0.5;
+        let at = |corner: usize| self.project(card_triangle.corners[corner]) - 0.5;
         let (a, b, c) = (at(0), at(1), at(2));
         let area = (b - a).perp_dot(c - a);
-        if area == 0.0 || area < 0.0 && !leaf.double_sided {
+        if area == 0.0 || area < 0.0 && !card_triangle.double_sided {
             return;
         }
         let low = (a.min(b).min(c) + 1.0).as_ivec2().max(IVec2::ZERO);
         let high = a.max(b).max(c).as_ivec2().min(IVec2::splat(self.size as i32 - 1));
         let (towards_b, towards_c) = ((a - c).perp() / area, (b - a).perp() / area);
-        let [s, t, u] = leaf.uvs;
+        let [s, t, u] = card_triangle.uvs;
         for y in low.y..=high.y {
             for x in low.x..=high.x {
                 let pixel = &mut is_covered[y as usize * self.size + x as usize];
                 let offset = Vec2::new(x as f32, y as f32) - a;
                 let (v, w) = (offset.dot(towards_b), offset.dot(towards_c));
                 if !*pixel & (v >= 0.0) & (w >= 0.0) & (v + w <= 1.0) {
-                    *pixel = leaf
-                        .cutout
-                        .is_none_or(|cutout| cutout.is_solid_at(s + (t - s) * v + (u - s) * w));
+                    *pixel = card_triangle.alpha_mask.is_none_or(|alpha_mask| {
+                        alpha_mask.passes_alpha_test(s + (t - s) * v + (u - s) * w)
+                    });
                 }
             }
         }
     }
 }
 
-impl Picture {
-    /// The covered pixels in a box, which may reach outside.
-    pub fn within(&self, low: IVec2, high: IVec2) -> f32 {
+impl CoverageMap {
+    /// The number of covered pixels in a rectangle, which may extend beyond the image.
+    pub fn count_in(&self, low: IVec2, high: IVec2) -> f32 {
         let [low, high] = [low, high].map(|p| p.clamp(IVec2::ZERO, IVec2::splat(self.size as i32)));
         let sum = |x: i32, y: i32| self.sums[y as usize * (self.size + 1) + x as usize];
         (sum(high.x, high.y) + sum(low.x, low.y) - sum(low.x, high.y) - sum(high.x, low.y)) as f32
     }
 
     pub fn total(&self) -> f32 {
-        self.within(IVec2::ZERO, IVec2::MAX)
+        self.count_in(IVec2::ZERO, IVec2::MAX)
     }
 
-    /// Over the windows of a width that either picture covers any of: the summed fourth powers
-    /// of the differences in the share covered, and their number.
+    /// Compares coverage in square windows of `width` pixels. Returns the sum of the fourth powers
+    /// of the differences in covered fraction, and the number of windows with any coverage.
     pub fn compare(&self, other: &Self, width: usize) -> Vec2 {
         let starts = || (0..self.size as i32).step_by(width);
         let windows = starts().flat_map(|y| starts().map(move |x| IVec2::new(x, y)));
         let difference = |low: IVec2| {
-            let [own, other] = [self, other].map(|picture| picture.within(low, low + width as i32));
+            let [own, other] = [self, other].map(|map| map.count_in(low, low + width as i32));
             let raised = ((own - other) / (width * width) as f32).powi(4);
             Vec2::new(raised, f32::from(own + other > 0.0))
         };

@@ -1,17 +1,17 @@
-//! The pieces that the built-in shapes are sculpted from. Distances are negative inside.
+//! Signed distance functions and noise for the built-in models. Distances are negative inside.
 
 use glam::{FloatExt, IVec3, Vec3, Vec3Swizzles};
 
 /// A capsule that tapers from one ball to another.
 #[derive(Clone, Copy)]
-pub struct Limb {
+pub struct Capsule {
     pub from: Vec3,
     pub to: Vec3,
     pub radii: [f32; 2],
 }
 
-impl Limb {
-    /// Limbs joining a row of balls, each given as x, y, z and radius.
+impl Capsule {
+    /// The capsules that join a row of balls, each given as x, y, z and radius.
     pub fn chain(balls: &[[f32; 4]]) -> impl Iterator<Item = Self> {
         balls.array_windows().map(|[a, b]| Self {
             from: Vec3::from_slice(a),
@@ -27,8 +27,8 @@ impl Limb {
     }
 }
 
-/// The union of shapes, with a fillet of about `width` where they meet.
-pub fn blend(distances: impl IntoIterator<Item = f32>, width: f32) -> f32 {
+/// The smooth union of shapes, with a fillet of about `width` where they meet.
+pub fn smooth_union(distances: impl IntoIterator<Item = f32>, width: f32) -> f32 {
     distances.into_iter().fold(f32::MAX, |a, b| {
         let overlap = (width - (a - b).abs()).max(0.0);
         a.min(b) - overlap * overlap / (4.0 * width)
@@ -42,7 +42,8 @@ pub fn rounded_box(point: Vec3, half_size: Vec3, rounding: f32) -> f32 {
 
 /// Smooth value noise from −1 to 1, with features a unit apart. It repeats after `period` units.
 pub fn noise(point: Vec3, period: i32) -> f32 {
-    let (cell, t) = (point.floor().as_ivec3(), point.fract_gl());
+    let cell = point.floor().as_ivec3();
+    let t = point.fract_gl();
     let t = t * t * (3.0 - 2.0 * t);
     let corner = |x, y, z| {
         let c = (cell + IVec3::new(x, y, z)).rem_euclid(IVec3::splat(period)).as_u64vec3();
@@ -53,16 +54,16 @@ pub fn noise(point: Vec3, period: i32) -> f32 {
     layer(0).lerp(layer(1), t.z)
 }
 
-/// Noise with `frequency` features a unit, and finer ones at half the strength.
-pub fn ripple(point: Vec3, frequency: f32) -> f32 {
+/// Two octaves of noise: `frequency` features a unit, and finer ones at half the strength.
+pub fn two_octave_noise(point: Vec3, frequency: f32) -> f32 {
     (noise(point * frequency, 256) + 0.5 * noise(point.zxy() * frequency * 2.1, 256)) / 1.5
 }
 
-pub fn between(random: &mut fastrand::Rng, least: f32, greatest: f32) -> f32 {
-    least.lerp(greatest, random.f32())
+pub fn random_between(random: &mut fastrand::Rng, min: f32, max: f32) -> f32 {
+    min.lerp(max, random.f32())
 }
 
-/// The level unit vector at this angle about Y.
+/// The horizontal unit vector at this angle about Y.
 pub fn heading(radians: f32) -> Vec3 {
     Vec3::new(radians.cos(), 0.0, radians.sin())
 }

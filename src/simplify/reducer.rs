@@ -1,0 +1,133 @@
+//! The outer loop of a reduction: rounds of collapses on ever smaller arrays, then the fit.
+
+use std::sync::Arc;
+
+use super::collapse::Collapser;
+use super::correspondences::QuerySurface;
+use super::fit::fit;
+use super::history::CollapseHistory;
+use super::operators::CandidateFinder;
+use super::queue::CollapseQueue;
+use super::surface::{DEAD, WorkingSurface};
+use super::{SourceMesh, Stop};
+use crate::progress::{Cancelled, Progress};
+use crate::settings::Operator;
+
+/// The smallest fraction of its triangles that a round keeps, just under a chain's usual ratio.
+/// Longer rounds skip over ever more dead triangles, and use attribute gradients far from their
+/// faces.
+const MIN_KEPT: f32 = 0.24;
+
+/// Simplifies a subset of the source's triangles: the solids, or the leaf cards.
+#[derive(Clone)]
+pub struct Reducer<'a> {
+    source: &'a SourceMesh<'a>,
+    surface: WorkingSurface,
+    /// The unsimplified surface, to which levels are fitted at the best quality.
+    reference: Option<Arc<QuerySurface>>,
+    rounds: u32,
+    pub evaluations: u64,
+}
+
+impl<'a> Reducer<'a> {
+    pub fn new(
+        source: &'a SourceMesh<'a>,
+        includes: impl Fn(u32) -> bool,
+        is_fitted: bool,
+    ) -> Self {
+        let surface = WorkingSurface::new(source, includes);
+        let reference = is_fitted.then(|| Arc::new(QuerySurface::new(&surface)));
+        Self { source, surface, reference, rounds: 0, evaluations: 0 }
+    }
+
+    pub fn surface(&self) -> &WorkingSurface {
+        &self.surface
+    }
+
+    pub fn source_triangles(&self) -> &[u32] {
+        &self.surface.source_triangles
+    }
+
+    pub fn triangle_count(&self) -> usize {
+        self.surface.triangles.len()
+    }
+
+    /// Locks the points whose id `is_locked` accepts.
+    pub fn lock(&mut self, is_locked: impl Fn(u32) -> bool) {
+        let points = self.surface.locked.iter_mut().zip(&self.surface.point_ids);
+        for (locked, &id) in points {
+            *locked |= is_locked(id);
+        }
+    }
+
+    /// Removes triangles by their index in the source mesh.
+    pub fn drop_triangles(&mut self, should_drop: impl Fn(u32) -> bool) {
+        for (triangle, &source_triangle) in
+            self.surface.triangles.iter_mut().zip(&self.surface.source_triangles)
+        {
+            if should_drop(source_triangle) {
+                *triangle = DEAD;
+            }
+        }
+        self.surface = self.surface.compacted();
+    }
+
+    pub fn reduce(
+        &mut self,
+        target: usize,
+        history: &mut CollapseHistory,
+        progress: &Progress,
+    ) -> Result<Stop, Cancelled> {
+        let before = self.triangle_count();
+        if before <= target {
+            return progress.advance(1.0).map(|()| Stop::Target);
+        }
+        let share = if self.reference.is_some() { 0.3 } else { 1.0 };
+        let stop = self.collapse(target, history, &progress.stage(share))?;
+        let has_changed = self.triangle_count() < before;
+        if let Some(reference) = self.reference.as_ref().filter(|_| has_changed) {
+            fit(self.source, reference, &mut self.surface, history, &progress.stage(1.0 - share))?;
+        }
+        Ok(stop)
+    }
+
+    fn collapse(
+        &mut self,
+        target: usize,
+        history: &mut CollapseHistory,
+        progress: &Progress,
+    ) -> Result<Stop, Cancelled> {
+        // Cell collapse has one candidate for each cell in a round, so a long round would take the
+        // costly ones too. It gets several tries, because a shifted grid may have candidates where
+        // this one has none.
+        let (min_kept, mut tries) = match self.source.settings.operator {
+            Operator::Cell => (0.8f32, 12),
+            _ => (MIN_KEPT, 1),
+        };
+        let excess = self.triangle_count() - target;
+        loop {
+            let count = self.triangle_count();
+            let ratio = target as f32 / count as f32;
+            let rounds_left = ratio.log(min_kept).ceil();
+            let goal = if rounds_left > 1.0 {
+                ((count as f32 * ratio.powf(rounds_left.recip())) as usize).clamp(target, count - 1)
+            } else {
+                target
+            };
+            let finder = CandidateFinder::new(self.source, &self.surface, self.rounds);
+            let mut collapser = Collapser::new(self.source, std::mem::take(&mut self.surface));
+            let mut queue = CollapseQueue::new(&mut collapser, finder, goal);
+            let stop = queue.run(&progress.stage((count - goal) as f32 / excess as f32))?;
+            self.evaluations += queue.evaluations;
+            self.rounds += 1;
+            let has_merged;
+            (self.surface, has_merged) = collapser.finish(history);
+            tries -= u32::from(!has_merged);
+            if self.triangle_count() <= target {
+                return Ok(Stop::Target);
+            } else if tries == 0 {
+                return Ok(stop);
+            }
+        }
+    }
+}
