@@ -89,12 +89,14 @@ fn three_switches_where_the_viewer_does_in_both_directions() {
     let baked = desk
         .run(&format!("bake ring.obj -o ring.glb --engine three {QUICK} --hysteresis 0.2 --fov 45"))
         .json();
-    let (object, run) = (&baked["objects"][0], node("dolly.mjs", &[desk.path("ring_three")]));
-    let (seen, radius) = (&run["placements"][0], number(&object["radius"]));
+    let object = &baked["objects"][0];
+    let run = node("dolly.mjs", &[desk.path("ring_three")]);
+    let seen = &run["placements"][0];
+    let radius = number(&object["radius"]);
     assert_eq!(list(&object["levels"]).len(), 3);
     for (index, level) in list(&object["levels"]).iter().enumerate().skip(1) {
         let distance = number(&level["distance"]);
-        assert_eq!(seen["levels"][index]["triangles"], level["triangles"]);
+        assert_eq!(number(&seen["levels"][index]["triangles"]), number(&level["triangles"]));
         assert_within(0.01, &seen["coming_in"][index - 1], distance);
         assert_within(0.01, &seen["going_out"][index - 1], radius + (distance - radius) / 0.8);
     }
@@ -117,8 +119,10 @@ fn every_level_of_every_placement_keeps_its_world_bounds_and_one_texture() {
         assert!(baked["warnings"].to_string().contains("(extras) of materials"));
         let run = node("dolly.mjs", &[desk.path("box_three")]);
         assert_eq!((&run["count"], &run["images"]), (&json!(list(&nodes).len()), &json!(1)));
+        assert_eq!(list(&run["placements"]).len(), list(&nodes).len());
         for (seen, bounds) in list(&run["placements"]).iter().zip(bounds) {
             for level in &list(&seen["levels"])[..3] {
+                assert_eq!(list(&level["bounds"]).len(), bounds.len());
                 let mut sides = list(&level["bounds"]).iter().zip(bounds);
                 assert!(sides.all(|(found, side)| (number(found) - side).abs() < 1e-4), "{level}");
             }
@@ -210,7 +214,7 @@ fn a_kill_or_a_full_disk_while_saving_leaves_the_old_file_whole() {
         shell.current_dir(desk.path("")).args(["-c", &line, env!("CARGO_BIN_EXE_lodscope")]);
         assert_eq!(shell.output().unwrap().status.code(), status);
         let mut after = contents(&desk.path("out"));
-        // Only a kill may leave the hidden draft behind.
+        // Only a kill may leave the hidden temporary file behind.
         after.retain(|file, _| status.is_some() || !file.to_string_lossy().starts_with('.'));
         assert!(after == before);
     }
@@ -219,11 +223,13 @@ fn a_kill_or_a_full_disk_while_saving_leaves_the_old_file_whole() {
 #[test]
 #[ignore = "needs LODSCOPE_MODELS"]
 fn real_exports_are_valid_read_back_the_same_and_run_in_three() {
-    let (desk, assets) = (Desk::new(), real_model("assets"));
+    let desk = Desk::new();
+    let assets = real_model("assets");
     let bake =
         |words: &str, input: &Path| desk.run(&format!("bake {QUICK} {words}")).arg(input).json();
     let baked = bake("-o out --engine three", &assets);
-    // Bevy's level files differ in their origin and Unreal's in their pose; the rest are three's.
+    // Bevy's level files differ in their origin and Unreal's in their pose. The other engines' are
+    // the same as three.js's.
     bake("-o bevy --engine bevy", &assets.join("tree"));
     bake("-o unreal --engine unreal", &assets.join("mannequiny.glb"));
 
@@ -241,6 +247,7 @@ fn real_exports_are_valid_read_back_the_same_and_run_in_three() {
         let folder = glb.with_file_name(format!("{}_three", glb.file_stem().unwrap().display()));
         let files = [vec![input.to_owned(), glb.clone()], level_files(&folder)].concat();
         let errors = node("validate.mjs", &files);
+        assert_eq!(list(&errors).len(), files.len());
         for (file, found) in files.iter().zip(list(&errors)) {
             assert!(
                 list(found).iter().all(|code| list(&errors[0]).contains(code)),
@@ -248,22 +255,25 @@ fn real_exports_are_valid_read_back_the_same_and_run_in_three() {
             );
         }
 
-        let (again, run) = (bake("-o again.glb", &glb), node("dolly.mjs", &[folder]));
+        let again = bake("-o again.glb", &glb);
+        let run = node("dolly.mjs", &[folder]);
         assert_eq!(list(&again["objects"]).len(), objects.len(), "{input:?}");
         for object in &objects {
-            let namesake =
+            let same_name =
                 list(&again["objects"]).iter().find(|read| read["name"] == object["name"]);
-            let (levels, read) = (list(&object["levels"]), list(&namesake.unwrap()["levels"]));
+            let levels = list(&object["levels"]);
+            let read = list(&same_name.unwrap()["levels"]);
             assert_eq!(read.len(), levels.len(), "{input:?}");
             for (level, read) in levels.iter().zip(read) {
-                assert_eq!(read["triangles"], level["triangles"], "{input:?}");
+                assert_eq!(number(&read["triangles"]), number(&level["triangles"]), "{input:?}");
                 assert_within(0.001, &read["distance"], number(&level["distance"]));
             }
         }
         let seen = &run["placements"][0];
         for (index, level) in list(&objects[0]["levels"]).iter().enumerate() {
-            assert_eq!(seen["levels"][index]["triangles"], level["triangles"], "{input:?}");
-            if index > 0 && run["count"] == 1 {
+            let drawn = number(&seen["levels"][index]["triangles"]);
+            assert_eq!(drawn, number(&level["triangles"]), "{input:?}");
+            if index > 0 && number(&run["count"]) == 1.0 {
                 assert_within(0.01, &seen["coming_in"][index - 1], number(&level["distance"]));
             }
         }
@@ -283,7 +293,7 @@ fn a_far_model_s_export_opens_with_its_detail_and_its_place() {
     let text = std::fs::read_to_string(desk.path("again.obj")).unwrap();
     let x = |line: &str| line.strip_prefix("v ")?.split(' ').next()?.parse::<f64>().ok();
     let xs: Vec<_> = text.lines().filter_map(x).collect();
-    let [least, most] = [f64::min, f64::max].map(|pick| xs.iter().copied().reduce(pick).unwrap());
-    // A node's place is an `f32`, with steps of a quarter here.
-    assert!((most - least - 0.3).abs() < 1e-4 && (least - 4e6).abs() < 0.13, "{text}");
+    let [min, max] = [f64::min, f64::max].map(|pick| xs.iter().copied().reduce(pick).unwrap());
+    // A node's translation is an `f32`, with steps of a quarter here.
+    assert!((max - min - 0.3).abs() < 1e-4 && (min - 4e6).abs() < 0.13, "{text}");
 }

@@ -124,7 +124,7 @@ fn info(path: &Path) -> Value {
 
 #[test]
 fn text_reads_the_same_however_it_was_saved() {
-    let habits: [fn(&str) -> String; 8] = [
+    let variants: [fn(&str) -> String; 8] = [
         |text| text.into(),
         |text| text.replace('\n', "\r\n"),
         |text| if text.starts_with(';') { text.into() } else { text.replace('\n', "\r") },
@@ -141,13 +141,16 @@ fn text_reads_the_same_however_it_was_saved() {
     ];
     let folder = tempfile::tempdir().unwrap();
     for (name, text) in text_samples() {
-        let results = habits.map(|habit| {
-            fs::write(folder.path().join("a.mtl"), habit(MTL)).unwrap();
-            fs::write(folder.path().join(name), habit(&text)).unwrap();
+        let results = variants.map(|variant| {
+            fs::write(folder.path().join("a.mtl"), variant(MTL)).unwrap();
+            fs::write(folder.path().join(name), variant(&text)).unwrap();
             info(&folder.path().join(name))
         });
         assert_eq!(results[0]["warnings"], json!([]), "{name}");
-        results.iter().for_each(|result| assert_eq!(*result, results[0], "{name}"));
+        assert!(results[0]["triangles"].as_u64().unwrap() > 0, "{name}");
+        for result in &results {
+            assert_eq!(*result, results[0], "{name}");
+        }
     }
 }
 
@@ -189,10 +192,12 @@ fn mutate(bytes: &mut Vec<u8>, random: &mut fastrand::Rng) {
         1 => drop(bytes.drain(at..end)),
         2 => drop(bytes.splice(at..at, bytes[at..end].to_vec())),
         3 => bytes[at] = random.u8(..),
-        4 => bytes[at..]
-            .iter_mut()
-            .zip(WORDS[random.usize(..WORDS.len())].to_le_bytes())
-            .for_each(|(b, new)| *b = new),
+        4 => {
+            let word = WORDS[random.usize(..WORDS.len())].to_le_bytes();
+            for (byte, new) in bytes[at..].iter_mut().zip(word) {
+                *byte = new;
+            }
+        }
         kind => match (at..bytes.len()).find(|&i| bytes[i].is_ascii_digit()) {
             // Keeping the length keeps a binary container whole, so that its contents are reached.
             Some(digit) if kind < 8 => bytes[digit] = random.u8(b'0'..=b'5'),
@@ -213,11 +218,15 @@ fn survive_mutations(samples: Vec<(&str, Vec<u8>)>, usual_count: u64) {
         std::env::var("LODSCOPE_MUTATIONS").map_or(usual_count, |text| text.parse().unwrap());
     samples.into_par_iter().for_each(|(name, whole)| {
         let folder = tempfile::tempdir().unwrap();
-        let (path, mut loaded) = (folder.path().join(name.rsplit('/').next().unwrap()), 0);
+        let path = folder.path().join(name.rsplit('/').next().unwrap());
+        let mut loaded = 0;
         for seed in 0..count {
-            let (mut random, mut bytes, mut library) =
-                (fastrand::Rng::with_seed(seed), whole.clone(), MTL.into());
-            (0..random.u8(1..3)).for_each(|_| mutate(&mut bytes, &mut random));
+            let mut random = fastrand::Rng::with_seed(seed);
+            let mut bytes = whole.clone();
+            let mut library = MTL.into();
+            for _ in 0..random.u8(1..3) {
+                mutate(&mut bytes, &mut random);
+            }
             mutate(&mut library, &mut random);
             fs::write(&path, bytes).unwrap();
             fs::write(folder.path().join("a.mtl"), library).unwrap();
@@ -295,7 +304,8 @@ fn damaged_compressed_and_binary_fbx_files_load_or_are_refused() {
 #[ignore = "needs LODSCOPE_MODELS"]
 fn real_models_have_the_triangles_that_their_list_gives() {
     let list = fs::read_to_string(real_model("README.md")).unwrap();
-    let (mut folder, mut checked) = ("", 0);
+    let mut folder = "";
+    let mut checked = 0;
     for line in list.lines() {
         folder = line.strip_prefix("## ").unwrap_or(folder);
         let cells: Vec<_> = line.split('|').map(|cell| cell.trim().trim_matches('`')).collect();

@@ -1,10 +1,11 @@
-//! `lodscope simplify`, and the chains that it is the heart of.
+//! `lodscope simplify`, and generated chains.
 
 use std::fmt::Write;
 use std::fs;
 use std::path::Path;
 use std::process::Command;
 
+use lodscope::{Model, Options, Target};
 use tempfile::TempDir;
 
 use crate::headless::{Desk, number};
@@ -67,7 +68,7 @@ fn the_bytes_are_the_same_on_any_number_of_threads() {
 }
 
 #[test]
-fn the_lazy_queue_prices_fewer_steps_than_the_eager_one() {
+fn the_lazy_queue_evaluates_fewer_collapses_than_the_eager_one() {
     let folder = hills();
     let [lazy, eager] = ["lazy", "eager"].map(|order| {
         let report =
@@ -97,7 +98,6 @@ fn mistakes_are_refused_by_name() {
 
 #[test]
 fn the_library_loads_simplifies_chains_and_saves() -> Result<(), lodscope::Error> {
-    use lodscope::{Model, Options, Target};
     let folder = hills();
     let model = Model::load(folder.path().join("hills.obj"))?;
     let small = model.simplify(Target::Triangles(200), &Options::default())?;
@@ -140,7 +140,8 @@ fn game_assets_reach_a_quarter_and_six_percent() {
 #[test]
 #[ignore = "needs LODSCOPE_MODELS"]
 fn a_trees_first_level_is_within_a_pixel_while_it_is_100_pixels_tall() {
-    let (folder, tree) = (TempDir::new().unwrap(), real_model("assets/tree/CommonTree_1.gltf"));
+    let folder = TempDir::new().unwrap();
+    let tree = real_model("assets/tree/CommonTree_1.gltf");
     let bounds = &lodscope().arg("info").arg(&tree).json()["bounds"];
     let height = bounds["max"][1].as_f64().unwrap() - bounds["min"][1].as_f64().unwrap();
     let report = simplify(&folder, &tree, "--ratio 0.25 -o a.glb").json();
@@ -148,13 +149,44 @@ fn a_trees_first_level_is_within_a_pixel_while_it_is_100_pixels_tall() {
     assert!(height / report["error"].as_f64().unwrap() >= 100.0);
 }
 
+/// Asserts that a model simplified to `budget` triangles still has its ground plane of two, and
+/// that the other objects got the rest.
+fn assert_ground_plane_survives(folder: &TempDir, model: &Path, budget: usize) {
+    let report = simplify(folder, model, &format!("--triangles {budget} -o a.glb")).json();
+    assert!((0.95 * budget as f64..=budget as f64).contains(&number(&report["triangles"])));
+    assert!(number(&report["error"]) < 1.0, "{report}");
+
+    let [before, after] = [model, &folder.path().join("a.glb")].map(|path| {
+        let model = Model::load(path).unwrap();
+        let meshes = model.meshes();
+        let plane = meshes.iter().find(|mesh| mesh.triangles().len() == 2).expect("a plane");
+        let corners = plane.triangles().as_flattened().iter();
+        corners.map(|&vertex| plane.positions()[vertex as usize]).collect::<Vec<_>>()
+    });
+    for corner in before {
+        let is_near = |other: &[f32; 3]| (0..3).all(|i| (other[i] - corner[i]).abs() < 1e-3);
+        assert!(after.iter().any(is_near), "the plane has lost {corner:?}: {after:?}");
+    }
+}
+
+#[test]
+fn a_ground_plane_keeps_its_two_triangles_beside_a_detailed_object() {
+    let folder = hills();
+    // An authored chain is an object of its own, so the plane and the hills share the budget.
+    let hills = fs::read_to_string(folder.path().join("hills.obj")).unwrap();
+    let plane = "v -9 -1 -9\nv -9 -1 9\nv 9 -1 9\nv 9 -1 -9\nf -4 -3 -2 -1";
+    let scene = folder.path().join("scene.obj");
+    fs::write(&scene, format!("g hills_LOD0\n{hills}g hills_LOD1\nf 1 1641 41\ng ground\n{plane}"))
+        .unwrap();
+    assert_ground_plane_survives(&folder, &scene, 200);
+}
+
 #[test]
 #[ignore = "needs LODSCOPE_MODELS"]
 fn a_ground_plane_keeps_its_two_triangles_beside_instanced_teapots() {
-    let (folder, model) =
-        (TempDir::new().unwrap(), real_model("assets/teapots/TeapotsGalore.gltf"));
-    let report = simplify(&folder, model, "--triangles 1000 -o a.glb").json();
-    assert!(report["triangles"].as_u64() <= Some(1000) && report["error"].as_f64() < Some(1.0));
+    let folder = TempDir::new().unwrap();
+    let model = real_model("assets/teapots/TeapotsGalore.gltf");
+    assert_ground_plane_survives(&folder, &model, 1000);
 }
 
 #[test]
