@@ -20,6 +20,8 @@ mod scene;
 mod select;
 mod settings;
 mod simplify;
+#[cfg(test)]
+mod tests;
 mod viewer;
 
 pub use api::*;

@@ -9,7 +9,7 @@ use rfd::{AsyncFileDialog, FileHandle};
 use crate::formats::{HEIGHTMAP_EXTENSIONS, MODEL_EXTENSIONS};
 use crate::settings::LevelFile;
 
-pub enum Answer {
+pub enum DialogResult {
     Open(Vec<PathBuf>),
     SaveWorkspace(PathBuf),
     Export(PathBuf),
@@ -22,12 +22,12 @@ pub enum Answer {
 
 #[derive(Default)]
 pub struct Dialogs {
-    waiting: Option<JoinHandle<Option<Answer>>>,
+    waiting: Option<JoinHandle<Option<DialogResult>>>,
 }
 
 impl Dialogs {
     pub fn open(&mut self) {
-        let answer = |files: Vec<_>| Answer::Open(files.into_iter().map(path).collect());
+        let answer = |files: Vec<_>| DialogResult::Open(files.into_iter().map(path).collect());
         let others = [&["toml", "json", "lodc"], HEIGHTMAP_EXTENSIONS].concat();
         self.ask(
             || models("Open models, a heightmap or a workspace", &others).pick_files(),
@@ -38,55 +38,56 @@ impl Dialogs {
     pub fn save_workspace(&mut self, suggested: &Path) {
         self.ask(
             || beside(toml("Workspace"), suggested).save_file(),
-            |file| Answer::SaveWorkspace(path(file)),
+            |file| DialogResult::SaveWorkspace(path(file)),
         );
     }
 
     pub fn export(&mut self, suggested: &Path) {
         let dialog = AsyncFileDialog::new().set_title("Export").add_filter("GLB", &["glb"]);
-        self.ask(|| beside(dialog, suggested).save_file(), |file| Answer::Export(path(file)));
+        self.ask(|| beside(dialog, suggested).save_file(), |file| DialogResult::Export(path(file)));
     }
 
     pub fn replace_level(&mut self, object: String, level: usize) {
         let answer = move |file| {
-            Answer::ReplaceLevel(LevelFile { object: Some(object), level, file: path(file) })
+            DialogResult::ReplaceLevel(LevelFile { object: Some(object), level, file: path(file) })
         };
         self.ask(|| models(&format!("Replace level {level}"), &[]).pick_file(), answer);
     }
 
     pub fn open_path(&mut self) {
-        self.ask(|| toml("Camera path").pick_file(), |file| Answer::OpenPath(path(file)));
+        self.ask(|| toml("Camera path").pick_file(), |file| DialogResult::OpenPath(path(file)));
     }
 
     pub fn save_path(&mut self) {
         self.ask(
             || toml("Camera path").set_file_name("flight.toml").save_file(),
-            |file| Answer::SavePath(path(file)),
+            |file| DialogResult::SavePath(path(file)),
         );
     }
 
-    /// `dialog` runs here, since macOS opens dialogs only from the main thread.
+    /// Opens a dialog, unless one is open. `dialog` runs on the calling thread, since macOS opens
+    /// dialogs only from the main thread.
     fn ask<T, F>(
         &mut self,
         dialog: impl FnOnce() -> F,
-        answer: impl FnOnce(T) -> Answer + Send + 'static,
+        answer: impl FnOnce(T) -> DialogResult + Send + 'static,
     ) where
         F: Future<Output = Option<T>> + Send + 'static,
     {
         if self.waiting.is_none() {
             let choice = dialog();
             self.waiting = Some(std::thread::spawn(move || {
-                // A missing dialog looks like a cancelled one, only quicker than anybody is.
+                // rfd reports a missing dialog as a cancelled one, but sooner than a user could
+                // cancel.
                 let start = Instant::now();
                 let answer = pollster::block_on(choice).map(answer);
-                answer
-                    .or((start.elapsed() < Duration::from_millis(250))
-                        .then_some(Answer::Unavailable))
+                answer.or((start.elapsed() < Duration::from_millis(250))
+                    .then_some(DialogResult::Unavailable))
             }));
         }
     }
 
-    pub fn poll(&mut self) -> Option<Answer> {
+    pub fn poll(&mut self) -> Option<DialogResult> {
         self.waiting.take_if(|thread| thread.is_finished())?.join().ok()?
     }
 }
@@ -99,7 +100,7 @@ fn beside(dialog: AsyncFileDialog, file: &Path) -> AsyncFileDialog {
 }
 
 fn models(title: &str, others: &[&str]) -> AsyncFileDialog {
-    // Linux matches these by case.
+    // Filters are case-sensitive on Linux.
     let both_cases: Vec<_> = MODEL_EXTENSIONS
         .iter()
         .chain(others)

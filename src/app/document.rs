@@ -6,7 +6,7 @@ use egui::util::undoer::{self, Undoer};
 
 use crate::formats::{self, WriteError};
 use crate::scene::Workspace;
-use crate::settings::ViewSettings;
+use crate::settings::{Settings, ViewSettings};
 
 #[derive(Clone)]
 pub struct Document {
@@ -18,65 +18,66 @@ pub struct Document {
 impl Document {
     pub fn new(file: Option<PathBuf>, workspace: &Workspace) -> Self {
         let mut history = Undoer::with_settings(undoer::Settings::default());
-        history.add_undo(&edits(workspace));
-        Self { file, saved: work(workspace), history }
+        history.add_undo(&undoable_part(workspace));
+        Self { file, saved: part_worth_saving(workspace), history }
     }
 
     pub fn has_unsaved_changes(&self, workspace: &Workspace) -> bool {
-        self.saved != work(workspace)
+        self.saved != part_worth_saving(workspace)
     }
 
     pub fn save(&mut self, file: PathBuf, workspace: &Workspace) -> Result<(), WriteError> {
         formats::write_workspace(&file, workspace)?;
-        (self.file, self.saved) = (Some(file), work(workspace));
+        self.file = Some(file);
+        self.saved = part_worth_saving(workspace);
         Ok(())
     }
 
-    /// Makes whatever has changed one step of undo. Call it between edits, not during a drag.
+    /// Records whatever has changed as one step of undo. Call it between edits, not during a drag.
     pub fn checkpoint(&mut self, workspace: &Workspace) {
-        let state = edits(workspace);
-        // This drops what could be redone, once there is a new edit.
+        let state = undoable_part(workspace);
+        // `feed_state` clears the redo stack if there is a new edit.
         self.history.feed_state(0.0, &state);
         self.history.add_undo(&state);
     }
 
     pub fn can_undo(&self, workspace: &Workspace) -> bool {
-        self.history.has_undo(&edits(workspace))
+        self.history.has_undo(&undoable_part(workspace))
     }
 
     pub fn can_redo(&self, workspace: &Workspace) -> bool {
-        self.history.has_redo(&edits(workspace))
+        self.history.has_redo(&undoable_part(workspace))
     }
 
     pub fn undo(&mut self, workspace: &mut Workspace) {
-        restore(self.history.undo(&edits(workspace)), workspace);
+        restore(self.history.undo(&undoable_part(workspace)), workspace);
     }
 
     pub fn redo(&mut self, workspace: &mut Workspace) {
-        restore(self.history.redo(&edits(workspace)), workspace);
+        restore(self.history.redo(&undoable_part(workspace)), workspace);
     }
 }
 
-/// Without what follows from the window, which is nobody's edit.
-fn edits(workspace: &Workspace) -> Workspace {
-    let mut edits = Workspace { camera: None, ..workspace.clone() };
-    edits.settings.view.size = ViewSettings::DEFAULT_SIZE;
-    edits.settings.select.display = Default::default();
-    edits
+/// The workspace without its camera and transient settings, which are not the user's edits.
+fn undoable_part(workspace: &Workspace) -> Workspace {
+    let mut part = Workspace { camera: None, ..workspace.clone() };
+    part.settings.copy_from(&Settings::default(), |info| info.is_transient);
+    part
 }
 
-/// Also without ways of looking, which are not worth a question on closing.
-fn work(workspace: &Workspace) -> Workspace {
-    let mut work = edits(workspace);
-    work.settings.view = ViewSettings::default();
-    (work.settings.select.forced_level, work.settings.geometry.forced_triangles) = (None, None);
-    work
+/// The part of [`undoable_part`] that is worth asking about on closing. It leaves out the settings
+/// that only inspect the result.
+fn part_worth_saving(workspace: &Workspace) -> Workspace {
+    let mut part = undoable_part(workspace);
+    part.settings.view = ViewSettings::default();
+    part.settings.select.forced_level = None;
+    part.settings.geometry.forced_triangles = None;
+    part
 }
 
 fn restore(state: Option<&Workspace>, workspace: &mut Workspace) {
     if let Some(state) = state {
-        let (size, display) = (workspace.settings.view.size, workspace.settings.select.display);
-        workspace.clone_from(state);
-        (workspace.settings.view.size, workspace.settings.select.display) = (size, display);
+        let current = std::mem::replace(workspace, state.clone());
+        workspace.settings.copy_from(&current.settings, |info| info.is_transient);
     }
 }

@@ -15,23 +15,24 @@ pub struct Flights {
     pub path: PathChoice,
     /// How many frames a comparison spreads the path over.
     pub frames: u32,
-    /// The last comparison, as far as it has come.
+    /// The finished flights of the last comparison.
     pub traces: Vec<Trace>,
     activity: Activity,
 }
 
 enum Activity {
     Idle,
-    /// It plays as soon as there is a scene.
+    /// The path given by `--path` plays as soon as there is a scene.
     Waiting,
     Recording(Vec<Key>),
     Playing {
         path: CameraPath,
         seconds: f32,
     },
-    /// To and fro between two distances from a point, resting at each while a transition runs.
+    /// The camera moves to and fro between two distances from a point, and rests at each while a
+    /// transition runs.
     Rocking {
-        /// The finer level of the switch, and the distance that it had at the start.
+        /// The switch's finer level, and the switch's distance when rocking began.
         switch: (usize, f32),
         camera: Camera,
         center: Vec3,
@@ -55,7 +56,7 @@ impl Flights {
         }
     }
 
-    pub fn start_over(&mut self, scene: &Scene) {
+    pub fn reset_for_new_scene(&mut self, scene: &Scene) {
         self.traces.clear();
         match self.activity {
             Activity::Waiting => self.play(scene),
@@ -106,24 +107,23 @@ impl Flights {
         };
     }
 
-    /// A recording becomes the current path.
+    /// Ends the activity. A recording becomes the current path.
     pub fn stop(&mut self) {
-        match std::mem::replace(&mut self.activity, Activity::Idle) {
-            Activity::Recording(keys) if !keys.is_empty() => {
-                self.path = PathChoice::Recorded(PathBuf::new(), CameraPath { keys })
-            }
-            _ => {}
+        if let Activity::Recording(keys) = std::mem::replace(&mut self.activity, Activity::Idle)
+            && !keys.is_empty()
+        {
+            self.path = PathChoice::Recorded(PathBuf::new(), CameraPath { keys });
         }
     }
 
-    /// The user has moved the camera, which ends a replay.
+    /// Ends a replay or rocking, because the user has moved the camera.
     pub fn interrupt(&mut self) {
         if matches!(self.activity, Activity::Playing { .. } | Activity::Rocking { .. }) {
             self.stop();
         }
     }
 
-    /// What is going on, in words.
+    /// Describes the activity, if there is one.
     pub fn status(&self) -> Option<String> {
         match &self.activity {
             Activity::Idle | Activity::Waiting => None,
@@ -168,10 +168,9 @@ impl Flights {
             Activity::Rocking { camera: facing, center, distances, rest, seconds, .. } => {
                 const SWING_SECONDS: f32 = 1.0;
                 *seconds += elapsed;
-                let (swings, within) = (
-                    (*seconds / (SWING_SECONDS + *rest)) as usize,
-                    *seconds % (SWING_SECONDS + *rest),
-                );
+                let period = SWING_SECONDS + *rest;
+                let swings = (*seconds / period) as usize;
+                let within = *seconds % period;
                 let eased =
                     (1.0 - ((within / SWING_SECONDS).min(1.0) * std::f32::consts::PI).cos()) / 2.0;
                 let (from, to) = (distances[swings % 2], distances[(swings + 1) % 2]);
@@ -202,9 +201,9 @@ impl Flights {
 
     pub fn load(&mut self, file: PathBuf) -> anyhow::Result<String> {
         let path = formats::read_camera_path(&file)?;
-        let news = format!("Opened a path of {:.1} s.", path.seconds());
+        let message = format!("Opened a path of {:.1} s.", path.seconds());
         self.path = PathChoice::Recorded(file, path);
-        Ok(news)
+        Ok(message)
     }
 
     pub fn save(&mut self, file: PathBuf) -> anyhow::Result<String> {

@@ -5,76 +5,90 @@ use std::sync::Arc;
 use super::messages::Messages;
 use crate::jobs::{BuildSettings, Content, DebugColors, Job, JobError, Library, Watch};
 use crate::render::Gpu;
+use crate::scene::Workspace;
 
-type Order = (BuildSettings, Option<DebugColors>);
+/// What the content on screen should be built from.
+#[derive(Clone, PartialEq)]
+pub struct LoadRequest {
+    build_settings: BuildSettings,
+    debug_colors: Option<DebugColors>,
+}
+
+impl LoadRequest {
+    pub fn of(workspace: &Workspace) -> Self {
+        Self {
+            build_settings: BuildSettings::of(workspace),
+            debug_colors: DebugColors::for_view(workspace.settings.view.mode),
+        }
+    }
+}
 
 #[derive(Default)]
 pub struct Loader {
-    running: Option<Running>,
+    running: Option<Load>,
     watch: Option<Watch>,
-    /// The same models in the representation that they had before, to switch back to at once.
-    other: Option<Arc<Library>>,
+    /// The same models in their previous representation, kept so that switching back builds
+    /// nothing.
+    previous: Option<Arc<Library>>,
 }
 
-struct Running {
-    order: Order,
+struct Load {
+    request: LoadRequest,
     job: Job<Content>,
-    /// The files have changed, so no library that exists may take its place.
-    reads_anew: bool,
-    /// Nothing else has.
-    reload: bool,
+    /// Whether the files have changed on disk, so that no existing library can serve instead.
+    files_changed: bool,
+    /// Whether only the files have changed, so that a failure can keep the content on screen.
+    is_reload: bool,
 }
 
 impl Loader {
-    /// Starts whatever work `wanted` needs, and returns its result when there is one.
+    /// Starts whatever work `wanted` needs, unless `hold` is set, and returns its result when there
+    /// is one.
     pub fn update(
         &mut self,
-        wanted: Order,
+        wanted: LoadRequest,
         current: Option<&Content>,
         hold: bool,
         gpu: &Gpu,
         messages: &mut Messages,
     ) -> Option<Result<Content, JobError>> {
-        let dropped = self.running.take_if(|running| running.order != wanted);
-        let missed_a_change = dropped.is_some_and(|running| running.reads_anew);
+        let dropped = self.running.take_if(|running| running.request != wanted);
+        let missed_a_change = dropped.is_some_and(|running| running.files_changed);
         let library = current
             .map(|content| &content.library)
-            .filter(|library| library.build_settings == wanted.0);
-        let up_to_date =
-            library.is_some() && current.is_some_and(|content| content.debug_colors == wanted.1);
+            .filter(|library| library.build_settings == wanted.build_settings);
+        let up_to_date = library.is_some()
+            && current.is_some_and(|content| content.debug_colors == wanted.debug_colors);
         if self.watch.as_ref().is_some_and(Watch::changed) || missed_a_change {
-            self.other = None;
-            let running = Running::start(wanted, None, gpu, up_to_date);
-            self.running = Some(Running { reads_anew: true, ..running });
+            self.previous = None;
+            let running = Load::start(wanted, None, gpu, up_to_date);
+            self.running = Some(Load { files_changed: true, ..running });
         } else if !up_to_date && self.running.is_none() && !hold {
-            let built = library
-                .cloned()
-                .or(self.other.clone().filter(|other| other.build_settings == wanted.0));
+            let built = library.cloned().or(self
+                .previous
+                .clone()
+                .filter(|other| other.build_settings == wanted.build_settings));
             if library.is_none() {
-                let is_alike = |old: &Arc<Library>| {
-                    old.build_settings
-                        == BuildSettings {
-                            representation: old.build_settings.representation,
-                            ..wanted.0.clone()
-                        }
-                };
-                self.other = current.map(|content| Arc::clone(&content.library)).filter(is_alike);
+                self.previous = current
+                    .map(|content| Arc::clone(&content.library))
+                    .filter(|old| old.build_settings.has_same_sources(&wanted.build_settings));
             }
-            self.running = Some(Running::start(wanted, built, gpu, false));
+            self.running = Some(Load::start(wanted, built, gpu, false));
         }
 
         let result = self.running.as_mut()?.job.poll()?;
-        let (true, Some(current)) = (self.running.take()?.reload, current) else {
-            return Some(result);
-        };
-        match result.map_err(|error| error.to_string()).and_then(|content| whole(content, current))
+        let is_reload = self.running.take()?.is_reload;
+        let Some(current) = current.filter(|_| is_reload) else { return Some(result) };
+        match result
+            .map_err(|error| error.to_string())
+            .and_then(|content| reject_lost_textures(content, current))
         {
             Ok(content) => {
-                messages.inform("Reloaded, since the files changed.");
+                messages.show_info("Reloaded, since the files changed.");
                 Some(Ok(content))
             }
             Err(cause) => {
-                messages.complain(format!(
+                messages.show_error(format!(
                     "The files changed, but the last good version stays: {cause}"
                 ));
                 None
@@ -82,11 +96,12 @@ impl Loader {
         }
     }
 
-    pub fn now_showing(&mut self, content: &Content, messages: &mut Messages) {
+    /// Watches the files of the content that is now on screen.
+    pub fn watch_files_of(&mut self, content: &Content, messages: &mut Messages) {
         let files = content.library.files();
         let watch = (!files.is_empty()).then(|| Watch::new(&files)).transpose();
         self.watch = watch.unwrap_or_else(|error| {
-            messages.complain(format!("Changes on disk will not be noticed: {error}"));
+            messages.show_error(format!("Changes on disk will not be noticed: {error}"));
             None
         });
     }
@@ -101,10 +116,16 @@ impl Loader {
     }
 }
 
-impl Running {
-    /// With a `library`, only its paint and upload are left to do.
-    fn start(order: Order, library: Option<Arc<Library>>, gpu: &Gpu, reload: bool) -> Self {
-        let ((build_settings, debug_colors), gpu) = (order.clone(), gpu.clone());
+impl Load {
+    /// Starts a load. With a `library`, only its debug colours and its upload are left to do.
+    fn start(
+        request: LoadRequest,
+        library: Option<Arc<Library>>,
+        gpu: &Gpu,
+        is_reload: bool,
+    ) -> Self {
+        let LoadRequest { build_settings, debug_colors } = request.clone();
+        let gpu = gpu.clone();
         let job = Job::spawn(move |progress| {
             let building = if library.is_some() { 0.0 } else { 0.9 };
             let library = match library {
@@ -115,12 +136,13 @@ impl Running {
             };
             Content::prepare(library, debug_colors, Some(&gpu), &progress.stage(1.0 - building))
         });
-        Self { order, job, reads_anew: false, reload }
+        Self { request, job, files_changed: false, is_reload }
     }
 }
 
-/// A half-written texture is only a warning to the reader, but no reason to show the model bare.
-fn whole(new: Content, old: &Content) -> Result<Content, String> {
+/// Rejects a reload that has lost a texture. The reader only warns of a half-written texture, and
+/// the model would be shown without it.
+fn reject_lost_textures(new: Content, old: &Content) -> Result<Content, String> {
     for (new, old) in
         new.library.assets.iter().map(|a| &a.model).zip(old.library.assets.iter().map(|a| &a.model))
     {

@@ -3,8 +3,8 @@
 use std::fmt::Display;
 use std::time::{Duration, Instant};
 
-const NEWS: Duration = Duration::from_secs(7);
-const COMPLAINT: Duration = Duration::from_secs(20);
+const INFO_DURATION: Duration = Duration::from_secs(7);
+const ERROR_DURATION: Duration = Duration::from_secs(20);
 
 pub struct Message {
     pub text: String,
@@ -16,28 +16,30 @@ pub struct Message {
 pub struct Messages(Vec<Message>);
 
 impl Messages {
-    pub fn inform(&mut self, text: impl Display) {
-        self.add(text.to_string(), false, NEWS);
+    pub fn show_info(&mut self, text: impl Display) {
+        self.add(text.to_string(), false, INFO_DURATION);
     }
 
-    pub fn complain(&mut self, error: impl Display) {
-        self.add(format!("{error:#}"), true, COMPLAINT);
+    pub fn show_error(&mut self, error: impl Display) {
+        self.add(format!("{error:#}"), true, ERROR_DURATION);
     }
 
-    /// Tells what was done, or why it was not.
+    /// Shows the message or the error of `outcome`.
     pub fn report(&mut self, outcome: anyhow::Result<String>) {
         match outcome {
-            Ok(news) => self.inform(news),
-            Err(error) => self.complain(error),
+            Ok(message) => self.show_info(message),
+            Err(error) => self.show_error(error),
         }
     }
 
-    /// Goes through those that are still current. `show` returns whether to dismiss one.
+    /// Calls `show` for each message that has not expired. It returns whether to dismiss the
+    /// message.
     pub fn show(&mut self, mut show: impl FnMut(&Message) -> bool) {
         self.0.retain(|message| message.until > Instant::now() && !show(message));
     }
 
-    /// A fault that comes back every frame is shown once.
+    /// Replaces any message with the same text, so that an error that repeats every frame is shown
+    /// once.
     fn add(&mut self, text: String, is_error: bool, lasts: Duration) {
         self.0.retain(|message| message.text != text);
         self.0.push(Message { text, is_error, until: Instant::now() + lasts });

@@ -1,16 +1,16 @@
 //! The window. [`Session`] holds what is open and draws it; the panels are thin views of it.
 
+mod camera_control;
 mod dialogs;
 mod document;
 mod flights;
-mod fly;
 mod loader;
 mod messages;
 mod panels;
 pub mod recent;
-mod screen;
 mod session;
 mod shortcuts;
+mod swapchain;
 #[cfg(test)]
 mod tests;
 mod window;
@@ -32,11 +32,12 @@ pub struct Launch {
     pub workspace_file: Option<std::path::PathBuf>,
     pub orbit: Orbit,
     pub path: Option<PathChoice>,
-    /// Whether the user gave these, so that a software adapter must leave them alone.
-    pub chose_instances: bool,
-    pub chose_target: bool,
+    /// Whether `--instances` was given. If not, a software adapter lowers the count.
+    pub has_instances_flag: bool,
+    /// Whether `--target-ms` was given. If not, a software adapter raises the target.
+    pub has_target_ms_flag: bool,
     pub adapter: crate::settings::AdapterChoice,
-    /// The file that lists the recent ones.
+    /// The file that stores the list of recent files.
     pub recent_list: Option<std::path::PathBuf>,
 }
 
@@ -44,25 +45,25 @@ pub fn run(launch: Launch) -> anyhow::Result<()> {
     let event_loop = EventLoop::new().map_err(|_| {
         anyhow!("there is no display to open a window on; `lodscope render -o picture.png` draws without one")
     })?;
-    let mut app = App { launch: Some(launch), running: None, outcome: Ok(()) };
+    let mut app = Application { launch: Some(launch), running: None, outcome: Ok(()) };
     event_loop.run_app(&mut app)?;
     app.outcome
 }
 
-struct App {
+struct Application {
     launch: Option<Launch>,
     running: Option<(Window, Session)>,
     outcome: anyhow::Result<()>,
 }
 
-impl App {
+impl Application {
     fn fail(&mut self, event_loop: &ActiveEventLoop, error: anyhow::Error) {
         self.outcome = Err(error);
         event_loop.exit();
     }
 }
 
-impl ApplicationHandler for App {
+impl ApplicationHandler for Application {
     fn resumed(&mut self, event_loop: &ActiveEventLoop) {
         let Some(launch) = self.launch.take() else { return };
         match Window::open(event_loop, launch.workspace.settings.view.size, launch.adapter.clone())
@@ -78,7 +79,7 @@ impl ApplicationHandler for App {
     fn window_event(&mut self, event_loop: &ActiveEventLoop, _: WindowId, event: WindowEvent) {
         let Some((window, session)) = &mut self.running else { return };
         match event {
-            WindowEvent::CloseRequested => session.ask_to(session::Departure::Quit),
+            WindowEvent::CloseRequested => session.request_close(session::CloseAction::Quit),
             WindowEvent::RedrawRequested => {
                 if let Err(error) = window.redraw(session) {
                     return self.fail(event_loop, error);
@@ -92,9 +93,9 @@ impl ApplicationHandler for App {
     }
 
     fn exiting(&mut self, _: &ActiveEventLoop) {
-        // The surface must go while the display connection is still open.
+        // The surface must be dropped while the display connection is still open.
         self.running = None;
-        // An export may be under way.
+        // An unfinished export must leave no temporary files.
         drop(crate::formats::discard_drafts());
     }
 }

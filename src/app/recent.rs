@@ -4,21 +4,21 @@ use std::path::{Path, PathBuf};
 
 use crate::formats;
 
-const MAX: usize = 10;
+const MAX_ENTRIES: usize = 10;
 
 #[derive(Default)]
 pub struct Recent {
-    /// The newest first. Each entry is what was opened together.
+    /// The newest entry is first. Each holds the files that were opened together.
     pub entries: Vec<Vec<PathBuf>>,
     list: Option<PathBuf>,
 }
 
-pub fn usual_list() -> Option<PathBuf> {
+pub fn default_list_file() -> Option<PathBuf> {
     Some(dirs::config_dir()?.join("lodscope").join("recent.json"))
 }
 
 impl Recent {
-    /// A list that cannot be read or written is not worth troubling the user with.
+    /// Reads the entries from the file `list`. Errors in reading or writing it are ignored.
     pub fn load(list: Option<PathBuf>) -> Self {
         let read = |list: &PathBuf| serde_json::from_slice(&std::fs::read(list).ok()?).ok();
         Self { entries: list.as_ref().and_then(read).unwrap_or_default(), list }
@@ -32,7 +32,7 @@ impl Recent {
         }
         self.entries.retain(|entry| *entry != files);
         self.entries.insert(0, files);
-        self.entries.truncate(MAX);
+        self.entries.truncate(MAX_ENTRIES);
         if let Some(list) = &self.list {
             let write =
                 |out: &mut dyn std::io::Write| Ok(serde_json::to_writer(out, &self.entries)?);

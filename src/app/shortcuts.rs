@@ -3,7 +3,7 @@
 use clap::ValueEnum;
 use egui::Key;
 
-use super::session::{Departure, Session};
+use super::session::{CloseAction, Session};
 use crate::settings::{Policy, Representation, ViewMode};
 
 pub const SHORTCUTS: [(&str, &str); 12] = [
@@ -25,7 +25,7 @@ pub fn handle(context: &egui::Context, session: &mut Session) {
     let dropped: Vec<_> = context
         .input(|input| input.raw.dropped_files.iter().map(|file| file.path().to_owned()).collect());
     if !dropped.is_empty() {
-        session.ask_to(Departure::Open(dropped));
+        session.request_close(CloseAction::Open(dropped));
     }
     for (key, with_command) in pressed(context) {
         let settings = &mut session.workspace.settings;
@@ -56,7 +56,7 @@ pub fn handle(context: &egui::Context, session: &mut Session) {
             }
             (Key::Z | Key::Y, true) => session.document.redo(&mut session.workspace),
             (Key::O, true) => session.dialogs.open(),
-            (Key::Q, true) => session.ask_to(Departure::Quit),
+            (Key::Q, true) => session.request_close(CloseAction::Quit),
             _ => {}
         }
     }

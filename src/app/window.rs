@@ -8,23 +8,24 @@ use winit::event::WindowEvent;
 use winit::event_loop::ActiveEventLoop;
 
 use super::panels::{self, Panels};
-use super::screen::Screen;
 use super::session::Session;
+use super::swapchain::Swapchain;
 use crate::render::{Gpu, adapters};
 use crate::settings::AdapterChoice;
 
-/// In points. In a smaller window the panels shrink, so that the picture keeps its share.
-const ROOM: egui::Vec2 = egui::vec2(1024.0, 576.0);
+/// The smallest window, in points, that shows the panels at full size. In a smaller one they
+/// shrink, so that the picture keeps its share.
+const FULL_SIZE_POINTS: egui::Vec2 = egui::vec2(1024.0, 576.0);
 
 pub struct Window {
     window: Arc<winit::window::Window>,
-    screen: Screen,
+    swapchain: Swapchain,
     adapter: AdapterChoice,
     input: egui_winit::State,
     /// Input that is kept for the next frame.
     backlog: Vec<egui::Event>,
     panels: Panels,
-    /// The zoom at which they fit, as it was last set.
+    /// The zoom that was last set to fit the panels into the window.
     fitting_zoom: f32,
     title: String,
 }
@@ -40,11 +41,13 @@ impl Window {
         if let Some(monitor) =
             event_loop.primary_monitor().filter(|monitor| monitor.size().width > 0)
         {
-            let most: winit::dpi::LogicalSize<u32> =
+            let max_size: winit::dpi::LogicalSize<u32> =
                 monitor.size().to_logical(monitor.scale_factor());
-            (size.width, size.height) = (size.width.min(most.width), size.height.min(most.height));
-            // Its title bar would push the foot of a window of that height off the screen.
-            fills_the_screen = size.height == most.height;
+            (size.width, size.height) =
+                (size.width.min(max_size.width), size.height.min(max_size.height));
+            // A window as tall as the screen is maximised, or its title bar would push its bottom
+            // off the screen.
+            fills_the_screen = size.height == max_size.height;
         }
         let attributes = winit::window::Window::default_attributes()
             .with_title("lodscope")
@@ -55,13 +58,13 @@ impl Window {
         let display = wgpu::InstanceDescriptor::new_with_display_handle(Box::new(
             event_loop.owned_display_handle(),
         ));
-        let screen =
-            Screen::new(adapters::instance(display, &adapter), Arc::clone(&window), &adapter)?;
+        let swapchain =
+            Swapchain::new(adapters::instance(display, &adapter), Arc::clone(&window), &adapter)?;
         window.request_redraw();
         Ok(Self {
-            input: new_input(&window, &screen.gpu),
+            input: new_input(&window, &swapchain.gpu),
             window,
-            screen,
+            swapchain,
             adapter,
             backlog: Vec::new(),
             panels: Panels::default(),
@@ -71,41 +74,43 @@ impl Window {
     }
 
     pub fn gpu(&self) -> &Gpu {
-        &self.screen.gpu
+        &self.swapchain.gpu
     }
 
     pub fn handle(&mut self, event: &WindowEvent) {
         let _ = self.input.on_window_event(&self.window, event);
-        // This also ends a pause while minimised.
+        // The request also restarts drawing after the window was minimised.
         self.window.request_redraw();
     }
 
     pub fn redraw(&mut self, session: &mut Session) -> anyhow::Result<()> {
-        if self.screen.gpu.is_lost() {
+        if self.swapchain.gpu.is_lost() {
             self.recover(session)
                 .context("the graphics device was lost, and no other could be started")?;
         }
-        let Some(frame) = self.screen.next_frame()? else { return Ok(()) };
+        let Some(frame) = self.swapchain.next_frame()? else { return Ok(()) };
         let context = self.input.egui_ctx().clone();
         self.fit_panels(&context);
         let raw_input = self.next_input();
         let mut output =
-            context.run_ui(raw_input, |ui| self.panels.show(ui, session, self.screen.picture));
+            context.run_ui(raw_input, |ui| self.panels.show(ui, session, self.swapchain.picture));
         self.input
             .handle_platform_output(&self.window, std::mem::take(&mut output.platform_output));
-        if let Some(to) = session.fly.take_pointer_warp() {
-            // Wayland does not allow it; there a drag simply ends at the edge of the screen.
+        if let Some(to) = session.camera_control.take_pointer_warp() {
+            // Wayland cannot warp the pointer, so there a drag ends at the edge of the screen.
             let to = to * output.pixels_per_point;
             let _ = self.window.set_cursor_position(winit::dpi::PhysicalPosition::new(to.x, to.y));
         }
 
         session.update(context.input(|input| input.pointer.any_down() || input.is_scrolling()))?;
         // egui's painter would panic on the buffers of a lost device.
-        if !self.screen.gpu.is_lost() {
-            session.picture().into_iter().for_each(|picture| self.screen.show(picture));
-            self.screen.present(&context, output, frame);
+        if !self.swapchain.gpu.is_lost() {
+            if let Some(picture) = session.picture() {
+                self.swapchain.set_picture(picture);
+            }
+            self.swapchain.present(&context, output, frame);
         }
-        if session.is_yielding() {
+        if session.is_paused() {
             std::thread::sleep(std::time::Duration::from_millis(50));
         }
 
@@ -118,24 +123,26 @@ impl Window {
         Ok(())
     }
 
-    /// egui starts afresh too, since its fonts were on the old device.
+    /// Replaces a lost device. egui is restarted too, since its font textures were on the old one.
     fn recover(&mut self, session: &mut Session) -> anyhow::Result<()> {
-        self.screen.renew(&self.adapter)?;
-        (self.input, self.fitting_zoom) = (new_input(&self.window, &self.screen.gpu), 1.0);
+        self.swapchain.renew(&self.adapter)?;
+        self.input = new_input(&self.window, &self.swapchain.gpu);
+        self.fitting_zoom = 1.0;
         self.panels.forget_textures();
-        session.move_to(self.screen.gpu.clone())
+        session.replace_device(self.swapchain.gpu.clone())
     }
 
     fn fit_panels(&mut self, context: &egui::Context) {
         let size = self.window.inner_size().to_logical::<f32>(self.window.scale_factor());
-        let zoom = (egui::vec2(size.width, size.height) / ROOM).min_elem().clamp(0.25, 1.0);
+        let zoom =
+            (egui::vec2(size.width, size.height) / FULL_SIZE_POINTS).min_elem().clamp(0.25, 1.0);
         if std::mem::replace(&mut self.fitting_zoom, zoom) != zoom {
             context.set_zoom_factor(zoom);
         }
     }
 
-    /// Input up to the first press or release of a button. egui tests a click against where the pointer ends a
-    /// frame, so on a slow frame a click and then a move would miss.
+    /// The input up to the first press or release of a button. egui tests a click against where the
+    /// pointer ends a frame, so on a slow frame a click and then a move would miss.
     fn next_input(&mut self) -> egui::RawInput {
         let mut input = self.input.take_egui_input(&self.window);
         self.backlog.append(&mut input.events);
@@ -152,8 +159,8 @@ impl Window {
 fn new_input(window: &winit::window::Window, gpu: &Gpu) -> egui_winit::State {
     let context = egui::Context::default();
     panels::set_style(&context);
-    let (scale, largest_side) =
-        (window.scale_factor() as f32, gpu.device.limits().max_texture_dimension_2d);
+    let scale = window.scale_factor() as f32;
+    let largest_side = gpu.device.limits().max_texture_dimension_2d;
     egui_winit::State::new(
         context,
         egui::ViewportId::ROOT,

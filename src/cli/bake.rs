@@ -19,7 +19,7 @@ use crate::progress::Progress;
 use crate::render::Gpu;
 use crate::scene::Workspace;
 use crate::select::LodThresholds;
-use crate::settings::{Engine, Representation, SelectSettings};
+use crate::settings::{Engine, GeometrySettings, Representation, SelectSettings};
 
 /// Build chains for models, or folders of them, and write each as a GLB with MSFT_lod
 #[derive(clap::Args)]
@@ -34,7 +34,7 @@ pub struct Command {
     #[arg(long)]
     engine: Option<Engine>,
     /// Write a cluster DAG as a .lodc file, in place of a chain
-    #[arg(long, conflicts_with_all = ["split", "engine", "geometry"])]
+    #[arg(long, conflicts_with_all = ["split", "engine", GeometrySettings::kind.info.id])]
     clusters: bool,
     #[command(flatten)]
     format: OutputFlags,
@@ -67,17 +67,16 @@ struct LevelReport {
     stopped_by: Stop,
     error: f32,
     error_kind: ErrorKind,
-    /// Where it begins.
+    /// The distance at which the level begins.
     distance: f32,
     screen_size: Option<f32>,
 }
 
 impl Command {
     pub fn run(mut self) -> anyhow::Result<()> {
-        let adapter = &self.settings.gpu.clone();
-        let geometry = &mut self.settings.geometry.geometry;
+        let adapter = self.settings.gpu.clone();
         if self.clusters || formats::is_cluster_file(&self.output) {
-            geometry.get_or_insert(Representation::Clusters);
+            self.settings.declared.imply(GeometrySettings::kind, Representation::Clusters);
         }
         let workspace = self.settings.into_targeted_workspace(&[Representation::Clusters])?;
         let clusters = workspace.settings.geometry.kind == Representation::Clusters;
@@ -93,7 +92,8 @@ impl Command {
         if workspace.settings.hlod.enabled {
             return super::bake_tileset::run(workspace, self.output, self.format);
         }
-        // A heightmap beside models is their ground. Alone, it is refused by name.
+        // A heightmap beside models is only their ground, and is skipped. A lone heightmap is kept,
+        // so that the error names it.
         let models = BuildSettings::of(&workspace).inputs;
         let (plan, entries) = Plan::new(
             if models.is_empty() { &workspace.inputs } else { &models },
@@ -107,7 +107,7 @@ impl Command {
             .chain
             .impostors
             .enabled
-            .then(|| Gpu::headless(adapter))
+            .then(|| Gpu::headless(&adapter))
             .transpose()?;
         let mut outcome = batch::run(entries, "Building", |entry, progress| {
             plan.bake(entry, &workspace, gpu.as_ref(), progress)
@@ -119,7 +119,7 @@ impl Command {
             report.files.append(&mut part.files);
             report.warnings.append(&mut part.warnings);
         }
-        report.warnings.iter().for_each(output::warn);
+        output::warn_all(&report.warnings);
         if !outcome.is_lone_failure() {
             self.format.print(&report)?;
         }
@@ -134,9 +134,9 @@ struct Plan {
     extension: &'static str,
     split: Option<PathBuf>,
     engine: Option<Engine>,
-    /// The inputs that ask for each destination, by [`Self::claim`].
-    claims: BTreeMap<String, Vec<PathBuf>>,
-    /// With links resolved.
+    /// The inputs that would be written to each destination, by [`Self::destination_key`].
+    inputs_by_destination: BTreeMap<String, Vec<PathBuf>>,
+    /// The input files, with links resolved.
     inputs: BTreeSet<PathBuf>,
 }
 
@@ -165,26 +165,46 @@ impl Plan {
         for folder in [&output].into_iter().chain(&split) {
             drop_earlier_output(&mut entries, inputs, folder)?;
         }
-        let mut claims: BTreeMap<_, Vec<_>> = BTreeMap::new();
+        let mut inputs_by_destination: BTreeMap<_, Vec<_>> = BTreeMap::new();
         for entry in &entries {
-            claims.entry(Self::claim(entry)).or_default().push(entry.path.clone());
+            inputs_by_destination
+                .entry(Self::destination_key(entry))
+                .or_default()
+                .push(entry.path.clone());
         }
         let inputs = entries.iter().filter_map(|entry| entry.path.canonicalize().ok()).collect();
-        Ok((Self { output, output_is_file, extension, split, engine, claims, inputs }, entries))
+        Ok((
+            Self {
+                output,
+                output_is_file,
+                extension,
+                split,
+                engine,
+                inputs_by_destination,
+                inputs,
+            },
+            entries,
+        ))
     }
 
-    /// Many file systems ignore letter case.
-    fn claim(entry: &Entry) -> String {
+    /// The same for two entries that would be written to one file. It is in lower case, since many
+    /// file systems ignore case.
+    fn destination_key(entry: &Entry) -> String {
         entry.relative.with_extension("glb").to_string_lossy().to_lowercase()
     }
 
     fn destination(&self, entry: &Entry) -> anyhow::Result<PathBuf> {
-        let file = match self.output_is_file {
-            true => self.output.clone(),
-            false => self.output.join(&entry.relative).with_extension(self.extension),
+        let file = if self.output_is_file {
+            self.output.clone()
+        } else {
+            self.output.join(&entry.relative).with_extension(self.extension)
         };
-        // Neither is baked, or what the file holds would depend on the other's being there.
-        if let Some(other) = self.claims[&Self::claim(entry)].iter().find(|&p| *p != entry.path) {
+        // Two inputs with one destination both fail, or the file would hold whichever finished
+        // last.
+        if let Some(other) = self.inputs_by_destination[&Self::destination_key(entry)]
+            .iter()
+            .find(|&p| *p != entry.path)
+        {
             let (a, b) = (entry.path.display(), other.display());
             bail!("{a} and {b} would both be baked to {}", file.display());
         }
@@ -204,9 +224,9 @@ impl Plan {
         let output = self.destination(entry)?;
         let below = entry.relative.parent().unwrap_or(Path::new(""));
         let split = self.split.as_ref().map(|folder| folder.join(below));
-        let (asset, settings) =
-            (Asset::read_input(&entry.path, workspace, gpu, progress)?, &workspace.settings);
-        let whose = |warning| match self.claims.len() {
+        let asset = Asset::read_input(&entry.path, workspace, gpu, progress)?;
+        let settings = &workspace.settings;
+        let with_input_name = |warning| match self.inputs_by_destination.len() {
             1 => warning,
             _ => format!("{}: {warning}", entry.path.display()),
         };
@@ -214,7 +234,7 @@ impl Plan {
             return Ok(Report {
                 dags: bake_clusters::write(&asset, &entry.path, &output)?,
                 files: vec![output.display().to_string()],
-                warnings: asset.warnings().cloned().map(whose).collect(),
+                warnings: asset.warnings().cloned().map(with_input_name).collect(),
                 ..Report::default()
             });
         }
@@ -227,13 +247,14 @@ impl Plan {
         Ok(Report {
             objects: ObjectReport::all(&asset, &entry.path, &settings.select).collect(),
             files: files.iter().map(|file| file.display().to_string()).collect(),
-            warnings: warnings.map(whose).collect(),
+            warnings: warnings.map(with_input_name).collect(),
             ..Report::default()
         })
     }
 }
 
-/// Leaves out what was found in `output` only because that lies within an input folder.
+/// Removes the entries that are earlier exports: those in `output`, where that lies within an input
+/// folder.
 fn drop_earlier_output(
     entries: &mut Vec<Entry>,
     inputs: &[PathBuf],

@@ -13,7 +13,7 @@ use crate::lod::clusters::{BuildTimes, Dag, Group};
 pub struct DagReport {
     input: String,
     name: String,
-    /// Of the source.
+    /// The source's triangles.
     triangles: u64,
     clusters: u64,
     triangles_per_cluster: f64,
@@ -25,7 +25,7 @@ pub struct DagReport {
     seconds: BuildTimes,
 }
 
-/// Every object of the asset must have been built as clusters.
+/// Writes the cluster file. Every object of the asset must have been built as clusters.
 pub fn write(asset: &Asset, input: &Path, output: &Path) -> anyhow::Result<Vec<DagReport>> {
     let dags: Vec<&Dag> = asset.chains.iter().filter_map(|chain| Some(&**chain.dag()?)).collect();
     anyhow::ensure!(
@@ -41,8 +41,8 @@ pub fn write(asset: &Asset, input: &Path, output: &Path) -> anyhow::Result<Vec<D
                 [a + u64::from(group.clusters), b + u64::from(group.triangles)]
             })
         };
-        let ([clusters, triangles], [root_clusters, root_triangles]) =
-            (sums(&mut dag.groups.iter()), sums(&mut dag.roots()));
+        let [clusters, triangles] = sums(&mut dag.groups.iter());
+        let [root_clusters, root_triangles] = sums(&mut dag.roots());
         DagReport {
             input: input.display().to_string(),
             name: object.name.clone(),

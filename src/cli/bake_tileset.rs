@@ -15,7 +15,7 @@ struct Report {
     tileset: String,
     instances: usize,
     tiles: usize,
-    /// Of all tiles together.
+    /// The triangles of all tiles together.
     triangles: u64,
     warnings: Vec<String>,
 }
@@ -41,7 +41,7 @@ pub fn run(mut workspace: Workspace, output: PathBuf, format: OutputFlags) -> an
         .chain(library.terrain.iter().map(|_| "a tileset holds no terrain".into()))
         .chain(had_impostors.then(|| "a tileset holds no impostors".into()))
         .collect();
-    warnings.iter().for_each(output::warn);
+    output::warn_all(&warnings);
     let scene = library.scene(&workspace.settings.scene)?;
     anyhow::ensure!(!scene.instances.is_empty(), "the scene has no instances to bake");
     let baked = output::with_progress_bar("Building proxies", |progress| {

@@ -14,16 +14,16 @@ use crate::formats;
 use crate::jobs::JobError;
 use crate::progress::Progress;
 
-/// The files in work hold no more than this together, unless one does alone. A model takes tens
-/// of times its file's size in memory, and a large one keeps every core busy by itself.
-const MAX_BYTES_IN_WORK: u64 = 128 << 20;
+/// The most bytes of files that are processed at once, unless one file alone is larger. A model
+/// takes tens of times its file's size in memory, and a large one keeps every core busy by itself.
+const MAX_BYTES_IN_FLIGHT: u64 = 128 << 20;
 
 #[must_use = "only `finish` reports the failures"]
-pub struct Outcome<T> {
-    /// In the order of the entries.
+pub struct BatchOutcome<T> {
+    /// The results, in the order of the entries.
     pub done: Vec<T>,
     pub failures: Vec<Failure>,
-    /// How many entries there were, whatever has been taken from the lists since.
+    /// The number of entries, even after results have been taken from `done`.
     count: usize,
 }
 
@@ -43,11 +43,11 @@ pub fn run<T: Send>(
     entries: Vec<Entry>,
     label: &'static str,
     work: impl Fn(&Entry, &Progress) -> anyhow::Result<T> + Sync,
-) -> Outcome<T> {
+) -> BatchOutcome<T> {
     let count = entries.len();
     let sizes: Vec<_> = entries.iter().map(|entry| formats::stored_bytes(&entry.path)).collect();
     let total = sizes.iter().map(|&size| size as f32 + 1.0).sum::<f32>();
-    let queue = Queue::new(&sizes);
+    let queue = FileQueue::new(&sizes);
     let mut results = output::with_progress_bar(label, |progress| {
         let attempt = |index: usize| {
             let share = progress.stage((sizes[index] as f32 + 1.0) / total);
@@ -56,8 +56,8 @@ pub fn run<T: Send>(
             (index, result.unwrap_or_else(|_| Err(JobError::Panicked.into())))
         };
         let worker = || std::iter::from_fn(|| queue.take()).map(attempt).collect::<Vec<_>>();
-        // Threads of their own, since one of the pool's that waited for memory could not help
-        // with the parallel stages of the file that it is waiting for.
+        // The workers are plain threads: a thread of rayon's pool that waited for memory could not
+        // help with the parallel stages of the file that it is waiting for.
         thread::scope(|scope| {
             let helpers = 1..rayon::current_num_threads().min(count);
             let helpers: Vec<_> = helpers.map(|_| scope.spawn(worker)).collect();
@@ -68,7 +68,7 @@ pub fn run<T: Send>(
     });
     results.sort_by_key(|(index, _)| *index);
 
-    let mut outcome = Outcome { done: Vec::new(), failures: Vec::new(), count };
+    let mut outcome = BatchOutcome { done: Vec::new(), failures: Vec::new(), count };
     for (entry, (_, result)) in entries.iter().zip(results) {
         match result {
             Ok(value) => outcome.done.push(value),
@@ -80,7 +80,7 @@ pub fn run<T: Send>(
     outcome
 }
 
-impl<T> Outcome<T> {
+impl<T> BatchOutcome<T> {
     /// Whether the only entry failed, which leaves nothing to print but its error.
     pub fn is_lone_failure(&self) -> bool {
         self.count == 1 && !self.failures.is_empty()
@@ -91,8 +91,9 @@ impl<T> Outcome<T> {
         if self.count == 1 {
             return self.failures.pop().map_or(Ok(()), |failure| Err(failure.error));
         }
-        let (count, failed) = (self.count, self.failures.len());
-        // With standard error closed there is nobody to tell.
+        let count = self.count;
+        let failed = self.failures.len();
+        // Write errors are ignored, since there is nowhere else to report them.
         let mut stderr = io::stderr().lock();
         for Failure { input, error } in self.failures {
             let cause = format!("{error:#}");
@@ -108,7 +109,7 @@ impl<T> Outcome<T> {
 }
 
 /// Hands out the entries' indices in order, each once there is room for its file.
-struct Queue<'a> {
+struct FileQueue<'a> {
     sizes: &'a [u64],
     state: Mutex<QueueState>,
     released: Condvar,
@@ -117,10 +118,10 @@ struct Queue<'a> {
 #[derive(Default)]
 struct QueueState {
     next: usize,
-    bytes_in_work: u64,
+    bytes_in_flight: u64,
 }
 
-impl<'a> Queue<'a> {
+impl<'a> FileQueue<'a> {
     const UNPOISONED: &'static str = "nothing panics while it holds the queue";
 
     fn new(sizes: &'a [u64]) -> Self {
@@ -128,22 +129,23 @@ impl<'a> Queue<'a> {
     }
 
     fn weight(&self, index: usize) -> Option<u64> {
-        self.sizes.get(index).map(|&size| size.min(MAX_BYTES_IN_WORK))
+        self.sizes.get(index).map(|&size| size.min(MAX_BYTES_IN_FLIGHT))
     }
 
     fn take(&self) -> Option<usize> {
         let is_full = |state: &mut QueueState| {
-            self.weight(state.next).is_some_and(|w| state.bytes_in_work + w > MAX_BYTES_IN_WORK)
+            self.weight(state.next).is_some_and(|w| state.bytes_in_flight + w > MAX_BYTES_IN_FLIGHT)
         };
         let state = self.state.lock().expect(Self::UNPOISONED);
         let mut state = self.released.wait_while(state, is_full).expect(Self::UNPOISONED);
-        state.bytes_in_work += self.weight(state.next)?;
+        state.bytes_in_flight += self.weight(state.next)?;
         state.next += 1;
         Some(state.next - 1)
     }
 
     fn release(&self, index: usize) {
-        self.state.lock().expect(Self::UNPOISONED).bytes_in_work -= self.weight(index).unwrap_or(0);
+        self.state.lock().expect(Self::UNPOISONED).bytes_in_flight -=
+            self.weight(index).unwrap_or(0);
         self.released.notify_all();
     }
 }
@@ -158,13 +160,13 @@ mod tests {
 
     #[test]
     fn large_files_take_turns_and_a_panic_costs_one_file() {
-        let folder = folder_of(&["a.ply", "b.ply", "c.ply", "d.ply"], MAX_BYTES_IN_WORK / 2 + 1);
-        let in_work = AtomicUsize::new(0);
+        let folder = folder_of(&["a.ply", "b.ply", "c.ply", "d.ply"], MAX_BYTES_IN_FLIGHT / 2 + 1);
+        let in_flight = AtomicUsize::new(0);
         let outcome = run(expand(&[folder.path().into()]).unwrap(), "", |entry, _| {
             assert_ne!(entry.relative, std::path::Path::new("b.ply"));
-            let others = in_work.fetch_add(1, SeqCst);
+            let others = in_flight.fetch_add(1, SeqCst);
             thread::sleep(Duration::from_millis(20));
-            in_work.fetch_sub(1, SeqCst);
+            in_flight.fetch_sub(1, SeqCst);
             Ok(others)
         });
         assert_eq!(outcome.done, [0, 0, 0]);

@@ -9,12 +9,12 @@ use super::headless;
 use super::output::{self, BadUsage, OutputFlags};
 use super::settings_flags::SettingsFlags;
 use crate::formats;
-use crate::jobs::{BuildSettings, Ground};
+use crate::jobs::BuildSettings;
 use crate::measure::{self, FRAME_SECONDS, Flight, POLICIES, Summary, Trace};
 use crate::render::Gpu;
 use crate::scene::{Camera, CameraPath, Key, PathChoice};
 use crate::select::{CostModel, Shortfall};
-use crate::settings::{Clock, Processor};
+use crate::settings::{Clock, Processor, SelectSettings};
 use crate::viewer::{FrameStats, Viewer};
 
 const PRESET_FRAMES: u32 = 300;
@@ -29,7 +29,9 @@ pub struct Command {
     #[arg(long, default_value = "real")]
     clock: Clock,
     /// Cull and select once, and time only the draws of that still view
-    #[arg(long, conflicts_with_all = ["path", "plot", "occlusion", "select_on"])]
+    #[arg(long, conflicts_with_all = ["path", "plot"])]
+    #[arg(conflicts_with = SelectSettings::occlusion_culling.info.id)]
+    #[arg(conflicts_with = SelectSettings::processor.info.id)]
     replay: bool,
     /// Also write a row for each frame
     #[arg(long, value_name = "FILE")]
@@ -50,7 +52,7 @@ struct Report {
     /// Where the GPU's time comes from.
     timing: &'static str,
     target_ms: f32,
-    /// Of the sphere around all instances.
+    /// The radius of the sphere around all instances.
     scene_radius: f32,
     frame_ms: Summary,
     cpu_ms: Summary,
@@ -73,19 +75,19 @@ struct Report {
 #[derive(Serialize)]
 struct HlodReport {
     nodes: usize,
-    /// The rest came from disk, or may have no proxy.
+    /// The proxies that were built. Other nodes' proxies came from disk, or they have none.
     built: usize,
     build_seconds: f64,
-    /// Of the proxies that are in memory at the end.
+    /// The size of the proxies that are in memory after the last frame.
     bytes: u64,
 }
 
 #[derive(Serialize)]
 struct PoolReport {
     bytes: u64,
-    /// At the end.
+    /// The part of the pool that is in use after the last frame.
     used_bytes: u64,
-    /// Of compressed pages.
+    /// The compressed size of all pages that were read.
     read_bytes: u64,
 }
 
@@ -117,29 +119,32 @@ struct Row {
 
 impl Command {
     pub fn run(self) -> anyhow::Result<()> {
-        let adapter = &self.settings.gpu.clone();
-        self.csv.iter().try_for_each(|file| output::check_file(file, None))?;
-        self.plot.iter().try_for_each(|file| output::check_file(file, Some("svg")))?;
-        let (orbit, choice) = (self.settings.camera.orbit(), self.settings.camera.path()?);
+        let adapter = self.settings.gpu.clone();
+        if let Some(file) = &self.csv {
+            output::check_file(file, None)?;
+        }
+        if let Some(file) = &self.plot {
+            output::check_file(file, Some("svg"))?;
+        }
+        let orbit = self.settings.camera.orbit();
+        let choice = self.settings.camera.path()?;
         let workspace_file = self.settings.workspace_file();
         let workspace = self.settings.into_workspace()?;
         let settings = &workspace.settings;
         let build_settings = BuildSettings::of(&workspace);
-        let has_only_levels =
-            build_settings.representation.has_levels() && build_settings.ground == Ground::Plane;
-        if self.replay && !has_only_levels {
+        if self.replay && !build_settings.techniques().all_have_levels() {
             Err(BadUsage("--replay draws a list of levels again, and terrain, progressive meshes and clusters have none".into()))?;
         }
         let is_real = self.clock == Clock::Real;
         let needs_gpu = is_real || settings.chain.impostors.enabled;
-        let gpu = needs_gpu.then(|| Gpu::headless(adapter)).transpose()?;
+        let gpu = needs_gpu.then(|| Gpu::headless(&adapter)).transpose()?;
         let mut viewer = headless::viewer(&workspace, gpu.as_ref(), self.clock)?;
         let gpu = gpu.filter(|_| is_real);
         let mut inputs = viewer.library().files();
         inputs.extend(workspace_file);
 
         let stage = &viewer.scene().stage;
-        let (path, usual_frames) = match choice {
+        let (path, default_frames) = match choice {
             Some(PathChoice::Recorded(file, path)) => {
                 inputs.push(file);
                 let frames = (path.seconds() / FRAME_SECONDS)
@@ -161,18 +166,17 @@ impl Command {
                 PRESET_FRAMES,
             ),
         };
-        self.csv
-            .iter()
-            .chain(&self.plot)
-            .try_for_each(|file| formats::refuse_overwriting(file, &inputs))?;
+        for file in self.csv.iter().chain(&self.plot) {
+            formats::refuse_overwriting(file, &inputs)?;
+        }
 
         let fly = |viewer: &mut Viewer, policy| {
-            let flight = Flight::new(path.clone(), self.frames.unwrap_or(usual_frames), policy)
+            let flight = Flight::new(path.clone(), self.frames.unwrap_or(default_frames), policy)
                 .replaying(self.replay);
             output::with_progress_bar("Flying", |progress| flight.run(viewer, settings, progress))
         };
         let trace = fly(&mut viewer, settings.select.policy)?;
-        viewer.take_problems().into_iter().for_each(output::warn);
+        output::warn_all(viewer.take_problems());
         let report =
             Report::new(&trace, gpu.as_ref(), self.clock, settings.control.target_ms, &viewer);
         if let Some(file) = &self.csv {

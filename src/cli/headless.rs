@@ -9,31 +9,32 @@ use crate::viewer::{RenderBackend, Viewer};
 
 /// Loads the workspace and prints its warnings. On the simulated clock, `gpu` only bakes impostors.
 pub fn viewer(workspace: &Workspace, gpu: Option<&Gpu>, clock: Clock) -> anyhow::Result<Viewer> {
-    let (settings, baker, gpu) = (&workspace.settings, gpu, gpu.filter(|_| clock == Clock::Real));
+    let settings = &workspace.settings;
+    let baking_gpu = gpu;
+    let gpu = gpu.filter(|_| clock == Clock::Real);
     if let Some(reason) = gpu.and_then(|gpu| gpu.why_unsupported(settings)) {
         anyhow::bail!(reason);
     }
     let debug_colors = DebugColors::for_view(settings.view.mode);
     let content = output::with_progress_bar("Building chains", |progress| {
-        let library = Library::build(BuildSettings::of(workspace), baker, &progress.stage(0.9))?;
+        let library =
+            Library::build(BuildSettings::of(workspace), baking_gpu, &progress.stage(0.9))?;
         Content::prepare(library.into(), debug_colors, gpu, &progress.stage(0.1))
     })?;
-    content.warnings(&settings.select).into_iter().for_each(output::warn);
+    output::warn_all(content.warnings(&settings.select));
 
     let library = &content.library;
     if let Some(name) = &settings.view.animation {
         require("animation", name, library.animations().collect())?;
     }
     for name in settings.select.objects.keys() {
-        if let Err(refusal) =
+        if let Err(error) =
             require("object", name, library.lod_infos.iter().map(|p| p.name.as_str()).collect())
         {
-            output::warn(refusal);
+            output::warn(error);
         }
     }
-    let is_of_chains =
-        library.build_settings.representation.has_levels() && library.terrain.is_none();
-    if is_of_chains
+    if library.build_settings.techniques().all_have_levels()
         && settings
             .select
             .forced_level
@@ -47,20 +48,20 @@ pub fn viewer(workspace: &Workspace, gpu: Option<&Gpu>, clock: Clock) -> anyhow:
     let backend =
         gpu.map_or_else(|| RenderBackend::simulated(settings.scene.seed), RenderBackend::real);
     let mut viewer = Viewer::new(backend, content, &settings.scene)?;
-    let standing = viewer.scene().unedited().len();
+    let placed = viewer.scene().unedited().len();
     if settings.scene.layout.is_scattered()
         && viewer.scene().ground.is_some()
-        && standing < settings.scene.instances as usize
+        && placed < settings.scene.instances as usize
     {
-        output::warn(format!("only {standing} instances found room on the terrain"));
+        output::warn(format!("only {placed} instances found room on the terrain"));
     }
-    let (layout, count) = (settings.scene.layout, standing);
+    let layout = settings.scene.layout;
     let edits = settings.scene.edits.iter();
     let lost =
-        edits.filter(|edit| edit.layout == layout && edit.instance as usize >= count).count();
+        edits.filter(|edit| edit.layout == layout && edit.instance as usize >= placed).count();
     if lost > 0 {
         output::warn(format!(
-            "{lost} edits are of instances beyond the scene's {count}, and are skipped"
+            "{lost} edits are of instances beyond the scene's {placed}, and are skipped"
         ));
     }
     output::with_progress_bar("Building proxies", |progress| {

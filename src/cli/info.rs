@@ -5,13 +5,12 @@ use std::path::PathBuf;
 
 use serde::Serialize;
 
-use super::geometry_flags::HeightmapFlags;
-use super::import_flags::ImportFlags;
+use super::declared_flags::{DeclaredFlags, Sections};
 use super::output::{self, OutputFlags};
 use crate::formats;
 use crate::lod::Chain;
 use crate::mesh::{Aabb, Alpha, HeightField, Model, Sphere};
-use crate::settings::{HeightmapSettings, ImportSettings};
+use crate::settings::Heading;
 
 /// Describe a model: its objects, authored levels and materials, and what is not shown or kept
 #[derive(clap::Args)]
@@ -21,30 +20,30 @@ pub struct Command {
     #[command(flatten)]
     output: OutputFlags,
     #[command(flatten)]
-    import: ImportFlags,
-    #[command(flatten)]
-    heightmap: HeightmapFlags,
+    settings: DeclaredFlags<Self>,
+}
+
+impl Sections for Command {
+    const HEADINGS: &[Heading] = &[Heading::Import, Heading::Heightmaps];
 }
 
 impl Command {
     pub fn run(self) -> anyhow::Result<()> {
+        let settings = self.settings.into_settings();
         if formats::is_heightmap(&self.model) {
-            let mut settings = HeightmapSettings::default();
-            self.heightmap.apply(&mut settings);
-            let (field, warnings) = formats::read_heightmap(&self.model, &settings)?;
-            warnings.iter().for_each(output::warn);
+            let (field, warnings) =
+                formats::read_heightmap(&self.model, &settings.terrain.heightmap)?;
+            output::warn_all(&warnings);
             let name = self.model.file_stem().unwrap_or_default().to_string_lossy();
             return self.output.print(&Info::of_heightmap(&name, &field, &warnings));
         }
         if formats::is_cluster_file(&self.model) {
             let (model, chains) = formats::read_clusters(&self.model)?;
-            model.warnings.iter().for_each(output::warn);
+            output::warn_all(&model.warnings);
             return self.output.print(&Info::of_clusters(&model, &chains));
         }
-        let mut settings = ImportSettings::default();
-        self.import.apply(&mut settings);
-        let model = formats::read_model(&self.model, &settings)?;
-        model.warnings.iter().for_each(output::warn);
+        let model = formats::read_model(&self.model, &settings.import)?;
+        output::warn_all(&model.warnings);
         self.output.print(&Info::of(&model))
     }
 }
@@ -125,7 +124,7 @@ impl<'a> Info<'a> {
         }
     }
 
-    /// Its objects' meshes are only their boxes, so the counts come from their DAGs.
+    /// A cluster file's meshes are only bounding boxes, so the counts come from its DAGs.
     fn of_clusters(model: &'a Model, chains: &[Chain]) -> Self {
         let spheres = model
             .placements
@@ -142,7 +141,9 @@ impl<'a> Info<'a> {
 
     fn of(model: &'a Model) -> Self {
         let mut placements = vec![0; model.objects.len()];
-        model.placements.iter().for_each(|placement| placements[placement.object] += 1);
+        for placement in &model.placements {
+            placements[placement.object] += 1;
+        }
         let objects = model.objects.iter().zip(placements).map(|(object, placements)| {
             let levels = object.levels.iter().enumerate().map(|(level, mesh)| LevelInfo {
                 triangles: mesh.triangles.len(),

@@ -6,26 +6,23 @@ mod bake_tileset;
 mod batch;
 mod bench;
 mod calc;
-mod chain_flags;
+mod camera_flags;
 mod completions;
-mod flag;
-mod geometry_flags;
+mod declared_flags;
 mod headless;
-mod hlod_flags;
 mod idle_flags;
-mod import_flags;
 mod info;
 mod model_files;
+mod named_flags;
 mod output;
 mod pops;
 mod render;
-mod scale_flags;
 mod scores;
-mod select_flags;
 mod settings_flags;
 mod simplify;
 #[cfg(test)]
 mod tests;
+mod threshold_flags;
 mod tune;
 mod view;
 
@@ -56,15 +53,15 @@ enum Command {
     Completions(completions::Command),
 }
 
-/// Each is a command, at least two spaces, and what it does.
+/// Each line is a command, at least two spaces, and what the command does.
 const EXAMPLES: &str = include_str!("../../assets/examples.txt");
 
 fn examples() -> impl Iterator<Item = (&'static str, &'static str)> {
     EXAMPLES.lines().filter_map(|line| line.split_once("  "))
 }
 
-/// With examples, and with any value allowed to be negative, so that it meets the flag's own check
-/// rather than pass for a flag.
+/// The whole command line, with examples in each command's help. Any value may be negative, so that
+/// `--tau -1` meets the flag's range check rather than being read as another flag.
 fn command_line() -> clap::Command {
     fn finish(command: clap::Command) -> clap::Command {
         let name = command.get_name();
@@ -85,15 +82,16 @@ pub fn run_command_line() -> ExitCode {
     let CommandLine { command, view } =
         CommandLine::from_arg_matches(&command_line().get_matches())
             .unwrap_or_else(|error| error.exit());
-    // If the caller ignores the signal or has a handler of its own, that stays.
+    // If the calling program ignores Ctrl-C or has its own handler, that is left in place.
     let _ = ctrlc::try_set_handler(|| {
-        let _no_more = crate::formats::discard_drafts();
-        // SAFETY: it only ends the process. `exit` would tear the driver down under threads that use it.
+        let _writes_blocked = crate::formats::discard_drafts();
+        // SAFETY: `_exit` only ends the process. `exit` would unload the graphics driver while
+        // other threads still use it.
         unsafe { libc::_exit(130) }
     });
     if matches!(command, None | Some(Command::Bench(_))) {
-        // As one of the workers, the thread that draws hands out work without allocating or
-        // waiting to be woken. If a pool exists already, it will do.
+        // The drawing thread joins rayon's pool, so that it starts parallel work without allocating
+        // or waiting to be woken. If a global pool exists already, that one is used.
         let _ = rayon::ThreadPoolBuilder::new().use_current_thread().build_global();
     }
     let outcome = match command {

@@ -11,7 +11,7 @@ use crate::formats;
 #[derive(Clone, Debug, PartialEq)]
 pub struct Entry {
     pub path: PathBuf,
-    /// Below the folder that was named, or else the file's name.
+    /// The path relative to the folder that was named, or else the file's name.
     pub relative: PathBuf,
 }
 
@@ -35,7 +35,8 @@ pub fn expand(inputs: &[PathBuf]) -> anyhow::Result<Vec<Entry>> {
     let levels: Vec<_> = entries.iter().map(|entry| formats::chain_of_file(&entry.path)).collect();
     let chains: BTreeSet<_> =
         levels.iter().flatten().filter(|(_, level)| *level == 0).map(|(chain, _)| chain).collect();
-    let (mut levels, mut seen) = (levels.iter(), BTreeSet::new());
+    let mut levels = levels.iter();
+    let mut seen = BTreeSet::new();
     entries.retain(|entry| {
         let level = levels.next().and_then(Option::as_ref);
         !level.is_some_and(|(chain, level)| *level > 0 && chains.contains(chain))
@@ -44,7 +45,7 @@ pub fn expand(inputs: &[PathBuf]) -> anyhow::Result<Vec<Entry>> {
     Ok(entries)
 }
 
-/// `visited` keeps a link to a folder above from being followed for ever.
+/// Adds the models below `folder`. `visited` breaks cycles of links.
 fn walk(
     folder: &Path,
     relative: &Path,
@@ -58,9 +59,11 @@ fn walk(
         fs::read_dir(folder)?.map(|entry| Ok(entry?.file_name())).collect()
     };
     let names = list().with_context(|| format!("cannot read {}", folder.display()))?;
-    // Hidden files are version control's, or macOS's `._Rock.obj`, which is no model.
+    // Hidden files are skipped: they belong to version control, or are macOS metadata such as
+    // `._Rock.obj`.
     for name in names.iter().filter(|name| !name.as_encoded_bytes().starts_with(b".")) {
-        let (path, relative) = (folder.join(name), relative.join(name));
+        let path = folder.join(name);
+        let relative = relative.join(name);
         if path.is_dir() {
             walk(&path, &relative, visited, entries)?;
         } else if formats::is_model(&path) {

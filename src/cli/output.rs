@@ -28,7 +28,7 @@ impl OutputFlags {
     }
 }
 
-/// A reader that has had enough is no failure, and leaves the command's own verdict as it is.
+/// Writes to standard output. A closed pipe is not an error, so it leaves the exit status as it is.
 pub fn print(bytes: &[u8]) -> io::Result<()> {
     match io::stdout().write_all(bytes) {
         Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
@@ -36,7 +36,7 @@ pub fn print(bytes: &[u8]) -> io::Result<()> {
     }
 }
 
-/// Refuses a file to write, before the work that it is for.
+/// Checks an output file's extension and folder, so that a mistake shows before the work is done.
 pub fn check_file(file: &Path, extension: Option<&str>) -> anyhow::Result<()> {
     let folder = file.parent().unwrap_or(file).join(".");
     match extension {
@@ -50,19 +50,25 @@ pub fn check_file(file: &Path, extension: Option<&str>) -> anyhow::Result<()> {
     }
 }
 
-/// A mistake in the command's words that only shows after parsing. It exits with status 2.
+/// A usage error that only shows after parsing. The command exits with status 2.
 #[derive(Debug, thiserror::Error)]
 #[error("{0}")]
 pub struct BadUsage(pub String);
 
-/// A budget given by flag was exceeded. It exits with status 3.
+/// A budget given by a flag was exceeded. The command exits with status 3.
 #[derive(Debug, thiserror::Error)]
 #[error("{0}")]
 pub struct OverBudget(pub String);
 
 pub fn warn(message: impl Display) {
-    // With standard error closed there is nobody to tell.
+    // A write error is ignored, since there is nowhere else to report it.
     let _ = writeln!(io::stderr(), "warning: {message}");
+}
+
+pub fn warn_all(messages: impl IntoIterator<Item: Display>) {
+    for message in messages {
+        warn(message);
+    }
 }
 
 pub fn report_failure(error: anyhow::Error) -> ExitCode {

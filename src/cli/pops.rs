@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use serde::Serialize;
 
+use super::declared_flags::{DeclaredFlags, Sections};
 use super::output::{self, BadUsage, OutputFlags, OverBudget};
 use super::scores::Scores;
 use super::settings_flags::SettingsFlags;
@@ -14,7 +15,7 @@ use crate::formats;
 use crate::jobs::{Asset, BuildSettings, Library};
 use crate::measure::{self, PopMeter};
 use crate::render::Gpu;
-use crate::settings::{PopSettings, name_of};
+use crate::settings::{Heading, PopSettings, name_of};
 
 /// Score each switch for visible popping, under every transition
 #[derive(clap::Args)]
@@ -23,15 +24,18 @@ pub struct Command {
     #[arg(long, value_name = "FILE.html")]
     report: Option<PathBuf>,
     /// Exit with status 3 if a switch scores more than this under --transition
-    #[arg(long, value_name = "X", value_parser = PopSettings::MAX_POP.parser())]
+    #[arg(long, value_name = "X", value_parser = PopSettings::max_pop.limits().parser())]
     max_pop: Option<f32>,
-    /// How many directions to look from [default: 12]
-    #[arg(long, value_name = "N", value_parser = PopSettings::DIRECTIONS.parser())]
-    directions: Option<u32>,
     #[command(flatten)]
     format: OutputFlags,
     #[command(flatten)]
+    pop_flags: DeclaredFlags<Self>,
+    #[command(flatten)]
     settings: SettingsFlags,
+}
+
+impl Sections for Command {
+    const HEADINGS: &[Heading] = &[Heading::Pops];
 }
 
 #[derive(Serialize)]
@@ -43,22 +47,25 @@ struct Report<'a, F> {
 
 impl Command {
     pub fn run(self) -> anyhow::Result<()> {
-        let adapter = &self.settings.gpu.clone();
+        let adapter = self.settings.gpu.clone();
         let workspace_file = self.settings.workspace_file();
-        let workspace = self.settings.into_targeted_workspace(&[])?;
-        let (settings, build_settings) =
-            (&workspace.settings, BuildSettings::of_models(&workspace));
-        self.report.iter().try_for_each(|file| output::check_file(file, None))?;
+        let mut workspace = self.settings.into_targeted_workspace(&[])?;
+        self.pop_flags.apply(&mut workspace.settings);
+        let settings = &workspace.settings;
+        let build_settings = BuildSettings::of_models(&workspace);
+        if let Some(file) = &self.report {
+            output::check_file(file, None)?;
+        }
         if build_settings.inputs.is_empty() {
             Err(BadUsage("name a model, a folder of them or a workspace".into()))?;
         }
-        let directions =
-            measure::directions(self.directions.unwrap_or(settings.pops.directions), 0.0);
-        let gpu = Gpu::headless(adapter)?;
-        let refuse = |inputs: &[PathBuf]| {
-            self.report.iter().try_for_each(|report| formats::refuse_overwriting(report, inputs))
+        let directions = measure::directions(settings.pops.directions, 0.0);
+        let gpu = Gpu::headless(&adapter)?;
+        let check_report_path = |inputs: &[PathBuf]| match &self.report {
+            Some(report) => formats::refuse_overwriting(report, inputs),
+            None => Ok(()),
         };
-        refuse(&[workspace.inputs.clone(), Vec::from_iter(workspace_file)].concat())?;
+        check_report_path(&[workspace.inputs.clone(), Vec::from_iter(workspace_file)].concat())?;
 
         let outcome = batch::run(
             model_files::expand(&build_settings.inputs)?,
@@ -75,8 +82,8 @@ impl Command {
                         &progress.stage(0.2),
                     )?],
                 ));
-                refuse(&library.files())?;
-                library.assets[0].warnings().for_each(output::warn);
+                check_report_path(&library.files())?;
+                output::warn_all(library.assets[0].warnings());
                 let mut meter = PopMeter::new(&gpu, library, settings)?;
                 Ok((
                     entry.path.display().to_string(),

@@ -21,9 +21,10 @@ pub struct Command {
     /// The picture to write
     #[arg(short, long, value_name = "OUT.png")]
     output: PathBuf,
-    /// How far into the animation and the path to draw [default: 0]
-    #[arg(long, value_name = "SECONDS", value_parser = ViewSettings::ANIMATION_SECONDS.parser())]
-    time: Option<f32>,
+    /// How far into the animation and the path to draw
+    #[arg(long, value_name = "SECONDS", default_value_t = 0.0)]
+    #[arg(value_parser = ViewSettings::ANIMATION_SECONDS.parser())]
+    time: f32,
     #[command(flatten)]
     format: OutputFlags,
     #[command(flatten)]
@@ -45,21 +46,23 @@ struct Report {
     instances_in_proxies: u32,
     terrain_patches: u32,
     clusters: u32,
-    /// Those that a missing page keeps coarse.
+    /// The clusters that are too coarse because a finer page is not resident.
     starved_clusters: u32,
 }
 
 impl Command {
     pub fn run(self) -> anyhow::Result<()> {
-        let adapter = &self.settings.gpu.clone();
+        let adapter = self.settings.gpu.clone();
         output::check_file(&self.output, Some("png"))?;
-        let (orbit, path) = (self.settings.camera.orbit(), self.settings.camera.path()?);
+        let orbit = self.settings.camera.orbit();
+        let path = self.settings.camera.path()?;
         let workspace = self.settings.into_workspace()?;
-        let gpu = Gpu::headless(adapter)?;
+        let gpu = Gpu::headless(&adapter)?;
         let mut viewer = headless::viewer(&workspace, Some(&gpu), Clock::Real)?;
         formats::refuse_overwriting(&self.output, &viewer.library().files())?;
 
-        let (stage, seconds) = (&viewer.scene().stage, self.time.unwrap_or(0.0));
+        let stage = &viewer.scene().stage;
+        let seconds = self.time;
         let camera = match path.map(|path| path.over(viewer.scene())) {
             Some(path) => path.at((seconds / path.seconds()).min(1.0)),
             None => workspace
@@ -68,14 +71,14 @@ impl Command {
         };
         let input = FrameInput { camera, animation_seconds: seconds, ..FrameInput::default() };
         let stats = measure::settled_frame(&mut viewer, &workspace.settings, input)?;
-        viewer.take_problems().into_iter().for_each(output::warn);
+        output::warn_all(viewer.take_problems());
         let selection = stats.selection;
         if selection.clusters.crowded {
             output::warn(ClusterCounts::CROWDED);
         }
         formats::write_picture(
             &self.output,
-            &viewer.renderer().expect("a real machine").capture()?,
+            &viewer.renderer().expect("the real clock has a renderer").capture()?,
         )?;
 
         self.format.print(&Report {

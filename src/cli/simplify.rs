@@ -5,12 +5,12 @@ use std::path::PathBuf;
 
 use serde::Serialize;
 
-use super::chain_flags::SimplifierFlags;
-use super::import_flags::ImportFlags;
+use super::declared_flags::{DeclaredFlags, Sections};
+use super::named_flags::PartFlags;
 use super::output::{self, OutputFlags};
 use crate::formats;
 use crate::lod::{self, ErrorKind, Stop, Target};
-use crate::settings::{ChainSettings, ImportSettings};
+use crate::settings::{ChainSettings, Heading, Settings};
 
 /// Write one simplified copy of a model, and report its measured error
 #[derive(clap::Args)]
@@ -25,9 +25,13 @@ pub struct Command {
     #[command(flatten)]
     target: TargetFlags,
     #[command(flatten)]
-    simplifier: SimplifierFlags,
+    settings: DeclaredFlags<Self>,
     #[command(flatten)]
-    import: ImportFlags,
+    parts: PartFlags,
+}
+
+impl Sections for Command {
+    const HEADINGS: &[Heading] = &[Heading::Simplifier, Heading::Import];
 }
 
 #[derive(clap::Args)]
@@ -47,12 +51,11 @@ struct TargetFlags {
 
 impl Command {
     pub fn run(self) -> anyhow::Result<()> {
-        let (mut import, mut settings) = (ImportSettings::default(), ChainSettings::default());
-        self.import.apply(&mut import);
-        self.simplifier.apply(&mut settings);
+        let Settings { import, mut chain, .. } = self.settings.into_settings();
+        self.parts.apply(&mut chain);
         let model = formats::read_model(&self.model, &import)?;
         formats::check_destination(&self.out, &model.files)?;
-        model.warnings.iter().for_each(output::warn);
+        output::warn_all(&model.warnings);
 
         let source_triangles = lod::unique_triangles(&model);
         let target = match self.target {
@@ -65,13 +68,13 @@ impl Command {
             }
         };
         let result = output::with_progress_bar("Simplifying", |progress| {
-            lod::simplify_model(&model, target, &settings, progress)
+            lod::simplify_model(&model, target, &chain, progress)
         })?;
-        result.warnings.iter().for_each(output::warn);
-        formats::losses(&self.out, &result.model).iter().for_each(output::warn);
+        output::warn_all(&result.warnings);
+        output::warn_all(formats::losses(&self.out, &result.model));
         if !result.stopped_by.is_target_met() {
-            let (count, cause) = (result.triangles, result.stopped_by.explanation());
-            output::warn(format_args!("stopped at {count} triangles because {cause}"));
+            let cause = result.stopped_by.explanation();
+            output::warn(format_args!("stopped at {} triangles because {cause}", result.triangles));
         }
         formats::write_model(&self.out, &result.model)?;
         self.output.print(&Report {

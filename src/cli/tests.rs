@@ -1,9 +1,15 @@
 //! The command line as a whole, without running anything.
 
 use std::any::TypeId;
+use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 use super::{command_line, examples};
+
+#[test]
+fn flag_ids_are_unique_and_every_conflict_names_a_flag() {
+    command_line().debug_assert();
+}
 
 #[test]
 fn every_example_parses_and_every_command_has_one() {
@@ -21,7 +27,8 @@ fn every_example_parses_and_every_command_has_one() {
 
 #[test]
 fn a_bad_number_in_any_flag_is_told_the_range() {
-    let (root, mut refusals) = (command_line(), 0);
+    let root = command_line();
+    let mut errors = 0;
     for arg in root.get_subcommands().flat_map(clap::Command::get_arguments) {
         let is_text = [TypeId::of::<String>(), TypeId::of::<PathBuf>()]
             .iter()
@@ -47,12 +54,12 @@ fn a_bad_number_in_any_flag_is_told_the_range() {
                         "{}: {error}",
                         arg.get_id()
                     );
-                    refusals += 1;
+                    errors += 1;
                 }
             }
         }
     }
-    assert!(refusals > 1000, "{refusals}");
+    assert!(errors > 1000, "{errors}");
 }
 
 fn row(arg: &clap::Arg) -> Option<String> {
@@ -63,7 +70,11 @@ fn row(arg: &clap::Arg) -> Option<String> {
         (true, true) => format!(" {}", arg.get_value_names()?[0]),
         (true, false) => format!(" {}", choices.join("|")),
     };
-    let cells = [format!("`--{}{value}`", arg.get_long()?), arg.get_help()?.to_string()];
+    let mut help = arg.get_help()?.to_string();
+    if let [default] = arg.get_default_values() {
+        help += &format!(" [default: {}]", default.display());
+    }
+    let cells = [format!("`--{}{value}`", arg.get_long()?), help];
     Some(format!("| {} |\n", cells.map(|cell| cell.replace('|', "\\|")).join(" | ")))
 }
 
@@ -74,7 +85,8 @@ fn table<'a>(args: impl Iterator<Item = &'a clap::Arg>) -> String {
 
 #[test]
 fn the_page_of_flags_is_the_help() {
-    let (root, mut page) = (command_line(), String::from("# Flags\n\n## Commands\n"));
+    let root = command_line();
+    let mut page = String::from("# Flags\n\n## Commands\n");
     let is_shared = |arg: &clap::Arg| {
         arg.get_help_heading().is_some()
             && root.get_arguments().any(|shared| row(shared) == row(arg))
@@ -86,10 +98,9 @@ fn the_page_of_flags_is_the_help() {
     }
     page +=
         "\n## Settings\n\nThe viewer takes all of these, and each command those that bear on it.\n";
-    let mut headings: Vec<_> =
-        root.get_arguments().filter_map(clap::Arg::get_help_heading).collect();
-    headings.dedup();
-    for heading in headings {
+    let mut seen = BTreeSet::new();
+    let headings = root.get_arguments().filter_map(clap::Arg::get_help_heading);
+    for heading in headings.filter(|&heading| seen.insert(heading)) {
         let args = root.get_arguments().filter(|arg| arg.get_help_heading() == Some(heading));
         page += &format!("\n### {heading}\n{}", table(args));
     }

@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use serde::Serialize;
 
+use super::declared_flags::{DeclaredFlags, Sections};
 use super::output::{self, BadUsage, OutputFlags};
 use super::scores::Scores;
 use super::settings_flags::SettingsFlags;
@@ -13,24 +14,27 @@ use crate::formats;
 use crate::jobs::{Asset, BuildSettings, Library};
 use crate::measure::{PopMeter, Tuning, WeakLevel};
 use crate::render::Gpu;
-use crate::settings::PopSettings;
+use crate::settings::{Heading, PopSettings};
 
 /// Find the nearest switch points whose pops under --transition stay within a budget
 #[derive(clap::Args)]
 pub struct Command {
     /// The most that a switch may score
-    #[arg(long, value_name = "X", value_parser = PopSettings::MAX_POP.parser())]
+    #[arg(long, value_name = "X", value_parser = PopSettings::max_pop.limits().parser())]
     max_pop: f32,
     /// The workspace to write, which `bake`, `pops` and the viewer then take as their input
     #[arg(short, long, value_name = "WORKSPACE.toml")]
     output: PathBuf,
-    /// How many directions `pops` looks from; the tuner takes half as many again [default: 12]
-    #[arg(long, value_name = "N", value_parser = PopSettings::DIRECTIONS.parser())]
-    directions: Option<u32>,
     #[command(flatten)]
     format: OutputFlags,
     #[command(flatten)]
+    pop_flags: DeclaredFlags<Self>,
+    #[command(flatten)]
     settings: SettingsFlags,
+}
+
+impl Sections for Command {
+    const HEADINGS: &[Heading] = &[Heading::Pops];
 }
 
 #[derive(Serialize)]
@@ -43,7 +47,7 @@ struct Report {
 
 impl Command {
     pub fn run(self) -> anyhow::Result<()> {
-        let adapter = &self.settings.gpu.clone();
+        let adapter = self.settings.gpu.clone();
         output::check_file(&self.output, Some("toml"))?;
         formats::refuse_overwriting(&self.output, self.settings.workspace_file().as_slice())?;
         let mut workspace = self.settings.into_targeted_workspace(&[])?;
@@ -51,17 +55,14 @@ impl Command {
         if build_settings.inputs.is_empty() {
             Err(BadUsage("name a model or a workspace".into()))?;
         }
-        let pops = &mut workspace.settings.pops;
-        *pops = PopSettings {
-            max_pop: self.max_pop,
-            directions: self.directions.unwrap_or(pops.directions),
-        };
+        self.pop_flags.apply(&mut workspace.settings);
+        workspace.settings.pops.max_pop = self.max_pop;
 
-        let gpu = Gpu::headless(adapter)?;
+        let gpu = Gpu::headless(&adapter)?;
         let library = Arc::new(output::with_progress_bar("Building chains", |progress| {
             Library::build(build_settings, Some(&gpu), progress)
         })?);
-        library.assets.iter().flat_map(Asset::warnings).for_each(output::warn);
+        output::warn_all(library.assets.iter().flat_map(Asset::warnings));
         let mut meter = PopMeter::new(&gpu, Arc::clone(&library), &workspace.settings)?;
         let tuning = output::with_progress_bar("Tuning", |progress| {
             Tuning::find(&mut meter, &workspace.settings, progress)

@@ -4,23 +4,23 @@ use anyhow::Context;
 
 use super::settings_flags::SettingsFlags;
 use crate::app::{self, Launch};
-use crate::settings::ViewSettings;
+use crate::settings::{ControlSettings, SceneSettings, ViewSettings};
 
 pub fn run(flags: SettingsFlags) -> anyhow::Result<()> {
-    let size = flags.camera.size.unwrap_or(ViewSettings::DEFAULT_SIZE);
+    let size = flags.declared.get(ViewSettings::size).unwrap_or(ViewSettings::DEFAULT_SIZE);
     let mut launch = Launch {
         workspace_file: flags.workspace_file(),
         orbit: flags.camera.orbit(),
         path: flags.camera.path()?,
-        chose_instances: flags.scene.instances.is_some(),
-        chose_target: flags.control.target_ms.is_some(),
+        has_instances_flag: flags.declared.has(SceneSettings::instances),
+        has_target_ms_flag: flags.declared.has(ControlSettings::target_ms),
         adapter: flags.gpu.clone(),
-        recent_list: app::recent::usual_list(),
+        recent_list: app::recent::default_list_file(),
         workspace: flags.into_workspace()?,
     };
-    // Not the target display's, which may be larger than the screen.
+    // The window does not take the target display's size, which may be larger than the screen.
     launch.workspace.settings.view.size = size;
-    // A mistyped name should not flash a window.
+    // A missing input is reported before the window opens, or the window would flash and close.
     for input in &launch.workspace.inputs {
         input.metadata().with_context(|| format!("cannot read {}", input.display()))?;
     }

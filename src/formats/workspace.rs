@@ -16,11 +16,12 @@ use crate::settings::{
 
 const VERSION: u32 = 1;
 
+/// The file's tables, in the order in which they are written.
 #[derive(Default, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
-struct File {
+struct WorkspaceFile {
     workspace_version: Option<u32>,
-    /// Relative to the file.
+    /// The inputs' paths, relative to the workspace file.
     inputs: Vec<PathBuf>,
     scene: SceneSettings,
     geometry: GeometrySettings,
@@ -55,8 +56,9 @@ pub fn read_workspace(path: &Path) -> Result<Workspace, WorkspaceError> {
         .and_then(|text| parse(&text))
         .map_err(|cause| WorkspaceError { path: path.into(), cause })?;
     let folder = path.parent().unwrap_or(Path::new(""));
-    referenced_files(&mut workspace)
-        .for_each(|file| *file = folder.join(file.to_string_lossy().replace('\\', "/")));
+    for file in referenced_files(&mut workspace) {
+        *file = folder.join(file.to_string_lossy().replace('\\', "/"));
+    }
     Ok(workspace)
 }
 
@@ -74,11 +76,14 @@ pub fn write_workspace(path: &Path, workspace: &Workspace) -> Result<(), WriteEr
                 .ok_or_else(|| io::Error::other(format!("{} is not Unicode", file.display())))?;
             *file = text.replace(std::path::MAIN_SEPARATOR, "/").into();
         }
-        out.write_all(toml::to_string(&File::from(workspace)).map_err(io::Error::other)?.as_bytes())
+        out.write_all(
+            toml::to_string(&WorkspaceFile::from(workspace)).map_err(io::Error::other)?.as_bytes(),
+        )
     })
 }
 
-/// With links resolved, or `..` would lead elsewhere. One that has gone must not prevent a save.
+/// The folder of `file`, with links resolved so that `..` leads to its real parent. A folder that
+/// no longer exists is only made absolute, so that it does not prevent a save.
 fn real_folder(file: &Path) -> io::Result<PathBuf> {
     let folder = file.parent().unwrap_or(Path::new("")).join(".");
     folder.canonicalize().or_else(|_| std::path::absolute(folder))
@@ -105,7 +110,7 @@ fn parse(text: &str) -> Result<Workspace, String> {
         let span = error.span().unwrap_or_default();
         at(span.start, &range_of_number(text, span).unwrap_or(error.message().into()))
     };
-    // Before the keys, which a newer version may have more of.
+    // The version is checked first, since a newer version may have keys that are unknown here.
     let table = text.parse::<toml::Table>().map_err(located)?;
     match table.get("workspace_version").map(toml::Value::as_integer) {
         None => return Err(format!("it has no line `workspace_version = {VERSION}`")),
@@ -116,14 +121,14 @@ fn parse(text: &str) -> Result<Workspace, String> {
         }
         Some(_) => {}
     }
-    let mut workspace: Workspace = toml::from_str::<File>(text).map_err(located)?.into();
+    let mut workspace: Workspace = toml::from_str::<WorkspaceFile>(text).map_err(located)?.into();
     let gives = |key| table.get("scene").is_some_and(|scene| scene.get(key).is_some());
     if !workspace.inputs.is_empty() && !gives("layout") {
         workspace.settings.scene.layout = Layout::for_inputs(gives("instances"));
     }
     match check(&workspace) {
         Ok(()) => Ok(workspace),
-        Err(refusal) => Err(at(culprit(text, &refusal), &refusal)),
+        Err(error) => Err(at(offset_of_error(text, &error), &error)),
     }
 }
 
@@ -134,38 +139,41 @@ fn check(workspace: &Workspace) -> Result<(), String> {
     cameras.try_for_each(Camera::check)
 }
 
-/// A number that its key's type cannot hold, such as a negative count, is refused in terms of
-/// that type. This finds the key's own range, by trying numbers that the type can hold.
+/// The error for a number that its key's type cannot hold, such as a negative count. Serde would
+/// name the type. This names the key's own range, which it finds by checking the file with a number
+/// that the type can hold.
 fn range_of_number(text: &str, span: Range<usize>) -> Option<String> {
     text.get(span.clone())?.replace('_', "").parse::<f64>().ok()?;
     let with = |number: &str| {
-        let file =
-            toml::from_str::<File>(&[&text[..span.start], number, &text[span.end..]].concat());
+        let file = toml::from_str::<WorkspaceFile>(
+            &[&text[..span.start], number, &text[span.end..]].concat(),
+        );
         Some(check(&file.ok()?.into()).err())
     };
     let [small, large] = ["1", "4294967295"].map(with);
     large?
-        .filter(|refusal| Some(refusal) != small.flatten().as_ref())
+        .filter(|error| Some(error) != small.flatten().as_ref())
         .or(Some("it must be a whole number from 0 to 2⁶³".into()))
 }
 
-/// Where the value is that caused `refusal`: the first line after which the file, cut off there,
-/// is already refused in the same words.
-fn culprit(text: &str, refusal: &str) -> usize {
+/// The offset of the value that caused `error`: the end of the first line at which the file, cut
+/// off there, already gives that error.
+fn offset_of_error(text: &str, error: &str) -> usize {
     let line_ends: Vec<_> =
         text.match_indices('\n').map(|(offset, _)| offset).chain([text.len()]).collect();
     let first = line_ends.partition_point(|&end| {
         // A cut inside a list does not parse, so go on to one that does.
         let mut cuts = line_ends.iter().skip_while(|&&other| other < end);
-        let file = cuts.find_map(|&end| toml::from_str::<File>(text[..end].trim_end()).ok());
-        file.is_none_or(|file| check(&file.into()).err().as_deref() != Some(refusal))
+        let file =
+            cuts.find_map(|&end| toml::from_str::<WorkspaceFile>(text[..end].trim_end()).ok());
+        file.is_none_or(|file| check(&file.into()).err().as_deref() != Some(error))
     });
     line_ends[first.min(line_ends.len() - 1)]
 }
 
-impl From<File> for Workspace {
-    fn from(file: File) -> Self {
-        let File {
+impl From<WorkspaceFile> for Workspace {
+    fn from(file: WorkspaceFile) -> Self {
+        let WorkspaceFile {
             inputs,
             scene,
             geometry,
@@ -204,7 +212,7 @@ impl From<File> for Workspace {
     }
 }
 
-impl From<Workspace> for File {
+impl From<Workspace> for WorkspaceFile {
     fn from(Workspace { inputs, settings, camera, bookmarks }: Workspace) -> Self {
         let Settings {
             import,
@@ -274,9 +282,9 @@ mod tests {
     fn a_saved_workspace_moves_with_its_folder() {
         let root = tempfile::tempdir().unwrap();
         let project = root.path().join("old");
-        ["models", "work"]
-            .iter()
-            .for_each(|folder| std::fs::create_dir_all(project.join(folder)).unwrap());
+        for folder in ["models", "work"] {
+            std::fs::create_dir_all(project.join(folder)).unwrap();
+        }
         std::fs::write(project.join("work/first.toml"), VERSION_1).unwrap();
         let first = read_workspace(&project.join("work/first.toml")).unwrap();
         write_workspace(&project.join("second.toml"), &first).unwrap();
@@ -289,9 +297,9 @@ mod tests {
         std::fs::rename(&project, root.path().join("new")).unwrap();
         let mut second = read_workspace(&root.path().join("new/second.toml")).unwrap();
         assert_eq!(second.inputs, [root.path().join("new/models/oak.glb")]);
-        referenced_files(&mut second)
-            .zip(referenced_files(&mut first.clone()))
-            .for_each(|(new, old)| new.clone_from(old));
+        for (new, old) in referenced_files(&mut second).zip(referenced_files(&mut first.clone())) {
+            new.clone_from(old);
+        }
         assert_eq!(second, first);
     }
 
@@ -316,8 +324,8 @@ mod tests {
                             .join("\n"),
                     ) {
                         Ok(_) => assert!(number.len() <= 2, "{line}"),
-                        Err(refusal) => {
-                            assert!(refusal.contains("number from "), "{line}: {refusal}")
+                        Err(error) => {
+                            assert!(error.contains("number from "), "{line}: {error}")
                         }
                     }
                 }
@@ -325,11 +333,8 @@ mod tests {
             for fault in faults {
                 let text =
                     [&lines[..index], &[fault.as_str()], &lines[index + 1..]].concat().join("\n");
-                let refusal = parse(&text).unwrap_err();
-                assert!(
-                    refusal.starts_with(&format!("line {}: ", index + 1)),
-                    "{fault}: {refusal}"
-                );
+                let error = parse(&text).unwrap_err();
+                assert!(error.starts_with(&format!("line {}: ", index + 1)), "{fault}: {error}");
                 tried += 1;
             }
         }

@@ -1,4 +1,4 @@
-//! The part of a workspace that a library is made from. When it changes, a rebuild is due.
+//! The part of a workspace that a library is built from. When it changes, the library is rebuilt.
 
 use std::path::PathBuf;
 
@@ -6,16 +6,19 @@ use crate::formats;
 use crate::scene::builtin::Species;
 use crate::scene::{Preset, Workspace};
 use crate::settings::{
-    ChainSettings, Grouping, HeightmapSettings, ImportSettings, Layout, LevelFile, Representation,
-    SubdivisionSettings,
+    ChainSettings, Grouping, HeightmapSettings, ImportSettings, Invalidates, Layout, LevelFile,
+    Representation, Settings, SubdivisionSettings, Techniques,
 };
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct BuildSettings {
-    /// The models among them.
+    /// The model files among the workspace's inputs.
     pub inputs: Vec<PathBuf>,
+    /// The built-in models that the layout needs.
     pub species: &'static [Species],
     pub ground: Ground,
+    /// The settings that are declared to invalidate levels. All others have their defaults.
+    pub settings: Settings,
     pub import: ImportSettings,
     pub chain: ChainSettings,
     pub representation: Representation,
@@ -26,15 +29,17 @@ pub struct BuildSettings {
 pub enum Ground {
     Plane,
     Landscape,
-    /// More than one is refused.
+    /// The heightmaps among the inputs. Building fails if there are several.
     Heightmaps(Vec<PathBuf>, HeightmapSettings),
 }
 
 impl BuildSettings {
     pub fn of(Workspace { inputs, settings, .. }: &Workspace) -> Self {
-        let (layout, mut import) = (settings.scene.layout, settings.import.clone());
-        if import.objects == Grouping::Auto && settings.hlod.enabled && layout == Layout::Single {
-            import.objects = Grouping::Nodes;
+        let layout = settings.scene.layout;
+        let mut for_levels = settings.affecting(Invalidates::Levels);
+        let grouping = &mut for_levels.import.objects;
+        if *grouping == Grouping::Auto && settings.hlod.enabled && layout == Layout::Single {
+            *grouping = Grouping::Nodes;
         }
         let (heightmaps, models): (Vec<_>, Vec<_>) =
             inputs.iter().cloned().partition(|input| formats::is_heightmap(input));
@@ -53,11 +58,29 @@ impl BuildSettings {
                 Layout::Terrain => Ground::Landscape,
                 _ => Ground::Plane,
             },
-            import,
-            chain: settings.chain.clone(),
-            representation: settings.geometry.kind,
-            subdivision: settings.geometry.subdivision,
+            import: for_levels.import.clone(),
+            chain: for_levels.chain.clone(),
+            representation: for_levels.geometry.kind,
+            subdivision: for_levels.geometry.subdivision,
+            settings: for_levels,
         }
+    }
+
+    pub fn representation(&self) -> Representation {
+        self.settings.geometry.kind
+    }
+
+    /// The techniques that the library is built for. HLOD is not one: its proxies are built later.
+    pub fn techniques(&self) -> Techniques {
+        Techniques { terrain: self.ground != Ground::Plane, ..Techniques::of(&self.settings) }
+    }
+
+    /// Whether the two are the same apart from their representations.
+    pub fn has_same_sources(&self, other: &Self) -> bool {
+        let mut other = other.clone();
+        other.settings.geometry.kind = self.representation();
+        other.representation = self.representation;
+        *self == other
     }
 
     /// The user's models alone, even in a forest or on a terrain.
@@ -65,7 +88,8 @@ impl BuildSettings {
         Self { species: &[], ground: Ground::Plane, ..Self::of(workspace) }
     }
 
-    /// With only the replacement levels that are for this input, under the names that it knows.
+    /// The import settings for one input: only its own replacement levels, under its own object
+    /// names.
     pub(super) fn import_of(&self, input: usize) -> ImportSettings {
         let for_input = |replacement: &LevelFile| {
             let name = replacement.object.as_deref();
@@ -80,8 +104,8 @@ impl BuildSettings {
     }
 }
 
-/// Settings find an object by its name, which is unique only within one model. So those of later
-/// inputs get their number added.
+/// What is appended to the object names of an input. Settings find an object by its name, which is
+/// unique only within one model, so inputs after the first get their number.
 pub(super) fn name_suffix(input: usize) -> String {
     if input == 0 { String::new() } else { format!(" ({})", input + 1) }
 }

@@ -1,4 +1,4 @@
-//! Which GPU to use. It belongs to the machine, and so is in no workspace.
+//! Which GPU to use. The choice belongs to the machine, so no workspace stores it.
 
 use clap::ValueEnum;
 

@@ -3,161 +3,62 @@
 use clap::ValueEnum;
 use serde::{Deserialize, Serialize};
 
-use super::{ImpostorSettings, Limits};
+use super::{Choice, Heading, ImpostorSettings, Limits, Value, settings};
 
 /// The most levels in a chain, level 0 included.
 pub const MAX_LEVELS: usize = 16;
+/// The limits of an attribute's weight in the cost of a collapse.
+const WEIGHT: Limits<f32> = Limits::new(0.0, 100.0);
 
-/// At most one of `ratios`, `triangles` and `errors` is given. It lists a target for each level
-/// after level 0, in place of `ratio`.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-pub struct ChainSettings {
-    /// Each level's share of the triangles of the one before.
-    pub ratio: f32,
-    /// The number of levels, level 0 included. Without one, a chain runs until little is left.
-    pub levels: Option<usize>,
-    /// Shares of the triangles of level 0, falling.
-    pub ratios: Vec<f32>,
-    /// Triangle counts for each object, falling.
-    pub triangles: Vec<usize>,
-    /// The most error that each level may have, in the model's units, rising.
-    pub errors: Vec<f32>,
-    /// Ignore authored levels, and generate all from level 0.
-    pub regenerate: bool,
-    /// Worker threads. Without a number, every core works.
-    pub threads: Option<usize>,
-    pub simplify: SimplifySettings,
-    pub impostors: ImpostorSettings,
-    pub rules: Vec<PartRule>,
-}
-
-/// How one mesh is made from another.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-pub struct SimplifySettings {
-    pub quality: Quality,
-    pub operator: Operator,
-    pub order: Order,
-    pub placement: VertexPlacement,
-    pub topology: Topology,
-    pub foliage: Foliage,
-    /// Keep every vertex of an open border where it is.
-    pub lock_border: bool,
-    /// Drop normals, tangents, UVs and colours.
-    pub positions_only: bool,
-    /// How much a change of each attribute costs, as a multiple of the usual.
-    pub normal_weight: f32,
-    pub uv_weight: f32,
-    pub color_weight: f32,
-    /// For skin weights and blend shapes.
-    pub skin_weight: f32,
-}
-
-/// Special treatment for the triangles of a material, or of a node and all below it.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-pub struct PartRule {
-    /// The name of a node or a material.
-    pub name: String,
-    /// Its error counts this many times.
-    pub importance: f32,
-    /// It is the same in every level.
-    pub lock: bool,
-    /// The first level that lacks it.
-    pub remove_from: Option<usize>,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum, Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum Quality {
-    /// Collapse by quadric cost alone
-    Fast,
-    /// Also fit each level to the source surface
-    Best,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum, Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum Operator {
-    /// Merge the two ends of an edge
-    Edge,
-    /// Merge an edge or two nearby vertices, which can join separate parts
-    Pair,
-    /// Merge the three corners of a triangle
-    Triangle,
-    /// Merge the vertices in a cell of a grid
-    Cell,
-    /// Remove a vertex, and fill the hole with a fan from one of its neighbours
-    Vertex,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum, Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum Order {
-    /// Price everything on all cores, then make the cheapest collapses that do not touch
-    Passes,
-    /// A priority queue that prices a changed neighbour again when it comes to the front
-    Lazy,
-    /// A priority queue that prices all neighbours again after each collapse
-    Eager,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum, Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum VertexPlacement {
-    /// Where the quadric error is least
-    Optimal,
-    /// Halfway between the merged vertices
-    Midpoint,
-    /// On the cheapest of the merged vertices
-    Endpoint,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum, Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum Topology {
-    /// Keep every part, hole and tunnel; a manifold stays a manifold
-    Keep,
-    /// Close holes and tunnels and drop small parts wherever that is the cheapest step
-    Simplify,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum, Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum Foliage {
-    /// Find leaf cards, thin them out and grow the rest to cover as much
-    Auto,
-    /// Treat everything as a solid surface
-    Off,
+settings! {
+    /// At most one of `ratios`, `triangles` and `errors` is given. It lists a target for each level
+    /// after level 0, in place of `ratio`.
+    pub struct ChainSettings in settings.chain, invalidates Levels, checked by check_lists {
+        /// Each level's share of the triangles of the one before.
+        ratio: f32 = 0.25 =>
+            range(0.01, 0.9), flag(Heading::Levels, "--ratio R"), exclusive("targets"),
+            label("Ratio");
+        /// The number of levels, level 0 included.
+        levels: Option<usize> = None =>
+            range(1, MAX_LEVELS), flag(Heading::Levels, "--levels N"),
+            default_text("until a few dozen triangles are left"), label("Level count"), suggest(4);
+        /// Each level's share of the triangles of level 0.
+        ratios: Vec<f32> = Vec::new() =>
+            within(Self::SHARE), flag(Heading::Levels, "--ratios R,R"), exclusive("targets");
+        /// Each level's triangles.
+        triangles: Vec<usize> = Vec::new() =>
+            within(Self::TRIANGLES), flag(Heading::Levels, "--triangles N,N"), exclusive("targets");
+        /// The most error that each level may have, in the model's units.
+        errors: Vec<f32> = Vec::new() =>
+            within(Self::ERROR), flag(Heading::Levels, "--errors E,E"), exclusive("targets");
+        /// Ignore authored levels, and generate all from level 0.
+        regenerate: bool = false => flag(Heading::Levels, "--regenerate"), label("Regenerate");
+        /// Threads to simplify on; the result is the same for any number.
+        threads: Option<usize> = None =>
+            range(1, 1024), flag(Heading::Simplifier, "--threads N"), default_text("all cores");
+        /// How each level is simplified.
+        simplify: SimplifySettings = SimplifySettings::default();
+        /// The impostor that may end each chain.
+        impostors: ImpostorSettings = ImpostorSettings::default();
+        /// Special treatment for named nodes and materials.
+        rules: Vec<PartRule> = Vec::new();
+    }
 }
 
 impl ChainSettings {
-    pub const RATIO: Limits<f32> = Limits::new(0.01, 0.9);
-    pub const LEVELS: Limits<usize> = Limits::new(1, MAX_LEVELS);
     pub const SHARE: Limits<f32> = Limits::new(1e-7, 1.0);
     pub const TRIANGLES: Limits<usize> = Limits::new(1, 1_000_000_000);
     pub const ERROR: Limits<f32> = Limits::new(0.0, 1e9);
-    pub const THREADS: Limits<usize> = Limits::new(1, 1024);
 
-    /// Refuses a value outside its range, or a list out of order. The message names the key.
-    pub fn check(&self) -> Result<(), String> {
-        Self::RATIO.check_key("ratio", [self.ratio])?;
-        Self::LEVELS.check_key("levels", self.levels)?;
-        Self::SHARE.check_key("ratios", self.ratios.iter().copied())?;
-        Self::TRIANGLES.check_key("triangles", self.triangles.iter().copied())?;
-        Self::ERROR.check_key("errors", self.errors.iter().copied())?;
-        Self::THREADS.check_key("threads", self.threads)?;
-        SimplifySettings::WEIGHT.check_key("normal_weight", [self.simplify.normal_weight])?;
-        SimplifySettings::WEIGHT.check_key("uv_weight", [self.simplify.uv_weight])?;
-        SimplifySettings::WEIGHT.check_key("color_weight", [self.simplify.color_weight])?;
-        SimplifySettings::WEIGHT.check_key("skin_weight", [self.simplify.skin_weight])?;
-        for rule in &self.rules {
-            PartRule::IMPORTANCE.check_key("importance", [rule.importance])?;
-            PartRule::REMOVE_FROM.check_key("remove_from", rule.remove_from)?;
-        }
-        self.impostors.check()?;
-        self.check_lists()
+    /// Whether a list gives each level its own target, in place of `ratio`.
+    pub fn has_target_list(&self) -> bool {
+        !(self.ratios.is_empty() && self.triangles.is_empty() && self.errors.is_empty())
+    }
+
+    pub fn clear_target_lists(&mut self) {
+        self.ratios.clear();
+        self.triangles.clear();
+        self.errors.clear();
     }
 
     fn check_lists(&self) -> Result<(), String> {
@@ -180,49 +81,139 @@ impl ChainSettings {
     }
 }
 
-impl SimplifySettings {
-    pub const WEIGHT: Limits<f32> = Limits::new(0.0, 100.0);
+settings! {
+    #[derive(Copy)]
+    pub struct SimplifySettings in settings.chain.simplify, invalidates Levels {
+        /// How hard the simplifier works.
+        quality: Quality = Quality::Best =>
+            flag(Heading::Simplifier, "--quality QUALITY"), label("Quality");
+        /// What one step merges.
+        operator: Operator = Operator::Edge =>
+            flag(Heading::Simplifier, "--operator OPERATOR"), label("Operator");
+        /// How the next step is chosen.
+        order: Order = Order::Passes => flag(Heading::Simplifier, "--order ORDER"), label("Order");
+        /// Where merged vertices go.
+        placement: VertexPlacement = VertexPlacement::Optimal =>
+            flag(Heading::Simplifier, "--placement PLACEMENT"), label("Placement");
+        /// Whether holes, tunnels and small parts may go.
+        topology: Topology = Topology::Simplify =>
+            flag(Heading::Simplifier, "--topology TOPOLOGY"), label("Topology");
+        /// Whether leaf cards are thinned.
+        foliage: Foliage = Foliage::Auto =>
+            flag(Heading::Simplifier, "--foliage FOLIAGE"), label("Foliage");
+        /// Keep open borders exactly, so that neighbouring tiles still meet.
+        lock_border: bool = false =>
+            flag(Heading::Simplifier, "--lock-border"), label("Lock borders");
+        /// Drop normals, tangents, UVs and colours.
+        positions_only: bool = false => flag(Heading::Simplifier, "--positions-only");
+        /// How much a change of shading costs.
+        normal_weight: f32 = 1.0 =>
+            within(WEIGHT), flag(Heading::Simplifier, "--normal-weight W"), label("Normal weight");
+        /// How much a sliding texture costs.
+        uv_weight: f32 = 1.0 =>
+            within(WEIGHT), flag(Heading::Simplifier, "--uv-weight W"), label("UV weight");
+        /// How much a change of vertex colour costs.
+        color_weight: f32 = 1.0 =>
+            within(WEIGHT), flag(Heading::Simplifier, "--color-weight W"), label("Colour weight");
+        /// How much a change of skin weights or blend shapes costs.
+        skin_weight: f32 = 1.0 =>
+            within(WEIGHT), flag(Heading::Simplifier, "--skin-weight W"), label("Skin weight");
+    }
 }
+
+/// Special treatment for the triangles of a material, or of a node and all below it.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct PartRule {
+    /// The name of a node or a material.
+    pub name: String,
+    /// Multiplies the part's error.
+    pub importance: f32,
+    /// Whether the part is the same in every level.
+    pub lock: bool,
+    /// The first level that leaves the part out.
+    pub remove_from: Option<usize>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Quality {
+    /// Collapse by quadric cost alone
+    Fast,
+    /// Also fit each level to the source surface
+    Best,
+}
+
+impl Choice for Quality {}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Operator {
+    /// Merge the two ends of an edge
+    Edge,
+    /// Merge an edge or two nearby vertices, which can join separate parts
+    Pair,
+    /// Merge the three corners of a triangle
+    Triangle,
+    /// Merge the vertices in a cell of a grid
+    Cell,
+    /// Remove a vertex, and fill the hole with a fan from one of its neighbours
+    Vertex,
+}
+
+impl Choice for Operator {}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Order {
+    /// Price everything on all cores, then make the cheapest collapses that do not touch
+    Passes,
+    /// A priority queue that prices a changed neighbour again when it comes to the front
+    Lazy,
+    /// A priority queue that prices all neighbours again after each collapse
+    Eager,
+}
+
+impl Choice for Order {}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum VertexPlacement {
+    /// Where the quadric error is least
+    Optimal,
+    /// Halfway between the merged vertices
+    Midpoint,
+    /// On the cheapest of the merged vertices
+    Endpoint,
+}
+
+impl Choice for VertexPlacement {}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Topology {
+    /// Keep every part, hole and tunnel; a manifold stays a manifold
+    Keep,
+    /// Close holes and tunnels and drop small parts wherever that is the cheapest step
+    Simplify,
+}
+
+impl Choice for Topology {}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Foliage {
+    /// Find leaf cards, thin them out and grow the rest to cover as much
+    Auto,
+    /// Treat everything as a solid surface
+    Off,
+}
+
+impl Choice for Foliage {}
 
 impl PartRule {
     pub const IMPORTANCE: Limits<f32> = Limits::new(0.01, 100.0);
     pub const REMOVE_FROM: Limits<usize> = Limits::new(1, MAX_LEVELS - 1);
-}
-
-impl Default for ChainSettings {
-    fn default() -> Self {
-        Self {
-            ratio: 0.25,
-            levels: None,
-            ratios: Vec::new(),
-            triangles: Vec::new(),
-            errors: Vec::new(),
-            regenerate: false,
-            threads: None,
-            simplify: SimplifySettings::default(),
-            impostors: ImpostorSettings::default(),
-            rules: Vec::new(),
-        }
-    }
-}
-
-impl Default for SimplifySettings {
-    fn default() -> Self {
-        Self {
-            quality: Quality::Best,
-            operator: Operator::Edge,
-            order: Order::Passes,
-            placement: VertexPlacement::Optimal,
-            topology: Topology::Simplify,
-            foliage: Foliage::Auto,
-            lock_border: false,
-            positions_only: false,
-            normal_weight: 1.0,
-            uv_weight: 1.0,
-            color_weight: 1.0,
-            skin_weight: 1.0,
-        }
-    }
 }
 
 impl Default for PartRule {
@@ -231,18 +222,27 @@ impl Default for PartRule {
     }
 }
 
+impl Value for PartRule {
+    type Number = ();
+
+    fn validate(&self, _: &str, _: Option<Limits<()>>) -> Result<(), String> {
+        Self::IMPORTANCE.check_key("importance", [self.importance])?;
+        Self::REMOVE_FROM.check_key("remove_from", self.remove_from)
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
 
     #[test]
-    fn a_refusal_names_the_key() {
-        let refusal = |text| toml::from_str::<ChainSettings>(text).unwrap().check().unwrap_err();
-        assert_eq!(refusal("ratio = nan"), "ratio must be a number from 0.01 to 0.9");
-        assert_eq!(refusal("ratios = [0.1, 0.5]"), "ratios must fall from each level to the next");
-        assert!(refusal("simplify.uv_weight = -1").starts_with("uv_weight must"));
-        assert!(refusal("rules = [{ name = 'a', remove_from = 0 }]").starts_with("remove_from"));
-        assert!(refusal("errors = [1]\ntriangles = [9]").starts_with("give only one"));
+    fn an_error_names_the_key() {
+        let error = |text| toml::from_str::<ChainSettings>(text).unwrap().check().unwrap_err();
+        assert_eq!(error("ratio = nan"), "ratio must be a number from 0.01 to 0.9");
+        assert_eq!(error("ratios = [0.1, 0.5]"), "ratios must fall from each level to the next");
+        assert!(error("simplify.uv_weight = -1").starts_with("uv_weight must"));
+        assert!(error("rules = [{ name = 'a', remove_from = 0 }]").starts_with("remove_from"));
+        assert!(error("errors = [1]\ntriangles = [9]").starts_with("give only one"));
         assert_eq!(ChainSettings::default().check(), Ok(()));
     }
 }

@@ -1,4 +1,4 @@
-//! What an export is for.
+//! The engines that levels can be exported for.
 
 use clap::ValueEnum;
 use serde::{Deserialize, Serialize};

@@ -3,17 +3,25 @@
 use clap::ValueEnum;
 use serde::{Deserialize, Serialize};
 
-use super::{ChainSettings, Limits};
+use super::{ChainSettings, Choice, Heading, Invalidates, settings};
 
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-pub struct GeometrySettings {
-    pub kind: Representation,
-    /// Overrides the policy: a model's progressive meshes have this many together.
-    pub forced_triangles: Option<usize>,
-    /// The most that the pages of clusters may take on the GPU.
-    pub pool_mib: f32,
-    pub subdivision: SubdivisionSettings,
+settings! {
+    #[derive(Copy)]
+    pub struct GeometrySettings in settings.geometry, invalidates Nothing {
+        /// How a mesh is represented.
+        kind: Representation = Representation::Chain =>
+            flag(Heading::Geometry, "--geometry GEOMETRY"), label("Geometry"),
+            invalidates(Invalidates::Levels);
+        /// Hold a model's progressive meshes at this many triangles in all, whatever the policy.
+        forced_triangles: Option<usize> = None =>
+            within(ChainSettings::TRIANGLES), flag(Heading::Geometry, "--progressive-triangles N"),
+            label("Triangles");
+        /// The most that the pages of clusters may take on the GPU.
+        pool_mib: f32 = 256.0 =>
+            range(0.01, 4096.0), flag(Heading::Geometry, "--pool MIB"), label("Pool"), unit("MiB");
+        /// How a cage is subdivided.
+        subdivision: SubdivisionSettings = SubdivisionSettings::default();
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum, Serialize, Deserialize)]
@@ -29,14 +37,20 @@ pub enum Representation {
     Clusters,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-pub struct SubdivisionSettings {
-    pub scheme: Scheme,
-    /// The most times that it is subdivided.
-    pub depth: usize,
-    /// Edges that bend by more than this are creases, besides those that the file marks.
-    pub sharp_angle_deg: Option<f32>,
+impl Choice for Representation {}
+
+settings! {
+    #[derive(Copy)]
+    pub struct SubdivisionSettings in settings.geometry.subdivision, invalidates Levels {
+        /// How subdivision splits faces.
+        scheme: Scheme = Scheme::Auto => flag(Heading::Geometry, "--scheme SCHEME"), label("Scheme");
+        /// The most times to subdivide.
+        depth: usize = 6 => range(1, 8), flag(Heading::Geometry, "--depth N"), label("Depth");
+        /// Under subdivision, edges that bend by more than this stay sharp, as marked creases do.
+        sharp_angle_deg: Option<f32> = None =>
+            range(0.0, 180.0), flag(Heading::Geometry, "--sharp-angle DEG"), label("Sharp angle"),
+            suggest(45.0);
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum, Serialize, Deserialize)]
@@ -50,43 +64,4 @@ pub enum Scheme {
     CatmullClark,
 }
 
-impl Representation {
-    /// Whether each object has fixed levels, with switches between them.
-    pub fn has_levels(self) -> bool {
-        matches!(self, Self::Chain | Self::Subdivision)
-    }
-}
-
-impl Default for GeometrySettings {
-    fn default() -> Self {
-        Self {
-            kind: Representation::Chain,
-            forced_triangles: None,
-            pool_mib: 256.0,
-            subdivision: SubdivisionSettings::default(),
-        }
-    }
-}
-
-impl GeometrySettings {
-    pub const POOL_MIB: Limits<f32> = Limits::new(0.01, 4096.0);
-
-    pub fn check(&self) -> Result<(), String> {
-        let SubdivisionSettings { depth, sharp_angle_deg, .. } = self.subdivision;
-        ChainSettings::TRIANGLES.check_key("forced_triangles", self.forced_triangles)?;
-        Self::POOL_MIB.check_key("pool_mib", [self.pool_mib])?;
-        SubdivisionSettings::DEPTH.check_key("depth", [depth])?;
-        SubdivisionSettings::SHARP_ANGLE_DEG.check_key("sharp_angle_deg", sharp_angle_deg)
-    }
-}
-
-impl SubdivisionSettings {
-    pub const DEPTH: Limits<usize> = Limits::new(1, 8);
-    pub const SHARP_ANGLE_DEG: Limits<f32> = Limits::new(0.0, 180.0);
-}
-
-impl Default for SubdivisionSettings {
-    fn default() -> Self {
-        Self { scheme: Scheme::Auto, depth: 6, sharp_angle_deg: None }
-    }
-}
+impl Choice for Scheme {}

@@ -3,21 +3,36 @@
 use clap::ValueEnum;
 use serde::{Deserialize, Serialize};
 
-use super::Limits;
+use super::{Choice, Heading, Limits, settings};
 
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-pub struct HlodSettings {
-    pub enabled: bool,
-    pub mode: ProxyMode,
-    pub split_by: SplitBy,
-    /// The most instances or triangles in a leaf. Without it, a scene of n instances has
-    /// leaves of about n^⅔.
-    pub leaf_size: Option<u32>,
-    /// In any one simplified proxy.
-    pub proxy_triangles: u32,
-    /// For all proxies and their atlases, on both processors together.
-    pub memory_mib: u32,
+settings! {
+    #[derive(Copy)]
+    pub struct HlodSettings in settings.hlod, invalidates Proxies {
+        /// Draw each distant group of instances as one proxy; `bake` writes a tileset.
+        enabled: bool = false => flag(Heading::Hlod, "--hlod HLOD"), label("HLOD");
+        /// How proxies are made.
+        mode: ProxyMode = ProxyMode::Simplify =>
+            flag(Heading::Hlod, "--hlod-mode HLOD_MODE"), label("Proxies");
+        /// What a leaf's size counts.
+        split_by: SplitBy = SplitBy::Instances =>
+            flag(Heading::Hlod, "--hlod-split HLOD_SPLIT"), label("Split by");
+        /// The most instances or triangles in a leaf.
+        // Without it, a scene of n instances has leaves of about n^⅔.
+        leaf_size: Option<u32> = None =>
+            range(1, 100_000), flag(Heading::Hlod, "--hlod-leaf N"),
+            default_text("more for a larger scene"), label("Leaf size"), suggest(64);
+        /// The most triangles in a simplified proxy.
+        proxy_triangles: u32 = 16_384 =>
+            within(Self::PROXY_TRIANGLES), flag(Heading::Hlod, "--hlod-triangles N"),
+            label("Triangles");
+        /// The most that all proxies and their atlases may take, on the CPU and GPU together.
+        memory_mib: u32 = 1024 =>
+            range(1, 65_536), flag(Heading::Hlod, "--hlod-memory MIB"), label("Memory"), unit("MiB");
+    }
+}
+
+impl HlodSettings {
+    pub const PROXY_TRIANGLES: Limits<u32> = Limits::new(32, 200_000);
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum, Serialize, Deserialize)]
@@ -31,6 +46,8 @@ pub enum ProxyMode {
     Finest,
 }
 
+impl Choice for ProxyMode {}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum SplitBy {
@@ -40,27 +57,4 @@ pub enum SplitBy {
     Triangles,
 }
 
-impl HlodSettings {
-    pub const LEAF_SIZE: Limits<u32> = Limits::new(1, 100_000);
-    pub const PROXY_TRIANGLES: Limits<u32> = Limits::new(32, 200_000);
-    pub const MEMORY_MIB: Limits<u32> = Limits::new(1, 65_536);
-
-    pub fn check(&self) -> Result<(), String> {
-        Self::LEAF_SIZE.check_key("leaf_size", self.leaf_size)?;
-        Self::PROXY_TRIANGLES.check_key("proxy_triangles", [self.proxy_triangles])?;
-        Self::MEMORY_MIB.check_key("memory_mib", [self.memory_mib])
-    }
-}
-
-impl Default for HlodSettings {
-    fn default() -> Self {
-        Self {
-            enabled: false,
-            mode: ProxyMode::Simplify,
-            split_by: SplitBy::Instances,
-            leaf_size: None,
-            proxy_triangles: 16_384,
-            memory_mib: 1024,
-        }
-    }
-}
+impl Choice for SplitBy {}

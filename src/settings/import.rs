@@ -6,41 +6,26 @@ use std::str::FromStr;
 use clap::ValueEnum;
 use serde::{Deserialize, Serialize};
 
-use super::{Limits, MAX_LEVELS};
+use super::{Choice, Heading, Limits, MAX_LEVELS, Value, settings};
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-pub struct ImportSettings {
-    pub up: UpAxis,
-    /// Multiplies every length, after the file's own units.
-    pub unit_scale: f32,
-    /// In degrees. Where an OBJ, PLY or FBX file has no normals, sharper edges stay hard.
-    pub crease_angle: f32,
-    pub objects: Grouping,
-    pub replace_levels: Vec<LevelFile>,
-}
-
-impl ImportSettings {
-    pub const UNIT_SCALE: Limits<f32> = Limits::new(1e-6, 1e6);
-    pub const CREASE_ANGLE: Limits<f32> = Limits::new(0.0, 180.0);
-
-    /// Names the first key whose value is out of range.
-    pub fn check(&self) -> Result<(), String> {
-        Self::UNIT_SCALE.check_key("unit_scale", [self.unit_scale])?;
-        Self::CREASE_ANGLE.check_key("crease_angle", [self.crease_angle])?;
-        LevelFile::LEVEL.check_key("level", self.replace_levels.iter().map(|file| file.level))
-    }
-}
-
-impl Default for ImportSettings {
-    fn default() -> Self {
-        Self {
-            up: UpAxis::Auto,
-            unit_scale: 1.0,
-            crease_angle: 60.0,
-            objects: Grouping::Auto,
-            replace_levels: Vec::new(),
-        }
+settings! {
+    pub struct ImportSettings in settings.import, invalidates Levels {
+        /// Which of the file's axes points up.
+        up: UpAxis = UpAxis::Auto =>
+            flag(Heading::Import, "--up AXIS"), ignore_case(), label("Up axis");
+        /// Multiply every length by this: 0.001 turns millimetres into metres.
+        unit_scale: f32 = 1.0 =>
+            range(1e-6, 1e6), flag(Heading::Import, "--unit-scale FACTOR"), label("Unit scale");
+        /// Where an OBJ, PLY or FBX file has no normals, edges sharper than this stay hard.
+        crease_angle: f32 = 60.0 =>
+            range(0.0, 180.0), flag(Heading::Import, "--crease-angle DEG"), label("Crease angle"),
+            unit("°");
+        /// How meshes that are drawn once are made into objects.
+        objects: Grouping = Grouping::Auto =>
+            flag(Heading::Import, "--objects OBJECTS"), label("Objects");
+        /// Take one level from a file. Name the object if there are several. May be repeated.
+        replace_levels: Vec<LevelFile> = Vec::new() =>
+            flag(Heading::Import, "--replace-level [OBJECT:]LEVEL=FILE");
     }
 }
 
@@ -57,6 +42,8 @@ pub enum UpAxis {
     Z,
 }
 
+impl Choice for UpAxis {}
+
 /// How the meshes that a file draws only once are made into objects.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
@@ -68,6 +55,8 @@ pub enum Grouping {
     /// The file is a game level, and each of its top nodes an object
     Nodes,
 }
+
+impl Choice for Grouping {}
 
 /// A file that stands in for one level of an object.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -84,6 +73,14 @@ impl LevelFile {
     pub const LEVEL: Limits<usize> = Limits::new(0, MAX_LEVELS - 1);
 }
 
+impl Value for LevelFile {
+    type Number = ();
+
+    fn validate(&self, _: &str, _: Option<Limits<()>>) -> Result<(), String> {
+        Self::LEVEL.check_key("level", [self.level])
+    }
+}
+
 impl FromStr for LevelFile {
     type Err = String;
 
@@ -97,7 +94,7 @@ impl FromStr for LevelFile {
             Some((object, level)) => (Some(object.to_owned()), level),
             None => (None, target),
         };
-        let level = Self::LEVEL.parse(level).map_err(|refusal| format!("the level {refusal}"))?;
+        let level = Self::LEVEL.parse(level).map_err(|error| format!("the level {error}"))?;
         Ok(Self { object, level, file: file.into() })
     }
 }

@@ -1,21 +1,48 @@
-//! The pictures that stand in for an object as its last level.
+//! Impostors: pictures of an object that serve as its last level.
 
 use clap::ValueEnum;
 use serde::{Deserialize, Serialize};
 
-use super::Limits;
+use super::{Choice, Heading, settings};
 
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-pub struct ImpostorSettings {
-    pub enabled: bool,
-    pub layout: ImpostorLayout,
-    /// Along each side of the atlas.
-    pub views: u32,
-    /// The side of one view. It is a power of two, so that no mip mixes two views.
-    pub view_px: u32,
-    /// For all the atlases of one model.
-    pub memory_mib: u32,
+settings! {
+    #[derive(Copy)]
+    pub struct ImpostorSettings in settings.chain.impostors,
+    invalidates Levels, checked by check_view_size {
+        /// End each chain with an impostor: pictures of the object.
+        enabled: bool = false =>
+            flag(Heading::LargeScenes, "--impostors IMPOSTORS"), label("Impostors");
+        /// The directions that an impostor is pictured from.
+        layout: ImpostorLayout = ImpostorLayout::Sphere =>
+            flag(Heading::LargeScenes, "--impostor-layout IMPOSTOR_LAYOUT"), label("Seen from");
+        /// The views along each side of an impostor's atlas; with more, it can take over sooner.
+        views: u32 = 12 =>
+            range(4, 16), flag(Heading::LargeScenes, "--impostor-views N"), label("Views");
+        /// The side of each view of an impostor, a power of two.
+        view_px: u32 = 64 =>
+            range(8, 256), flag(Heading::LargeScenes, "--impostor-size PX"), label("View size"),
+            unit("px");
+        /// The most that one model's impostor atlases may take.
+        memory_mib: u32 = 256 =>
+            range(1, 16_384), flag(Heading::LargeScenes, "--impostor-memory MIB"), label("Memory"),
+            unit("MiB");
+    }
+}
+
+impl ImpostorSettings {
+    /// The number of views along each side of the atlas.
+    pub fn grid(&self) -> u32 {
+        if self.layout == ImpostorLayout::Billboard { 1 } else { self.views }
+    }
+
+    /// A view's side is a power of two, so that no mip mixes two views.
+    fn check_view_size(&self) -> Result<(), String> {
+        if self.view_px.is_power_of_two() {
+            Ok(())
+        } else {
+            Err("view_px must be 8, 16, 32, 64, 128 or 256".into())
+        }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, ValueEnum, Serialize, Deserialize)]
@@ -29,36 +56,4 @@ pub enum ImpostorLayout {
     Billboard,
 }
 
-impl ImpostorSettings {
-    pub const VIEWS: Limits<u32> = Limits::new(4, 16);
-    pub const VIEW_PX: Limits<u32> = Limits::new(8, 256);
-    pub const MEMORY_MIB: Limits<u32> = Limits::new(1, 16_384);
-
-    pub fn check(&self) -> Result<(), String> {
-        Self::VIEWS.check_key("views", [self.views])?;
-        Self::VIEW_PX.check_key("view_px", [self.view_px])?;
-        Self::MEMORY_MIB.check_key("memory_mib", [self.memory_mib])?;
-        if self.view_px.is_power_of_two() {
-            Ok(())
-        } else {
-            Err("view_px must be 8, 16, 32, 64, 128 or 256".into())
-        }
-    }
-
-    /// Along each side of the atlas.
-    pub fn grid(&self) -> u32 {
-        if self.layout == ImpostorLayout::Billboard { 1 } else { self.views }
-    }
-}
-
-impl Default for ImpostorSettings {
-    fn default() -> Self {
-        Self {
-            enabled: false,
-            layout: ImpostorLayout::Sphere,
-            views: 12,
-            view_px: 64,
-            memory_mib: 256,
-        }
-    }
-}
+impl Choice for ImpostorLayout {}

@@ -4,34 +4,41 @@ use clap::ValueEnum;
 use glam::Vec3;
 use serde::{Deserialize, Serialize};
 
-use super::{Limits, ViewSettings};
+use super::{Choice, Heading, Limits, Value, ViewSettings, settings};
 
 /// The most instances in a scene, counting each placement inside a model.
 pub const MAX_INSTANCES: u32 = 10_000_000;
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-pub struct SceneSettings {
-    pub layout: Layout,
-    /// How many models a scattered layout holds.
-    pub instances: u32,
-    pub seed: u64,
-    #[serde(skip_serializing_if = "Vec::is_empty")]
-    pub edits: Vec<Edit>,
+settings! {
+    pub struct SceneSettings in settings.scene, invalidates Scene {
+        /// How the models are placed.
+        layout: Layout = Layout::Forest =>
+            flag(Heading::Scene, "--scene SCENE"),
+            default_text("single with an input, forest without"), label("Layout");
+        /// How many models a scattered layout holds.
+        instances: u32 = 5000 =>
+            range(1, MAX_INSTANCES), flag(Heading::Scene, "--instances N"), label("Instances");
+        /// Seeds the layout and the simulated clock.
+        // TOML's integers are signed.
+        seed: u64 = 1 => range(0, i64::MAX as u64), flag(Heading::Scene, "--seed N");
+        /// The instances that were moved, copied or deleted.
+        #[serde(skip_serializing_if = "Vec::is_empty")]
+        edits: Vec<Edit> = Vec::new();
+    }
 }
 
 /// A change to one instance of a layout.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Edit {
-    /// In any other, it waits.
+    /// The layout that the edit is for. Under any other it is kept, but not applied.
     pub layout: Layout,
     pub action: Action,
-    /// Its number in the unedited layout.
+    /// The instance's index in the unedited layout.
     pub instance: u32,
     #[serde(default)]
     pub offset: Vec3,
-    /// About the vertical through its centre.
+    /// The rotation about the vertical through the instance's centre.
     #[serde(default)]
     pub turn_deg: f32,
 }
@@ -40,7 +47,7 @@ pub struct Edit {
 #[serde(rename_all = "kebab-case")]
 pub enum Action {
     Move,
-    /// A copy of it.
+    /// Adds a copy of the instance.
     Add,
     Delete,
 }
@@ -55,21 +62,11 @@ impl Edit {
     }
 }
 
-impl SceneSettings {
-    pub const INSTANCES: Limits<u32> = Limits::new(1, MAX_INSTANCES);
-    /// A workspace's integers are signed.
-    pub const SEED: Limits<u64> = Limits::new(0, i64::MAX as u64);
+impl Value for Edit {
+    type Number = ();
 
-    pub fn check(&self) -> Result<(), String> {
-        Self::INSTANCES.check_key("instances", [self.instances])?;
-        Self::SEED.check_key("seed", [self.seed])?;
-        self.edits.iter().try_for_each(Edit::check)
-    }
-}
-
-impl Default for SceneSettings {
-    fn default() -> Self {
-        Self { layout: Layout::Forest, instances: 5000, seed: 1, edits: Vec::new() }
+    fn validate(&self, _: &str, _: Option<Limits<()>>) -> Result<(), String> {
+        self.check()
     }
 }
 
@@ -90,13 +87,15 @@ pub enum Layout {
     Lineup,
 }
 
+impl Choice for Layout {}
+
 impl Layout {
-    /// For models that were given none. A number of instances can only be meant for a field.
+    /// The layout for inputs that come without one. An instance count implies a field.
     pub fn for_inputs(has_a_count: bool) -> Self {
         if has_a_count { Self::Field } else { Self::Single }
     }
 
-    /// Whether it has many copies over a stretch of ground.
+    /// Whether the layout has many copies over a stretch of ground.
     pub fn is_scattered(self) -> bool {
         matches!(self, Self::Field | Self::Forest | Self::City | Self::Terrain)
     }

@@ -6,100 +6,83 @@ use clap::ValueEnum;
 use glam::UVec2;
 use serde::{Deserialize, Serialize};
 
-use super::{CasterLevel, Limits, MAX_LEVELS, ShadingSettings, ViewSettings};
+use super::{
+    CasterLevel, Choice, Heading, Limits, MAX_LEVELS, ShadingSettings, Value, ViewSettings,
+    settings,
+};
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-pub struct SelectSettings {
-    pub policy: Policy,
-    pub metric: Metric,
-    /// τ, the largest projected error allowed.
-    pub tau_px: f32,
-    /// A coarser level must pass its threshold by this fraction before it takes over.
-    pub hysteresis: f32,
-    /// An instance whose sphere is narrower than this is not drawn.
-    pub cull_px: f32,
-    pub frustum_culling: bool,
-    /// Only selection on the GPU can do it.
-    pub occlusion_culling: bool,
-    pub processor: Processor,
-    pub caster_level: CasterLevel,
-    pub shading: ShadingSettings,
-    /// Overrides the policy. A fraction is that far through the transition to the next level.
-    pub forced_level: Option<f32>,
-    /// The screen that levels are chosen for, whatever the viewport is.
-    pub target_display: Option<TargetDisplay>,
-    /// The screen on which sizes and distances derived from τ are right: the target display, or
-    /// else the viewport as it was when they were derived.
-    #[serde(skip)]
-    pub display: TargetDisplay,
-    /// Whether an object with no thresholds given here follows those in its file, if any.
-    pub authored_thresholds: bool,
-    /// Switch points for every object that has none of its own.
-    pub thresholds: Thresholds,
-    /// By object name.
-    pub objects: BTreeMap<String, ObjectSettings>,
+settings! {
+    pub struct SelectSettings in settings.select, invalidates Nothing, checked by check_occlusion {
+        /// The policy that chooses levels.
+        policy: Policy = Policy::Static =>
+            flag(Heading::Selection, "--select SELECT"), label("Policy");
+        /// What the thresholds compare.
+        metric: Metric = Metric::Error =>
+            flag(Heading::Thresholds, "--metric METRIC"), label("Metric");
+        /// τ, the largest projected error allowed: how far a level may be from level 0 on screen.
+        tau_px: f32 = 1.0 =>
+            range(0.01, 1000.0), flag(Heading::Thresholds, "--tau PX"), label("Error τ"), unit("px");
+        /// How far past its threshold a coarser level must be to take over; at 0, levels flicker.
+        hysteresis: f32 = 0.15 =>
+            range(0.0, 0.9), flag(Heading::Thresholds, "--hysteresis F"), label("Hysteresis");
+        /// Do not draw instances whose bounding sphere is narrower than this.
+        cull_px: f32 = 1.0 =>
+            range(0.0, 1000.0), flag(Heading::Thresholds, "--cull-pixels PX"), label("Cull below"),
+            unit("px");
+        /// Skip instances outside the view frustum.
+        frustum_culling: bool = true =>
+            flag(Heading::Selection, "--culling CULLING"), label("Frustum");
+        /// Skip instances that others hide; this selects on the GPU.
+        occlusion_culling: bool = false =>
+            flag(Heading::LargeScenes, "--occlusion OCCLUSION"), label("Occlusion");
+        /// Where instances are culled and their levels chosen.
+        processor: Processor = Processor::Auto =>
+            flag(Heading::LargeScenes, "--select-on SELECT_ON"), label("Select on");
+        /// The level that casts an instance's shadow.
+        caster_level: CasterLevel = CasterLevel::Same =>
+            flag(Heading::LargeScenes, "--shadow-level SHADOW_LEVEL"), label("Cast by");
+        /// Cheaper lighting for small instances.
+        shading: ShadingSettings = ShadingSettings::default();
+        /// Draw this level everywhere; 1.5 is halfway through the transition from 1 to 2.
+        forced_level: Option<f32> = None =>
+            range(0.0, (MAX_LEVELS - 1) as f32), flag(Heading::Selection, "--level L"),
+            label("Force level");
+        /// The screen that levels are chosen for, whatever the viewport is.
+        target_display: Option<TargetDisplay> = None;
+        /// The screen on which sizes and distances derived from τ are right: the target display, or
+        /// else the viewport as it was when they were derived.
+        #[serde(skip)]
+        display: TargetDisplay = TargetDisplay::default() => transient();
+        /// Follow a file's own switch points, rather than τ.
+        authored_thresholds: bool = true =>
+            flag(Heading::Thresholds, "--authored-thresholds AUTHORED_THRESHOLDS"),
+            default_text("on, unless --tau or --metric error|distance is given"),
+            label("File's thresholds");
+        /// Switch points for every object that has none of its own.
+        thresholds: Thresholds = Thresholds::default();
+        /// The settings of single objects, by name.
+        objects: BTreeMap<String, ObjectSettings> = BTreeMap::new();
+    }
 }
 
 impl SelectSettings {
-    pub const TAU_PX: Limits<f32> = Limits::new(0.01, 1000.0);
-    pub const HYSTERESIS: Limits<f32> = Limits::new(0.0, 0.9);
-    pub const CULL_PX: Limits<f32> = Limits::new(0.0, 1000.0);
-    pub const FORCED_LEVEL: Limits<f32> = Limits::new(0.0, (MAX_LEVELS - 1) as f32);
-
-    pub fn check(&self) -> Result<(), String> {
-        Self::TAU_PX.check_key("tau_px", [self.tau_px])?;
-        Self::HYSTERESIS.check_key("hysteresis", [self.hysteresis])?;
-        Self::CULL_PX.check_key("cull_px", [self.cull_px])?;
-        Self::FORCED_LEVEL.check_key("forced_level", self.forced_level)?;
-        if self.occlusion_culling && self.processor == Processor::Cpu {
-            return Err("occlusion culling needs selection on the GPU".into());
-        }
-        if let Some(display) = self.target_display {
-            ViewSettings::SIDE_PX.check_key("each side of size", display.size.to_array())?;
-            ViewSettings::FOV_DEG.check_key("fov_deg", [display.fov_deg])?;
-        }
-        self.shading.check()?;
-        self.thresholds.check()?;
-        self.objects.values().try_for_each(|object| {
-            ObjectSettings::IMPORTANCE.check_key("importance", [object.importance])?;
-            object.thresholds.check()
-        })
-    }
-
     pub fn importance_of(&self, object: &str) -> f32 {
         self.objects.get(object).map_or(1.0, |object| object.importance)
     }
 
-    /// Gives one object its own thresholds, and makes theirs the metric in use.
+    /// Gives one object its own thresholds, and switches to their metric.
     pub fn set_thresholds(&mut self, object: &str, metric: Metric, values: Vec<f32>) {
         self.metric = metric;
         let Limits { min, max } = Thresholds::limits(metric);
         let values = values.into_iter().map(|value| value.clamp(min, max)).collect();
         *self.objects.entry(object.into()).or_default().thresholds.of_mut(metric) = values;
     }
-}
 
-impl Default for SelectSettings {
-    fn default() -> Self {
-        Self {
-            policy: Policy::Static,
-            metric: Metric::Error,
-            tau_px: 1.0,
-            hysteresis: 0.15,
-            cull_px: 1.0,
-            frustum_culling: true,
-            occlusion_culling: false,
-            processor: Processor::Auto,
-            caster_level: CasterLevel::Same,
-            shading: ShadingSettings::default(),
-            forced_level: None,
-            target_display: None,
-            display: TargetDisplay::default(),
-            authored_thresholds: true,
-            thresholds: Thresholds::default(),
-            objects: BTreeMap::new(),
+    fn check_occlusion(&self) -> Result<(), String> {
+        if self.occlusion_culling && self.processor == Processor::Cpu {
+            return Err("occlusion culling needs selection on the GPU".into());
         }
+        Ok(())
     }
 }
 
@@ -116,6 +99,8 @@ pub enum Policy {
     Off,
 }
 
+impl Choice for Policy {}
+
 /// Where instances are culled and their levels chosen.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
@@ -128,6 +113,8 @@ pub enum Processor {
     Gpu,
 }
 
+impl Choice for Processor {}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Metric {
@@ -139,16 +126,18 @@ pub enum Metric {
     Distance,
 }
 
+impl Choice for Metric {}
+
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct TargetDisplay {
     pub size: UVec2,
-    /// Vertical.
+    /// The vertical field of view.
     pub fov_deg: f32,
 }
 
 impl TargetDisplay {
-    /// What the window offers first.
+    /// The target display that the window suggests.
     pub fn full_hd(fov_deg: f32) -> Self {
         Self { size: UVec2::new(1920, 1080), fov_deg }
     }
@@ -174,6 +163,15 @@ impl Default for TargetDisplay {
     }
 }
 
+impl Value for TargetDisplay {
+    type Number = ();
+
+    fn validate(&self, _: &str, _: Option<Limits<()>>) -> Result<(), String> {
+        ViewSettings::SIDE_PX.check_key("each side of size", self.size.to_array())?;
+        ViewSettings::fov_deg.check(&self.fov_deg)
+    }
+}
+
 /// Where levels 1, 2, ... begin under each metric. An empty list leaves it to τ; a short one
 /// leaves the coarser levels unused.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -185,7 +183,7 @@ pub struct Thresholds {
     /// Fractions of the screen's height, descending.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub screen_sizes: Vec<f32>,
-    /// Ascending.
+    /// Distances from the bounding sphere's centre, ascending.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub distances: Vec<f32>,
 }
@@ -196,7 +194,7 @@ impl Thresholds {
 
     pub fn limits(metric: Metric) -> Limits<f32> {
         match metric {
-            Metric::Error => SelectSettings::TAU_PX,
+            Metric::Error => SelectSettings::tau_px.limits(),
             Metric::Size => Self::SCREEN_SIZE,
             Metric::Distance => Self::DISTANCE,
         }
@@ -221,8 +219,11 @@ impl Thresholds {
 
     /// Pushes the neighbours of `values[moved]` along, as far as their order needs.
     pub fn make_room(values: &mut [f32], moved: usize, metric: Metric) {
+        if metric == Metric::Error {
+            return;
+        }
         let value = values[moved];
-        for (index, other) in values.iter_mut().enumerate().filter(|_| metric != Metric::Error) {
+        for (index, other) in values.iter_mut().enumerate() {
             let must_be_less = (index < moved) == (metric == Metric::Distance);
             *other = if must_be_less { other.min(value) } else { other.max(value) };
         }
@@ -245,11 +246,19 @@ impl Thresholds {
     }
 }
 
+impl Value for Thresholds {
+    type Number = ();
+
+    fn validate(&self, _: &str, _: Option<Limits<()>>) -> Result<(), String> {
+        self.check()
+    }
+}
+
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct ObjectSettings {
     pub thresholds: Thresholds,
-    /// Multiplies its benefit under predictive selection.
+    /// Multiplies the object's benefit under predictive selection.
     pub importance: f32,
 }
 
@@ -263,29 +272,29 @@ impl Default for ObjectSettings {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-pub struct TransitionSettings {
-    pub style: Transition,
-    pub seconds: f32,
-    /// Drives transitions by distance in place of time: each runs from its threshold until the
-    /// demand for detail has fallen by this fraction.
-    pub band: Option<f32>,
-}
+impl Value for ObjectSettings {
+    type Number = ();
 
-impl TransitionSettings {
-    pub const SECONDS: Limits<f32> = Limits::new(0.0, 60.0);
-    pub const BAND: Limits<f32> = Limits::new(0.01, 0.9);
-
-    pub fn check(&self) -> Result<(), String> {
-        Self::SECONDS.check_key("seconds", [self.seconds])?;
-        Self::BAND.check_key("band", self.band)
+    fn validate(&self, _: &str, _: Option<Limits<()>>) -> Result<(), String> {
+        Self::IMPORTANCE.check_key("importance", [self.importance])?;
+        self.thresholds.check()
     }
 }
 
-impl Default for TransitionSettings {
-    fn default() -> Self {
-        Self { style: Transition::Morph, seconds: 0.5, band: None }
+settings! {
+    #[derive(Copy)]
+    pub struct TransitionSettings in settings.transition, invalidates Nothing {
+        /// How one level gives way to the next.
+        style: Transition = Transition::Morph =>
+            flag(Heading::Selection, "--transition TRANSITION"), label("Transition");
+        /// How long a transition takes; a longer one changes less from frame to frame.
+        seconds: f32 = 0.5 =>
+            range(0.0, 60.0), flag(Heading::Selection, "--transition-seconds S"),
+            label("Transition time"), unit("s");
+        /// Drive transitions by distance in place of time, over this fraction past each threshold.
+        band: Option<f32> = None =>
+            range(0.01, 0.9), flag(Heading::Selection, "--transition-band F"),
+            label("Distance band"), suggest(0.1);
     }
 }
 
@@ -301,3 +310,5 @@ pub enum Transition {
     /// Slide each vertex to where it lies in the next level
     Morph,
 }
+
+impl Choice for Transition {}

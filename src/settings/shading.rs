@@ -1,33 +1,29 @@
-//! Cheaper light for what is small, and the levels that cast shadows.
+//! Cheaper lighting for small instances, and the levels that cast shadows.
 
 use clap::ValueEnum;
 use serde::{Deserialize, Serialize};
 
-use super::Limits;
+use super::{Choice, Heading, Limits, settings};
 
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-pub struct ShadingSettings {
-    pub enabled: bool,
-    /// An instance narrower than this has no normal map and no specular light.
-    pub matte_below_px: f32,
-    /// One narrower than this is lit at its vertices.
-    pub per_vertex_below_px: f32,
+settings! {
+    #[derive(Copy)]
+    pub struct ShadingSettings in settings.select.shading, invalidates Nothing {
+        /// Light small instances more cheaply.
+        enabled: bool = false =>
+            flag(Heading::LargeScenes, "--shading-lod SHADING_LOD"), label("Shading LOD");
+        /// Instances narrower than this have no normal map and no specular light.
+        matte_below_px: f32 = 64.0 =>
+            within(Self::SIZE_PX), flag(Heading::LargeScenes, "--matte-below PX"),
+            label("Matte below"), unit("px");
+        /// Instances narrower than this are lit at their vertices.
+        per_vertex_below_px: f32 = 16.0 =>
+            within(Self::SIZE_PX), flag(Heading::LargeScenes, "--per-vertex-below PX"),
+            label("Per vertex below"), unit("px");
+    }
 }
 
 impl ShadingSettings {
     pub const SIZE_PX: Limits<f32> = Limits::new(0.01, 100_000.0);
-
-    pub fn check(&self) -> Result<(), String> {
-        Self::SIZE_PX.check_key("matte_below_px", [self.matte_below_px])?;
-        Self::SIZE_PX.check_key("per_vertex_below_px", [self.per_vertex_below_px])
-    }
-}
-
-impl Default for ShadingSettings {
-    fn default() -> Self {
-        Self { enabled: false, matte_below_px: 64.0, per_vertex_below_px: 16.0 }
-    }
 }
 
 /// The level at which an instance casts its shadow.
@@ -36,14 +32,16 @@ impl Default for ShadingSettings {
 pub enum CasterLevel {
     /// The view's level, morph and fade
     Same,
-    /// One level coarser, with surfaces lifted clear of their own casters
+    /// One level coarser, with a normal bias against self-shadowing
     Coarser,
-    /// Three levels coarser and no lift, to show the fault
+    /// Three levels coarser and no normal bias, to show the fault
     Drift,
 }
 
+impl Choice for CasterLevel {}
+
 impl CasterLevel {
-    /// How many levels coarser than the view's.
+    /// How many levels coarser the caster is than the level in view.
     pub fn offset(self) -> u8 {
         match self {
             Self::Same => 0,

@@ -4,34 +4,48 @@ use clap::ValueEnum;
 use glam::{UVec2, Vec2};
 use serde::{Deserialize, Serialize};
 
-use super::Limits;
+use super::{Choice, Heading, Limits, settings};
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-pub struct TerrainSettings {
-    pub cracks: Cracks,
-    pub heightmap: HeightmapSettings,
+settings! {
+    #[derive(Copy)]
+    pub struct TerrainSettings in settings.terrain, invalidates Nothing {
+        /// What closes the gaps between a terrain's levels.
+        cracks: Cracks = Cracks::Morph => flag(Heading::Geometry, "--cracks CRACKS"), label("Cracks");
+        /// How a heightmap file is read.
+        heightmap: HeightmapSettings = HeightmapSettings::default();
+    }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-pub struct HeightmapSettings {
-    /// Between columns, and between rows. Without it, the file or its slopes decide.
-    pub spacing: Option<Vec2>,
-    /// The height of a sample whose value is 1.
-    pub height_scale: f32,
-    /// The columns and rows of a file that has no header.
-    pub raw_size: Option<UVec2>,
-    /// A value that marks a missing sample, besides those that the format has for it.
-    pub no_data: Option<f32>,
+settings! {
+    #[derive(Copy)]
+    pub struct HeightmapSettings in settings.terrain.heightmap, invalidates Heightmap {
+        /// The distance between samples: one length, or one for columns and one for rows, as in 66x93.
+        // Without it, the file or its slopes decide.
+        spacing: Option<Vec2> = None =>
+            within(Self::SPACING), flag(Heading::Heightmaps, "--spacing S");
+        /// The height of a sample whose value is 1.
+        height_scale: f32 = 1.0 =>
+            range(1e-9, 1e6), flag(Heading::Heightmaps, "--height-scale H"), label("Height scale");
+        /// The columns and rows of a file that has no header, which it needs to be opened.
+        raw_size: Option<UVec2> = None =>
+            within(Self::SIDE), flag(Heading::Heightmaps, "--raw-size WxH"), label("Raw size"),
+            suggest(1025);
+        /// A value that marks a missing sample, besides those that the format has.
+        no_data: Option<f32> = None =>
+            range(-1e10, 1e10), flag(Heading::Heightmaps, "--no-data V");
+    }
+}
+
+impl HeightmapSettings {
+    pub const SPACING: Limits<f32> = Limits::new(1e-4, 1e5);
+    pub const SIDE: Limits<u32> = Limits::new(2, 1 << 20);
 }
 
 /// What closes the gap between a patch and a coarser neighbour.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, ValueEnum, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Cracks {
     /// Patches slide into their coarser shape, so that nothing pops either
-    #[default]
     Morph,
     /// The finer edge drops every second vertex
     Stitch,
@@ -41,22 +55,4 @@ pub enum Cracks {
     None,
 }
 
-impl HeightmapSettings {
-    pub const SPACING: Limits<f32> = Limits::new(1e-4, 1e5);
-    pub const HEIGHT_SCALE: Limits<f32> = Limits::new(1e-9, 1e6);
-    pub const SIDE: Limits<u32> = Limits::new(2, 1 << 20);
-    pub const NO_DATA: Limits<f32> = Limits::new(-1e10, 1e10);
-
-    pub fn check(&self) -> Result<(), String> {
-        Self::SPACING.check_key("spacing", self.spacing.iter().flat_map(Vec2::to_array))?;
-        Self::HEIGHT_SCALE.check_key("height_scale", [self.height_scale])?;
-        Self::SIDE.check_key("raw_size", self.raw_size.iter().flat_map(UVec2::to_array))?;
-        Self::NO_DATA.check_key("no_data", self.no_data)
-    }
-}
-
-impl Default for HeightmapSettings {
-    fn default() -> Self {
-        Self { spacing: None, height_scale: 1.0, raw_size: None, no_data: None }
-    }
-}
+impl Choice for Cracks {}

@@ -4,38 +4,53 @@ use clap::ValueEnum;
 use glam::UVec2;
 use serde::{Deserialize, Serialize};
 
-use super::{Limits, Representation};
+use super::{Choice, Heading, Limits, MAX_LEVELS, settings};
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-pub struct ViewSettings {
-    pub mode: ViewMode,
-    /// The viewport, in pixels. It belongs to a window or a command, and so is not stored.
-    #[serde(skip)]
-    pub size: UVec2,
-    /// Vertical.
-    pub fov_deg: f32,
-    /// The height of an orthographic view, which replaces the perspective.
-    pub ortho_height: Option<f32>,
-    pub msaa: bool,
-    pub shadows: bool,
-    /// Without it, the ground and sky give way to the plain colour of the horizon.
-    pub backdrop: bool,
-    /// The side of a dither mask's cells, for a picture that will be scaled down by as much.
-    #[serde(skip)]
-    pub dither_px: u32,
-    pub compare: Compare,
-    /// The level that the picture is compared with.
-    pub reference_level: usize,
-    /// How far across the picture the reference reaches in a wipe.
-    pub wipe: f32,
-    /// The yaw of a camera that has the sun at its back.
-    pub sun_yaw_deg: f32,
-    pub sun_elevation_deg: f32,
-    /// In stops.
-    pub exposure: f32,
-    /// The animation that plays on every model that has one of this name.
-    pub animation: Option<String>,
+settings! {
+    pub struct ViewSettings in settings.view, invalidates Nothing {
+        /// What the picture shows.
+        mode: ViewMode = ViewMode::Shaded => flag(Heading::Look, "--view VIEW");
+        /// The viewport, in pixels.
+        #[serde(skip)]
+        size: UVec2 = Self::DEFAULT_SIZE =>
+            within(Self::SIDE_PX), flag(Heading::Camera, "--size WxH"), transient();
+        /// The vertical field of view; a narrower one magnifies errors, and so needs finer levels.
+        fov_deg: f32 = Self::DEFAULT_FOV_DEG =>
+            range(0.1, 170.0), flag(Heading::Camera, "--fov DEG"), label("Field of view"), unit("°");
+        /// Use an orthographic view of this height, in which distance does not change the level.
+        ortho_height: Option<f32> = None =>
+            range(1e-6, 1e9), flag(Heading::Camera, "--ortho HEIGHT"), label("Orthographic");
+        /// Antialias with four samples a pixel.
+        msaa: bool = false => flag(Heading::Look, "--msaa MSAA"), label("MSAA");
+        /// Cast shadows from the sun, in the shaded view.
+        shadows: bool = false => flag(Heading::LargeScenes, "--shadows SHADOWS"), label("Shadows");
+        /// Draw the ground and the sky, rather than the plain colour of the horizon.
+        backdrop: bool = true => flag(Heading::Look, "--backdrop BACKDROP");
+        /// The side of a dither mask's cells, for a picture that will be scaled down by as much.
+        #[serde(skip)]
+        dither_px: u32 = 1 => transient();
+        /// Compare the picture with the same view of the reference level.
+        compare: Compare = Compare::Off => flag(Heading::Look, "--compare COMPARE"), label("Compare");
+        /// The level that the picture is compared with.
+        reference_level: usize = 0 =>
+            range(0, MAX_LEVELS - 1), flag(Heading::Look, "--reference-level L"), label("Reference");
+        /// How far across the picture the reference reaches in a wipe.
+        wipe: f32 = 0.5 => range(0.0, 1.0);
+        /// The sun's direction: the yaw of a camera that has the sun at its back.
+        sun_yaw_deg: f32 = 65.0 =>
+            within(Self::YAW_DEG), flag(Heading::Look, "--sun-yaw DEG"), label("Sun direction"),
+            unit("°");
+        /// The sun's height above the horizon; a low sun shows changes of shape the most.
+        sun_elevation_deg: f32 = 35.0 =>
+            range(0.0, 90.0), flag(Heading::Look, "--sun-elevation DEG"), label("Sun height"),
+            unit("°");
+        /// Brighten or darken the picture, in stops.
+        exposure: f32 = 0.0 =>
+            range(-4.0, 4.0), flag(Heading::Look, "--exposure STOPS"), label("Exposure");
+        /// Play the animation of this name, on every level of each model that has it.
+        animation: Option<String> = None =>
+            flag(Heading::Look, "--animation NAME"), label("Animation");
+    }
 }
 
 impl ViewSettings {
@@ -43,48 +58,10 @@ impl ViewSettings {
     pub const DEFAULT_FOV_DEG: f32 = 60.0;
 
     pub const SIDE_PX: Limits<u32> = Limits::new(1, 16_384);
-    pub const FOV_DEG: Limits<f32> = Limits::new(0.1, 170.0);
-    pub const ORTHO_HEIGHT: Limits<f32> = Limits::new(1e-6, 1e9);
     pub const DISTANCE: Limits<f32> = Limits::new(0.0, 1e9);
     pub const YAW_DEG: Limits<f32> = Limits::new(-360.0, 360.0);
     pub const PITCH_DEG: Limits<f32> = Limits::new(-90.0, 90.0);
-    pub const SUN_ELEVATION_DEG: Limits<f32> = Limits::new(0.0, 90.0);
-    pub const EXPOSURE: Limits<f32> = Limits::new(-4.0, 4.0);
     pub const ANIMATION_SECONDS: Limits<f32> = Limits::new(0.0, 1e6);
-    pub const REFERENCE_LEVEL: Limits<usize> = Limits::new(0, super::MAX_LEVELS - 1);
-    pub const WIPE: Limits<f32> = Limits::new(0.0, 1.0);
-
-    pub fn check(&self) -> Result<(), String> {
-        Self::FOV_DEG.check_key("fov_deg", [self.fov_deg])?;
-        Self::ORTHO_HEIGHT.check_key("ortho_height", self.ortho_height)?;
-        Self::REFERENCE_LEVEL.check_key("reference_level", [self.reference_level])?;
-        Self::WIPE.check_key("wipe", [self.wipe])?;
-        Self::YAW_DEG.check_key("sun_yaw_deg", [self.sun_yaw_deg])?;
-        Self::SUN_ELEVATION_DEG.check_key("sun_elevation_deg", [self.sun_elevation_deg])?;
-        Self::EXPOSURE.check_key("exposure", [self.exposure])
-    }
-}
-
-impl Default for ViewSettings {
-    fn default() -> Self {
-        Self {
-            mode: ViewMode::Shaded,
-            size: Self::DEFAULT_SIZE,
-            fov_deg: Self::DEFAULT_FOV_DEG,
-            ortho_height: None,
-            msaa: false,
-            shadows: false,
-            backdrop: true,
-            dither_px: 1,
-            compare: Compare::Off,
-            reference_level: 0,
-            wipe: 0.5,
-            sun_yaw_deg: 65.0,
-            sun_elevation_deg: 35.0,
-            exposure: 0.0,
-            animation: None,
-        }
-    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, ValueEnum, Serialize, Deserialize)]
@@ -114,7 +91,9 @@ pub enum ViewMode {
     Deviation,
 }
 
-/// How the picture is set against the same view of the reference level.
+impl Choice for ViewMode {}
+
+/// How the picture is compared with the same view of the reference level.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Compare {
@@ -128,23 +107,9 @@ pub enum Compare {
     Difference,
 }
 
-impl ViewMode {
-    /// Why it has nothing to show under these settings, if it has not.
-    pub fn why_idle(self, kind: Representation, has_hlod: bool) -> Option<&'static str> {
-        match self {
-            Self::Proxies if !has_hlod => Some("the proxies view needs HLOD"),
-            Self::Clusters | Self::Triangles | Self::Residency
-                if kind != Representation::Clusters =>
-            {
-                Some("the clusters, triangles and residency views need clusters")
-            }
-            Self::Constraints | Self::Deviation if !kind.has_levels() => {
-                Some("the constraints and deviation views need levels")
-            }
-            _ => None,
-        }
-    }
+impl Choice for Compare {}
 
+impl ViewMode {
     /// Whether the instances stand on the ground under the sky, rather than on black.
     pub fn has_backdrop(self) -> bool {
         !matches!(self, Self::Albedo | Self::Mask)

@@ -1,10 +1,10 @@
-//! Flags that cannot be followed are refused before the work, or warned of.
+//! Invalid flags are an error before any work is done, and flags without effect are a warning.
 
 use crate::headless::Desk;
 use crate::support::Run;
 
 #[test]
-fn what_cannot_be_written_or_done_is_refused() {
+fn a_bad_output_path_or_flag_combination_is_an_error() {
     let desk = Desk::new();
     for (words, status, reason) in [
         ("bench ring.obj --csv missing/a.csv", 1, "no such folder"),
@@ -19,7 +19,7 @@ fn what_cannot_be_written_or_done_is_refused() {
 }
 
 #[test]
-fn a_flag_with_nothing_to_act_on_is_warned_of() {
+fn a_flag_without_effect_gives_a_warning() {
     let desk = Desk::new();
     for (words, warning) in [
         ("--geometry clusters --levels 3", "only to --geometry chain"),

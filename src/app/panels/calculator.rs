@@ -6,25 +6,25 @@ use egui::Ui;
 use super::widgets::{self, row, significant};
 use crate::app::session::Session;
 use crate::select::calculator::{self, Screen};
-use crate::settings::{Metric, Thresholds};
+use crate::settings::{Metric, NO_LEVELS, Thresholds};
 
 #[derive(Clone, Copy, Default, PartialEq, ValueEnum)]
 enum Extent {
-    /// The longer of its two level sides
+    /// The longer of the object's two horizontal sides
     Width,
-    /// From its foot to its top
+    /// The object's height
     Height,
-    /// Of its bounding sphere
+    /// The diameter of the object's bounding sphere
     #[default]
     Diameter,
 }
 
 #[derive(Clone, Copy, Default, PartialEq, ValueEnum)]
 enum Unit {
-    /// On the target display
+    /// Pixels on the target display
     #[default]
     Pixels,
-    /// Of the screen's height for the object's height, and else of its width
+    /// A percentage of the screen's height when measuring by height, and else of its width
     Percent,
 }
 
@@ -49,7 +49,8 @@ impl Default for Calculator {
 impl Calculator {
     pub fn show(&mut self, ui: &mut Ui, session: &mut Session) {
         let Some(lod_info) = session.lod_info().cloned() else {
-            return drop(ui.weak(widgets::NO_LEVELS));
+            ui.weak(NO_LEVELS);
+            return;
         };
         let select = &mut session.workspace.settings.select;
         let screen = Screen::of(select.display);
@@ -100,7 +101,7 @@ impl Calculator {
         let to_screen_size = |text: &str| {
             let pixels = calculator::PIXELS
                 .parse(text.trim_end_matches('%'))
-                .map_err(|refusal| format!("{text} {refusal}"))?
+                .map_err(|error| format!("{text} {error}"))?
                 * pixels_each;
             Ok(lod_info.size_times_distance(select.display) / screen.distance(size, pixels) as f32)
         };
@@ -115,17 +116,19 @@ impl Calculator {
         match thresholds.and_then(|thresholds| thresholds.check().map(|()| thresholds.screen_sizes))
         {
             Ok(sizes) if ui.button("Set the thresholds").clicked() => {
-                let (last, coarsest) = (sizes.len(), lod_info.coarsest());
-                let unused =
-                    (last < coarsest).then(|| format!(" Levels after {last} are left unused."));
+                let last = sizes.len();
+                let unused = (last < lod_info.coarsest())
+                    .then(|| format!(" Levels after {last} are left unused."));
                 select.set_thresholds(&lod_info.name, Metric::Size, sizes);
-                session.messages.inform(format!(
+                session.messages.show_info(format!(
                     "The thresholds are now screen sizes.{}",
                     unused.unwrap_or_default()
                 ));
             }
             Ok(_) => {}
-            Err(refusal) => drop(ui.colored_label(ui.visuals().warn_fg_color, refusal)),
+            Err(error) => {
+                ui.colored_label(ui.visuals().warn_fg_color, error);
+            }
         }
     }
 }

@@ -36,12 +36,12 @@ pub fn show(ui: &mut Ui, session: &mut Session) {
         ui.weak("Click an instance to move, copy or delete it.");
     }
     ui.horizontal(|ui| {
-        let (is_chosen, edits) =
-            (session.edit().is_some(), session.workspace.settings.scene.edits.len());
-        let mut button = |enabled, label: &str, help, why_not| {
+        let is_chosen = session.edit().is_some();
+        let edits = session.workspace.settings.scene.edits.len();
+        let mut button = |enabled, label: &str, help, why_disabled| {
             ui.add_enabled(enabled, Button::new(label))
                 .on_hover_text(help)
-                .on_disabled_hover_text(why_not)
+                .on_disabled_hover_text(why_disabled)
                 .clicked()
         };
         if button(is_chosen, "Duplicate", "Add a copy beside it (Insert)", "No instance is chosen")

@@ -16,7 +16,7 @@ pub struct ExportPanel {
     levels: Destination,
 }
 
-/// A path that can be typed, and follows its suggestion until it is.
+/// A text field for a path. It is reset whenever the suggested path changes.
 #[derive(Default)]
 struct Destination {
     suggested: PathBuf,
@@ -60,7 +60,7 @@ impl ExportPanel {
     }
 
     pub fn levels(&mut self, ui: &mut Ui, session: &mut Session) {
-        let engine = Field { value: &mut session.workbench.engine, usual: Some(None) };
+        let engine = Field { value: &mut session.tasks.engine, default: Some(None) };
         row("Engine", "Adds level files, and a script that assembles them with your thresholds")
             .edit(ui, engine, |ui, engine| {
                 let menu = egui::ComboBox::from_id_salt("engine")
@@ -68,33 +68,32 @@ impl ExportPanel {
                     .selected_text(engine.map_or("none: only MSFT_lod".into(), name_of));
                 let entries = |ui: &mut Ui| {
                     ui.selectable_value(engine, None, "none: only MSFT_lod");
-                    Engine::value_variants().iter().for_each(|&one| {
-                        drop(ui.selectable_value(engine, Some(one), name_of(one)))
-                    });
+                    for &variant in Engine::value_variants() {
+                        ui.selectable_value(engine, Some(variant), name_of(variant));
+                    }
                 };
                 menu.show_ui(ui, entries).response
             });
         row("Level files", "Also write NAME_LOD0.glb, NAME_LOD1.glb, ...")
-            .check(ui, Field { value: &mut session.workbench.split, usual: Some(false) });
+            .check(ui, Field { value: &mut session.tasks.split, default: Some(false) });
         ui.weak("The GLB to write. An engine's folder goes beside it");
         let file = self
             .levels
             .edit(ui, "Export file", session.suggested_file("_lod.glb"))
             .with_extension("glb");
         let build_settings = BuildSettings::of(&session.workspace);
-        let why_not = if build_settings.inputs.is_empty() {
+        let why_disabled = if build_settings.inputs.is_empty() {
             Some("Open a model of yours first")
-        } else if !build_settings.representation.has_levels() {
+        } else if !build_settings.representation().has_levels() {
             Some("Only levels are exported here; `lodscope bake --clusters` writes clusters")
         } else {
-            let is_busy =
-                session.workbench.progress().is_some() || session.loader.progress().is_some();
+            let is_busy = session.tasks.progress().is_some() || session.loader.progress().is_some();
             is_busy.then_some("Other work is running")
         };
         ui.horizontal(|ui| {
             let mut button = |name| {
-                ui.add_enabled(why_not.is_none(), Button::new(name))
-                    .on_disabled_hover_text(why_not.unwrap_or_default())
+                ui.add_enabled(why_disabled.is_none(), Button::new(name))
+                    .on_disabled_hover_text(why_disabled.unwrap_or_default())
                     .clicked()
             };
             let files = session.export_files(&file);
@@ -109,7 +108,7 @@ impl ExportPanel {
     }
 
     pub fn ask_about_unsaved_changes(&mut self, ui: &Ui, session: &mut Session) {
-        let Some(departure) = session.departure.clone() else { return };
+        let Some(action) = session.pending_close.clone() else { return };
         let modal = egui::Modal::new(egui::Id::unique("unsaved")).show(ui.ctx(), |ui| {
             ui.set_width(380.0);
             ui.heading("Save the workspace?");
@@ -120,13 +119,13 @@ impl ExportPanel {
                 let by_key =
                     crate::app::shortcuts::pressed(ui.ctx()).contains(&(egui::Key::D, true));
                 if ui.button("Discard").on_hover_text("Ctrl D").clicked() || by_key {
-                    session.depart(departure);
+                    session.close(action);
                 }
                 ui.button("Keep working").clicked()
             })
         });
         if modal.inner.inner || modal.should_close() {
-            session.departure = None;
+            session.pending_close = None;
         }
     }
 }

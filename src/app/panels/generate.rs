@@ -1,24 +1,18 @@
-//! How files are read and chains are built. A change here rebuilds them in the background.
+//! How files are read and chains are built. A change here rebuilds the levels in the background.
 
 use std::collections::BTreeSet;
 
 use egui::Ui;
 
-use super::widgets::{Field, advanced, row, setting};
+use super::setting_row::setting;
+use super::widgets::{Field, advanced, row};
 use crate::app::session::Session;
-use crate::settings::{ChainSettings, ImportSettings, PartRule, Representation, SimplifySettings};
+use crate::settings::{ChainSettings, ImportSettings, PartRule, SimplifySettings};
 
 pub fn show(ui: &mut Ui, session: &mut Session) {
-    let settings = &mut session.workspace.settings;
-    let (chain, kind) = (&mut settings.chain, settings.geometry.kind);
-    targets(ui, chain, kind == Representation::Chain);
-    row("Quality", "How hard the simplifier works")
-        .only_if(
-            matches!(kind, Representation::Chain | Representation::Clusters),
-            "Only chains and clusters are fitted",
-        )
-        .choice(ui, setting!(chain.simplify.quality));
-    advanced(ui, "How it collapses", |ui| simplifier(ui, &mut chain.simplify, kind));
+    targets(ui, session);
+    setting(SimplifySettings::quality).show(ui, session);
+    advanced(ui, "How it collapses", |ui| simplifier(ui, session));
     let models = session
         .open
         .iter()
@@ -27,76 +21,62 @@ pub fn show(ui: &mut Ui, session: &mut Session) {
     let names = models.flat_map(|model| {
         model.materials.iter().map(|m| &m.name).chain(model.rig.nodes.iter().map(|n| &n.name))
     });
-    rules(ui, &mut chain.rules, names.filter(|name| !name.is_empty()).collect());
+    let names = names.filter(|name| !name.is_empty()).collect();
+    rules(ui, &mut session.workspace.settings.chain.rules, names);
 }
 
-fn targets(ui: &mut Ui, chain: &mut ChainSettings, is_chain: bool) {
-    const NO_CHAIN: &str = "The geometry is not a chain";
-    const LISTED: &str = "Each level has a target of its own";
-    let by_ratio = chain.ratios.is_empty() && chain.triangles.is_empty() && chain.errors.is_empty();
-    row("Ratio", "Each level's share of the triangles of the one before")
-        .only_if(is_chain, NO_CHAIN)
-        .only_if(by_ratio, LISTED)
-        .slider(ui, setting!(chain.ratio), ChainSettings::RATIO, "");
-    row("Level count", "With level 0. Unticked, the chain runs until little is left")
-        .only_if(is_chain, NO_CHAIN)
-        .optional(ui, setting!(chain.levels), 4, ChainSettings::LEVELS);
-    if !by_ratio
+fn targets(ui: &mut Ui, session: &mut Session) {
+    let has_list = session.workspace.settings.chain.has_target_list();
+    setting(ChainSettings::ratio)
+        .only_if(!has_list, "Each level has a target of its own")
+        .show(ui, session);
+    setting(ChainSettings::levels).show(ui, session);
+    if has_list
         && ui
             .button("Use one ratio")
             .on_hover_text("Forget the targets that were listed for each level")
             .clicked()
     {
-        (chain.ratios, chain.triangles, chain.errors) = Default::default();
+        session.workspace.settings.chain.clear_target_lists();
     }
-    row("Regenerate", "Ignore a file's own levels, to compare them with generated ones")
-        .only_if(is_chain, NO_CHAIN)
-        .check(ui, setting!(chain.regenerate));
+    setting(ChainSettings::regenerate).show(ui, session);
 }
 
-fn simplifier(ui: &mut Ui, simplify: &mut SimplifySettings, kind: Representation) {
-    let row = |name, help| {
-        row(name, help)
-            .only_if(kind != Representation::Subdivision, "Subdivision simplifies nothing")
-    };
-    let method = |name, help| {
-        row(name, help)
-            .only_if(kind != Representation::Progressive, "A progressive mesh has its own")
-    };
-    method("Operator", "What one step merges").choice(ui, setting!(simplify.operator));
-    method("Order", "How the next step is chosen").choice(ui, setting!(simplify.order));
-    method("Placement", "Where merged vertices go").choice(ui, setting!(simplify.placement));
-    method("Foliage", "Whether leaf cards are thinned").choice(ui, setting!(simplify.foliage));
-    row("Topology", "Whether holes, tunnels and small parts may go")
-        .choice(ui, setting!(simplify.topology));
-    row("Lock borders", "Keep open borders exactly, so that neighbouring tiles still meet")
-        .check(ui, setting!(simplify.lock_border));
-    let mut weight = |name, help, field: Field<f32>| {
-        row(name, help).slider(ui, field, SimplifySettings::WEIGHT, "");
-    };
-    weight("Normal weight", "The cost of a change of shading", setting!(simplify.normal_weight));
-    weight("UV weight", "The cost of a sliding texture", setting!(simplify.uv_weight));
-    weight("Colour weight", "The cost of a change of colour", setting!(simplify.color_weight));
-    weight("Skin weight", "The cost of a change in how it deforms", setting!(simplify.skin_weight));
+fn simplifier(ui: &mut Ui, session: &mut Session) {
+    setting(SimplifySettings::operator).show(ui, session);
+    setting(SimplifySettings::order).show(ui, session);
+    setting(SimplifySettings::placement).show(ui, session);
+    setting(SimplifySettings::foliage).show(ui, session);
+    setting(SimplifySettings::topology).show(ui, session);
+    setting(SimplifySettings::lock_border).show(ui, session);
+    setting(SimplifySettings::normal_weight).show(ui, session);
+    setting(SimplifySettings::uv_weight).show(ui, session);
+    setting(SimplifySettings::color_weight).show(ui, session);
+    setting(SimplifySettings::skin_weight).show(ui, session);
 }
 
+/// The rules for single parts, and a menu that adds one for any of `names`.
 fn rules(ui: &mut Ui, rules: &mut Vec<PartRule>, names: BTreeSet<&String>) {
+    let defaults = PartRule::default();
     rules.retain_mut(|rule| {
         ui.separator();
         let forget = ui.horizontal(|ui| {
             ui.strong(&rule.name);
             ui.small_button("Forget").on_hover_text("Treat it like the rest").clicked()
         });
+        let importance = Field::with_default(&mut rule.importance, defaults.importance);
         row("Importance", "Its error counts this many times").slider(
             ui,
-            setting!(rule.importance),
+            importance,
             PartRule::IMPORTANCE,
             "",
         );
-        row("Lock", "It is the same in every level").check(ui, setting!(rule.lock));
+        let lock = Field::with_default(&mut rule.lock, defaults.lock);
+        row("Lock", "It is the same in every level").check(ui, lock);
+        let level = Field::with_default(&mut rule.remove_from, defaults.remove_from);
         row("Remove from", "The first level that lacks it").optional(
             ui,
-            setting!(rule.remove_from),
+            level,
             1,
             PartRule::REMOVE_FROM,
         );
@@ -116,23 +96,12 @@ fn rules(ui: &mut Ui, rules: &mut Vec<PartRule>, names: BTreeSet<&String>) {
     });
 }
 
-pub fn import(ui: &mut Ui, import: &mut ImportSettings) {
-    row("Up axis", "Which of the file's axes points up").choice(ui, setting!(import.up));
-    row("Unit scale", "Multiplies every length: 0.001 turns millimetres into metres").slider(
-        ui,
-        setting!(import.unit_scale),
-        ImportSettings::UNIT_SCALE,
-        "",
-    );
-    row("Crease angle", "Where a file has no normals, sharper edges stay hard").slider(
-        ui,
-        setting!(import.crease_angle),
-        ImportSettings::CREASE_ANGLE,
-        "°",
-    );
-    row("Objects", "How meshes that are drawn once are made into objects")
-        .choice(ui, setting!(import.objects));
-    import.replace_levels.retain(|replacement| {
+pub fn import(ui: &mut Ui, session: &mut Session) {
+    setting(ImportSettings::up).show(ui, session);
+    setting(ImportSettings::unit_scale).show(ui, session);
+    setting(ImportSettings::crease_angle).show(ui, session);
+    setting(ImportSettings::objects).show(ui, session);
+    session.workspace.settings.import.replace_levels.retain(|replacement| {
         let line = ui.horizontal_wrapped(|ui| {
             ui.label(format!("Level {} is {}", replacement.level, replacement.file.display()));
             ui.small_button("Forget")

@@ -4,12 +4,12 @@ use std::time::{Duration, Instant};
 
 use egui::Ui;
 
-use super::objections::Objections;
-use super::widgets::{count, mib, row, setting};
+use super::setting_row::setting;
+use super::widgets::{count, mib, row};
 use crate::app::session::Session;
 use crate::settings::{HlodSettings, ProxyMode};
 
-/// Counting the draws without proxies means selecting from every instance.
+/// How long the count of draws without proxies is cached: it takes a selection over every instance.
 const RECOUNT_AFTER: Duration = Duration::from_millis(500);
 
 #[derive(Default)]
@@ -19,32 +19,20 @@ pub struct HlodPanel {
 
 impl HlodPanel {
     pub fn show(&mut self, ui: &mut Ui, session: &mut Session, node_boxes: &mut bool) {
-        const OFF: &str = "HLOD is off";
-        let objection = Objections::new(session).against(|settings| settings.hlod.enabled ^= true);
-        let hlod = &mut session.workspace.settings.hlod;
-        row("HLOD", "Draw each distant group of instances as one proxy")
-            .unless(objection)
-            .check(ui, setting!(hlod.enabled));
-        let on = hlod.enabled;
-        row("Proxies", "How they are made").only_if(on, OFF).choice(ui, setting!(hlod.mode));
-        row("Split by", "What a leaf's size counts")
-            .only_if(on, OFF)
-            .choice(ui, setting!(hlod.split_by));
-        row("Leaf size", "The most in a leaf. Unticked, it grows with the scene")
-            .only_if(on, OFF)
-            .optional(ui, setting!(hlod.leaf_size), 64, HlodSettings::LEAF_SIZE);
-        row("Triangles", "The most in any one proxy")
-            .only_if(on, OFF)
-            .only_if(hlod.mode != ProxyMode::Merge, "Merged proxies keep every triangle")
-            .slider(ui, setting!(hlod.proxy_triangles), HlodSettings::PROXY_TRIANGLES, "");
-        row("Memory", "The most that all proxies and their atlases may take")
-            .only_if(on, OFF)
-            .slider(ui, setting!(hlod.memory_mib), HlodSettings::MEMORY_MIB, " MiB");
+        setting(HlodSettings::enabled).show(ui, session);
+        setting(HlodSettings::mode).show(ui, session);
+        setting(HlodSettings::split_by).show(ui, session);
+        setting(HlodSettings::leaf_size).show(ui, session);
+        let HlodSettings { enabled, mode, .. } = session.workspace.settings.hlod;
+        setting(HlodSettings::proxy_triangles)
+            .only_if(mode != ProxyMode::Merge, "Merged proxies keep every triangle")
+            .show(ui, session);
+        setting(HlodSettings::memory_mib).show(ui, session);
         row(
             "Node boxes",
             "Outline each proxy in the colour of its depth, and each open leaf in white",
         )
-        .only_if(on, OFF)
+        .only_if(enabled, "HLOD is off")
         .check(ui, node_boxes);
         self.figures(ui, session);
     }

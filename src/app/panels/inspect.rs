@@ -2,13 +2,17 @@
 
 use egui::Ui;
 
-use super::marks::Aids;
-use super::widgets::{Field, NO_LEVELS, row, setting};
+use super::gizmos::GizmoOptions;
+use super::setting_row::setting;
+use super::widgets::{Field, row};
 use crate::app::session::Session;
 use crate::scene::Bookmark;
-use crate::settings::{Compare, Layout, Limits, MAX_LEVELS, Transition};
+use crate::settings::{
+    Compare, Layout, Limits, MAX_LEVELS, NO_LEVELS, SelectSettings, TransitionSettings,
+    ViewSettings,
+};
 
-pub fn show(ui: &mut Ui, session: &mut Session, aids: &mut Aids) {
+pub fn show(ui: &mut Ui, session: &mut Session, gizmos: &mut GizmoOptions) {
     let chain = session.lod_info().map(|lod_info| lod_info.coarsest());
     let coarsest = chain.unwrap_or(MAX_LEVELS - 1);
     let settings = &mut session.workspace.settings;
@@ -20,24 +24,16 @@ pub fn show(ui: &mut Ui, session: &mut Session, aids: &mut Aids) {
     {
         settings.scene.layout = if lineup { Layout::Lineup } else { Layout::Single };
     }
-    row("Compare", "Set the picture against the same view of the reference level")
-        .choice(ui, setting!(settings.view.compare));
-    row("Reference", "The level that is compared with")
-        .only_if(settings.view.compare != Compare::Off, "Nothing is being compared")
-        .slider(ui, setting!(settings.view.reference_level), Limits::new(0, coarsest), "");
-    row("Transition", "How one level gives way to the next (T)")
-        .choice(ui, setting!(settings.transition.style));
-    let help = if settings.transition.style == Transition::Hard {
-        "Step through the levels"
-    } else {
-        "Scrub through the levels and the transitions between them"
-    };
-    row("Scrub", help).optional(
-        ui,
-        setting!(settings.select.forced_level),
-        0.0,
-        Limits::new(0.0, coarsest as f32),
-    );
+    setting(ViewSettings::compare).show(ui, session);
+    setting(ViewSettings::reference_level.range(0, coarsest))
+        .only_if(
+            session.workspace.settings.view.compare != Compare::Off,
+            "Nothing is being compared",
+        )
+        .show(ui, session);
+    setting(TransitionSettings::style).shortcut("T").show(ui, session);
+    setting(SelectSettings::forced_level.label("Scrub").range(0.0, coarsest as f32))
+        .show(ui, session);
     row("Rock across", "Dolly to and fro across a threshold. Moving the camera ends it")
         .only_if(chain.is_some(), NO_LEVELS)
         .show(ui, |ui| {
@@ -52,15 +48,16 @@ pub fn show(ui: &mut Ui, session: &mut Session, aids: &mut Aids) {
         });
     row("Switch rings", "Circles on the ground at the distances where levels begin")
         .only_if(chain.is_some(), NO_LEVELS)
-        .check(ui, &mut aids.rings);
-    let mut zoom = aids.magnifier.then_some(aids.zoom);
+        .check(ui, &mut gizmos.rings);
+    let mut zoom = gizmos.magnifier.then_some(gizmos.zoom);
     row("Magnifier", "Enlarge the pixels under the pointer (M)").optional(
         ui,
-        Field { value: &mut zoom, usual: Some(None) },
-        aids.zoom,
+        Field { value: &mut zoom, default: Some(None) },
+        gizmos.zoom,
         Limits::new(2, 24),
     );
-    (aids.magnifier, aids.zoom) = (zoom.is_some(), zoom.unwrap_or(aids.zoom));
+    gizmos.magnifier = zoom.is_some();
+    gizmos.zoom = zoom.unwrap_or(gizmos.zoom);
 }
 
 pub fn bookmarks(ui: &mut Ui, session: &mut Session) {

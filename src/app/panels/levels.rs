@@ -2,11 +2,12 @@
 
 use egui::{RichText, Ui};
 
-use super::widgets::{self, row, setting};
+use super::setting_row::setting;
+use super::widgets::{self, row};
 use crate::app::session::Session;
 use crate::lod::{ErrorKind, Level};
 use crate::select::{LodInfo, LodThresholds};
-use crate::settings::{Metric, ObjectSettings, Policy, Thresholds};
+use crate::settings::{Metric, NO_LEVELS, ObjectSettings, Policy, SelectSettings, Thresholds};
 
 pub fn show(ui: &mut Ui, session: &mut Session) {
     if let Some(lod_info) = session.lod_info().cloned() {
@@ -14,7 +15,7 @@ pub fn show(ui: &mut Ui, session: &mut Session) {
         table(ui, session);
         thresholds(ui, session, lod_info);
     } else {
-        ui.weak(widgets::NO_LEVELS);
+        ui.weak(NO_LEVELS);
     }
     warnings(ui, session);
 }
@@ -23,19 +24,19 @@ fn thresholds(ui: &mut Ui, session: &mut Session, lod_info: LodInfo) {
     let select = &mut session.workspace.settings.select;
     let metric = select.metric;
     let own = select.objects.get_mut(&lod_info.name).map(|object| object.thresholds.of_mut(metric));
-    let by_hand = own.filter(|own| !own.is_empty()).unwrap_or(select.thresholds.of_mut(metric));
-    if !by_hand.is_empty()
+    let explicit = own.filter(|own| !own.is_empty()).unwrap_or(select.thresholds.of_mut(metric));
+    if !explicit.is_empty()
         && ui
             .button("Derive from τ")
             .on_hover_text("Forget the thresholds that were set or tuned")
             .clicked()
     {
-        by_hand.clear();
+        explicit.clear();
     }
     if !lod_info.authored_sizes.is_empty() {
-        row("File's thresholds", "Switch where the file says, rather than by τ")
-            .check(ui, setting!(select.authored_thresholds));
+        setting(SelectSettings::authored_thresholds).show(ui, session);
     }
+    let select = &mut session.workspace.settings.select;
     if select.policy == Policy::Predictive {
         let mut importance = select.importance_of(&lod_info.name);
         if row("Importance", "Multiplies this object's benefit")
@@ -56,7 +57,9 @@ pub fn warnings(ui: &mut Ui, session: &Session) {
         egui::CollapsingHeader::new(title).id_salt("warnings").default_open(true).show_unindented(
             ui,
             |ui| {
-                warnings.iter().for_each(|warning| drop(ui.label(warning)));
+                for warning in &warnings {
+                    ui.label(warning);
+                }
             },
         );
     }
@@ -81,11 +84,13 @@ pub fn object_choice(ui: &mut Ui, session: &mut Session) {
 
 fn table(ui: &mut Ui, session: &mut Session) {
     let switches = session.switches();
-    let Session { open: Some(open), workspace, focus, dialogs, workbench, .. } = session else {
+    let Session { open: Some(open), workspace, focus, dialogs, tasks, .. } = session else {
         return;
     };
-    let (library, settings) = (&open.viewer.content().library, &mut workspace.settings);
-    let (lod_info, (asset, _)) = (&library.lod_infos[focus.object], library.owners[focus.object]);
+    let library = &open.viewer.content().library;
+    let settings = &mut workspace.settings;
+    let lod_info = &library.lod_infos[focus.object];
+    let (asset, _) = library.owners[focus.object];
     let model = &library.assets[asset].model;
     let metric = LodThresholds::new(lod_info, &settings.select).metric();
     let mut values: Vec<_> = switches.iter().map(|switch| switch.value(metric)).collect();
@@ -121,15 +126,16 @@ fn table(ui: &mut Ui, session: &mut Session) {
                 describe(ui, level);
                 match number.checked_sub(1).map(|from| (from, switches.get(from))) {
                     None => {}
-                    Some((_, None)) => drop(ui.weak("unused")),
+                    Some((_, None)) => {
+                        ui.weak("unused");
+                    }
                     Some((from, Some(switch))) => {
                         ui.label(widgets::significant(switch.distance));
-                        edited = threshold(ui, &mut values[from], metric, number)
-                            .then_some(from)
-                            .or(edited);
+                        if threshold(ui, &mut values[from], metric, number) {
+                            edited = Some(from);
+                        }
                         let style = settings.transition.style;
-                        if let Some(pops) = workbench.pops_of(focus.object, from, switch, settings)
-                        {
+                        if let Some(pops) = tasks.pops_of(focus.object, from, switch, settings) {
                             ui.label(widgets::pop_score(
                                 pops.under(style).score(),
                                 style,
@@ -170,8 +176,14 @@ fn describe(ui: &mut Ui, level: &Level) {
     });
 }
 
+/// A field for the threshold at which `level` begins. Returns whether it was edited.
 fn threshold(ui: &mut Ui, value: &mut f32, metric: Metric, level: usize) -> bool {
-    let (limits, unit) = (Thresholds::limits(metric), [" px", " H", ""][metric as usize]);
+    let limits = Thresholds::limits(metric);
+    let unit = match metric {
+        Metric::Error => " px",
+        Metric::Size => " H",
+        Metric::Distance => "",
+    };
     let speed = value.max(limits.min) * 0.01;
     let field = egui::DragValue::new(value)
         .range(limits.range())

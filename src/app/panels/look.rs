@@ -2,47 +2,37 @@
 
 use egui::Ui;
 
-use super::objections::Objections;
-use super::widgets::{row, setting};
+use super::setting_row::setting;
+use super::widgets::row;
 use crate::app::session::Session;
 use crate::settings::{Limits, ViewSettings};
 
 pub fn show(ui: &mut Ui, session: &mut Session) {
-    let objection = Objections::new(session).against(|settings| settings.view.msaa ^= true);
-    let view = &mut session.workspace.settings.view;
-    row("Sun direction", "Turn the sun about the scene").slider(
-        ui,
-        setting!(view.sun_yaw_deg),
-        ViewSettings::YAW_DEG,
-        "°",
-    );
-    row("Sun height", "A low sun shows changes of shape the most").slider(
-        ui,
-        setting!(view.sun_elevation_deg),
-        ViewSettings::SUN_ELEVATION_DEG,
-        "°",
-    );
-    row("Exposure", "Brighten or darken, in stops").slider(
-        ui,
-        setting!(view.exposure),
-        ViewSettings::EXPOSURE,
-        "",
-    );
-    row("MSAA", "Four samples a pixel").unless(objection).check(ui, setting!(view.msaa));
+    setting(ViewSettings::sun_yaw_deg).show(ui, session);
+    setting(ViewSettings::sun_elevation_deg).show(ui, session);
+    setting(ViewSettings::exposure).show(ui, session);
+    setting(ViewSettings::msaa).show(ui, session);
+    animation(ui, session);
+}
 
+fn animation(ui: &mut Ui, session: &mut Session) {
+    let declared = ViewSettings::animation;
+    let why_idle = session.techniques().why_idle(&declared).map(String::from);
+    let view = &mut session.workspace.settings.view;
     let Some(open) = &session.open else { return };
     let assets = &open.viewer.library().assets;
     let animations = || assets.iter().flat_map(|asset| &asset.model.rig.animations);
-    row("Animation", "It plays on every level, and through transitions")
+    row(declared.info.label, declared.info.help())
         .only_if(animations().next().is_some(), "No open model has an animation")
+        .unless(why_idle)
         .show(ui, |ui| {
             let menu = egui::ComboBox::from_id_salt("animation").width(190.0).truncate();
             let menu = menu.selected_text(view.animation.as_deref().unwrap_or("rest pose"));
             let entries = |ui: &mut Ui| {
                 ui.selectable_value(&mut view.animation, None, "rest pose");
-                animations().for_each(|a| {
-                    drop(ui.selectable_value(&mut view.animation, Some(a.name.clone()), &a.name))
-                });
+                for name in animations().map(|animation| &animation.name) {
+                    ui.selectable_value(&mut view.animation, Some(name.clone()), name);
+                }
             };
             menu.show_ui(ui, entries).response
         });
@@ -54,7 +44,7 @@ pub fn show(ui: &mut Ui, session: &mut Session) {
             ui,
             &mut session.animation_seconds,
             Limits::new(0.0, playing.seconds()),
-            " s",
+            "s",
         );
         session.animation_paused |= time.dragged();
         row("Pause", "Hold this pose").check(ui, &mut session.animation_paused);

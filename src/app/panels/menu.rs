@@ -2,40 +2,32 @@
 
 use egui::{Button, Ui};
 
-use super::objections::Objections;
-use super::widgets;
+use super::{conflicts, widgets};
 use crate::app::recent;
 use crate::app::session::tour;
-use crate::app::session::{Departure, Session};
-use crate::settings::{Settings, name_of};
+use crate::app::session::{CloseAction, Session};
+use crate::settings::{Settings, ViewSettings, name_of};
 
-/// What the menus show and hide.
-pub struct Extras {
+/// The parts of the window that the menus show and hide.
+pub struct Toggles {
     pub plots: bool,
     pub keys: bool,
 }
 
-pub fn show(ui: &mut Ui, session: &mut Session, extras: &mut Extras) {
+pub fn show(ui: &mut Ui, session: &mut Session, toggles: &mut Toggles) {
     egui::MenuBar::new().ui(ui, |ui| {
         ui.menu_button("File", |ui| file(ui, session));
         ui.menu_button("Edit", |ui| edit(ui, session));
-        ui.menu_button("Scene", |ui| {
-            let ask = Objections::new(session);
-            let layout = &mut session.workspace.settings.scene.layout;
-            widgets::variants(ui, layout, |layout| ask.against(|s| s.scene.layout = layout));
-        });
+        ui.menu_button("Scene", |ui| layouts(ui, session));
         ui.menu_button("View", |ui| {
-            let ask = Objections::new(session);
-            widgets::variants(ui, &mut session.workspace.settings.view.mode, |mode| {
-                ask.against_view(mode)
-            });
+            view_modes(ui, session);
             ui.separator();
-            ui.checkbox(&mut extras.plots, "Plots").on_hover_text("Of the frames, under Select");
+            ui.checkbox(&mut toggles.plots, "Plots").on_hover_text("Of the frames, under Select");
             ui.menu_button("Size of the panels", egui::gui_zoom::zoom_menu_buttons);
         });
         ui.menu_button("Tour", |ui| tour_stops(ui, session));
         ui.menu_button("Help", |ui| {
-            extras.keys ^= item(ui, "Keys", "H", None);
+            toggles.keys ^= item(ui, "Keys", "H", None);
             ui.weak(concat!("lodscope ", env!("CARGO_PKG_VERSION")));
         });
         ui.with_layout(egui::Layout::right_to_left(egui::Align::Center), |ui| {
@@ -56,11 +48,28 @@ pub fn show(ui: &mut Ui, session: &mut Session, extras: &mut Extras) {
     });
 }
 
-/// Returns whether it was clicked.
-fn item(ui: &mut Ui, name: &str, keys: &str, why_not: Option<&str>) -> bool {
-    let response = ui.add_enabled(why_not.is_none(), Button::new(name).shortcut_text(keys));
+fn layouts(ui: &mut Ui, session: &mut Session) {
+    let mut chosen = session.workspace.settings.scene.layout;
+    widgets::variants(ui, &mut chosen, |layout| {
+        conflicts::why_disabled(session, |settings| settings.scene.layout = layout)
+    });
+    session.workspace.settings.scene.layout = chosen;
+}
+
+fn view_modes(ui: &mut Ui, session: &mut Session) {
+    let mut chosen = session.workspace.settings.view.mode;
+    widgets::variants(ui, &mut chosen, |mode| {
+        let why_idle = mode.why_idle(session.techniques()).map(conflicts::capitalised);
+        why_idle.or_else(|| conflicts::why_disabled(session, |settings| settings.view.mode = mode))
+    });
+    session.workspace.settings.view.mode = chosen;
+}
+
+/// A menu item. Returns whether it was clicked.
+fn item(ui: &mut Ui, name: &str, keys: &str, why_disabled: Option<&str>) -> bool {
+    let response = ui.add_enabled(why_disabled.is_none(), Button::new(name).shortcut_text(keys));
     widgets::name(&response, name);
-    response.on_disabled_hover_text(why_not.unwrap_or_default()).clicked()
+    response.on_disabled_hover_text(why_disabled.unwrap_or_default()).clicked()
 }
 
 fn file(ui: &mut Ui, session: &mut Session) {
@@ -80,7 +89,7 @@ fn file(ui: &mut Ui, session: &mut Session) {
     }
     ui.separator();
     if item(ui, "Quit", "Ctrl Q", None) {
-        session.ask_to(Departure::Quit);
+        session.request_close(CloseAction::Quit);
     }
 }
 
@@ -95,9 +104,10 @@ fn edit(ui: &mut Ui, Session { document, workspace, .. }: &mut Session) {
     ui.separator();
     if item(ui, "Reset selection and view", "", None) {
         let Settings { select, transition, control, view, .. } = &mut workspace.settings;
-        let size = view.size;
-        (*select, *transition, *control, *view) = Default::default();
-        view.size = size;
+        *select = Default::default();
+        *transition = Default::default();
+        *control = Default::default();
+        *view = ViewSettings { size: view.size, ..Default::default() };
     }
 }
 
@@ -109,7 +119,7 @@ pub fn recent_files(ui: &mut Ui, session: &mut Session) {
         let paths: Vec<_> = files.iter().map(|file| file.display().to_string()).collect();
         let button = Button::new(recent::names(&files).collect::<Vec<_>>().join(", ")).truncate();
         if ui.add(button).on_hover_text(paths.join("\n")).clicked() {
-            session.ask_to(Departure::Open(files));
+            session.request_close(CloseAction::Open(files));
         }
     }
 }

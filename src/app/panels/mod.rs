@@ -1,25 +1,26 @@
 //! The window's layout. Each panel is a file, and edits plain settings.
 
 mod calculator;
+mod conflicts;
 mod controller;
 mod edits;
 mod export;
 mod flights;
 mod generate;
 mod geometry;
+mod gizmos;
 mod hlod;
 mod inspect;
+mod large_scenes;
 mod levels;
 mod look;
-mod marks;
 mod menu;
-mod objections;
 mod overlay;
 mod plots;
 mod pops;
-mod scale;
 mod scene;
 mod selection;
+mod setting_row;
 mod strip;
 mod widgets;
 
@@ -32,7 +33,7 @@ use super::shortcuts;
 const SIDE_WIDTH: f32 = 352.0;
 const PLOTS_HEIGHT: f32 = 146.0;
 
-/// In the order of the job.
+/// The tabs of the side panel, in the order in which they are used.
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
 #[value(rename_all = "verbatim")]
 enum Tab {
@@ -53,8 +54,8 @@ enum Tab {
 /// The state of the panels themselves.
 pub struct Panels {
     tab: Tab,
-    extras: menu::Extras,
-    aids: marks::Aids,
+    toggles: menu::Toggles,
+    gizmos: gizmos::GizmoOptions,
     hlod: hlod::HlodPanel,
     pops: pops::PopsPanel,
     calculator: calculator::Calculator,
@@ -65,8 +66,8 @@ impl Default for Panels {
     fn default() -> Self {
         Self {
             tab: Tab::Open,
-            extras: menu::Extras { plots: true, keys: false },
-            aids: Default::default(),
+            toggles: menu::Toggles { plots: true, keys: false },
+            gizmos: Default::default(),
             hlod: Default::default(),
             pops: Default::default(),
             calculator: Default::default(),
@@ -89,15 +90,15 @@ pub fn set_style(context: &egui::Context) {
 
 impl Panels {
     pub fn show(&mut self, ui: &mut Ui, session: &mut Session, picture: egui::TextureId) {
-        // A second pass over the same input must not act on it again.
-        if ui.ctx().current_pass_index() == 0 && session.departure.is_none() {
+        // egui may run a second pass over the same input, which must not trigger shortcuts again.
+        if ui.ctx().current_pass_index() == 0 && session.pending_close.is_none() {
             shortcuts::handle(ui.ctx(), session);
             let pressed = shortcuts::pressed(ui.ctx());
-            self.extras.keys ^=
+            self.toggles.keys ^=
                 [egui::Key::H, egui::Key::F1].iter().any(|&key| pressed.contains(&(key, false)));
-            self.aids.magnifier ^= pressed.contains(&(egui::Key::M, false));
+            self.gizmos.magnifier ^= pressed.contains(&(egui::Key::M, false));
         }
-        Panel::top("bar").show(ui, |ui| menu::show(ui, session, &mut self.extras));
+        Panel::top("bar").show(ui, |ui| menu::show(ui, session, &mut self.toggles));
         Panel::left("settings").exact_size(SIDE_WIDTH).resizable(false).show(ui, |ui| {
             ui.add_space(3.0);
             ui.horizontal(|ui| widgets::variants(ui, &mut self.tab, |_| None));
@@ -107,10 +108,11 @@ impl Panels {
                 .auto_shrink(false)
                 .show(ui, |ui| self.sections(ui, session));
         });
-        // The other tabs are about looking, and the picture can use the room.
+        // The plots show only where frame cost is the subject, so that the picture has more room
+        // elsewhere.
         let is_about_time =
             session.tour.is_some() && session.workspace.settings.control.target_triangles.is_some();
-        if self.extras.plots && (self.tab == Tab::Select || is_about_time) {
+        if self.toggles.plots && (self.tab == Tab::Select || is_about_time) {
             Panel::bottom("plots")
                 .default_size(PLOTS_HEIGHT)
                 .min_size(PLOTS_HEIGHT)
@@ -124,6 +126,7 @@ impl Panels {
         self.export.ask_about_unsaved_changes(ui, session);
     }
 
+    /// Drops the textures that were on a lost device.
     pub fn forget_textures(&mut self) {
         self.pops = Default::default();
     }
@@ -149,9 +152,7 @@ impl Panels {
                 });
                 section("Scene", true, &mut scene::show);
                 section("Terrain", false, &mut geometry::terrain);
-                section("Import", false, &mut |ui, session| {
-                    generate::import(ui, &mut session.workspace.settings.import)
-                });
+                section("Import", false, &mut generate::import);
                 section("Six faults and their cures", true, &mut |ui, session| {
                     ui.horizontal_wrapped(|ui| menu::tour_stops(ui, session));
                 });
@@ -159,24 +160,22 @@ impl Panels {
             Tab::Generate => {
                 section("Representation", true, &mut geometry::show);
                 section("Simplifier", true, &mut generate::show);
-                section("Impostors", false, &mut scale::impostors);
+                section("Impostors", false, &mut large_scenes::impostors);
                 section("Hierarchical LOD", false, &mut |ui, session| {
-                    self.hlod.show(ui, session, &mut self.aids.node_boxes)
+                    self.hlod.show(ui, session, &mut self.gizmos.node_boxes)
                 });
                 section("Levels", true, &mut levels::show);
             }
             Tab::Select => {
                 section("Selection", true, &mut selection::show);
-                section("Large scenes", false, &mut scale::show);
-                section("Controllers", false, &mut |ui, session| {
-                    controller::show(ui, &mut session.workspace.settings)
-                });
+                section("Large scenes", false, &mut large_scenes::show);
+                section("Controllers", false, &mut controller::show);
                 section("Camera paths", false, &mut flights::show);
                 section("Levels", true, &mut levels::show);
             }
             Tab::Inspect => {
                 section("Look closely", true, &mut |ui, session| {
-                    inspect::show(ui, session, &mut self.aids)
+                    inspect::show(ui, session, &mut self.gizmos)
                 });
                 section("Instances", true, &mut edits::show);
                 section("Bookmarks", true, &mut inspect::bookmarks);
@@ -196,7 +195,8 @@ impl Panels {
     }
 
     fn viewport(&self, ui: &mut Ui, session: &mut Session, picture: egui::TextureId) {
-        // The picture's pixels are the screen's, or dither masks and pops would be resampled.
+        // The picture is aligned with the screen's pixels, or dither masks and pops would be
+        // resampled.
         let scale = ui.pixels_per_point();
         let free = ui.max_rect() * scale;
         let pixels = egui::Rect::from_min_size(
@@ -210,14 +210,14 @@ impl Panels {
             let whole = egui::Rect::from_min_max(egui::Pos2::ZERO, egui::pos2(1.0, 1.0));
             ui.painter().image(picture, response.rect, whole, Color32::WHITE);
             let lens = &mut session.workspace.settings.view;
-            let steers = ui.ctx().current_pass_index() == 0 && session.departure.is_none();
-            if steers && session.fly.steer(&response, &mut session.camera, &view, lens) {
-                session.take_the_camera();
+            let steers = ui.ctx().current_pass_index() == 0 && session.pending_close.is_none();
+            if steers && session.camera_control.steer(&response, &mut session.camera, &view, lens) {
+                session.stop_camera_motion();
             }
-            marks::show(ui, &response, picture, session, &self.aids);
+            gizmos::show(ui, &response, picture, session, &self.gizmos);
         } else {
             ui.painter().rect_filled(response.rect, 0.0, ui.visuals().extreme_bg_color);
         }
-        overlay::show(ui, response.rect, session, self.extras.keys);
+        overlay::show(ui, response.rect, session, self.toggles.keys);
     }
 }

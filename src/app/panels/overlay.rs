@@ -5,7 +5,7 @@ use egui::{Align2, Color32, Rect, RichText, Ui};
 use super::widgets::{self, count, significant};
 use crate::app::session::Session;
 use crate::app::session::tour::{STOPS, Tour};
-use crate::app::{fly, shortcuts};
+use crate::app::{camera_control, shortcuts};
 use crate::select::{ClusterCounts, SelectionStats, Shortfall};
 use crate::viewer::{FrameStats, Inspection};
 
@@ -28,23 +28,25 @@ pub fn show(ui: &Ui, picture: Rect, session: &mut Session, show_controls: bool) 
         card(ui, picture, Align2::RIGHT_TOP, true, |ui| tour_card(ui, session, stop, cured));
     }
     let loading = session.loader.progress().map(|fraction| ("Building levels", fraction));
-    if let Some((label, fraction)) = loading.or(session.workbench.progress()) {
+    if let Some((label, fraction)) = loading.or(session.tasks.progress()) {
         card(ui, picture, Align2::CENTER_CENTER, true, |ui| {
             ui.horizontal(|ui| {
                 ui.label(label);
                 let bar =
                     ui.add(egui::ProgressBar::new(fraction).desired_width(220.0).show_percentage());
                 widgets::name(&bar, "Progress");
-                match ui.button("Cancel").clicked() {
-                    true if loading.is_some() => session.cancel_load(),
-                    true => session.workbench.cancel(),
-                    false => {}
+                if ui.button("Cancel").clicked() {
+                    if loading.is_some() {
+                        session.cancel_load();
+                    } else {
+                        session.tasks.cancel();
+                    }
                 }
             });
         });
     }
     area(picture, Align2::RIGHT_BOTTOM, true).show(ui.ctx(), |ui| {
-        // Clear of the instance's card.
+        // The messages keep clear of the instance's card in the other corner.
         ui.set_max_width((0.6 * picture.width()).min(640.0));
         session.messages.show(|message| {
             let color =
@@ -96,7 +98,8 @@ fn statistics(
         selection.draws
     ));
     if selection.proxies.count > 0 {
-        let (proxies, members) = (selection.proxies.count, count(selection.proxies.members.into()));
+        let proxies = selection.proxies.count;
+        let members = count(selection.proxies.members.into());
         ui.label(format!("{proxies} proxies for {members} more"));
     }
     if selection.clusters.drawn > 0 {
@@ -123,8 +126,8 @@ fn statistics(
         significant(selection.max_error_px),
         selection.in_transition
     ));
-    let has_levels = |open: &&crate::app::session::Open| {
-        open.viewer.library().build_settings.representation.has_levels()
+    let has_levels = |open: &&crate::app::session::LoadedScene| {
+        open.viewer.library().build_settings.representation().has_levels()
     };
     let levels = session
         .open
@@ -193,13 +196,13 @@ fn tour_card(ui: &mut Ui, session: &mut Session, number: usize, cured: bool) {
             session.end_tour();
         }
     });
-    // Below the buttons, which then hold still as it changes.
+    // The text goes below the buttons, so that they do not move when its length changes.
     ui.add(egui::Label::new(if cured { stop.cure } else { stop.fault }).wrap());
 }
 
 fn controls(ui: &mut Ui) {
     egui::Grid::new("controls").spacing([8.0, 0.0]).min_row_height(0.0).show(ui, |ui| {
-        for (keys, action) in fly::CONTROLS.into_iter().chain(shortcuts::SHORTCUTS) {
+        for (keys, action) in camera_control::CONTROLS.into_iter().chain(shortcuts::SHORTCUTS) {
             ui.label(RichText::new(keys).strong());
             ui.label(action);
             ui.end_row();
@@ -207,7 +210,8 @@ fn controls(ui: &mut Ui) {
     });
 }
 
-/// What selection makes of the clicked instance.
+/// The clicked instance's distance, level and projected error, and the distances at which it
+/// switches.
 fn instance(ui: &mut Ui, session: &Session, index: usize, subject: &Inspection) {
     let Some(lod_info) = session.lod_info() else { return };
     ui.strong(format!("{}, instance {index}", lod_info.name));
@@ -216,7 +220,10 @@ fn instance(ui: &mut Ui, session: &Session, index: usize, subject: &Inspection) 
         significant(subject.distance),
         significant(subject.size_px)
     ));
-    let Some(position) = subject.position else { return drop(ui.label("not drawn by itself")) };
+    let Some(position) = subject.position else {
+        ui.label("not drawn by itself");
+        return;
+    };
     let rho = lod_info.levels[position.ceil() as usize].error * subject.px_per_unit;
     ui.colored_label(
         widgets::level_color(position as usize),

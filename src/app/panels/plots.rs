@@ -4,7 +4,7 @@ use egui::{Color32, RichText, Ui};
 use egui_plot::{HLine, Line, LineStyle, Plot, PlotUi, Span};
 
 use super::widgets::{count, significant};
-use crate::app::session::{HISTORY, Session};
+use crate::app::session::{HISTORY_FRAMES, Session};
 use crate::measure::{MAX_PLOTTED_ERROR_PX, policy_color};
 use crate::render::PASS_NAMES;
 use crate::settings::{ControlSettings, Policy, name_of};
@@ -18,7 +18,7 @@ const NUMBERS_WIDTH: f32 = 205.0;
 struct Series<'a> {
     policy: Policy,
     frames: Vec<&'a FrameStats>,
-    /// Where its first frame is drawn.
+    /// The x coordinate of the first frame.
     first_x: usize,
 }
 
@@ -32,9 +32,9 @@ pub fn show(ui: &mut Ui, session: &mut Session) {
     });
     let mut all: Vec<_> = traces.collect();
     let comparing = !all.is_empty();
-    let frames = if comparing { session.flights.frames as usize } else { HISTORY };
+    let frames = if comparing { session.flights.frames as usize } else { HISTORY_FRAMES };
     if !comparing {
-        let first_x = HISTORY - session.history.len();
+        let first_x = HISTORY_FRAMES - session.history.len();
         all.push(Series {
             policy: settings.select.policy,
             frames: session.history.iter().collect(),
@@ -73,10 +73,9 @@ pub fn show(ui: &mut Ui, session: &mut Session) {
             unit,
             |stats| Some(stats.selection.drawn.triangles as f64),
             |plot| {
-                control
-                    .target_triangles
-                    .into_iter()
-                    .for_each(|triangles| target(plot, triangles.into(), control));
+                if let Some(triangles) = control.target_triangles {
+                    target(plot, triangles.into(), control);
+                }
             },
         );
         chart.show(
@@ -152,9 +151,9 @@ impl Chart<'_> {
             ui.add(egui::Label::new(title).truncate());
             let shown = plot.show(ui, |plot| {
                 extras(plot);
-                self.all
-                    .iter()
-                    .for_each(|series| plot.line(series.line(value).color(color(series.policy))));
+                for series in self.all {
+                    plot.line(series.line(value).color(color(series.policy)));
+                }
             });
             super::widgets::name(&shown.response, title);
         });
@@ -170,7 +169,7 @@ impl Series<'_> {
     }
 }
 
-/// Zero, and two to four round numbers up to `top`.
+/// The marks of a y axis: zero, and two to four round numbers up to `top`.
 fn round_marks(top: f64) -> Vec<egui_plot::GridMark> {
     let decade = 10f64.powf((top / 2.0).log10().floor());
     let step_size = [5.0, 2.0, 1.0]
@@ -189,6 +188,7 @@ fn color(policy: Policy) -> Color32 {
     Color32::from_rgb(r, g, b)
 }
 
+/// Draws the target as a line, within the reactive controller's dead band.
 fn target(plot: &mut PlotUi, target: f64, control: &ControlSettings) {
     let band = target * f64::from(control.reactive.dead_band);
     plot.span(
@@ -200,7 +200,7 @@ fn target(plot: &mut PlotUi, target: f64, control: &ControlSettings) {
     plot.hline(HLine::new("target", target).color(TARGET).style(LineStyle::dashed_dense()));
 }
 
-/// Returns whether to go back to the live plots.
+/// Summarises each policy's flight. Returns whether to go back to the live plots.
 fn comparison(ui: &mut Ui, all: &[Series]) -> bool {
     for series in all {
         let summary = crate::measure::Summary::of(series.frames.iter().map(|stats| stats.ms));
@@ -215,6 +215,7 @@ fn comparison(ui: &mut Ui, all: &[Series]) -> bool {
     ui.button("Back to live").on_hover_text("Leave the comparison").clicked()
 }
 
+/// The last frame's times, and the fitted cost model.
 fn numbers(ui: &mut Ui, session: &Session) {
     let (Some(open), Some(stats)) = (&session.open, session.history.back()) else { return };
     let Some(gpu) = stats.gpu else { return };

@@ -6,51 +6,51 @@ use clap::ValueEnum;
 use egui::{Button, RichText, TextureHandle, Ui};
 use image::RgbImage;
 
-use super::widgets::{self, row, setting, significant};
+use super::setting_row::setting;
+use super::widgets::{self, significant};
 use crate::app::session::Session;
 use crate::measure::{SwitchPops, around_window};
-use crate::settings::{PopSettings, Transition, TransitionSettings, name_of};
+use crate::settings::{NO_LEVELS, PopSettings, Transition, TransitionSettings, name_of};
 
 const PICTURE_POINTS: f32 = 154.0;
 
 #[derive(Default)]
 pub struct PopsPanel {
-    /// The switch whose pictures are shown. Without one, the worst is.
+    /// The switch whose pictures are shown. Without one, the worst switch is shown.
     chosen: Option<usize>,
-    /// Its two frames and its heat map, with the frames that they were made from.
+    /// The shown switch's two worst frames, and the textures of those frames and of their heat map.
     pictures: Option<([Arc<RgbImage>; 2], [TextureHandle; 3])>,
 }
 
 impl PopsPanel {
     pub fn show(&mut self, ui: &mut Ui, session: &mut Session) {
         let Some(has_switches) = session.lod_info().map(|lod_info| lod_info.coarsest() > 0) else {
-            return drop(ui.weak(widgets::NO_LEVELS));
+            ui.weak(NO_LEVELS);
+            return;
         };
-        let settings = &mut session.workspace.settings;
-        row("Transition", "The one that your engine will use, which the budget is for")
-            .choice(ui, setting!(settings.transition.style));
-        row("Transition time", "A longer one changes less from frame to frame")
-            .only_if(settings.transition.style != Transition::Hard, "A hard switch takes no time")
-            .slider(ui, setting!(settings.transition.seconds), TransitionSettings::SECONDS, " s");
-        row("Pop budget", "The most that a switch may score: the mean FLIP error in the worst 8×8 pixels, from 0 to 1")
-            .slider(ui, setting!(settings.pops.max_pop), PopSettings::MAX_POP, "");
+        setting(TransitionSettings::style).show(ui, session);
+        let is_gradual = session.workspace.settings.transition.style != Transition::Hard;
+        setting(TransitionSettings::seconds)
+            .only_if(is_gradual, "A hard switch takes no time")
+            .show(ui, session);
+        setting(PopSettings::max_pop).show(ui, session);
         ui.horizontal(|ui| self.actions(ui, session, has_switches));
         super::levels::object_choice(ui, session);
         self.table(ui, session);
-        self.evidence(ui, session);
-        for level in &session.workbench.weak_levels {
+        self.heat_map(ui, session);
+        for level in &session.tasks.weak_levels {
             ui.colored_label(ui.visuals().warn_fg_color, level.to_string());
         }
     }
 
     fn actions(&mut self, ui: &mut Ui, session: &mut Session, has_switches: bool) {
-        let ready = has_switches && session.workbench.progress().is_none();
-        let why_not =
+        let ready = has_switches && session.tasks.progress().is_none();
+        let why_disabled =
             if has_switches { "Other work is running" } else { "There is only one level" };
         let mut action = |name, help| {
             ui.add_enabled(ready, Button::new(name))
                 .on_hover_text(help)
-                .on_disabled_hover_text(why_not)
+                .on_disabled_hover_text(why_disabled)
                 .clicked()
         };
         if action("Measure pops", "Score every switch under every transition") {
@@ -63,7 +63,7 @@ impl PopsPanel {
             session.tune();
         }
         let style = session.workspace.settings.transition.style;
-        let worst = worst(session.workbench.pops.iter(), style)
+        let worst = worst(session.tasks.pops.iter(), style)
             .map(|pops| (pops.object, pops.from, pops.under(style).direction));
         let button = ui
             .add_enabled(worst.is_some(), Button::new("Loop the worst pop"))
@@ -71,13 +71,15 @@ impl PopsPanel {
         if let Some((object, from, direction)) =
             worst.filter(|_| button.on_hover_text("Fly to it, and rock across it").clicked())
         {
-            (session.focus.object, self.chosen) = (object, Some(from));
+            session.focus.object = object;
+            self.chosen = Some(from);
             session.rock(from, Some(direction));
         }
     }
 
     fn table(&mut self, ui: &mut Ui, session: &mut Session) {
-        let (switches, mut rock) = (session.switches(), None);
+        let switches = session.switches();
+        let mut clicked = None;
         let settings = &session.workspace.settings;
         egui::Grid::new("pops").striped(true).min_col_width(30.0).spacing([6.0, 2.0]).show(
             ui,
@@ -85,13 +87,12 @@ impl PopsPanel {
                 ui.weak("Switch").on_hover_text("Click one to loop it and see its heat map");
                 ui.weak("Distance").on_hover_text("The distance from the sphere's centre");
                 ui.weak("Pixels").on_hover_text("The sphere's width there, in pixels");
-                Transition::value_variants()
-                    .iter()
-                    .for_each(|&style| drop(ui.weak(name_of(style) + " ")));
+                for &style in Transition::value_variants() {
+                    ui.weak(name_of(style) + " ");
+                }
                 ui.end_row();
                 for (from, switch) in switches.iter().enumerate() {
-                    let pops =
-                        session.workbench.pops_of(session.focus.object, from, switch, settings);
+                    let pops = session.tasks.pops_of(session.focus.object, from, switch, settings);
                     if ui
                         .selectable_label(
                             self.chosen == Some(from),
@@ -99,7 +100,7 @@ impl PopsPanel {
                         )
                         .clicked()
                     {
-                        rock = Some((
+                        clicked = Some((
                             from,
                             pops.map(|pops| pops.under(settings.transition.style).direction),
                         ));
@@ -120,17 +121,17 @@ impl PopsPanel {
                 }
             },
         );
-        if let Some((from, direction)) = rock {
+        if let Some((from, direction)) = clicked {
             self.chosen = Some(from);
             session.rock(from, direction);
         }
     }
 
-    fn evidence(&mut self, ui: &mut Ui, session: &Session) {
+    fn heat_map(&mut self, ui: &mut Ui, session: &Session) {
         let settings = &session.workspace.settings;
         let switches = session.switches();
         let current = switches.iter().enumerate().filter_map(|(from, switch)| {
-            session.workbench.pops_of(session.focus.object, from, switch, settings)
+            session.tasks.pops_of(session.focus.object, from, switch, settings)
         });
         let style = settings.transition.style;
         let Some(pops) = current

@@ -7,26 +7,28 @@ use crate::app::session::Session;
 use crate::select::LodThresholds;
 use crate::settings::{Metric, SelectSettings, Thresholds};
 
-/// The shares of the screen's height at its two ends. Between them the scale is logarithmic.
-const LARGEST: f32 = 4.0;
-const SMALLEST: f32 = 4e-4;
+/// The screen sizes at the strip's two ends, as shares of the screen's height. The scale between
+/// them is logarithmic.
+const MAX_SIZE: f32 = 4.0;
+const MIN_SIZE: f32 = 4e-4;
 const MARKER_HEIGHT: f32 = 11.0;
 const BAR_HEIGHT: f32 = 28.0;
 
-struct Scale(Rect);
+struct SizeAxis(Rect);
 
-impl Scale {
+impl SizeAxis {
     fn x(&self, size: f32) -> f32 {
         self.0.left()
-            + self.0.width() * ((LARGEST / size).ln() / (LARGEST / SMALLEST).ln()).clamp(0.0, 1.0)
+            + self.0.width() * ((MAX_SIZE / size).ln() / (MAX_SIZE / MIN_SIZE).ln()).clamp(0.0, 1.0)
     }
 
     fn size(&self, x: f32) -> f32 {
-        LARGEST * (SMALLEST / LARGEST).powf(((x - self.0.left()) / self.0.width()).clamp(0.0, 1.0))
+        MAX_SIZE
+            * (MIN_SIZE / MAX_SIZE).powf(((x - self.0.left()) / self.0.width()).clamp(0.0, 1.0))
     }
 
-    /// A grip at `size` over these rows. Returns where it has been dragged to.
-    fn grip(&self, ui: &Ui, name: &str, size: f32, rows: egui::Rangef) -> Option<f32> {
+    /// A drag handle at `size` that spans `rows`. Returns the screen size that it is dragged to.
+    fn drag_handle(&self, ui: &Ui, name: &str, size: f32, rows: egui::Rangef) -> Option<f32> {
         let rect = Rect::from_x_y_ranges(self.x(size) - 5.0..=self.x(size) + 5.0, rows);
         let response = ui.interact(rect, egui::Id::unique(("strip", name)), Sense::DRAG);
         widgets::name(&response, name);
@@ -48,8 +50,9 @@ pub fn show(ui: &mut Ui, session: &mut Session) {
         Sense::hover(),
     );
     let Some(lod_info) = session.lod_info().cloned() else { return };
-    let scale = Scale(whole.with_min_y(whole.top() + MARKER_HEIGHT));
-    let (bar, switches) = (scale.0, session.switches());
+    let scale = SizeAxis(whole.with_min_y(whole.top() + MARKER_HEIGHT));
+    let bar = scale.0;
+    let switches = session.switches();
     let mut sizes: Vec<_> = switches.iter().map(|switch| switch.screen_size).collect();
     let select = &mut session.workspace.settings.select;
     let height_px = select.display.height_px();
@@ -66,7 +69,7 @@ pub fn show(ui: &mut Ui, session: &mut Session) {
         let lay_out = |text: &String| {
             ui.painter().layout_no_wrap(text.clone(), FontId::proportional(11.0), Color32::WHITE)
         };
-        // The longest that fits.
+        // The label is the first of `texts` that fits.
         if let Some(text) =
             texts.iter().map(lay_out).find(|text| text.size().x + 7.0 <= rect.width())
         {
@@ -80,12 +83,10 @@ pub fn show(ui: &mut Ui, session: &mut Session) {
             format!("{}%", significant(100.0 * switch.screen_size))
         });
         let end = sizes.get(level).map_or(culled, |size| size.max(culled));
-        let name = match lod_info.levels[level].impostor {
-            true => "Impostor".into(),
-            false => format!("Level {level}"),
-        };
+        let is_impostor = lod_info.levels[level].impostor;
+        let name = if is_impostor { "Impostor".into() } else { format!("Level {level}") };
         segment(
-            begins.map_or(LARGEST, |switch| switch.screen_size),
+            begins.map_or(MAX_SIZE, |switch| switch.screen_size),
             end,
             level_color(level),
             &[format!("{name}\n{detail}"), format!("{level}\n{detail}"), name, level.to_string()],
@@ -93,22 +94,25 @@ pub fn show(ui: &mut Ui, session: &mut Session) {
     }
     segment(
         culled,
-        SMALLEST,
+        MIN_SIZE,
         Color32::from_gray(110),
         &[format!("Culled\n{} px", significant(select.cull_px))],
     );
 
-    if let Some(size) = scale.grip(ui, "Cull point", culled, bar.y_range()) {
-        select.cull_px = if size <= SMALLEST * 1.01 {
+    if let Some(size) = scale.drag_handle(ui, "Cull point", culled, bar.y_range()) {
+        select.cull_px = if size <= MIN_SIZE * 1.01 {
             0.0
         } else {
-            (size * height_px).min(SelectSettings::CULL_PX.max)
+            (size * height_px).min(SelectSettings::cull_px.limits().max)
         };
     }
     for from in 0..sizes.len() {
-        if let Some(size) =
-            scale.grip(ui, &format!("Start of level {}", from + 1), sizes[from], bar.y_range())
-        {
+        if let Some(size) = scale.drag_handle(
+            ui,
+            &format!("Start of level {}", from + 1),
+            sizes[from],
+            bar.y_range(),
+        ) {
             sizes[from] = size;
             Thresholds::make_room(&mut sizes, from, Metric::Size);
             select.set_thresholds(&lod_info.name, Metric::Size, sizes.clone());
@@ -116,10 +120,11 @@ pub fn show(ui: &mut Ui, session: &mut Session) {
     }
 
     let Some((_, subject)) = session.subject() else { return };
-    let (select, lens) =
-        (&session.workspace.settings.select, session.workspace.settings.lod_display());
+    let select = &session.workspace.settings.select;
+    let lens = session.workspace.settings.lod_display();
     let x = scale.x(match LodThresholds::new(&lod_info, select).metric() {
-        // Distance thresholds are drawn at the sizes that they have through their own lens.
+        // Distance thresholds are drawn at their screen sizes on `select.display`, so the camera's
+        // marker is converted to that field of view.
         Metric::Distance if session.workspace.settings.view.ortho_height.is_none() => {
             subject.screen_size * select.display.focal_px() / select.display.height_px()
                 * lens.height_px()
@@ -135,13 +140,13 @@ pub fn show(ui: &mut Ui, session: &mut Session) {
     ui.painter().add(egui::Shape::convex_polygon(marker, Color32::WHITE, egui::Stroke::NONE));
     ui.painter().vline(x, bar.y_range(), (1.0, Color32::from_white_alpha(70)));
     if let Some(size) =
-        scale.grip(ui, "Camera", subject.screen_size, (whole.top()..=bar.top()).into())
+        scale.drag_handle(ui, "Camera", subject.screen_size, (whole.top()..=bar.top()).into())
     {
         match &mut session.workspace.settings.view.ortho_height {
             Some(height) => *height = 2.0 * subject.sphere.radius / size,
             None => {
                 let display = session.workspace.settings.lod_display();
-                session.stand_at(
+                session.look_from_distance(
                     2.0 * subject.sphere.radius * display.focal_px() / (size * display.height_px()),
                 );
             }

@@ -10,46 +10,36 @@ use glam::UVec2;
 
 use crate::settings::{Limits, Settings, Transition, name_of};
 
-pub const NO_LEVELS: &str = "Only chains and subdivision have levels";
 const UNTICKED: &str = "Tick the box to use it";
 const NAME_WIDTH: f32 = 112.0;
 
-/// What a control edits, and what a reset puts back, if it is a setting.
+/// The value that a control edits, and the default that its reset button restores, if it has one.
 pub struct Field<'a, T> {
     pub value: &'a mut T,
-    pub usual: Option<T>,
+    pub default: Option<T>,
 }
 
 impl<'a, T> From<&'a mut T> for Field<'a, T> {
     fn from(value: &'a mut T) -> Self {
-        Self { value, usual: None }
+        Self { value, default: None }
     }
 }
 
-/// A field of a group of settings, with its value in that group's default.
-macro_rules! setting {
-    ($group:ident $(. $field:ident)+) => {
-        $crate::app::panels::widgets::Field {
-            usual: Some($crate::app::panels::widgets::default_like(&*$group) $(. $field)+),
-            value: &mut $group $(. $field)+,
-        }
-    };
-}
-pub(super) use setting;
-
-pub fn default_like<T: Default>(_: &T) -> T {
-    T::default()
+impl<'a, T> Field<'a, T> {
+    pub fn with_default(value: &'a mut T, default: T) -> Self {
+        Self { value, default: Some(default) }
+    }
 }
 
-/// A row whose control is made by `add`. With a reason why it does not apply, it is disabled.
+/// A label and a control. A row that has a reason to be disabled shows the reason as its tooltip.
 pub struct Row<'a> {
     name: &'a str,
     help: &'a str,
-    why_not: Option<String>,
+    why_disabled: Option<String>,
 }
 
 pub fn row<'a>(name: &'a str, help: &'a str) -> Row<'a> {
-    Row { name, help, why_not: None }
+    Row { name, help, why_disabled: None }
 }
 
 impl Row<'_> {
@@ -57,39 +47,40 @@ impl Row<'_> {
         self.unless((!applies).then(|| otherwise.into()))
     }
 
-    pub fn unless(self, objection: Option<String>) -> Self {
-        Self { why_not: self.why_not.or(objection), ..self }
+    pub fn unless(self, reason: Option<String>) -> Self {
+        Self { why_disabled: self.why_disabled.or(reason), ..self }
     }
 
     pub fn show(self, ui: &mut Ui, add: impl FnOnce(&mut Ui) -> Response) -> Response {
         self.edit(ui, Field::from(&mut ()), |ui, ()| add(ui))
     }
 
-    /// A setting that is not as usual has a button to reset it.
+    /// Shows the control that `add` makes, and a reset button if the value differs from its
+    /// default.
     pub fn edit<T: PartialEq>(
         self,
         ui: &mut Ui,
-        Field { value, usual }: Field<T>,
+        Field { value, default }: Field<T>,
         add: impl FnOnce(&mut Ui, &mut T) -> Response,
     ) -> Response {
         let explained = |response: Response| {
             response
                 .on_hover_text(self.help)
-                .on_disabled_hover_text(self.why_not.as_deref().unwrap_or_default())
+                .on_disabled_hover_text(self.why_disabled.as_deref().unwrap_or_default())
         };
         let line = |ui: &mut Ui| {
-            if self.why_not.is_some() {
+            if self.why_disabled.is_some() {
                 ui.disable();
             }
             let size = egui::vec2(NAME_WIDTH, ui.spacing().interact_size.y);
             let caption = |ui: &mut Ui| {
                 ui.set_min_size(size);
                 let label = explained(ui.label(self.name));
-                if let Some(usual) = usual.filter(|usual| usual != value) {
+                if let Some(default) = default.filter(|default| default != value) {
                     let reset = ui.add(egui::Button::new("×").frame(false)).on_hover_text("Reset");
                     name(&reset, &format!("Reset {}", self.name));
                     if reset.clicked() {
-                        *value = usual;
+                        *value = default;
                     }
                 }
                 label.id
@@ -128,110 +119,107 @@ impl Row<'_> {
         self.choice_among(ui, field, |_| None)
     }
 
-    /// A variant that `refusal` has a reason against is disabled.
+    /// A button for each variant, which is disabled if `why_disabled` gives a reason.
     pub fn choice_among<'v, T: ValueEnum + PartialEq + 'v>(
         self,
         ui: &mut Ui,
         field: impl Into<Field<'v, T>>,
-        refusal: impl Fn(T) -> Option<String>,
+        why_disabled: impl Fn(T) -> Option<String>,
     ) -> Response {
         self.edit(ui, field.into(), |ui, value| {
             let buttons = |ui: &mut Ui| {
                 ui.spacing_mut().item_spacing.x = 1.0;
-                variants(ui, value, refusal);
+                variants(ui, value, why_disabled);
             };
             ui.horizontal_wrapped(buttons).response
         })
     }
 
-    /// A tick box that, when ticked, starts at `first` and has a width and a height.
+    /// A tick box with a width and a height, which start at `initial` when it is ticked.
     pub fn optional_size(
         self,
         ui: &mut Ui,
         value: &mut Option<UVec2>,
-        first: UVec2,
+        initial: UVec2,
         limits: Limits<u32>,
     ) -> Response {
-        let (whose, why_not) = (self.name, self.why_not.clone().unwrap_or(UNTICKED.into()));
-        self.edit(ui, Field { value, usual: Some(None) }, |ui, value| {
-            let (mut on, mut size) = (value.is_some(), value.unwrap_or(first));
+        let row_name = self.name;
+        let why_disabled = self.why_disabled.clone().unwrap_or(UNTICKED.into());
+        self.edit(ui, Field { value, default: Some(None) }, |ui, value| {
+            let mut on = value.is_some();
+            let mut size = value.unwrap_or(initial);
             let tick = ui.add(egui::Checkbox::without_text(&mut on));
             for (side, what) in size.as_mut().iter_mut().zip(["width", "height"]) {
                 let number = ui.add_enabled(on, egui::DragValue::new(side).range(limits.range()));
-                name(&number.on_disabled_hover_text(&why_not), &format!("{whose} {what}"));
+                name(&number.on_disabled_hover_text(&why_disabled), &format!("{row_name} {what}"));
             }
             *value = on.then_some(size);
             tick
         })
     }
 
-    /// A tick box that, when ticked, starts at `first` and has a slider.
+    /// A tick box with a slider, which starts at `initial` when it is ticked.
     pub fn optional<'v, T: Numeric + Display + FromStr>(
         self,
         ui: &mut Ui,
         field: impl Into<Field<'v, Option<T>>>,
-        first: T,
+        initial: T,
         limits: Limits<T>,
     ) -> Response {
-        let why_not = self.why_not.clone().unwrap_or(UNTICKED.into());
+        let why_disabled = self.why_disabled.clone().unwrap_or(UNTICKED.into());
         self.edit(ui, field.into(), |ui, value| {
             let mut on = value.is_some();
             let response = ui.add(egui::Checkbox::without_text(&mut on));
-            let mut number = value.unwrap_or(first);
+            let mut number = value.unwrap_or(initial);
             ui.spacing_mut().slider_width -= response.rect.width() + ui.spacing().item_spacing.x;
             let number_slider = ui.add_enabled(on, slider(&mut number, limits, ""));
-            number_slider.labelled_by(response.id).on_disabled_hover_text(why_not);
+            number_slider.labelled_by(response.id).on_disabled_hover_text(why_disabled);
             *value = on.then_some(number);
             response
         })
     }
 }
 
-/// Logarithmic where the range spans decades. Showing a value never rounds it.
+/// A slider that is logarithmic where its range spans decades. It leaves the value alone until it
+/// is edited.
 fn slider<'a, T: Numeric + Display + FromStr>(
     value: &'a mut T,
     limits: Limits<T>,
-    unit: &'a str,
+    unit: &str,
 ) -> Slider<'a> {
     let (min, max) = (limits.min.to_f64(), limits.max.to_f64());
+    let spans_decades = if min > 0.0 { max / min >= 80.0 } else { min == 0.0 && max >= 60.0 };
+    let is_angle = unit == "°";
+    let space = if is_angle || unit.is_empty() { "" } else { " " };
     Slider::new(value, limits.range())
-        .logarithmic(
-            min >= 0.0
-                && if min > 0.0 {
-                    max / min >= 80.0 && unit != "°"
-                } else {
-                    max >= 60.0 && unit != "°"
-                },
-        )
+        .logarithmic(spans_decades && !is_angle)
         .smallest_positive(0.05)
         .clamping(egui::SliderClamping::Edits)
         .custom_formatter(
             |value, _| if T::INTEGRAL { format!("{value}") } else { significant(value as f32) },
         )
-        .suffix(unit)
+        .suffix(format!("{space}{unit}"))
 }
 
 /// A button for each variant, with its doc line as the tooltip.
 pub fn variants<T: ValueEnum + PartialEq>(
     ui: &mut Ui,
     value: &mut T,
-    refusal: impl Fn(T) -> Option<String>,
+    why_disabled: impl Fn(T) -> Option<String>,
 ) {
     for variant in T::value_variants() {
         let help = variant.to_possible_value().and_then(|v| v.get_help().map(ToString::to_string));
-        let (why_not, button) = (
-            refusal(variant.clone()),
-            egui::Button::selectable(value == variant, name_of(variant.clone())),
-        );
+        let reason = why_disabled(variant.clone());
+        let button = egui::Button::selectable(value == variant, name_of(variant.clone()));
         let response =
-            ui.add_enabled(why_not.is_none(), button).on_hover_text(help.unwrap_or_default());
-        if response.on_disabled_hover_text(why_not.unwrap_or_default()).clicked() {
+            ui.add_enabled(reason.is_none(), button).on_hover_text(help.unwrap_or_default());
+        if response.on_disabled_hover_text(reason.unwrap_or_default()).clicked() {
             *value = variant.clone();
         }
     }
 }
 
-/// Controls that few need, folded away.
+/// A collapsed section for controls that are seldom needed.
 pub fn advanced(ui: &mut Ui, title: &str, add: impl FnOnce(&mut Ui)) {
     egui::CollapsingHeader::new(title).show_unindented(ui, add);
 }
@@ -250,14 +238,14 @@ pub fn level_color(level: usize) -> Color32 {
     Color32::from_rgb(r, g, b)
 }
 
-/// Three significant digits, or all those before the point.
+/// Formats three significant digits, or all those before the point.
 pub fn significant(value: f32) -> String {
     let decimals = (2.0 - value.abs().log10().floor()).clamp(0.0, 9.0) as usize;
     let text = format!("{value:.decimals$}");
     if text.contains('.') { text.trim_end_matches('0').trim_end_matches('.').into() } else { text }
 }
 
-/// As 950, 12.3k or 1.25M.
+/// Formats a count as 950, 12.3k or 1.25M.
 pub fn count(value: u64) -> String {
     match value as f32 {
         large @ 1e9.. => significant(large / 1e9) + "G",
@@ -272,12 +260,15 @@ pub fn name(response: &Response, name: &str) {
     response.ctx.accesskit_node_builder(response.id, |node| node.set_label(name));
 }
 
-/// Green or red against the budget, if it is for the transition in use.
+/// Formats a pop score. The score of the transition in use is green within the budget, and red over
+/// it.
 pub fn pop_score(score: f32, style: Transition, settings: &Settings) -> egui::RichText {
     let text = egui::RichText::new(format!("{score:.3}"));
-    match style == settings.transition.style {
-        true if score > settings.pops.max_pop => text.color(Color32::from_rgb(255, 120, 105)),
-        true => text.color(Color32::from_rgb(110, 215, 140)),
-        false => text,
+    if style != settings.transition.style {
+        text
+    } else if score > settings.pops.max_pop {
+        text.color(Color32::from_rgb(255, 120, 105))
+    } else {
+        text.color(Color32::from_rgb(110, 215, 140))
     }
 }

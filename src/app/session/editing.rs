@@ -9,7 +9,8 @@ use crate::settings::Edit;
 impl Session {
     /// The scene, the clicked instance and the edits, unless the scene has yet to catch up with them.
     fn editable(&mut self) -> Option<(&Scene, usize, &mut Vec<Edit>)> {
-        let (open, layout) = (self.open.as_ref()?, &mut self.workspace.settings.scene);
+        let open = self.open.as_ref()?;
+        let layout = &mut self.workspace.settings.scene;
         let scene = open.viewer.scene();
         let index = self.focus.instance.filter(|&index| index < scene.instances.len())?;
         (open.layout() == layout && scene.pinned_levels.is_empty()).then_some((
@@ -29,7 +30,7 @@ impl Session {
         }
     }
 
-    /// Keeps its height.
+    /// Moves the clicked instance horizontally to `place`.
     pub fn move_instance_to(&mut self, place: Vec3) {
         let center = self.editable().map(|(scene, index, _)| scene.instances[index].center);
         if let Some((edit, center)) = self.edit().zip(center) {
@@ -37,7 +38,7 @@ impl Session {
         }
     }
 
-    /// The copy stands to its right, and is then the clicked one.
+    /// Adds a copy to the right of the clicked instance, and selects the copy.
     pub fn duplicate_instance(&mut self) {
         let width = self.subject().map_or(0.0, |(_, subject)| 2.0 * subject.sphere.radius);
         let right = self.camera.rotation() * Vec3::X;
@@ -50,7 +51,7 @@ impl Session {
     pub fn delete_instance(&mut self) {
         match self.editable() {
             Some((scene, ..)) if scene.instances.len() == 1 => {
-                self.messages.inform("The last instance cannot be deleted.")
+                self.messages.show_info("The last instance cannot be deleted.")
             }
             Some((scene, index, edits)) => {
                 scene.delete(index, edits);

@@ -3,25 +3,25 @@
 use std::mem::replace;
 use std::path::{Path, PathBuf};
 
-use super::{Desk, Session};
-use crate::app::dialogs::Answer;
+use super::{DocumentState, Session};
+use crate::app::dialogs::DialogResult;
 use crate::app::document::Document;
 use crate::formats;
 use crate::jobs::export;
 use crate::scene::Workspace;
 use crate::settings::{HeightmapSettings, Layout};
 
-/// Something that would discard the workspace.
+/// An action that closes the current document.
 #[derive(Clone, Debug, PartialEq)]
-pub enum Departure {
+pub enum CloseAction {
     Quit,
     Open(Vec<PathBuf>),
 }
 
 impl Session {
-    /// Departs, or first asks about unsaved changes. Settings carry over to other models, so
-    /// opening those asks only if more than settings would be lost.
-    pub fn ask_to(&mut self, departure: Departure) {
+    /// Closes the document, or first asks about unsaved changes. Settings carry over to other
+    /// models, so opening those asks only if more than settings would be lost.
+    pub fn request_close(&mut self, action: CloseAction) {
         self.end_tour();
         let Workspace { settings, bookmarks, .. } = &self.workspace;
         let has_more = self.document.file.is_some()
@@ -30,27 +30,29 @@ impl Session {
             || !settings.chain.rules.is_empty()
             || !settings.import.replace_levels.is_empty()
             || !bookmarks.is_empty();
-        let only_models = matches!(&departure, Departure::Open(files) if !files.iter().any(|file| formats::is_workspace(file)));
+        let only_models = matches!(&action, CloseAction::Open(files) if !files.iter().any(|file| formats::is_workspace(file)));
         if self.document.has_unsaved_changes(&self.workspace) && (has_more || !only_models) {
-            self.departure = Some(departure);
+            self.pending_close = Some(action);
         } else {
-            self.depart(departure);
+            self.close(action);
         }
     }
 
-    pub fn depart(&mut self, departure: Departure) {
-        self.departure = None;
-        match departure {
-            Departure::Quit => self.quit = true,
-            Departure::Open(files) => {
+    /// Closes the document without asking.
+    pub fn close(&mut self, action: CloseAction) {
+        self.pending_close = None;
+        match action {
+            CloseAction::Quit => self.quit = true,
+            CloseAction::Open(files) => {
                 if let Err(error) = self.open_files(files) {
-                    self.messages.complain(error);
+                    self.messages.show_error(error);
                 }
             }
         }
     }
 
-    /// What is open stays on screen until these have loaded, and comes back if they do not.
+    /// Opens `files`. The current document stays on screen until they have loaded, and is restored
+    /// if they fail to.
     fn open_files(&mut self, files: Vec<PathBuf>) -> anyhow::Result<()> {
         let file = files.iter().find(|file| formats::is_workspace(file)).cloned();
         let workspace = match &file {
@@ -79,25 +81,30 @@ impl Session {
             }
         };
         let document = Document::new(file, &workspace);
-        self.switch_to(Desk { workspace, document, tour: None });
+        self.switch_to(DocumentState { workspace, document, tour: None });
         Ok(())
     }
 
-    pub(super) fn switch_to(&mut self, Desk { mut workspace, document, tour }: Desk) {
+    pub(super) fn switch_to(
+        &mut self,
+        DocumentState { mut workspace, document, tour }: DocumentState,
+    ) {
         workspace.settings.view.size = self.workspace.settings.view.size;
         if workspace.settings.check().is_ok() {
-            // Or what the adapter refuses would bring the last document's settings into this one.
-            self.sound_settings.clone_from(&workspace.settings);
+            // Otherwise a setting that the adapter lacks would revert this document to the last
+            // one's settings.
+            self.valid_settings.clone_from(&workspace.settings);
         }
-        let left = Desk {
+        let left = DocumentState {
             workspace: replace(&mut self.workspace, workspace),
             document: replace(&mut self.document, document),
             tour: replace(&mut self.tour, tour),
         };
-        self.before_opening.get_or_insert(left);
+        self.previous_document.get_or_insert(left);
     }
 
-    /// Of the picture alone, under the first free name in the user's folder for pictures.
+    /// Saves the picture without the panels, under the first free name in the user's pictures
+    /// folder.
     pub fn screenshot(&mut self) {
         let Some(renderer) = self.open.as_ref().and_then(|open| open.viewer.renderer()) else {
             return;
@@ -112,7 +119,7 @@ impl Session {
         self.messages.report(save());
     }
 
-    /// To its file, or else to one that a dialog asks for.
+    /// Saves the workspace to its file, or else to one that a dialog asks for.
     pub fn save(&mut self) {
         match self.document.file.clone() {
             Some(file) => self.save_as(file),
@@ -120,36 +127,39 @@ impl Session {
         }
     }
 
-    /// Then goes on with any departure that was waiting for it.
+    /// Saves the workspace, and then carries out any close that was waiting for the save.
     pub fn save_as(&mut self, file: PathBuf) {
         let camera = self.workspace.camera.or(Some(self.camera));
         let workspace = Workspace { camera, ..self.workspace.clone() };
         match self.document.save(file.clone(), &workspace) {
             Ok(()) => {
-                self.messages.inform(format!("Saved {}.", file.display()));
+                self.messages.show_info(format!("Saved {}.", file.display()));
                 self.recent.add(&[file]);
-                self.departure.take().into_iter().for_each(|departure| self.depart(departure));
+                if let Some(action) = self.pending_close.take() {
+                    self.close(action);
+                }
             }
-            Err(error) => self.messages.complain(error),
+            Err(error) => self.messages.show_error(error),
         }
     }
 
-    /// Beside the first input, and named after it.
+    /// A path beside the first input, made of its name and `ending`.
     pub fn suggested_file(&self, ending: &str) -> PathBuf {
         let first = self.workspace.inputs.first().cloned().unwrap_or("lodscope".into());
         first.with_file_name(export::name_with(&first, ending))
     }
 
-    /// The file that a typed name stands for.
+    /// The workspace file for a typed name, which may lack its extension.
     pub fn workspace_file(name: PathBuf) -> PathBuf {
         if formats::is_workspace(&name) { name } else { name.with_added_extension("toml") }
     }
 
-    /// A dialog has asked only about replacing the name that was `chosen` in it.
+    /// Whether `files` can be written without replacing one that the user was not asked about. A
+    /// dialog asks only about the name that was `chosen` in it.
     fn may_write(&mut self, chosen: &Path, files: &[PathBuf]) -> bool {
         let unasked = files.iter().find(|file| *file != chosen && file.exists());
         if let Some(file) = unasked {
-            self.messages.complain(format!(
+            self.messages.show_error(format!(
                 "{} exists, so nothing is written. Type the path under Export to replace it.",
                 file.display()
             ));
@@ -157,27 +167,27 @@ impl Session {
         unasked.is_none()
     }
 
-    pub(super) fn act_on(&mut self, answer: Answer) {
+    pub(super) fn apply_dialog_result(&mut self, answer: DialogResult) {
         match answer {
-            Answer::Open(files) => self.ask_to(Departure::Open(files)),
-            Answer::SaveWorkspace(chosen) => {
+            DialogResult::Open(files) => self.request_close(CloseAction::Open(files)),
+            DialogResult::SaveWorkspace(chosen) => {
                 let file = Self::workspace_file(chosen.clone());
                 if self.may_write(&chosen, std::slice::from_ref(&file)) {
                     self.save_as(file);
                 }
             }
-            Answer::Export(chosen) => {
+            DialogResult::Export(chosen) => {
                 let files = self.export_files(&chosen);
                 if self.may_write(&chosen, &files) {
                     self.export(files);
                 }
             }
-            Answer::ReplaceLevel(replacement) => {
+            DialogResult::ReplaceLevel(replacement) => {
                 self.workspace.settings.import.replace_levels.push(replacement)
             }
-            Answer::OpenPath(file) => self.messages.report(self.flights.load(file)),
-            Answer::SavePath(file) => self.messages.report(self.flights.save(file)),
-            Answer::Unavailable => self.messages.complain(
+            DialogResult::OpenPath(file) => self.messages.report(self.flights.load(file)),
+            DialogResult::SavePath(file) => self.messages.report(self.flights.save(file)),
+            DialogResult::Unavailable => self.messages.show_error(
                 "No file dialog opened; on Linux it needs xdg-desktop-portal or zenity. \
                  You can also drop files on the window, and type paths under Export.",
             ),

@@ -1,4 +1,4 @@
-//! The instance under study, and taking the camera to it.
+//! The instance and object in focus, and moving the camera to them.
 
 use glam::Vec3;
 
@@ -10,12 +10,12 @@ use crate::viewer::Inspection;
 
 #[derive(Default)]
 pub struct Focus {
-    /// The one that was clicked.
+    /// The instance that was clicked.
     pub instance: Option<usize>,
     /// The object whose levels the panels show.
     pub object: usize,
-    /// While rocking: the field of view as it was, and as rocking has set it.
-    pub lent_fov_deg: Option<[f32; 2]>,
+    /// While rocking: the user's field of view, and the one that rocking has set in its place.
+    pub rocking_fov_deg: Option<[f32; 2]>,
 }
 
 impl Session {
@@ -26,13 +26,13 @@ impl Session {
         }
     }
 
-    /// Of the object in focus, if it has levels.
+    /// The LOD metadata of the object in focus, if it has levels.
     pub fn lod_info(&self) -> Option<&LodInfo> {
         let library = self.open.as_ref()?.viewer.library();
         library
             .lod_infos
             .get(self.focus.object)
-            .filter(|_| library.build_settings.representation.has_levels())
+            .filter(|_| library.build_settings.representation().has_levels())
     }
 
     /// Where the levels of the object in focus begin.
@@ -76,7 +76,8 @@ impl Session {
     /// Frames the clicked instance; or else a single model, or the instance straight ahead.
     pub fn frame_subject(&mut self) {
         let Some(open) = &self.open else { return };
-        let (stage, lens) = (&open.viewer.scene().stage, &self.workspace.settings.view);
+        let stage = &open.viewer.scene().stage;
+        let lens = &self.workspace.settings.view;
         let ahead = || {
             stage
                 .layout
@@ -86,27 +87,29 @@ impl Session {
         let instance = self.focus.instance.or_else(ahead).and_then(|index| self.inspect(index));
         let sphere = instance.map_or(stage.framed_sphere(lens), |instance| instance.sphere);
         self.camera = self.camera.framing(sphere, lens);
-        self.fly.focus(self.camera.position.distance(sphere.center));
-        self.take_the_camera();
+        self.camera_control.focus(self.camera.position.distance(sphere.center));
+        self.stop_camera_motion();
         let height = &mut self.workspace.settings.view.ortho_height;
         *height = height.map(|_| 2.1 * sphere.radius);
     }
 
-    /// Looks at the subject from this far, keeping to the side that the camera is on.
-    pub fn stand_at(&mut self, distance: f32) {
+    /// Moves the camera to this distance from the subject, on the side that it is on.
+    pub fn look_from_distance(&mut self, distance: f32) {
         let Some((_, subject)) = self.subject() else { return };
         let towards =
             (subject.sphere.center - self.camera.position).normalize_or(self.camera.forward());
         self.camera = Camera::looking_along(towards).facing(subject.sphere.center, distance);
-        self.fly.focus(distance);
-        self.take_the_camera();
+        self.camera_control.focus(distance);
+        self.stop_camera_motion();
     }
 
-    /// Keeps rocking across a switch that has been moved. Afterwards, gives the lens back.
+    /// Restarts rocking if its switch has been moved. Once rocking ends, restores the field of
+    /// view.
     pub fn follow_rocked_switch(&mut self) {
         let Some((from, distance)) = self.flights.rocked_switch() else {
             let fov_deg = &mut self.workspace.settings.view.fov_deg;
-            if let Some([own, _]) = self.focus.lent_fov_deg.take().filter(|[_, set]| set == fov_deg)
+            if let Some([own, _]) =
+                self.focus.rocking_fov_deg.take().filter(|[_, set]| set == fov_deg)
             {
                 *fov_deg = own;
             }
@@ -122,15 +125,13 @@ impl Session {
     /// Rocks the camera across the switch from level `from`, with the subject as many pixels
     /// wide as on the target display. `direction` is in the object's space.
     pub fn rock(&mut self, from: usize, direction: Option<Vec3>) {
-        let (Some((index, subject)), Some(switch), Some(open)) =
-            (self.subject(), self.switches().get(from).copied(), &self.open)
-        else {
-            return;
-        };
+        let Some((index, subject)) = self.subject() else { return };
+        let Some(switch) = self.switches().get(from).copied() else { return };
+        let Some(open) = &self.open else { return };
         if !open.viewer.scene().pinned_levels.is_empty() {
-            return self
-                .messages
-                .inform("Side by side, no level ever switches. Untick that under Inspect first.");
+            return self.messages.show_info(
+                "Side by side, no level ever switches. Untick that under Inspect first.",
+            );
         }
         let distance = self.switch_distance(&switch, &subject);
         let is_among_many = open.viewer.scene().instances.len() > 1;
@@ -138,19 +139,21 @@ impl Session {
             let along = open.viewer.scene().world_from_object(index).transform_vector3(direction);
             self.camera = Camera::looking_along(along).facing(subject.sphere.center, distance);
         }
-        self.stand_at(distance);
-        (self.frozen, self.focus.instance) = (None, Some(index).filter(|_| is_among_many));
+        self.look_from_distance(distance);
+        self.frozen = None;
+        self.focus.instance = is_among_many.then_some(index);
 
         let settings = &mut self.workspace.settings;
-        (settings.select.policy, settings.select.forced_level, settings.view.ortho_height) =
-            (Policy::Static, None, None);
-        let limits = ViewSettings::FOV_DEG;
-        let own = self.focus.lent_fov_deg.map_or(settings.view.fov_deg, |[own, _]| own);
+        settings.select.policy = Policy::Static;
+        settings.select.forced_level = None;
+        settings.view.ortho_height = None;
+        let limits = ViewSettings::fov_deg.limits();
+        let own = self.focus.rocking_fov_deg.map_or(settings.view.fov_deg, |[own, _]| own);
         settings.view.fov_deg = settings
             .lod_display()
             .matching_fov_deg(settings.view.size.y)
             .clamp(limits.min, limits.max);
-        self.focus.lent_fov_deg = Some([own, settings.view.fov_deg]);
+        self.focus.rocking_fov_deg = Some([own, settings.view.fov_deg]);
         let beyond = 1.0 - settings.transition.band.unwrap_or(0.0).max(settings.select.hysteresis);
         self.flights.rock(
             (from, switch.distance),

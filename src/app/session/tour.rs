@@ -2,7 +2,7 @@
 
 use std::f32::consts::TAU;
 
-use super::{Desk, Session};
+use super::{DocumentState, Session};
 use crate::app::document::Document;
 use crate::scene::{Camera, Orbit, PresetPath, Workspace};
 use crate::settings::{
@@ -10,48 +10,52 @@ use crate::settings::{
     ViewSettings,
 };
 
-pub struct Stop {
+pub struct TourStop {
     pub title: &'static str,
     pub fault: &'static str,
     pub cure: &'static str,
-    /// From the defaults to the scene, cured or not.
+    /// Changes the default settings into the stop's scene, with or without the cure.
     arrange: fn(&mut Settings, bool),
     motion: Motion,
 }
 
 #[derive(Clone, Copy)]
 enum Motion {
-    /// To and fro across the switch from this level: by this factor, in so many seconds.
+    /// Moves to and fro across the switch from a level: the level, the factor in distance, and the
+    /// period in seconds.
     Across(usize, f32, f32),
     Zoom,
     Reveal,
-    /// Turning slowly about the middle: at this many scene radii, and this pitch.
+    /// Orbits the scene's centre slowly: the distance in scene radii, and the pitch in degrees.
     Circle(f32, f32),
 }
 
-pub const STOPS: [Stop; 6] = [
-    Stop {
+pub const STOPS: [TourStop; 6] = [
+    TourStop {
         title: "Popping",
         fault: "One level replaces the next within a frame, and the eye catches the jump.",
         cure: "A geomorph slides each vertex to where it is in the next level.",
         arrange: |settings, cured| {
-            (settings.scene.layout, settings.select.tau_px) = (Layout::Single, 8.0);
+            settings.scene.layout = Layout::Single;
+            settings.select.tau_px = 8.0;
             settings.transition.style = if cured { Transition::Morph } else { Transition::Hard };
         },
         motion: Motion::Across(3, 1.35, 4.0),
     },
-    Stop {
+    TourStop {
         title: "Thrashing",
         fault: "With no hysteresis, a camera that sways at a threshold switches at every sway.",
         cure: "With hysteresis, the coarser level waits until the camera is well past it.",
         arrange: |settings, cured| {
-            (settings.scene.layout, settings.select.tau_px) = (Layout::Single, 8.0);
-            (settings.transition.style, settings.view.mode) = (Transition::Hard, ViewMode::Level);
+            settings.scene.layout = Layout::Single;
+            settings.select.tau_px = 8.0;
+            settings.transition.style = Transition::Hard;
+            settings.view.mode = ViewMode::Level;
             settings.select.hysteresis = if cured { 0.15 } else { 0.0 };
         },
         motion: Motion::Across(3, 1.02, 1.2),
     },
-    Stop {
+    TourStop {
         title: "A zoom",
         fault: "Distance thresholds know nothing of the lens, so a zoom shows a coarse level large.",
         cure: "Projected error grows with the zoom, and brings the detail back.",
@@ -61,35 +65,38 @@ pub const STOPS: [Stop; 6] = [
         },
         motion: Motion::Zoom,
     },
-    Stop {
+    TourStop {
         title: "Overshoot",
         fault: "Reactive selection learns of a heavy view only by drawing it. Watch the triangles after the turn.",
         cure: "Predictive selection prices each frame before it draws it.",
         arrange: |settings, cured| {
-            (settings.scene.instances, settings.control.target_triangles) = (1000, Some(600_000));
+            settings.scene.instances = 1000;
+            settings.control.target_triangles = Some(600_000);
             settings.select.policy = if cured { Policy::Predictive } else { Policy::Reactive };
         },
         motion: Motion::Reveal,
     },
-    Stop {
+    TourStop {
         title: "Shadow mismatch",
         fault: "A coarser level casts the shadow, and blotches the finer one where it sticks out.",
         cure: "The level that is seen casts its own shadow.",
         arrange: |settings, cured| {
-            (settings.scene.layout, settings.view.shadows, settings.select.tau_px) =
-                (Layout::Single, true, 3.0);
+            settings.scene.layout = Layout::Single;
+            settings.view.shadows = true;
+            settings.select.tau_px = 3.0;
             settings.select.caster_level =
                 if cured { CasterLevel::Same } else { CasterLevel::Drift };
         },
         motion: Motion::Circle(2.1, 15.0),
     },
-    Stop {
+    TourStop {
         title: "Terrain cracks",
         fault: "A patch's edge has vertices that its coarser neighbour lacks, and the black behind shows through.",
         cure: "Morphing takes those vertices onto the neighbour's edge.",
         arrange: |settings, cured| {
-            (settings.scene.layout, settings.scene.instances, settings.select.tau_px) =
-                (Layout::Terrain, 1, 80.0);
+            settings.scene.layout = Layout::Terrain;
+            settings.scene.instances = 1;
+            settings.select.tau_px = 80.0;
             settings.view.mode = ViewMode::Albedo;
             settings.terrain.cracks = if cured { Cracks::Morph } else { Cracks::None };
         },
@@ -101,7 +108,7 @@ pub const STOPS: [Stop; 6] = [
 pub struct Tour {
     pub stop: usize,
     pub cured: bool,
-    /// Into its motion, until the user takes the camera.
+    /// The time into the stop's camera motion, or `None` once the user has taken the camera.
     pub seconds: Option<f32>,
     /// What the user had open.
     before: (Workspace, Document),
@@ -119,15 +126,19 @@ impl Session {
             None => (Workspace { camera, ..self.workspace.clone() }, self.document.clone()),
         };
         let tour = Some(Tour { stop, cured, seconds: seconds.or(Some(0.0)), before });
-        self.switch_to(Desk { document: Document::new(None, &workspace), workspace, tour });
+        self.switch_to(DocumentState {
+            document: Document::new(None, &workspace),
+            workspace,
+            tour,
+        });
         self.flights.stop();
         self.frozen = None;
     }
 
-    /// Brings back what was open, with any unsaved changes.
+    /// Restores what was open before the tour, with any unsaved changes.
     pub fn end_tour(&mut self) {
         if let Some((workspace, document)) = self.tour.as_ref().map(|tour| tour.before.clone()) {
-            self.switch_to(Desk { workspace, document, tour: None });
+            self.switch_to(DocumentState { workspace, document, tour: None });
         }
     }
 
@@ -143,7 +154,8 @@ impl Session {
             return;
         }
         *seconds += elapsed;
-        let (stage, settings) = (open.viewer.scene().stage, &mut self.workspace.settings);
+        let stage = open.viewer.scene().stage;
+        let settings = &mut self.workspace.settings;
         let swing = |period: f32| (*seconds * TAU / period).sin();
         let orbit = |distance, yaw_deg, pitch_deg| {
             let orbit = Orbit {
@@ -168,7 +180,8 @@ impl Session {
             Motion::Reveal => {
                 let fraction = (*seconds / 9.0).fract();
                 if fraction < 0.1 {
-                    // Or c would still be right for the forest, from the last time round.
+                    // Without the reset, c would still suit the forest from the last lap, and
+                    // nothing would overshoot.
                     open.viewer.reset_controller();
                 }
                 PresetPath::Reveal.over(open.viewer.scene()).at(fraction)

@@ -1,7 +1,7 @@
-//! The whole window but for winit: panels clicked by their labels, over a real session.
+//! The whole window without winit: panels are clicked by their labels, over a real session.
 
+mod recovery;
 mod soak;
-mod work;
 
 use std::path::Path;
 use std::time::{Duration, Instant};
@@ -10,7 +10,7 @@ use egui_kittest::Harness;
 use egui_kittest::kittest::Queryable;
 
 use super::panels::Panels;
-use super::session::Departure;
+use super::session::CloseAction;
 use super::{Launch, Session};
 use crate::mesh::{Material, Model, shapes};
 use crate::render::Gpu;
@@ -44,7 +44,8 @@ impl App {
         let show = move |ui: &mut egui::Ui, session: &mut Session| {
             panels.show(ui, session, egui::TextureId::default())
         };
-        // Tall, so that no section needs scrolling to, and narrow, so that frames are quick.
+        // The window is tall, so that no section needs scrolling to, and narrow, so that frames are
+        // quick.
         let harness = Harness::builder().with_size([900.0, 1500.0]).build_ui_state(
             show,
             Session::new(Gpu::headless(&Default::default()).unwrap(), launch),
@@ -64,6 +65,12 @@ impl App {
         self.session().update(false).unwrap();
     }
 
+    fn steps(&mut self, count: usize) {
+        for _ in 0..count {
+            self.step();
+        }
+    }
+
     fn until(&mut self, what: &str, done: impl Fn(&Self) -> bool) {
         let deadline = Instant::now() + Duration::from_secs(120);
         while !done(self) {
@@ -74,11 +81,11 @@ impl App {
         self.step();
     }
 
-    /// A menu's item is named after the menu and a slash.
+    /// Clicks each of `labels` in turn. They are separated by slashes, as in `Edit/Undo`.
     fn click(&mut self, labels: &str) {
         for label in labels.split('/') {
             self.harness.get_by_label(label).click();
-            (0..4).for_each(|_| self.step());
+            self.steps(4);
         }
     }
 
@@ -86,7 +93,7 @@ impl App {
         self.harness.query_all_by_label_contains(text).next().is_some()
     }
 
-    /// Of level 0.
+    /// The triangles of the first object's level 0.
     fn triangles(&self) -> Option<u32> {
         Some(self.harness.state().open.as_ref()?.viewer.library().lod_infos[0].levels[0].triangles)
     }
@@ -108,14 +115,10 @@ impl egui::DroppedFile for Dropped {
 #[test]
 fn the_panels_change_the_settings_and_the_scene_follows() {
     let mut app = App::with_a_ball();
-    [
-        "field",
-        "View/deviation",
-        "Generate/How it collapses/vertex",
-        "Select/distance/dither/predictive",
-    ]
-    .into_iter()
-    .for_each(|label| app.click(label));
+    app.click("field");
+    app.click("View/deviation");
+    app.click("Generate/How it collapses/vertex");
+    app.click("Select/distance/dither/predictive");
     let settings = app.session().workspace.settings.clone();
     assert_eq!(
         (settings.select.metric, settings.select.policy),
@@ -127,7 +130,7 @@ fn the_panels_change_the_settings_and_the_scene_follows() {
     );
     app.until("the cost model is fitted", |app| app.shows("ns a triangle"));
     let viewer = &app.session().open.as_ref().unwrap().viewer;
-    assert_eq!(viewer.library().build_settings.chain.simplify.operator, Operator::Vertex);
+    assert_eq!(viewer.library().build_settings.settings.chain.simplify.operator, Operator::Vertex);
     assert!(viewer.content().debug_colors.is_some() && viewer.scene().instances.len() >= 1000);
 }
 
@@ -146,8 +149,9 @@ fn the_panel_moves_selection_to_the_gpu_and_back() {
 fn an_instance_is_copied_moved_and_deleted_under_hlod_and_each_step_undone() {
     let mut app = App::with_a_ball();
     let settings = &mut app.session().workspace.settings;
-    (settings.scene.layout, settings.scene.instances, settings.hlod.enabled) =
-        (Layout::Field, 60, true);
+    settings.scene.layout = Layout::Field;
+    settings.scene.instances = 60;
+    settings.hlod.enabled = true;
     app.click("Generate/Hierarchical LOD");
     let scene =
         |app: &App| app.harness.state().open.as_ref().unwrap().viewer.scene().instances.clone();
@@ -157,9 +161,10 @@ fn an_instance_is_copied_moved_and_deleted_under_hlod_and_each_step_undone() {
     let unedited = scene(&app);
 
     app.session().select_instance(Some(7));
-    ["Inspect", "Duplicate"].into_iter().for_each(|label| app.click(label));
+    app.click("Inspect");
+    app.click("Duplicate");
     app.session().move_instance_to(glam::vec3(100.0, 0.0, -3.0));
-    (0..2).for_each(|_| app.step());
+    app.steps(2);
     assert!(
         scene(&app)[60].center.abs_diff_eq(glam::vec3(100.0, unedited[7].center.y, -3.0), 1e-4)
     );
@@ -170,16 +175,19 @@ fn an_instance_is_copied_moved_and_deleted_under_hlod_and_each_step_undone() {
 
     let file = app.folder.path().join("edited.toml");
     app.session().save_as(file.clone());
-    (0..3).for_each(|_| app.click("Edit/Undo"));
+    for _ in 0..3 {
+        app.click("Edit/Undo");
+    }
     assert_eq!(scene(&app), unedited);
-    app.session().depart(Departure::Open(vec![file]));
+    app.session().close(CloseAction::Open(vec![file]));
     app.until("the edits are back", |app| scene(app) == edited);
 }
 
 #[test]
 fn a_dropped_file_opens_and_a_broken_one_leaves_the_scene_open() {
     let mut app = App::with_a_ball();
-    let (good, broken) = (app.folder.path().join("fine.glb"), app.folder.path().join("broken.glb"));
+    let good = app.folder.path().join("fine.glb");
+    let broken = app.folder.path().join("broken.glb");
     write_ball(&good, 2);
     std::fs::write(&broken, &std::fs::read(&good).unwrap()[..900]).unwrap();
 
@@ -193,7 +201,8 @@ fn a_dropped_file_opens_and_a_broken_one_leaves_the_scene_open() {
 #[test]
 fn a_file_that_changes_is_reloaded_once_it_is_whole() {
     let mut app = App::with_a_ball();
-    let (file, finer) = (app.folder.path().join("ball.glb"), app.folder.path().join("finer.glb"));
+    let file = app.folder.path().join("ball.glb");
+    let finer = app.folder.path().join("finer.glb");
     write_ball(&finer, 4);
     let bytes = std::fs::read(finer).unwrap();
     app.session().camera.yaw_deg = 77.0;
@@ -271,11 +280,17 @@ fn each_edit_is_one_step_of_undo() {
         let settings = &app.session().workspace.settings;
         (settings.transition.style, settings.select.metric)
     };
-    ["Select/dither", "size", "Edit/Undo"].into_iter().for_each(|label| app.click(label));
+    app.click("Select/dither");
+    app.click("size");
+    app.click("Edit/Undo");
     assert_eq!(choices(&mut app), (Transition::Dither, Metric::Error));
-    ["Edit/Undo", "Edit/Redo", "Edit/Redo"].into_iter().for_each(|label| app.click(label));
+    app.click("Edit/Undo");
+    app.click("Edit/Redo");
+    app.click("Edit/Redo");
     assert_eq!(choices(&mut app), (Transition::Dither, Metric::Size));
-    ["Edit/Undo", "hard", "Edit/Redo"].into_iter().for_each(|label| app.click(label));
+    app.click("Edit/Undo");
+    app.click("hard");
+    app.click("Edit/Redo");
     assert_eq!(choices(&mut app), (Transition::Hard, Metric::Error));
 }
 
@@ -286,7 +301,9 @@ fn the_whole_job_tune_save_reopen_and_export() {
     settings.select.target_display =
         Some(TargetDisplay { size: glam::UVec2::new(240, 135), fov_deg: 60.0 });
     settings.pops.max_pop = 0.2;
-    ["Tune", "hard", "Auto-tune"].into_iter().for_each(|label| app.click(label));
+    app.click("Tune");
+    app.click("hard");
+    app.click("Auto-tune");
     app.until("it is tuned", |app| app.shows("The thresholds are tuned"));
     let tuned = app.session().switches();
     assert!(
@@ -302,23 +319,27 @@ fn the_whole_job_tune_save_reopen_and_export() {
     let (from, before) = app.session().flights.rocked_switch().unwrap();
     for factor in [0.5, 2.0] {
         let object = app.session().workspace.settings.select.objects.values_mut().next().unwrap();
-        object.thresholds.screen_sizes.iter_mut().for_each(|size| *size *= factor);
+        for size in &mut object.thresholds.screen_sizes {
+            *size *= factor;
+        }
         app.step();
         let moved = (from, if factor < 1.0 { 2.0 * before } else { before });
         assert_eq!(app.session().flights.rocked_switch(), Some(moved), "it follows the switch");
     }
     app.session().flights.stop();
 
-    app.session().ask_to(Departure::Quit);
+    app.session().request_close(CloseAction::Quit);
     app.until("it asks", |app| app.shows("Save the workspace?"));
     app.click("Keep working");
     assert!(!app.session().quit);
-    ["Export", "Save workspace"].into_iter().for_each(|label| app.click(label));
-    let (camera, file) = (app.session().camera, app.folder.path().join("ball.toml"));
+    app.click("Export");
+    app.click("Save workspace");
+    let camera = app.session().camera;
+    let file = app.folder.path().join("ball.toml");
 
     app.session().workspace.settings.select.objects.clear();
     app.session().camera = Default::default();
-    app.session().depart(Departure::Open(vec![file]));
+    app.session().close(CloseAction::Open(vec![file]));
     app.until("it is open again", |app| app.harness.state().camera == camera);
     assert_eq!(app.session().switches(), tuned);
 
@@ -332,7 +353,7 @@ fn the_whole_job_tune_save_reopen_and_export() {
         sizes.filter(|(switch, size)| (switch.screen_size / **size - 1.0).abs() < 1e-4).count(),
         tuned.len()
     );
-    app.session().ask_to(Departure::Quit);
+    app.session().request_close(CloseAction::Quit);
     assert!(app.session().quit, "nothing is left to ask about");
 }
 
@@ -365,7 +386,8 @@ fn one_switch_swaps_chains_and_clusters_without_building_either_again() {
     let library = |app: &App| {
         std::sync::Arc::clone(&app.harness.state().open.as_ref().unwrap().viewer.content().library)
     };
-    let (chains, camera) = (library(&app), app.session().camera);
+    let chains = library(&app);
+    let camera = app.session().camera;
     app.click("Generate/clusters");
     app.until("pages stream", |app| app.shows("short of a page") && app.shows("Pool use"));
     app.click("chain");
@@ -377,7 +399,8 @@ fn one_switch_swaps_chains_and_clusters_without_building_either_again() {
 fn each_stop_of_the_tour_draws_and_its_end_brings_the_users_work_back() {
     let mut app = App::with_a_ball();
     app.click("Select/dither/Open");
-    let (workspace, camera) = (app.session().workspace.clone(), app.session().camera);
+    let workspace = app.session().workspace.clone();
+    let camera = app.session().camera;
     app.click("Popping");
     for (number, stop) in super::session::tour::STOPS.iter().enumerate() {
         app.until(stop.title, |app| app.shows(stop.fault) && !app.shows("Building levels"));
@@ -401,7 +424,7 @@ fn a_recent_file_is_remembered_and_opens_again() {
     let mut app = App::with_a_ball();
     let other = app.folder.path().join("other.glb");
     write_ball(&other, 1);
-    app.session().ask_to(Departure::Open(vec![other]));
+    app.session().request_close(CloseAction::Open(vec![other]));
     app.until("it is open", |app| app.triangles() == Some(80));
     app.click("ball.glb");
     app.until("the first is back", |app| app.triangles() == Some(1280));
@@ -419,19 +442,21 @@ fn a_lost_device_is_replaced_with_the_workspace_and_the_picture_intact() {
         app.click(&format!("Select/hard/Generate/{geometry}"));
         app.until("it is built", |app| !app.shows("Building levels"));
         let select = &mut app.session().workspace.settings.select;
-        (select.forced_level, select.frustum_culling) = (Some(0.0), false);
+        select.forced_level = Some(0.0);
+        select.frustum_culling = false;
         let picture = |app: &App| {
             app.harness.state().open.as_ref().unwrap().viewer.renderer().unwrap().capture()
         };
         app.until("it is whole", |app| app.shows(" 1280 triangles"));
-        let (before, workspace) = (picture(&app).unwrap(), app.session().workspace.clone());
+        let before = picture(&app).unwrap();
+        let workspace = app.session().workspace.clone();
         app.session().gpu.device.destroy();
         app.step();
         // A driver's loss is announced at once, but a destroyed device's only when it is polled.
         app.session().gpu.device.poll(wgpu::PollType::wait_indefinitely()).unwrap();
         assert!(app.session().gpu.is_lost());
         app.step();
-        app.session().move_to(Gpu::headless(&Default::default()).unwrap()).unwrap();
+        app.session().replace_device(Gpu::headless(&Default::default()).unwrap()).unwrap();
         app.until("it is drawn again", |app| picture(app).is_ok_and(|now| now == before));
         assert!(app.session().workspace == workspace && app.shows("started again"));
     }

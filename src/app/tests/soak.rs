@@ -1,4 +1,4 @@
-//! Settings in every pair, and a long run of random abuse.
+//! Every pair of settings, and a long run of random actions. Both watch for leaks.
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
@@ -7,20 +7,21 @@ use clap::ValueEnum;
 use glam::UVec2;
 
 use super::{App, write_ball};
-use crate::app::session::Departure;
+use crate::app::session::CloseAction;
 use crate::jobs::{BuildSettings, DebugColors};
 use crate::scene::Camera;
 use crate::settings::*;
 
-/// How many values a setting is tried at, and how each is set.
-type Dial = (usize, fn(&mut Settings, usize));
+/// A setting that is varied: the number of values that it is tried at, and what sets each.
+type Parameter = (usize, fn(&mut Settings, usize));
 
 fn variant<T: ValueEnum>(index: usize) -> T {
     T::value_variants()[index].clone()
 }
 
-/// The layouts that have built-in models are left to the soak, since each takes seconds to build.
-const DIALS: [Dial; 24] = [
+/// The settings that are varied. Layouts with built-in models are left to the soak, since each
+/// takes seconds to build.
+const PARAMETERS: [Parameter; 24] = [
     (3, |s, n| s.scene.layout = [Layout::Single, Layout::Field, Layout::Lineup][n]),
     (4, |s, n| s.geometry.kind = variant(n)),
     (11, |s, n| s.view.mode = variant(n)),
@@ -30,7 +31,10 @@ const DIALS: [Dial; 24] = [
     (3, |s, n| s.select.processor = variant(n)),
     (4, |s, n| s.view.compare = variant(n)),
     (4, |s, n| s.terrain.cracks = variant(n)),
-    (4, |s, n| (s.view.shadows, s.select.caster_level) = (n < 3, variant(n % 3))),
+    (4, |s, n| {
+        s.view.shadows = n < 3;
+        s.select.caster_level = variant(n % 3);
+    }),
     (2, |s, n| s.select.occlusion_culling = n > 0),
     (2, |s, n| s.select.frustum_culling = n == 0),
     (2, |s, n| s.select.shading.enabled = n > 0),
@@ -48,18 +52,17 @@ const DIALS: [Dial; 24] = [
 ];
 
 impl App {
-    /// Small enough for any setting to be quick.
-    fn for_abuse() -> Self {
+    /// A scene that is small enough to be quick under any settings.
+    fn for_soak() -> Self {
         let mut app = Self::with_a_ball();
         let heights = image::GrayImage::from_fn(70, 45, |x, y| image::Luma([(x * y % 7) as u8]));
         heights.save(app.folder.path().join("hills.png")).unwrap();
         let settings = &mut app.session().workspace.settings;
-        (
-            settings.scene.instances,
-            settings.control.target_ms,
-            settings.geometry.subdivision.depth,
-        ) = (30, 5.0, 1);
-        (settings.chain.impostors.views, settings.chain.impostors.view_px) = (4, 16);
+        settings.scene.instances = 30;
+        settings.control.target_ms = 5.0;
+        settings.geometry.subdivision.depth = 1;
+        settings.chain.impostors.views = 4;
+        settings.chain.impostors.view_px = 16;
         settings.chain.simplify.quality = Quality::Fast;
         app
     }
@@ -71,13 +74,13 @@ impl App {
             && content.debug_colors == DebugColors::for_view(session.workspace.settings.view.mode)
     }
 
-    fn complaints(&mut self) -> Vec<String> {
-        let mut complaints = Vec::new();
+    fn errors(&mut self) -> Vec<String> {
+        let mut errors = Vec::new();
         self.session().messages.show(|message| {
-            complaints.extend(message.is_error.then(|| message.text.clone()));
+            errors.extend(message.is_error.then(|| message.text.clone()));
             true
         });
-        complaints
+        errors
     }
 }
 
@@ -103,30 +106,39 @@ fn every_pair_of_settings_draws_without_leaking_or_is_refused() {
     if !is_alone() {
         return;
     }
-    let (mut app, mut random) = (App::for_abuse(), fastrand::Rng::with_seed(1));
+    let mut app = App::for_soak();
+    let mut random = fastrand::Rng::with_seed(1);
     let hills = app.folder.path().join("hills.png");
     app.session().workspace.inputs.push(hills);
-    let (base, gpu) = (app.session().workspace.settings.clone(), app.session().gpu.clone());
-    let turned = |choices: &[(usize, usize)]| {
+    let base = app.session().workspace.settings.clone();
+    let gpu = app.session().gpu.clone();
+    let settings_with = |choices: &[(usize, usize)]| {
         let mut settings = base.clone();
-        choices.iter().for_each(|&(dial, value)| DIALS[dial].1(&mut settings, value));
+        for &(parameter, value) in choices {
+            PARAMETERS[parameter].1(&mut settings, value);
+        }
         settings.check().and(gpu.why_unsupported(&settings).map_or(Ok(settings.clone()), Err))
     };
-    let all: Vec<_> = (0..DIALS.len())
-        .flat_map(|dial| (0..DIALS[dial].0).map(move |value| (dial, value)))
+    let all: Vec<_> = (0..PARAMETERS.len())
+        .flat_map(|parameter| (0..PARAMETERS[parameter].0).map(move |value| (parameter, value)))
         .collect();
     let pairs =
         all.iter().flat_map(|&a| all.iter().filter(move |b| a.0 < b.0).map(move |&b| [a, b]));
-    let (mut untried, refused): (BTreeSet<_>, _) = pairs.partition(|pair| turned(pair).is_ok());
+    let (mut untried, refused): (BTreeSet<_>, _) =
+        pairs.partition(|pair| settings_with(pair).is_ok());
     assert!((5..30).contains(&refused.len()), "{refused:?}");
 
-    // Each picture tries as many new pairs as a greedy choice finds.
+    // Each combination that is drawn covers as many untried pairs as a greedy choice finds.
     while let Some(pair) = untried.first() {
-        let (mut choices, mut dials) = (pair.to_vec(), Vec::from_iter(0..DIALS.len()));
-        random.shuffle(&mut dials);
-        for dial in dials.into_iter().filter(|&dial| pair.iter().all(|own| own.0 != dial)) {
-            let fits =
-                |&choice: &(usize, usize)| turned(&[&choices[..], &[choice]].concat()).is_ok();
+        let mut choices = pair.to_vec();
+        let mut parameters = Vec::from_iter(0..PARAMETERS.len());
+        random.shuffle(&mut parameters);
+        for parameter in
+            parameters.into_iter().filter(|&parameter| pair.iter().all(|own| own.0 != parameter))
+        {
+            let fits = |&choice: &(usize, usize)| {
+                settings_with(&[&choices[..], &[choice]].concat()).is_ok()
+            };
             let gain = |&choice: &(usize, usize)| {
                 choices
                     .iter()
@@ -134,30 +146,39 @@ fn every_pair_of_settings_draws_without_leaking_or_is_refused() {
                     .count()
             };
             choices.extend(
-                (0..DIALS[dial].0).map(|value| (dial, value)).filter(fits).max_by_key(gain),
+                (0..PARAMETERS[parameter].0)
+                    .map(|value| (parameter, value))
+                    .filter(fits)
+                    .max_by_key(gain),
             );
         }
         untried.retain(|pair| !pair.iter().all(|choice| choices.contains(choice)));
-        app.session().workspace.settings = turned(&choices).unwrap();
+        app.session().workspace.settings = settings_with(&choices).unwrap();
         app.until("it is drawn", App::is_up_to_date);
-        assert_eq!(app.complaints(), [""; 0], "{choices:?}");
+        assert_eq!(app.errors(), [""; 0], "{choices:?}");
         #[cfg(all(target_os = "linux", target_env = "gnu"))]
-        {
-            // Proxies, probes and pipelines take memory for a while. A leak never stops.
-            let rests = |_| {
-                let before = bytes_in_use(&gpu);
-                (0..4).for_each(|_| app.step());
-                bytes_in_use(&gpu) < before + (64 << 10)
-            };
-            assert!((0..30).any(rests), "{choices:?} leak");
-        }
+        assert!(stops_growing(|| app.step(), || bytes_in_use(&gpu), 16 << 10), "{choices:?} leak");
     }
 }
 
-/// What is in use of the C heap, the driver's share included, and of the GPU's memory.
+/// Whether, sooner or later, `bytes` grows by less than `bytes_per_frame` over four calls of
+/// `frame`. Proxies, probes and pipelines take memory for a while, but a leak never stops.
+#[cfg(all(target_os = "linux", target_env = "gnu"))]
+fn stops_growing(mut frame: impl FnMut(), bytes: impl Fn() -> u64, bytes_per_frame: u64) -> bool {
+    const FRAMES: u64 = 4;
+    (0..30).any(|_| {
+        let before = bytes();
+        for _ in 0..FRAMES {
+            frame();
+        }
+        bytes() < before + FRAMES * bytes_per_frame
+    })
+}
+
+/// The bytes in use of the C heap, the driver's share included, and of the GPU's memory.
 ///
-/// wgpu takes the latter in blocks of 64 MiB and more, whose size would hide a slow leak and show
-/// a passing peak as growth. So this counts what is allocated within them.
+/// wgpu takes the latter in blocks of 64 MiB and more, whose size would hide a slow leak and show a
+/// passing peak as growth. So this counts what is allocated within the blocks.
 #[cfg(all(target_os = "linux", target_env = "gnu"))]
 fn bytes_in_use(gpu: &crate::render::Gpu) -> u64 {
     // SAFETY: it only reads the allocator's counters.
@@ -170,13 +191,13 @@ fn bytes_in_use(gpu: &crate::render::Gpu) -> u64 {
 }
 
 #[cfg(all(target_os = "linux", target_env = "gnu"))]
-fn abuse(app: &mut App, files: &[PathBuf], random: &mut fastrand::Rng) {
+fn random_action(app: &mut App, files: &[PathBuf], random: &mut fastrand::Rng) {
     let session = app.session();
     let stage = session.open.as_ref().unwrap().viewer.scene().stage;
     let settings = &mut session.workspace.settings;
     match random.u8(..100) {
         0..=9 => {
-            let (values, set) = DIALS[random.usize(..DIALS.len())];
+            let (values, set) = PARAMETERS[random.usize(..PARAMETERS.len())];
             set(settings, random.usize(..values));
         }
         10..=19 => {
@@ -189,13 +210,14 @@ fn abuse(app: &mut App, files: &[PathBuf], random: &mut fastrand::Rng) {
                 .facing(stage.bounds.center, stage.bounds.radius * 4.0 * random.f32().powi(2));
         }
         20 => {
-            (settings.scene.instances, settings.scene.seed) = (random.u32(1..36), random.u64(..99))
+            settings.scene.instances = random.u32(1..36);
+            settings.scene.seed = random.u64(..99);
         }
-        21 => session.depart(Departure::Open(
+        21 => session.close(CloseAction::Open(
             (0..random.u8(1..3)).map(|_| files[random.usize(..files.len())].clone()).collect(),
         )),
         22 => {
-            // Too long a build to wait for.
+            // These layouts take too long to build, so the load is started and then cancelled.
             settings.scene.layout = [Layout::Forest, Layout::Terrain][random.usize(..2)];
             session.update(true).unwrap();
             session.cancel_load();
@@ -210,7 +232,7 @@ fn abuse(app: &mut App, files: &[PathBuf], random: &mut fastrand::Rng) {
     }
 }
 
-/// `LODSCOPE_SOAK_FRAMES` sets its length.
+/// `LODSCOPE_SOAK_FRAMES` sets the number of frames.
 #[test]
 #[cfg(all(target_os = "linux", target_env = "gnu"))]
 fn a_soak_neither_fails_nor_grows() {
@@ -218,17 +240,19 @@ fn a_soak_neither_fails_nor_grows() {
         return;
     }
     let frames = std::env::var("LODSCOPE_SOAK_FRAMES").map_or(1000, |text| text.parse().unwrap());
-    let (mut app, mut random) = (App::for_abuse(), fastrand::Rng::with_seed(1));
+    let mut app = App::for_soak();
+    let mut random = fastrand::Rng::with_seed(1);
     let mut files = ["ball.glb", "small.glb", "hills.png", "broken.glb"]
         .map(|name| app.folder.path().join(name))
         .to_vec();
     write_ball(&files[1], 1);
     std::fs::write(&files[3], "glTF").unwrap();
     files.push(Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures/clusters-1.lodc"));
-    let (start, mut size, mut used) =
-        (app.session().workspace.clone(), UVec2::new(320, 180), Vec::new());
+    let start = app.session().workspace.clone();
+    let mut size = UVec2::new(320, 180);
+    let mut used = Vec::new();
     for frame in 1..=frames {
-        abuse(&mut app, &files, &mut random);
+        random_action(&mut app, &files, &mut random);
         if random.u8(..20) == 0 {
             let odd = UVec2::new(random.u32(1..320), random.u32(1..180));
             size = [UVec2::ZERO, UVec2::ONE, odd, UVec2::new(320, 180), UVec2::new(320, 180)]
@@ -237,14 +261,15 @@ fn a_soak_neither_fails_nor_grows() {
         app.harness.step();
         app.session().workspace.settings.view.size = size;
         app.session().update(false).unwrap();
-        for complaint in app.complaints() {
+        for error in app.errors() {
             assert!(
-                !complaint.contains("adapter failed") && !complaint.contains("a fault in lodscope"),
-                "frame {frame}: {complaint}"
+                !error.contains("adapter failed") && !error.contains("a fault in lodscope"),
+                "frame {frame}: {error}"
             );
         }
         if frame % (frames / 5) == 0 {
-            // Through another model, so that nothing of the last viewer is left.
+            // The start is reached through another model, so that nothing of the last viewer is
+            // left.
             for input in [&files[1], &files[0]] {
                 app.session().workspace =
                     crate::scene::Workspace { inputs: vec![input.clone()], ..start.clone() };

@@ -16,27 +16,29 @@ pub const CONTROLS: [(&str, &str); 7] = [
     ("Click, F", "inspect, frame"),
 ];
 
-const DEGREES_A_POINT: f32 = 0.2;
-const HURRY: f32 = 4.0;
-/// Points of scrolling that double a speed or a distance.
-const DOUBLING: f32 = 200.0;
+const DEGREES_PER_POINT: f32 = 0.2;
+const SHIFT_SPEEDUP: f32 = 4.0;
+/// The points of scrolling that double a speed or a distance.
+const SCROLL_POINTS_PER_DOUBLING: f32 = 200.0;
 
 #[derive(Default)]
-pub struct Fly {
-    /// Units a second.
+pub struct CameraControl {
+    /// The flying speed, in scene units a second.
     pub speed: f32,
-    /// How far ahead lies the point that the camera orbits, pans and dollies by.
+    /// The distance ahead of the point that the camera orbits and dollies towards.
     pivot_distance: f32,
-    /// In a field, flying stops at the ground, since below it there is nothing to find one's way by.
+    /// The lowest height that the keys fly to. It is set in scattered layouts, where a camera below
+    /// the ground would see nothing.
     floor: Option<f32>,
+    /// Where the window should move the pointer, when a drag leaves the picture.
     pointer_warp: Option<Pos2>,
 }
 
-impl Fly {
+impl CameraControl {
     pub fn over(stage: &Stage, camera: &Camera) -> Self {
         let to_center = camera.position.distance(stage.bounds.center);
         let (speed, nearest) = if stage.layout.is_scattered() { (5.0, 6.0) } else { (1.5, 0.1) };
-        // Terrain is far wider than whatever stands on it.
+        // On terrain the speed follows the terrain's size, which is far larger than the models'.
         let wide = if stage.rise > 0.0 { stage.bounds.radius / 25.0 } else { 0.0 };
         Self {
             speed: wide.max(speed * stage.unit),
@@ -46,12 +48,13 @@ impl Fly {
         }
     }
 
-    /// Orbits what is at this distance from now on.
+    /// Moves the pivot to this distance ahead.
     pub fn focus(&mut self, distance: f32) {
         self.pivot_distance = distance;
     }
 
-    /// `viewport` is the picture's response. Returns whether the user took the controls.
+    /// Applies this frame's input. `viewport` is the picture's response. Returns whether the camera
+    /// moved.
     pub fn steer(
         &mut self,
         viewport: &egui::Response,
@@ -68,11 +71,13 @@ impl Fly {
         let pivot = camera.position + camera.forward() * self.pivot_distance;
 
         if viewport.dragged_by(PointerButton::Middle) {
-            let units_a_point = context.pixels_per_point() / view.px_per_unit(self.pivot_distance);
-            camera.position += camera.rotation() * Vec3::new(-drag.x, drag.y, 0.0) * units_a_point;
+            let units_per_point =
+                context.pixels_per_point() / view.px_per_unit(self.pivot_distance);
+            camera.position +=
+                camera.rotation() * Vec3::new(-drag.x, drag.y, 0.0) * units_per_point;
         } else if drag != egui::Vec2::ZERO {
-            camera.yaw_deg -= drag.x * DEGREES_A_POINT;
-            camera.pitch_deg = (camera.pitch_deg + drag.y * DEGREES_A_POINT).clamp(-90.0, 90.0);
+            camera.yaw_deg -= drag.x * DEGREES_PER_POINT;
+            camera.pitch_deg = (camera.pitch_deg + drag.y * DEGREES_PER_POINT).clamp(-90.0, 90.0);
             if !looking {
                 *camera = camera.facing(pivot, self.pivot_distance);
             }
@@ -83,13 +88,13 @@ impl Fly {
         } else {
             0.0
         };
-        let zoom = (scroll / DOUBLING).exp2();
+        let zoom = (scroll / SCROLL_POINTS_PER_DOUBLING).exp2();
         match &mut lens.ortho_height {
             _ if scroll == 0.0 => {}
             _ if looking => self.speed = (self.speed * zoom).clamp(1e-9, 1e9),
             Some(height) => {
-                *height = (*height / zoom)
-                    .clamp(ViewSettings::ORTHO_HEIGHT.min, ViewSettings::ORTHO_HEIGHT.max)
+                let limits = ViewSettings::ortho_height.limits();
+                *height = (*height / zoom).clamp(limits.min, limits.max);
             }
             None => {
                 self.pivot_distance =
@@ -111,9 +116,9 @@ impl Fly {
             let sideways = camera.rotation()
                 * Vec3::new(held(Key::D) - held(Key::A), 0.0, held(Key::S) - held(Key::W));
             let heading = (sideways + Vec3::Y * (held(Key::E) - held(Key::Q))).normalize_or_zero();
-            let hurry = if input.modifiers.shift { HURRY } else { 1.0 };
+            let speedup = if input.modifiers.shift { SHIFT_SPEEDUP } else { 1.0 };
             let lowest = self.floor.map_or(f32::NEG_INFINITY, |floor| floor.min(camera.position.y));
-            camera.position += heading * self.speed * hurry * input.unstable_dt.min(0.25);
+            camera.position += heading * self.speed * speedup * input.unstable_dt.min(0.25);
             camera.position.y = camera.position.y.max(lowest);
         });
         *camera != before
@@ -133,7 +138,7 @@ impl Fly {
                 );
             self.pointer_warp = (!inside.contains(pointer)).then_some(wrapped);
         }
-        // The wrap itself arrives as a leap of nearly the picture's size.
+        // The wrap arrives as a drag of nearly the picture's size, which is ignored.
         let unwrapped = |delta: f32, size: f32| if delta.abs() > 0.8 * size { 0.0 } else { delta };
         let delta = viewport.drag_delta();
         egui::vec2(unwrapped(delta.x, inside.width()), unwrapped(delta.y, inside.height()))

@@ -1,21 +1,22 @@
 //! Nothing that goes wrong on the way from one document to another may lose the user's work.
 
 use super::{App, write_ball};
-use crate::app::session::Departure;
+use crate::app::session::CloseAction;
 use crate::formats;
 use crate::settings::{Layout, LevelFile, ViewMode};
 
 #[test]
 fn a_load_that_fails_after_the_tour_leaves_the_workspace_to_come_back_to() {
     let mut app = App::with_a_ball();
-    let (file, gone) = (app.folder.path().join("work.toml"), app.folder.path().join("gone.glb"));
+    let file = app.folder.path().join("work.toml");
+    let gone = app.folder.path().join("gone.glb");
     app.session().workspace.settings.chain.ratio = 0.5;
     app.session().save_as(file.clone());
     let saved = formats::read_workspace(&file).unwrap();
     app.click("Popping");
     app.until("the tour is on", |app| app.triangles() != Some(1280));
 
-    app.session().ask_to(Departure::Open(vec![gone]));
+    app.session().request_close(CloseAction::Open(vec![gone]));
     app.until("the failure is named", |app| app.shows("gone.glb"));
     app.session().end_tour();
     app.session().cancel_load();
@@ -29,13 +30,14 @@ fn a_load_that_fails_after_the_tour_leaves_the_workspace_to_come_back_to() {
 #[test]
 fn a_workspace_whose_view_the_adapter_refuses_keeps_its_other_settings() {
     let mut app = App::with_a_ball();
-    let (file, mut workspace) =
-        (app.folder.path().join("lines.toml"), app.session().workspace.clone());
-    (workspace.settings.view.mode, workspace.settings.select.tau_px) = (ViewMode::Wireframe, 7.0);
+    let file = app.folder.path().join("lines.toml");
+    let mut workspace = app.session().workspace.clone();
+    workspace.settings.view.mode = ViewMode::Wireframe;
+    workspace.settings.select.tau_px = 7.0;
     formats::write_workspace(&file, &workspace).unwrap();
     let lesser = app.session().gpu.without_optional_features();
-    app.session().move_to(lesser).unwrap();
-    app.session().depart(Departure::Open(vec![file]));
+    app.session().replace_device(lesser).unwrap();
+    app.session().close(CloseAction::Open(vec![file]));
     app.until("it is refused", |app| app.shows("cannot draw wireframes"));
     assert_eq!(app.session().workspace.settings.select.tau_px, 7.0);
 }
@@ -48,8 +50,10 @@ fn undoing_a_delete_gives_no_instance_the_level_of_another_object() {
     let workspace = &mut app.session().workspace;
     workspace.inputs.push(plain);
     let settings = &mut workspace.settings;
-    (settings.scene.layout, settings.scene.instances) = (Layout::Field, 60);
-    (settings.select.tau_px, settings.select.frustum_culling) = (30.0, false);
+    settings.scene.layout = Layout::Field;
+    settings.scene.instances = 60;
+    settings.select.tau_px = 30.0;
+    settings.select.frustum_culling = false;
     let count =
         |app: &App| app.harness.state().open.as_ref().unwrap().viewer.scene().instances.len();
     app.until("the field is there", |app| count(app) == 60);
@@ -86,7 +90,7 @@ fn rocking_gives_the_field_of_view_back() {
     app.session().workspace.settings.select.target_display = Some(Default::default());
     app.session().rock(0, None);
     assert_ne!(app.session().workspace.settings.view.fov_deg, 60.0);
-    app.session().take_the_camera();
+    app.session().stop_camera_motion();
     app.step();
     assert_eq!(app.session().workspace.settings.view.fov_deg, 60.0);
 }

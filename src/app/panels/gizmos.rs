@@ -1,4 +1,4 @@
-//! What is drawn into the picture to help in looking at it, and picking in it.
+//! Gizmos drawn over the picture, and picking in it.
 
 use egui::{Align2, Color32, FontId, Painter, Pos2, Rect, Response, Stroke, Ui};
 use glam::{Vec2, Vec3};
@@ -12,25 +12,25 @@ use crate::viewer::HlodState;
 
 const MAGNIFIER_POINTS: f32 = 220.0;
 
-pub struct Aids {
+/// Which gizmos are shown.
+pub struct GizmoOptions {
     pub rings: bool,
     pub node_boxes: bool,
     pub magnifier: bool,
     pub zoom: u32,
 }
 
-impl Default for Aids {
+impl Default for GizmoOptions {
     fn default() -> Self {
         Self { rings: false, node_boxes: false, magnifier: false, zoom: 6 }
     }
 }
 
-/// Paints at places in the scene.
-struct Canvas {
+/// Paints 2D shapes at positions in the scene.
+struct GizmoPainter {
     painter: Painter,
     view: View,
-    /// Pixels a point.
-    scale: f32,
+    pixels_per_point: f32,
 }
 
 pub fn show(
@@ -38,39 +38,42 @@ pub fn show(
     viewport: &Response,
     picture: egui::TextureId,
     session: &mut Session,
-    aids: &Aids,
+    gizmos: &GizmoOptions,
 ) {
     let (Some(view), Some(open)) = (session.view(), &session.open) else { return };
-    let canvas =
-        Canvas { painter: ui.painter_at(viewport.rect), view, scale: ui.pixels_per_point() };
+    let gizmo_painter = GizmoPainter {
+        painter: ui.painter_at(viewport.rect),
+        view,
+        pixels_per_point: ui.pixels_per_point(),
+    };
     if let Some(frozen) = &session.frozen {
-        canvas.frustum(frozen, 3.0 * open.viewer.scene().stage.unit);
+        gizmo_painter.frustum(frozen, 3.0 * open.viewer.scene().stage.unit);
     }
     let ground_height = open.viewer.scene().stage.ground_height;
-    canvas.lineup_labels(session);
-    if aids.rings {
-        canvas.rings(session);
+    gizmo_painter.lineup_labels(session);
+    if gizmos.rings {
+        gizmo_painter.rings(session);
     }
-    if let Some(hierarchy) = open.viewer.hierarchy().filter(|_| aids.node_boxes) {
-        canvas.node_boxes(hierarchy);
+    if let Some(hierarchy) = open.viewer.hierarchy().filter(|_| gizmos.node_boxes) {
+        gizmo_painter.node_boxes(hierarchy);
     }
     if let Some((_, subject)) =
         session.subject().filter(|&(index, _)| session.focus.instance == Some(index))
     {
         let radius = subject.sphere.radius
             * view.px_per_unit(subject.sphere.center.distance(view.eye))
-            / canvas.scale;
-        let ring = canvas.at(subject.sphere.center).map(|center| {
+            / gizmo_painter.pixels_per_point;
+        let ring = gizmo_painter.project(subject.sphere.center).map(|center| {
             egui::Shape::circle_stroke(center, radius.max(4.0), (1.5, Color32::WHITE))
         });
-        canvas.painter.extend(ring);
+        gizmo_painter.painter.extend(ring);
     }
     if let Some(pointer) = viewport.interact_pointer_pos().filter(|_| viewport.clicked()) {
-        session.select_instance(open.viewer.pick(canvas.ray(pointer)));
+        session.select_instance(open.viewer.pick(gizmo_painter.ray(pointer)));
     }
     let places = shortcuts::pressed(ui.ctx()).contains(&(egui::Key::G, false));
     if let Some((origin, direction)) =
-        viewport.hover_pos().filter(|_| places).map(|at| canvas.ray(at))
+        viewport.hover_pos().filter(|_| places).map(|pointer| gizmo_painter.ray(pointer))
     {
         let along = (ground_height - origin.y) / direction.y;
         if along > 0.0 {
@@ -78,33 +81,34 @@ pub fn show(
         }
     }
     if session.workspace.settings.view.compare == Compare::Wipe {
-        canvas.wipe(ui, session);
+        gizmo_painter.wipe(ui, session);
     }
-    if let Some(pointer) = viewport.hover_pos().filter(|_| aids.magnifier) {
-        canvas.magnifier(picture, pointer, aids.zoom as f32);
+    if let Some(pointer) = viewport.hover_pos().filter(|_| gizmos.magnifier) {
+        gizmo_painter.magnifier(picture, pointer, gizmos.zoom as f32);
     }
 }
 
-impl Canvas {
+impl GizmoPainter {
     fn rect(&self) -> Rect {
         self.painter.clip_rect()
     }
 
-    fn at(&self, point: Vec3) -> Option<Pos2> {
+    /// Projects a world position to the screen, unless it is behind the camera.
+    fn project(&self, point: Vec3) -> Option<Pos2> {
         let offset = point - self.view.eye;
         let ahead =
             self.view.orthographic || offset.dot(self.view.forward()) > 0.02 * offset.length();
-        let from_middle = self.view.project(point, 0.0) / self.scale;
+        let from_middle = self.view.project(point, 0.0) / self.pixels_per_point;
         ahead.then(|| self.rect().center() + egui::vec2(from_middle.x, -from_middle.y))
     }
 
     fn ray(&self, pointer: Pos2) -> (Vec3, Vec3) {
-        let from_middle = (pointer - self.rect().center()) * self.scale;
+        let from_middle = (pointer - self.rect().center()) * self.pixels_per_point;
         self.view.ray(Vec2::new(from_middle.x, -from_middle.y))
     }
 
     fn line(&self, from: Vec3, to: Vec3, color: Color32) {
-        if let (Some(from), Some(to)) = (self.at(from), self.at(to)) {
+        if let (Some(from), Some(to)) = (self.project(from), self.project(to)) {
             self.painter.line_segment([from, to], (1.5, color));
         }
     }
@@ -122,9 +126,8 @@ impl Canvas {
         let rays = corners.map(|corner| frozen.ray(Vec2::from(corner) * frozen.size_px / 2.0));
         let far = rays.map(|(origin, direction)| origin + direction * length);
         for (index, (origin, _)) in rays.into_iter().enumerate() {
-            [origin, far[(index + 1) % 4]]
-                .into_iter()
-                .for_each(|end| self.line(far[index], end, Color32::ORANGE));
+            self.line(far[index], origin, Color32::ORANGE);
+            self.line(far[index], far[(index + 1) % 4], Color32::ORANGE);
         }
     }
 
@@ -141,12 +144,14 @@ impl Canvas {
         }
     }
 
-    /// In a field, around the LOD camera: where instances switch. Otherwise around the subject:
-    /// where the camera makes it switch.
+    /// Draws a ring on the ground for each switch. In a scattered layout the rings are around the
+    /// LOD camera, where instances switch. Otherwise they are around the subject, where the camera
+    /// makes it switch.
     fn rings(&self, session: &Session) {
         const SEGMENTS: u32 = 180;
         let (Some((_, subject)), Some(open)) = (session.subject(), &session.open) else { return };
-        let (stage, eye) = (&open.viewer.scene().stage, session.frozen.unwrap_or(self.view).eye);
+        let stage = &open.viewer.scene().stage;
+        let eye = session.frozen.unwrap_or(self.view).eye;
         let center = if stage.layout.is_scattered() { eye } else { subject.sphere.center }
             .with_y(stage.ground_height);
         for (from, switch) in session.switches().iter().enumerate() {
@@ -158,14 +163,16 @@ impl Canvas {
                 let (sin, cos) = (step as f32 / SEGMENTS as f32 * std::f32::consts::TAU).sin_cos();
                 center + Vec3::new(sin, 0.0, cos) * radius
             };
-            (0..SEGMENTS)
-                .for_each(|step| self.line(point(step), point(step + 1), level_color(from + 1)));
+            for step in 0..SEGMENTS {
+                self.line(point(step), point(step + 1), level_color(from + 1));
+            }
         }
     }
 
     fn lineup_labels(&self, session: &Session) {
         let Some(open) = &session.open else { return };
-        let (scene, mut labelled) = (open.viewer.scene(), None);
+        let scene = open.viewer.scene();
+        let mut labelled = None;
         let Some(lod_info) = session.lod_info() else { return };
         for (instance, &level) in scene.instances.iter().zip(&scene.pinned_levels) {
             if instance.object as usize != session.focus.object
@@ -174,7 +181,7 @@ impl Canvas {
                 continue;
             }
             if let (Some(foot), Some(own)) = (
-                self.at(instance.center.with_y(scene.stage.ground_height)),
+                self.project(instance.center.with_y(scene.stage.ground_height)),
                 lod_info.levels.get(usize::from(level)),
             ) {
                 let text = format!("{level}: {}", count(own.triangles.into()));
@@ -189,7 +196,8 @@ impl Canvas {
     }
 
     fn wipe(&self, ui: &Ui, session: &mut Session) {
-        let (rect, view) = (self.rect(), &mut session.workspace.settings.view);
+        let rect = self.rect();
+        let view = &mut session.workspace.settings.view;
         let x = rect.left() + view.wipe * rect.width();
         let grip = Rect::from_x_y_ranges(x - 6.0..=x + 6.0, rect.y_range());
         let handle = ui

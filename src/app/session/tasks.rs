@@ -11,15 +11,16 @@ use crate::progress::Progress;
 use crate::select::Switch;
 use crate::settings::{Engine, Settings, TargetDisplay};
 
+/// The running task, and the results and options of all tasks.
 #[derive(Default)]
-pub struct Workbench {
-    running: Option<(Task, Job<Outcome>)>,
+pub struct Tasks {
+    running: Option<(Task, Job<TaskResult>)>,
     pub pops: Vec<SwitchPops>,
     pub weak_levels: Vec<WeakLevel>,
     /// The display and the transition time that the pops were scored for.
     conditions: (TargetDisplay, f32),
     pub engine: Option<Engine>,
-    /// Whether an export also writes a GLB a level.
+    /// Whether an export also writes a GLB for each level.
     pub split: bool,
 }
 
@@ -30,13 +31,13 @@ enum Task {
     Exporting,
 }
 
-enum Outcome {
+enum TaskResult {
     Measured(Vec<SwitchPops>),
     Tuned(Tuning),
     Exported(String),
 }
 
-impl Workbench {
+impl Tasks {
     /// What is being done, and how far it has come.
     pub fn progress(&self) -> Option<(&'static str, f32)> {
         let (task, job) = self.running.as_ref()?;
@@ -52,7 +53,8 @@ impl Workbench {
         self.running = None;
     }
 
-    /// The chains have changed, so nothing measured holds any more. An export goes on.
+    /// Drops all measurements, and cancels one that is running, since the chains have changed. An
+    /// export goes on.
     pub fn forget(&mut self) {
         let running = self.running.take().filter(|(task, _)| *task == Task::Exporting);
         *self = Self { running, engine: self.engine, split: self.split, ..Self::default() };
@@ -78,14 +80,14 @@ impl Session {
         self.start(Task::Measuring, move |library, settings, progress| {
             let mut meter = PopMeter::new(&gpu, library, settings)?;
             let directions = measure::directions(settings.pops.directions, 0.0);
-            Ok(Outcome::Measured(meter.measure(&meter.steps(), &directions, progress)?))
+            Ok(TaskResult::Measured(meter.measure(&meter.steps(), &directions, progress)?))
         });
     }
 
     pub fn tune(&mut self) {
         let gpu = self.gpu.clone();
         self.start(Task::Tuning, move |library, settings, progress| {
-            Ok(Outcome::Tuned(Tuning::find(
+            Ok(TaskResult::Tuned(Tuning::find(
                 &mut PopMeter::new(&gpu, library, settings)?,
                 settings,
                 progress,
@@ -102,11 +104,12 @@ impl Session {
             .collect()
     }
 
-    /// Each input, to its file.
+    /// Exports each input to its entry in `files`.
     pub fn export(&mut self, files: Vec<PathBuf>) {
-        let (engine, split) = (self.workbench.engine, self.workbench.split);
+        let Tasks { engine, split, .. } = self.tasks;
         self.start(Task::Exporting, move |library, settings, progress| {
-            let (mut written, mut losses) = (Vec::new(), String::new());
+            let mut written = Vec::new();
+            let mut losses = String::new();
             for (asset, file) in library.assets.iter().zip(&files) {
                 formats::refuse_overwriting(file, &library.files())?;
                 let split = file.parent().filter(|_| split);
@@ -116,7 +119,7 @@ impl Session {
                 progress.advance(1.0 / files.len() as f32)?;
             }
             let Some(first) = written.first() else {
-                return Ok(Outcome::Exported("There is no model of yours to export.".into()));
+                return Ok(TaskResult::Exported("There is no model of yours to export.".into()));
             };
             let more = match written.len() - 1 {
                 0 => String::new(),
@@ -129,56 +132,57 @@ impl Session {
                 )
             });
             let folder = folder.unwrap_or_default();
-            Ok(Outcome::Exported(format!("Wrote {}{more}.{folder}{losses}", first.display())))
+            Ok(TaskResult::Exported(format!("Wrote {}{more}.{folder}{losses}", first.display())))
         });
     }
 
     fn start(
         &mut self,
         task: Task,
-        work: impl FnOnce(Arc<Library>, &Settings, &Progress) -> Result<Outcome, JobError>
+        work: impl FnOnce(Arc<Library>, &Settings, &Progress) -> Result<TaskResult, JobError>
         + Send
         + 'static,
     ) {
         let Some(open) = &self.open else { return };
         let settings = &mut self.workspace.settings;
         if settings.select.target_display.is_none() {
-            // The viewport's size is an accident of the window, and no basis for a result.
+            // Results must not depend on the size that the window happens to have.
             settings.select.target_display = Some(TargetDisplay::full_hd(settings.view.fov_deg));
             self.messages
-                .inform("Thresholds are now for a 1920×1080 screen. Change that under Tune.");
+                .show_info("Thresholds are now for a 1920×1080 screen. Change that under Tune.");
         }
         settings.select.display = settings.lod_display();
-        let (library, settings) = (Arc::clone(&open.viewer.content().library), settings.clone());
+        let library = Arc::clone(&open.viewer.content().library);
+        let settings = settings.clone();
         if task != Task::Exporting {
-            self.workbench.pops.clear();
-            self.workbench.conditions = (settings.select.display, settings.transition.seconds);
+            self.tasks.pops.clear();
+            self.tasks.conditions = (settings.select.display, settings.transition.seconds);
         }
-        self.workbench.running =
+        self.tasks.running =
             Some((task, Job::spawn(move |progress| work(library, &settings, progress))));
     }
 
-    pub(super) fn collect_work(&mut self) {
-        let Some(outcome) = self.workbench.running.as_mut().and_then(|(_, job)| job.poll()) else {
+    pub(super) fn poll_task(&mut self) {
+        let Some(outcome) = self.tasks.running.as_mut().and_then(|(_, job)| job.poll()) else {
             return;
         };
-        self.workbench.running = None;
+        self.tasks.running = None;
         match outcome {
-            Ok(Outcome::Measured(pops)) => self.workbench.pops = pops,
-            Ok(Outcome::Tuned(tuning)) => {
+            Ok(TaskResult::Measured(pops)) => self.tasks.pops = pops,
+            Ok(TaskResult::Tuned(tuning)) => {
                 tuning.apply(&mut self.workspace.settings.select);
                 let select = &self.workspace.settings.select;
                 let late =
                     self.lod_info().and_then(|lod_info| lod_info.late_switch_warning(select));
                 let note = late.map(|late| format!("\nNote: {late}.")).unwrap_or_default();
-                self.messages.inform(format!(
+                self.messages.show_info(format!(
                     "The thresholds are tuned. Ctrl Z brings back the old ones.{note}"
                 ));
-                (self.workbench.pops, self.workbench.weak_levels) =
-                    (tuning.switches, tuning.weak_levels);
+                self.tasks.pops = tuning.switches;
+                self.tasks.weak_levels = tuning.weak_levels;
             }
-            Ok(Outcome::Exported(news)) => self.messages.inform(news),
-            Err(error) => self.messages.complain(error),
+            Ok(TaskResult::Exported(message)) => self.messages.show_info(message),
+            Err(error) => self.messages.show_error(error),
         }
     }
 }

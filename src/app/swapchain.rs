@@ -1,4 +1,4 @@
-//! All that ties a window to one graphics device: its swap chain, and egui painted into it.
+//! A window's swap chain, its graphics device, and the egui renderer that paints into it.
 
 use std::sync::Arc;
 
@@ -10,19 +10,19 @@ use winit::window::Window;
 use crate::render::{Gpu, GpuError, Renderer};
 use crate::settings::AdapterChoice;
 
-pub struct Screen {
+pub struct Swapchain {
     pub gpu: Gpu,
-    /// The viewer's picture, as egui knows it.
+    /// egui's id for the viewer's picture.
     pub picture: egui::TextureId,
     window: Arc<Window>,
     instance: wgpu::Instance,
-    /// A window can have only one, so a lost one goes before the next is made.
+    /// A window can have only one surface, so a lost one is dropped before the next is made.
     surface: Option<wgpu::Surface<'static>>,
     config: wgpu::SurfaceConfiguration,
     painter: egui_wgpu::Renderer,
 }
 
-impl Screen {
+impl Swapchain {
     pub fn new(
         instance: wgpu::Instance,
         window: Arc<Window>,
@@ -55,14 +55,15 @@ impl Screen {
         Ok(Self { gpu, picture, window, instance, surface: Some(surface), config, painter })
     }
 
-    /// The same window on a new device.
+    /// Creates a new device and swap chain for the same window.
     pub fn renew(&mut self, choice: &AdapterChoice) -> anyhow::Result<()> {
         self.surface = None;
         *self = Self::new(self.instance.clone(), Arc::clone(&self.window), choice)?;
         Ok(())
     }
 
-    /// Waits for vsync, which is why no frame time includes it. A hidden window gets no frame.
+    /// Acquires the next frame, or none if the window is hidden. The wait for vsync happens here,
+    /// outside any measured frame time.
     pub fn next_frame(&mut self) -> anyhow::Result<Option<wgpu::SurfaceTexture>> {
         let largest_side = self.gpu.device.limits().max_texture_dimension_2d;
         let size =
@@ -93,7 +94,7 @@ impl Screen {
         Ok(None)
     }
 
-    pub fn show(&mut self, picture: &wgpu::TextureView) {
+    pub fn set_picture(&mut self, picture: &wgpu::TextureView) {
         self.painter.update_egui_texture_from_wgpu_texture(
             &self.gpu.device,
             picture,
@@ -112,7 +113,7 @@ impl Screen {
         self.window.pre_present_notify();
         self.gpu.queue.present(frame);
         if self.gpu.is_software() {
-            // Or the next frame's time would include painting this one's panels.
+            // Without this wait, the next frame's time would include painting this one's panels.
             let _ = self.gpu.device.poll(wgpu::PollType::wait_indefinitely());
         }
     }
@@ -125,7 +126,9 @@ impl Screen {
     ) {
         let Gpu { device, queue, .. } = &self.gpu;
         for (id, deltas) in output.textures_delta.set.drain() {
-            deltas.iter().for_each(|delta| self.painter.update_texture(device, queue, id, delta));
+            for delta in deltas.iter() {
+                self.painter.update_texture(device, queue, id, delta);
+            }
         }
         let shapes = context.tessellate(output.shapes, output.pixels_per_point);
         let screen = egui_wgpu::ScreenDescriptor {
@@ -149,6 +152,8 @@ impl Screen {
         });
         self.painter.render(&mut pass.forget_lifetime(), &shapes, &screen);
         queue.submit(uploads.into_iter().chain([encoder.finish()]));
-        output.textures_delta.free.drain().for_each(|id| self.painter.free_texture(&id));
+        for id in output.textures_delta.free.drain() {
+            self.painter.free_texture(&id);
+        }
     }
 }
