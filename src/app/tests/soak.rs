@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
+use std::sync::atomic::Ordering::Relaxed;
 
 use clap::ValueEnum;
 use glam::UVec2;
@@ -11,6 +12,7 @@ use crate::app::session::CloseAction;
 use crate::jobs::{BuildSettings, DebugColors};
 use crate::scene::Camera;
 use crate::settings::*;
+use crate::tests::allocator;
 
 /// A setting that is varied: the number of values that it is tried at, and what sets each.
 type Parameter = (usize, fn(&mut Settings, usize));
@@ -158,12 +160,16 @@ fn every_pair_of_settings_draws_without_leaking_or_is_refused() {
         assert_eq!(app.errors(), [""; 0], "{choices:?}");
         #[cfg(all(target_os = "linux", target_env = "gnu"))]
         assert!(stops_growing(|| app.step(), || bytes_in_use(&gpu), 16 << 10), "{choices:?} leak");
+        // The driver's heap and egui's caches vary by kilobytes from frame to frame. Without them,
+        // the bound can be far tighter.
+        let without_panels = || app.session().update(false).unwrap();
+        let rust_heap = || allocator::LIVE_BYTES.load(Relaxed) as u64;
+        assert!(stops_growing(without_panels, rust_heap, 32), "{choices:?} leak on the Rust heap");
     }
 }
 
 /// Whether, sooner or later, `bytes` grows by less than `bytes_per_frame` over four calls of
 /// `frame`. Proxies, probes and pipelines take memory for a while, but a leak never stops.
-#[cfg(all(target_os = "linux", target_env = "gnu"))]
 fn stops_growing(mut frame: impl FnMut(), bytes: impl Fn() -> u64, bytes_per_frame: u64) -> bool {
     const FRAMES: u64 = 4;
     (0..30).any(|_| {
