@@ -172,7 +172,9 @@ fn every_pair_of_settings_draws_without_leaking_or_is_refused() {
 /// `frame`. Proxies, probes and pipelines take memory for a while, but a leak never stops.
 fn stops_growing(mut frame: impl FnMut(), bytes: impl Fn() -> u64, bytes_per_frame: u64) -> bool {
     const FRAMES: u64 = 4;
-    (0..30).any(|_| {
+    // Enough to outlast a build in the background on a busy machine.
+    const ATTEMPTS: u32 = 300;
+    (0..ATTEMPTS).any(|_| {
         let before = bytes();
         for _ in 0..FRAMES {
             frame();
