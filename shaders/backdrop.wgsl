@@ -1,17 +1,21 @@
 // The ground and the sky, drawn after the instances so that only what shows is shaded.
 
-struct Ground {
-    // The two colours that mottle it.
+#import frame::{frame, fullscreen_triangle_corner}
+#import lighting::{SKY_LIGHT, SUN, apply_haze, sky, tone_map}
+#import shadows::sun_visibility
+
+struct GroundUniform {
+    // The two colours that noise mixes on the ground.
     dark: vec4f,
     light: vec4f,
-    // The offset of the point that its rings are centred on, and the first ring's size.
+    // In xyz, the offset of the rings' centre. In w, the first ring's size.
     rings: vec4f,
     // The square that `contact_map` covers: its centre in x and z, and its side.
     contact_center: vec2f,
     contact_side: f32,
-    // The radius of a typical model.
-    unit: f32,
-    // Like the frame's, in x, but never zero: the ground must meet the sky.
+    model_radius: f32,
+    // In x, the haze's density. Unlike the frame's it is never zero in perspective, so that the
+    // ground meets the sky.
     haze: vec4f,
 }
 
@@ -19,11 +23,11 @@ struct Ground {
 @group(1) @binding(1) var noise_sampler: sampler;
 @group(1) @binding(2) var contact_map: texture_2d<f32>;
 @group(1) @binding(3) var contact_sampler: sampler;
-@group(1) @binding(4) var<uniform> ground: Ground;
+@group(1) @binding(4) var<uniform> ground: GroundUniform;
 
 struct Fragment {
     @builtin(position) position: vec4f,
-    // For the sky, a direction.
+    // For the sky, this is a direction.
     @location(0) offset: vec3f,
 }
 
@@ -41,21 +45,21 @@ fn ground_vertex(@builtin(vertex_index) index: u32, @builtin(instance_index) rin
 @fragment
 fn ground_fragment(in: Fragment) -> @location(0) vec4f {
     let place = frame.eye.xz + in.offset.xz;
-    // Turned against the patches, so that the repeats of the two do not line up.
-    let askew = mat2x2f(0.8, 0.6, -0.6, 0.8) * place;
-    let patches = textureSample(noise_map, noise_sampler, place / (ground.unit * 23.0)).r;
-    let tufts = textureSample(noise_map, noise_sampler, askew / (ground.unit * 2.3)).g;
+    // The fine noise is rotated, so that its repeats do not line up with those of the coarse noise.
+    let rotated = mat2x2f(0.8, 0.6, -0.6, 0.8) * place;
+    let patches = textureSample(noise_map, noise_sampler, place / (ground.model_radius * 23.0)).r;
+    let tufts = textureSample(noise_map, noise_sampler, rotated / (ground.model_radius * 2.3)).g;
     let contact = textureSample(contact_map, contact_sampler, (place - ground.contact_center) / ground.contact_side + 0.5);
     let albedo = mix(ground.dark.rgb, ground.light.rgb, saturate(2.2 * patches + 1.6 * tufts - 1.4));
-    // It casts no shadow, and so needs no lift out of its own.
-    let shadow = sunlight(in.offset, vec3f(0.0), 0.0, vec2f(0.0, 1.0), false);
+    // The ground casts no shadow, and so needs no normal bias.
+    let shadow = sun_visibility(in.offset, vec3f(0.0), 0.0, vec2f(0.0, 1.0), false);
     let light = albedo * (SUN * frame.to_sun.y * shadow + SKY_LIGHT) * contact.r;
-    return vec4f(tone_map(through_haze(light, length(in.offset) * ground.haze.x)), 1.0);
+    return vec4f(tone_map(apply_haze(light, length(in.offset) * ground.haze.x)), 1.0);
 }
 
 @vertex
 fn sky_vertex(@builtin(vertex_index) index: u32) -> Fragment {
-    let clip = screen_corner(index);
+    let clip = fullscreen_triangle_corner(index);
     // Depth 0 is infinitely far, so this is a direction.
     let ahead = (frame.offset_from_clip * clip).xyz;
     return Fragment(clip, select(ahead, frame.forward, frame.orthographic != 0u));
@@ -65,8 +69,8 @@ fn sky_vertex(@builtin(vertex_index) index: u32) -> Fragment {
 fn sky_fragment(in: Fragment) -> @location(0) vec4f {
     let direction = normalize(in.offset);
     let height = saturate(direction.y);
-    let vapour = textureSample(noise_map, noise_sampler, 0.11 * direction.xz / (height + 0.12)).r;
-    let cloud = smoothstep(0.52, 0.72, vapour) * saturate(height * 9.0);
+    let cloud_noise = textureSample(noise_map, noise_sampler, 0.11 * direction.xz / (height + 0.12)).r;
+    let cloud = smoothstep(0.52, 0.72, cloud_noise) * saturate(height * 9.0);
     let off_sun = 1.0 - dot(direction, frame.to_sun);
     let glare = 0.004 / (off_sun + 1e-3) * saturate(height * 9.0);
     return vec4f(tone_map(mix(sky(direction), vec3f(0.92), 0.8 * cloud) + SUN * glare), 1.0);

@@ -1,6 +1,8 @@
-// The frame set against a picture of the reference level.
+// Compares the frame with a picture of the reference level, as a wipe or as a difference.
 
-struct Comparison {
+#import frame::fullscreen_triangle_corner
+
+struct CompareUniform {
     // The reference shows to the left of this.
     wipe_px: f32,
     difference: u32,
@@ -8,11 +10,11 @@ struct Comparison {
 
 @group(0) @binding(0) var reference: texture_2d<f32>;
 @group(0) @binding(2) var current: texture_2d<f32>;
-@group(0) @binding(4) var<uniform> comparison: Comparison;
+@group(0) @binding(4) var<uniform> comparison: CompareUniform;
 
 @vertex
 fn vertex(@builtin(vertex_index) index: u32) -> @builtin(position) vec4f {
-    return screen_corner(index);
+    return fullscreen_triangle_corner(index);
 }
 
 @fragment
@@ -22,7 +24,8 @@ fn fragment(@builtin(position) position: vec4f) -> @location(0) vec4f {
     if comparison.difference == 0u {
         return vec4f(select(b, a, position.x < comparison.wipe_px), 1.0);
     }
-    // Roots are near enough to how differences are seen. The dim picture shows where they are.
+    // Square roots are roughly perceptual. The picture stays dimly visible, to show where
+    // differences lie.
     let apart = abs(sqrt(a) - sqrt(b));
     let heat = 4.0 * max(apart.r, max(apart.g, apart.b));
     let glow = saturate(vec3f(2.5 * heat - 0.4, 2.0 * heat - 1.0, 2.0 * min(heat, abs(heat - 0.55))));

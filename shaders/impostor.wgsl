@@ -1,11 +1,21 @@
-// An impostor: a quad that faces the eye, painted with the three nearest views of its atlas.
+// An octahedral impostor: a quad that faces the eye, and blends the three nearest views of its
+// atlas.
 //
-// Each view is sampled where the line of sight crosses that view's own plane, along that view's
-// own axes. So the quad's roll is of no account, and nothing flips at the poles.
+// Each view is sampled where the line of sight crosses that view's own plane, along that view's own
+// axes. So the quad's roll does not matter, and nothing flips at the poles.
 
-struct Impostor {
+#import frame::{frame, safe_normalize, to_eye}
+#import instance::{DrawInstance, headlight_shading, instance_transform, is_dithered_away, tier_fade}
+#import lighting::{SUN, SurfacePoint, ambient, apply_haze, matte_albedo, shade, tone_map}
+#import pipeline::{
+    SHADING_LEVEL_COLOR, SHADING_LIT, SHADING_MASK, SHADING_VERTEX_COLOR, SHADING_WIREFRAME, TIER_MATTE_TO_VERTEX,
+    dithers, shading_mode, shading_tier,
+}
+#import shadows::sun_visibility
+
+struct ImpostorUniform {
     center: vec3f,
-    // Of the square that a view shows.
+    // Half the side of the square that each view shows.
     half_side: f32,
     // The object's bounding box, about `center`.
     box_center: vec3f,
@@ -25,22 +35,24 @@ struct Impostor {
 // The mean normal in the object's space, and the depth towards the eye.
 @group(1) @binding(2) var surface_map: texture_2d<f32>;
 @group(1) @binding(3) var surface_sampler: sampler;
-@group(1) @binding(4) var<uniform> impostor: Impostor;
+@group(1) @binding(4) var<uniform> impostor: ImpostorUniform;
 
 struct Fragment {
     @builtin(position) position: vec4f,
     @location(0) offset: vec3f,
-    // Within each of the three views.
+    // The texture coordinates within each of the three views.
     @location(1) us: vec3f,
     @location(2) vs: vec3f,
-    // Their places in the atlas; then where the noise of the alpha test is anchored.
+    // In xyz, the three views' cells in the atlas. In w, the pixel that anchors the alpha test's
+    // noise.
     @location(3) @interpolate(flat, either) columns: vec4f,
     @location(4) @interpolate(flat, either) rows: vec4f,
-    // Their weights, and the mip.
+    // In xyz, the three views' weights. In w, the mip.
     @location(5) @interpolate(flat, either) weights: vec4f,
-    // From the quad to the front of the sphere, and the lift.
+    // In xyz, the vector from the quad to the front of the sphere. In w, the shadow's normal bias.
     @location(6) @interpolate(flat, either) front: vec4f,
-    // The rows that turn a normal; then the level, the fade of its tier and a seed.
+    // In xyz, the rows that transform a normal. In w: the level, the shading tier's fade, and a
+    // seed.
     @location(7) @interpolate(flat, either) normal_x: vec4f,
     @location(8) @interpolate(flat, either) normal_y: vec4f,
     @location(9) @interpolate(flat, either) normal_z: vec4f,
@@ -52,67 +64,67 @@ struct Output {
     @builtin(frag_depth) depth: f32,
 }
 
-fn folded(p: vec2f) -> vec2f {
+fn fold_octahedron(p: vec2f) -> vec2f {
     return (1.0 - abs(p.yx)) * select(vec2f(-1.0), vec2f(1.0), p >= vec2f(0.0));
 }
 
-// The twin of `Viewpoints::direction`.
+// The direction that a cell of the atlas was baked from. Rust: `Viewpoints::direction`.
 fn direction(cell: vec2f) -> vec3f {
     let square = 2.0 * cell / (impostor.grid - 1.0) - 1.0;
     let p = select(square, vec2f(square.x + square.y, square.x - square.y) / 2.0, impostor.hemisphere != 0u);
     let height = 1.0 - abs(p.x) - abs(p.y);
-    let across = select(p, folded(p), height < 0.0);
+    let across = select(p, fold_octahedron(p), height < 0.0);
     return normalize(vec3f(across.x, height, across.y));
 }
 
-// Its inverse.
-fn cell_of(toward: vec3f) -> vec2f {
+// The inverse of `direction`.
+fn cell_of_direction(toward: vec3f) -> vec2f {
     let p = toward.xz / dot(abs(toward), vec3f(1.0));
-    let square = select(select(p, folded(p), toward.y < 0.0), vec2f(p.x + p.y, p.x - p.y), impostor.hemisphere != 0u);
+    let square = select(select(p, fold_octahedron(p), toward.y < 0.0), vec2f(p.x + p.y, p.x - p.y), impostor.hemisphere != 0u);
     return (square + 1.0) / 2.0 * (impostor.grid - 1.0);
 }
 
-// The twin of `Viewpoints::axes`: right, up and towards the eye.
+// A view's axes: right, up and towards the eye. Rust: `Viewpoints::axes`.
 fn axes(toward: vec3f) -> mat3x3f {
     let level = vec3f(toward.z, 0.0, -toward.x);
-    let right = select(vec3f(1.0, 0.0, 0.0), unit(level), dot(level, level) > 1e-8);
+    let right = select(vec3f(1.0, 0.0, 0.0), safe_normalize(level), dot(level, level) > 1e-8);
     return mat3x3f(right, cross(toward, right), toward);
 }
 
-fn in_pixels(offset: vec3f) -> vec2f {
+fn to_screen_px(offset: vec3f) -> vec2f {
     let clip = frame.clip_from_offset * vec4f(offset, 1.0);
     return (clip.xy / clip.w * vec2f(0.5, -0.5) + 0.5) * frame.size_px;
 }
 
 @vertex
 fn vertex(@builtin(vertex_index) index: u32, instance: DrawInstance) -> Fragment {
-    let placement = placement_of(instance);
-    let center = impostor.center * placement.rows + placement.origin;
-    var toward = unit(placement.normal_rows * to_eye(center));
+    let transform = instance_transform(instance);
+    let center = impostor.center * transform.rows + transform.origin;
+    var toward = safe_normalize(transform.normal_rows * to_eye(center));
     if impostor.hemisphere != 0u {
-        toward = unit(vec3f(toward.x, max(toward.y, 1e-3), toward.z));
+        toward = safe_normalize(vec3f(toward.x, max(toward.y, 1e-3), toward.z));
     }
     let facing = axes(toward);
     let billboard = impostor.grid == 1.0;
 
-    let center_px = in_pixels(center);
-    let size_px = 2.0 * distance(center_px, in_pixels(center + facing[1] * impostor.half_side * placement.rows));
+    let center_px = to_screen_px(center);
+    let size_px = 2.0 * distance(center_px, to_screen_px(center + facing[1] * impostor.half_side * transform.rows));
     let mip = clamp(log2(impostor.view_px / size_px), 0.0, f32(textureNumLevels(color_map) - 1u));
 
     // The quad is cut down to the box, with room for the filter and for parallax.
-    let pictured = axes(select(toward, vec3f(0.0, 0.0, 1.0), billboard));
+    let baked_axes = axes(select(toward, vec3f(0.0, 0.0, 1.0), billboard));
     let margin = impostor.half_side * (2.0 * exp2(mip) / impostor.view_px + select(0.5 / impostor.grid, 0.0, billboard));
-    let reach = vec2f(dot(abs(pictured[0]), impostor.box_half), dot(abs(pictured[1]), impostor.box_half)) + margin;
+    let reach = vec2f(dot(abs(baked_axes[0]), impostor.box_half), dot(abs(baked_axes[1]), impostor.box_half)) + margin;
     let side = 2.0 * vec2f(vec2u(index & 1u, index >> 1u)) - 1.0;
-    let corner = clamp((impostor.box_center * pictured).xy + side * reach, vec2f(-impostor.half_side), vec2f(impostor.half_side));
+    let corner = clamp((impostor.box_center * baked_axes).xy + side * reach, vec2f(-impostor.half_side), vec2f(impostor.half_side));
     let point = facing * vec3f(corner, 0.0);
 
     var out: Fragment;
-    out.offset = center + point * placement.rows;
+    out.offset = center + point * transform.rows;
     out.position = frame.clip_from_offset * vec4f(out.offset, 1.0);
 
     // The corners of the grid's triangle that holds this direction.
-    let place = cell_of(toward);
+    let place = cell_of_direction(toward);
     let first = clamp(floor(place), vec2f(0.0), vec2f(max(impostor.grid - 2.0, 0.0)));
     let within = place - first;
     let steps = select(vec3f(0.0, 0.0, 1.0), vec3f(0.0, 1.0, 1.0), within.x > within.y);
@@ -127,43 +139,46 @@ fn vertex(@builtin(vertex_index) index: u32, instance: DrawInstance) -> Fragment
     }
 
     // A billboard's normals turn with it.
-    let turned = facing * transpose(pictured);
-    let normal_rows = transpose(turned) * placement.normal_rows;
+    let turned = facing * transpose(baked_axes);
+    let normal_rows = transpose(turned) * transform.normal_rows;
     let seed = fract(dot(vec3f(instance.row_x.w, instance.row_y.w, instance.row_z.w), vec3f(7.31, 3.17, 5.93)));
     out.normal_x = vec4f(normal_rows[0], f32(instance.level_and_fade.x));
     out.normal_y = vec4f(normal_rows[1], tier_fade(instance));
     out.normal_z = vec4f(normal_rows[2], seed);
-    out.front = vec4f(toward * impostor.half_side * placement.rows, instance.amount_and_lift.y);
+    out.front = vec4f(toward * impostor.half_side * transform.rows, instance.amount_and_normal_bias.y);
     out.masks = instance.masks;
     return out;
 }
 
-// Interleaved gradient noise (Jimenez 2014). A Bayer matrix would agree with the fade's.
+// Interleaved gradient noise (Jimenez 2014). A Bayer matrix would correlate with the transition's
+// dither.
 fn noise(pixel: vec2f, seed: f32) -> f32 {
     return fract(52.9829189 * fract(dot(pixel, vec2f(0.06711056, 0.00583715))) + seed);
 }
 
-fn relit(in: Fragment, albedo: vec3f, mean_normal: vec3f, offset: vec3f) -> vec3f {
-    let normal = unit(mean_normal);
-    // A short mean is many normals that disagree, some of which face the sun whatever it does.
-    let slant = dot(mean_normal, frame.to_sun);
+fn light_impostor(in: Fragment, albedo: vec3f, mean_normal: vec3f, offset: vec3f) -> vec3f {
+    let normal = safe_normalize(mean_normal);
+    // A short mean normal stands for many normals that disagree, some of which face the sun from
+    // any side.
+    let n_dot_l = dot(mean_normal, frame.to_sun);
     let scatter = saturate(1.0 - dot(mean_normal, mean_normal)) / 3.0;
-    let shadow = sunlight(offset, frame.to_sun, in.front.w, in.masks.zw, DITHERS);
-    let sun = 0.5 * (slant + sqrt(slant * slant + scatter)) * shadow;
-    var light = matte(albedo) * (SUN * sun + ambient(mean_normal));
-    if TIER < TIER_MATTE_TO_VERTEX {
-        // Only light that the mean normal catches may glint, or a grazing one flares up.
+    let shadow = sun_visibility(offset, frame.to_sun, in.front.w, in.masks.zw, dithers());
+    let sun = 0.5 * (n_dot_l + sqrt(n_dot_l * n_dot_l + scatter)) * shadow;
+    var light = matte_albedo(albedo) * (SUN * sun + ambient(mean_normal));
+    if shading_tier() < TIER_MATTE_TO_VERTEX {
+        // Only light that reaches the mean normal is specular, or a grazing normal would flare.
         let direct = min(sun, saturate(dot(normal, frame.to_sun)) * shadow);
         let scattered = albedo * (1.0 - impostor.metallic) * SUN * (sun - direct);
-        let full = shade(Shading(albedo, normal, impostor.metallic, impostor.roughness, 1.0), to_eye(offset), direct) + scattered;
+        let full = shade(SurfacePoint(albedo, normal, impostor.metallic, impostor.roughness, 1.0), to_eye(offset), direct) + scattered;
         light = mix(full, light, in.normal_y.w);
     }
-    return tone_map(through_haze(light, length(offset) * frame.haze));
+    return tone_map(apply_haze(light, length(offset) * frame.haze));
 }
 
 @fragment
 fn fragment(in: Fragment) -> Output {
-    // Half a texel of the coarser mip, within which a sample would reach the next view.
+    // Samples stay half a texel of the coarser mip inside their view, or they would bleed into the
+    // next.
     let border = 0.5 * exp2(ceil(in.weights.w)) / impostor.view_px;
     var albedo = vec3f(0.0);
     var surface = vec4f(0.0);
@@ -179,23 +194,23 @@ fn fragment(in: Fragment) -> Output {
     }
     // A fixed cutoff would fatten dense leaves and lose sparse ones.
     let threshold = noise(in.position.xy - vec2f(in.columns.w, in.rows.w), in.normal_z.w);
-    if (coverage <= threshold && LOOK != LOOK_LINES) || (DITHERS && is_dithered_away(in.position, in.masks.xy)) {
+    if (coverage <= threshold && shading_mode() != SHADING_WIREFRAME) || (dithers() && is_dithered_away(in.position, in.masks.xy)) {
         discard;
     }
     albedo /= max(coverage, 1e-6);
     surface = 2.0 * surface / max(coverage, 1e-6) - 1.0;
 
-    let offset = in.offset + in.front.xyz * select(surface.w, 0.0, LOOK == LOOK_LINES);
-    let normal = unit(surface.xyz * mat3x3f(in.normal_x.xyz, in.normal_y.xyz, in.normal_z.xyz)) * min(length(surface.xyz), 1.0);
+    let offset = in.offset + in.front.xyz * select(surface.w, 0.0, shading_mode() == SHADING_WIREFRAME);
+    let normal = safe_normalize(surface.xyz * mat3x3f(in.normal_x.xyz, in.normal_y.xyz, in.normal_z.xyz)) * min(length(surface.xyz), 1.0);
     let tint = frame.level_colors[u32(in.normal_x.w)].rgb;
     var color = albedo;
-    if LOOK == LOOK_SHADED && impostor.unlit == 0u {
-        color = relit(in, albedo, normal, offset);
-    } else if LOOK == LOOK_LEVEL || LOOK == LOOK_PAINTED {
-        color = under_a_headlight(select(tint, vec3f(0.35), LOOK == LOOK_PAINTED), unit(normal), offset);
-    } else if LOOK == LOOK_MASK {
+    if shading_mode() == SHADING_LIT && impostor.unlit == 0u {
+        color = light_impostor(in, albedo, normal, offset);
+    } else if shading_mode() == SHADING_LEVEL_COLOR || shading_mode() == SHADING_VERTEX_COLOR {
+        color = headlight_shading(select(tint, vec3f(0.35), shading_mode() == SHADING_VERTEX_COLOR), safe_normalize(normal), offset);
+    } else if shading_mode() == SHADING_MASK {
         color = vec3f(1.0);
-    } else if LOOK == LOOK_LINES {
+    } else if shading_mode() == SHADING_WIREFRAME {
         color = tint * 0.08;
     }
     let clip = frame.clip_from_offset * vec4f(offset, 1.0);

@@ -1,12 +1,14 @@
 // One sun under a gradient sky. Light is scaled so that white paper facing a light of 1 shows as 1.
 
+#import frame::{frame, safe_normalize}
+
 const SUN = vec3f(1.55, 1.38, 1.12);
 const ZENITH = vec3f(0.13, 0.31, 0.72);
 const HORIZON = vec3f(0.62, 0.72, 0.82);
-// The sky as a matte surface gathers it. Greyer than it looks, so that colours stay judgeable.
+// The sky's irradiance. It is greyer than the sky looks, so that colours stay easy to judge.
 const SKY_LIGHT = vec3f(0.46, 0.53, 0.66);
 
-struct Shading {
+struct SurfacePoint {
     albedo: vec3f,
     normal: vec3f,
     metallic: f32,
@@ -23,51 +25,64 @@ fn ambient(normal: vec3f) -> vec3f {
     return mix(frame.bounce, SKY_LIGHT, 0.5 + 0.5 * normal.y);
 }
 
-fn fresnel(cosine: f32) -> f32 {
+// The weight (1 - cos θ)⁵ of Schlick's approximation to the Fresnel term.
+fn schlick_weight(cosine: f32) -> f32 {
     let grazing = saturate(1.0 - cosine);
     return grazing * grazing * grazing * grazing * grazing;
 }
 
-// glTF's metallic-roughness model: Lambert under a GGX lobe with Smith's masking. `sun` is the
-// share of the sun's light that arrives, after its slant and any shadow.
-fn shade(s: Shading, to_eye: vec3f, sun: f32) -> vec3f {
-    let halfway = unit(frame.to_sun + to_eye);
+// The GGX distribution, α² / (1 + (n·h)² (α² - 1))². Its 1/π is part of the lights' scale.
+fn d_ggx(n_h: f32, alpha: f32) -> f32 {
+    let root = alpha / (1.0 + n_h * n_h * (alpha * alpha - 1.0));
+    return root * root;
+}
+
+// Smith's height-correlated visibility term, in Hammon's approximation (2017).
+fn v_smith(n_l: f32, n_v: f32, alpha: f32) -> f32 {
+    return 0.5 / mix(2.0 * n_l * n_v, n_l + n_v, alpha);
+}
+
+// glTF's metallic-roughness model: Lambert plus a GGX lobe. `sun` is n·l times the sun's
+// visibility.
+fn shade(s: SurfacePoint, to_eye: vec3f, sun: f32) -> vec3f {
+    let halfway = safe_normalize(frame.to_sun + to_eye);
     let n_l = saturate(dot(s.normal, frame.to_sun));
     let n_v = max(dot(s.normal, to_eye), 1e-3);
     let n_h = saturate(dot(s.normal, halfway));
     let diffuse = s.albedo * (1.0 - s.metallic);
     let f0 = mix(vec3f(0.04), s.albedo, s.metallic);
 
-    // Any smoother, and the sun's reflection is under a pixel wide and sparkles.
+    // With a lower α, the sun's reflection is under a pixel wide and sparkles.
     let alpha = max(s.roughness * s.roughness, 0.01);
-    let spread = alpha / (1.0 + n_h * n_h * (alpha * alpha - 1.0));
-    let masking = 0.5 / mix(2.0 * n_l * n_v, n_l + n_v, alpha); // Hammon's approximation.
-    let glint = mix(f0, vec3f(1.0), fresnel(dot(halfway, to_eye))) * (spread * spread * masking);
+    let fresnel = mix(f0, vec3f(1.0), schlick_weight(dot(halfway, to_eye)));
+    let specular = fresnel * (d_ggx(n_h, alpha) * v_smith(n_l, n_v, alpha));
 
     // With no environment map, the mirror image of sky and ground blurs into their ambient light.
     let mirrored = reflect(-to_eye, s.normal);
     let sharp = mix(frame.bounce, sky(mirrored), saturate(0.5 + 6.0 * mirrored.y));
     let reflected = mix(sharp, ambient(mirrored), saturate(1.5 * s.roughness));
-    let sheen = mix(f0, max(f0, vec3f(1.0 - s.roughness)), fresnel(n_v));
+    let ambient_fresnel = mix(f0, max(f0, vec3f(1.0 - s.roughness)), schlick_weight(n_v));
 
-    return (diffuse + glint) * SUN * sun + (diffuse * ambient(s.normal) + sheen * reflected) * s.occlusion;
+    return (diffuse + specular) * SUN * sun + (diffuse * ambient(s.normal) + ambient_fresnel * reflected) * s.occlusion;
 }
 
-// The albedo that stands in for a full material. It spreads the specular light evenly, without
-// which dark surfaces would get a third darker.
-fn matte(albedo: vec3f) -> vec3f {
+// The albedo for the cheaper shading tiers. It includes the mean specular light, without which dark
+// surfaces would get a third darker.
+fn matte_albedo(albedo: vec3f) -> vec3f {
     return albedo + 0.03;
 }
 
-fn clarity(depth: f32) -> f32 {
+// The share of a surface's light that passes through haze of this optical depth.
+fn transmittance(depth: f32) -> f32 {
     return exp(-depth * sqrt(depth));
 }
 
-fn through_haze(light: vec3f, depth: f32) -> vec3f {
-    return mix(HORIZON, light, clarity(depth));
+fn apply_haze(light: vec3f, depth: f32) -> vec3f {
+    return mix(HORIZON, light, transmittance(depth));
 }
 
-// Linear up to a knee, so that most colours show as authored; above it they roll off to white.
+// The curve is linear up to a knee, so that most colours show as authored. Above it they roll off
+// to white.
 fn tone_map(light: vec3f) -> vec3f {
     const KNEE = 0.65;
     let exposed = light * frame.exposure;

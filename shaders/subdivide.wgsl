@@ -3,7 +3,7 @@
 //
 // A table of rows begins with where each row starts, counted in words, and where the last ends.
 
-// In the vertex format.
+// The size of a `Vertex`, in words.
 const VERTEX_WORDS = 13u;
 
 struct Batch {
@@ -20,12 +20,12 @@ struct Attributes {
 }
 
 @group(0) @binding(0) var<uniform> batch: Batch;
-// Of all depths.
+// The points of all depths, coarsest first.
 @group(0) @binding(1) var<storage, read_write> points: array<vec3f>;
-// A stencil's points with their weights, or else a vertex's parents.
+// For `make_points`, each stencil's points and weights. For `make_vertices`, each vertex's parents.
 @group(0) @binding(2) var<storage> rows: array<u32>;
 @group(1) @binding(0) var<storage> points_and_sectors: array<vec2u>;
-@group(1) @binding(1) var<storage> rims: array<u32>;
+@group(1) @binding(1) var<storage> ring_edges: array<u32>;
 @group(1) @binding(2) var<storage> coarser: array<u32>;
 @group(1) @binding(3) var<storage, read_write> starts: array<u32>;
 @group(1) @binding(4) var<storage, read_write> ends: array<u32>;
@@ -52,7 +52,7 @@ fn signed(words: vec2u) -> vec4f {
 }
 
 // The mean of every `stride`th parent.
-fn amid(vertex: u32, stride: u32) -> Attributes {
+fn mean_of_parents(vertex: u32, stride: u32) -> Attributes {
     var mean: Attributes;
     let weight = f32(stride) / f32(rows[vertex + 1u] - rows[vertex]);
     for (var parent = rows[vertex]; parent < rows[vertex + 1u]; parent += stride) {
@@ -78,7 +78,7 @@ fn packed(v: Attributes) -> array<u32, VERTEX_WORDS> {
     );
 }
 
-// Zero stays zero.
+// Normalises a vector of any magnitude, and leaves a zero vector zero.
 fn direction(v: vec3f) -> vec3f {
     let largest = max(abs(v.x), max(abs(v.y), abs(v.z)));
     return select(vec3f(0.0), normalize(v / largest), largest > 0.0);
@@ -89,21 +89,21 @@ fn make_vertices(@builtin(global_invocation_id) id: vec3u) {
     if id.x >= batch.count {
         return;
     }
-    var own = amid(id.x, 1u);
-    own.position = points[batch.first_point + points_and_sectors[id.x].x];
+    var attributes = mean_of_parents(id.x, 1u);
+    attributes.position = points[batch.first_point + points_and_sectors[id.x].x];
     let sector = points_and_sectors[id.x].y;
     var faces = vec3f(0.0);
-    for (var rim = rims[sector]; rim < rims[sector + 1u]; rim += 2u) {
-        let after = points[batch.first_point + rims[rim]];
-        let before = points[batch.first_point + rims[rim + 1u]];
-        faces += cross(after - own.position, before - own.position);
+    for (var edge = ring_edges[sector]; edge < ring_edges[sector + 1u]; edge += 2u) {
+        let after = points[batch.first_point + ring_edges[edge]];
+        let before = points[batch.first_point + ring_edges[edge + 1u]];
+        faces += cross(after - attributes.position, before - attributes.position);
     }
-    own.normal = direction(faces);
-    own.tangent = vec4f(direction(own.tangent.xyz - own.normal * dot(own.tangent.xyz, own.normal)), own.tangent.w);
+    attributes.normal = direction(faces);
+    attributes.tangent = vec4f(direction(attributes.tangent.xyz - attributes.normal * dot(attributes.tangent.xyz, attributes.normal)), attributes.tangent.w);
 
     // A quad is drawn as two triangles, so its middle ends on their diagonal.
-    var start = packed(own);
-    var end = packed(amid(id.x, select(1u, 2u, rows[id.x + 1u] - rows[id.x] == 4u)));
+    var start = packed(attributes);
+    var end = packed(mean_of_parents(id.x, select(1u, 2u, rows[id.x + 1u] - rows[id.x] == 4u)));
     for (var word = 0u; word < VERTEX_WORDS; word++) {
         starts[id.x * VERTEX_WORDS + word] = start[word];
         ends[id.x * VERTEX_WORDS + word] = end[word];

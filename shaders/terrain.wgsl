@@ -1,17 +1,26 @@
 // Patches of a height field: instances of one grid, which has no vertex buffer.
 
+#import frame::{frame, safe_normalize}
+#import instance::{headlight_shading, wireframe_depth}
+#import lighting::{SUN, ambient, apply_haze, tone_map}
+#import pipeline::{
+    SHADING_ALBEDO, SHADING_LEVEL_COLOR, SHADING_LIT, SHADING_MASK, SHADING_SHADOW_CASTER, SHADING_VERTEX_COLOR,
+    SHADING_WIREFRAME, shading_mode,
+}
+#import shadows::sun_visibility
+
 // The cells along a side of a patch. Its skirt adds a ring of vertices around them.
 const PATCH = 8u;
 // How far a skirt leans out, in cells, so that it also shows from straight above.
 const FLARE = 0.03;
 
-struct Terrain {
-    // The last column and row.
+struct TerrainUniform {
+    // The column and row of the last sample.
     last: vec2u,
     spacing: vec2f,
     lowest: f32,
     relief: f32,
-    // Samples fill the texture in their own order, whatever its width, which is 1 << this.
+    // Samples fill the texture in row-major order, wrapped at a width of `1 << row_shift`.
     row_shift: u32,
     _padding: u32,
 }
@@ -19,13 +28,13 @@ struct Terrain {
 @group(1) @binding(0) var heights: texture_2d<f32>;
 @group(1) @binding(1) var noise_map: texture_2d<f32>;
 @group(1) @binding(2) var noise_sampler: sampler;
-@group(1) @binding(3) var<uniform> terrain: Terrain;
+@group(1) @binding(3) var<uniform> terrain: TerrainUniform;
 
 struct Patch {
     @location(0) first_sample: vec2u,
     @location(1) level: u32,
     @location(2) skirt: f32,
-    // How far its corners, edges and middle have morphed.
+    // How far the patch has morphed at its corners, edges and middle: three rows of three.
     @location(3) north: vec4f,
     @location(4) middle: vec4f,
     @location(5) south: vec4f,
@@ -74,7 +83,7 @@ fn vertex(@builtin(vertex_index) index: u32, tile: Patch) -> Fragment {
     let start = select(min(tile.first_sample + corner * step, terrain.last), end, morph > 0.999);
     var point = point_at(start);
     var normal: vec3f;
-    if LOOK != LOOK_CASTER && LOOK != LOOK_MASK {
+    if shading_mode() != SHADING_SHADOW_CASTER && shading_mode() != SHADING_MASK {
         normal = mix(normal_at(start, step), normal_at(end, 2u * step), morph);
     }
     if any(start != end) {
@@ -92,8 +101,8 @@ fn vertex(@builtin(vertex_index) index: u32, tile: Patch) -> Fragment {
     out.position = frame.clip_from_offset * vec4f(out.offset, 1.0);
     out.normal = normal;
     out.tint = mix(frame.level_colors[tile.level % 16u], frame.level_colors[(tile.level + 1u) % 16u], morph).rgb;
-    if LOOK == LOOK_LINES {
-        out.position.z = depth_of_lines(out.position.z);
+    if shading_mode() == SHADING_WIREFRAME {
+        out.position.z = wireframe_depth(out.position.z);
     }
     return out;
 }
@@ -102,7 +111,7 @@ fn vertex(@builtin(vertex_index) index: u32, tile: Patch) -> Fragment {
 fn ground_cover(point: vec3f, normal: vec3f) -> vec3f {
     let place = point.xz / terrain.spacing.x;
     let patches = textureSample(noise_map, noise_sampler, place / 310.0).r - 0.5;
-    // Warped, or their tiling would show from afar.
+    // The fine noise is warped, or its tiling would show from afar.
     let tufts = textureSample(noise_map, noise_sampler, mat2x2f(0.8, 0.6, -0.6, 0.8) * place / 23.0 + 4.0 * patches).g - 0.5;
     let altitude = (point.y - terrain.lowest) / terrain.relief + 0.25 * patches + 0.1 * tufts;
     let steepness = 1.0 - normal.y + 0.12 * tufts;
@@ -117,17 +126,17 @@ fn ground_cover(point: vec3f, normal: vec3f) -> vec3f {
 
 @fragment
 fn fragment(in: Fragment) -> @location(0) vec4f {
-    let normal = unit(in.normal);
+    let normal = safe_normalize(in.normal);
     var color = vec3f(1.0);
-    if LOOK == LOOK_SHADED || LOOK == LOOK_ALBEDO {
+    if shading_mode() == SHADING_LIT || shading_mode() == SHADING_ALBEDO {
         color = ground_cover(in.offset + frame.eye, normal);
     }
-    if LOOK == LOOK_SHADED {
-        let sun = saturate(dot(normal, frame.to_sun)) * sunlight(in.offset, normal, 0.0, vec2f(0.0, 1.0), false);
-        color = tone_map(through_haze(color * (SUN * sun + ambient(normal)), length(in.offset) * frame.haze));
-    } else if LOOK == LOOK_LEVEL || LOOK == LOOK_PAINTED {
-        color = under_a_headlight(select(color, in.tint, LOOK == LOOK_LEVEL), normal, in.offset);
-    } else if LOOK == LOOK_LINES {
+    if shading_mode() == SHADING_LIT {
+        let sun = saturate(dot(normal, frame.to_sun)) * sun_visibility(in.offset, normal, 0.0, vec2f(0.0, 1.0), false);
+        color = tone_map(apply_haze(color * (SUN * sun + ambient(normal)), length(in.offset) * frame.haze));
+    } else if shading_mode() == SHADING_LEVEL_COLOR || shading_mode() == SHADING_VERTEX_COLOR {
+        color = headlight_shading(select(color, in.tint, shading_mode() == SHADING_LEVEL_COLOR), normal, in.offset);
+    } else if shading_mode() == SHADING_WIREFRAME {
         color = in.tint * 0.08;
     }
     return vec4f(color, 1.0);

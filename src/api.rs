@@ -6,9 +6,10 @@ use std::time::Duration;
 
 use rayon::prelude::*;
 
-use crate::mesh::distance::SurfaceIndex;
+use crate::mesh::distance::TriangleBvh;
 use crate::mesh::{self, Material, Vertices};
 use crate::progress::Progress;
+use crate::select::ErrorTolerance;
 use crate::settings::{ChainSettings, ImportSettings, TargetDisplay};
 use crate::{formats, lod};
 
@@ -109,7 +110,7 @@ impl Model {
     pub fn from_triangles(positions: &[[f32; 3]], triangles: &[[u32; 3]]) -> Result<Self, Error> {
         let cause = if triangles.is_empty() {
             "there are no triangles"
-        } else if !positions.as_flattened().iter().all(|x| x.abs() <= formats::LARGEST_COORDINATE) {
+        } else if !positions.as_flattened().iter().all(|x| x.abs() <= formats::MAX_COORDINATE) {
             "a position is not a finite number within 1e9 of the origin"
         } else if triangles.as_flattened().iter().any(|&index| index as usize >= positions.len()) {
             "an index is past the last position"
@@ -141,12 +142,14 @@ impl Model {
         let total = lod::unique_triangles(&self.0);
         let target = match target {
             Target::Triangles(count) => {
-                ChainSettings::TRIANGLES.check(count).map(lod::Target::Triangles)
+                ChainSettings::TRIANGLES.check(count).map(lod::ReductionTarget::Triangles)
             }
-            Target::Ratio(ratio) => {
-                ChainSettings::SHARE.check(ratio).map(|r| lod::Target::share_of(total, r.into()))
+            Target::Ratio(ratio) => ChainSettings::SHARE
+                .check(ratio)
+                .map(|r| lod::ReductionTarget::share_of(total, r.into())),
+            Target::Error(error) => {
+                ChainSettings::ERROR.check(error).map(lod::ReductionTarget::Error)
             }
-            Target::Error(error) => ChainSettings::ERROR.check(error).map(lod::Target::Error),
         };
         let target = target.map_err(|refusal| Error::Invalid(format!("the target {refusal}")))?;
         let result = lod::simplify_model(&self.0, target, &options.0, &Progress::default());
@@ -209,7 +212,7 @@ impl Mesh {
 
     /// The distance from each point to the closest point of this surface.
     pub fn distances(&self, points: &[[f32; 3]]) -> Vec<f32> {
-        let index = SurfaceIndex::of(&self.0);
+        let index = TriangleBvh::of(&self.0);
         let distance =
             |&point: &[f32; 3]| index.closest(point.into()).map_or(f32::INFINITY, |c| c.distance);
         points.par_iter().map(distance).collect()
@@ -239,8 +242,12 @@ impl Chain {
     pub fn select(&self, distance: f32, screen: Screen) -> usize {
         let display =
             TargetDisplay { size: glam::UVec2::splat(screen.height_px), fov_deg: screen.fov_deg };
-        let most_error = screen.tau_px * (distance - self.0.sphere.radius) / display.focal_px();
-        self.0.levels.iter().rposition(|level| level.error <= most_error).unwrap_or(0)
+        let tolerance = ErrorTolerance::new(screen.tau_px);
+        let to_surface = distance - self.0.sphere.radius;
+        let is_within = |level: &lod::Level| {
+            tolerance.min_distance(level.error, display.focal_px()) <= to_surface
+        };
+        self.0.levels.iter().rposition(is_within).unwrap_or(0)
     }
 
     /// What its levels lose, a sentence each.
@@ -262,7 +269,8 @@ mod tests {
             vec![Material::default()],
         ));
         let (chain, settings) = (&model.build_chains(&Options::default())[0], Default::default());
-        let lod_info = LodInfo::new(&model.0.objects[0], &chain.0, &model.0.materials, 1.0);
+        let lod_info =
+            LodInfo::new(&model.0, &lod::ModelLods::Chains(vec![chain.0.clone()]), 0, 1.0);
         let screen = Screen { height_px: 720, fov_deg: 60.0, tau_px: 1.0 };
         let switches: Vec<_> = LodThresholds::new(&lod_info, &settings)
             .switches(&lod_info, settings.display)

@@ -1,145 +1,191 @@
-// A counting sort of the pieces into buckets, which fills the indirect draws.
+// The last three passes: a counting sort of the level draws into buckets, which fills the draw list
+// and the indirect arguments. CPU: `select/draw_list.rs`.
 //
-// With occlusion culling it runs twice. First it lists the casters and what showed last frame;
-// and `LATE`, once those are drawn, whatever else their depth does not hide.
+// Two-pass occlusion culling runs them twice. The early run lists the shadow casters and whatever
+// was visible in the last frame. Once those are drawn, the late run tests every instance against
+// their depth pyramid, and lists those that have become visible.
 
-fn is_occluded(s: Sighting) -> bool {
-    let object = s.instance.object;
-    return is_box_occluded(objects[object].box_center, objects[object].box_half, rows_of(s.instance), request.clip_from_offset);
+#import select::benefit::transition_candidate
+#import select::bindings::{
+    CELL_INSTANCES, PackedDrawInstance, REGION_CELLS, WORKGROUP_SIZE,
+    cell_count, cull_nodes, depth_pyramid, draw_list, indirect_args, levels, next_slot, objects, visible_slots,
 }
+#import select::counters::{SUM_DRAWN, SUM_OCCLUDED, Workload, accumulate_workload, add_workloads, counters}
+#import select::knapsack::try_accept
+#import select::occlusion::is_box_occluded
+#import select::shading::choose_shading
+#import select::transition::{
+    InstanceState, LevelDraw, caster_level, draw_workload, is_settled, is_shadow_draw, keeps_no_pixels,
+    level_draw, level_draw_mask, load_state, settled, state_workload, store_state,
+}
+#import select::uniform::{RULE_BUDGET, selection}
+#import select::visible_instance::{VisibleInstance, cull_instance, error_at, world_from_object_rows}
 
 override LATE: bool = false;
-// The late pieces have buckets of their own, as if they were in this view.
+// The late run has buckets of its own, under this view index.
 const LATE_VIEW = 4u;
 
-const MOTION_SETTLED = 0u;
-const MOTION_CHANGING = 1u;
-const MOTION_GHOST = 2u;
+// The pipeline that a bucket needs: plain, with morphing and dithering, or with alpha blending.
+const PIPELINE_SETTLED = 0u;
+const PIPELINE_TRANSITION = 1u;
+const PIPELINE_BLENDED = 2u;
 
-// Buckets are numbered by kind, and then by level among those of all objects.
-fn kinds_in_a_view() -> u32 {
-    return request.tiers * 6u;
+// A bucket's kind is its view, shading tier, pipeline and winding. Rust: `BucketLayout::kind_index`.
+fn kinds_per_view() -> u32 {
+    return selection.shading_tiers * 6u;
 }
 
-fn bucket_of(s: Sighting, piece: Piece, number: u32, shading: f32) -> u32 {
-    let view = select(number / 2u, LATE_VIEW, LATE);
-    let tier = select(u32(shading), 0u, number >= 2u);
-    let whole = all(vec4f(piece.mask, piece.shadow_mask) == vec4f(0.0, 1.0, 0.0, 1.0)) && piece.amount == 0.0 && s.share == 1.0;
-    let motion = select(select(MOTION_CHANGING, MOTION_SETTLED, whole), MOTION_GHOST, piece.ghost);
-    let kind = view * kinds_in_a_view() + (tier * 3u + motion) * 2u + (s.instance.basis_and_mirror & 1u);
-    return kind * arrayLength(&levels) + s.first_level + piece.level;
+// Buckets are numbered by kind, and within a kind by their row in `levels`.
+fn bucket_index(visible: VisibleInstance, draw: LevelDraw, draw_index: u32, shading: f32) -> u32 {
+    let view = select(draw_index / 2u, LATE_VIEW, LATE);
+    let tier = select(u32(shading), 0u, is_shadow_draw(draw_index));
+    let is_whole = all(vec4f(draw.mask, draw.shadow_mask) == vec4f(0.0, 1.0, 0.0, 1.0)) && draw.amount == 0.0 && visible.dither_share == 1.0;
+    let pipeline = select(select(PIPELINE_TRANSITION, PIPELINE_SETTLED, is_whole), PIPELINE_BLENDED, draw.blends);
+    let kind = view * kinds_per_view() + (tier * 3u + pipeline) * 2u + (visible.instance.basis_and_mirror & 1u);
+    return kind * arrayLength(&levels) + visible.first_level + draw.level;
 }
 
-// The views that it is listed in now.
-fn views_to_list(s: Sighting, state: State) -> u32 {
+// The views in which this run lists the instance.
+fn views_to_list(visible: VisibleInstance, state: InstanceState) -> u32 {
     if LATE {
-        return u32(state.emerged);
+        return u32(state.disoccluded);
     }
-    return s.views & ~u32(request.occlusion_culling != 0u && !state.unoccluded);
+    let was_occluded = selection.occlusion_culling != 0u && !state.unoccluded;
+    return visible.view_mask & ~u32(was_occluded);
 }
 
-@compute @workgroup_size(THREADS)
-fn count(@builtin(global_invocation_id) id: vec3u, @builtin(num_workgroups) groups: vec3u) {
+fn is_occluded(visible: VisibleInstance) -> bool {
+    let object = visible.instance.object;
+    let rows = world_from_object_rows(visible.instance);
+    return is_box_occluded(depth_pyramid, objects[object].box_center, objects[object].box_half, rows, selection.clip_from_offset);
+}
+
+// Keeps the slot's cell and region from being culled by size while it fades out.
+fn mark_cell_drawn(slot: u32) {
+    let cell = slot / CELL_INSTANCES;
+    if atomicLoad(&cull_nodes[cell].drawn_frame) != selection.frame_number {
+        atomicStore(&cull_nodes[cell].drawn_frame, selection.frame_number);
+        atomicStore(&cull_nodes[cell_count() + cell / REGION_CELLS].drawn_frame, selection.frame_number);
+    }
+}
+
+fn cut_transition_short_if_over_budget(visible: VisibleInstance, state: InstanceState) -> InstanceState {
+    let candidate = transition_candidate(visible, state);
+    if candidate.cost < 0.5 || try_accept(candidate) {
+        return state;
+    }
+    atomicAdd(&counters.stats.cut_short, 1u);
+    return settled(state, state.choice);
+}
+
+// Counts each bucket's entries, and sums the frame's statistics.
+@compute @workgroup_size(WORKGROUP_SIZE)
+fn count_entries(@builtin(global_invocation_id) thread: vec3u, @builtin(num_workgroups) workgroups: vec3u) {
     var drawn: Workload;
     var occluded: Workload;
     var max_error_px = 0.0;
     var in_transition = 0u;
-    for (var walk = start_walk(id, groups); walk_on(&walk); ) {
-        var state = load(walk.slot);
-        if state.presence == 0.0 {
+    for (var slots = visible_slots(thread, workgroups); next_slot(&slots); ) {
+        var state = load_state(slots.slot);
+        if state.visibility == 0.0 {
             continue;
         }
-        let s = survey(walk.slot);
-        let shading = shading_of(s, state.choice.shown);
+        let visible = cull_instance(slots.slot);
+        let shading = choose_shading(visible, state.choice.shown);
         if LATE {
-            let unoccluded = (s.views & 1u) != 0u && !is_occluded(s);
+            let unoccluded = (visible.view_mask & 1u) != 0u && !is_occluded(visible);
             if !unoccluded && !state.unoccluded {
-                occluded = plus(occluded, workload_in(s, state, s.views & 1u, shading));
+                occluded = add_workloads(occluded, state_workload(visible, state, visible.view_mask & 1u, shading));
             }
-            state.emerged = unoccluded && !state.unoccluded;
+            state.disoccluded = unoccluded && !state.unoccluded;
             state.unoccluded = unoccluded;
-            store(walk.slot, state);
+            store_state(slots.slot, state);
         } else {
-            mark_occupied(walk.slot);
-            if request.rule == RULE_BUDGET && !is_settled(state) {
-                state = kept_or_cut_short(s, state);
-                store(walk.slot, state);
+            mark_cell_drawn(slots.slot);
+            if selection.rule == RULE_BUDGET && !is_settled(state) {
+                state = cut_transition_short_if_over_budget(visible, state);
+                store_state(slots.slot, state);
             }
-            if all(request.watched == vec4f(s.instance.center, f32(s.instance.object))) {
-                atomicStore(&ledger.tally.watched, bitcast<u32>(1.0 + state.position));
+            if all(selection.inspected == vec4f(visible.instance.center, f32(visible.instance.object))) {
+                atomicStore(&counters.stats.inspected, bitcast<u32>(1.0 + state.fractional_level));
             }
         }
 
-        let views = views_to_list(s, state);
-        for (var rest = piece_numbers(state, views); rest != 0u; rest &= rest - 1u) {
-            let number = firstTrailingBit(rest);
-            let piece = piece_of(s, state, number);
-            if !is_empty(piece) {
-                atomicAdd(&ledger.buckets[bucket_of(s, piece, number, shading)], 1u);
-                drawn = plus(drawn, workload_of(s, piece, number, shading));
+        let view_mask = views_to_list(visible, state);
+        for (var pending = level_draw_mask(state, view_mask); pending != 0u; pending &= pending - 1u) {
+            let draw_index = firstTrailingBit(pending);
+            let draw = level_draw(visible, state, draw_index);
+            if !keeps_no_pixels(draw) {
+                atomicAdd(&counters.buckets[bucket_index(visible, draw, draw_index, shading)], 1u);
+                drawn = add_workloads(drawn, draw_workload(visible, draw, draw_index, shading));
             }
         }
-        if (views & 1u) != 0u && state.presence > 0.0 {
-            max_error_px = max(max_error_px, levels[s.first_level + u32(ceil(state.position))].error * s.px_per_unit);
+        if (view_mask & 1u) != 0u && state.visibility > 0.0 {
+            let error = levels[visible.first_level + u32(ceil(state.fractional_level))].error;
+            max_error_px = max(max_error_px, error * visible.px_per_unit);
             in_transition += u32(!is_settled(state));
-            atomicAdd(&ledger.tally.instances_per_level[u32(state.position)], 1u);
+            atomicAdd(&counters.stats.instances_per_level[u32(state.fractional_level)], 1u);
         }
     }
-    add_to_sum(SUM_DRAWN, drawn);
-    add_to_sum(SUM_OCCLUDED, occluded);
+    accumulate_workload(SUM_DRAWN, drawn);
+    accumulate_workload(SUM_OCCLUDED, occluded);
     if max_error_px > 0.0 {
-        atomicMax(&ledger.tally.max_error_px, bitcast<u32>(max_error_px));
+        atomicMax(&counters.stats.max_error_px, bitcast<u32>(max_error_px));
     }
     if in_transition > 0u {
-        atomicAdd(&ledger.tally.in_transition, in_transition);
+        atomicAdd(&counters.stats.in_transition, in_transition);
     }
 }
 
-// Gives each bucket its range of the list. What does not fit shows in the tally of pieces.
-@compute @workgroup_size(THREADS)
-fn allot(@builtin(global_invocation_id) id: vec3u) {
-    let kind = id.y;
-    if id.x >= arrayLength(&levels) || (kind / kinds_in_a_view() == LATE_VIEW) != LATE {
+// Gives each bucket a range of the draw list, and writes its indirect arguments. Entries that do
+// not fit are left out, but still counted, so that the CPU can grow the list.
+@compute @workgroup_size(WORKGROUP_SIZE)
+fn allocate_buckets(@builtin(global_invocation_id) thread: vec3u) {
+    let level_row = thread.x;
+    let kind = thread.y;
+    if level_row >= arrayLength(&levels) || (kind / kinds_per_view() == LATE_VIEW) != LATE {
         return;
     }
-    let bucket = kind * arrayLength(&levels) + id.x;
-    let level = levels[id.x];
-    let wanted = atomicLoad(&ledger.buckets[bucket]);
+    let bucket = kind * arrayLength(&levels) + level_row;
+    let level = levels[level_row];
+    let entries = atomicLoad(&counters.buckets[bucket]);
     var start = 0u;
-    if wanted > 0u {
-        start = min(atomicAdd(&ledger.tally.pieces, wanted), arrayLength(&list));
-        atomicAdd(&ledger.tally.draws, level.materials);
-        atomicStore(&ledger.buckets[bucket], start);
+    if entries > 0u {
+        start = min(atomicAdd(&counters.stats.entries, entries), arrayLength(&draw_list));
+        atomicAdd(&counters.stats.draws, level.materials);
+        atomicStore(&counters.buckets[bucket], start);
     }
-    for (var run = level.first_run; run < level.first_run + level.runs; run++) {
-        arguments[kind * request.runs + run].instance_count = min(wanted, arrayLength(&list) - start);
-        arguments[kind * request.runs + run].first_instance = start;
+    for (var submesh = level.first_submesh; submesh < level.first_submesh + level.submesh_count; submesh++) {
+        indirect_args[kind * selection.submesh_count + submesh].instance_count = min(entries, arrayLength(&draw_list) - start);
+        indirect_args[kind * selection.submesh_count + submesh].first_instance = start;
     }
 }
 
-@compute @workgroup_size(THREADS)
-fn emit(@builtin(global_invocation_id) id: vec3u, @builtin(num_workgroups) groups: vec3u) {
-    for (var walk = start_walk(id, groups); walk_on(&walk); ) {
-        let state = load(walk.slot);
-        if state.presence == 0.0 || (LATE && !state.emerged) {
+// Writes each level draw into its bucket's range of the draw list.
+@compute @workgroup_size(WORKGROUP_SIZE)
+fn write_entries(@builtin(global_invocation_id) thread: vec3u, @builtin(num_workgroups) workgroups: vec3u) {
+    for (var slots = visible_slots(thread, workgroups); next_slot(&slots); ) {
+        let state = load_state(slots.slot);
+        if state.visibility == 0.0 || (LATE && !state.disoccluded) {
             continue;
         }
-        let s = survey(walk.slot);
-        let shading = shading_of(s, state.choice.shown);
-        let impostor = levels[s.first_level + u32(ceil(state.position))].impostor != 0u;
-        let lift = select(0.0, error_at(s, caster_position(s, state)), request.lifts != 0u || impostor);
-        for (var rest = piece_numbers(state, views_to_list(s, state)); rest != 0u; rest &= rest - 1u) {
-            let number = firstTrailingBit(rest);
-            let piece = piece_of(s, state, number);
-            if is_empty(piece) {
+        let visible = cull_instance(slots.slot);
+        let shading = choose_shading(visible, state.choice.shown);
+        let is_impostor = levels[visible.first_level + u32(ceil(state.fractional_level))].is_impostor != 0u;
+        let normal_bias = select(0.0, error_at(visible, caster_level(visible, state)), selection.uses_normal_bias != 0u || is_impostor);
+        for (var pending = level_draw_mask(state, views_to_list(visible, state)); pending != 0u; pending &= pending - 1u) {
+            let draw_index = firstTrailingBit(pending);
+            let draw = level_draw(visible, state, draw_index);
+            if keeps_no_pixels(draw) {
                 continue;
             }
-            let place = atomicAdd(&ledger.buckets[bucket_of(s, piece, number, shading)], 1u);
-            let shadow_mask = select(piece.shadow_mask, vec2f(0.0, 1.0), request.caster_offset > 0u);
-            let masks = pack4x8unorm(1.0 - s.share + vec4f(piece.mask, shadow_mask) * s.share);
-            let level_and_fade = piece.level | select(u32(fract(shading) * 65535.0) << 16u, 0u, number >= 2u);
-            if place < arrayLength(&list) {
-                list[place] = Listed(rows_of(s.instance), masks, piece.amount, lift * s.instance.scale, level_and_fade);
+            let entry = atomicAdd(&counters.buckets[bucket_index(visible, draw, draw_index, shading)], 1u);
+            let shadow_mask = select(draw.shadow_mask, vec2f(0.0, 1.0), selection.caster_offset > 0u);
+            let masks = pack4x8unorm(1.0 - visible.dither_share + vec4f(draw.mask, shadow_mask) * visible.dither_share);
+            let level_and_fade = draw.level | select(u32(fract(shading) * 65535.0) << 16u, 0u, is_shadow_draw(draw_index));
+            if entry < arrayLength(&draw_list) {
+                let rows = world_from_object_rows(visible.instance);
+                draw_list[entry] = PackedDrawInstance(rows, masks, draw.amount, normal_bias * visible.instance.scale, level_and_fade);
             }
         }
     }

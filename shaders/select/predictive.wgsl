@@ -1,78 +1,87 @@
-// Predictive selection, as auctions: of steps of detail or, if nothing fits, of being drawn at
-// all; and then of the transitions in progress.
+// The passes of predictive selection, which set each instance's `planned` choice.
+// CPU: `select/predictive.rs`.
+//
+// One knapsack chooses upgrades or, if even the cheapest levels do not fit, the instances to keep.
+// After `choose_levels`, a second chooses the transitions that may go on.
+
+#import select::benefit::{benefit_weight, frame_cost, geometry_cost, instance_candidate, unoccluded_share}
+#import select::bindings::{WORKGROUP_SIZE, levels, next_slot, objects, visible_slots}
+#import select::counters::{
+    BINS, FIRST_BIN, SUM_CHEAPEST, SUM_SETTLED, SUM_WITH_TRANSITIONS, Workload,
+    accumulate_workload, add_workloads, counters, load_sum, total_workload,
+}
+#import select::knapsack::{
+    BIN_SHIFT, CANDIDATES_INSTANCES, CANDIDATES_TRANSITIONS, CANDIDATES_UPGRADES, Candidate,
+    add_to_histogram, bin_of, max_cost_in_next_round, needs_another_round, remaining_budget, start_knapsack, try_accept,
+}
+#import select::shading::{choose_shading, is_shading_in_budget, shading_upgrade_values}
+#import select::transition::{InstanceState, LodChoice, hysteresis_scale, load_state, store_state}
+#import select::uniform::{RULE_VALUE_THRESHOLD, selection}
+#import select::visible_instance::{VisibleInstance, cull_instance, settled_workload, triangles_in_all_views}
 
 const MAX_RESERVE = 0.25;
 const RESERVE_RATE = 0.15;
 const MIN_GEOMETRY = 0.1;
 
-fn geometry_cost(workload: Workload) -> f32 {
-    return request.per_instance * workload.instances + workload.triangles;
-}
-
-fn share_showing(areas: Workload) -> f32 {
-    let layers = areas.pixels / (request.lenses[0].size_px.x * request.lenses[0].size_px.y);
-    return select(1.0 - layers / 2.0, (1.0 - exp(-layers)) / layers, layers > 1e-2);
-}
-
-fn cost_of(areas: Workload) -> f32 {
-    let shading = request.per_pixel * areas.pixels - dot(request.saved_per_pixel, areas.spared);
-    return geometry_cost(areas) + request.constant + shading * share_showing(areas);
-}
-
-fn weight_of(s: Sighting) -> f32 {
-    let corner_px = length(request.lenses[LOD_LENS].size_px) / 2.0;
-    let now = project(LOD_LENS, s.instance.center, s.radius);
-    let moved_px = min(distance(now, project(LAST_LOD_LENS, s.instance.center, s.radius)), corner_px);
-    let off_center = saturate((length(now) - s.size_px / 2.0) / corner_px);
-    let attention = (1.0 - request.focus * off_center) / (1.0 + request.motion_per_px * moved_px);
-    return objects[s.instance.object].importance * attention * min(s.size_px, 2.0 * corner_px) * s.px_per_unit;
-}
-
-fn shading_is_priced() -> bool {
-    return any(request.saved_per_pixel != vec2f(0.0));
-}
-
-fn shading_values(s: Sighting, weight: f32) -> vec2f {
-    let errors = 2.0 * objects[s.instance.object].radius / request.shading_px;
-    let costs = max(ledger.market.shading_cost * s.covered_px, vec2f(1e-6));
-    let values = min(weight * errors * sqrt(s.size_px / request.shading_px) / costs, vec2f(3e38));
-    return vec2f(min(values.x, values.y), values.y);
-}
-
-fn presence_lot(s: Sighting, state: State) -> Lot {
-    let cost = geometry_cost(workload(s, state.plan.level, 0.0));
-    let bonus = select(1.0, request.loyalty, state.seen && state.choice.shown);
-    return Lot(weight_of(s) * objects[s.instance.object].radius * bonus / cost, cost);
-}
-
-// It costs nothing unless ending it would save something.
-fn transition_lot(s: Sighting, state: State) -> Lot {
-    if is_settled(state) {
-        return Lot(0.0, 0.0);
+@compute @workgroup_size(WORKGROUP_SIZE)
+fn plan_cheapest_levels(@builtin(global_invocation_id) thread: vec3u, @builtin(num_workgroups) workgroups: vec3u) {
+    var cheapest: Workload;
+    for (var slots = visible_slots(thread, workgroups); next_slot(&slots); ) {
+        let visible = cull_instance(slots.slot);
+        var state = load_state(slots.slot);
+        let shown = visible.view_mask != 0u && visible.size_px >= selection.cull_px * hysteresis_scale(state);
+        state.planned = LodChoice(objects[visible.instance.object].cheapest_level, shown);
+        store_state(slots.slot, state);
+        if shown {
+            cheapest = add_workloads(cheapest, settled_workload(visible, state.planned.level, choose_shading(visible, false)));
+        }
     }
-    let goal = settled(state, state.choice);
-    let cost = geometry_cost(workload_in(s, state, s.views, 0.0)) - geometry_cost(workload_in(s, goal, s.views, 0.0));
-    let error = levels[s.first_level + u32(ceil(max(state.position, goal.position)))].error;
-    let jump = error * abs(goal.position - state.position) + objects[s.instance.object].radius * abs(goal.presence - state.presence);
-    return Lot(weight_of(s) * jump / max(cost, 1.0), max(cost, 0.0));
+    accumulate_workload(SUM_CHEAPEST, cheapest);
 }
 
-// Walks up the hull from the planned level, bidding on each step or else buying it. Returns the
-// level that it reached.
-fn climb(s: Sighting, state: State, weight: f32, cap: f32, buying: bool) -> u32 {
-    var level = state.plan.level;
+// What the cheapest levels leave of the budget; negative if they do not fit.
+fn spare_budget() -> f32 {
+    return selection.rule_value - frame_cost(total_workload(SUM_CHEAPEST));
+}
+
+@compute @workgroup_size(1)
+fn start_level_knapsack() {
+    let cheapest = total_workload(SUM_CHEAPEST);
+    counters.knapsack.shading_cost = selection.saved_per_pixel * unoccluded_share(cheapest);
+    if selection.rule == RULE_VALUE_THRESHOLD {
+        // The threshold is given, so no histogram is needed.
+        start_knapsack(CANDIDATES_UPGRADES, 0.0);
+        counters.knapsack.value_threshold = selection.rule_value;
+        counters.knapsack.threshold_bin = i32(bin_of(selection.rule_value)) - 1;
+        counters.knapsack.max_cost = 3e38;
+        counters.knapsack.round_ran = 1u;
+        return;
+    }
+    let spare = spare_budget();
+    counters.knapsack.overloaded = u32(spare < 0.0);
+    if spare < 0.0 && selection.drops_instances != 0u {
+        start_knapsack(CANDIDATES_INSTANCES, -min(-spare, geometry_cost(cheapest) - MIN_GEOMETRY * selection.rule_value));
+    } else {
+        start_knapsack(CANDIDATES_UPGRADES, max(spare - min(counters.knapsack.reserve, MAX_RESERVE * spare), 0.0));
+    }
+}
+
+// Goes through the upgrades from the planned level. With `accepting` it takes those that fit and
+// returns the level reached; otherwise it only adds them to the histogram.
+fn visit_upgrades(visible: VisibleInstance, state: InstanceState, weight: f32, max_cost: f32, accepting: bool) -> u32 {
+    var level = state.planned.level;
     var value = 3e38;
     loop {
-        let finer = levels[s.first_level + level].finer;
-        let cost = max(f32(triangles_of(s, finer)) - f32(triangles_of(s, level)), 1.0);
-        let removed = levels[s.first_level + level].error - levels[s.first_level + finer].error;
-        let bonus = select(1.0, request.loyalty, state.seen && finer >= state.choice.level);
-        value = min(value, weight * removed * bonus / cost);
-        if finer == level || cost > cap {
+        let finer = levels[visible.first_level + level].upgrade;
+        let cost = max(f32(triangles_in_all_views(visible, finer)) - f32(triangles_in_all_views(visible, level)), 1.0);
+        let error_removed = levels[visible.first_level + level].error - levels[visible.first_level + finer].error;
+        let hysteresis = select(1.0, selection.hysteresis_weight, state.was_in_view && finer >= state.choice.level);
+        value = min(value, weight * error_removed * hysteresis / cost);
+        if finer == level || cost > max_cost {
             break;
-        } else if !buying {
-            bid_on(Lot(value, cost));
-        } else if !wins(Lot(value, cost)) {
+        } else if !accepting {
+            add_to_histogram(Candidate(value, cost));
+        } else if !try_accept(Candidate(value, cost)) {
             break;
         }
         level = finer;
@@ -80,109 +89,117 @@ fn climb(s: Sighting, state: State, weight: f32, cap: f32, buying: bool) -> u32 
     return level;
 }
 
-@compute @workgroup_size(THREADS)
-fn weigh(@builtin(global_invocation_id) id: vec3u, @builtin(num_workgroups) groups: vec3u) {
-    var cheapest: Workload;
-    for (var walk = start_walk(id, groups); walk_on(&walk); ) {
-        let s = survey(walk.slot);
-        var state = load(walk.slot);
-        state.plan = Choice(objects[s.instance.object].cheapest, s.views != 0u && s.size_px >= request.cull_px * leeway(state));
-        store(walk.slot, state);
-        if state.plan.shown {
-            cheapest = plus(cheapest, workload(s, state.plan.level, shading_of(s, false)));
+@compute @workgroup_size(WORKGROUP_SIZE)
+fn build_budget_histogram(@builtin(global_invocation_id) thread: vec3u, @builtin(num_workgroups) workgroups: vec3u) {
+    if !needs_another_round() {
+        return;
+    }
+    let max_cost = max_cost_in_next_round();
+    for (var slots = visible_slots(thread, workgroups); next_slot(&slots); ) {
+        let state = load_state(slots.slot);
+        if !state.planned.shown {
+            continue;
+        }
+        let visible = cull_instance(slots.slot);
+        if counters.knapsack.candidate_kind == CANDIDATES_INSTANCES {
+            add_to_histogram(instance_candidate(visible, state));
+            continue;
+        }
+        let weight = benefit_weight(visible);
+        _ = visit_upgrades(visible, state, weight, max_cost, false);
+        if is_shading_in_budget() && counters.knapsack.finished_rounds == 0u {
+            let values = shading_upgrade_values(visible, weight);
+            let costs = counters.knapsack.shading_cost * visible.covered_px;
+            add_to_histogram(Candidate(values.x, costs.x));
+            add_to_histogram(Candidate(values.y, costs.y));
         }
     }
-    add_to_sum(SUM_CHEAPEST, cheapest);
 }
 
-fn room() -> f32 {
-    return request.value - cost_of(sum_of(SUM_CHEAPEST));
+const SCAN_THREADS = 128u;
+const BINS_PER_THREAD = BINS / SCAN_THREADS;
+var<workgroup> thread_costs: array<f32, SCAN_THREADS>;
+
+// A prefix sum over the histogram, from the most valuable bin down, that finds where the budget
+// runs out. It also clears the histogram for the next round.
+@compute @workgroup_size(SCAN_THREADS)
+fn find_threshold(@builtin(local_invocation_index) thread: u32) {
+    let top_bin = BINS - 1u - thread * BINS_PER_THREAD;
+    let round_runs = needs_another_round();
+    let max_cost = max_cost_in_next_round();
+    var budget = remaining_budget();
+    var bin_costs: array<f32, BINS_PER_THREAD>;
+    var own_cost = 0.0;
+    for (var i = 0u; round_runs && i < BINS_PER_THREAD; i++) {
+        bin_costs[i] = load_sum(FIRST_BIN + top_bin - i);
+        own_cost += bin_costs[i];
+        atomicStore(&counters.sums[FIRST_BIN + top_bin - i][0], 0u);
+        atomicStore(&counters.sums[FIRST_BIN + top_bin - i][1], 0u);
+    }
+    thread_costs[thread] = own_cost;
+    workgroupBarrier();
+    storageBarrier();
+
+    var cost_above = 0.0;
+    var total_cost = 0.0;
+    for (var other = 0u; other < SCAN_THREADS; other++) {
+        cost_above = select(cost_above, total_cost, other == thread);
+        total_cost += thread_costs[other];
+    }
+    // Instances and transitions may keep their total cost, less what must be saved.
+    budget = max(budget + select(total_cost, 0.0, counters.knapsack.candidate_kind == CANDIDATES_UPGRADES), 0.0);
+    // One thread goes on: that in whose bins the budget runs out, or else the last.
+    if cost_above > budget || (cost_above + own_cost <= budget && thread < SCAN_THREADS - 1u) {
+        return;
+    }
+    counters.knapsack.round_ran = u32(round_runs);
+    if !round_runs {
+        return;
+    }
+
+    var threshold_bin = i32(top_bin);
+    for (var i = 0u; i < BINS_PER_THREAD && cost_above + bin_costs[i] <= budget; i++) {
+        cost_above += bin_costs[i];
+        threshold_bin--;
+    }
+    if counters.knapsack.finished_rounds == 0u && counters.knapsack.candidate_kind != CANDIDATES_TRANSITIONS {
+        let min_whole_value = bitcast<f32>(u32(threshold_bin + 1) << BIN_SHIFT);
+        counters.knapsack.value_threshold = select(3e38, min_whole_value, counters.knapsack.candidate_kind == CANDIDATES_UPGRADES);
+    }
+    counters.knapsack.threshold_bin = threshold_bin;
+    counters.knapsack.max_cost = max_cost;
+    counters.knapsack.bin_budget = select(budget - cost_above, 0.0, threshold_bin < 0);
+    counters.knapsack.finished_rounds++;
+    atomicStore(&counters.knapsack.bin_spent, 0u);
 }
 
+@compute @workgroup_size(WORKGROUP_SIZE)
+fn accept_candidates(@builtin(global_invocation_id) thread: vec3u, @builtin(num_workgroups) workgroups: vec3u) {
+    if counters.knapsack.round_ran == 0u {
+        return;
+    }
+    for (var slots = visible_slots(thread, workgroups); next_slot(&slots); ) {
+        var state = load_state(slots.slot);
+        if !state.planned.shown {
+            continue;
+        }
+        let visible = cull_instance(slots.slot);
+        if counters.knapsack.candidate_kind == CANDIDATES_UPGRADES {
+            state.planned.level = visit_upgrades(visible, state, benefit_weight(visible), counters.knapsack.max_cost, true);
+        } else if !try_accept(instance_candidate(visible, state)) {
+            state.planned.shown = false;
+            atomicAdd(&counters.stats.dropped, 1u);
+        }
+        store_state(slots.slot, state);
+    }
+}
+
+// `choose_levels` has filled the histogram with the transitions. This also updates the reserve.
 @compute @workgroup_size(1)
-fn offer_detail() {
-    let cheapest = sum_of(SUM_CHEAPEST);
-    ledger.market.shading_cost = request.saved_per_pixel * share_showing(cheapest);
-    if request.rule == RULE_PRICE {
-        open_market(LOT_DETAIL, 0.0);
-        ledger.market.price = request.value;
-        ledger.market.margin = i32(bin_of(request.value)) - 1;
-        ledger.market.cap = 3e38;
-        ledger.market.selling = 1u;
-        return;
-    }
-    let spare = room();
-    ledger.market.overloaded = u32(spare < 0.0);
-    if spare < 0.0 && request.drops != 0u {
-        open_market(LOT_PRESENCE, -min(-spare, geometry_cost(cheapest) - MIN_GEOMETRY * request.value));
-    } else {
-        open_market(LOT_DETAIL, max(spare - min(ledger.market.reserve, MAX_RESERVE * spare), 0.0));
-    }
-}
-
-@compute @workgroup_size(THREADS)
-fn bid(@builtin(global_invocation_id) id: vec3u, @builtin(num_workgroups) groups: vec3u) {
-    if !is_open() {
-        return;
-    }
-    let cap = next_cap();
-    for (var walk = start_walk(id, groups); walk_on(&walk); ) {
-        let state = load(walk.slot);
-        if !state.plan.shown {
-            continue;
-        }
-        let s = survey(walk.slot);
-        if ledger.market.lot == LOT_PRESENCE {
-            bid_on(presence_lot(s, state));
-            continue;
-        }
-        let weight = weight_of(s);
-        _ = climb(s, state, weight, cap, false);
-        if shading_is_priced() && ledger.market.rounds == 0u {
-            let values = shading_values(s, weight);
-            let costs = ledger.market.shading_cost * s.covered_px;
-            bid_on(Lot(values.x, costs.x));
-            bid_on(Lot(values.y, costs.y));
-        }
-    }
-}
-
-@compute @workgroup_size(THREADS)
-fn buy(@builtin(global_invocation_id) id: vec3u, @builtin(num_workgroups) groups: vec3u) {
-    if ledger.market.selling == 0u {
-        return;
-    }
-    for (var walk = start_walk(id, groups); walk_on(&walk); ) {
-        var state = load(walk.slot);
-        if !state.plan.shown {
-            continue;
-        }
-        let s = survey(walk.slot);
-        if ledger.market.lot == LOT_DETAIL {
-            state.plan.level = climb(s, state, weight_of(s), ledger.market.cap, true);
-        } else if !wins(presence_lot(s, state)) {
-            state.plan.shown = false;
-            atomicAdd(&ledger.tally.dropped, 1u);
-        }
-        store(walk.slot, state);
-    }
-}
-
-@compute @workgroup_size(1)
-fn offer_transitions() {
-    let cost = cost_of(sum_of(SUM_UNCUT));
-    let asked = clamp(cost - cost_of(sum_of(SUM_SETTLED)), 0.0, MAX_RESERVE * max(room(), 0.0));
-    let reserve = mix(ledger.market.reserve, asked, RESERVE_RATE);
-    ledger.market.reserve = select(reserve, 0.0, asked == 0.0 && reserve < 0.01 * request.value);
-    open_market(LOT_TRANSITION, request.value - cost);
-}
-
-// Ends the transition if it lost its auction.
-fn kept_or_cut_short(s: Sighting, state: State) -> State {
-    let lot = transition_lot(s, state);
-    if lot.cost < 0.5 || wins(lot) {
-        return state;
-    }
-    atomicAdd(&ledger.tally.cut_short, 1u);
-    return settled(state, state.choice);
+fn start_transition_knapsack() {
+    let cost = frame_cost(total_workload(SUM_WITH_TRANSITIONS));
+    let transition_cost = clamp(cost - frame_cost(total_workload(SUM_SETTLED)), 0.0, MAX_RESERVE * max(spare_budget(), 0.0));
+    let reserve = mix(counters.knapsack.reserve, transition_cost, RESERVE_RATE);
+    counters.knapsack.reserve = select(reserve, 0.0, transition_cost == 0.0 && reserve < 0.01 * selection.rule_value);
+    start_knapsack(CANDIDATES_TRANSITIONS, selection.rule_value - cost);
 }

@@ -3,7 +3,7 @@
 use egui::{Key, PointerButton, Pos2, Rect};
 use glam::Vec3;
 
-use crate::scene::{Camera, Stage, View};
+use crate::scene::{Camera, SceneDimensions, View};
 use crate::settings::ViewSettings;
 
 pub const CONTROLS: [(&str, &str); 7] = [
@@ -35,15 +35,20 @@ pub struct CameraControl {
 }
 
 impl CameraControl {
-    pub fn over(stage: &Stage, camera: &Camera) -> Self {
-        let to_center = camera.position.distance(stage.bounds.center);
-        let (speed, nearest) = if stage.layout.is_scattered() { (5.0, 6.0) } else { (1.5, 0.1) };
+    pub fn over(dimensions: &SceneDimensions, camera: &Camera) -> Self {
+        let to_center = camera.position.distance(dimensions.bounds.center);
+        let (speed, nearest) =
+            if dimensions.layout.is_scattered() { (5.0, 6.0) } else { (1.5, 0.1) };
         // On terrain the speed follows the terrain's size, which is far larger than the models'.
-        let wide = if stage.rise > 0.0 { stage.bounds.radius / 25.0 } else { 0.0 };
+        let wide =
+            if dimensions.center_elevation > 0.0 { dimensions.bounds.radius / 25.0 } else { 0.0 };
         Self {
-            speed: wide.max(speed * stage.unit),
-            pivot_distance: to_center.max(nearest * stage.unit),
-            floor: stage.layout.is_scattered().then_some(stage.ground_height + 0.1 * stage.unit),
+            speed: wide.max(speed * dimensions.unit),
+            pivot_distance: to_center.max(nearest * dimensions.unit),
+            floor: dimensions
+                .layout
+                .is_scattered()
+                .then_some(dimensions.ground_height + 0.1 * dimensions.unit),
             pointer_warp: None,
         }
     }

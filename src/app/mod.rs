@@ -96,6 +96,6 @@ impl ApplicationHandler for Application {
         // The surface must be dropped while the display connection is still open.
         self.running = None;
         // An unfinished export must leave no temporary files.
-        drop(crate::formats::discard_drafts());
+        drop(crate::formats::remove_temporary_files());
     }
 }

@@ -14,7 +14,7 @@ use super::output::{self, BadUsage, OutputFlags};
 use super::settings_flags::SettingsFlags;
 use crate::formats::{self, WriteError};
 use crate::jobs::{Asset, BuildSettings, export};
-use crate::lod::{ErrorKind, Stop};
+use crate::lod::{ErrorKind, StopReason};
 use crate::progress::Progress;
 use crate::render::Gpu;
 use crate::scene::Workspace;
@@ -64,7 +64,7 @@ struct ObjectReport {
 struct LevelReport {
     triangles: usize,
     target: Option<usize>,
-    stopped_by: Stop,
+    stopped_by: StopReason,
     error: f32,
     error_kind: ErrorKind,
     /// The distance at which the level begins.
@@ -279,7 +279,7 @@ fn drop_earlier_output(
 
 impl ObjectReport {
     fn all(asset: &Asset, input: &Path, select: &SelectSettings) -> impl Iterator<Item = Self> {
-        asset.lod_infos().zip(&asset.chains).map(move |(lod_info, chain)| {
+        asset.lod_infos().zip(asset.lods.chains()).map(move |(lod_info, chain)| {
             let switches =
                 LodThresholds::new(&lod_info, select).switches(&lod_info, select.display);
             let levels = chain.levels.iter().zip([None].into_iter().chain(switches.map(Some))).map(
@@ -323,7 +323,9 @@ impl fmt::Display for Report<'_> {
                     ErrorKind::Impostor => write!(f, "  impostor")?,
                     ErrorKind::LimitSurface => write!(f, "  from the limit surface")?,
                 }
-                if let Some(target) = level.target.filter(|_| level.stopped_by != Stop::Target) {
+                if let Some(target) =
+                    level.target.filter(|_| level.stopped_by != StopReason::Target)
+                {
                     write!(f, "  missed {target}: {}", level.stopped_by)?;
                 }
                 writeln!(f)?;

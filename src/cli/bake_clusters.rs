@@ -27,7 +27,7 @@ pub struct DagReport {
 
 /// Writes the cluster file. Every object of the asset must have been built as clusters.
 pub fn write(asset: &Asset, input: &Path, output: &Path) -> anyhow::Result<Vec<DagReport>> {
-    let dags: Vec<&Dag> = asset.chains.iter().filter_map(|chain| Some(&**chain.dag()?)).collect();
+    let dags: Vec<&Dag> = asset.lods.cluster_dags().iter().map(|dag| &**dag).collect();
     anyhow::ensure!(
         !formats::is_cluster_file(input),
         "{} is a cluster file already",

@@ -143,7 +143,7 @@ impl Command {
         let mut inputs = viewer.library().files();
         inputs.extend(workspace_file);
 
-        let stage = &viewer.scene().stage;
+        let dimensions = &viewer.scene().dimensions;
         let (path, default_frames) = match choice {
             Some(PathChoice::Recorded(file, path)) => {
                 inputs.push(file);
@@ -160,7 +160,7 @@ impl Command {
                         0.0,
                         workspace
                             .camera
-                            .unwrap_or_else(|| Camera::start(stage, orbit, &settings.view)),
+                            .unwrap_or_else(|| Camera::start(dimensions, orbit, &settings.view)),
                     )],
                 },
                 PRESET_FRAMES,
@@ -176,7 +176,7 @@ impl Command {
             output::with_progress_bar("Flying", |progress| flight.run(viewer, settings, progress))
         };
         let trace = fly(&mut viewer, settings.select.policy)?;
-        output::warn_all(viewer.take_problems());
+        output::warn_all(viewer.take_errors());
         let report =
             Report::new(&trace, gpu.as_ref(), self.clock, settings.control.target_ms, &viewer);
         if let Some(file) = &self.csv {
@@ -222,7 +222,7 @@ impl Report {
             clock,
             timing: gpu.map_or("simulated", Gpu::timing),
             target_ms,
-            scene_radius: viewer.scene().stage.bounds.radius,
+            scene_radius: viewer.scene().dimensions.bounds.radius,
             frame_ms: summary(|row| row.ms),
             cpu_ms: summary(|row| row.cpu_ms),
             select_ms: summary(|row| row.select_ms),
@@ -238,15 +238,15 @@ impl Report {
             frames_with_dropped_instances: frames.iter().filter(|row| row.dropped > 0).count(),
             frames_overflowed: frames.iter().filter(|row| row.overflow > 0).count(),
             cost_model: viewer.cost_model(),
-            pool: viewer.stream().map(|stream| {
+            pool: viewer.cluster_stream().map(|stream| {
                 let [used_bytes, bytes] = stream.pool_bytes();
                 PoolReport { bytes, used_bytes, read_bytes: stream.bytes_read }
             }),
-            hlod: viewer.hierarchy().map(|hierarchy| HlodReport {
-                nodes: hierarchy.tree.nodes.len(),
-                built: hierarchy.built,
-                build_seconds: hierarchy.build_time.as_secs_f64(),
-                bytes: hierarchy.bytes(),
+            hlod: viewer.hlod().map(|hlod| HlodReport {
+                nodes: hlod.tree.nodes.len(),
+                built: hlod.built,
+                build_seconds: hlod.build_time.as_secs_f64(),
+                bytes: hlod.bytes(),
             }),
             frames,
         }
@@ -269,7 +269,7 @@ impl Row {
             switches: selection.switches,
             max_error_px: selection.max_error_px,
             c: stats.c(),
-            lambda: selection.price,
+            lambda: selection.value_threshold,
             dropped: if let Some(Shortfall::Dropped(count)) = selection.shortfall {
                 count
             } else {

@@ -2,13 +2,14 @@
 
 use std::fmt::{self, Display};
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use serde::Serialize;
 
 use super::declared_flags::{DeclaredFlags, Sections};
 use super::output::{self, OutputFlags};
 use crate::formats;
-use crate::lod::Chain;
+use crate::lod::clusters::Dag;
 use crate::mesh::{Aabb, Alpha, HeightField, Model, Sphere};
 use crate::settings::Heading;
 
@@ -38,9 +39,9 @@ impl Command {
             return self.output.print(&Info::of_heightmap(&name, &field, &warnings));
         }
         if formats::is_cluster_file(&self.model) {
-            let (model, chains) = formats::read_clusters(&self.model)?;
+            let (model, dags) = formats::read_clusters(&self.model)?;
             output::warn_all(&model.warnings);
-            return self.output.print(&Info::of_clusters(&model, &chains));
+            return self.output.print(&Info::of_clusters(&model, &dags));
         }
         let model = formats::read_model(&self.model, &settings.import)?;
         output::warn_all(&model.warnings);
@@ -125,13 +126,13 @@ impl<'a> Info<'a> {
     }
 
     /// A cluster file's meshes are only bounding boxes, so the counts come from its DAGs.
-    fn of_clusters(model: &'a Model, chains: &[Chain]) -> Self {
+    fn of_clusters(model: &'a Model, dags: &[Arc<Dag>]) -> Self {
         let spheres = model
             .placements
             .iter()
-            .map(|placed| chains[placed.object].sphere.transformed(placed.model_from_object));
+            .map(|placed| dags[placed.object].summary.sphere.transformed(placed.model_from_object));
         let mut info = Self { radius: Sphere::around(spheres).radius, ..Self::of(model) };
-        for (object, dag) in info.objects.iter_mut().zip(chains.iter().filter_map(Chain::dag)) {
+        for (object, dag) in info.objects.iter_mut().zip(dags) {
             let finest = dag.groups.iter().filter(|group| group.depth == 0);
             object.levels[0].triangles = dag.summary.triangles as usize;
             object.levels[0].vertices = finest.map(|group| group.vertices as usize).sum();

@@ -84,7 +84,7 @@ pub fn run_command_line() -> ExitCode {
             .unwrap_or_else(|error| error.exit());
     // If the calling program ignores Ctrl-C or has its own handler, that is left in place.
     let _ = ctrlc::try_set_handler(|| {
-        let _writes_blocked = crate::formats::discard_drafts();
+        let _writes_blocked = crate::formats::remove_temporary_files();
         // SAFETY: `_exit` only ends the process. `exit` would unload the graphics driver while
         // other threads still use it.
         unsafe { libc::_exit(130) }

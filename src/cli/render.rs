@@ -61,22 +61,22 @@ impl Command {
         let mut viewer = headless::viewer(&workspace, Some(&gpu), Clock::Real)?;
         formats::refuse_overwriting(&self.output, &viewer.library().files())?;
 
-        let stage = &viewer.scene().stage;
+        let dimensions = &viewer.scene().dimensions;
         let seconds = self.time;
         let camera = match path.map(|path| path.over(viewer.scene())) {
             Some(path) => path.at((seconds / path.seconds()).min(1.0)),
             None => workspace
                 .camera
-                .unwrap_or_else(|| Camera::start(stage, orbit, &workspace.settings.view)),
+                .unwrap_or_else(|| Camera::start(dimensions, orbit, &workspace.settings.view)),
         };
         let input = FrameInput { camera, animation_seconds: seconds, ..FrameInput::default() };
         let stats = measure::settled_frame(&mut viewer, &workspace.settings, input)?;
-        output::warn_all(viewer.take_problems());
+        output::warn_all(viewer.take_errors());
         let selection = stats.selection;
-        if selection.clusters.crowded {
-            output::warn(ClusterCounts::CROWDED);
+        if selection.clusters.buffers_full {
+            output::warn(ClusterCounts::BUFFERS_FULL_WARNING);
         }
-        formats::write_picture(
+        formats::write_png(
             &self.output,
             &viewer.renderer().expect("the real clock has a renderer").capture()?,
         )?;

@@ -9,7 +9,7 @@ use super::declared_flags::{DeclaredFlags, Sections};
 use super::named_flags::PartFlags;
 use super::output::{self, OutputFlags};
 use crate::formats;
-use crate::lod::{self, ErrorKind, Stop, Target};
+use crate::lod::{self, ErrorKind, ReductionTarget, StopReason};
 use crate::settings::{ChainSettings, Heading, Settings};
 
 /// Write one simplified copy of a model, and report its measured error
@@ -59,12 +59,12 @@ impl Command {
 
         let source_triangles = lod::unique_triangles(&model);
         let target = match self.target {
-            TargetFlags { error: Some(error), .. } => Target::Error(error),
+            TargetFlags { error: Some(error), .. } => ReductionTarget::Error(error),
             TargetFlags { ratio: Some(ratio), .. } => {
-                Target::share_of(source_triangles, ratio.into())
+                ReductionTarget::share_of(source_triangles, ratio.into())
             }
             TargetFlags { triangles, .. } => {
-                Target::Triangles(triangles.unwrap_or(source_triangles))
+                ReductionTarget::Triangles(triangles.unwrap_or(source_triangles))
             }
         };
         let result = output::with_progress_bar("Simplifying", |progress| {
@@ -100,7 +100,7 @@ struct Report {
     triangles: usize,
     error: f32,
     error_kind: ErrorKind,
-    stopped_by: Stop,
+    stopped_by: StopReason,
     evaluations: u64,
     seconds: Seconds,
 }

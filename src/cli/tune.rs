@@ -75,7 +75,7 @@ impl Command {
         let switches = tuning
             .switches
             .iter()
-            .map(|pops| (inputs[library.owners[pops.object].0].as_str(), pops));
+            .map(|pops| (inputs[library.asset_of(pops.object).0.input].as_str(), pops));
         let scores = Scores::new(switches, &workspace.settings, &gpu);
         self.format.print(&Report {
             scores,

@@ -391,7 +391,7 @@ fn move_onto_finest(level: &mut Mesh, finest: &Mesh) -> bool {
 }
 
 fn check_extent(model: &Model) -> Result<(), Fault> {
-    let is_valid = |reach: f32| reach <= limits::LARGEST_COORDINATE;
+    let is_valid = |reach: f32| reach <= limits::MAX_COORDINATE;
     let points = |object: &Object| {
         let all = object.levels.iter().flat_map(|mesh| mesh.vertices.positions.iter().copied());
         all.clone().all(|point| point.is_finite()).then(|| Sphere::of(all))
@@ -402,7 +402,7 @@ fn check_extent(model: &Model) -> Result<(), Fault> {
         if !spheres[*object]
             .is_some_and(|own| fits(own) && fits(own.transformed(*model_from_object)))
         {
-            let limit = limits::LARGEST_COORDINATE;
+            let limit = limits::MAX_COORDINATE;
             return Err(invalid!(
                 "it has a position that is NaN, or past the limit of {limit:e} units from the origin"
             ));

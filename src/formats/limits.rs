@@ -27,7 +27,7 @@ pub const HEIGHTMAP_SIDE: Limit =
 pub const HEIGHTMAP_SAMPLES: Limit = Limit { max: 1 << 28, what: "samples" };
 
 /// Beyond this, the squared areas that geometry needs overflow an `f32`.
-pub const LARGEST_COORDINATE: f32 = 1e9;
+pub const MAX_COORDINATE: f32 = 1e9;
 
 impl Limit {
     /// The bytes that compressed or much-referenced data may expand to. Real files stay under a

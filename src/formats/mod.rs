@@ -44,16 +44,16 @@ pub use error::{ReadError, WriteError};
 use export_format::ExportFormat;
 pub use heightmap::{HEIGHTMAP_EXTENSIONS, is_heightmap, read_heightmap};
 pub use level_files::chain_of_file;
-pub use limits::LARGEST_COORDINATE;
+pub use limits::MAX_COORDINATE;
 pub use lodc::{is_cluster_file, read_clusters, write_clusters};
 pub use output::{
-    create_folder_of, discard_drafts, refuse_overwriting, safe_file_name, write_atomically,
-    write_picture, write_together,
+    create_folder_of, refuse_overwriting, remove_temporary_files, safe_file_name, write_atomically,
+    write_png, write_together,
 };
 use source::SourceFile;
 pub use tileset::{
-    Tile, Tileset, is_tileset, read_tile, read_tileset_whole, scene_of_tileset, write_tile,
-    write_tileset,
+    ProxyTile, Tileset, is_tileset, read_tile, read_tileset_with_scene, scene_of_tileset,
+    write_tile, write_tileset,
 };
 pub use workspace::{is_workspace, read_workspace, write_workspace};
 
@@ -76,7 +76,7 @@ pub fn stored_bytes(path: &Path) -> u64 {
 /// Reads a model with its textures, its authored levels and any that `settings` replace.
 pub fn read_model(path: &Path, settings: &ImportSettings) -> Result<Model, ReadError> {
     if is_tileset(path) {
-        return Ok(read_tileset_whole(path, settings)?.0);
+        return Ok(read_tileset_with_scene(path, settings)?.0);
     }
     let mut model = read_one_file(path, settings)?;
     level_files::add_siblings(&mut model, path, settings)?;

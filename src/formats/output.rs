@@ -18,7 +18,7 @@ fn temporary_paths() -> MutexGuard<'static, Vec<PathBuf>> {
 
 /// Removes all temporary files, for a process that is about to end. No new file is begun while the
 /// result is held.
-pub fn discard_drafts() -> impl Sized {
+pub fn remove_temporary_files() -> impl Sized {
     let temporary_paths = temporary_paths();
     for temporary in temporary_paths.iter().rev() {
         let _ = fs::remove_file(temporary).or_else(|_| fs::remove_dir_all(temporary));
@@ -26,7 +26,7 @@ pub fn discard_drafts() -> impl Sized {
     temporary_paths
 }
 
-pub fn write_picture(path: &Path, rgba: &image::RgbaImage) -> Result<(), WriteError> {
+pub fn write_png(path: &Path, rgba: &image::RgbaImage) -> Result<(), WriteError> {
     let opaque: image::RgbImage = image::buffer::ConvertBuffer::convert(rgba);
     write_atomically(path, |out| {
         opaque

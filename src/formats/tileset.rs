@@ -14,7 +14,7 @@ use serde::{Deserialize, Serialize};
 use super::error::{Fault, invalid};
 use super::inputs::{self, Inputs};
 use super::{ReadError, WriteError, create_folder_of, write_atomically};
-use crate::lod::hlod::{Key, Proxy, Tree};
+use crate::lod::hlod::{Proxy, ProxyKey, Tree};
 use crate::mesh::{Aabb, Model};
 use crate::scene::Workspace;
 use crate::settings::{HlodSettings, ImportSettings, Representation};
@@ -24,12 +24,12 @@ const VERSION: u32 = 1;
 pub struct Tileset {
     /// The settings that the tileset was baked with.
     pub settings: HlodSettings,
-    pub tiles: FxHashMap<Key, Tile>,
+    pub tiles: FxHashMap<ProxyKey, ProxyTile>,
 }
 
 /// A proxy that is stored on disk.
 #[derive(Clone, Debug)]
-pub struct Tile {
+pub struct ProxyTile {
     file: PathBuf,
     pub error: f32,
     pub triangles: u32,
@@ -86,7 +86,7 @@ pub fn scene_of_tileset(tileset: &Path) -> PathBuf {
     tileset.with_extension("scene.glb")
 }
 
-fn tile_uri(key: Key) -> String {
+fn tile_uri(key: ProxyKey) -> String {
     format!("tiles/{key:016x}.glb")
 }
 
@@ -103,10 +103,10 @@ pub fn adopt_tileset_settings(workspace: &mut Workspace) -> Result<(), ReadError
 }
 
 /// Reads a tileset's scene, and the list of its tiles.
-pub fn read_tileset_whole(
+pub fn read_tileset_with_scene(
     path: &Path,
     settings: &ImportSettings,
-) -> Result<(Model, FxHashMap<Key, Tile>), ReadError> {
+) -> Result<(Model, FxHashMap<ProxyKey, ProxyTile>), ReadError> {
     let tiles = read_tileset(path)?.tiles;
     let mut model = super::read_model(&scene_of_tileset(path), settings)?;
     model.files.push(path.to_owned());
@@ -133,11 +133,15 @@ fn read_tileset(path: &Path) -> Result<Tileset, ReadError> {
         let mut waiting = vec![document.root];
         while let Some(Entry { geometric_error: error, content, children, .. }) = waiting.pop() {
             if let Some(Content { extras: Summary { key, triangles }, .. }) = content {
-                let key =
-                    Key::from_str_radix(&key, 16).map_err(|_| invalid!("a key is not a number"))?;
+                let key = ProxyKey::from_str_radix(&key, 16)
+                    .map_err(|_| invalid!("a key is not a number"))?;
                 tiles.insert(
                     key,
-                    Tile { file: path.with_file_name("").join(tile_uri(key)), error, triangles },
+                    ProxyTile {
+                        file: path.with_file_name("").join(tile_uri(key)),
+                        error,
+                        triangles,
+                    },
                 );
             }
             waiting.extend(children);
@@ -147,7 +151,7 @@ fn read_tileset(path: &Path) -> Result<Tileset, ReadError> {
     read().map_err(|fault| ReadError { path: path.to_owned(), fault })
 }
 
-pub fn read_tile(tile: &Tile) -> Result<Proxy, ReadError> {
+pub fn read_tile(tile: &ProxyTile) -> Result<Proxy, ReadError> {
     let mut model = super::read_one_file(&tile.file, &ImportSettings::default())?;
     if model.placements.len() != 1 || model.images.len() != 1 {
         let fault = invalid!("it is not one mesh with one atlas");
@@ -161,14 +165,14 @@ pub fn read_tile(tile: &Tile) -> Result<Proxy, ReadError> {
 
 pub fn write_tile(
     tileset: &Path,
-    key: Key,
+    key: ProxyKey,
     proxy: &Proxy,
     copyright: Option<String>,
-) -> Result<Tile, WriteError> {
+) -> Result<ProxyTile, WriteError> {
     let file = tileset.with_file_name("").join(tile_uri(key));
     create_folder_of(&file)?;
     super::write_model(&file, &Model { copyright, ..proxy.model.clone() })?;
-    Ok(Tile { file, error: proxy.error, triangles: proxy.mesh().triangles.len() as u32 })
+    Ok(ProxyTile { file, error: proxy.error, triangles: proxy.mesh().triangles.len() as u32 })
 }
 
 /// Writes `tileset.json`. `origin` is the world position of the tree's own origin.
@@ -191,7 +195,7 @@ pub fn write_tileset(
 }
 
 /// The entry of a node, and its box, which holds its proxy and those of all its descendants.
-fn entry(tree: &Tree, id: usize, tiles: &FxHashMap<Key, Tile>) -> (Entry, Aabb) {
+fn entry(tree: &Tree, id: usize, tiles: &FxHashMap<ProxyKey, ProxyTile>) -> (Entry, Aabb) {
     let node = &tree.nodes[id];
     let tile = tiles.get(&tree.nodes[id].key);
     let (children, boxes): (Vec<_>, Vec<_>) =

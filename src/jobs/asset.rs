@@ -1,4 +1,4 @@
-//! One model with its chains.
+//! One model, with what was built for it.
 
 use std::path::Path;
 
@@ -7,25 +7,24 @@ use rustc_hash::FxHashMap;
 
 use super::build_settings::name_suffix;
 use super::{BuildSettings, JobError};
-use crate::formats::{self, Tile};
-use crate::lod::hlod::Key;
-use crate::lod::{self, Chain};
+use crate::formats::{self, ProxyTile};
+use crate::lod::hlod::ProxyKey;
+use crate::lod::{Chain, ModelLods};
 use crate::mesh::{Aabb, Model, Object, Placement, Sphere};
 use crate::progress::Progress;
 use crate::render::Gpu;
 use crate::scene::builtin::Species;
 use crate::scene::{Prototype, Workspace};
 use crate::select::LodInfo;
-use crate::settings::Representation;
+use crate::settings::{Representation, Settings};
 
 pub struct Asset {
     pub model: Model,
-    /// One for each of its objects.
-    pub chains: Vec<Chain>,
-    /// Its place among the inputs, which its objects' names show.
+    pub lods: ModelLods,
+    /// Its index among the inputs. The objects of later inputs have that number in their names.
     pub input: usize,
     /// The proxies that were baked with it, if it is a tileset.
-    pub tiles: FxHashMap<Key, Tile>,
+    pub tiles: FxHashMap<ProxyKey, ProxyTile>,
 }
 
 impl Asset {
@@ -37,17 +36,19 @@ impl Asset {
         progress: &Progress,
     ) -> Result<Self, JobError> {
         if formats::is_cluster_file(path)
-            && build_settings.representation == Representation::Clusters
+            && build_settings.representation() == Representation::Clusters
         {
-            let (model, chains) = formats::read_clusters(path)?;
-            return Ok(Self { model, chains, input, tiles: FxHashMap::default() });
+            let (model, dags) = formats::read_clusters(path)?;
+            let lods = ModelLods::Clusters { dags, warnings: Vec::new() };
+            return Ok(Self { model, lods, input, tiles: FxHashMap::default() });
         } else if formats::is_cluster_file(path) {
             return Err(JobError::OnlyClusters(path.into()));
         }
         let import = &build_settings.import_of(input);
-        let (model, tiles) = match formats::is_tileset(path) {
-            true => formats::read_tileset_whole(path, import)?,
-            false => (formats::read_model(path, import)?, FxHashMap::default()),
+        let (model, tiles) = if formats::is_tileset(path) {
+            formats::read_tileset_with_scene(path, import)?
+        } else {
+            (formats::read_model(path, import)?, FxHashMap::default())
         };
         progress.advance(0.1)?;
         Ok(Self { input, tiles, ..Self::build(model, build_settings, gpu, &progress.stage(0.9))? })
@@ -60,16 +61,10 @@ impl Asset {
         gpu: Option<&Gpu>,
         progress: &Progress,
     ) -> Result<Self, JobError> {
-        let BuildSettings { chain, representation, subdivision, .. } = build_settings;
+        let Settings { chain, geometry, .. } = &build_settings.settings;
         let baking = if chain.impostors.enabled { 0.3 } else { 0.0 };
-        let chains = lod::represent(
-            &model,
-            *representation,
-            chain,
-            subdivision,
-            &progress.stage(1.0 - baking),
-        )?;
-        let meshes = Self { chains, model, input: 0, tiles: FxHashMap::default() };
+        let lods = ModelLods::build(&model, geometry, chain, &progress.stage(1.0 - baking))?;
+        let meshes = Self { lods, model, input: 0, tiles: FxHashMap::default() };
         meshes.with_impostors(chain.impostors, gpu, &progress.stage(baking))
     }
 
@@ -81,66 +76,67 @@ impl Asset {
         progress: &Progress,
     ) -> Result<Self, JobError> {
         let settings = &workspace.settings;
-        let build_settings =
-            BuildSettings { import: settings.import.clone(), ..BuildSettings::of(workspace) };
+        let mut build_settings = BuildSettings::of(workspace);
+        build_settings.settings.import = settings.import.clone();
         let input = build_settings.inputs.iter().position(|input| input == path).unwrap_or(0);
         let asset = Self::read(path, input, &build_settings, gpu, progress)?;
         // With no thresholds to find, a file's result need not depend on its neighbours.
         Ok(Self { input: if settings.select.objects.is_empty() { 0 } else { input }, ..asset })
     }
 
+    /// Each object with its chain. There are none if the objects are not chains.
     pub fn objects(&self) -> impl Iterator<Item = (&Object, &Chain)> {
-        self.model.objects.iter().zip(&self.chains)
+        self.model.objects.iter().zip(self.lods.chains())
     }
 
     pub fn lod_infos(&self) -> impl Iterator<Item = LodInfo> {
-        self.objects().zip(self.model.largest_scales()).map(|((object, chain), scale)| {
-            let lod_info = LodInfo::new(object, chain, &self.model.materials, scale);
+        self.model.largest_scales().into_iter().enumerate().map(|(object, scale)| {
+            let lod_info = LodInfo::new(&self.model, &self.lods, object, scale);
             LodInfo { name: lod_info.name + &name_suffix(self.input), ..lod_info }
         })
     }
 
     pub fn warnings(&self) -> impl Iterator<Item = &String> {
-        self.model.warnings.iter().chain(self.chains.iter().flat_map(Chain::all_warnings))
+        self.model.warnings.iter().chain(self.lods.warnings())
     }
 
-    /// One for the whole model, or else one for each variant of a species.
+    /// What layouts place: one prototype for the whole model, or else one for each variant of a
+    /// species.
     pub(super) fn prototypes(
         &self,
         first_object: usize,
         species: Option<&Species>,
     ) -> Vec<Prototype> {
         let rest = self.model.rig.rest_pose();
-        let resting = |(object, chain): (&Object, &Chain)| match &chain.levels[0].mesh.vertices {
-            rigid if object.joints.is_empty() || !rigid.deforms() => {
-                (Aabb::of(rigid.positions.iter().copied()), chain.sphere)
-            }
-            // Its chain's sphere holds every pose, and would frame it small and to one side.
-            rigged => {
-                let points = rest.deform(rigged, &object.joints).positions;
-                (Aabb::of(points.iter().copied()), Sphere::of(points.iter().copied()))
-            }
-        };
-        let extents: Vec<_> = self.objects().map(resting).collect();
+        let spheres: Vec<_> =
+            (0..self.model.objects.len()).map(|index| self.lods.sphere(index)).collect();
+        let bounds_at_rest =
+            |(index, object): (usize, &Object)| match &self.lods.finest_mesh(index).vertices {
+                rigid if object.joints.is_empty() || !rigid.deforms() => {
+                    (Aabb::of(rigid.positions.iter().copied()), spheres[index])
+                }
+                // The object's own sphere holds every pose, and would frame it small and to one side.
+                rigged => {
+                    let points = rest.deform(rigged, &object.joints).positions;
+                    (Aabb::of(points.iter().copied()), Sphere::of(points.iter().copied()))
+                }
+            };
+        let extents: Vec<_> = self.model.objects.iter().enumerate().map(bounds_at_rest).collect();
         let prototype = |placements: &[Placement]| {
             let boxes =
                 placements.iter().map(|p| extents[p.object].0.transformed(p.model_from_object));
             let bounds = boxes.fold(Aabb::EMPTY, Aabb::union);
-            let spheres =
+            let spheres_at_rest =
                 placements.iter().map(|p| extents[p.object].1.transformed(p.model_from_object));
             let member = |p: &Placement| {
-                (
-                    (first_object + p.object) as u32,
-                    self.chains[p.object].sphere,
-                    p.model_from_object,
-                )
+                ((first_object + p.object) as u32, spheres[p.object], p.model_from_object)
             };
             Prototype {
-                sphere: Sphere::around(spheres),
+                sphere: Sphere::around(spheres_at_rest),
                 members: placements.iter().map(member).collect(),
                 levels: placements
                     .iter()
-                    .map(|p| self.chains[p.object].levels.len())
+                    .filter_map(|p| Some(self.lods.chains().get(p.object)?.levels.len()))
                     .max()
                     .unwrap_or(1),
                 bounds,

@@ -6,8 +6,8 @@ use crate::formats;
 use crate::scene::builtin::Species;
 use crate::scene::{Preset, Workspace};
 use crate::settings::{
-    ChainSettings, Grouping, HeightmapSettings, ImportSettings, Invalidates, Layout, LevelFile,
-    Representation, Settings, SubdivisionSettings, Techniques,
+    Grouping, HeightmapSettings, ImportSettings, Invalidates, Layout, LevelFile, Representation,
+    Settings, Techniques,
 };
 
 #[derive(Clone, Debug, PartialEq)]
@@ -19,10 +19,6 @@ pub struct BuildSettings {
     pub ground: Ground,
     /// The settings that are declared to invalidate levels. All others have their defaults.
     pub settings: Settings,
-    pub import: ImportSettings,
-    pub chain: ChainSettings,
-    pub representation: Representation,
-    pub subdivision: SubdivisionSettings,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -58,10 +54,6 @@ impl BuildSettings {
                 Layout::Terrain => Ground::Landscape,
                 _ => Ground::Plane,
             },
-            import: for_levels.import.clone(),
-            chain: for_levels.chain.clone(),
-            representation: for_levels.geometry.kind,
-            subdivision: for_levels.geometry.subdivision,
             settings: for_levels,
         }
     }
@@ -79,7 +71,6 @@ impl BuildSettings {
     pub fn has_same_sources(&self, other: &Self) -> bool {
         let mut other = other.clone();
         other.settings.geometry.kind = self.representation();
-        other.representation = self.representation;
         *self == other
     }
 
@@ -99,8 +90,9 @@ impl BuildSettings {
             (owner == input)
                 .then(|| LevelFile { object: name.map(Into::into), ..replacement.clone() })
         };
-        let replace_levels = self.import.replace_levels.iter().filter_map(for_input).collect();
-        ImportSettings { replace_levels, ..self.import.clone() }
+        let replace_levels =
+            self.settings.import.replace_levels.iter().filter_map(for_input).collect();
+        ImportSettings { replace_levels, ..self.settings.import.clone() }
     }
 }
 

@@ -6,7 +6,7 @@ use glam::{Vec3, Vec4};
 use rayon::prelude::*;
 
 use super::Asset;
-use crate::lod::{self, Chain, Form, Level, VertexClass};
+use crate::lod::{self, Chain, Level, ModelLods, VertexClass};
 use crate::settings::{ChainSettings, ViewMode};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -48,7 +48,9 @@ impl DebugColors {
         }
     }
 
-    pub(super) fn apply(self, asset: &Asset, settings: &ChainSettings) -> Vec<Chain> {
+    /// A copy of the asset's chains in these colours, or `None` if its objects are not chains.
+    pub(super) fn apply(self, asset: &Asset, settings: &ChainSettings) -> Option<ModelLods> {
+        let ModelLods::Chains(chains) = &asset.lods else { return None };
         let paint_chain = |(object, chain): (usize, &Chain)| {
             let paint_level = |level: &Level| match self {
                 _ if level.impostor.is_some() => level.clone(),
@@ -64,14 +66,9 @@ impl DebugColors {
                     recolored(level, deviations.into_iter().map(share).map(heat))
                 }
             };
-            match chain.form {
-                Form::Levels | Form::Subdivision(_) => {
-                    Chain::new(chain.sphere, chain.levels.par_iter().map(paint_level).collect())
-                }
-                _ => chain.clone(),
-            }
+            Chain::new(chain.sphere, chain.levels.par_iter().map(paint_level).collect())
         };
-        asset.chains.par_iter().enumerate().map(paint_chain).collect()
+        Some(ModelLods::Chains(chains.par_iter().enumerate().map(paint_chain).collect()))
     }
 }
 

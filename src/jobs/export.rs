@@ -5,9 +5,9 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::Asset;
-use crate::formats::engines::{self, Handover, Tuning};
+use crate::formats::engines::{self, ObjectSwitches, SwitchPoint};
 use crate::formats::{self, Atlas, WriteError};
-use crate::lod::{Chain, Level};
+use crate::lod::{Chain, Level, ModelLods};
 use crate::mesh::{Model, Object, largest_scale};
 use crate::select::{LodInfo, LodThresholds};
 use crate::settings::{Engine, Metric, SelectSettings, Settings, name_of};
@@ -89,7 +89,7 @@ pub(super) fn without_impostors(asset: &Asset) -> Asset {
     };
     Asset {
         model: asset.model.clone(),
-        chains: asset.chains.iter().map(meshes).collect(),
+        lods: ModelLods::Chains(asset.lods.chains().iter().map(meshes).collect()),
         tiles: Default::default(),
         ..*asset
     }
@@ -97,7 +97,7 @@ pub(super) fn without_impostors(asset: &Asset) -> Asset {
 
 /// What an engine's files cannot keep of the asset, a sentence each.
 pub fn losses(asset: &Asset, engine: Option<Engine>) -> Vec<String> {
-    let longest = asset.chains.iter().map(|chain| chain.meshes().len()).max().unwrap_or(0);
+    let longest = asset.lods.chains().iter().map(|chain| chain.meshes().len()).max().unwrap_or(0);
     engine.map_or_else(Vec::new, |engine| engines::losses(&asset.model, longest, engine))
 }
 
@@ -105,8 +105,8 @@ pub fn losses(asset: &Asset, engine: Option<Engine>) -> Vec<String> {
 pub(super) fn with_chains(asset: &Asset, select: &SelectSettings) -> Model {
     let objects = asset.objects().zip(asset.lod_infos()).map(|((object, chain), lod_info)| {
         let lod_thresholds = LodThresholds::new(&lod_info, select);
-        let culled_below = if lod_thresholds.floor() > 0.0 {
-            lod_thresholds.floor()
+        let culled_below = if lod_thresholds.cull_threshold() > 0.0 {
+            lod_thresholds.cull_threshold()
         } else {
             select.cull_px / select.display.height_px()
         };
@@ -129,7 +129,7 @@ pub(super) fn with_chains(asset: &Asset, select: &SelectSettings) -> Model {
 }
 
 /// Every object's switch points as distances, and how they change with each placement.
-fn tunings(asset: &Asset, baked: &Model, settings: &Settings) -> Vec<Tuning> {
+fn tunings(asset: &Asset, baked: &Model, settings: &Settings) -> Vec<ObjectSwitches> {
     let (select, display) = (&settings.select, settings.select.display);
     let mut placements = vec![Vec::new(); baked.objects.len()];
     baked.placements.iter().for_each(|p| placements[p.object].push(p.model_from_object));
@@ -138,17 +138,17 @@ fn tunings(asset: &Asset, baked: &Model, settings: &Settings) -> Vec<Tuning> {
         // Projected error falls with the distance to the sphere's surface, not to its centre.
         let surface =
             if lod_thresholds.metric() == Metric::Error { lod_info.placed_radius() } else { 0.0 };
-        let handover = |distance: f32| {
+        let switch_point = |distance: f32| {
             let relaxed = |share: f32| surface + (distance - surface) / (1.0 - share);
             let fade = settings.transition.band.unwrap_or(select.hysteresis);
-            Handover {
+            SwitchPoint {
                 distance,
                 coarsens_at: relaxed(select.hysteresis),
                 fades_until: relaxed(fade),
             }
         };
-        let handovers =
-            lod_thresholds.switches(&lod_info, display).map(|s| handover(s.distance)).collect();
+        let switch_points =
+            lod_thresholds.switches(&lod_info, display).map(|s| switch_point(s.distance)).collect();
         let culled_below = baked.objects[index].screen_coverage.last().filter(|&&size| size > 0.0);
         let culled_beyond = culled_below.map(|size| lod_info.size_times_distance(display) / size);
 
@@ -165,8 +165,15 @@ fn tunings(asset: &Asset, baked: &Model, settings: &Settings) -> Vec<Tuning> {
         let placements = placements[index]
             .iter()
             .map(|&placed| (placed, first_switch_at(largest_scale(placed.matrix3)) / quoted));
-        let (sphere, placements) = (asset.chains[index].sphere, placements.collect());
-        Tuning { sphere, scale, handovers, culled_beyond, placements, origin: baked.origin }
+        let (sphere, placements) = (asset.lods.chains()[index].sphere, placements.collect());
+        ObjectSwitches {
+            sphere,
+            scale,
+            switch_points,
+            culled_beyond,
+            placements,
+            origin: baked.origin,
+        }
     };
     asset.lod_infos().enumerate().map(tune).collect()
 }

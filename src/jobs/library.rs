@@ -23,10 +23,10 @@ pub struct Library {
     pub assets: Vec<Asset>,
     /// What layouts place.
     pub prototypes: Vec<Prototype>,
-    /// By object id.
+    /// Indexed by object id.
     pub lod_infos: Vec<LodInfo>,
-    /// By object id: its asset, and its index there.
-    pub owners: Vec<(usize, usize)>,
+    /// Indexed by object id: the object's asset, and its index within that.
+    owners: Vec<(usize, usize)>,
     pub terrain: Option<Terrain>,
     pub terrain_warnings: Vec<String>,
 }
@@ -68,13 +68,15 @@ impl Library {
     }
 
     pub fn new(build_settings: BuildSettings, assets: Vec<Asset>) -> Self {
-        let (mut prototypes, mut lod_infos, mut owners) = (Vec::new(), Vec::new(), Vec::new());
+        let mut prototypes = Vec::new();
+        let mut lod_infos = Vec::new();
+        let mut owners = Vec::new();
         for (index, asset) in assets.iter().enumerate() {
             let species = index
                 .checked_sub(build_settings.inputs.len())
                 .map(|index| &build_settings.species[index]);
             prototypes.extend(asset.prototypes(lod_infos.len(), species));
-            owners.extend((0..asset.chains.len()).map(|object| (index, object)));
+            owners.extend((0..asset.model.objects.len()).map(|object| (index, object)));
             lod_infos.extend(asset.lod_infos());
         }
         Self {
@@ -96,14 +98,21 @@ impl Library {
         )
     }
 
-    /// By object id.
-    pub fn chains(&self) -> impl Iterator<Item = &Chain> {
-        self.assets.iter().flat_map(|asset| &asset.chains)
+    /// Whether its objects are chains of levels, and not progressive meshes or clusters.
+    pub fn has_chains(&self) -> bool {
+        self.build_settings.representation().has_levels()
     }
 
-    pub fn chain(&self, object: usize) -> &Chain {
+    /// An object's asset, and its index among that asset's objects.
+    pub fn asset_of(&self, object: usize) -> (&Asset, usize) {
         let (asset, index) = self.owners[object];
-        &self.assets[asset].chains[index]
+        (&self.assets[asset], index)
+    }
+
+    /// `None` unless [`Self::has_chains`].
+    pub fn chain(&self, object: usize) -> Option<&Chain> {
+        let (asset, index) = self.asset_of(object);
+        asset.lods.chains().get(index)
     }
 
     /// Every file that was read, or looked for.

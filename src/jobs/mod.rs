@@ -21,7 +21,6 @@ pub use library::Library;
 pub use watch::Watch;
 
 use crate::formats::{ReadError, WriteError};
-use crate::lod::Chain;
 use crate::progress::{Cancelled, Progress};
 use crate::render::{Gpu, GpuError, Resources};
 
@@ -70,9 +69,10 @@ impl Content {
                 .iter()
                 .try_for_each(|terrain| resources.set_terrain(gpu, &terrain.field))?;
             for asset in &library.assets {
-                let painted = debug_colors
-                    .map(|debug_colors| debug_colors.apply(asset, &library.build_settings.chain));
-                resources.add(gpu, &asset.model, painted.as_ref().unwrap_or(&asset.chains))?;
+                let painted = debug_colors.and_then(|debug_colors| {
+                    debug_colors.apply(asset, &library.build_settings.settings.chain)
+                });
+                resources.add(gpu, &asset.model, painted.as_ref().unwrap_or(&asset.lods))?;
                 progress.advance(1.0 / library.assets.len() as f32)?;
             }
         }
@@ -83,12 +83,12 @@ impl Content {
         let Library { build_settings, assets, lod_infos, terrain_warnings, .. } = &*self.library;
         // The built-in models' levels are nobody's to mend.
         let inputs = &assets[..build_settings.inputs.len()];
-        let own = lod_infos.iter().take(inputs.iter().map(|asset| asset.chains.len()).sum());
+        let own = lod_infos.iter().take(inputs.iter().map(|asset| asset.model.objects.len()).sum());
         let late = own.filter_map(|lod_info| lod_info.late_switch_warning(settings));
         let of_files =
             assets.iter().flat_map(|asset| &asset.model.warnings).chain(terrain_warnings);
-        let chains = inputs.iter().flat_map(|asset| &asset.chains);
-        let mut of_objects = chains.flat_map(Chain::all_warnings).cloned().chain(late);
+        let mut of_objects =
+            inputs.iter().flat_map(|asset| asset.lods.warnings()).cloned().chain(late);
         let mut warnings: Vec<_> = of_files.chain(&self.resources.warnings).cloned().collect();
         warnings.extend(of_objects.by_ref().take(MAX_OBJECT_WARNINGS));
         let more = of_objects.count();

@@ -5,9 +5,9 @@ use std::sync::Arc;
 use rayon::prelude::*;
 
 use super::{JobError, Library};
-use crate::formats::{self, Tile};
-use crate::lod::hlod::{Key, Proxy, Stock, Tree};
-use crate::lod::{Chain, Level};
+use crate::formats::{self, ProxyTile};
+use crate::lod::hlod::{Proxy, ProxyKey, ProxySources, Tree};
+use crate::lod::{Chain, Level, ModelLods};
 use crate::progress::Progress;
 use crate::render::{Gpu, Resources};
 use crate::scene::Scene;
@@ -15,25 +15,25 @@ use crate::settings::{HlodSettings, ProxyMode};
 
 /// Where a node's proxy is.
 #[derive(Clone)]
-pub enum Stored {
+pub enum StoredProxy {
     InMemory(Arc<Proxy>),
-    OnDisk(Tile),
+    OnDisk(ProxyTile),
 }
 
 /// A proxy, ready to be drawn if there is a GPU.
-pub struct Delivery {
-    pub key: Key,
+pub struct UploadedProxy {
+    pub key: ProxyKey,
     pub proxy: Arc<Proxy>,
     pub resources: Resources,
 }
 
 impl Library {
     pub fn tree(&self, scene: &Scene, settings: &HlodSettings) -> Tree {
-        Tree::new(scene, self.assets.iter().flat_map(|asset| &asset.chains), settings)
+        Tree::new(scene, self.assets.iter().flat_map(|asset| asset.lods.chains()), settings)
     }
 }
 
-impl Stored {
+impl StoredProxy {
     pub fn fetch(&self) -> Result<Arc<Proxy>, JobError> {
         match self {
             Self::InMemory(proxy) => Ok(Arc::clone(proxy)),
@@ -42,59 +42,61 @@ impl Stored {
     }
 }
 
-impl Delivery {
-    pub fn new(key: Key, proxy: Arc<Proxy>, gpu: Option<&Gpu>) -> Result<Self, JobError> {
+impl UploadedProxy {
+    pub fn new(key: ProxyKey, proxy: Arc<Proxy>, gpu: Option<&Gpu>) -> Result<Self, JobError> {
         let mut resources = Resources::default();
         if let Some(gpu) = gpu {
             let level =
                 Level { mesh: Arc::clone(proxy.mesh()), error: proxy.error, ..Level::default() };
             let chain = Chain::new(Default::default(), vec![level]);
-            resources.add(gpu, &proxy.model, &[chain])?;
+            resources.add(gpu, &proxy.model, &ModelLods::Chains(vec![chain]))?;
         }
         Ok(Self { key, proxy, resources })
     }
 }
 
-pub struct Builder<'a> {
+pub struct ProxyBuilder<'a> {
     pub library: &'a Library,
     pub scene: &'a Scene,
     pub tree: &'a Tree,
     pub mode: ProxyMode,
     /// By node.
-    pub stored: &'a [Option<Stored>],
+    pub stored: &'a [Option<StoredProxy>],
     /// Called with each node as soon as its proxy is built, and so with children first.
-    pub deliver: &'a (dyn Fn(usize, Arc<Proxy>) -> Result<(), JobError> + Sync),
+    pub on_built: &'a (dyn Fn(usize, Arc<Proxy>) -> Result<(), JobError> + Sync),
 }
 
-impl Builder<'_> {
+impl ProxyBuilder<'_> {
     pub fn run(&self, progress: &Progress) -> Result<(), JobError> {
-        let stock =
-            Stock::new(self.library.assets.iter().map(|asset| (&asset.model, &asset.chains[..])));
+        let sources = ProxySources::new(
+            self.library.assets.iter().map(|asset| (&asset.model, asset.lods.chains())),
+        );
         let missing =
             self.tree.nodes.iter().zip(self.stored).filter(|(_, stored)| stored.is_none());
-        let bytes: u64 = missing.filter_map(|(node, _)| Some(node.allowance?.bytes)).sum();
-        self.visit(0, &stock, &progress.stage(1.0 / bytes.max(1) as f32)).map(drop)
+        let bytes: u64 = missing.filter_map(|(node, _)| Some(node.budget?.bytes)).sum();
+        self.visit(0, &sources, &progress.stage(1.0 / bytes.max(1) as f32)).map(drop)
     }
 
     /// `per_byte` is the progress that a byte of allowance stands for.
     fn visit(
         &self,
         id: usize,
-        stock: &Stock,
+        sources: &ProxySources,
         per_byte: &Progress,
-    ) -> Result<Option<Stored>, JobError> {
+    ) -> Result<Option<StoredProxy>, JobError> {
         let node = &self.tree.nodes[id];
-        let below = node.children.par_iter().map(|&child| self.visit(child, stock, per_byte));
+        let below = node.children.par_iter().map(|&child| self.visit(child, sources, per_byte));
         let below = below.collect::<Result<Vec<_>, _>>()?;
-        let (None, Some(allowance)) = (&self.stored[id], node.allowance) else {
+        let (None, Some(budget)) = (&self.stored[id], node.budget) else {
             return Ok(self.stored[id].clone());
         };
-        let children = below.iter().flatten().map(Stored::fetch).collect::<Result<Vec<_>, _>>()?;
-        let progress = &per_byte.stage(allowance.bytes as f32);
+        let children =
+            below.iter().flatten().map(StoredProxy::fetch).collect::<Result<Vec<_>, _>>()?;
+        let progress = &per_byte.stage(budget.bytes as f32);
         let proxy =
-            Proxy::build((self.tree, node), &children, (self.scene, stock), self.mode, progress)?;
+            Proxy::build(self.tree, node, &children, self.scene, sources, self.mode, progress)?;
         let proxy = Arc::new(proxy);
-        (self.deliver)(id, Arc::clone(&proxy))?;
-        Ok(Some(Stored::InMemory(proxy)))
+        (self.on_built)(id, Arc::clone(&proxy))?;
+        Ok(Some(StoredProxy::InMemory(proxy)))
     }
 }

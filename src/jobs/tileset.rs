@@ -6,10 +6,10 @@ use std::sync::{Arc, Mutex};
 
 use rustc_hash::FxHashMap;
 
-use super::proxies::Builder;
+use super::proxies::ProxyBuilder;
 use super::{Asset, BuildSettings, JobError, Library, export};
-use crate::formats::{self, Tile, Tileset};
-use crate::lod::hlod::{Key, Proxy};
+use crate::formats::{self, ProxyTile, Tileset};
+use crate::lod::hlod::{Proxy, ProxyKey};
 use crate::mesh::{Mesh, Model, Object, Placement};
 use crate::progress::Progress;
 use crate::scene::{Scene, Workspace};
@@ -22,7 +22,7 @@ pub fn bake(
     settings: &Settings,
     path: &Path,
     progress: &Progress,
-) -> Result<FxHashMap<Key, Tile>, JobError> {
+) -> Result<FxHashMap<ProxyKey, ProxyTile>, JobError> {
     let inputs = library.files();
     [path, &formats::scene_of_tileset(path)]
         .into_iter()
@@ -36,7 +36,7 @@ fn write(
     settings: &Settings,
     path: &Path,
     progress: &Progress,
-) -> Result<FxHashMap<Key, Tile>, JobError> {
+) -> Result<FxHashMap<ProxyKey, ProxyTile>, JobError> {
     let scene_file = formats::scene_of_tileset(path);
     formats::write_model(&scene_file, &model)?;
     drop(model);
@@ -50,13 +50,13 @@ fn write(
     let tree = &library.tree(scene, &settings.hlod);
 
     let (tiles, model) = (Mutex::new(FxHashMap::default()), &library.assets[0].model);
-    let deliver = &|id: usize, proxy: Arc<Proxy>| {
+    let on_built = &|id: usize, proxy: Arc<Proxy>| {
         let tile = formats::write_tile(path, tree.nodes[id].key, &proxy, model.copyright.clone())?;
         tiles.lock().expect("never poisoned").insert(tree.nodes[id].key, tile);
         Ok(())
     };
     let (mode, stored) = (settings.hlod.mode, &vec![None; tree.nodes.len()]);
-    Builder { library, scene, tree, mode, stored, deliver }.run(&progress.stage(0.8))?;
+    ProxyBuilder { library, scene, tree, mode, stored, on_built }.run(&progress.stage(0.8))?;
     let tileset =
         Tileset { settings: settings.hlod, tiles: tiles.into_inner().expect("never poisoned") };
     formats::write_tileset(path, tree, model.origin, &tileset)?;

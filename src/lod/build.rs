@@ -6,9 +6,9 @@ use rayon::prelude::*;
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
 use super::authored::{authored_chain, with_replacements};
-use super::level_builder::{LevelBuilder, MeasuredLevel, Target};
+use super::level_builder::{LevelBuilder, MeasuredLevel, ReductionTarget};
 use super::poses::Poses;
-use super::{Chain, Level, Stop, morph, rules, unique_triangles};
+use super::{Chain, Level, StopReason, morph, rules, unique_triangles};
 use crate::mesh::Model;
 use crate::progress::{Cancelled, Progress};
 use crate::settings::{ChainSettings, MAX_LEVELS};
@@ -98,8 +98,11 @@ fn generated_chain(
         let stopped_by = measured.as_ref().map(|measured| measured.stopped_by);
         let before = previous.mesh.triangles.len();
         // A reduction that is stuck may still shed a few triangles, which are not worth a level.
-        let too_many =
-            if stopped_by.is_some_and(Stop::is_target_met) { before } else { before - before / 10 };
+        let too_many = if stopped_by.is_some_and(StopReason::is_target_met) {
+            before
+        } else {
+            before - before / 10
+        };
         let is_worthwhile = |measured: &MeasuredLevel| {
             (1..too_many).contains(&measured.reduction.mesh.triangles.len())
         };
@@ -136,17 +139,22 @@ fn generated_chain(
 }
 
 /// The targets for the levels after level 0, which has `count` triangles.
-fn targets(settings: &ChainSettings, count: usize) -> Vec<Target> {
-    let mut targets: Vec<_> = settings.errors.iter().map(|&error| Target::Error(error)).collect();
-    targets.extend(settings.triangles.iter().map(|&count| Target::Triangles(count)));
-    targets.extend(settings.ratios.iter().map(|&ratio| Target::share_of(count, ratio.into())));
+fn targets(settings: &ChainSettings, count: usize) -> Vec<ReductionTarget> {
+    let mut targets: Vec<_> =
+        settings.errors.iter().map(|&error| ReductionTarget::Error(error)).collect();
+    targets.extend(settings.triangles.iter().map(|&count| ReductionTarget::Triangles(count)));
+    targets.extend(
+        settings.ratios.iter().map(|&ratio| ReductionTarget::share_of(count, ratio.into())),
+    );
     if targets.is_empty() {
         let after = |level: usize| {
             (count as f64 * f64::from(settings.ratio).powi(level as i32) * (1.0 + 1e-6)) as usize
         };
         let min_triangles = if settings.levels.is_some() { 1 } else { MIN_TRIANGLES };
         let levels = (1..MAX_LEVELS).take_while(|&level| after(level - 1) >= 2 * min_triangles);
-        targets.extend(levels.map(|level| Target::Triangles(after(level).max(min_triangles))));
+        targets.extend(
+            levels.map(|level| ReductionTarget::Triangles(after(level).max(min_triangles))),
+        );
     }
     targets.truncate(settings.levels.unwrap_or(MAX_LEVELS).clamp(1, MAX_LEVELS) - 1);
     targets

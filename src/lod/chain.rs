@@ -5,11 +5,9 @@ use std::sync::Arc;
 use serde::Serialize;
 
 use super::Impostor;
-use super::clusters::Dag;
-use super::progressive::Progressive;
 use super::subdivision::Subdivision;
 use crate::mesh::{Aabb, Mesh, Sphere, Vertices};
-use crate::simplify::Stop;
+use crate::simplify::StopReason;
 
 #[derive(Clone, Debug)]
 pub struct Chain {
@@ -19,22 +17,10 @@ pub struct Chain {
     pub levels: Vec<Level>,
     /// Warnings about the whole chain. Each level has its own as well.
     pub warnings: Vec<String>,
-    pub form: Form,
+    /// Set if the levels are depths of subdivision. The GPU then computes their vertices from this.
+    pub subdivision: Option<Arc<Subdivision>>,
     /// Whether the levels came with the file, so that the file's switch points apply to them.
     pub is_authored: bool,
-}
-
-/// What the GPU draws an object from.
-#[derive(Clone, Debug, Default)]
-pub enum Form {
-    #[default]
-    Levels,
-    /// The GPU computes the levels' vertices from these tables.
-    Subdivision(Arc<Subdivision>),
-    /// A progressive mesh. The chain's only level is the full mesh.
-    Progressive(Progressive),
-    /// A cluster DAG. The chain's only level is its bounding box.
-    Clusters(Arc<Dag>),
 }
 
 impl Chain {
@@ -44,19 +30,8 @@ impl Chain {
         Self::new(sphere, vec![Level { mesh, ..Level::default() }])
     }
 
-    pub fn of_clusters(dag: Dag) -> Self {
-        let levels =
-            vec![Level { mesh: Arc::new(Mesh::of_box(dag.summary.bounds)), ..Level::default() }];
-        let chain = Self::new(dag.summary.sphere, levels);
-        Self { form: Form::Clusters(Arc::new(dag)), ..chain }
-    }
-
-    pub fn dag(&self) -> Option<&Arc<Dag>> {
-        if let Form::Clusters(dag) = &self.form { Some(dag) } else { None }
-    }
-
     pub fn new(sphere: Sphere, levels: Vec<Level>) -> Self {
-        Self { sphere, levels, warnings: Vec::new(), form: Form::Levels, is_authored: false }
+        Self { sphere, levels, warnings: Vec::new(), subdivision: None, is_authored: false }
     }
 
     pub fn all_warnings(&self) -> impl Iterator<Item = &String> {
@@ -94,8 +69,8 @@ pub struct Level {
     pub morph: Option<Morph>,
     /// The triangle count that was asked for. Level 0, authored levels and error targets have none.
     pub target: Option<usize>,
-    /// [`Stop::Target`] unless an error target or an obstacle ended the reduction.
-    pub stopped_by: Stop,
+    /// [`StopReason::Target`] unless an error target or an obstacle ended the reduction.
+    pub stopped_by: StopReason,
     pub warnings: Vec<String>,
     /// The impostor, which only the last level can have. `mesh` is then a quad that is never drawn.
     pub impostor: Option<Arc<Impostor>>,

@@ -4,7 +4,7 @@ use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use super::{Morph, morph};
-use crate::mesh::distance::{ClosestPoint, SurfaceIndex};
+use crate::mesh::distance::{ClosestPoint, TriangleBvh};
 use crate::mesh::weld::{first_occurrences, position_key};
 use crate::mesh::{Mesh, Vertices};
 use crate::simplify::{CollapseMap, Destination};
@@ -13,7 +13,7 @@ use crate::simplify::{CollapseMap, Destination};
 /// `coarser` gives just that mesh's triangles. Otherwise the vertices move onto its surface and
 /// keep their own attributes, since the two levels need not share a UV layout, or even a material.
 pub fn from_closest_points(finer: &Mesh, coarser: &Mesh) -> Morph {
-    let bvh = SurfaceIndex::of(coarser);
+    let bvh = TriangleBvh::of(coarser);
     let closest = |&position| bvh.closest(position).expect("no level is empty");
     let closest: Vec<_> = finer.vertices.positions.par_iter().map(closest).collect();
     snap_to_corners(finer, coarser, &closest).unwrap_or_else(|| Morph {

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use super::poses::Poses;
 use crate::mesh::Mesh;
-use crate::mesh::distance::{SurfaceIndex, hausdorff_bound};
+use crate::mesh::distance::{TriangleBvh, hausdorff_bound};
 use crate::progress::{Cancelled, Progress};
 
 /// Measures the Hausdorff distance to some of a source mesh's triangles, in the worst sampled pose.
@@ -14,7 +14,7 @@ pub struct HausdorffError<'a> {
     poses: &'a Poses<'a>,
     /// The source's BVH, kept only if the object never deforms. One for each pose would take too
     /// much memory.
-    bvh: Option<SurfaceIndex>,
+    bvh: Option<TriangleBvh>,
 }
 
 impl<'a> HausdorffError<'a> {
@@ -25,7 +25,7 @@ impl<'a> HausdorffError<'a> {
     ) -> Self {
         let triangles = triangles.into();
         let bvh =
-            poses.is_empty().then(|| SurfaceIndex::new(&source.vertices.positions, &triangles));
+            poses.is_empty().then(|| TriangleBvh::new(&source.vertices.positions, &triangles));
         Self { source, triangles, poses, bvh }
     }
 
@@ -42,13 +42,13 @@ impl<'a> HausdorffError<'a> {
         progress: &Progress,
     ) -> Result<f32, Cancelled> {
         if let Some(source) = &self.bvh {
-            let level = SurfaceIndex::new(&level.vertices.positions, triangles);
+            let level = TriangleBvh::new(&level.vertices.positions, triangles);
             return hausdorff_bound(source, &level, at_least, progress);
         }
         let progress = progress.stage(1.0 / self.poses.len() as f32);
         (0..self.poses.len()).try_fold(at_least, |worst, pose| {
             let posed =
-                |mesh, triangles| SurfaceIndex::new(&self.poses.positions(pose, mesh), triangles);
+                |mesh, triangles| TriangleBvh::new(&self.poses.positions(pose, mesh), triangles);
             let (source, level) =
                 rayon::join(|| posed(self.source, &self.triangles), || posed(level, triangles));
             hausdorff_bound(&source, &level, worst, &progress)

@@ -99,7 +99,7 @@ impl Impostor {
 impl Chain {
     /// Makes the impostor the last level, and removes the mesh levels that are no more accurate
     /// than it.
-    pub fn end_with(&mut self, impostor: Impostor) {
+    pub fn append_impostor(&mut self, impostor: Impostor) {
         let error = impostor.error();
         let better = self.levels.iter().take_while(|level| level.error < error).count();
         self.levels.truncate(better.clamp(1, MAX_LEVELS - 1));

@@ -3,7 +3,7 @@
 use rayon::prelude::*;
 
 use super::{VertexClass, rules};
-use crate::mesh::distance::SurfaceIndex;
+use crate::mesh::distance::TriangleBvh;
 use crate::mesh::{Mesh, Model};
 use crate::settings::ChainSettings;
 use crate::simplify;
@@ -22,8 +22,7 @@ pub fn vertex_classes(
 /// vertex can lie on the source although its triangles cut off a whole feature, so each source
 /// vertex also counts for the level's vertex that is nearest to its closest point.
 pub fn vertex_deviations(source: &Mesh, level: &Mesh) -> Vec<f32> {
-    let (on_source, on_level) =
-        rayon::join(|| SurfaceIndex::of(source), || SurfaceIndex::of(level));
+    let (on_source, on_level) = rayon::join(|| TriangleBvh::of(source), || TriangleBvh::of(level));
     let distance = |&position| on_source.closest(position).map_or(0.0, |closest| closest.distance);
     let mut deviations: Vec<_> = level.vertices.positions.par_iter().map(distance).collect();
 

@@ -8,7 +8,7 @@ use super::hausdorff_error::HausdorffError;
 use super::poses::Poses;
 use crate::mesh::Mesh;
 use crate::progress::{Cancelled, Progress};
-use crate::simplify::{Reduction, Simplifier, SourceMesh, Stop};
+use crate::simplify::{Reduction, Simplifier, SourceMesh, StopReason};
 
 /// The bisections of the range in which an error target's triangle count lies. Four leave 4%.
 const BISECTIONS: u32 = 4;
@@ -18,14 +18,14 @@ const CARD_SHARES: (f32, f32) = (0.3, 0.9);
 
 /// What a reduction aims for.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Target {
+pub enum ReductionTarget {
     /// At most this many triangles.
     Triangles(usize),
     /// As few triangles as keep the measured error within this.
     Error(f32),
 }
 
-impl Target {
+impl ReductionTarget {
     /// The fraction `ratio` of `count` triangles, rounded down. A small margin keeps the rounding
     /// of a decimal to `f32` from losing a triangle.
     pub fn share_of(count: usize, ratio: f64) -> Self {
@@ -42,7 +42,7 @@ pub struct MeasuredLevel {
     pub reduction: Reduction,
     pub error: f32,
     pub error_kind: ErrorKind,
-    pub stopped_by: Stop,
+    pub stopped_by: StopReason,
 }
 
 /// The simplify-and-measure loop of one object.
@@ -90,14 +90,14 @@ impl<'a> LevelBuilder<'a> {
     /// Builds the next level. Returns `None` if an error target allows no triangle to go.
     pub fn next_level(
         &mut self,
-        target: Target,
+        target: ReductionTarget,
         progress: &Progress,
     ) -> Result<Option<MeasuredLevel>, Cancelled> {
         let measured = match target {
-            Target::Triangles(count) => {
+            ReductionTarget::Triangles(count) => {
                 Some(self.meter.reduce(&mut self.simplifier, count, progress)?)
             }
-            Target::Error(limit) => self.reduce_to_error(limit, progress)?,
+            ReductionTarget::Error(limit) => self.reduce_to_error(limit, progress)?,
         };
         self.meter.min_error =
             measured.as_ref().map_or(self.meter.min_error, |measured| measured.error);
@@ -131,11 +131,11 @@ impl<'a> LevelBuilder<'a> {
                 continue;
             }
             self.simplifier = trial;
-            if measured.stopped_by != Stop::Target {
+            if measured.stopped_by != StopReason::Target {
                 return Ok(Some(measured));
             }
             too_few = too_few.filter(|&too_few| too_few < self.simplifier.triangle_count());
-            best = Some(MeasuredLevel { stopped_by: Stop::Error, ..measured });
+            best = Some(MeasuredLevel { stopped_by: StopReason::Error, ..measured });
         }
         Ok(best)
     }

@@ -96,7 +96,7 @@ impl Terrain {
 
     /// The greatest vertical distance from a sample to the tile's triangles, and the bounding box
     /// of both.
-    pub fn own(&self, tile: Tile) -> (f32, Aabb) {
+    pub fn error_and_bounds(&self, tile: Tile) -> (f32, Aabb) {
         self.with_box(tile, self.node(tile)[0], 0)
     }
 

@@ -2,7 +2,7 @@
 
 use rayon::prelude::*;
 
-use super::level_builder::{LevelBuilder, Target};
+use super::level_builder::{LevelBuilder, ReductionTarget};
 use super::poses::Poses;
 use super::rules;
 use crate::mesh::Model;
@@ -28,7 +28,8 @@ pub fn distribute_triangle_budget(
     let curves: Vec<_> = scales.par_iter().enumerate().map(curve).collect::<Result<_, _>>()?;
 
     let counts = |error| curves.iter().map(move |curve| triangles_at(curve, error));
-    Ok(counts(least_error(f32::MAX, |error| counts(error).sum::<usize>() <= budget)).collect())
+    Ok(counts(min_sufficient_error(f32::MAX, |error| counts(error).sum::<usize>() <= budget))
+        .collect())
 }
 
 fn curve(
@@ -45,7 +46,8 @@ fn curve(
     let mut count = mesh.triangles.len();
     let mut progress = progress.stage(0.5);
     let mut curve = vec![(count as f32, 0.0)];
-    while let Some(measured) = builder.next_level(Target::Triangles(count / 3), &progress)?
+    while let Some(measured) =
+        builder.next_level(ReductionTarget::Triangles(count / 3), &progress)?
         && measured.reduction.mesh.triangles.len() < count
     {
         count = measured.reduction.mesh.triangles.len();
@@ -67,7 +69,7 @@ fn triangles_at(curve: &ErrorCurve, error: f32) -> usize {
 
 /// The least error up to `max` that `suffices`, which must also hold for every greater error.
 /// Positive floats sort as their bits do, so this bisects the bits.
-pub fn least_error(max: f32, suffices: impl Fn(f32) -> bool) -> f32 {
+pub fn min_sufficient_error(max: f32, suffices: impl Fn(f32) -> bool) -> f32 {
     let (mut low, mut high) = (0, max.to_bits());
     while low < high {
         let middle = low.midpoint(high);

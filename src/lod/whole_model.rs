@@ -3,10 +3,10 @@
 use std::time::{Duration, Instant};
 
 use super::build::on_threads;
-use super::level_builder::{LevelBuilder, Target};
+use super::level_builder::{LevelBuilder, ReductionTarget};
 use super::poses::Poses;
 use super::triangle_budget::distribute_triangle_budget;
-use super::{ErrorKind, Stop, rules};
+use super::{ErrorKind, StopReason, rules};
 use crate::mesh::{Material, Model, Object};
 use crate::progress::{Cancelled, Progress};
 use crate::settings::ChainSettings;
@@ -19,7 +19,7 @@ pub struct Simplified {
     /// The greatest error of any placement, in the model's units.
     pub error: f32,
     pub error_kind: ErrorKind,
-    pub stopped_by: Stop,
+    pub stopped_by: StopReason,
     /// The number of collapse costs evaluated.
     pub evaluations: u64,
     pub simplifying: Duration,
@@ -36,7 +36,7 @@ pub fn unique_triangles(model: &Model) -> usize {
 /// errors are alike.
 pub fn simplify_model(
     model: &Model,
-    target: Target,
+    target: ReductionTarget,
     settings: &ChainSettings,
     progress: &Progress,
 ) -> Result<Simplified, Cancelled> {
@@ -45,7 +45,11 @@ pub fn simplify_model(
         triangles: 0,
         error: 0.0,
         error_kind: ErrorKind::Hausdorff,
-        stopped_by: if let Target::Error(_) = target { Stop::Error } else { Stop::Target },
+        stopped_by: if let ReductionTarget::Error(_) = target {
+            StopReason::Error
+        } else {
+            StopReason::Target
+        },
         evaluations: 0,
         simplifying: Duration::ZERO,
         measuring: Duration::ZERO,
@@ -71,12 +75,14 @@ pub fn simplify_model(
         let mut remaining_shares: usize = shares.iter().sum();
         order.into_iter().try_for_each(|object| {
             let object_target = match target {
-                Target::Error(error) => {
-                    Target::Error(error / scales[object].max(f32::MIN_POSITIVE))
+                ReductionTarget::Error(error) => {
+                    ReductionTarget::Error(error / scales[object].max(f32::MIN_POSITIVE))
                 }
-                Target::Triangles(count) => {
+                ReductionTarget::Triangles(count) => {
                     let left = count.min(total).saturating_sub(result.triangles);
-                    Target::Triangles((left * shares[object]).div_ceil(remaining_shares.max(1)))
+                    ReductionTarget::Triangles(
+                        (left * shares[object]).div_ceil(remaining_shares.max(1)),
+                    )
                 }
             };
             remaining_shares -= shares[object];
@@ -84,10 +90,10 @@ pub fn simplify_model(
             result.reduce_object(model, object, object_target, scales[object], settings, &progress)
         })
     })?;
-    if let Target::Triangles(count) = target {
+    if let ReductionTarget::Triangles(count) = target {
         result.stopped_by = match result.stopped_by {
-            _ if result.triangles <= count => Stop::Target,
-            Stop::Target => Stop::Minimum,
+            _ if result.triangles <= count => StopReason::Target,
+            StopReason::Target => StopReason::Minimum,
             reason => reason,
         };
     }
@@ -105,7 +111,7 @@ impl Simplified {
         &mut self,
         model: &Model,
         index: usize,
-        target: Target,
+        target: ReductionTarget,
         scale: f32,
         settings: &ChainSettings,
         progress: &Progress,
@@ -119,7 +125,7 @@ impl Simplified {
         let measured = match builder.next_level(target, progress)? {
             Some(measured) => measured,
             None => builder
-                .next_level(Target::Triangles(usize::MAX), progress)?
+                .next_level(ReductionTarget::Triangles(usize::MAX), progress)?
                 .expect("a count is met"),
         };
         self.measuring += builder.time_measuring();

@@ -227,5 +227,6 @@ impl PopMeter {
 }
 
 fn isolated(library: &Library, object: usize) -> Scene {
-    Scene::of_object(object as u32, library.chain(object).sphere, library.lod_infos[object].scale)
+    let (asset, index) = library.asset_of(object);
+    Scene::of_object(object as u32, asset.lods.sphere(index), library.lod_infos[object].scale)
 }

@@ -34,7 +34,7 @@ pub fn settled_frame(
     let mut draw = || -> Result<FrameStats, GpuError> {
         viewer.await_pages(settings, input)?;
         let mut submitted = viewer.frame(settings, input)?;
-        while viewer.hierarchy().is_some_and(HlodState::is_busy) {
+        while viewer.hlod().is_some_and(HlodState::is_busy) {
             viewer.await_proxies(&settings.hlod, &Default::default());
             submitted = viewer.frame(settings, input)?;
         }

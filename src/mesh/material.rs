@@ -70,7 +70,7 @@ impl Material {
 
     /// The mean metalness and roughness, with the metallic-roughness map averaged in, and 1 in Z if
     /// the material is unlit.
-    pub fn mean_finish(&self, images: &[Image]) -> Vec3 {
+    pub fn mean_metallic_roughness_unlit(&self, images: &[Image]) -> Vec3 {
         let mapped = self.metallic_roughness_map.map_or([255; 4], |map| {
             image::imageops::thumbnail(&*images[map.image].pixels, 1, 1).get_pixel(0, 0).0
         });

@@ -9,7 +9,7 @@ use rayon::prelude::*;
 
 /// What an image's texels mean, which decides how they are averaged.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Content {
+pub enum TexelKind {
     /// Linear data, such as normals and roughness.
     Data,
     /// sRGB, with an alpha that is not used.
@@ -40,12 +40,12 @@ pub fn srgb_from_linear(light: f32) -> u8 {
 }
 
 /// The mip chain of an image, without the mips that have a side over `max_side`.
-pub fn chain(image: &RgbaImage, content: Content, max_side: u32) -> Vec<RgbaImage> {
+pub fn chain(image: &RgbaImage, content: TexelKind, max_side: u32) -> Vec<RgbaImage> {
     let side = |mip: &RgbaImage| mip.width().max(mip.height());
-    let smallest = if matches!(content, Content::Masked(_)) { MIN_MASK_SIDE } else { 1 };
+    let smallest = if matches!(content, TexelKind::Masked(_)) { MIN_MASK_SIDE } else { 1 };
     let halve = |mip: &RgbaImage| (side(mip) / 2 >= smallest).then(|| downsample(mip, content));
     let mut mips: Vec<_> = std::iter::successors(Some(image.clone()), halve).collect();
-    if let Content::Masked(cutoff) = content {
+    if let TexelKind::Masked(cutoff) = content {
         let coverage = image.pixels().filter(|texel| texel[3] >= cutoff).count() as f32
             / image.pixels().len() as f32;
         for mip in &mut mips[1..] {
@@ -58,16 +58,16 @@ pub fn chain(image: &RgbaImage, content: Content, max_side: u32) -> Vec<RgbaImag
 
 /// Downsamples an sRGB image by two, averaging in linear light.
 pub fn half_size(image: &RgbaImage) -> RgbaImage {
-    downsample(image, Content::Color)
+    downsample(image, TexelKind::Color)
 }
 
-fn downsample(image: &RgbaImage, content: Content) -> RgbaImage {
+fn downsample(image: &RgbaImage, content: TexelKind) -> RgbaImage {
     let from = UVec2::from(image.dimensions());
     let to = (from / 2).max(UVec2::ONE);
     let decode =
-        |code: u8| if content == Content::Data { code.into() } else { linear_from_srgb(code) };
+        |code: u8| if content == TexelKind::Data { code.into() } else { linear_from_srgb(code) };
     let encode = |value: f32| {
-        if content == Content::Data { value.round() as u8 } else { srgb_from_linear(value) }
+        if content == TexelKind::Data { value.round() as u8 } else { srgb_from_linear(value) }
     };
     let mut half = RgbaImage::new(to.x, to.y);
     half.par_chunks_mut(4 * to.x as usize).enumerate().for_each(|(y, row)| {
@@ -81,7 +81,7 @@ fn downsample(image: &RgbaImage, content: Content) -> RgbaImage {
             for (x, y) in (start.y..end.y).flat_map(|y| (start.x..end.x).map(move |x| (x, y))) {
                 let [r, g, b, a] = image.get_pixel(x, y).0;
                 // The colour under a transparent texel is arbitrary, and must not bleed out.
-                let share = if matches!(content, Content::Data | Content::Color) {
+                let share = if matches!(content, TexelKind::Data | TexelKind::Color) {
                     1.0
                 } else {
                     f32::from(a) + 0.01
@@ -123,10 +123,10 @@ mod tests {
     #[test]
     fn black_and_white_average_to_half_the_light() {
         let stripes = RgbaImage::from_fn(2, 2, |x, _| Rgba([255 * x as u8; 4]));
-        assert_eq!(chain(&stripes, Content::Color, 64)[1].get_pixel(0, 0)[0], 188);
-        assert_eq!(chain(&stripes, Content::Data, 64)[1].get_pixel(0, 0)[0], 128);
+        assert_eq!(chain(&stripes, TexelKind::Color, 64)[1].get_pixel(0, 0)[0], 188);
+        assert_eq!(chain(&stripes, TexelKind::Data, 64)[1].get_pixel(0, 0)[0], 128);
         assert_eq!(
-            chain(&stripes, Content::Blended, 64)[1].get_pixel(0, 0).0,
+            chain(&stripes, TexelKind::Blended, 64)[1].get_pixel(0, 0).0,
             [255, 255, 255, 128]
         );
     }
@@ -137,7 +137,7 @@ mod tests {
         let leaves = RgbaImage::from_fn(256, 256, |_, _| {
             Rgba([0, 200, 0, if random.f32() < 0.2 { 255 } else { 0 }])
         });
-        for mip in &chain(&leaves, Content::Masked(128), 256)[2..] {
+        for mip in &chain(&leaves, TexelKind::Masked(128), 256)[2..] {
             let coverage = mip.pixels().filter(|texel| texel[3] >= 128).count() as f32
                 / mip.pixels().len() as f32;
             assert!((0.17..0.45).contains(&coverage), "{coverage} at {}", mip.width());
@@ -146,7 +146,7 @@ mod tests {
 
     #[test]
     fn an_oversized_image_starts_at_the_first_mip_that_fits() {
-        let sizes: Vec<_> = chain(&RgbaImage::new(21, 5), Content::Color, 16)
+        let sizes: Vec<_> = chain(&RgbaImage::new(21, 5), TexelKind::Color, 16)
             .iter()
             .map(RgbaImage::dimensions)
             .collect();

@@ -105,7 +105,7 @@ impl Mesh {
     }
 
     /// A triangle's normal, with a length of twice its area.
-    pub fn face(&self, triangle: [u32; 3]) -> Vec3 {
+    pub fn area_normal(&self, triangle: [u32; 3]) -> Vec3 {
         let [a, b, c] = self.corners(triangle);
         (b - a).cross(c - a)
     }

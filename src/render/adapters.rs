@@ -5,8 +5,8 @@ use wgpu::Backends;
 use super::GpuError;
 use crate::settings::{AdapterChoice, Backend, name_of};
 
-/// The arguments of indirect draws come from our own shaders, which keep them in range. wgpu
-/// would check them again in a pass of its own before each of ours.
+/// Turns off wgpu's validation of indirect draws, which adds a pass before each of ours. Their
+/// arguments come from our own shaders, which keep them in range.
 pub fn instance(
     mut descriptor: wgpu::InstanceDescriptor,
     choice: &AdapterChoice,
@@ -56,7 +56,7 @@ pub fn find(
     }
 }
 
-/// Its name, marked if its figures are not a real GPU's.
+/// The adapter's name and backend, marked if it is not a real GPU.
 pub fn describe(info: &wgpu::AdapterInfo) -> String {
     let software = if info.device_type == wgpu::DeviceType::Cpu { ", software" } else { "" };
     format!("{} [{}{software}]", info.name, info.backend)

@@ -6,22 +6,24 @@ use bytemuck::{Pod, Zeroable};
 use glam::{Vec2, Vec3Swizzles, Vec4};
 
 use super::frame::FrameBinding;
-use super::shaders::{Output, PipelineShape, Shader};
-use super::{Gpu, Shot, bindings, ground_maps};
+use super::pipelines::{PipelineOutput, RenderPipelineOptions, Shader};
+use super::{FrameContext, Gpu, bindings, ground_maps};
 use crate::scene::{Preset, Scene};
 
-/// Each is four times the last, so the outermost ends a hundredth of a degree below the horizon.
+/// The ground's rings. Each is four times the last, so the outermost ends a hundredth of a degree
+/// below the horizon.
 const RINGS: u32 = 8;
 
+/// `shaders/backdrop.wgsl` describes the fields.
 #[repr(C)]
 #[derive(Clone, Copy, Pod, Zeroable)]
-pub struct Ground {
+pub struct GroundUniform {
     pub dark: Vec4,
     pub light: Vec4,
     pub rings: Vec4,
     pub contact_center: Vec2,
     pub contact_side: f32,
-    pub unit: f32,
+    pub model_radius: f32,
     pub haze: Vec4,
 }
 
@@ -39,11 +41,15 @@ impl BackdropPass {
     pub fn new(gpu: &Gpu) -> Self {
         let layout = bindings::layout(gpu, "backdrop", 2);
         Self {
-            shader: Shader::new(gpu, Shader::BACKDROP, &[&FrameBinding::layout(gpu), &layout]),
+            shader: Shader::new(gpu, "backdrop", &[&FrameBinding::layout(gpu), &layout]),
             pipelines: HashMap::new(),
             layout,
             noise: ground_maps::sampled(gpu, &ground_maps::noise(), wgpu::AddressMode::Repeat),
-            uniform: gpu.empty_buffer("ground", wgpu::BufferUsages::UNIFORM, size_of::<Ground>()),
+            uniform: gpu.empty_buffer(
+                "ground",
+                wgpu::BufferUsages::UNIFORM,
+                size_of::<GroundUniform>(),
+            ),
             group: None,
         }
     }
@@ -58,12 +64,18 @@ impl BackdropPass {
             Some(bindings::group(gpu, &self.layout, &[self.noise.clone(), contact], &self.uniform));
     }
 
-    pub fn draw(&mut self, gpu: &Gpu, commands: &mut wgpu::RenderPass, shot: &Shot, samples: u32) {
-        if !shot.settings.mode.has_backdrop() || !shot.settings.backdrop {
+    pub fn draw(
+        &mut self,
+        gpu: &Gpu,
+        commands: &mut wgpu::RenderPass,
+        frame: &FrameContext,
+        samples: u32,
+    ) {
+        if !frame.settings.view.mode.has_backdrop() || !frame.settings.view.backdrop {
             return;
         }
-        gpu.queue.write_buffer(&self.uniform, 0, bytemuck::bytes_of(&Ground::of(shot)));
-        let shadows = !shot.request.cascades.is_empty();
+        gpu.queue.write_buffer(&self.uniform, 0, bytemuck::bytes_of(&GroundUniform::of(frame)));
+        let shadows = !frame.selection.cascades.is_empty();
         let [ground, sky] = self.pipelines.entry((samples, shadows)).or_insert_with(|| {
             // From below the ground is not drawn, so that a model can be seen from there.
             let primitive = wgpu::PrimitiveState {
@@ -73,14 +85,14 @@ impl BackdropPass {
             };
             [["ground_vertex", "ground_fragment"], ["sky_vertex", "sky_fragment"]].map(
                 |entry_points| {
-                    self.shader.pipeline(
+                    self.shader.render_pipeline(
                         gpu,
-                        &PipelineShape {
+                        &RenderPipelineOptions {
                             entry_points,
-                            constants: &[("SHADOWS", shadows.into())],
+                            constants: &[("shadows::SHADOWS", shadows.into())],
                             buffers: &[],
                             primitive,
-                            output: Output::Solid,
+                            output: PipelineOutput::Opaque,
                             samples,
                         },
                     )
@@ -88,7 +100,7 @@ impl BackdropPass {
             )
         });
         commands.set_bind_group(1, self.group.as_ref(), &[]);
-        if shot.request.scene.ground.is_none() {
+        if frame.selection.scene.ground.is_none() {
             commands.set_pipeline(ground);
             commands.draw(0..10, 0..RINGS);
         }
@@ -97,25 +109,27 @@ impl BackdropPass {
     }
 }
 
-impl Ground {
-    fn of(Shot { request, .. }: &Shot) -> Self {
-        let (view, stage) = (request.view, &request.scene.stage);
-        let environment = Preset::of(stage.layout).environment;
-        let above = if view.orthographic { stage.bounds.center } else { view.eye };
-        let first_ring = (above.y - stage.ground_height).abs().max(stage.unit);
-        let horizon = 6.0 * (stage.bounds.radius + view.eye.distance(stage.bounds.center));
+impl GroundUniform {
+    fn of(frame: &FrameContext) -> Self {
+        let view = frame.selection.view;
+        let dimensions = &frame.selection.scene.dimensions;
+        let environment = Preset::of(dimensions.layout).environment;
+        let above = if view.orthographic { dimensions.bounds.center } else { view.eye };
+        let first_ring = (above.y - dimensions.ground_height).abs().max(dimensions.unit);
+        let horizon =
+            6.0 * (dimensions.bounds.radius + view.eye.distance(dimensions.bounds.center));
         Self {
             dark: environment.ground[0].extend(1.0),
             light: environment.ground[1].extend(1.0),
-            rings: (above.with_y(stage.ground_height) - view.eye).extend(first_ring),
-            contact_center: stage.bounds.center.xz(),
-            contact_side: ground_maps::contact_side(stage),
-            unit: stage.unit,
+            rings: (above.with_y(dimensions.ground_height) - view.eye).extend(first_ring),
+            contact_center: dimensions.bounds.center.xz(),
+            contact_side: ground_maps::contact_side(dimensions),
+            model_radius: dimensions.unit,
             haze: Vec4::X
                 * if view.orthographic {
                     0.0
                 } else {
-                    horizon.recip().max(environment.haze / stage.unit)
+                    horizon.recip().max(environment.haze / dimensions.unit)
                 },
         }
     }

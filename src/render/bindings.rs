@@ -64,12 +64,14 @@ pub fn buffers<const N: usize>(
     group_of(gpu, layout, buffers.map(wgpu::Buffer::as_entire_binding))
 }
 
+/// The layout of so many textures, each followed by its sampler, and then a uniform buffer.
 pub fn layout(gpu: &Gpu, label: &str, textures: usize) -> wgpu::BindGroupLayout {
     let sampler = wgpu::BindingType::Sampler(wgpu::SamplerBindingType::Filtering);
     let types = [texture_2d(true, false), sampler].repeat(textures).into_iter().chain([UNIFORM]);
     layout_of(gpu, label, wgpu::ShaderStages::VERTEX_FRAGMENT, types)
 }
 
+/// A bind group for [`layout`].
 pub fn group(
     gpu: &Gpu,
     layout: &wgpu::BindGroupLayout,

@@ -1,11 +1,12 @@
 //! Making, filling and reading buffers.
 
+use std::collections::VecDeque;
 use std::sync::mpsc;
 
 use super::Gpu;
 
 impl Gpu {
-    /// A buffer that can be written again. Failure surfaces in [`Self::check`], where
+    /// Makes a buffer that can be written again. A failure surfaces in [`Self::check`], where
     /// `create_buffer_init` would panic.
     pub(super) fn buffer(
         &self,
@@ -18,21 +19,22 @@ impl Gpu {
         buffer
     }
 
-    /// Writes values to these rising places of a buffer, and uploads nothing else.
+    /// Writes values at these ascending indices of a buffer, and uploads nothing else.
     pub(super) fn scatter<T: bytemuck::Pod>(
         &self,
         buffer: &wgpu::Buffer,
-        places: &[u32],
+        indices: &[u32],
         values: &[T],
     ) {
-        if places.is_empty() {
+        if indices.is_empty() {
             return;
         }
         let staged =
             self.buffer("changes", wgpu::BufferUsages::COPY_SRC, bytemuck::cast_slice(values));
         let mut encoder = self.device.create_command_encoder(&Default::default());
-        let (mut from, size) = (0, size_of::<T>() as u64);
-        for run in places.chunk_by(|a, b| a + 1 == *b) {
+        let size = size_of::<T>() as u64;
+        let mut from = 0;
+        for run in indices.chunk_by(|a, b| a + 1 == *b) {
             let bytes = run.len() as u64 * size;
             encoder.copy_buffer_to_buffer(&staged, from, buffer, u64::from(run[0]) * size, bytes);
             from += bytes;
@@ -40,17 +42,14 @@ impl Gpu {
         self.queue.submit([encoder.finish()]);
     }
 
-    /// Waits for all that has been submitted.
+    /// Reads the start of a buffer, after waiting for all that has been submitted.
     #[cfg(test)]
     pub(super) fn read<T: bytemuck::Pod>(&self, buffer: &wgpu::Buffer, count: usize) -> Vec<T> {
-        let copy = self.empty_buffer("copy", wgpu::BufferUsages::MAP_READ, count * size_of::<T>());
         let mut encoder = self.device.create_command_encoder(&Default::default());
-        encoder.copy_buffer_to_buffer(buffer, 0, &copy, 0, copy.size());
-        let mapped = map_on_submit(&mut encoder, &copy);
+        let readback = Readback::start(self, &mut encoder, buffer, count * size_of::<T>());
         self.queue.submit([encoder.finish()]);
-        self.finish().unwrap();
-        let _ = mapped.recv();
-        bytemuck::pod_collect_to_vec(&copy.get_mapped_range(..).unwrap())
+        self.wait_until_idle().unwrap();
+        readback.read(bytemuck::pod_collect_to_vec).unwrap()
     }
 
     pub(super) fn empty_buffer(
@@ -65,6 +64,52 @@ impl Gpu {
             usage: usage | wgpu::BufferUsages::COPY_DST,
             mapped_at_creation: false,
         })
+    }
+}
+
+/// A copy of the start of a buffer, on its way to the CPU.
+pub(super) struct Readback {
+    copy: wgpu::Buffer,
+    mapped: mpsc::Receiver<()>,
+}
+
+impl Readback {
+    pub fn start(
+        gpu: &Gpu,
+        encoder: &mut wgpu::CommandEncoder,
+        source: &wgpu::Buffer,
+        bytes: usize,
+    ) -> Self {
+        let copy = gpu.empty_buffer("readback", wgpu::BufferUsages::MAP_READ, bytes);
+        encoder.copy_buffer_to_buffer(source, 0, &copy, 0, copy.size());
+        Self { mapped: map_on_submit(encoder, &copy), copy }
+    }
+
+    /// Call once the GPU has finished the commands. Returns `None` if the device was lost.
+    pub fn read<T>(&self, decode: impl FnOnce(&[u8]) -> T) -> Option<T> {
+        let _ = self.mapped.recv();
+        Some(decode(&self.copy.get_mapped_range(..).ok()?))
+    }
+}
+
+/// The readbacks of the frames in flight, each under its frame's submission number.
+pub struct ReadbackQueue<T>(VecDeque<(u64, T)>);
+
+impl<T> Default for ReadbackQueue<T> {
+    fn default() -> Self {
+        Self(VecDeque::new())
+    }
+}
+
+impl<T> ReadbackQueue<T> {
+    pub fn push(&mut self, submission: u64, readback: T) {
+        self.0.push_back((submission, readback));
+    }
+
+    /// Takes this frame's readback if it has one, and drops any that are older.
+    pub fn pop(&mut self, submission: u64) -> Option<T> {
+        self.0.retain(|(own, _)| *own >= submission);
+        self.0.pop_front_if(|(own, _)| *own == submission).map(|(_, readback)| readback)
     }
 }
 

@@ -1,16 +1,16 @@
-//! The pass that sets a frame against a picture of the reference level.
+//! The pass that compares a frame with a picture of the reference level.
 
 use bytemuck::{Pod, Zeroable};
 use glam::UVec2;
 
-use super::shaders::{Output, PipelineShape, Shader};
+use super::pipelines::{PipelineOutput, RenderPipelineOptions, Shader};
 use super::targets::{self, COLOR_FORMAT, Targets};
 use super::{Gpu, bindings};
 use crate::settings::Compare;
 
 #[repr(C)]
 #[derive(Clone, Copy, Pod, Zeroable)]
-pub struct Comparison {
+pub struct CompareUniform {
     pub wipe_px: f32,
     pub difference: u32,
 }
@@ -19,12 +19,13 @@ pub struct ComparePass {
     layout: wgpu::BindGroupLayout,
     pipeline: wgpu::RenderPipeline,
     uniform: wgpu::Buffer,
-    copies: Option<Copies>,
-    /// Set while a reference waits for its frame.
+    copies: Option<ComparedTextures>,
+    /// The share of the width that the reference takes. It is set while a reference waits for its
+    /// frame.
     wipe: Option<f32>,
 }
 
-struct Copies {
+struct ComparedTextures {
     size: UVec2,
     reference: wgpu::TextureView,
     current: wgpu::TextureView,
@@ -34,16 +35,16 @@ struct Copies {
 impl ComparePass {
     pub fn new(gpu: &Gpu) -> Self {
         let layout = bindings::layout(gpu, "compare", 2);
-        let shape = PipelineShape {
+        let shape = RenderPipelineOptions {
             entry_points: ["vertex", "fragment"],
             constants: &[],
             buffers: &[],
             primitive: Default::default(),
-            output: Output::ColorOnly,
+            output: PipelineOutput::ColorOnly,
             samples: 1,
         };
         Self {
-            pipeline: Shader::new(gpu, Shader::COMPARE, &[&layout]).pipeline(gpu, &shape),
+            pipeline: Shader::new(gpu, "compare", &[&layout]).render_pipeline(gpu, &shape),
             layout,
             uniform: gpu.empty_buffer("comparison", wgpu::BufferUsages::UNIFORM, 16),
             copies: None,
@@ -52,7 +53,7 @@ impl ComparePass {
     }
 
     /// Takes what has just been drawn as the next frame's reference.
-    pub fn keep(
+    pub fn keep_reference(
         &mut self,
         gpu: &Gpu,
         encoder: &mut wgpu::CommandEncoder,
@@ -71,7 +72,7 @@ impl ComparePass {
                 &[&reference, &current].map(|view| (view.clone(), sampler.clone())),
                 &self.uniform,
             );
-            Copies { size: targets.size, reference, current, group }
+            ComparedTextures { size: targets.size, reference, current, group }
         });
         targets.copy_color(encoder, &copies.reference);
         self.wipe = Some(wipe);
@@ -86,7 +87,7 @@ impl ComparePass {
         mode: Compare,
     ) {
         let (Some(wipe), Some(copies)) = (self.wipe.take(), &self.copies) else { return };
-        let comparison = Comparison {
+        let comparison = CompareUniform {
             wipe_px: wipe * targets.size.x as f32,
             difference: (mode == Compare::Difference).into(),
         };

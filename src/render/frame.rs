@@ -3,14 +3,16 @@
 use bytemuck::{Pod, Zeroable};
 use glam::{Mat4, Vec2, Vec3, Vec4};
 
-use super::{Gpu, Shot, bindings, targets};
+use super::{FrameContext, Gpu, bindings, targets};
 use crate::mesh::mips;
 use crate::scene::{CASCADES, Camera, Preset, View};
+use crate::select::SelectionInput;
 use crate::settings::MAX_LEVELS;
 
+/// `shaders/frame.wgsl` describes the fields.
 #[repr(C)]
 #[derive(Clone, Copy, Pod, Zeroable)]
-pub struct Frame {
+pub struct FrameUniform {
     pub clip_from_offset: Mat4,
     pub offset_from_clip: Mat4,
     pub eye: Vec3,
@@ -44,8 +46,8 @@ pub fn level_color(level: usize) -> [u8; 3] {
     COLORS[level % COLORS.len()]
 }
 
-impl Frame {
-    /// For a pass that needs only the camera.
+impl FrameUniform {
+    /// The uniforms of a pass that needs only the camera.
     pub fn unlit(view: &View) -> Self {
         Self {
             clip_from_offset: view.clip_from_offset,
@@ -59,29 +61,31 @@ impl Frame {
         }
     }
 
-    pub fn of(&Shot { request, settings, .. }: &Shot) -> Self {
-        let (view, stage) = (request.view, &request.scene.stage);
-        let environment = Preset::of(stage.layout).environment;
-        let mut frame = Self {
+    pub fn of(frame: &FrameContext) -> Self {
+        let SelectionInput { view, cascades, scene, .. } = frame.selection;
+        let settings = &frame.settings.view;
+        let dimensions = &scene.dimensions;
+        let environment = Preset::of(dimensions.layout).environment;
+        let mut uniform = Self {
             exposure: settings.exposure.exp2(),
-            to_sun: -Camera::of_the_sun(settings).forward(),
-            haze: if view.orthographic { 0.0 } else { environment.haze / stage.unit },
+            to_sun: -Camera::looking_along_sunlight(settings).forward(),
+            haze: if view.orthographic { 0.0 } else { environment.haze / dimensions.unit },
             bounce: environment.ground[0].midpoint(environment.ground[1]) + 0.08,
             dither_px: settings.dither_px,
             level_colors: std::array::from_fn(|level| {
                 Vec3::from(level_color(level).map(mips::linear_from_srgb)).extend(1.0)
             }),
-            cascades: request.cascades.len() as u32,
+            cascades: cascades.len() as u32,
             ..Self::unlit(view)
         };
         // The shader tries every slot, so any spare ones repeat the last cascade.
-        let repeated = request.cascades.iter().chain(request.cascades.last().into_iter().cycle());
-        for (index, cascade) in (0..frame.cascade_from_offset.len()).zip(repeated) {
-            frame.cascade_from_offset[index] =
+        let repeated = cascades.iter().chain(cascades.last().into_iter().cycle());
+        for (index, cascade) in (0..CASCADES).zip(repeated) {
+            uniform.cascade_from_offset[index] =
                 cascade.clip_from_offset * Mat4::from_translation(view.eye - cascade.eye);
-            frame.cascade_texels[index] = cascade.focal_px.recip();
+            uniform.cascade_texels[index] = cascade.focal_px.recip();
         }
-        frame
+        uniform
     }
 }
 
@@ -103,7 +107,8 @@ impl FrameBinding {
     }
 
     pub fn new(gpu: &Gpu, shadow_maps: Option<&wgpu::Texture>) -> Self {
-        let buffer = gpu.empty_buffer("frame", wgpu::BufferUsages::UNIFORM, size_of::<Frame>());
+        let buffer =
+            gpu.empty_buffer("frame", wgpu::BufferUsages::UNIFORM, size_of::<FrameUniform>());
         let maps = shadow_maps.cloned().unwrap_or_else(|| targets::shadow_maps(gpu, 1));
         let maps = maps.create_view(&Default::default());
         let sampler = gpu.device.create_sampler(&wgpu::SamplerDescriptor {
@@ -118,7 +123,7 @@ impl FrameBinding {
         Self { group: bindings::group_of(gpu, &Self::layout(gpu), resources), buffer }
     }
 
-    pub fn write(&self, gpu: &Gpu, frame: &Frame) {
+    pub fn write(&self, gpu: &Gpu, frame: &FrameUniform) {
         gpu.queue.write_buffer(&self.buffer, 0, bytemuck::bytes_of(frame));
     }
 }

@@ -23,26 +23,52 @@ pub struct Vertex {
     pub color: [u16; 4],
 }
 
-pub struct Geometry {
-    /// Where the vertices start, and where they end in the next level. Without a morph, the two
-    /// are one buffer.
-    pub ends: [wgpu::Buffer; 2],
+pub struct MeshBuffers {
+    pub vertices: wgpu::Buffer,
+    /// Each vertex as it is at the end of its morph. Without a morph, this is `vertices` again.
+    pub morph_targets: wgpu::Buffer,
     pub indices: wgpu::Buffer,
-    pub runs: Vec<Run>,
-    /// The undeformed vertices of each distinct buffer, kept only if they can be posed.
+}
+
+impl MeshBuffers {
+    pub fn with_triangles(
+        gpu: &Gpu,
+        vertices: wgpu::Buffer,
+        morph_targets: wgpu::Buffer,
+        triangles: &[[u32; 3]],
+    ) -> Result<Self, GpuError> {
+        gpu.check_buffer_size("a level's triangles", size_of_val(triangles))?;
+        let indices =
+            gpu.buffer("indices", wgpu::BufferUsages::INDEX, bytemuck::cast_slice(triangles));
+        Ok(Self { vertices, morph_targets, indices })
+    }
+
+    pub fn bind(&self, commands: &mut wgpu::RenderPass) {
+        commands.set_vertex_buffer(0, self.vertices.slice(..));
+        commands.set_vertex_buffer(1, self.morph_targets.slice(..));
+        commands.set_index_buffer(self.indices.slice(..), wgpu::IndexFormat::Uint32);
+    }
+}
+
+pub struct LevelGeometry {
+    pub buffers: MeshBuffers,
+    pub submeshes: Vec<Submesh>,
+    /// The rest pose of the vertices and of any morph targets. It is kept only if they can be
+    /// posed.
     rest: Vec<Vertices>,
 }
 
-/// Triangles that are drawn together.
-pub struct Run {
+/// Triangles of one material that one draw call covers.
+pub struct Submesh {
     pub material: usize,
     pub indices: Range<u32>,
-    /// Double-sided triangles that lie back to back, as they do where a thin tube has been
-    /// simplified flat. Each would fight its twin for depth, so their back faces must give way.
-    pub fins: bool,
+    /// Whether these are double-sided triangles that lie back to back, as they do where a thin tube
+    /// has been simplified flat. Each pair would z-fight, so their back faces are drawn with a
+    /// depth bias.
+    pub is_back_to_back: bool,
 }
 
-impl Geometry {
+impl LevelGeometry {
     pub fn upload(gpu: &Gpu, level: &Level, materials: &[Material]) -> Result<Self, GpuError> {
         let mesh = &level.mesh;
         let split = level.morph.as_ref().map(|morph| (mesh.vertices.gather(&morph.sources), morph));
@@ -50,15 +76,15 @@ impl Geometry {
             Some((start, morph)) => (vec![start, &morph.targets], &morph.triangles),
             None => (vec![&mesh.vertices], &mesh.triangles),
         };
-        gpu.admit("a level's vertices", ends[0].len() * size_of::<Vertex>())?;
-        gpu.admit("a level's triangles", size_of_val(triangles.as_slice()))?;
+        gpu.check_buffer_size("a level's vertices", ends[0].len() * size_of::<Vertex>())?;
 
         let mut by_material = BTreeMap::<_, Vec<u32>>::new();
         for part in mesh.parts.iter().filter(|part| !part.triangles.is_empty()) {
             let triangles = &triangles[part.triangles.clone()];
-            // Level 0, by far the largest, has no fins of the simplifier's making.
+            // Level 0, by far the largest, is not searched: the simplifier has flattened nothing in
+            // it.
             let simplified_ends = &ends[usize::from(level.error == 0.0)..];
-            let is_fin = find_fins(
+            let is_back_to_back = find_back_to_back(
                 triangles,
                 if level.impostor.is_none() && materials[part.material].double_sided {
                     simplified_ends
@@ -66,21 +92,22 @@ impl Geometry {
                     &[]
                 },
             );
-            for (triangle, is_fin) in triangles.iter().zip(is_fin) {
-                by_material.entry((part.material, is_fin)).or_default().extend(triangle);
+            for (triangle, is_back_to_back) in triangles.iter().zip(is_back_to_back) {
+                by_material.entry((part.material, is_back_to_back)).or_default().extend(triangle);
             }
         }
-        let (mut indices, mut runs) = (Vec::new(), Vec::new());
-        for ((material, fins), mut run) in by_material {
+        let mut indices = Vec::new();
+        let mut submeshes = Vec::new();
+        for ((material, is_back_to_back), mut run) in by_material {
             // A level with a target was ordered for the vertex cache when it was generated.
             // Blended triangles are drawn in the order that their author gave them.
             if level.target.is_none() && materials[material].alpha != Alpha::Blend {
                 meshopt::optimize_vertex_cache_in_place(&mut run, ends[0].len());
             }
-            runs.push(Run {
+            submeshes.push(Submesh {
                 material,
                 indices: indices.len() as u32..(indices.len() + run.len()) as u32,
-                fins,
+                is_back_to_back,
             });
             indices.extend(run);
         }
@@ -92,15 +119,16 @@ impl Geometry {
                 bytemuck::cast_slice(&pack(end, end)),
             )
         };
-        let buffers: Vec<_> = ends.iter().map(upload).collect();
+        let vertices = upload(&ends[0]);
+        let morph_targets = ends.get(1).map_or_else(|| vertices.clone(), upload);
         Ok(Self {
-            ends: [buffers[0].clone(), buffers[buffers.len() - 1].clone()],
-            indices: gpu.buffer(
-                "indices",
-                wgpu::BufferUsages::INDEX,
-                bytemuck::cast_slice(&indices),
-            ),
-            runs,
+            buffers: MeshBuffers::with_triangles(
+                gpu,
+                vertices,
+                morph_targets,
+                indices.as_chunks().0,
+            )?,
+            submeshes,
             rest: if mesh.vertices.deforms() {
                 ends.into_iter().cloned().collect()
             } else {
@@ -109,35 +137,16 @@ impl Geometry {
         })
     }
 
-    /// A run for each part, with the triangles in their own order.
-    pub fn of_parts(
-        gpu: &Gpu,
-        ends: [wgpu::Buffer; 2],
-        triangles: &[[u32; 3]],
-        parts: &[Part],
-    ) -> Result<Self, GpuError> {
-        gpu.admit("a level's triangles", size_of_val(triangles))?;
-        let indices =
-            gpu.buffer("indices", wgpu::BufferUsages::INDEX, bytemuck::cast_slice(triangles));
-        let mut geometry = Self { ends, indices, runs: Vec::new(), rest: Vec::new() };
-        geometry.set_runs(parts.iter().cloned());
-        Ok(geometry)
-    }
-
-    pub fn set_runs(&mut self, parts: impl Iterator<Item = Part>) {
-        let run = |Part { triangles, material, .. }| Run {
-            material,
-            indices: 3 * triangles.start as u32..3 * triangles.end as u32,
-            fins: false,
-        };
-        self.runs.clear();
-        self.runs.extend(parts.filter(|part| !part.triangles.is_empty()).map(run));
+    /// A level that cannot be posed, with a submesh for each part.
+    pub fn of_parts(buffers: MeshBuffers, parts: &[Part]) -> Self {
+        Self { buffers, submeshes: submeshes_of(parts.iter().cloned()).collect(), rest: Vec::new() }
     }
 
     /// Deforms both ends of the morph, so that it goes on while an animation plays. All instances
     /// share the pose, which makes this cheaper than skinning each of them in the shader.
     pub fn pose(&self, gpu: &Gpu, pose: &Pose, joints: &[Joint]) {
-        self.rest.par_iter().zip(&self.ends).for_each(|(rest, buffer)| {
+        let buffers = [&self.buffers.vertices, &self.buffers.morph_targets];
+        self.rest.par_iter().zip(buffers).for_each(|(rest, buffer)| {
             gpu.queue.write_buffer(
                 buffer,
                 0,
@@ -147,35 +156,44 @@ impl Geometry {
     }
 }
 
-/// Which triangles have the same three corners as another, at any of these ends.
-fn find_fins(triangles: &[[u32; 3]], ends: &[&Vertices]) -> Vec<bool> {
-    let mut is_fin = vec![false; triangles.len()];
+pub fn submeshes_of(parts: impl Iterator<Item = Part>) -> impl Iterator<Item = Submesh> {
+    parts.filter(|part| !part.triangles.is_empty()).map(|Part { triangles, material, .. }| {
+        Submesh {
+            material,
+            indices: 3 * triangles.start as u32..3 * triangles.end as u32,
+            is_back_to_back: false,
+        }
+    })
+}
+
+/// Which triangles have the same three corners as another, at any of these ends of a morph.
+fn find_back_to_back(triangles: &[[u32; 3]], ends: &[&Vertices]) -> Vec<bool> {
+    let mut is_back_to_back = vec![false; triangles.len()];
     for end in ends {
         let mut first_with_corners = FxHashMap::default();
         for (index, triangle) in triangles.iter().enumerate() {
             let mut corners = triangle.map(|vertex| position_key(end.positions[vertex as usize]));
             corners.sort_unstable();
             let has_area = corners[0] != corners[1] && corners[1] != corners[2];
-            if let Some(twin) =
-                has_area.then(|| first_with_corners.insert(corners, index)).flatten()
-            {
-                (is_fin[twin], is_fin[index]) = (true, true);
+            if has_area && let Some(other) = first_with_corners.insert(corners, index) {
+                is_back_to_back[other] = true;
+                is_back_to_back[index] = true;
             }
         }
     }
-    is_fin
+    is_back_to_back
 }
 
-/// Takes positions, normals and tangents from `shape`, and UVs and colours from `paint`.
-pub fn pack(shape: &Vertices, paint: &Vertices) -> Vec<Vertex> {
+/// Takes positions, normals and tangents from `shape`, and UVs and colours from `surface`.
+pub fn pack(shape: &Vertices, surface: &Vertices) -> Vec<Vertex> {
     let signed = |v: Vec4| (v * f32::from(i16::MAX)).round().to_array().map(|c| c as i16);
     let unsigned = |v: Vec4| (v * f32::from(u16::MAX)).round().to_array().map(|c| c as u16);
     let vertex = |index: usize| Vertex {
         position: shape.positions[index],
         normal: signed(shape.normals.get(index).map_or(Vec4::ZERO, |normal| normal.extend(0.0))),
         tangent: signed(shape.tangents.get(index).copied().unwrap_or_default()),
-        uvs: [0, 1].map(|set| paint.uv_sets.get(set).map_or(Vec2::ZERO, |uvs| uvs[index])),
-        color: unsigned(paint.color_sets.first().map_or(Vec4::ONE, |colors| colors[index])),
+        uvs: [0, 1].map(|set| surface.uv_sets.get(set).map_or(Vec2::ZERO, |uvs| uvs[index])),
+        color: unsigned(surface.color_sets.first().map_or(Vec4::ONE, |colors| colors[index])),
     };
     (0..shape.len()).map(vertex).collect()
 }

@@ -16,7 +16,7 @@ pub struct Gpu {
     pub queue: wgpu::Queue,
     pub info: wgpu::AdapterInfo,
     /// The first error since the last check; those after it are only its consequences.
-    fault: Arc<Mutex<Option<GpuError>>>,
+    first_error: Arc<Mutex<Option<GpuError>>>,
     is_lost: Arc<AtomicBool>,
 }
 
@@ -38,7 +38,7 @@ pub enum GpuError {
 }
 
 impl Gpu {
-    /// Used where the adapter has them.
+    /// The features that are used where the adapter has them.
     const OPTIONAL: Features = Features::TIMESTAMP_QUERY
         .union(Features::POLYGON_MODE_LINE)
         .union(Features::INDIRECT_FIRST_INSTANCE);
@@ -70,8 +70,8 @@ impl Gpu {
         };
         let (device, queue) = pollster::block_on(adapter.request_device(&descriptor))
             .map_err(|e| GpuError::Failed(e.to_string()))?;
-        let fault = Arc::<Mutex<Option<GpuError>>>::default();
-        let record = Arc::clone(&fault);
+        let first_error = Arc::<Mutex<Option<GpuError>>>::default();
+        let record = Arc::clone(&first_error);
         device.on_uncaptured_error(Arc::new(move |error| {
             record.lock().expect("never poisoned").get_or_insert(match error {
                 wgpu::Error::OutOfMemory { .. } => GpuError::OutOfMemory,
@@ -81,7 +81,7 @@ impl Gpu {
         let is_lost = Arc::<AtomicBool>::default();
         let flag = Arc::clone(&is_lost);
         device.set_device_lost_callback(move |_, _| flag.store(true, Relaxed));
-        Ok(Self { info: adapter.get_info(), adapter, device, queue, fault, is_lost })
+        Ok(Self { info: adapter.get_info(), adapter, device, queue, first_error, is_lost })
     }
 
     pub fn is_software(&self) -> bool {
@@ -92,22 +92,23 @@ impl Gpu {
         adapters::describe(&self.info)
     }
 
-    /// After a driver's reset, say. Nothing that was made with it works again.
+    /// Whether the device has been lost, as after a driver's reset. Nothing that was made with it
+    /// works again.
     pub fn is_lost(&self) -> bool {
         self.is_lost.load(Relaxed)
     }
 
     /// Submits any pending uploads, and waits for all that has been submitted.
-    pub(super) fn finish(&self) -> Result<(), GpuError> {
+    pub(super) fn wait_until_idle(&self) -> Result<(), GpuError> {
         self.queue.submit([]);
         let done = self.device.poll(wgpu::PollType::wait_indefinitely());
         done.map_err(|error| GpuError::Failed(error.to_string()))?;
         self.check()
     }
 
-    /// Reports what the device has complained of since the last check.
+    /// Returns the device's first error since the last check.
     pub fn check(&self) -> Result<(), GpuError> {
-        let fault = self.fault.lock().expect("never poisoned").take();
-        self.is_lost().then_some(GpuError::Lost).or(fault).map_or(Ok(()), Err)
+        let first_error = self.first_error.lock().expect("never poisoned").take();
+        self.is_lost().then_some(GpuError::Lost).or(first_error).map_or(Ok(()), Err)
     }
 }

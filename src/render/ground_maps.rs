@@ -1,18 +1,18 @@
-//! The two images that the backdrop is painted with.
+//! The two textures of the backdrop: noise, and contact shadows.
 
 use glam::{UVec2, Vec2, Vec3Swizzles};
 use image::{Rgba, RgbaImage};
 
 use super::{Gpu, bindings};
-use crate::mesh::mips::{self, Content};
-use crate::scene::{Scene, Stage, builtin};
+use crate::mesh::mips::{self, TexelKind};
+use crate::scene::{Scene, SceneDimensions, builtin};
 
 pub fn sampled(
     gpu: &Gpu,
     image: &RgbaImage,
     wrap: wgpu::AddressMode,
 ) -> (wgpu::TextureView, wgpu::Sampler) {
-    let mips = mips::chain(image, Content::Data, u32::MAX);
+    let mips = mips::chain(image, TexelKind::Data, u32::MAX);
     (bindings::texture(gpu, "ground", &mips, false), bindings::sampler(gpu, [wrap; 2], false))
 }
 
@@ -32,22 +32,23 @@ pub fn noise() -> RgbaImage {
     })
 }
 
-/// The side of the square that [`contact`] covers. Any more, and a model is under four texels wide.
-pub fn contact_side(stage: &Stage) -> f32 {
-    (2.0 * stage.bounds.radius + 3.0 * stage.unit).min(500.0 * stage.unit)
+/// The side of the square that [`contact`] covers. In a larger one, a model would be under four
+/// texels wide.
+pub fn contact_side(dimensions: &SceneDimensions) -> f32 {
+    (2.0 * dimensions.bounds.radius + 3.0 * dimensions.unit).min(500.0 * dimensions.unit)
 }
 
 /// How much light reaches the ground, seen from above: darker beneath each instance, so that it
 /// stands rather than floats.
 pub fn contact(scene: &Scene, radii: &[f32]) -> RgbaImage {
-    let side = contact_side(&scene.stage);
-    let texels = ((side / scene.stage.unit * 16.0) as u32).next_power_of_two().clamp(64, 1024);
+    let side = contact_side(&scene.dimensions);
+    let texels = ((side / scene.dimensions.unit * 16.0) as u32).next_power_of_two().clamp(64, 1024);
     let mut image = RgbaImage::from_pixel(texels, texels, Rgba([255; 4]));
     let texels_per_unit = texels as f32 / side;
     for instance in &scene.instances {
         let radius = radii[instance.object as usize] * instance.scale;
-        let gap = (instance.center.y - scene.stage.ground_height) / radius - 1.0;
-        let center = (instance.center - scene.stage.bounds.center).xz() * texels_per_unit
+        let gap = (instance.center.y - scene.dimensions.ground_height) / radius - 1.0;
+        let center = (instance.center - scene.dimensions.bounds.center).xz() * texels_per_unit
             + texels as f32 / 2.0;
         let reach = 1.1 * radius * texels_per_unit;
         // The outermost texels stay white, since they are stretched over all the ground beyond.

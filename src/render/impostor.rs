@@ -4,13 +4,22 @@ use bytemuck::{Pod, Zeroable};
 use glam::Vec3;
 
 use super::materials::BoundMaterial;
-use super::{Gpu, bindings};
+use super::surface::SurfaceShader;
+use super::{Gpu, bindings, mesh_shader};
 use crate::lod;
 use crate::settings::ImpostorLayout;
 
+/// It is drawn as one more level of a chain, and so has the same buffers bound as a mesh.
+pub const IMPOSTOR_SHADER: SurfaceShader = SurfaceShader {
+    file: "impostor",
+    bind_group_layouts: |gpu| vec![layout(gpu)],
+    vertex_buffers: &mesh_shader::VERTEX_BUFFERS,
+};
+
+/// `shaders/impostor.wgsl` describes the fields.
 #[repr(C)]
 #[derive(Clone, Copy, Pod, Zeroable)]
-pub struct Impostor {
+pub struct ImpostorUniform {
     pub center: Vec3,
     pub half_side: f32,
     pub box_center: Vec3,
@@ -23,12 +32,12 @@ pub struct Impostor {
     pub unlit: u32,
 }
 
-pub fn layout(gpu: &Gpu) -> wgpu::BindGroupLayout {
+fn layout(gpu: &Gpu) -> wgpu::BindGroupLayout {
     bindings::layout(gpu, "impostor", 2)
 }
 
 pub fn bind(gpu: &Gpu, impostor: &lod::Impostor) -> BoundMaterial {
-    let uniform = Impostor {
+    let uniform = ImpostorUniform {
         center: impostor.center,
         half_side: impostor.half_side,
         box_center: impostor.bounds.center() - impostor.center,

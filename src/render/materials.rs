@@ -7,22 +7,25 @@ use glam::{Vec2, Vec4};
 use image::{Rgba, RgbaImage};
 
 use super::{Gpu, bindings};
-use crate::mesh::mips::{self, Content};
+use crate::mesh::mips::{self, TexelKind};
 use crate::mesh::{self, Alpha, Model, Texture, Wrap};
 
-/// In the order of the `*_MAP` constants in `surface.wgsl`.
+/// The number of texture maps. They are in the order of the `*_MAP` constants in `surface.wgsl`.
 pub const MAPS: usize = 5;
-/// The maps that the cheaper tiers of shading keep: base colour, occlusion and emissive.
+/// Sets of maps, with a bit for each.
+pub const BASE_COLOR_MAP: u32 = 0b00001;
+/// Base colour, occlusion and emissive.
 pub const MATTE_MAPS: u32 = 0b11001;
+/// Base colour and emissive.
 pub const PER_VERTEX_MAPS: u32 = 0b10001;
-/// The vertex format holds this many.
+/// The UV sets that the vertex format holds.
 const UV_SETS: usize = 2;
 /// In views that do not blend, a blended texel this opaque counts as covering its pixel.
 const BLEND_CUTOFF: f32 = 0.1;
 
 #[repr(C)]
 #[derive(Clone, Copy, Pod, Zeroable)]
-pub struct Material {
+pub struct MaterialUniform {
     pub base_color: Vec4,
     pub emissive: Vec4,
     pub metallic: f32,
@@ -46,29 +49,33 @@ pub struct BoundMaterial {
     /// A bit for each map that it has.
     pub maps: u32,
     pub alpha: Alpha,
-    /// Whether no texel of it can be solid.
-    pub translucent: bool,
+    /// Whether no texel of the material can be opaque.
+    pub is_wholly_translucent: bool,
     pub double_sided: bool,
     pub unlit: bool,
 }
 
 impl BoundMaterial {
-    /// Opaque and two-sided, for a shader whose bindings are its own.
+    /// An opaque, two-sided material, for a shader that has bindings of its own.
     pub fn plain(group: wgpu::BindGroup) -> Self {
         Self {
             group,
             maps: 0,
             alpha: Alpha::Opaque,
-            translucent: false,
+            is_wholly_translucent: false,
             double_sided: true,
             unlit: false,
         }
     }
 }
 
+pub fn layout(gpu: &Gpu) -> wgpu::BindGroupLayout {
+    bindings::layout(gpu, "material", MAPS)
+}
+
 /// Uploads materials, and each image once for each way in which they use it.
 pub fn bind_all(gpu: &Gpu, model: &Model, warnings: &mut Vec<String>) -> Vec<BoundMaterial> {
-    let layout = bindings::layout(gpu, "material", MAPS);
+    let layout = layout(gpu);
     let largest_side = gpu.device.limits().max_texture_dimension_2d;
     for image in model
         .images
@@ -82,7 +89,8 @@ pub fn bind_all(gpu: &Gpu, model: &Model, warnings: &mut Vec<String>) -> Vec<Bou
     }
     let blank =
         bindings::texture(gpu, "blank", &[RgbaImage::from_pixel(1, 1, Rgba([255; 4]))], false);
-    let (mut views, mut samplers) = (HashMap::new(), HashMap::new());
+    let mut views = HashMap::new();
+    let mut samplers = HashMap::new();
 
     let bind = |material: &mesh::Material| {
         let slots = slots(material);
@@ -100,7 +108,7 @@ pub fn bind_all(gpu: &Gpu, model: &Model, warnings: &mut Vec<String>) -> Vec<Bou
                         gpu,
                         &image.name,
                         &mips::chain(&image.pixels, content, largest_side),
-                        content != Content::Data,
+                        content != TexelKind::Data,
                     )
                 })
             });
@@ -110,7 +118,7 @@ pub fn bind_all(gpu: &Gpu, model: &Model, warnings: &mut Vec<String>) -> Vec<Bou
                 .or_insert_with(|| bindings::sampler(gpu, wrap.map(address_mode), nearest));
             (view.clone(), sampler.clone())
         });
-        let uniform = Material {
+        let uniform = MaterialUniform {
             base_color: material.base_color,
             emissive: material.emissive.extend(0.0),
             metallic: material.metallic,
@@ -127,7 +135,7 @@ pub fn bind_all(gpu: &Gpu, model: &Model, warnings: &mut Vec<String>) -> Vec<Bou
             group: bindings::group(gpu, &layout, &textures, &buffer),
             maps: (0..).zip(slots).map(|(slot, (map, _))| u32::from(map.is_some()) << slot).sum(),
             alpha: material.alpha,
-            translucent: material.base_color.w < 0.95,
+            is_wholly_translucent: material.base_color.w < 0.95,
             double_sided: material.double_sided,
             unlit: material.unlit,
         }
@@ -135,20 +143,20 @@ pub fn bind_all(gpu: &Gpu, model: &Model, warnings: &mut Vec<String>) -> Vec<Bou
     model.materials.iter().map(bind).collect()
 }
 
-fn slots(material: &mesh::Material) -> [(Option<Texture>, Content); MAPS] {
+fn slots(material: &mesh::Material) -> [(Option<Texture>, TexelKind); MAPS] {
     let base = match material.alpha {
-        Alpha::Opaque => Content::Color,
+        Alpha::Opaque => TexelKind::Color,
         Alpha::Mask(cutoff) => {
-            Content::Masked((cutoff / material.base_color.w * 255.0).ceil() as u8)
+            TexelKind::Masked((cutoff / material.base_color.w * 255.0).ceil() as u8)
         }
-        Alpha::Blend => Content::Blended,
+        Alpha::Blend => TexelKind::Blended,
     };
     [
         (material.base_color_map, base),
-        (material.metallic_roughness_map, Content::Data),
-        (material.normal_map, Content::Data),
-        (material.occlusion_map, Content::Data),
-        (material.emissive_map, Content::Color),
+        (material.metallic_roughness_map, TexelKind::Data),
+        (material.normal_map, TexelKind::Data),
+        (material.occlusion_map, TexelKind::Data),
+        (material.emissive_map, TexelKind::Color),
     ]
 }
 

@@ -4,106 +4,101 @@ use std::sync::LazyLock;
 
 use rayon::prelude::*;
 
-use super::geometry::Geometry;
+use super::geometry::LevelGeometry;
 use super::materials::{self, BoundMaterial};
+use super::progressive::ProgressiveBuffers;
 use super::subdivide::Subdivider;
-use super::terrain::BoundTerrain;
-use super::{Gpu, GpuError, impostor, progressive};
-use crate::lod::{Chain, Form, Level};
+use super::terrain::TerrainBuffers;
+use super::{Gpu, GpuError, impostor};
+use crate::lod::progressive::Progressive;
+use crate::lod::{Chain, Level, ModelLods};
 use crate::mesh::{HeightField, Joint, Model, Pose};
-use crate::select::Heroes;
 
 #[derive(Default)]
 pub struct Resources {
-    /// By object id.
-    pub(super) objects: Vec<ObjectResources>,
+    /// Indexed by object id, if the objects are chains.
+    pub(super) chains: Vec<ChainResources>,
+    /// Indexed by object id, if the objects are progressive meshes.
+    pub progressive_meshes: Vec<ProgressiveBuffers>,
+    pub terrain: Option<TerrainBuffers>,
+    /// The materials of each model in turn.
     pub(super) materials: Vec<BoundMaterial>,
-    pub(super) terrain: Option<BoundTerrain>,
     /// What this adapter cannot show as authored.
     pub warnings: Vec<String>,
 }
 
-pub(super) struct ObjectResources {
-    pub levels: Vec<Geometry>,
-    /// Where its model's materials begin.
+pub(super) struct ChainResources {
+    pub levels: Vec<LevelGeometry>,
+    /// Where its model's materials begin in [`Resources::materials`].
     pub first_material: usize,
-    /// What its last level is drawn with, if that is an impostor.
+    /// The atlas of its last level, if that is an impostor.
     pub impostor: Option<BoundMaterial>,
 }
 
 impl Resources {
     /// Uploads a model, whose objects take the next ids. It may run on any thread.
-    pub fn add(&mut self, gpu: &Gpu, model: &Model, chains: &[Chain]) -> Result<(), GpuError> {
+    pub fn add(&mut self, gpu: &Gpu, model: &Model, lods: &ModelLods) -> Result<(), GpuError> {
         let first_material = self.materials.len();
-        let subdivider = LazyLock::new(|| Subdivider::new(gpu));
-        let upload = |chain: &Chain| {
-            let mut levels = match &chain.form {
-                Form::Clusters(_) => {
-                    return Ok(ObjectResources {
-                        levels: Vec::new(),
-                        first_material,
-                        impostor: None,
-                    });
-                }
-                Form::Progressive(mesh) => vec![progressive::upload(gpu, mesh)?],
-                Form::Subdivision(surface) if gpu.can_compute(Subdivider::STORAGE_BUFFERS) => {
-                    subdivider.levels(gpu, surface)?
-                }
-                Form::Subdivision(_) | Form::Levels => Vec::new(),
-            };
-            levels.truncate(chain.meshes().len());
-            let rest = chain.levels[levels.len()..]
-                .par_iter()
-                .map(|level| Geometry::upload(gpu, level, &model.materials));
-            levels.extend(rest.collect::<Result<Vec<_>, _>>()?);
-            let impostor = chain.impostor().map(|atlas| impostor::bind(gpu, atlas));
-            Ok(ObjectResources { levels, first_material, impostor })
+        let upload_geometry = || {
+            self.chains.extend(upload_chains(gpu, model, lods.chains(), first_material)?);
+            let upload = |mesh: &Progressive| ProgressiveBuffers::upload(gpu, mesh, first_material);
+            let meshes = lods.progressive_meshes().par_iter().map(upload);
+            self.progressive_meshes.extend(meshes.collect::<Result<Vec<_>, _>>()?);
+            // Clusters have nothing to upload yet: their pages are streamed as frames need them.
+            Ok::<_, GpuError>(())
         };
-        let (objects, materials): (Result<Vec<_>, GpuError>, _) = rayon::join(
-            || chains.par_iter().map(upload).collect(),
-            || materials::bind_all(gpu, model, &mut self.warnings),
-        );
-        self.objects.extend(objects?);
+        let (geometry, materials) =
+            rayon::join(upload_geometry, || materials::bind_all(gpu, model, &mut self.warnings));
+        geometry?;
         self.materials.extend(materials);
         gpu.check()
     }
 
     pub fn set_terrain(&mut self, gpu: &Gpu, field: &HeightField) -> Result<(), GpuError> {
-        self.terrain = Some(BoundTerrain::upload(gpu, field)?);
+        self.terrain = Some(TerrainBuffers::upload(gpu, field)?);
         gpu.check()
     }
 
-    /// Uploads what has changed of the progressive meshes. Without a GPU, that is only forgotten.
-    pub fn follow(&mut self, gpu: Option<&Gpu>, heroes: &mut Heroes) {
-        for (id, hero) in heroes.heroes.iter_mut().enumerate() {
-            let changes = std::mem::take(&mut hero.changes);
-            if let Some(gpu) = gpu {
-                progressive::follow(
-                    gpu,
-                    &mut self.objects[id].levels[0],
-                    &hero.mesh,
-                    &hero.targets,
-                    changes,
-                );
-            }
-        }
-    }
-
-    /// Keeps the materials of the one model that was added, and of its meshes only this.
-    pub(super) fn hold_only(
+    /// Makes this level the only geometry, as level 0 of object 0. The materials stay.
+    pub(super) fn replace_geometry(
         &mut self,
         gpu: &Gpu,
         model: &Model,
         level: &Level,
     ) -> Result<(), GpuError> {
-        let levels = vec![Geometry::upload(gpu, level, &model.materials)?];
-        self.objects = vec![ObjectResources { levels, first_material: 0, impostor: None }];
+        let levels = vec![LevelGeometry::upload(gpu, level, &model.materials)?];
+        self.chains = vec![ChainResources { levels, first_material: 0, impostor: None }];
         Ok(())
     }
 
     pub fn pose(&self, gpu: &Gpu, object: usize, level: usize, pose: &Pose, joints: &[Joint]) {
-        self.objects[object].levels[level].pose(gpu, pose, joints);
+        self.chains[object].levels[level].pose(gpu, pose, joints);
     }
+}
+
+fn upload_chains(
+    gpu: &Gpu,
+    model: &Model,
+    chains: &[Chain],
+    first_material: usize,
+) -> Result<Vec<ChainResources>, GpuError> {
+    let subdivider = LazyLock::new(|| Subdivider::new(gpu));
+    let upload = |chain: &Chain| {
+        let mut levels = match &chain.subdivision {
+            Some(surface) if gpu.can_compute(Subdivider::STORAGE_BUFFERS) => {
+                subdivider.levels(gpu, surface)?
+            }
+            _ => Vec::new(),
+        };
+        levels.truncate(chain.meshes().len());
+        let rest = chain.levels[levels.len()..]
+            .par_iter()
+            .map(|level| LevelGeometry::upload(gpu, level, &model.materials));
+        levels.extend(rest.collect::<Result<Vec<_>, _>>()?);
+        let impostor = chain.impostor().map(|atlas| impostor::bind(gpu, atlas));
+        Ok(ChainResources { levels, first_material, impostor })
+    };
+    chains.par_iter().map(upload).collect()
 }
 
 #[cfg(test)]
@@ -118,7 +113,8 @@ impl Resources {
         let unpack = |Vertex { position, normal, uvs, .. }| {
             (position, glam::I16Vec4::from(normal).truncate().as_vec3() / 32_767.0, uvs[0])
         };
-        self.objects[0].levels[level].ends.each_ref().map(|buffer| {
+        let buffers = &self.chains[0].levels[level].buffers;
+        [&buffers.vertices, &buffers.morph_targets].map(|buffer| {
             gpu.read(buffer, buffer.size() as usize / size_of::<Vertex>())
                 .into_iter()
                 .map(unpack)

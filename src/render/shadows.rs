@@ -1,12 +1,12 @@
 //! The passes that draw casters into the sun's cascades.
 
-use super::Gpu;
-use super::frame::{Frame, FrameBinding};
+use super::frame::{FrameBinding, FrameUniform};
+use super::pipeline_key::{PassContext, ShadingMode};
 use super::surface::SurfacePass;
 use super::targets::shadow_maps;
-use super::timer::{Pass, Stopwatch};
-use super::variant::Canvas;
-use crate::scene::{CASCADES, SHADOW_MAP_PX, View};
+use super::timestamps::{FrameQueries, Pass};
+use super::{Draw, FrameContext, Gpu};
+use crate::scene::{CASCADES, SHADOW_MAP_PX};
 
 pub struct ShadowPass {
     pub maps: wgpu::Texture,
@@ -28,17 +28,20 @@ impl ShadowPass {
         Self { maps, cascades }
     }
 
-    pub fn draw<'a>(
+    pub fn draw(
         &self,
         gpu: &Gpu,
         encoder: &mut wgpu::CommandEncoder,
-        stopwatch: &mut Stopwatch,
+        queries: &mut FrameQueries,
         surface: &mut SurfacePass,
-        casters: impl Iterator<Item = Canvas<'a>> + Clone,
-        views: &[View],
+        frame: &FrameContext,
+        techniques: &[&mut dyn Draw],
     ) {
-        for (index, (view, (map, frame))) in views.iter().zip(&self.cascades).enumerate() {
-            frame.write(gpu, &Frame::unlit(view));
+        let pass = PassContext::offscreen(ShadingMode::ShadowCaster, frame.resources);
+        for (view_index, (view, (map, binding))) in
+            (1..).zip(frame.selection.cascades.iter().zip(&self.cascades))
+        {
+            binding.write(gpu, &FrameUniform::unlit(view));
             let mut commands = encoder.begin_render_pass(&wgpu::RenderPassDescriptor {
                 label: Some("shadows"),
                 depth_stencil_attachment: Some(wgpu::RenderPassDepthStencilAttachment {
@@ -46,13 +49,13 @@ impl ShadowPass {
                     depth_ops: Some(Default::default()),
                     stencil_ops: None,
                 }),
-                timestamp_writes: stopwatch.render(Pass::Shadows),
+                timestamp_writes: queries.render_pass(Pass::Shadows),
                 ..Default::default()
             });
-            commands.set_bind_group(0, &frame.group, &[]);
-            casters
-                .clone()
-                .for_each(|canvas| surface.draw_solid(gpu, &mut commands, &canvas, 1 + index));
+            commands.set_bind_group(0, &binding.group, &[]);
+            for technique in techniques {
+                surface.draw_opaque(gpu, &mut commands, &pass, &**technique, view_index);
+            }
         }
     }
 }

@@ -3,8 +3,8 @@
 use bytemuck::Pod;
 use wgpu::BufferUsages;
 
-use super::geometry::{self, Geometry, Vertex};
-use super::shaders::Shader;
+use super::geometry::{self, LevelGeometry, MeshBuffers, Vertex};
+use super::pipelines::Shader;
 use super::{Gpu, GpuError, bindings};
 use crate::lod::subdivision::Subdivision;
 use crate::mesh::Rows;
@@ -19,7 +19,8 @@ impl Subdivider {
     pub const STORAGE_BUFFERS: u32 = 7;
 
     pub fn new(gpu: &Gpu) -> Self {
-        let (read, write) = (bindings::storage(true), bindings::storage(false));
+        let read = bindings::storage(true);
+        let write = bindings::storage(false);
         let layouts = [&[bindings::UNIFORM, write, read][..], &[read, read, read, write, write]]
             .map(|types| {
                 bindings::layout_of(
@@ -30,7 +31,7 @@ impl Subdivider {
                 )
             });
         let stage = |name, groups: &[_]| {
-            Shader::new(gpu, Shader::SUBDIVIDE, groups).compute(gpu, name, &[])
+            Shader::new(gpu, "subdivide", groups).compute_pipeline(gpu, name, &[])
         };
         Self {
             make_points: stage("make_points", &[&layouts[0]]),
@@ -39,8 +40,8 @@ impl Subdivider {
         }
     }
 
-    /// The deepest first.
-    pub fn levels(&self, gpu: &Gpu, surface: &Subdivision) -> Result<Vec<Geometry>, GpuError> {
+    /// One level for each depth, the deepest first.
+    pub fn levels(&self, gpu: &Gpu, surface: &Subdivision) -> Result<Vec<LevelGeometry>, GpuError> {
         let table = |bytes: &[u8]| gpu.buffer("subdivision", BufferUsages::STORAGE, bytes);
         let points = gpu.empty_buffer("points", BufferUsages::STORAGE, 16 * surface.point_count());
         let control: Vec<_> =
@@ -74,15 +75,13 @@ impl Subdivider {
         )));
         let mut levels = Vec::new();
         for depth in &surface.depths {
-            let (count, usage) = (
-                depth.vertices.len(),
-                BufferUsages::STORAGE | BufferUsages::VERTEX | BufferUsages::COPY_SRC,
-            );
+            let count = depth.vertices.len();
+            let usage = BufferUsages::STORAGE | BufferUsages::VERTEX | BufferUsages::COPY_SRC;
             let [starts, ends] =
                 [(); 2].map(|()| gpu.empty_buffer("vertices", usage, count * size_of::<Vertex>()));
             let buffers = [
                 &table(bytemuck::cast_slice(&depth.vertices)),
-                &table(&bytes_of(&depth.rims)),
+                &table(&bytes_of(&depth.sector_edges)),
                 &coarser,
                 &starts,
                 &ends,
@@ -91,10 +90,8 @@ impl Subdivider {
             dispatch(&mut commands, depth.first_point, count, bytes_of(&depth.parents));
             coarser = starts.clone();
             let ends = if levels.is_empty() { starts.clone() } else { ends };
-            levels.insert(
-                0,
-                Geometry::of_parts(gpu, [starts, ends], &depth.triangles, &depth.parts)?,
-            );
+            let buffers = MeshBuffers::with_triangles(gpu, starts, ends, &depth.triangles)?;
+            levels.insert(0, LevelGeometry::of_parts(buffers, &depth.parts));
         }
         drop(commands);
         gpu.queue.submit([encoder.finish()]);
@@ -102,7 +99,7 @@ impl Subdivider {
     }
 }
 
-/// As the shader reads them.
+/// A table of rows as the shader reads it: where each row starts, and then their items.
 fn bytes_of<T: Pod>(rows: &Rows<T>) -> Vec<u8> {
     let word = |&start: &u32| rows.starts.len() as u32 + start * (size_of::<T>() / 4) as u32;
     let starts: Vec<_> = rows.starts.iter().map(word).collect();

@@ -1,124 +1,172 @@
-//! The pass that draws surfaces: one instanced draw for each bucket and material.
+//! Drawing a technique's buckets: one instanced draw for each bucket and material.
 
 use rustc_hash::FxHashMap;
 
-use super::Gpu;
+use super::frame::FrameBinding;
+use super::geometry::Submesh;
+use super::impostor::IMPOSTOR_SHADER;
 use super::materials::BoundMaterial;
-use super::shaders::{Output, Shader};
-use super::source::Source;
-use super::variant::{Canvas, Faces, Layer, Variant};
-use super::vertex_function::VertexFunction;
+use super::mesh_shader::MESH_SHADER;
+use super::pipeline_key::{DrawnFaces, Layer, PassContext, PipelineKey};
+use super::pipelines::{PipelineOutput, Shader};
+use super::{Draw, Gpu, Resources};
 use crate::select::Bucket;
+
+/// A shader that draws one kind of geometry, in the picture and in shadow maps alike.
+pub struct SurfaceShader {
+    /// One of [`super::shaders::PROGRAMS`].
+    pub file: &'static str,
+    /// Groups 1 and up. Group 0 is the frame's, and group 1 the material's.
+    pub bind_group_layouts: fn(&Gpu) -> Vec<wgpu::BindGroupLayout>,
+    pub vertex_buffers: &'static [Option<wgpu::VertexBufferLayout<'static>>],
+}
 
 /// Shaders and pipelines are made as they are first needed.
 #[derive(Default)]
 pub struct SurfacePass {
-    shaders: FxHashMap<VertexFunction, Shader>,
-    pipelines: FxHashMap<(VertexFunction, Variant), wgpu::RenderPipeline>,
+    shaders: FxHashMap<&'static str, Shader>,
+    pipelines: FxHashMap<(&'static str, PipelineKey), wgpu::RenderPipeline>,
 }
 
 impl SurfacePass {
-    /// Draws what writes depth in one view. Near to far spares shading.
-    pub fn draw_solid(
+    /// Draws what writes depth in one view. Buckets come roughly front to back, which spares shading.
+    pub fn draw_opaque(
         &mut self,
         gpu: &Gpu,
         commands: &mut wgpu::RenderPass,
-        canvas: &Canvas,
+        pass: &PassContext,
+        technique: &dyn Draw,
         view: usize,
     ) {
-        canvas.source.bind(commands);
-        for bucket in canvas.source.buckets().iter().filter(|b| b.view == view && !b.ghosts) {
-            self.draw(gpu, commands, canvas, bucket, Layer::Solid(Output::Solid));
+        technique.bind(commands);
+        let layer = Layer::Opaque(PipelineOutput::Opaque);
+        for bucket in technique.buckets().iter().filter(|b| b.view == view && !b.blends) {
+            let mut encoder =
+                BucketEncoder { commands, surface: self, gpu, pass, technique, bucket, layer };
+            technique.draw(bucket, &mut encoder);
         }
     }
 
-    /// Draws over the finished picture: ghosts, and translucent texels or the wireframe's lines.
-    pub fn draw_blended(&mut self, gpu: &Gpu, commands: &mut wgpu::RenderPass, canvas: &Canvas) {
-        canvas.source.bind(commands);
-        // Far to near blends correctly. A ghost lays its depth first, so that only its front shows.
-        let buckets = canvas.source.buckets().iter().rev().filter(|bucket| !bucket.casts());
-        for bucket in buckets.clone().filter(|bucket| bucket.ghosts) {
-            self.draw(gpu, commands, canvas, bucket, Layer::Solid(Output::DepthOnly));
-            self.draw(gpu, commands, canvas, bucket, Layer::Solid(Output::Blend));
-        }
-        buckets.for_each(|bucket| self.draw(gpu, commands, canvas, bucket, Layer::Overlay));
-    }
-
-    fn draw(
+    /// Draws over the opaque picture, roughly back to front: the blended halves of transitions, and
+    /// then translucent texels or the wireframe's lines.
+    pub fn draw_blended(
         &mut self,
         gpu: &Gpu,
         commands: &mut wgpu::RenderPass,
-        canvas: &Canvas,
-        bucket: &Bucket,
-        layer: Layer,
+        pass: &PassContext,
+        technique: &dyn Draw,
     ) {
-        let (resources, object) = match canvas.source {
-            Source::Listed(..) | Source::Driven(_) => (canvas.resources, bucket.object),
-            Source::Proxies(.., nodes) => (&nodes[bucket.object], 0),
-            Source::Clusters(clusters) => {
-                let material = &canvas.resources.materials[bucket.object];
-                if let Some(variant) = Variant::of(bucket, material, canvas, layer) {
-                    self.choose(gpu, commands, (VertexFunction::Clusters, variant), material);
-                    clusters.draw(commands, bucket);
-                }
-                return;
-            }
-            Source::Terrain(patches, _) => {
-                let terrain = canvas.resources.terrain.as_ref().expect("it has patches");
-                if let Some(variant) = Variant::of(bucket, &terrain.material, canvas, layer) {
-                    self.choose(
-                        gpu,
-                        commands,
-                        (VertexFunction::Terrain, variant),
-                        &terrain.material,
-                    );
-                    terrain.draw(commands, patches, bucket);
-                }
-                return;
-            }
+        technique.bind(commands);
+        let mut draw = |bucket, layer| {
+            let mut encoder =
+                BucketEncoder { commands, surface: self, gpu, pass, technique, bucket, layer };
+            technique.draw(bucket, &mut encoder);
         };
-        let object = &resources.objects[object];
-        let geometry = &object.levels[bucket.level];
-        let impostor = object.impostor.as_ref().filter(|_| bucket.level + 1 == object.levels.len());
-        let function =
-            if impostor.is_some() { VertexFunction::Impostor } else { VertexFunction::Mesh };
+        let buckets = technique.buckets().iter().rev().filter(|bucket| !bucket.is_shadow());
+        for bucket in buckets.clone().filter(|bucket| bucket.blends) {
+            // With a depth prepass, only the level's front surface is blended.
+            draw(bucket, Layer::Opaque(PipelineOutput::DepthPrepass));
+            draw(bucket, Layer::Opaque(PipelineOutput::Blended));
+        }
+        for bucket in buckets {
+            draw(bucket, Layer::Overlay);
+        }
+    }
+
+    fn pipeline(
+        &mut self,
+        gpu: &Gpu,
+        shader: &SurfaceShader,
+        key: PipelineKey,
+    ) -> &wgpu::RenderPipeline {
+        self.pipelines.entry((shader.file, key)).or_insert_with(|| {
+            let compiled = self.shaders.entry(shader.file).or_insert_with(|| {
+                let layouts =
+                    [vec![FrameBinding::layout(gpu)], (shader.bind_group_layouts)(gpu)].concat();
+                Shader::new(gpu, shader.file, &Vec::from_iter(&layouts))
+            });
+            key.create_pipeline(gpu, compiled, shader.vertex_buffers)
+        })
+    }
+}
+
+/// What a technique draws one bucket through. It chooses the pipelines.
+pub struct BucketEncoder<'a, 'pass> {
+    pub commands: &'a mut wgpu::RenderPass<'pass>,
+    surface: &'a mut SurfacePass,
+    gpu: &'a Gpu,
+    pass: &'a PassContext<'a>,
+    technique: &'a dyn Draw,
+    bucket: &'a Bucket,
+    layer: Layer,
+}
+
+impl<'a> BucketEncoder<'a, '_> {
+    /// The resources of the scene's models.
+    pub fn resources(&self) -> &'a Resources {
+        self.pass.resources
+    }
+
+    /// Draws the bucket's range of instances with its level of an object.
+    pub fn draw_level(&mut self, resources: &Resources, object: usize) {
+        let instances = &self.bucket.instances;
+        self.draw_level_with(resources, object, |commands, _, submesh| {
+            commands.draw_indexed(submesh.indices.clone(), 0, instances.clone());
+        });
+    }
+
+    /// Binds each submesh of the bucket's level, and has `draw` record its draw call. `draw` is
+    /// given the submesh's index too.
+    pub(super) fn draw_level_with(
+        &mut self,
+        resources: &Resources,
+        object: usize,
+        draw: impl Fn(&mut wgpu::RenderPass, usize, &Submesh),
+    ) {
+        let object = &resources.chains[object];
+        let geometry = &object.levels[self.bucket.level];
+        let impostor =
+            object.impostor.as_ref().filter(|_| self.bucket.level + 1 == object.levels.len());
+        let shader = if impostor.is_some() { &IMPOSTOR_SHADER } else { &MESH_SHADER };
         let mut is_bound = false;
-        for (number, run) in geometry.runs.iter().enumerate() {
+        for (index, submesh) in geometry.submeshes.iter().enumerate() {
             let material = impostor
-                .unwrap_or_else(|| &resources.materials[object.first_material + run.material]);
-            let Some(variant) = Variant::of(bucket, material, canvas, layer) else { continue };
-            if !std::mem::replace(&mut is_bound, true) {
-                commands.set_vertex_buffer(0, geometry.ends[0].slice(..));
-                commands.set_vertex_buffer(1, geometry.ends[1].slice(..));
-                commands.set_index_buffer(geometry.indices.slice(..), wgpu::IndexFormat::Uint32);
+                .unwrap_or_else(|| &resources.materials[object.first_material + submesh.material]);
+            let Some(key) = self.pipeline_key(material) else { continue };
+            if !is_bound {
+                geometry.buffers.bind(self.commands);
+                is_bound = true;
             }
-            let fins = run.fins && !bucket.casts();
-            for &faces in if fins {
-                &[Faces::Front, Faces::Back][..]
+            let sides = if submesh.is_back_to_back && !self.bucket.is_shadow() {
+                &[DrawnFaces::Front, DrawnFaces::BiasedBack][..]
             } else {
-                std::slice::from_ref(&variant.faces)
-            } {
-                self.choose(gpu, commands, (function, variant.showing(faces)), material);
-                match canvas.source {
-                    Source::Driven(driver) => driver.draw(commands, bucket, number),
-                    _ => commands.draw_indexed(run.indices.clone(), 0, bucket.instances.clone()),
-                }
+                &[key.faces]
+            };
+            for &faces in sides {
+                self.set_pipeline(shader, key.with_faces(faces), material);
+                draw(self.commands, index, submesh);
             }
         }
     }
 
-    fn choose(
+    /// Sets the pipeline and bind group for a material. Returns false, and sets nothing, if this
+    /// pass has nothing of it to draw.
+    pub(super) fn set_material(
         &mut self,
-        gpu: &Gpu,
-        commands: &mut wgpu::RenderPass,
-        key: (VertexFunction, Variant),
+        shader: &SurfaceShader,
         material: &BoundMaterial,
-    ) {
-        let (function, variant) = key;
-        commands.set_pipeline(self.pipelines.entry(key).or_insert_with(|| {
-            let shader = self.shaders.entry(function).or_insert_with(|| function.shader(gpu));
-            variant.pipeline(gpu, shader, function)
-        }));
-        commands.set_bind_group(1, &material.group, &[]);
+    ) -> bool {
+        let Some(key) = self.pipeline_key(material) else { return false };
+        self.set_pipeline(shader, key, material);
+        true
+    }
+
+    fn pipeline_key(&self, material: &BoundMaterial) -> Option<PipelineKey> {
+        PipelineKey::new(self.pass, self.technique, self.bucket, material, self.layer)
+    }
+
+    fn set_pipeline(&mut self, shader: &SurfaceShader, key: PipelineKey, material: &BoundMaterial) {
+        self.commands.set_pipeline(self.surface.pipeline(self.gpu, shader, key));
+        self.commands.set_bind_group(1, &material.group, &[]);
     }
 }

@@ -86,7 +86,8 @@ impl Targets {
         }
     }
 
-    /// The first pass has a `background` to clear to, and the last one resolves.
+    /// Begins a render pass. The frame's first has a `background` to clear to, and its last
+    /// resolves MSAA.
     pub fn begin<'a>(
         &self,
         encoder: &'a mut wgpu::CommandEncoder,
@@ -127,7 +128,7 @@ impl Targets {
     pub fn read(&self, gpu: &Gpu) -> Result<RgbaImage, GpuError> {
         let row = 4 * self.size.x as usize;
         let stride = row.next_multiple_of(wgpu::COPY_BYTES_PER_ROW_ALIGNMENT as usize);
-        gpu.admit("the picture", stride * self.size.y as usize)?;
+        gpu.check_buffer_size("the picture", stride * self.size.y as usize)?;
         let buffer = gpu.empty_buffer(
             "capture",
             wgpu::BufferUsages::MAP_READ,
@@ -146,7 +147,7 @@ impl Targets {
         );
         let done = map_on_submit(&mut encoder, &buffer);
         gpu.queue.submit([encoder.finish()]);
-        gpu.finish()?;
+        gpu.wait_until_idle()?;
         let _ = done.recv();
         let mapped = buffer.get_mapped_range(..).map_err(|e| GpuError::Failed(e.to_string()))?;
         let rows: Vec<_> = mapped.chunks(stride).map(|padded| &padded[..row]).collect();

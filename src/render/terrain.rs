@@ -4,16 +4,25 @@ use bytemuck::{Pod, Zeroable};
 use glam::{UVec2, Vec2};
 
 use super::materials::BoundMaterial;
-use super::{Gpu, GpuError, bindings, ground_maps, targets};
+use super::mesh_shader::buffer_of;
+use super::surface::SurfaceShader;
+use super::{BucketEncoder, Gpu, GpuError, bindings, ground_maps, targets};
 use crate::lod::terrain::PATCH;
 use crate::mesh::HeightField;
-use crate::select::{Bucket, Patches};
+use crate::select::{Bucket, Patch};
+
+const TERRAIN_SHADER: SurfaceShader = SurfaceShader {
+    file: "terrain",
+    bind_group_layouts: |gpu| vec![layout(gpu)],
+    vertex_buffers: &[buffer_of::<Patch>(wgpu::VertexStepMode::Instance, &PATCH_ATTRIBUTES)],
+};
 
 pub const PATCH_ATTRIBUTES: [wgpu::VertexAttribute; 6] = wgpu::vertex_attr_array![0 => Uint32x2, 1 => Uint32, 2 => Float32, 3 => Unorm8x4, 4 => Unorm8x4, 5 => Unorm8x4];
 
+/// `shaders/terrain.wgsl` describes the fields.
 #[repr(C)]
 #[derive(Clone, Copy, Pod, Zeroable)]
-pub struct Terrain {
+pub struct TerrainUniform {
     pub last: UVec2,
     pub spacing: Vec2,
     pub lowest: f32,
@@ -22,12 +31,12 @@ pub struct Terrain {
     pub _padding: u32,
 }
 
-pub struct BoundTerrain {
-    pub material: BoundMaterial,
+pub struct TerrainBuffers {
+    material: BoundMaterial,
     indices: wgpu::Buffer,
 }
 
-pub fn layout(gpu: &Gpu) -> wgpu::BindGroupLayout {
+fn layout(gpu: &Gpu) -> wgpu::BindGroupLayout {
     let sampler = wgpu::BindingType::Sampler(wgpu::SamplerBindingType::Filtering);
     let types = [
         bindings::texture_2d(false, false),
@@ -38,10 +47,10 @@ pub fn layout(gpu: &Gpu) -> wgpu::BindGroupLayout {
     bindings::layout_of(gpu, "terrain", wgpu::ShaderStages::VERTEX_FRAGMENT, types)
 }
 
-impl BoundTerrain {
+impl TerrainBuffers {
     pub fn upload(gpu: &Gpu, field: &HeightField) -> Result<Self, GpuError> {
         let (heights, row_shift) = upload_heights(gpu, field)?;
-        let uniform = Terrain {
+        let uniform = TerrainUniform {
             last: field.last(),
             spacing: field.spacing,
             lowest: field.bounds.min.y,
@@ -61,25 +70,26 @@ impl BoundTerrain {
             uniform.as_entire_binding(),
         ];
         Ok(Self {
-            // Culling can drop a face that is seen edge on, and with it the only cover of a pixel.
+            // The material is two-sided, since culling can drop a face that is seen edge on, and
+            // with it the only cover of a pixel.
             material: BoundMaterial::plain(bindings::group_of(gpu, &layout(gpu), resources)),
             indices: gpu.buffer("patch", wgpu::BufferUsages::INDEX, bytemuck::cast_slice(&grid())),
         })
     }
 
-    pub fn draw(&self, commands: &mut wgpu::RenderPass, patches: &Patches, bucket: &Bucket) {
-        commands.set_index_buffer(self.indices.slice(..), wgpu::IndexFormat::Uint16);
-        commands.draw_indexed(
-            0..3 * Patches::triangles(patches.has_skirts),
-            0,
-            bucket.instances.clone(),
-        );
+    /// Draws the bucket's patches, which must be bound to vertex buffer slot 0.
+    pub fn draw(&self, triangles_per_patch: u32, bucket: &Bucket, encoder: &mut BucketEncoder) {
+        if encoder.set_material(&TERRAIN_SHADER, &self.material) {
+            encoder.commands.set_index_buffer(self.indices.slice(..), wgpu::IndexFormat::Uint16);
+            encoder.commands.draw_indexed(0..3 * triangles_per_patch, 0, bucket.instances.clone());
+        }
     }
 }
 
-/// The cells of a patch, and then those of its skirt.
+/// The indices of a patch's cells, and then of those of its skirt.
 fn grid() -> Vec<[u16; 6]> {
-    let (side, inner) = (PATCH as u16 + 3, 1..=PATCH as u16);
+    let side = PATCH as u16 + 3;
+    let inner = 1..=PATCH as u16;
     let mut cells: Vec<_> =
         (0..side - 1).flat_map(|y| (0..side - 1).map(move |x| (x, y))).collect();
     cells.sort_by_key(|(x, y)| !(inner.contains(x) && inner.contains(y)));
@@ -87,14 +97,17 @@ fn grid() -> Vec<[u16; 6]> {
     cells.into_iter().map(|(x, y)| corners.map(|corner| y * side + x + corner)).collect()
 }
 
-/// As a roughly square texture, so that a long strip fits as well as a square of its area.
+/// Wraps the samples into a roughly square texture, so that a long strip fits as well as a square
+/// of its area. Also returns the base-2 logarithm of its width.
 fn upload_heights(gpu: &Gpu, field: &HeightField) -> Result<(wgpu::TextureView, u32), GpuError> {
     const ROWS_AT_ONCE: usize = 1024;
-    let (count, most) = (field.heights.len() as u32, gpu.device.limits().max_texture_dimension_2d);
-    let row_shift = count.isqrt().next_power_of_two().min(most).ilog2();
+    let count = field.heights.len() as u32;
+    let max_side = gpu.device.limits().max_texture_dimension_2d;
+    let row_shift = count.isqrt().next_power_of_two().min(max_side).ilog2();
     let size = UVec2::new(1 << row_shift, count.div_ceil(1 << row_shift));
-    if size.y > most {
-        let (name, limit) = (&gpu.info.name, u64::from(size.x) * u64::from(most));
+    if size.y > max_side {
+        let name = &gpu.info.name;
+        let limit = u64::from(size.x) * u64::from(max_side);
         return Err(GpuError::Unsupported(format!(
             "the terrain has {count} samples, and {name} holds {limit}"
         )));
@@ -119,7 +132,7 @@ fn upload_heights(gpu: &Gpu, field: &HeightField) -> Result<(wgpu::TextureView, 
                 depth_or_array_layers: 1,
             },
         );
-        gpu.finish()?;
+        gpu.wait_until_idle()?;
     }
     Ok((view, row_shift))
 }

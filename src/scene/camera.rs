@@ -3,7 +3,7 @@
 use glam::{EulerRot, Quat, Vec3};
 use serde::{Deserialize, Serialize};
 
-use super::{Preset, Stage};
+use super::{Preset, SceneDimensions};
 use crate::mesh::Sphere;
 use crate::settings::{Layout, Limits, ViewSettings};
 
@@ -25,7 +25,7 @@ pub struct Orbit {
     pub pitch_deg: Option<f32>,
 }
 
-impl Stage {
+impl SceneDimensions {
     /// The sphere that a view of the whole scene must contain. A lineup is a row, and so only has
     /// to fit the view's width.
     pub fn framed_sphere(&self, view: &ViewSettings) -> Sphere {
@@ -41,17 +41,18 @@ impl Stage {
 impl Camera {
     /// The first view of a scene: a single model is framed whole, and a scattered scene is seen
     /// from among its instances.
-    pub fn start(stage: &Stage, orbit: Orbit, view: &ViewSettings) -> Self {
-        let preset = &Preset::of(stage.layout).camera;
+    pub fn start(dimensions: &SceneDimensions, orbit: Orbit, view: &ViewSettings) -> Self {
+        let preset = &Preset::of(dimensions.layout).camera;
         // If the user gave any part of the view, the missing angles are 0 instead of the preset's.
         let uses_preset_angles = orbit == Orbit::default()
             && view.ortho_height.is_none()
-            && stage.layout != Layout::Lineup;
+            && dimensions.layout != Layout::Lineup;
         let camera = Self {
-            position: stage
-                .bounds
-                .center
-                .with_y(stage.ground_height + stage.rise + preset.height * stage.unit),
+            position: dimensions.bounds.center.with_y(
+                dimensions.ground_height
+                    + dimensions.center_elevation
+                    + preset.height * dimensions.unit,
+            ),
             yaw_deg: orbit.yaw_deg.unwrap_or(if uses_preset_angles { preset.yaw_deg } else { 0.0 }),
             pitch_deg: orbit.pitch_deg.unwrap_or(if uses_preset_angles {
                 preset.pitch_deg
@@ -60,14 +61,14 @@ impl Camera {
             }),
         };
         match orbit.distance {
-            Some(distance) => camera.facing(stage.bounds.center, distance),
-            None if stage.layout.is_scattered() => camera,
-            None => camera.framing(stage.framed_sphere(view), view),
+            Some(distance) => camera.facing(dimensions.bounds.center, distance),
+            None if dimensions.layout.is_scattered() => camera,
+            None => camera.framing(dimensions.framed_sphere(view), view),
         }
     }
 
     /// A camera at the origin that looks the way that the sun shines.
-    pub fn of_the_sun(view: &ViewSettings) -> Self {
+    pub fn looking_along_sunlight(view: &ViewSettings) -> Self {
         Self { position: Vec3::ZERO, yaw_deg: view.sun_yaw_deg, pitch_deg: view.sun_elevation_deg }
     }
 

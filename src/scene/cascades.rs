@@ -6,7 +6,7 @@
 
 use glam::{Vec2, Vec3};
 
-use super::{Camera, Stage, View};
+use super::{Camera, SceneDimensions, View};
 use crate::settings::{ViewMode, ViewSettings};
 
 pub const CASCADES: usize = 3;
@@ -26,21 +26,22 @@ pub struct Cascades {
 
 impl Cascades {
     /// Fits the cascades to a view. There are none unless the settings show shadows.
-    pub fn new(view: &View, settings: &ViewSettings, stage: &Stage) -> Self {
+    pub fn new(view: &View, settings: &ViewSettings, dimensions: &SceneDimensions) -> Self {
         let mut cascades = Self { views: [*view; CASCADES], count: 0 };
         if !settings.shadows || settings.mode != ViewMode::Shaded {
             return cascades;
         }
-        let sun = Camera::of_the_sun(settings);
-        let bounds = stage.bounds;
-        let mut half_side = first_half_side(view, stage);
+        let sun = Camera::looking_along_sunlight(settings);
+        let bounds = dimensions.bounds;
+        let mut half_side = first_half_side(view, dimensions);
         while cascades.count < CASCADES {
             let whole_scene = half_side >= 0.5 * SCENE_MARGIN * bounds.radius;
-            let ahead = if view.orthographic { ground_depth(view, stage) } else { 0.6 * half_side };
+            let ahead =
+                if view.orthographic { ground_depth(view, dimensions) } else { 0.6 * half_side };
             cascades.views[cascades.count] = if whole_scene {
-                cascade_view(sun, bounds.center, SCENE_MARGIN * bounds.radius, stage)
+                cascade_view(sun, bounds.center, SCENE_MARGIN * bounds.radius, dimensions)
             } else {
-                cascade_view(sun, view.eye + view.forward() * ahead, half_side, stage)
+                cascade_view(sun, view.eye + view.forward() * ahead, half_side, dimensions)
             };
             cascades.count += 1;
             if whole_scene {
@@ -58,36 +59,39 @@ impl Cascades {
 
 /// Half the side of the first cascade. It grows as the nearest things get further away or the field
 /// of view narrows, but only by doubling.
-fn first_half_side(view: &View, stage: &Stage) -> f32 {
+fn first_half_side(view: &View, dimensions: &SceneDimensions) -> f32 {
     let wanted = if view.orthographic {
         view.size_px.length() / view.focal_px / 2.0
     } else {
-        let above = view.eye.y - stage.ground_height - stage.rise - 2.0 * stage.unit;
-        let outside = view.eye.distance(stage.bounds.center) - stage.bounds.radius;
+        let above = view.eye.y
+            - dimensions.ground_height
+            - dimensions.center_elevation
+            - 2.0 * dimensions.unit;
+        let outside = view.eye.distance(dimensions.bounds.center) - dimensions.bounds.radius;
         let zoom = (view.focal_px / view.size_px.y).max(1.0);
-        (3.0 * above.max(outside)).max(4.0 * stage.unit) * zoom
+        (3.0 * above.max(outside)).max(4.0 * dimensions.unit) * zoom
     };
-    stage.unit * (wanted / stage.unit).log2().ceil().exp2()
+    dimensions.unit * (wanted / dimensions.unit).log2().ceil().exp2()
 }
 
 /// The distance along the view's axis to the ground, or to the scene's centre if the ground is hit
 /// outside the scene.
-fn ground_depth(view: &View, stage: &Stage) -> f32 {
-    let middle = (stage.bounds.center - view.eye).dot(view.forward());
-    let hit = (stage.ground_height - view.eye.y) / view.forward().y;
-    if (hit - middle).abs() <= stage.bounds.radius { hit } else { middle }
+fn ground_depth(view: &View, dimensions: &SceneDimensions) -> f32 {
+    let middle = (dimensions.bounds.center - view.eye).dot(view.forward());
+    let hit = (dimensions.ground_height - view.eye.y) / view.forward().y;
+    if (hit - middle).abs() <= dimensions.bounds.radius { hit } else { middle }
 }
 
 /// The view of one cascade, snapped to its texel grid.
-fn cascade_view(sun: Camera, center: Vec3, half_side: f32, stage: &Stage) -> View {
+fn cascade_view(sun: Camera, center: Vec3, half_side: f32, dimensions: &SceneDimensions) -> View {
     let texel = 2.0 * half_side / SHADOW_MAP_PX as f32;
-    let in_light_space = sun.rotation().inverse() * (center - stage.bounds.center);
+    let in_light_space = sun.rotation().inverse() * (center - dimensions.bounds.center);
     // The view moves in steps of four texels, which is the period of the shadow casters' dither.
     let snapped = ((in_light_space.truncate() / (4.0 * texel)).round() * 4.0 * texel).extend(0.0);
-    let camera = Camera { position: stage.bounds.center + sun.rotation() * snapped, ..sun };
+    let camera = Camera { position: dimensions.bounds.center + sun.rotation() * snapped, ..sun };
     // Every caster is in range, however far towards the sun it stands.
-    let reach = SCENE_MARGIN * stage.bounds.radius;
-    View::parallel(&camera, Vec2::splat(SHADOW_MAP_PX as f32), 2.0 * half_side, [-reach, reach])
+    let reach = SCENE_MARGIN * dimensions.bounds.radius;
+    View::orthographic(&camera, Vec2::splat(SHADOW_MAP_PX as f32), 2.0 * half_side, [-reach, reach])
 }
 
 #[cfg(test)]
@@ -99,12 +103,13 @@ mod tests {
     #[test]
     fn a_point_keeps_its_place_within_a_texel_as_the_camera_walks_and_turns() {
         let bounds = Sphere { center: Vec3::ZERO, radius: 300.0 };
-        let stage = Stage::around(Layout::Field, bounds, 1.0, 0.0);
+        let dimensions = SceneDimensions::around(Layout::Field, bounds, 1.0, 0.0);
         let settings = ViewSettings { shadows: true, ..ViewSettings::default() };
         let within_texels = |step: f32| -> Vec<Vec2> {
             let position = Vec3::new(0.37 * step, 1.5, -0.11 * step);
             let camera = Camera { position, yaw_deg: 17.0 * step, pitch_deg: step };
-            let cascades = Cascades::new(&View::new(&camera, &settings, &stage), &settings, &stage);
+            let cascades =
+                Cascades::new(&View::new(&camera, &settings, &dimensions), &settings, &dimensions);
             let place = |view: &View| view.project(Vec3::new(1.23, 0.0, 0.77), 0.0);
             cascades.views().iter().map(|view| place(view).rem_euclid(Vec2::ONE)).collect()
         };

@@ -19,8 +19,9 @@ impl Scene {
     /// effect.
     pub(super) fn edited(mut self, edits: &[Edit]) -> Self {
         let count = self.instances.len() as u32;
-        let applies =
-            |(_, edit): &(u32, &Edit)| edit.layout == self.stage.layout && edit.instance < count;
+        let applies = |(_, edit): &(u32, &Edit)| {
+            edit.layout == self.dimensions.layout && edit.instance < count
+        };
         let own: Vec<_> = (0..).zip(edits).filter(applies).collect();
         if own.is_empty() || !self.pinned_levels.is_empty() {
             return self;
@@ -44,9 +45,10 @@ impl Scene {
             if let Some(edit) = edit_of(edit) {
                 let turn = Vec2::from_angle(edit.turn_deg.to_radians());
                 instance = instance.copy(instance.center, turn, instance.center + edit.offset);
-                let bounds = &mut self.stage.bounds;
-                bounds.radius =
-                    bounds.radius.max(instance.center.distance(bounds.center) + self.stage.unit);
+                let bounds = &mut self.dimensions.bounds;
+                bounds.radius = bounds
+                    .radius
+                    .max(instance.center.distance(bounds.center) + self.dimensions.unit);
             }
             self.instances.push(instance);
         }
@@ -65,7 +67,7 @@ impl Scene {
     /// method and the following ones, `edits` must be those that the scene was made with.
     pub fn edit_of(&self, index: usize, edits: &[Edit]) -> Edit {
         let (instance, number) = self.origin(index);
-        let layout = self.stage.layout;
+        let layout = self.dimensions.layout;
         let action = Action::Move;
         let unmoved = Edit { layout, action, instance, offset: Vec3::ZERO, turn_deg: 0.0 };
         number.map_or(unmoved, |number| edits[number as usize])

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use glam::{Vec2, Vec3, Vec3Swizzles};
 
-use super::{Camera, Scene, Stage};
+use super::{Camera, Scene, SceneDimensions};
 use crate::mesh::{HeightField, Sphere};
 use crate::settings::Layout;
 
@@ -28,7 +28,7 @@ impl Scene {
     /// A scene with no instances. On terrain its unit is a few samples wide.
     pub(super) fn without_instances(ground: Option<&HeightField>) -> Self {
         let unit = ground.map_or(1.0, |ground| 4.0 * ground.spacing.max_element());
-        Self::empty(Stage::around(
+        Self::empty(SceneDimensions::around(
             Layout::Single,
             Sphere { center: Vec3::ZERO, radius: unit },
             unit,
@@ -39,7 +39,7 @@ impl Scene {
     /// Puts the scene on terrain, and extends its dimensions to the terrain's. Scattered instances
     /// stand on it already, and others are moved to its centre.
     pub(super) fn on_terrain(mut self, ground: &Arc<HeightField>) -> Self {
-        let Stage { layout, bounds, unit, ground_height, .. } = self.stage;
+        let SceneDimensions { layout, bounds, unit, ground_height, .. } = self.dimensions;
         let middle = ground.surface_at(Vec2::ZERO).expect("it is centred").0;
         let center = Vec3::Y * (middle + bounds.center.y - ground_height);
         if !layout.is_scattered() {
@@ -50,20 +50,20 @@ impl Scene {
         let corners = (0..8).map(|corner| ground.bounds.corner(corner).distance(center));
         let radius = corners.fold(bounds.radius, f32::max);
         let lowest = ground.bounds.min.y;
-        let stage = Stage::around(layout, Sphere { center, radius }, unit, lowest);
+        let dimensions = SceneDimensions::around(layout, Sphere { center, radius }, unit, lowest);
         Self {
-            stage: Stage { rise: middle - lowest, ..stage },
+            dimensions: SceneDimensions { center_elevation: middle - lowest, ..dimensions },
             ground: Some(Arc::clone(ground)),
             ..self
         }
     }
 
     /// Lifts a camera, if need be, to `clearance` model radii above the terrain.
-    pub fn clear_of_the_ground(&self, mut camera: Camera, clearance: f32) -> Camera {
+    pub fn lift_above_terrain(&self, mut camera: Camera, clearance: f32) -> Camera {
         let surface =
             self.ground.as_ref().and_then(|ground| ground.surface_at(camera.position.xz()));
         if let Some((height, _)) = surface {
-            camera.position.y = camera.position.y.max(height + clearance * self.stage.unit);
+            camera.position.y = camera.position.y.max(height + clearance * self.dimensions.unit);
         }
         camera
     }

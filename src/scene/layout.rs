@@ -6,7 +6,7 @@ use std::sync::Arc;
 use glam::{Affine3A, Vec2, Vec3};
 
 use super::prototype::{CopyPlacement, Prototype};
-use super::{Preset, Scene, Stage, city, ground};
+use super::{Preset, Scene, SceneDimensions, city, ground};
 use crate::mesh::{HeightField, Sphere};
 use crate::settings::{Layout, MAX_INSTANCES, SceneSettings};
 
@@ -72,8 +72,12 @@ fn side_by_side(prototypes: &[&Prototype]) -> Scene {
         count => (radii.iter().sum::<f32>() / count as f32).max(bounds.radius / 200.0),
     };
     // The ground is slightly lower, so that a flat model does not z-fight with it.
-    let mut scene =
-        Scene::empty(Stage::around(Layout::Single, bounds, unit, first.foot.y - 2e-3 * unit));
+    let mut scene = Scene::empty(SceneDimensions::around(
+        Layout::Single,
+        bounds,
+        unit,
+        first.foot.y - 2e-3 * unit,
+    ));
     for (prototype, shift) in placed {
         scene.place(prototype, shift);
     }
@@ -90,11 +94,11 @@ fn lineup(prototypes: &[Prototype]) -> Scene {
     let mut scene = side_by_side(&copies().map(|(prototype, _)| prototype).collect::<Vec<_>>());
     scene.pinned_levels =
         copies().flat_map(|(prototype, level)| vec![level; prototype.members.len()]).collect();
-    scene.stage.layout = Layout::Lineup;
-    scene.stage.unit = prototypes
+    scene.dimensions.layout = Layout::Lineup;
+    scene.dimensions.unit = prototypes
         .iter()
         .map(|prototype| prototype.sphere.radius)
-        .fold(scene.stage.unit * 1e-3, f32::max);
+        .fold(scene.dimensions.unit * 1e-3, f32::max);
     scene
 }
 
@@ -118,7 +122,8 @@ fn scatter(
     let unit = Some(mean(&|p| p.sphere.radius)).filter(|&radius| radius > 0.0).unwrap_or(1.0);
     let center = Vec3::Y * mean(&|p| p.sphere.center.y - p.foot.y);
     let bounds = Sphere { center, radius: 0.0 };
-    let mut scene = Scene::empty(Stage::around(settings.layout, bounds, unit, -2e-3 * unit));
+    let mut scene =
+        Scene::empty(SceneDimensions::around(settings.layout, bounds, unit, -2e-3 * unit));
     let originals: Vec<Vec<_>> = (prototypes.iter().map(|prototype| &prototype.members))
         .map(|members| {
             members
@@ -147,7 +152,7 @@ fn scatter(
         radius =
             radius.max(position.length() + prototypes[prototype].sphere.radius * turn.length());
     }
-    scene.stage.bounds.radius = radius.max(unit);
+    scene.dimensions.bounds.radius = radius.max(unit);
     Ok(scene)
 }
 

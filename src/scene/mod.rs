@@ -56,7 +56,7 @@ pub struct Scene {
     pub bases: Vec<Basis>,
     /// In a lineup, each instance's level, which no policy changes. Otherwise empty.
     pub pinned_levels: Vec<u8>,
-    pub stage: Stage,
+    pub dimensions: SceneDimensions,
     /// The terrain. Without it, the ground is a plane.
     pub ground: Option<Arc<HeightField>>,
     edit_origins: Option<edits::EditOrigins>,
@@ -64,7 +64,7 @@ pub struct Scene {
 
 /// The measurements of a scene, by which cameras, paths and the ground are fitted to it.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Stage {
+pub struct SceneDimensions {
     pub layout: Layout,
     pub bounds: Sphere,
     /// The radius of a typical model.
@@ -72,23 +72,23 @@ pub struct Stage {
     /// The height of the ground's lowest point.
     pub ground_height: f32,
     /// The height of the ground at the scene's centre, above `ground_height`.
-    pub rise: f32,
+    pub center_elevation: f32,
 }
 
-impl Stage {
+impl SceneDimensions {
     /// The dimensions of a scene on level ground.
     pub fn around(layout: Layout, bounds: Sphere, unit: f32, ground_height: f32) -> Self {
-        Self { layout, bounds, unit, ground_height, rise: 0.0 }
+        Self { layout, bounds, unit, ground_height, center_elevation: 0.0 }
     }
 }
 
 impl Scene {
-    pub fn empty(stage: Stage) -> Self {
+    pub fn empty(dimensions: SceneDimensions) -> Self {
         Self {
             instances: Vec::new(),
             bases: Vec::new(),
             pinned_levels: Vec::new(),
-            stage,
+            dimensions,
             ground: None,
             edit_origins: None,
         }
@@ -98,7 +98,7 @@ impl Scene {
     pub fn of_object(object: u32, sphere: Sphere, scale: f32) -> Self {
         let unit = (sphere.radius * scale).max(f32::MIN_POSITIVE);
         let bounds = Sphere { center: Vec3::ZERO, radius: unit };
-        let mut scene = Self::empty(Stage::around(Layout::Single, bounds, unit, -unit));
+        let mut scene = Self::empty(SceneDimensions::around(Layout::Single, bounds, unit, -unit));
         scene.push(
             object,
             sphere,

@@ -118,7 +118,7 @@ struct Waypoint {
 impl PresetPath {
     pub fn over(self, scene: &Scene) -> CameraPath {
         const KEYS_A_LEG: u32 = 120;
-        let stage = &scene.stage;
+        let dimensions = &scene.dimensions;
         let text = match self {
             Self::Dolly => include_str!("../../assets/paths/dolly.toml"),
             Self::Orbit => include_str!("../../assets/paths/orbit.toml"),
@@ -126,7 +126,7 @@ impl PresetPath {
             Self::Reveal => include_str!("../../assets/paths/reveal.toml"),
         };
         let file: PresetFile = toml::from_str(text).expect("a valid embedded path");
-        let is_wide = stage.layout.is_scattered() || scene.ground.is_some();
+        let is_wide = dimensions.layout.is_scattered() || scene.ground.is_some();
         let waypoints = if is_wide { &file.scattered } else { &file.single };
         let keys = waypoints.array_windows().flat_map(|[from, to]| {
             (0..=KEYS_A_LEG).map(move |step| {
@@ -134,15 +134,16 @@ impl PresetPath {
                     mix(of(from), of(to), step as f32 / KEYS_A_LEG as f32)
                 };
                 let level = Camera { yaw_deg: along(|w| w.bearing), ..Camera::default() };
-                let above = stage.bounds.center + Vec3::Y * along(|w| w.height) * stage.unit;
+                let above =
+                    dimensions.bounds.center + Vec3::Y * along(|w| w.height) * dimensions.unit;
                 let camera = Camera {
                     position: level
-                        .facing(above, along(|w| w.distance) * stage.bounds.radius)
+                        .facing(above, along(|w| w.distance) * dimensions.bounds.radius)
                         .position,
                     yaw_deg: level.yaw_deg + along(|w| w.turn),
                     pitch_deg: along(|w| w.pitch),
                 };
-                Key::new(along(|w| w.at) * file.seconds, scene.clear_of_the_ground(camera, 3.0))
+                Key::new(along(|w| w.at) * file.seconds, scene.lift_above_terrain(camera, 3.0))
             })
         });
         CameraPath { keys: keys.collect() }
@@ -157,7 +158,7 @@ mod tests {
 
     fn scene(layout: Layout) -> Scene {
         let bounds = Sphere { center: Vec3::ONE, radius: 50.0 };
-        Scene::empty(crate::scene::Stage::around(layout, bounds, 2.0, 0.0))
+        Scene::empty(crate::scene::SceneDimensions::around(layout, bounds, 2.0, 0.0))
     }
 
     #[test]

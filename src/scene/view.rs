@@ -3,7 +3,7 @@
 use glam::camera::rh::proj::directx;
 use glam::{Mat3, Mat4, Vec2, Vec3, Vec4};
 
-use super::{Camera, Stage};
+use super::{Camera, SceneDimensions};
 use crate::settings::ViewSettings;
 
 /// The near plane's distance, in radii of a typical model. Reversed-Z keeps depth precise however
@@ -25,19 +25,19 @@ pub struct View {
     pub focal_px: f32,
     /// The left, right, bottom and top frustum planes. They face inwards, and apply to offsets from
     /// the eye.
-    pub sides: [Vec4; 4],
+    pub frustum_planes: [Vec4; 4],
 }
 
 impl View {
-    pub fn new(camera: &Camera, settings: &ViewSettings, stage: &Stage) -> Self {
+    pub fn new(camera: &Camera, settings: &ViewSettings, dimensions: &SceneDimensions) -> Self {
         let size_px = settings.size.as_vec2();
-        let near = stage.unit * NEAR_IN_UNITS;
+        let near = dimensions.unit * NEAR_IN_UNITS;
         if let Some(height) = settings.ortho_height {
             // Depth spans the scene and the ground around it, wherever the eye is.
-            let middle = (stage.bounds.center - camera.position).dot(camera.forward());
-            let reach = 8.0 * stage.bounds.radius + height;
+            let middle = (dimensions.bounds.center - camera.position).dot(camera.forward());
+            let reach = 8.0 * dimensions.bounds.radius + height;
             let depths = [middle - reach, middle + reach];
-            return Self { near, ..Self::parallel(camera, size_px, height, depths) };
+            return Self { near, ..Self::orthographic(camera, size_px, height, depths) };
         }
         let fov = settings.fov_deg.to_radians();
         let aspect = size_px.x / size_px.y;
@@ -46,7 +46,12 @@ impl View {
     }
 
     /// An orthographic view of what lies between two depths.
-    pub fn parallel(camera: &Camera, size_px: Vec2, height: f32, [near, far]: [f32; 2]) -> Self {
+    pub fn orthographic(
+        camera: &Camera,
+        size_px: Vec2,
+        height: f32,
+        [near, far]: [f32; 2],
+    ) -> Self {
         let half = size_px / size_px.y * height / 2.0;
         let clip_from_view = directx::orthographic(-half.x, half.x, -half.y, half.y, far, near);
         Self { orthographic: true, ..Self::with_projection(camera, size_px, clip_from_view) }
@@ -64,7 +69,8 @@ impl View {
             view_from_offset,
             near: 0.0,
             focal_px: clip_from_view.y_axis.y * size_px.y / 2.0,
-            sides: [w + x, w - x, w + y, w - y].map(|plane| plane / plane.truncate().length()),
+            frustum_planes: [w + x, w - x, w + y, w - y]
+                .map(|plane| plane / plane.truncate().length()),
         }
     }
 
@@ -73,15 +79,15 @@ impl View {
     }
 
     /// Frustum culling: whether a sphere is at least partly inside the four side planes.
-    pub fn sees(&self, center: Vec3, radius: f32) -> bool {
+    pub fn sphere_in_frustum(&self, center: Vec3, radius: f32) -> bool {
         let offset = (center - self.eye).extend(1.0);
-        self.sides.iter().all(|side| side.dot(offset) >= -radius)
+        self.frustum_planes.iter().all(|plane| plane.dot(offset) >= -radius)
     }
 
     /// Whether a sphere that is swept between two points may intersect the frustum.
-    pub fn sees_capsule(&self, ends: [Vec3; 2], radius: f32) -> bool {
+    pub fn capsule_in_frustum(&self, ends: [Vec3; 2], radius: f32) -> bool {
         let [start, end] = ends.map(|point| (point - self.eye).extend(1.0));
-        self.sides.iter().all(|side| side.dot(start).max(side.dot(end)) >= -radius)
+        self.frustum_planes.iter().all(|plane| plane.dot(start).max(plane.dot(end)) >= -radius)
     }
 
     /// The pixels that a unit length covers at this distance, in the middle of the view.

@@ -1,4 +1,5 @@
-//! Between a size on screen and a distance: distance = S·R / (P·2·tan(F/2)).
+//! Converts between a size on screen and a distance: distance = S·R / (P·2·tan(F/2)), for an object
+//! of size S that covers P pixels of a screen R pixels wide, with the horizontal field of view F.
 
 use crate::settings::{Limits, TargetDisplay};
 
@@ -8,7 +9,7 @@ pub const HFOV_DEG: Limits<f64> = Limits::new(0.01, 179.0);
 pub const PIXELS: Limits<f64> = Limits::new(1e-3, 1e6);
 pub const DISTANCE: Limits<f64> = Limits::new(1e-6, 1e12);
 
-/// A screen, by its width.
+/// A screen's width in pixels, and its horizontal field of view.
 #[derive(Clone, Copy, Debug)]
 pub struct Screen {
     pub resolution: u32,

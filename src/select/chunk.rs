@@ -1,207 +1,223 @@
-//! The per-instance stages of selection, over one core's share of the scene at a time.
+//! The per-instance stages of selection. Each runs over one chunk of the scene, on one core.
 
 use rayon::prelude::*;
 
-use super::sighting::Sighting;
-use super::transition::{Choice, Piece, State};
-use super::{LodInfo, LodThresholds, OpenLeaves, Request, SelectionStats, shading};
+use super::transition::{InstanceState, LevelDraw, LodChoice};
+use super::visible_instance::VisibleInstance;
+use super::{LodInfo, LodThresholds, OpenLeaves, SelectionInput, SelectionStats, shading};
 use crate::settings::Transition;
-
-/// One piece of one instance in one view.
-#[derive(Clone, Copy)]
-pub struct Entry {
-    pub instance: u32,
-    pub view: u8,
-    pub piece: Piece,
-    pub shading: f32,
-    /// In the object's units.
-    pub lift: f32,
-}
-
-impl Entry {
-    pub const WHOLE: Self =
-        Self { instance: 0, view: 0, piece: Piece::WHOLE, shading: 0.0, lift: 0.0 };
-}
 
 /// Large enough that scheduling is free, small enough that 5,000 instances use several cores.
 const CHUNK_INSTANCES: usize = 2048;
 
+/// An entry of the draw list before it is sorted: one level of one instance in one view.
+#[derive(Clone, Copy)]
+pub struct DrawEntry {
+    pub instance: u32,
+    pub view: u8,
+    pub draw: LevelDraw,
+    pub shading: f32,
+    /// The shadow's normal bias, in the object's units.
+    pub normal_bias: f32,
+}
+
+impl DrawEntry {
+    pub const WHOLE: Self =
+        Self { instance: 0, view: 0, draw: LevelDraw::WHOLE, shading: 0.0, normal_bias: 0.0 };
+}
+
+/// A run of the scene's instances. A "slot" is an index within it.
 #[derive(Default)]
 pub struct Chunk {
-    /// The scene index of `states[0]`.
-    pub first: usize,
-    pub states: Vec<State>,
-    pub sightings: Vec<Sighting>,
-    pub entries: Vec<Entry>,
-    /// Under HLOD, the slots in open leaves, each with the dither value from which it is drawn.
-    invited: Vec<(usize, f32)>,
+    /// The scene's index of the instance in slot 0.
+    pub first_instance: usize,
+    /// Indexed by slot, and kept from frame to frame.
+    pub states: Vec<InstanceState>,
+    pub visible: Vec<VisibleInstance>,
+    pub entries: Vec<DrawEntry>,
+    /// Under HLOD, the slots that are in open leaves, each with its
+    /// [`VisibleInstance::dither_start`].
+    open_slots: Vec<(usize, f32)>,
     switches: u32,
 }
 
 impl Chunk {
     /// Makes the chunks hold `count` instances. Those that stay keep their state.
-    pub fn cover(chunks: &mut Vec<Self>, count: usize) {
+    pub fn resize_all(chunks: &mut Vec<Self>, count: usize) {
         chunks.resize_with(count.div_ceil(CHUNK_INSTANCES), Self::default);
         for (index, chunk) in chunks.iter_mut().enumerate() {
-            chunk.first = index * CHUNK_INSTANCES;
-            chunk.states.resize(CHUNK_INSTANCES.min(count - chunk.first), State::default());
+            chunk.first_instance = index * CHUNK_INSTANCES;
+            let slots = CHUNK_INSTANCES.min(count - chunk.first_instance);
+            chunk.states.resize(slots, InstanceState::default());
         }
     }
 
-    /// Hands each member of an open leaf to its chunk.
-    pub fn invite(chunks: &mut [Self], open: Option<OpenLeaves>) {
-        chunks.iter_mut().for_each(|chunk| chunk.invited.clear());
-        let Some(OpenLeaves { tree, leaves }) = open else { return };
-        for &(leaf, from) in leaves {
+    /// Assigns each member of an open HLOD leaf to its chunk.
+    pub fn assign_open_leaves(chunks: &mut [Self], open_leaves: Option<&OpenLeaves>) {
+        for chunk in chunks.iter_mut() {
+            chunk.open_slots.clear();
+        }
+        let Some(OpenLeaves { tree, leaves }) = open_leaves else { return };
+        for &(leaf, dither_start) in leaves.iter() {
             for index in tree.members(&tree.nodes[leaf]).iter().map(|&index| index as usize) {
-                chunks[index / CHUNK_INSTANCES].invited.push((index % CHUNK_INSTANCES, from));
+                let slot = index % CHUNK_INSTANCES;
+                chunks[index / CHUNK_INSTANCES].open_slots.push((slot, dither_start));
             }
         }
     }
 
-    /// Culls, and measures what is left.
-    pub fn survey(&mut self, request: &Request, lod_infos: &[LodInfo]) {
-        let Self { states, sightings, invited, .. } = self;
-        let (instances, earlier) = (&request.scene.instances[self.first..], sightings.len());
-        let sight = |(slot, from): (usize, f32)| {
-            let (instance, state) = (&instances[slot], &states[slot]);
+    /// Fills [`Self::visible`] with the instances that pass frustum culling.
+    pub fn cull(&mut self, input: &SelectionInput, lod_infos: &[LodInfo]) {
+        let Self { states, visible, open_slots, .. } = self;
+        let instances = &input.scene.instances[self.first_instance..];
+        let previously_visible = visible.len();
+        let cull = |(slot, dither_start): (usize, f32)| {
+            let instance = &instances[slot];
             let lod_info = &lod_infos[instance.object as usize];
-            Some(Sighting { from, ..Sighting::of(slot, instance, state, request, lod_info)? })
+            let passed = VisibleInstance::cull(slot, instance, &states[slot], input, lod_info)?;
+            Some(VisibleInstance { dither_start, ..passed })
         };
-        match request.open {
-            Some(_) => sightings.extend(invited.iter().copied().filter_map(sight)),
-            None => sightings.extend((0..states.len()).map(|slot| (slot, 0.0)).filter_map(sight)),
+        match input.open_leaves {
+            Some(_) => visible.extend(open_slots.iter().copied().filter_map(cull)),
+            None => visible.extend((0..states.len()).map(|slot| (slot, 0.0)).filter_map(cull)),
         }
-        // Only what was sighted last frame and again now counts as seen.
-        for gone in sightings.drain(..earlier) {
-            states.get_mut(gone.slot).into_iter().for_each(|state| state.seen = false);
+        // `was_in_view` stays set only for instances that are visible in both frames. Going through
+        // the two lists spares a pass over all the states.
+        for previous in visible.drain(..previously_visible) {
+            if let Some(state) = states.get_mut(previous.slot) {
+                state.was_in_view = false;
+            }
         }
-        for sighting in sightings {
-            states[sighting.slot].seen = sighting.was_seen;
+        for current in visible {
+            states[current.slot].was_in_view = current.was_in_view;
         }
         self.switches = 0;
     }
 
-    /// With `c` times the demand for the finer tiers.
-    pub fn shade_by_size(&mut self, c: f32, request: &Request) {
-        let settings = &request.settings.shading;
-        for sighting in self.sightings.iter_mut().filter(|_| settings.enabled) {
-            sighting.shading =
-                shading::shading_for(shading::demands(c * sighting.size_px, settings));
-        }
-    }
-
-    pub fn force(&mut self, level: f32, request: &Request, lod_infos: &[LodInfo]) {
-        let level =
-            if request.transition.style == Transition::Hard { level.floor() } else { level };
-        for sighting in &self.sightings {
-            let pinned = request.scene.pinned_levels.get(self.first + sighting.slot);
-            let position = pinned
+    /// Sets every visible instance to one level, or in a lineup to its own pinned level.
+    pub fn force_level(&mut self, level: f32, input: &SelectionInput, lod_infos: &[LodInfo]) {
+        let level = if input.transition.style == Transition::Hard { level.floor() } else { level };
+        for visible in &self.visible {
+            let pinned = input.scene.pinned_levels.get(self.first_instance + visible.slot);
+            let fractional_level = pinned
                 .map_or(level, |&level| level.into())
-                .min(lod_infos[sighting.object].coarsest() as f32);
-            let settled = State::settled(Choice { level: position as u8, shown: true });
-            self.states[sighting.slot] = State { position, ..settled };
+                .min(lod_infos[visible.object].coarsest() as f32);
+            let choice = LodChoice { level: fractional_level as u8, shown: true };
+            self.states[visible.slot] =
+                InstanceState { fractional_level, ..InstanceState::settled(choice) };
         }
     }
 
+    /// `thresholds` is indexed by object id.
     pub fn choose_by_thresholds(
         &mut self,
-        c: f32,
-        request: &Request,
-        lod_thresholds: &[LodThresholds],
+        lod_bias: f32,
+        input: &SelectionInput,
+        thresholds: &[LodThresholds],
     ) {
-        let hysteresis = request.settings.hysteresis;
-        let band = request.band();
-        for sighting in &mut self.sightings {
-            let (lod_thresholds, state) =
-                (&lod_thresholds[sighting.object], &self.states[sighting.slot]);
-            let scale = request.scene.instances[self.first + sighting.slot].scale;
-            let demand = c * lod_thresholds.demand(sighting, scale, request.lod_view.size_px.y);
-            let current = state.seen.then_some(state.choice.level.into());
-            sighting.banded = band.map(|band| lod_thresholds.position(demand, band));
-            sighting.choice.level = sighting.banded.map_or_else(
-                || lod_thresholds.choose(demand, current, hysteresis) as u8,
-                |place| place as u8,
-            );
-            sighting.choice.shown &= demand >= lod_thresholds.floor() * state.leeway(hysteresis);
+        let hysteresis = input.settings.hysteresis;
+        let band = input.transition_band();
+        for visible in &mut self.visible {
+            let thresholds = &thresholds[visible.object];
+            let state = &self.states[visible.slot];
+            let scale = input.scene.instances[self.first_instance + visible.slot].scale;
+            let value =
+                lod_bias * thresholds.metric_value(visible, scale, input.lod_view.size_px.y);
+            let current = state.was_in_view.then_some(state.choice.level.into());
+            visible.level_in_band = band.map(|band| thresholds.level_in_band(value, band));
+            visible.choice.level = match visible.level_in_band {
+                Some(level) => level as u8,
+                None => thresholds.choose_level(value, current, hysteresis) as u8,
+            };
+            visible.choice.shown &=
+                value >= thresholds.cull_threshold() * state.hysteresis_scale(hysteresis);
         }
     }
 
-    /// Adopts this frame's choices, and moves every transition on.
-    pub fn advance(&mut self, request: &Request) {
-        let progress = request.progress();
-        for &Sighting { slot, choice, banded, .. } in &self.sightings {
+    pub fn choose_shading_by_size(&mut self, lod_bias: f32, input: &SelectionInput) {
+        let settings = &input.settings.shading;
+        if !settings.enabled {
+            return;
+        }
+        for visible in &mut self.visible {
+            let ratios = shading::threshold_ratios(lod_bias * visible.size_px, settings);
+            visible.shading = shading::shading_tier_for(ratios);
+        }
+    }
+
+    /// Adopts this frame's choices, and moves every transition one frame towards its choice.
+    pub fn advance_transitions(&mut self, input: &SelectionInput) {
+        let step = input.transition_step();
+        for &VisibleInstance { slot, choice, level_in_band, .. } in &self.visible {
             let state = &mut self.states[slot];
-            let visible = state.seen && (state.presence > 0.0 || choice.shown);
-            self.switches += u32::from(visible && state.choice != choice);
-            match progress.filter(|_| visible) {
-                None => *state = State::settled(choice),
-                Some(progress) => {
-                    state.choice = choice;
-                    state.advance(progress);
-                }
+            let is_change_visible = state.was_in_view && (state.visibility > 0.0 || choice.shown);
+            self.switches += u32::from(is_change_visible && state.choice != choice);
+            match step.filter(|_| is_change_visible) {
+                Some(step) => state.advance_towards(choice, step),
+                None => *state = InstanceState::settled(choice),
             }
-            state.position = banded.unwrap_or(state.position);
+            state.fractional_level = level_in_band.unwrap_or(state.fractional_level);
         }
     }
 
-    /// Turns every state into pieces to draw, and counts them.
+    /// Fills each chunk's [`Self::entries`] from its states, and sums the statistics.
     pub fn emit_all(
         chunks: &mut [Self],
-        request: &Request,
+        input: &SelectionInput,
         lod_infos: &[LodInfo],
     ) -> SelectionStats {
-        let counts = chunks.par_iter_mut().map(|chunk| chunk.emit(request, lod_infos));
-        let mut selection = counts.reduce(SelectionStats::default, SelectionStats::merge);
-        selection.drawn = selection.drawn.overlapping_on(request.view);
-        selection.settled = selection.settled.overlapping_on(request.view);
-        selection
+        let of_chunks = chunks.par_iter_mut().map(|chunk| chunk.emit(input, lod_infos));
+        let mut stats = of_chunks.reduce(SelectionStats::default, SelectionStats::merge_chunks);
+        stats.drawn = stats.drawn.without_overdraw(input.view);
+        stats.settled = stats.settled.without_overdraw(input.view);
+        stats
     }
 
-    fn emit(&mut self, request: &Request, lod_infos: &[LodInfo]) -> SelectionStats {
-        let mut selection = SelectionStats { switches: self.switches, ..SelectionStats::default() };
+    fn emit(&mut self, input: &SelectionInput, lod_infos: &[LodInfo]) -> SelectionStats {
+        let mut stats = SelectionStats { switches: self.switches, ..SelectionStats::default() };
         self.entries.clear();
-        for sighting in &self.sightings {
-            let (state, lod_info) = (&self.states[sighting.slot], &lod_infos[sighting.object]);
+        for visible in &self.visible {
+            let state = &self.states[visible.slot];
+            let lod_info = &lod_infos[visible.object];
             let level = usize::from(state.choice.level);
             if state.choice.shown {
-                selection.settled += sighting.workload(lod_info, level);
-                selection.can_refine |= level > 0;
-                selection.can_coarsen |= level < lod_info.coarsest();
+                stats.settled += visible.settled_workload(lod_info, level);
+                stats.can_refine |= level > 0;
+                stats.can_coarsen |= level < lod_info.coarsest();
             }
-            if state.presence == 0.0 {
+            if state.visibility == 0.0 {
                 continue;
             }
-            let lift = if request.cascades.is_empty() {
+            let instance = (self.first_instance + visible.slot) as u32;
+            let normal_bias = if input.cascades.is_empty() {
                 0.0
             } else {
-                sighting.lift(state, lod_info, request.settings.caster_level)
+                visible.normal_bias(state, lod_info, input.settings.caster_level)
             };
-            sighting.for_each_piece(
+            visible.for_each_level_draw(
                 state,
                 lod_info,
-                request.transition.style,
-                |view, mut piece| {
-                    selection.drawn += sighting.workload_of(lod_info, view, &piece);
-                    if sighting.caster_offset > 0 {
-                        piece.shadow_mask = Piece::WHOLE.shadow_mask;
+                input.transition.style,
+                |view, mut draw| {
+                    stats.drawn += visible.draw_workload(lod_info, view, &draw);
+                    if visible.caster_offset > 0 {
+                        draw.shadow_mask = LevelDraw::WHOLE.shadow_mask;
                     }
-                    for bound in piece.mask.iter_mut().chain(&mut piece.shadow_mask) {
-                        *bound = sighting.from + *bound * (1.0 - sighting.from);
+                    for bound in draw.mask.iter_mut().chain(&mut draw.shadow_mask) {
+                        *bound = visible.dither_start + *bound * (1.0 - visible.dither_start);
                     }
-                    let shading = if view == 0 { sighting.shading } else { 0.0 };
-                    let instance = (self.first + sighting.slot) as u32;
-                    self.entries.push(Entry { instance, view, piece, shading, lift });
+                    let shading = if view == 0 { visible.shading } else { 0.0 };
+                    self.entries.push(DrawEntry { instance, view, draw, shading, normal_bias });
                 },
             );
-            if !sighting.is_in_view() {
+            if !visible.is_in_camera_view() {
                 continue;
             }
-            let error = lod_info.levels[state.position.ceil() as usize].error;
-            selection.max_error_px = selection.max_error_px.max(error * sighting.px_per_unit);
-            selection.instances_per_level[state.position as usize] += 1;
-            selection.in_transition += u32::from(!state.is_settled());
+            let error = lod_info.levels[state.fractional_level.ceil() as usize].error;
+            stats.max_error_px = stats.max_error_px.max(error * visible.px_per_unit);
+            stats.instances_per_level[state.fractional_level as usize] += 1;
+            stats.in_transition += u32::from(!state.is_settled());
         }
-        selection
+        stats
     }
 }

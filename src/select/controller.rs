@@ -1,4 +1,5 @@
-//! From the chosen policy and the frames measured so far to this frame's [`Rule`].
+//! The frame-time controller: from the policy and the frames measured so far to this frame's
+//! [`Rule`].
 
 use super::cost::CostFit;
 use super::reactive::Reactive;
@@ -6,24 +7,25 @@ use super::{Budget, CostModel, Rule, Sample, SelectionStats};
 use crate::settings::{ControlSettings, Layout, Policy, Settings, TransitionSettings};
 
 /// Predictive selection aims at this share of the target time, to leave room for noise.
-const AIM: f64 = 0.95;
-/// The model in use is replaced once the fit differs from it by this much. Following every
-/// twitch would switch some instance every frame, since the budget is always spent in full.
+const TARGET_SHARE: f64 = 0.95;
+/// The cost model in use is replaced once the fit differs from it by this share. Following all
+/// noise would switch some instance in every frame, since the budget is always spent in full.
 const MODEL_TOLERANCE: f64 = 0.02;
 /// How much faster transitions run while reactive selection is over its dead band. A level that
 /// is morphing away still costs in full.
-const HURRY: f32 = 5.0;
-/// They go on hurrying for this long after the correction, so that its last ones end too.
-const HURRY_FRAMES: u32 = 8;
+const CATCH_UP_SPEED: f32 = 5.0;
+/// Transitions stay fast for this long after the correction, so that its last ones end too.
+const CATCH_UP_FRAMES: u32 = 8;
 
 #[derive(Clone, Debug, Default)]
 pub struct Controller {
     fit: Option<CostFit>,
     model: Option<CostModel>,
     reactive: Reactive,
-    /// For how many more frames transitions hurry.
-    hurry: u32,
-    last_price: Option<f32>,
+    /// For how many more frames transitions run fast.
+    catch_up_frames: u32,
+    /// Predictive selection's latest λ, which is held while the LOD camera is frozen.
+    value_threshold: Option<f32>,
 }
 
 impl Controller {
@@ -39,7 +41,7 @@ impl Controller {
         self.model = Some(self.fit.insert(CostFit::from_probes(probes)).model());
     }
 
-    /// Forgets all but the cost model.
+    /// Resets the controller, but keeps the cost model.
     pub fn restart(&mut self) {
         *self = Self { fit: self.fit.take(), model: self.model, ..Self::default() };
     }
@@ -49,29 +51,33 @@ impl Controller {
         self.model
     }
 
-    /// With a `frozen` LOD camera, c and λ hold too, so that its result can be looked at.
+    /// While the LOD camera is `frozen`, the LOD bias and λ are held too, so that the user can look
+    /// at their result.
     pub fn rule(&self, settings: &Settings, frozen: bool) -> Rule {
         let control = &settings.control;
         match (settings.select.forced_level, settings.select.policy) {
-            (Some(level), _) => Rule::Level(level),
-            (None, Policy::Off) => Rule::Level(0.0),
-            (None, Policy::Static) => Rule::Thresholds { c: 1.0 },
-            (None, Policy::Reactive) => Rule::Thresholds { c: self.reactive.c(&control.reactive) },
-            (None, Policy::Predictive) => match (self.last_price, self.budget(control)) {
-                (Some(price), Some(budget)) if frozen => {
-                    Rule::Price(price, budget.model, control.predictive)
+            (Some(level), _) => Rule::ForcedLevel(level),
+            (None, Policy::Off) => Rule::ForcedLevel(0.0),
+            (None, Policy::Static) => Rule::Thresholds { lod_bias: 1.0 },
+            (None, Policy::Reactive) => {
+                Rule::Thresholds { lod_bias: self.reactive.c(&control.reactive) }
+            }
+            (None, Policy::Predictive) => match (self.value_threshold, self.budget(control)) {
+                (Some(threshold), Some(budget)) if frozen => {
+                    Rule::ValueThreshold(threshold, budget.model, control.predictive)
                 }
                 (_, Some(budget)) => Rule::Budget(budget, control.predictive),
                 // The probes are still running.
-                (_, None) => Rule::Thresholds { c: 1.0 },
+                (_, None) => Rule::Thresholds { lod_bias: 1.0 },
             },
         }
     }
 
     pub fn transition(&self, settings: &Settings) -> TransitionSettings {
-        let hurried = self.hurry > 0 && settings.select.policy == Policy::Reactive;
+        let is_catching_up = self.catch_up_frames > 0 && settings.select.policy == Policy::Reactive;
         TransitionSettings {
-            seconds: settings.transition.seconds / if hurried { HURRY } else { 1.0 },
+            seconds: settings.transition.seconds
+                / if is_catching_up { CATCH_UP_SPEED } else { 1.0 },
             ..settings.transition
         }
     }
@@ -80,38 +86,39 @@ impl Controller {
     pub fn observe(
         &mut self,
         rule: Rule,
-        selection: &SelectionStats,
+        stats: &SelectionStats,
         ms: f64,
         settings: &Settings,
         frozen: bool,
     ) {
         if let (Some(fit), Some(model)) = (&mut self.fit, &mut self.model) {
-            fit.refine(Sample { workload: selection.drawn, ms });
-            if (fit.model().cost(selection.drawn) / model.cost(selection.drawn) - 1.0).abs()
+            fit.refine(Sample { workload: stats.drawn, ms });
+            if (fit.model().cost(stats.drawn) / model.cost(stats.drawn) - 1.0).abs()
                 > MODEL_TOLERANCE
             {
                 *model = fit.model();
             }
         }
-        self.last_price = selection.price;
+        self.value_threshold = stats.value_threshold;
 
-        if let (Rule::Thresholds { c }, Policy::Reactive, false) =
+        if let (Rule::Thresholds { lod_bias }, Policy::Reactive, false) =
             (rule, settings.select.policy, frozen)
         {
             let control = &settings.control;
             let load = match control.target_triangles {
-                Some(target) => selection.drawn.triangles as f64 / f64::from(target),
+                Some(target) => stats.drawn.triangles as f64 / f64::from(target),
                 None => ms / f64::from(control.target_ms),
             };
             let overloaded = load as f32 > 1.0 + control.reactive.dead_band;
-            let behind = self.reactive.is_correcting() && (overloaded || self.hurry > 0);
-            self.hurry = if behind { HURRY_FRAMES } else { self.hurry.saturating_sub(1) };
-            // Judge c by what the frame will cost once its transitions end, or c winds on past
-            // the right value while they run.
+            let behind = self.reactive.is_correcting() && (overloaded || self.catch_up_frames > 0);
+            self.catch_up_frames =
+                if behind { CATCH_UP_FRAMES } else { self.catch_up_frames.saturating_sub(1) };
+            // The bias is judged by what the frame will cost once its transitions end. Otherwise it
+            // would wind up past the right value while they run.
             let settling = self.budget(control).map_or(1.0, |Budget { model, .. }| {
-                model.cost(selection.settled).max(1e-9) / model.cost(selection.drawn).max(1e-9)
+                model.cost(stats.settled).max(1e-9) / model.cost(stats.drawn).max(1e-9)
             });
-            self.reactive.observe(c, (load * settling) as f32, selection, &control.reactive);
+            self.reactive.observe(lod_bias, (load * settling) as f32, stats, &control.reactive);
         }
     }
 
@@ -120,7 +127,10 @@ impl Controller {
             Some(triangles) => {
                 Some(Budget { model: CostModel::TRIANGLES, limit: triangles.into() })
             }
-            None => Some(Budget { model: self.model?, limit: AIM * f64::from(control.target_ms) }),
+            None => Some(Budget {
+                model: self.model?,
+                limit: TARGET_SHARE * f64::from(control.target_ms),
+            }),
         }
     }
 }

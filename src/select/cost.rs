@@ -11,14 +11,16 @@ use serde::Serialize;
 
 use crate::scene::View;
 
+/// The amounts that a frame's cost depends on.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Workload {
-    /// Shadow casters count in these two, once for each cascade.
+    /// Shadow casters count in `instances` and `triangles`, once for each cascade.
     pub instances: u32,
     pub triangles: u64,
     pub pixels: f32,
-    /// Those of the pixels that go without the full material, and without light of their own.
-    pub spared: Vec2,
+    /// How many of the pixels lack the full material (x), and how many lack per-pixel light too
+    /// (y).
+    pub cheap_pixels: Vec2,
 }
 
 impl AddAssign for Workload {
@@ -26,7 +28,7 @@ impl AddAssign for Workload {
         self.instances += other.instances;
         self.triangles += other.triangles;
         self.pixels += other.pixels;
-        self.spared += other.spared;
+        self.cheap_pixels += other.cheap_pixels;
     }
 }
 
@@ -38,24 +40,31 @@ type Terms = [f64; TERMS];
 impl Workload {
     /// The share of the summed areas that shows if they overlap at random. The depth test spares
     /// most hidden pixels their shading.
-    pub(super) fn share_showing(self, view: &View) -> f32 {
+    pub(super) fn unoccluded_share(self, view: &View) -> f32 {
         let layers = self.pixels / view.size_px.element_product();
         if layers > 0.0 { -(-layers).exp_m1() / layers } else { 1.0 }
     }
 
-    /// Turns summed areas into the pixels that they cover.
-    pub fn overlapping_on(self, view: &View) -> Self {
-        let share = self.share_showing(view);
-        Self { pixels: self.pixels * share, spared: self.spared * share, ..self }
+    /// Turns the instances' summed areas into the pixels that they cover together.
+    pub fn without_overdraw(self, view: &View) -> Self {
+        let share = self.unoccluded_share(view);
+        Self { pixels: self.pixels * share, cheap_pixels: self.cheap_pixels * share, ..self }
     }
 
     fn terms(self) -> Terms {
-        let spared = -self.spared.as_dvec2();
-        [1.0, self.instances.into(), self.triangles as f64, self.pixels.into(), spared.x, spared.y]
+        let cheap_pixels = -self.cheap_pixels.as_dvec2();
+        [
+            1.0,
+            self.instances.into(),
+            self.triangles as f64,
+            self.pixels.into(),
+            cheap_pixels.x,
+            cheap_pixels.y,
+        ]
     }
 }
 
-/// In milliseconds, but for [`Self::TRIANGLES`].
+/// The coefficients are in milliseconds, except in [`Self::TRIANGLES`].
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
 pub struct CostModel {
     pub constant: f64,
@@ -67,7 +76,8 @@ pub struct CostModel {
 }
 
 impl CostModel {
-    /// Makes a budget of triangles look like one of time.
+    /// A model in which only triangles cost, so that a budget of triangles works as one of time
+    /// does.
     pub const TRIANGLES: Self = Self {
         constant: 0.0,
         per_instance: 0.0,
@@ -80,16 +90,16 @@ impl CostModel {
         self.geometry(workload) + self.fill(workload)
     }
 
-    /// The part that coarser levels or fewer instances can save.
+    /// The part of the cost that coarser levels or fewer instances can save.
     pub fn geometry(&self, workload: Workload) -> f64 {
         self.per_instance * f64::from(workload.instances)
             + self.per_triangle * workload.triangles as f64
     }
 
-    /// The part that they cannot: the backdrop and the shading of covered pixels.
+    /// The rest of the cost: the backdrop, and the shading of covered pixels.
     pub fn fill(&self, workload: Workload) -> f64 {
         self.constant + self.per_pixel * f64::from(workload.pixels)
-            - workload.spared.as_dvec2().dot(self.saved_per_pixel.into())
+            - workload.cheap_pixels.as_dvec2().dot(self.saved_per_pixel.into())
     }
 
     /// [`Self::saved_per_pixel`] as triangles, if cheaper shading saves anything.
@@ -106,10 +116,10 @@ pub struct Sample {
 }
 
 /// What a recent frame's weight is multiplied by each frame. Less follows noise; more lags.
-const MEMORY: f64 = 0.92;
+const FORGETTING_FACTOR: f64 = 0.92;
 /// The weight of all probes together, in fresh frames.
 const PROBE_WEIGHT: f64 = 0.6;
-/// A frame is believed only up to this factor from the prediction, so that one stall does not
+/// A frame's time is clamped to within this factor of the prediction, so that one stall does not
 /// coarsen the next second's frames.
 const OUTLIER: f64 = 1.25;
 
@@ -117,13 +127,13 @@ const OUTLIER: f64 = 1.25;
 pub struct CostFit {
     coefficients: Terms,
     /// Keeps triangles from ever looking free, which would send every instance to level 0.
-    least_per_triangle: f64,
+    min_per_triangle: f64,
     probes: NormalEquations,
-    /// The mean probe: a frame much lighter than this says little of frames near the target.
-    heavy_ms: f64,
+    /// A frame much lighter than the mean probe says little of frames near the target.
+    mean_probe_ms: f64,
     recent: NormalEquations,
-    /// How many frames in a row were too slow (positive) or too fast to believe.
-    streak: i32,
+    /// How many frames in a row were outliers: positive if too slow, and negative if too fast.
+    outlier_streak: i32,
 }
 
 impl CostFit {
@@ -131,11 +141,12 @@ impl CostFit {
         const ROUNDS: usize = 8;
         let mut fit = Self {
             coefficients: [0.0; TERMS],
-            least_per_triangle: 1e-10,
+            min_per_triangle: 1e-10,
             probes: NormalEquations::ZERO,
-            heavy_ms: samples.iter().map(|sample| sample.ms).sum::<f64>() / samples.len() as f64,
+            mean_probe_ms: samples.iter().map(|sample| sample.ms).sum::<f64>()
+                / samples.len() as f64,
             recent: NormalEquations::ZERO,
-            streak: 0,
+            outlier_streak: 0,
         };
         for round in 0..ROUNDS {
             fit.probes = NormalEquations::ZERO;
@@ -144,13 +155,13 @@ impl CostFit {
                     if round == 0 { sample.ms } else { fit.model().cost(sample.workload) }
                         .max(1e-6);
                 // Cauchy weights: a probe that met a stall all but drops out.
-                let surprise = (sample.ms / predicted).max(1e-6).ln() / OUTLIER.ln();
-                let weight = PROBE_WEIGHT / samples.len() as f64 / (1.0 + surprise.powi(4));
+                let residual = (sample.ms / predicted).max(1e-6).ln() / OUTLIER.ln();
+                let weight = PROBE_WEIGHT / samples.len() as f64 / (1.0 + residual.powi(4));
                 fit.probes.add(*sample, weight / predicted.powi(2));
             }
             fit.solve();
         }
-        fit.least_per_triangle = fit.least_per_triangle.max(fit.coefficients[TRIANGLES] / 4.0);
+        fit.min_per_triangle = fit.min_per_triangle.max(fit.coefficients[TRIANGLES] / 4.0);
         fit
     }
 
@@ -158,15 +169,16 @@ impl CostFit {
         let predicted = self.model().cost(sample.workload).max(1e-6);
         let ratio = sample.ms / predicted;
         let side = i32::from(ratio > OUTLIER) - i32::from(ratio < 1.0 / OUTLIER);
-        self.streak = if side == self.streak.signum() { self.streak + side } else { side };
-        // A surprise that persists is no outlier: the machine has changed.
-        let believable = OUTLIER.powi(self.streak.abs().clamp(1, 8));
-        let ms = predicted * ratio.clamp(1.0 / believable, believable);
-        self.recent.fade(MEMORY);
+        self.outlier_streak =
+            if side == self.outlier_streak.signum() { self.outlier_streak + side } else { side };
+        // An outlier that persists means that the machine's speed has changed.
+        let max_ratio = OUTLIER.powi(self.outlier_streak.abs().clamp(1, 8));
+        let ms = predicted * ratio.clamp(1.0 / max_ratio, max_ratio);
+        self.recent.decay(FORGETTING_FACTOR);
         // A long run of light frames must not bend the model away from the heavy ones to come.
         self.recent.add(
             Sample { ms, ..sample },
-            (predicted / self.heavy_ms).min(1.0).powi(4) / predicted.powi(2),
+            (predicted / self.mean_probe_ms).min(1.0).powi(4) / predicted.powi(2),
         );
         self.solve();
     }
@@ -186,7 +198,7 @@ impl CostFit {
             let row = sum.matrix[term];
             let fitted: f64 = row.iter().zip(self.coefficients).map(|(a, b)| a * b).sum();
             let step = if row[term] > 0.0 { (sum.vector[term] - fitted) / row[term] } else { 0.0 };
-            let floor = if term == TRIANGLES { self.least_per_triangle } else { 0.0 };
+            let floor = if term == TRIANGLES { self.min_per_triangle } else { 0.0 };
             self.coefficients[term] = (self.coefficients[term] + step).max(floor);
         }
     }
@@ -207,7 +219,7 @@ impl NormalEquations {
         *self = self.plus(weight, Self { matrix: terms.map(times), vector: times(sample.ms) });
     }
 
-    fn fade(&mut self, factor: f64) {
+    fn decay(&mut self, factor: f64) {
         *self = Self::ZERO.plus(factor, *self);
     }
 
@@ -224,7 +236,7 @@ impl NormalEquations {
 mod tests {
     use super::*;
 
-    const MACHINE: CostModel = CostModel {
+    const TRUE_MODEL: CostModel = CostModel {
         constant: 2.0,
         per_instance: 4e-4,
         per_triangle: 7e-5,
@@ -232,20 +244,22 @@ mod tests {
         saved_per_pixel: [4e-6, 2e-6],
     };
     const USUAL: Workload =
-        Workload { instances: 3000, triangles: 400_000, pixels: 3e5, spared: Vec2::ZERO };
+        Workload { instances: 3000, triangles: 400_000, pixels: 3e5, cheap_pixels: Vec2::ZERO };
 
     fn probes() -> Vec<Sample> {
         let workloads = (0..48).map(|i| Workload {
             instances: 9000 * (i & 1),
             triangles: 200_000 * u64::from(i >> 2 & 3),
             pixels: 8e5 * (i >> 1 & 1) as f32,
-            spared: Vec2::from(glam::BVec2::new(i >= 16, i >= 32)) * 8e5 * (i >> 1 & 1) as f32,
+            cheap_pixels: Vec2::from(glam::BVec2::new(i >= 16, i >= 32))
+                * 8e5
+                * (i >> 1 & 1) as f32,
         });
-        workloads.map(|workload| Sample { workload, ms: MACHINE.cost(workload) }).collect()
+        workloads.map(|workload| Sample { workload, ms: TRUE_MODEL.cost(workload) }).collect()
     }
 
     fn miss(fit: &CostFit, slowdown: f64) -> f64 {
-        (fit.model().cost(USUAL) / (slowdown * MACHINE.cost(USUAL)) - 1.0).abs()
+        (fit.model().cost(USUAL) / (slowdown * TRUE_MODEL.cost(USUAL)) - 1.0).abs()
     }
 
     #[test]
@@ -253,10 +267,10 @@ mod tests {
         let mut probes = probes();
         probes[9].ms *= 6.0;
         let model = CostFit::from_probes(&probes).model();
-        assert!((model.per_triangle / MACHINE.per_triangle - 1.0).abs() < 0.02, "{model:?}");
-        assert!((model.per_instance / MACHINE.per_instance - 1.0).abs() < 0.02, "{model:?}");
-        assert!((model.per_pixel / MACHINE.per_pixel - 1.0).abs() < 0.02, "{model:?}");
-        for (fitted, real) in model.saved_per_pixel.into_iter().zip(MACHINE.saved_per_pixel) {
+        assert!((model.per_triangle / TRUE_MODEL.per_triangle - 1.0).abs() < 0.02, "{model:?}");
+        assert!((model.per_instance / TRUE_MODEL.per_instance - 1.0).abs() < 0.02, "{model:?}");
+        assert!((model.per_pixel / TRUE_MODEL.per_pixel - 1.0).abs() < 0.02, "{model:?}");
+        for (fitted, real) in model.saved_per_pixel.into_iter().zip(TRUE_MODEL.saved_per_pixel) {
             assert!((fitted / real - 1.0).abs() < 0.05, "{model:?}");
         }
     }
@@ -265,9 +279,9 @@ mod tests {
     fn one_slow_frame_is_shrugged_off_but_a_slower_machine_is_followed() {
         let mut fit = CostFit::from_probes(&probes());
         let run = |fit: &mut CostFit, slowdown: f64, frames| {
-            (0..frames).for_each(|_| {
-                fit.refine(Sample { workload: USUAL, ms: slowdown * MACHINE.cost(USUAL) })
-            });
+            for _ in 0..frames {
+                fit.refine(Sample { workload: USUAL, ms: slowdown * TRUE_MODEL.cost(USUAL) });
+            }
         };
         run(&mut fit, 1.0, 50);
         run(&mut fit, 20.0, 1);

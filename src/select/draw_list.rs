@@ -1,4 +1,4 @@
-//! Pieces sorted into buckets, each of which is one range of one instance buffer.
+//! The levels to draw, sorted into buckets. Each bucket is one range of one instance buffer.
 
 use std::cmp::Reverse;
 use std::ops::Range;
@@ -7,10 +7,10 @@ use bytemuck::{Pod, Zeroable};
 use glam::Vec4;
 use rayon::prelude::*;
 
-use super::chunk::{Chunk, Entry};
-use super::cut::StandIn;
-use super::transition::Piece;
-use super::{LodInfo, Request};
+use super::chunk::{Chunk, DrawEntry};
+use super::hlod::ProxyDraw;
+use super::transition::LevelDraw;
+use super::{LodInfo, SelectionInput};
 use crate::lod::hlod::Tree;
 use crate::scene::CASCADES;
 use crate::settings::{MAX_LEVELS, Transition};
@@ -18,37 +18,41 @@ use crate::settings::{MAX_LEVELS, Transition};
 #[derive(Default)]
 pub struct DrawList {
     pub instances: Vec<DrawInstance>,
-    /// View by view, and finest levels first, which is roughly nearest first.
+    /// The buckets of each view in turn, finest levels first, which is roughly nearest first.
     pub buckets: Vec<Bucket>,
-    slots: Vec<Slot>,
-    sorted: Vec<Entry>,
+    counters: Vec<BucketCounter>,
+    sorted: Vec<DrawEntry>,
 }
 
-/// The instances of one level of one object that can be drawn together.
+/// The instances that one instanced draw per material covers. They share a view, a level of an
+/// object, and a pipeline.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Bucket {
-    /// 0 is the camera's, and the cascades follow; and then [`Self::LATE`].
+    /// 0 is the camera's view, then come the shadow cascades, and last [`Self::LATE_VIEW`].
     pub view: usize,
+    /// The object's id. HLOD's buckets hold a node here, and those of clusters a material.
     pub object: usize,
     pub level: usize,
-    /// The whole part of their shading.
+    /// The instances' shading tier, rounded down.
     pub tier: usize,
-    /// These wind the other way.
+    /// Mirrored instances have the opposite winding order.
     pub mirrored: bool,
-    /// These are drawn in a later pass.
-    pub ghosts: bool,
+    /// Whether the instances are the alpha-blended half of a transition, which a later pass draws.
+    pub blends: bool,
     pub instances: Range<u32>,
-    /// Whether any of them needs these of the shader. A settled bucket pays for neither.
+    /// Whether any instance morphs, and whether any dithers. A settled bucket's shader does
+    /// neither.
     pub morphs: bool,
     pub dithers: bool,
 }
 
 impl Bucket {
-    /// The camera's view again, for what occlusion culling finds to have come out of hiding.
-    pub const LATE: usize = 1 + CASCADES;
+    pub const CAMERA_VIEW: usize = 0;
+    /// The camera's view again, for what the second pass of occlusion culling finds visible.
+    pub const LATE_VIEW: usize = 1 + CASCADES;
 
-    pub fn casts(&self) -> bool {
-        (1..Self::LATE).contains(&self.view)
+    pub fn is_shadow(&self) -> bool {
+        (1..Self::LATE_VIEW).contains(&self.view)
     }
 }
 
@@ -59,18 +63,18 @@ pub struct DrawInstance {
     pub row_x: Vec4,
     pub row_y: Vec4,
     pub row_z: Vec4,
-    /// [`Piece::mask`] and [`Piece::shadow_mask`], in 255ths.
+    /// [`LevelDraw::mask`] and [`LevelDraw::shadow_mask`], in 255ths.
     pub masks: [u8; 4],
-    /// How far it has morphed or, in a bucket of ghosts, its opacity; and how far along its
-    /// normals it looks for shadow.
-    pub amount_and_lift: [f32; 2],
-    /// The second is how far its tier of shading has faded into the next, in 65,535ths.
+    /// First, how far the instance has morphed or, if its bucket blends, its opacity. Second, the
+    /// shadow's normal bias.
+    pub amount_and_normal_bias: [f32; 2],
+    /// First, the level. Second, how far the shading tier has faded into the next, in 65,535ths.
     pub level_and_fade: [u16; 2],
 }
 
-/// A possible bucket during the counting sort.
+/// One possible bucket's share of the counting sort.
 #[derive(Clone, Copy, Default)]
-struct Slot {
+struct BucketCounter {
     count: u32,
     next: u32,
     morphs: bool,
@@ -78,67 +82,78 @@ struct Slot {
 }
 
 impl DrawList {
-    pub(super) fn fill(&mut self, chunks: &[Chunk], request: &Request, lod_infos: &[LodInfo]) {
-        let scene = request.scene;
+    /// A counting sort of the chunks' entries into buckets.
+    pub(super) fn fill(&mut self, chunks: &[Chunk], input: &SelectionInput, lod_infos: &[LodInfo]) {
+        let scene = input.scene;
         let entries = || chunks.iter().flat_map(|chunk| &chunk.entries);
         let levels = lod_infos.iter().map(|lod_info| lod_info.levels.len()).max().unwrap_or(0);
-        // A slot's number has these digits, the most significant first.
-        let radices = [1 + request.cascades.len(), levels, lod_infos.len(), request.tiers(), 2, 2];
-        let digits_of = |entry: &Entry| {
+        // A counter's index has these digits, the most significant first.
+        let radices =
+            [1 + input.cascades.len(), levels, lod_infos.len(), input.shading_tiers(), 2, 2];
+        let digits_of = |entry: &DrawEntry| {
             let instance = &scene.instances[entry.instance as usize];
-            let (ghost, mirrored) = (entry.piece.ghost.is_some(), instance.is_mirrored());
-            let (object, tier) = (instance.object as usize, entry.shading as usize);
-            [entry.view.into(), entry.piece.level, object, tier, ghost.into(), mirrored.into()]
+            [
+                entry.view.into(),
+                entry.draw.level,
+                instance.object as usize,
+                entry.shading as usize,
+                entry.draw.opacity.is_some().into(),
+                instance.is_mirrored().into(),
+            ]
         };
-        let slot_of = |entry: &Entry| {
+        let counter_of = |entry: &DrawEntry| {
             digits_of(entry)
                 .into_iter()
                 .zip(radices)
-                .fold(0, |slot, (digit, radix)| slot * radix + digit)
+                .fold(0, |counter, (digit, radix)| counter * radix + digit)
         };
 
-        self.slots.clear();
-        self.slots.resize(radices.iter().product(), Slot::default());
+        self.counters.clear();
+        self.counters.resize(radices.iter().product(), BucketCounter::default());
         for entry in entries() {
-            let slot = &mut self.slots[slot_of(entry)];
-            slot.count += 1;
-            slot.morphs |= entry.piece.morph > 0.0;
-            slot.dithers |= entry.piece.is_masked();
+            let counter = &mut self.counters[counter_of(entry)];
+            counter.count += 1;
+            counter.morphs |= entry.draw.morph > 0.0;
+            counter.dithers |= entry.draw.is_masked();
         }
         let mut total = 0;
-        for slot in &mut self.slots {
-            (slot.next, total) = (total, total + slot.count);
+        for counter in &mut self.counters {
+            counter.next = total;
+            total += counter.count;
         }
-        self.sorted.resize(total as usize, Entry::WHOLE);
+        self.sorted.resize(total as usize, DrawEntry::WHOLE);
         for entry in entries() {
-            let next = &mut self.slots[slot_of(entry)].next;
+            let next = &mut self.counters[counter_of(entry)].next;
             self.sorted[*next as usize] = *entry;
             *next += 1;
         }
 
         self.buckets.clear();
-        for &Slot { count, next, morphs, dithers } in self.slots.iter().filter(|s| s.count > 0) {
+        for &BucketCounter { count, next, morphs, dithers } in
+            self.counters.iter().filter(|s| s.count > 0)
+        {
             let members = &mut self.sorted[(next - count) as usize..next as usize];
-            let [view, level, object, tier, ghosts, mirrored] = digits_of(&members[0]);
-            let (ghosts, mirrored, instances) = (ghosts > 0, mirrored > 0, next - count..next);
-            if view == 0 && (ghosts || lod_infos[object].blended) {
-                // The bits of a positive float sort as the float does.
-                let remoteness = |index: u32| {
+            let [view, level, object, tier, blends, mirrored] = digits_of(&members[0]);
+            let blends = blends > 0;
+            if view == 0 && (blends || lod_infos[object].blended) {
+                // Blending needs back-to-front order. A positive float's bits sort as the float does.
+                let distance_key = |index: u32| {
                     scene.instances[index as usize]
                         .center
-                        .distance_squared(request.view.eye)
+                        .distance_squared(input.view.eye)
                         .to_bits()
                 };
-                members.par_sort_unstable_by_key(|e| Reverse((remoteness(e.instance), e.instance)));
+                members
+                    .par_sort_unstable_by_key(|e| Reverse((distance_key(e.instance), e.instance)));
             }
             self.buckets.push(Bucket {
                 view,
                 object,
                 level,
                 tier,
-                mirrored,
-                ghosts,
-                instances,
+                mirrored: mirrored > 0,
+                blends,
+                instances: next - count..next,
                 morphs,
                 dithers,
             });
@@ -151,27 +166,32 @@ impl DrawList {
         }));
     }
 
-    /// A bucket for each proxy in each of its views, whose object is its node. It is tinted as if
-    /// its depth were its level.
-    pub fn fill_with_proxies(&mut self, stand_ins: &[StandIn], tree: &Tree) {
+    /// Makes a bucket for each proxy in each of its views. In the debug views, a proxy has the
+    /// colour of the level whose number is its depth.
+    pub fn fill_with_proxies(&mut self, proxy_draws: &[ProxyDraw], tree: &Tree) {
         self.clear();
-        for (at, &StandIn { node, views, mask }) in (0..).zip(stand_ins) {
+        for (at, &ProxyDraw { node, view_mask, mask }) in (0..).zip(proxy_draws) {
             let level = usize::from(tree.nodes[node].depth) % MAX_LEVELS;
-            let piece = Piece { level, mask, shadow_mask: mask, ..Piece::WHOLE };
+            let draw = LevelDraw { level, mask, shadow_mask: mask, ..LevelDraw::WHOLE };
             self.instances.push(DrawInstance::new(
                 [Vec4::X, Vec4::Y, Vec4::Z],
                 1.0,
-                &Entry { piece, ..Entry::WHOLE },
+                &DrawEntry { draw, ..DrawEntry::WHOLE },
             ));
             let bucket = Bucket {
                 object: node,
                 instances: at..at + 1,
-                dithers: piece.is_masked(),
+                dithers: draw.is_masked(),
                 ..Bucket::default()
             };
-            let own = (0..=CASCADES).filter(|view| views >> view & 1 != 0);
+            let own = (0..=CASCADES).filter(|view| view_mask >> view & 1 != 0);
             self.buckets.extend(own.map(|view| Bucket { view, ..bucket.clone() }));
         }
+    }
+
+    /// The draw calls that the buckets of chains' levels take: one for each material.
+    pub(super) fn count_draws(&self, lod_infos: &[LodInfo]) -> u32 {
+        self.buckets.iter().map(|b| lod_infos[b.object].levels[b.level].materials).sum()
     }
 
     pub(super) fn clear(&mut self) {
@@ -179,10 +199,10 @@ impl DrawList {
         self.buckets.clear();
     }
 
-    /// Adds one piece, to the last bucket if that is of the same kind.
-    pub(super) fn push(&mut self, kind: Bucket, rows: [Vec4; 3], piece: Piece) {
+    /// Adds one entry. It joins the last bucket if that differs from `kind` only in its range.
+    pub(super) fn push(&mut self, kind: Bucket, rows: [Vec4; 3], draw: LevelDraw) {
         let at = self.instances.len() as u32;
-        self.instances.push(DrawInstance::new(rows, 1.0, &Entry { piece, ..Entry::WHOLE }));
+        self.instances.push(DrawInstance::new(rows, 1.0, &DrawEntry { draw, ..DrawEntry::WHOLE }));
         match self.buckets.last_mut() {
             Some(last) if *last == (Bucket { instances: last.instances.clone(), ..kind }) => {
                 last.instances.end += 1
@@ -191,17 +211,18 @@ impl DrawList {
         }
     }
 
-    /// Draws nothing visible, but in every way that the request can ask for. Drivers compile
+    /// A list that shows nothing, but uses every pipeline that the input can need. Drivers compile
     /// shaders at their first use, which would otherwise fall in the middle of a measurement.
-    pub fn rehearsal(lod_infos: &[LodInfo], request: &Request) -> Self {
-        let style = request.transition.style;
+    pub fn for_warm_up(lod_infos: &[LodInfo], input: &SelectionInput) -> Self {
+        let style = input.transition.style;
+        // Whether a bucket dithers, and whether it morphs or blends.
         let ways: &[_] = match style {
             Transition::Hard => &[(false, false)],
             Transition::Dither => &[(false, false), (true, false)],
             _ => &[(false, false), (true, false), (false, true), (true, true)],
         };
-        let tiers = (0..request.tiers()).map(|tier| (0, tier));
-        let uses = tiers.chain(request.cascades.first().map(|_| (1, 0)));
+        let tiers = (0..input.shading_tiers()).map(|tier| (0, tier));
+        let uses = tiers.chain(input.cascades.first().map(|_| (1, 0)));
         let mut buckets = Vec::new();
         for ((view, tier), (object, lod_info)) in
             uses.flat_map(|usage| lod_infos.iter().enumerate().map(move |each| (usage, each)))
@@ -213,7 +234,7 @@ impl DrawList {
                     level,
                     tier,
                     mirrored: false,
-                    ghosts: changing && style == Transition::Blend && view == 0,
+                    blends: changing && style == Transition::Blend && view == 0,
                     instances: 0..1,
                     morphs: changing && style == Transition::Morph,
                     dithers,
@@ -230,17 +251,17 @@ impl DrawList {
 
 impl DrawInstance {
     pub fn whole(rows: [Vec4; 3]) -> Self {
-        Self::new(rows, 1.0, &Entry::WHOLE)
+        Self::new(rows, 1.0, &DrawEntry::WHOLE)
     }
 
-    fn new([row_x, row_y, row_z]: [Vec4; 3], scale: f32, entry: &Entry) -> Self {
-        let Piece { level, morph, mask: [a, b], shadow_mask: [c, d], ghost } = entry.piece;
+    fn new([row_x, row_y, row_z]: [Vec4; 3], scale: f32, entry: &DrawEntry) -> Self {
+        let LevelDraw { level, morph, mask: [a, b], shadow_mask: [c, d], opacity } = entry.draw;
         Self {
             row_x,
             row_y,
             row_z,
             masks: [a, b, c, d].map(|bound| (bound * 255.0 + 0.5) as u8),
-            amount_and_lift: [ghost.unwrap_or(morph), entry.lift * scale],
+            amount_and_normal_bias: [opacity.unwrap_or(morph), entry.normal_bias * scale],
             level_and_fade: [level as u16, (entry.shading.fract() * 65_535.0) as u16],
         }
     }

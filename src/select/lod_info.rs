@@ -1,28 +1,31 @@
-//! The few numbers of a chain that selection needs.
+//! The few numbers that selection needs of an object and its levels.
 
 use std::collections::BTreeSet;
 
 use glam::Vec3;
 
-use crate::lod::Chain;
-use crate::mesh::{Aabb, Alpha, Material, Mesh, Object};
+use crate::lod::{Level, ModelLods};
+use crate::mesh::{Aabb, Alpha, Mesh, Model};
 
 #[derive(Clone, Debug)]
 pub struct LodInfo {
     pub name: String,
+    /// The radius of its bounding sphere.
     pub radius: f32,
-    /// Of its bounding box.
+    /// The size of level 0's bounding box.
     pub size: Vec3,
-    /// The largest at which its model places it. Switch distances are quoted for that one.
+    /// The largest scale at which its model places it. Switch distances are quoted for that scale.
     pub scale: f32,
-    /// Around every level in every pose.
+    /// The box around every level in every pose.
     pub bounds: Aabb,
+    /// A progressive mesh or a cluster DAG has no levels to choose from, and has one entry here,
+    /// which describes [`ModelLods::finest_mesh`].
     pub levels: Vec<LodLevel>,
-    /// The file's own switch points; see [`Object::screen_coverage`].
+    /// The file's own switch points; see [`crate::mesh::Object::screen_coverage`].
     pub authored_sizes: Vec<f32>,
-    /// The share of its sphere's disc that it covers, averaged over all directions.
-    pub fill: f32,
-    /// Whether its instances must be drawn from back to front.
+    /// The share of its sphere's disc that it covers on screen, averaged over all directions.
+    pub disc_coverage: f32,
+    /// Whether it has a blended material, so that its instances must be drawn from back to front.
     pub blended: bool,
 }
 
@@ -33,62 +36,89 @@ pub struct LodLevel {
     pub materials: u32,
     /// The part of the step to the next level that a morph can cover. A dither does the rest.
     pub morph_share: f32,
-    pub impostor: bool,
+    pub is_impostor: bool,
 }
 
-/// Long enough for a morph to close most of the gap, and leaves the dither a few frames.
+/// [`LodLevel::morph_share`] where a morph does not end exactly. It closes most of the gap, and
+/// leaves the dither a few frames.
 const INEXACT_MORPH_SHARE: f32 = 0.7;
 
-impl LodInfo {
-    pub fn new(object: &Object, chain: &Chain, materials: &[Material], scale: f32) -> Self {
-        let used = |mesh: &Mesh| -> BTreeSet<_> {
-            mesh.parts
-                .iter()
-                .filter(|part| !part.triangles.is_empty())
-                .map(|part| part.material)
-                .collect()
+impl LodLevel {
+    fn of(level: &Level) -> Self {
+        let morph_share = match &level.morph {
+            None => 0.0,
+            Some(morph) if morph.exact => 1.0,
+            Some(_) => INEXACT_MORPH_SHARE,
         };
-        let levels = chain.levels.iter().map(|level| LodLevel {
-            error: level.error,
-            triangles: level.mesh.triangles.len() as u32,
-            materials: used(&level.mesh).len() as u32,
-            morph_share: level
-                .morph
-                .as_ref()
-                .map_or(0.0, |morph| if morph.exact { 1.0 } else { INEXACT_MORPH_SHARE }),
-            impostor: level.impostor.is_some(),
-        });
-        let finest = &chain.levels[0].mesh;
-        let faces = finest.triangles.iter().map(|&triangle| finest.face(triangle));
-        let area: f64 = faces.map(|face| f64::from(face.length()) / 2.0).sum();
-        // By Cauchy's formula a convex surface's mean outline is a quarter of its area.
-        let layers = area as f32 / 4.0 / (std::f32::consts::PI * chain.sphere.radius.powi(2));
-        // The file's switch points mean nothing for any other levels than its own.
-        let authored = chain.is_authored
-            && object.levels.len() == chain.levels.len()
-            && chain.impostor().is_none();
         Self {
-            name: object.name.clone(),
-            radius: chain.sphere.radius,
-            size: Aabb::of(finest.vertices.positions.iter().copied()).size(),
-            scale: if scale > 0.0 { scale } else { 1.0 },
-            bounds: chain.bounds(),
-            levels: levels.collect(),
-            authored_sizes: if authored { object.screen_coverage.clone() } else { Vec::new() },
-            fill: layers.min(1.0),
-            blended: used(finest).iter().any(|&material| materials[material].alpha == Alpha::Blend),
+            error: level.error,
+            morph_share,
+            is_impostor: level.impostor.is_some(),
+            ..Self::of_mesh(&level.mesh)
         }
     }
 
-    /// Its radius as its model places it.
+    fn of_mesh(mesh: &Mesh) -> Self {
+        Self {
+            error: 0.0,
+            triangles: mesh.triangles.len() as u32,
+            materials: used_materials(mesh).len() as u32,
+            morph_share: 0.0,
+            is_impostor: false,
+        }
+    }
+}
+
+fn used_materials(mesh: &Mesh) -> BTreeSet<usize> {
+    mesh.parts.iter().filter(|part| !part.triangles.is_empty()).map(|part| part.material).collect()
+}
+
+impl LodInfo {
+    /// `index` is the object's within its model.
+    pub fn new(model: &Model, lods: &ModelLods, index: usize, scale: f32) -> Self {
+        let object = &model.objects[index];
+        let radius = lods.sphere(index).radius;
+        let finest = &lods.finest_mesh(index);
+        let finest_bounds = Aabb::of(finest.vertices.positions.iter().copied());
+        let normals = finest.triangles.iter().map(|&triangle| finest.area_normal(triangle));
+        let area: f64 = normals.map(|normal| f64::from(normal.length()) / 2.0).sum();
+        // By Cauchy's formula, a convex surface's mean silhouette is a quarter of its area.
+        let coverage = area as f32 / 4.0 / (std::f32::consts::PI * radius.powi(2));
+        let is_blended = |&material: &usize| model.materials[material].alpha == Alpha::Blend;
+        let mut info = Self {
+            name: object.name.clone(),
+            radius,
+            size: finest_bounds.size(),
+            scale: if scale > 0.0 { scale } else { 1.0 },
+            bounds: finest_bounds,
+            levels: vec![LodLevel::of_mesh(finest)],
+            authored_sizes: Vec::new(),
+            disc_coverage: coverage.min(1.0),
+            blended: used_materials(finest).iter().any(is_blended),
+        };
+        if let Some(chain) = lods.chains().get(index) {
+            info.bounds = chain.bounds();
+            info.levels = chain.levels.iter().map(LodLevel::of).collect();
+            // The file's switch points mean nothing for any other levels than its own.
+            if chain.is_authored
+                && object.levels.len() == chain.levels.len()
+                && chain.impostor().is_none()
+            {
+                info.authored_sizes.clone_from(&object.screen_coverage);
+            }
+        }
+        info
+    }
+
+    /// The bounding sphere's radius, at the scale at which the model places the object.
     pub fn placed_radius(&self) -> f32 {
         self.radius * self.scale
     }
 
-    /// ε at a place in the chain.
-    pub fn error_at(&self, position: f32) -> f32 {
-        let [fine, coarse] = [position, position.ceil()].map(|at| self.levels[at as usize].error);
-        fine + (coarse - fine) * position.fract()
+    /// ε at a fractional level.
+    pub fn error_at(&self, level: f32) -> f32 {
+        let [fine, coarse] = [level, level.ceil()].map(|at| self.levels[at as usize].error);
+        fine + (coarse - fine) * level.fract()
     }
 
     pub fn coarsest(&self) -> usize {

@@ -1,24 +1,26 @@
-//! Reactive selection: a factor c on the demand for detail, driven by measured frames.
+//! Reactive selection: an integral controller that sets the LOD bias c from measured frames.
 //!
-//! A measurement is frames old when it arrives. Each one therefore corrects the c of *its own*
-//! frame, not today's: corrections still on their way are not applied a second time, which is
-//! what makes a delayed integrator oscillate.
+//! A measurement is several frames old when it arrives. Each one therefore corrects the c of *its
+//! own* frame, and not the current one. Corrections that are still on their way are then not
+//! applied a second time, which is what makes a delayed integrator oscillate.
 
 use super::SelectionStats;
 use crate::settings::ReactiveSettings;
 
-/// Once correcting, it goes on to this share of the dead band, so that noise does not carry it
-/// straight out again.
-const SETTLED: f32 = 0.35;
+/// A correction goes on until the error is within this share of the dead band, so that noise does
+/// not take it straight out of the band again.
+const SETTLED_BAND_SHARE: f32 = 0.35;
 /// The gain is multiplied by this when a correction overshoots. Without it, a level too large to
 /// fit inside the dead band is switched on and off every few frames.
-const CAUTION: f32 = 0.6;
-/// Any less would be slow to meet a real change of load.
+const OVERSHOOT_BACKOFF: f32 = 0.6;
+/// The least share of the gain that backing off leaves. Less would be slow to meet a real change of
+/// load.
 const MIN_GAIN_SHARE: f32 = 0.1;
-/// The gain comes back by this much in each frame of rest. All at once, it would overshoot again.
-const RECOVERY: f32 = 1.05;
-/// An error this many frames after an overshoot is a real change of load, and earns the gain back.
-const MEMORY: u32 = 12;
+/// The gain is multiplied by this in each frame of rest. If it came back at once, the controller
+/// would overshoot again.
+const GAIN_RECOVERY: f32 = 1.05;
+/// An error this many frames after an overshoot is a real change of load, and restores the gain.
+const OVERSHOOT_FRAMES: u32 = 12;
 
 #[derive(Clone, Copy, Debug, Default)]
 struct Observation {
@@ -30,11 +32,12 @@ struct Observation {
 #[derive(Clone, Debug)]
 pub struct Reactive {
     ln_c: f32,
-    /// The newest first.
+    /// The latest observations, newest first.
     recent: [Observation; 4],
     /// The sign of the correction under way, if any.
     correcting: Option<f32>,
-    caution: f32,
+    /// The share of the gain that is in use, after backing off.
+    gain_share: f32,
     since_overshoot: u32,
 }
 
@@ -44,7 +47,7 @@ impl Default for Reactive {
             ln_c: 0.0,
             recent: Default::default(),
             correcting: None,
-            caution: 1.0,
+            gain_share: 1.0,
             since_overshoot: 0,
         }
     }
@@ -64,7 +67,7 @@ impl Reactive {
         &mut self,
         c: f32,
         load: f32,
-        selection: &SelectionStats,
+        stats: &SelectionStats,
         settings: &ReactiveSettings,
     ) {
         self.since_overshoot = self.since_overshoot.saturating_add(1);
@@ -83,21 +86,22 @@ impl Reactive {
             self.correcting.get_or_insert(slack.signum());
         }
         let Some(direction) = self.correcting else {
-            self.caution = (self.caution * RECOVERY).min(1.0);
+            self.gain_share = (self.gain_share * GAIN_RECOVERY).min(1.0);
             return;
         };
-        // No wind-up: c stays put where moving it would change nothing.
-        let has_effect = if slack < 0.0 { selection.can_coarsen } else { selection.can_refine };
-        // Two frames on either side of a large level are no rest, whatever their mean. And after
-        // two overshoots, the middle of the band may be out of reach.
+        // Anti-windup: c is held where moving it would change nothing.
+        let has_effect = if slack < 0.0 { stats.can_coarsen } else { stats.can_refine };
+        // Two frames on either side of a large level have not settled, whatever their mean. After
+        // two overshoots the middle of the band may be out of reach, so the whole band will do.
         let straddles =
             newest.ln_c != before.ln_c && (newest.slack - before.slack).abs() > 2.0 * band;
-        let near_enough = if self.caution < CAUTION { band } else { SETTLED * band };
+        let near_enough =
+            if self.gain_share < OVERSHOOT_BACKOFF { band } else { SETTLED_BAND_SHARE * band };
         let settled = !straddles && slack.abs() <= near_enough;
         if settled || !has_effect {
             if settled {
                 // Go back to the c of those two frames, and take out what error they had left.
-                let gain = self.caution * settings.gain.min(1.0);
+                let gain = self.gain_share * settings.gain.min(1.0);
                 self.ln_c = (newest.ln_c + before.ln_c) / 2.0 + gain * slack;
             }
             self.correcting = None;
@@ -105,14 +109,14 @@ impl Reactive {
         }
         if direction != slack.signum() {
             self.correcting = Some(-direction);
-            self.caution = (self.caution * CAUTION).max(MIN_GAIN_SHARE);
+            self.gain_share = (self.gain_share * OVERSHOOT_BACKOFF).max(MIN_GAIN_SHARE);
             self.since_overshoot = 0;
-        } else if beyond(4, 2.0) && self.since_overshoot > MEMORY {
-            self.caution = (self.caution / CAUTION.sqrt()).min(1.0);
+        } else if beyond(4, 2.0) && self.since_overshoot > OVERSHOOT_FRAMES {
+            self.gain_share = (self.gain_share / OVERSHOOT_BACKOFF.sqrt()).min(1.0);
         }
-        // The milder of two frames, so that a stall does not set the step.
+        // The step follows the milder of two frames, so that one stall does not set it.
         let milder = if newest.slack.abs() < before.slack.abs() { newest } else { before };
-        let wanted = milder.ln_c + self.caution * settings.gain * milder.slack.clamp(-1.5, 0.5);
+        let wanted = milder.ln_c + self.gain_share * settings.gain * milder.slack.clamp(-1.5, 0.5);
         self.ln_c = wanted.clamp(settings.min_c.ln(), settings.max_c.ln());
     }
 }

@@ -1,58 +1,71 @@
 //! The statistics of one frame's selection.
 
-use super::cut::Proxies;
-use super::{Shortfall, Workload};
+use serde::Serialize;
+
+use super::Workload;
+use super::hlod::ProxyStats;
 use crate::settings::MAX_LEVELS;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct SelectionStats {
-    /// An instance counts twice here during a dither.
+    /// What the frame draws. During a dither or a blend, an instance counts twice.
     pub drawn: Workload,
     /// What would be drawn once every transition has ended.
     pub settled: Workload,
     /// What occlusion culling kept out of `drawn`.
     pub occluded: Workload,
-    /// Pieces that the GPU had no room to list, and so did not draw. It makes room at once.
+    /// Entries that did not fit the GPU's draw list, and so were not drawn. The list then grows.
     pub overflow: u32,
-    /// One for each material of each bucket that holds an instance.
+    /// Draw calls: one for each material of each bucket that holds an instance.
     pub draws: u32,
     /// An instance in transition counts once, at the finer of its two levels.
     pub instances_per_level: [u32; MAX_LEVELS],
     pub in_transition: u32,
     /// Instances in view whose choice changed this frame.
     pub switches: u32,
-    /// The largest ρ on screen; in a transition, that of the coarser level.
+    /// The largest screen-space error. In a transition, that of the coarser level counts.
     pub max_error_px: f32,
     pub can_refine: bool,
     pub can_coarsen: bool,
-    /// λ, under predictive selection: benefit per triangle.
-    pub price: Option<f32>,
+    /// Under predictive selection, the value threshold λ: the least benefit per triangle that was
+    /// taken.
+    pub value_threshold: Option<f32>,
     /// Transitions that were cut short to keep the budget.
     pub cut_short: u32,
     pub shortfall: Option<Shortfall>,
-    /// They count in all the above but the instances per level.
-    pub proxies: Proxies,
-    /// Of terrain, in the camera's view. They count as proxies do.
+    /// HLOD's own figures. Proxies also count in all the above, but for the instances per level.
+    pub proxies: ProxyStats,
+    /// Terrain patches in the camera's view. They count in the above as proxies do.
     pub patches: u32,
     pub clusters: ClusterCounts,
-    /// The one instance that the GPU was asked about, and its place in its chain, if it showed.
+    /// Under selection on the GPU, the inspected instance and its fractional level, if it was
+    /// drawn.
     pub inspected: Option<(usize, f32)>,
+}
+
+/// What happened because even the coarsest levels did not fit the budget.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Shortfall {
+    Overran,
+    /// This many instances were left out.
+    Dropped(u32),
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct ClusterCounts {
-    /// In the camera's view.
+    /// The clusters in the camera's view.
     pub drawn: u32,
-    /// Those of them that a missing page keeps coarse.
+    /// The drawn clusters that are too coarse because a page is missing.
     pub starved: u32,
-    /// The nodes of the hierarchy that were walked.
+    /// The BVH nodes that the traversal reached.
     pub visited: u32,
     /// Whether the GPU's lists were too short for the detail that was asked for.
-    pub crowded: bool,
+    pub buffers_full: bool,
 }
 
 impl ClusterCounts {
-    pub const CROWDED: &str =
+    pub const BUFFERS_FULL_WARNING: &str =
         "the GPU cannot list so many clusters, so they are coarser than was asked";
 }
 
@@ -61,24 +74,27 @@ impl SelectionStats {
         self.instances_per_level.iter().sum()
     }
 
-    /// With what is drawn beside the instances.
-    pub fn beside(self, other: Self) -> Self {
+    /// Adds the statistics of the techniques that selected earlier in the frame. What cannot be
+    /// added up, such as λ, stays as it is in `self`.
+    pub fn combined_with(self, other: Self) -> Self {
         Self {
-            proxies: if other.proxies == Proxies::default() { self.proxies } else { other.proxies },
+            proxies: if other.proxies == ProxyStats::default() {
+                self.proxies
+            } else {
+                other.proxies
+            },
             patches: self.patches + other.patches,
             draws: self.draws + other.draws,
-            ..self.merge(other)
+            ..self.merge_chunks(other)
         }
     }
 
-    /// Adds up the counts of two chunks.
-    pub(super) fn merge(mut self, other: Self) -> Self {
+    pub(super) fn merge_chunks(mut self, other: Self) -> Self {
         self.drawn += other.drawn;
         self.settled += other.settled;
-        self.instances_per_level
-            .iter_mut()
-            .zip(other.instances_per_level)
-            .for_each(|(sum, n)| *sum += n);
+        for (sum, count) in self.instances_per_level.iter_mut().zip(other.instances_per_level) {
+            *sum += count;
+        }
         self.in_transition += other.in_transition;
         self.switches += other.switches;
         self.max_error_px = self.max_error_px.max(other.max_error_px);
@@ -88,10 +104,11 @@ impl SelectionStats {
     }
 }
 
-impl From<Proxies> for SelectionStats {
-    fn from(proxies: Proxies) -> Self {
-        let Proxies { drawn, settled, max_error_px, switches, in_transition, can_coarsen, .. } =
-            proxies;
+impl From<ProxyStats> for SelectionStats {
+    fn from(proxies: ProxyStats) -> Self {
+        let ProxyStats {
+            drawn, settled, max_error_px, switches, in_transition, can_coarsen, ..
+        } = proxies;
         Self {
             drawn,
             settled,

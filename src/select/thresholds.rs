@@ -1,34 +1,36 @@
-//! Static selection. Each metric measures an instance's *demand* for detail, and each level has
-//! a greatest demand that it can meet:
+//! Choosing a level by thresholds. Each metric gives an instance a value that grows as it comes
+//! nearer, and each level a threshold: the greatest value at which the level may be drawn. So
+//! hysteresis, transition bands and the LOD bias are written once for all three.
 //!
-//! | Metric   | Demand                            | A level's limit |
-//! | -------- | --------------------------------- | --------------- |
-//! | Error    | s·H / (2·d·tan(φ/2))              | τ / ε           |
-//! | Size     | The sphere's share of the height  | Its screen size |
-//! | Distance | 1 / d                             | 1 / its distance |
+//! | Metric   | An instance's value                       | A level's threshold      |
+//! | -------- | ----------------------------------------- | ------------------------ |
+//! | Error    | Pixels per unit of the object             | τ / ε                    |
+//! | Size     | The sphere's share of the screen's height | The level's screen size  |
+//! | Distance | 1 / distance                              | 1 / the level's distance |
 
-use super::LodInfo;
-use super::sighting::Sighting;
+use super::visible_instance::VisibleInstance;
+use super::{ErrorTolerance, LodInfo};
 use crate::settings::{MAX_LEVELS, Metric, SelectSettings, TargetDisplay};
 
 /// One object's thresholds.
 #[derive(Clone, Copy, Debug)]
 pub struct LodThresholds {
     metric: Metric,
-    /// Descending, and infinite for level 0.
-    limits: [f32; MAX_LEVELS],
+    /// Indexed by level. They descend, and that of level 0 is infinite.
+    thresholds: [f32; MAX_LEVELS],
     /// How many levels are in use.
     count: usize,
-    /// Below this demand nothing is drawn.
-    floor: f32,
-    /// Distances derived from τ grow with an instance; those given by hand are as given.
+    /// Below this value the object is not drawn. Only a file's own thresholds have one.
+    cull_threshold: f32,
+    /// Distances that are derived from τ grow with an instance's scale; those that the user gave do
+    /// not.
     follows_scale: bool,
 }
 
 /// Where a level begins on the target display, in each metric.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Switch {
-    /// From the sphere's centre, in the model's units.
+    /// From the eye to the sphere's centre, in the model's units.
     pub distance: f32,
     pub screen_size: f32,
     pub error_px: f32,
@@ -61,12 +63,13 @@ impl Switch {
 }
 
 impl LodInfo {
-    /// Its share of the screen's height is this over its distance, and so also the reverse.
+    /// The product of the object's share of the screen's height and its distance, which is
+    /// constant.
     pub fn size_times_distance(&self, display: TargetDisplay) -> f32 {
         2.0 * self.placed_radius() * display.focal_px() / display.height_px()
     }
 
-    /// Says so if level 0 is needed until the object is tiny, which makes its chain of little use.
+    /// Warns if level 0 is needed until the object is tiny, which makes its chain of little use.
     pub fn late_switch_warning(&self, settings: &SelectSettings) -> Option<String> {
         const USEFUL_PX: f32 = 32.0;
         let first = LodThresholds::new(self, settings).switches(self, settings.display).next()?;
@@ -82,20 +85,20 @@ impl LodInfo {
 }
 
 impl LodThresholds {
-    /// Takes the object's own thresholds, or else the common ones, or else the file's, or else
-    /// derives them from τ.
+    /// In order of precedence: the settings' thresholds for this object, those for all objects,
+    /// those in the object's file, and those derived from τ.
     pub fn new(lod_info: &LodInfo, settings: &SelectSettings) -> Self {
         let metric = settings.metric;
         let own = settings
             .objects
             .get(&lod_info.name)
             .map_or(&[][..], |object| object.thresholds.of(metric));
-        let by_hand = if own.is_empty() { settings.thresholds.of(metric) } else { own };
-        let (metric, given, floor) = match lod_info.authored_sizes.split_last() {
-            Some((&last, sizes)) if by_hand.is_empty() && settings.authored_thresholds => {
+        let from_settings = if own.is_empty() { settings.thresholds.of(metric) } else { own };
+        let (metric, given, cull_threshold) = match lod_info.authored_sizes.split_last() {
+            Some((&last, sizes)) if from_settings.is_empty() && settings.authored_thresholds => {
                 (Metric::Size, sizes, last)
             }
-            _ => (metric, by_hand, 0.0),
+            _ => (metric, from_settings, 0.0),
         };
         let count = if given.is_empty() {
             lod_info.levels.len()
@@ -103,31 +106,30 @@ impl LodThresholds {
             lod_info.levels.len().min(given.len() + 1)
         };
 
-        let mut limits = [f32::INFINITY; MAX_LEVELS];
+        let tolerance = ErrorTolerance::of(settings);
+        let mut thresholds = [f32::INFINITY; MAX_LEVELS];
         for level in 1..count {
             let error = lod_info.levels[level].error;
-            let derived = || {
-                let distance =
-                    lod_info.radius + error * settings.display.focal_px() / settings.tau_px;
-                match metric {
-                    Metric::Error => settings.tau_px,
-                    Metric::Size => {
-                        lod_info.size_times_distance(settings.display) / (lod_info.scale * distance)
-                    }
-                    Metric::Distance => distance,
+            let distance_within_tolerance =
+                || lod_info.radius + tolerance.min_distance(error, settings.display.focal_px());
+            let threshold = match (metric, given.get(level - 1)) {
+                (Metric::Error, None) => tolerance.max_px_per_unit(error),
+                (Metric::Error, Some(&error_px)) => {
+                    ErrorTolerance::new(error_px).max_px_per_unit(error)
                 }
+                (Metric::Size, None) => {
+                    let distance = lod_info.scale * distance_within_tolerance();
+                    lod_info.size_times_distance(settings.display) / distance
+                }
+                (Metric::Size, Some(&screen_size)) => screen_size,
+                (Metric::Distance, None) => 1.0 / distance_within_tolerance(),
+                (Metric::Distance, Some(&distance)) => 1.0 / distance,
             };
-            let value = given.get(level - 1).copied().unwrap_or_else(derived);
-            let limit = match metric {
-                Metric::Error => value / error,
-                Metric::Size => value,
-                Metric::Distance => 1.0 / value,
-            };
-            limits[level] = limit.min(limits[level - 1]);
+            thresholds[level] = threshold.min(thresholds[level - 1]);
         }
         // A file may begin a level at a size of zero, which nothing reaches.
-        let count = limits[..count].iter().take_while(|&&limit| limit > 0.0).count();
-        Self { metric, limits, count, floor, follows_scale: given.is_empty() }
+        let count = thresholds[..count].iter().take_while(|&&threshold| threshold > 0.0).count();
+        Self { metric, thresholds, count, cull_threshold, follows_scale: given.is_empty() }
     }
 
     /// Where levels 1, 2, ... begin, as far as they are in use.
@@ -137,11 +139,15 @@ impl LodThresholds {
         display: TargetDisplay,
     ) -> impl Iterator<Item = Switch> {
         (1..self.count).map(move |level| {
-            let limit = self.limits[level];
+            let threshold = self.thresholds[level];
             let distance = match self.metric {
-                Metric::Error => lod_info.scale * (lod_info.radius + display.focal_px() / limit),
-                Metric::Size => lod_info.size_times_distance(display) / limit,
-                Metric::Distance => (if self.follows_scale { lod_info.scale } else { 1.0 }) / limit,
+                Metric::Error => {
+                    lod_info.scale * (lod_info.radius + display.focal_px() / threshold)
+                }
+                Metric::Size => lod_info.size_times_distance(display) / threshold,
+                Metric::Distance => {
+                    (if self.follows_scale { lod_info.scale } else { 1.0 }) / threshold
+                }
             };
             Switch::at_distance(distance, lod_info, level, display)
         })
@@ -152,43 +158,54 @@ impl LodThresholds {
         self.follows_scale || self.metric != Metric::Distance
     }
 
-    /// A file's own thresholds are sizes, whatever the settings say.
+    /// The metric in use. A file's own thresholds are screen sizes, whatever the settings say.
     pub fn metric(&self) -> Metric {
         self.metric
     }
 
-    /// The greatest demand that each level in use can meet.
-    pub fn limits(&self) -> &[f32] {
-        &self.limits[..self.count]
+    /// The threshold of each level that is in use.
+    pub fn in_use(&self) -> &[f32] {
+        &self.thresholds[..self.count]
     }
 
     /// The share of the screen's height below which the file asks for nothing to be drawn.
-    pub fn floor(&self) -> f32 {
-        self.floor
+    pub fn cull_threshold(&self) -> f32 {
+        self.cull_threshold
     }
 
-    pub(super) fn demand(&self, sighting: &Sighting, scale: f32, height_px: f32) -> f32 {
+    /// What the thresholds are compared with.
+    pub(super) fn metric_value(
+        &self,
+        visible: &VisibleInstance,
+        scale: f32,
+        height_px: f32,
+    ) -> f32 {
         match self.metric {
-            Metric::Error => sighting.px_per_unit,
-            Metric::Size => sighting.size_px / height_px,
-            Metric::Distance => (if self.follows_scale { scale } else { 1.0 }) / sighting.distance,
+            Metric::Error => visible.px_per_unit,
+            Metric::Size => visible.size_px / height_px,
+            Metric::Distance => {
+                (if self.follows_scale { scale } else { 1.0 }) / visible.center_distance
+            }
         }
     }
 
-    /// The place in the chain when distance drives transitions. Each begins at its threshold, so
-    /// here too no level shows beyond it.
-    pub fn position(&self, demand: f32, band: f32) -> f32 {
-        self.limits[1..self.count]
+    /// The fractional level when distance drives transitions. Each transition begins at its
+    /// threshold, so no level shows nearer than its threshold allows.
+    pub fn level_in_band(&self, value: f32, band: f32) -> f32 {
+        self.thresholds[1..self.count]
             .iter()
-            .map(|limit| ((1.0 - demand / limit) / band).clamp(0.0, 1.0))
+            .map(|threshold| ((1.0 - value / threshold) / band).clamp(0.0, 1.0))
             .sum()
     }
 
-    /// Refines as soon as the current level's limit is passed, but coarsens only with
-    /// `hysteresis` to spare. So a level never shows beyond its threshold.
-    pub fn choose(&self, demand: f32, current: Option<usize>, hysteresis: f32) -> usize {
+    /// Refines as soon as the current level's threshold is passed, but coarsens only with
+    /// `hysteresis` to spare. So no level shows nearer than its threshold allows.
+    pub fn choose_level(&self, value: f32, current: Option<usize>, hysteresis: f32) -> usize {
         let coarsest_within = |share: f32| {
-            self.limits[1..self.count].iter().take_while(|&&limit| demand <= limit * share).count()
+            self.thresholds[1..self.count]
+                .iter()
+                .take_while(|&&threshold| value <= threshold * share)
+                .count()
         };
         let allowed = coarsest_within(1.0);
         match current {

@@ -1,61 +1,65 @@
-//! An instance's way from one level to another.
+//! An instance's transition from one level to another.
 //!
-//! Its place in the chain is a real number that moves towards the chosen level. So a change of
-//! mind simply runs the transition backwards, and a long jump passes through every level between.
+//! Its level is a real number that moves towards the chosen level. So a reversed choice simply runs
+//! the transition backwards, and a long jump passes through every level between.
 
 use glam::FloatExt;
 
 use super::LodInfo;
 use crate::settings::Transition;
 
+/// What is kept of an instance from frame to frame.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub struct State {
+pub struct InstanceState {
     /// 1.5 is halfway from level 1 to level 2.
-    pub position: f32,
-    /// From 0 to 1, as it fades in or out at the culling size.
-    pub presence: f32,
-    pub choice: Choice,
-    /// Whether it was in view last frame. If not, nobody saw the rest, and it starts settled.
-    pub seen: bool,
+    pub fractional_level: f32,
+    /// From 0 to 1, as the instance fades in or out at the culling size.
+    pub visibility: f32,
+    /// What the two values above are moving towards.
+    pub choice: LodChoice,
+    /// Whether it was in a frustum in the last frame. If not, it takes its choice with no transition.
+    pub was_in_view: bool,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub struct Choice {
+pub struct LodChoice {
     pub level: u8,
+    /// False if the instance is too small to draw, or is dropped to meet a budget.
     pub shown: bool,
 }
 
-/// One level of one instance, as drawn.
+/// One level of one instance, as it is drawn. During a dither or a blend an instance has two.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Piece {
+pub struct LevelDraw {
     pub level: usize,
     /// How far its vertices have moved towards the next level.
     pub morph: f32,
     /// It keeps the pixels whose dither value is in this half-open range.
     pub mask: [f32; 2],
-    /// The same for the texels of a shadow map that hold this level. It looks at no others, so
-    /// the two levels of a fade do not shadow each other.
+    /// The range of dither values whose shadow texels hold this level. It samples no others, so the
+    /// two levels of a transition do not shadow each other.
     pub shadow_mask: [f32; 2],
-    /// A ghost is laid over the solid picture with this opacity.
-    pub ghost: Option<f32>,
+    /// If set, it is alpha-blended over the opaque picture with this opacity.
+    pub opacity: Option<f32>,
 }
 
-impl Piece {
+impl LevelDraw {
     pub const WHOLE: Self =
-        Self { level: 0, morph: 0.0, mask: [0.0, 1.0], shadow_mask: [0.0, 1.0], ghost: None };
+        Self { level: 0, morph: 0.0, mask: [0.0, 1.0], shadow_mask: [0.0, 1.0], opacity: None };
 
     pub fn is_masked(&self) -> bool {
         self.mask != Self::WHOLE.mask || self.shadow_mask != Self::WHOLE.shadow_mask
     }
 }
 
-impl State {
-    pub fn settled(choice: Choice) -> Self {
+impl InstanceState {
+    /// The state at rest at a choice, with no transition left to run.
+    pub fn settled(choice: LodChoice) -> Self {
         Self {
-            position: choice.level.into(),
-            presence: u8::from(choice.shown).into(),
+            fractional_level: choice.level.into(),
+            visibility: u8::from(choice.shown).into(),
             choice,
-            seen: true,
+            was_in_view: true,
         }
     }
 
@@ -63,55 +67,60 @@ impl State {
         *self == Self::settled(self.choice)
     }
 
-    /// The share of its culling size down to which it is shown.
-    pub fn leeway(&self, hysteresis: f32) -> f32 {
-        if self.seen && self.choice.shown { 1.0 - hysteresis } else { 1.0 }
+    /// The factor on the culling size: an instance that is shown stays so until it is a little smaller.
+    pub fn hysteresis_scale(&self, hysteresis: f32) -> f32 {
+        if self.was_in_view && self.choice.shown { 1.0 - hysteresis } else { 1.0 }
     }
 
-    /// Moves `progress` of a whole transition towards the choice.
-    pub fn advance(&mut self, progress: f32) {
-        let goal = Self::settled(self.choice);
-        // A long jump hurries through the levels between.
-        let levels_to_go = (goal.position - self.position).abs();
-        self.position = self.position.move_towards(goal.position, progress * levels_to_go.ceil());
-        self.presence = self.presence.move_towards(goal.presence, progress);
+    /// Adopts a choice, and moves `step` of a whole transition towards it.
+    pub fn advance_towards(&mut self, choice: LodChoice, step: f32) {
+        let goal = Self::settled(choice);
+        // A jump over several levels passes through them faster.
+        let levels_to_go = (goal.fractional_level - self.fractional_level).abs().ceil();
+        self.fractional_level =
+            self.fractional_level.move_towards(goal.fractional_level, step * levels_to_go);
+        self.visibility = self.visibility.move_towards(goal.visibility, step);
+        self.choice = choice;
     }
 
-    /// Where it stands for the sun, whose casters are `offset` levels coarser.
+    /// The state that casts the instance's shadow, which is `offset` levels coarser.
     pub fn as_caster(self, lod_info: &LodInfo, offset: u8) -> Self {
-        Self {
-            position: (self.position + f32::from(offset)).min(lod_info.coarsest() as f32),
-            ..self
-        }
+        let coarser = self.fractional_level + f32::from(offset);
+        Self { fractional_level: coarser.min(lod_info.coarsest() as f32), ..self }
     }
 
-    /// The finer piece and, during a fade, the coarser one.
-    pub fn pieces(
+    /// The finer level and, during a dither or a blend, the coarser one.
+    pub fn level_draws(
         &self,
         lod_info: &LodInfo,
         style: Transition,
-    ) -> impl Iterator<Item = Piece> + use<> {
-        let (level, t, presence) = (self.position as usize, self.position.fract(), self.presence);
-        let share =
+    ) -> impl Iterator<Item = LevelDraw> + use<> {
+        let level = self.fractional_level as usize;
+        let t = self.fractional_level.fract();
+        let whole = [0.0, self.visibility];
+        let morph_share =
             if style == Transition::Morph { lod_info.levels[level].morph_share } else { 0.0 };
-        let piece = |level, mask| Piece { level, mask, shadow_mask: mask, ..Piece::WHOLE };
-        let pieces = if t == 0.0 || style == Transition::Hard {
-            [Some(piece(level, [0.0, presence])), None]
-        } else if t < share {
-            [Some(Piece { morph: t / share, ..piece(level, [0.0, presence]) }), None]
+        let masked = |level, mask| LevelDraw { level, mask, shadow_mask: mask, ..LevelDraw::WHOLE };
+        let draws = if t == 0.0 || style == Transition::Hard {
+            [Some(masked(level, whole)), None]
+        } else if t < morph_share {
+            [Some(LevelDraw { morph: t / morph_share, ..masked(level, whole) }), None]
         } else {
-            // The masks share a bound, so each pixel goes to exactly one.
-            let border = (t - share) / (1.0 - share) * presence;
-            let mut fine = Piece { morph: share.ceil(), ..piece(level, [border, presence]) };
-            let mut coarse = piece(level + 1, [0.0, border]);
-            if style == Transition::Blend && !lod_info.levels[level + 1].impostor {
-                // One of the two is always solid, so nothing behind shows through (Giegl and
-                // Wimmer, "Unpopping", 2007).
-                (fine.mask, coarse.mask) = ([0.0, presence], [0.0, presence]);
-                (if t < 0.5 { &mut coarse } else { &mut fine }).ghost = Some(2.0 * t.min(1.0 - t));
+            // The two masks meet at this border, so each pixel goes to exactly one level.
+            let mask_border = (t - morph_share) / (1.0 - morph_share) * self.visibility;
+            let mut finer = masked(level, [mask_border, self.visibility]);
+            finer.morph = morph_share.ceil();
+            let mut coarser = masked(level + 1, [0.0, mask_border]);
+            if style == Transition::Blend && !lod_info.levels[level + 1].is_impostor {
+                // One of the two levels is always opaque, so nothing behind shows through (Giegl
+                // and Wimmer, "Unpopping", 2007).
+                finer.mask = whole;
+                coarser.mask = whole;
+                let blended = if t < 0.5 { &mut coarser } else { &mut finer };
+                blended.opacity = Some(2.0 * t.min(1.0 - t));
             }
-            [Some(fine), Some(coarse)]
+            [Some(finer), Some(coarser)]
         };
-        pieces.into_iter().flatten().filter(|piece| piece.mask[0] < piece.mask[1])
+        draws.into_iter().flatten().filter(|draw| draw.mask[0] < draw.mask[1])
     }
 }

@@ -8,7 +8,7 @@ use super::SourceMesh;
 use super::history::CollapseHistory;
 use super::surface::WorkingSurface;
 use super::walk::{WalkHit, Walker};
-use crate::mesh::distance::{SurfaceIndex, farthest_points};
+use crate::mesh::distance::{TriangleBvh, farthest_points};
 use crate::mesh::weld::{TriangleAdjacency, corner_values};
 use crate::progress::{Cancelled, Progress};
 
@@ -22,7 +22,7 @@ const PAIRS_PER_TASK: usize = 512;
 pub struct QuerySurface {
     positions: Vec<Vec3>,
     walker: Walker,
-    bvh: SurfaceIndex,
+    bvh: TriangleBvh,
     point_ids: Vec<u32>,
     source_triangles: Vec<u32>,
 }
@@ -61,7 +61,7 @@ impl QuerySurface {
     pub fn new(surface: &WorkingSurface) -> Self {
         let positions: Vec<_> = surface.positions.iter().map(|&position| position.into()).collect();
         let (bvh, walker) = rayon::join(
-            || SurfaceIndex::new(&positions, &surface.triangles),
+            || TriangleBvh::new(&positions, &surface.triangles),
             || Walker::new(positions.len(), surface.triangles.clone()),
         );
         let point_ids = surface.point_ids.clone();

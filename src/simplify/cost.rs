@@ -2,7 +2,7 @@
 
 use glam::Vec3A;
 
-use super::Stop;
+use super::StopReason;
 use super::collapse::Collapser;
 use super::legality::Star;
 use super::quadric::Quadric;
@@ -34,7 +34,7 @@ struct GroupQuadric {
 impl Collapser<'_> {
     /// The cost of merging a group, checking only its locks and no other rule of legality.
     #[inline(always)]
-    pub fn estimate(&self, group: &[u32]) -> Result<f32, Stop> {
+    pub fn estimate(&self, group: &[u32]) -> Result<f32, StopReason> {
         let summed = self.sum_group_quadrics(group)?;
         if summed.anchor.is_none() && self.source.settings.placement == VertexPlacement::Optimal {
             return Ok(summed.quadric.min_value(REGULARIZATION).max(0.0) + summed.tie_break);
@@ -45,7 +45,7 @@ impl Collapser<'_> {
     /// The cheapest legal placement for merging a group. `star` is left holding the group's
     /// triangles.
     #[inline(always)]
-    pub fn plan(&self, group: &[u32], star: &mut Star) -> Result<CollapsePlan, Stop> {
+    pub fn plan(&self, group: &[u32], star: &mut Star) -> Result<CollapsePlan, StopReason> {
         let summed = self.sum_group_quadrics(group)?;
         star.gather(self, group);
         let mut plan = self.preferred_placement(group, &summed);
@@ -54,7 +54,7 @@ impl Collapser<'_> {
                 && self.source.settings.placement != VertexPlacement::Midpoint;
             let others = self.endpoints(group, &summed).filter(|_| is_free);
             let unflipped = others.filter(|other| !star.flips(self, other.position));
-            plan = unflipped.reduce(CollapsePlan::cheaper).ok_or(Stop::Flips)?;
+            plan = unflipped.reduce(CollapsePlan::cheaper).ok_or(StopReason::Flips)?;
         }
         let lost = star.vanishing_extent(self, group, plan.position)?;
         plan.cost += summed.quadric.area * (lost / 2.0).powi(2);
@@ -73,7 +73,7 @@ impl Collapser<'_> {
     }
 
     #[inline(always)]
-    fn sum_group_quadrics(&self, group: &[u32]) -> Result<GroupQuadric, Stop> {
+    fn sum_group_quadrics(&self, group: &[u32]) -> Result<GroupQuadric, StopReason> {
         let mut anchor = (self.source.settings.operator == Operator::Vertex).then(|| group[1]);
         let mut sum = Vec3A::ZERO;
         for &point in group {
@@ -81,7 +81,7 @@ impl Collapser<'_> {
             if self.surface.locked[point as usize]
                 && anchor.replace(point).is_some_and(|other| other != point)
             {
-                return Err(Stop::Locked);
+                return Err(StopReason::Locked);
             }
         }
         let center = sum * (group.len() as f32).recip();

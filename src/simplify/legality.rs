@@ -5,7 +5,7 @@ use std::hint::select_unpredictable;
 
 use glam::Vec3A;
 
-use super::Stop;
+use super::StopReason;
 use super::collapse::{Collapser, SurvivingFace};
 use super::surface::{DEAD, other_points};
 use crate::settings::Topology;
@@ -99,9 +99,13 @@ impl Star {
         collapser: &Collapser,
         group: &[u32],
         position: Vec3A,
-    ) -> Result<f32, Stop> {
+    ) -> Result<f32, StopReason> {
         if collapser.source.settings.topology == Topology::Keep {
-            return if collapser.keeps_topology(group) { Ok(0.0) } else { Err(Stop::Topology) };
+            return if collapser.keeps_topology(group) {
+                Ok(0.0)
+            } else {
+                Err(StopReason::Topology)
+            };
         }
         let surface = &collapser.surface;
         let mut extent = 0f32;
@@ -115,7 +119,7 @@ impl Star {
             };
             if !self.survivors().iter().fold(is_merged(tip), is_on_link) {
                 if surface.locked[tip as usize] {
-                    return Err(Stop::Locked);
+                    return Err(StopReason::Locked);
                 }
                 extent = extent.max(surface.positions[tip as usize].distance(position));
             }
@@ -123,11 +127,14 @@ impl Star {
         if self.survivor_count > 0 {
             Ok(extent)
         } else if group.iter().any(|&point| surface.locked[point as usize]) {
-            Err(Stop::Locked)
+            Err(StopReason::Locked)
         } else {
             let clearance = collapser.source.clearance(surface.point_ids[group[0] as usize]);
             let is_last = self.collapsing_count == collapser.live_triangles;
-            clearance.filter(|_| !is_last).map(|gap| extent.max(2.0 * gap)).ok_or(Stop::Minimum)
+            clearance
+                .filter(|_| !is_last)
+                .map(|gap| extent.max(2.0 * gap))
+                .ok_or(StopReason::Minimum)
         }
     }
 }

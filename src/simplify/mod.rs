@@ -36,7 +36,7 @@ mod reducer;
 mod seams;
 mod sequence;
 mod source;
-mod stop;
+mod stop_reason;
 mod surface;
 mod transfer;
 mod walk;
@@ -48,7 +48,7 @@ pub use history::{CollapseMap, Destination};
 pub use seams::{VertexClass, vertex_classes};
 pub use sequence::CollapseSequence;
 pub use source::{PartOptions, SourceMesh};
-pub use stop::Stop;
+pub use stop_reason::StopReason;
 
 use crate::progress::{Cancelled, Progress};
 use crate::settings::Quality;
@@ -127,7 +127,7 @@ impl<'a> Simplifier<'a> {
         target: usize,
         card_share: f32,
         progress: &Progress,
-    ) -> Result<Stop, Cancelled> {
+    ) -> Result<StopReason, Cancelled> {
         let is_met = self.triangle_count() <= target;
         let Some(foliage) = self.foliage.as_mut().filter(|_| !is_met) else {
             return self.solid.reduce(target.max(1), &mut self.history, progress);
@@ -140,8 +140,8 @@ impl<'a> Simplifier<'a> {
         // tree.
         foliage.reduce(left.max(for_cards / 2), &mut self.history, &progress.stage(0.5))?;
         Ok(match solid {
-            _ if self.triangle_count() <= target => Stop::Target,
-            Stop::Target => Stop::Minimum,
+            _ if self.triangle_count() <= target => StopReason::Target,
+            StopReason::Target => StopReason::Minimum,
             reason => reason,
         })
     }

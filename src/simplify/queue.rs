@@ -6,7 +6,7 @@ use std::collections::BinaryHeap;
 
 use rayon::prelude::*;
 
-use super::Stop;
+use super::StopReason;
 use super::collapse::Collapser;
 use super::legality::Star;
 use super::operators::CandidateFinder;
@@ -59,7 +59,7 @@ impl<'a, 'b> CollapseQueue<'a, 'b> {
     }
 
     /// Collapses until the target is met or no legal collapse is left.
-    pub fn run(&mut self, progress: &Progress) -> Result<Stop, Cancelled> {
+    pub fn run(&mut self, progress: &Progress) -> Result<StopReason, Cancelled> {
         let mut reporter = ProgressReporter::new(progress, self.excess());
         match self.collapser.source.settings.order {
             Order::Passes => self.run_passes(&mut reporter)?,
@@ -67,7 +67,7 @@ impl<'a, 'b> CollapseQueue<'a, 'b> {
             Order::Eager => self.run_queue(true, &mut reporter)?,
         }
         reporter.update(0)?;
-        Ok(if self.excess() == 0 { Stop::Target } else { self.stop_reason() })
+        Ok(if self.excess() == 0 { StopReason::Target } else { self.stop_reason() })
     }
 
     /// Sorts the candidates and performs the cheapest independent ones, pass after pass.
@@ -250,8 +250,9 @@ impl<'a, 'b> CollapseQueue<'a, 'b> {
 
     /// Why no collapse is left. Reasons that the user can change come first, unless they account
     /// for few of the rejections.
-    fn stop_reason(&mut self) -> Stop {
-        let mut counts = [Stop::Locked, Stop::Topology, Stop::Flips].map(|stop| (0, stop));
+    fn stop_reason(&mut self) -> StopReason {
+        let mut counts =
+            [StopReason::Locked, StopReason::Topology, StopReason::Flips].map(|stop| (0, stop));
         let Scratch { choices, star } = &mut self.scratch;
         for point in 0..self.candidates.len() as u32 {
             self.finder.list_choices(self.collapser, point, choices);
@@ -269,7 +270,7 @@ impl<'a, 'b> CollapseQueue<'a, 'b> {
         counts
             .into_iter()
             .find(|(count, _)| count * 8 > all)
-            .map_or(Stop::Minimum, |(_, stop)| stop)
+            .map_or(StopReason::Minimum, |(_, stop)| stop)
     }
 
     /// The triangles still to be removed.

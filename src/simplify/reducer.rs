@@ -9,7 +9,7 @@ use super::history::CollapseHistory;
 use super::operators::CandidateFinder;
 use super::queue::CollapseQueue;
 use super::surface::{DEAD, WorkingSurface};
-use super::{SourceMesh, Stop};
+use super::{SourceMesh, StopReason};
 use crate::progress::{Cancelled, Progress};
 use crate::settings::Operator;
 
@@ -77,10 +77,10 @@ impl<'a> Reducer<'a> {
         target: usize,
         history: &mut CollapseHistory,
         progress: &Progress,
-    ) -> Result<Stop, Cancelled> {
+    ) -> Result<StopReason, Cancelled> {
         let before = self.triangle_count();
         if before <= target {
-            return progress.advance(1.0).map(|()| Stop::Target);
+            return progress.advance(1.0).map(|()| StopReason::Target);
         }
         let share = if self.reference.is_some() { 0.3 } else { 1.0 };
         let stop = self.collapse(target, history, &progress.stage(share))?;
@@ -96,7 +96,7 @@ impl<'a> Reducer<'a> {
         target: usize,
         history: &mut CollapseHistory,
         progress: &Progress,
-    ) -> Result<Stop, Cancelled> {
+    ) -> Result<StopReason, Cancelled> {
         // Cell collapse has one candidate for each cell in a round, so a long round would take the
         // costly ones too. It gets several tries, because a shifted grid may have candidates where
         // this one has none.
@@ -124,7 +124,7 @@ impl<'a> Reducer<'a> {
             (self.surface, has_merged) = collapser.finish(history);
             tries -= u32::from(!has_merged);
             if self.triangle_count() <= target {
-                return Ok(Stop::Target);
+                return Ok(StopReason::Target);
             } else if tries == 0 {
                 return Ok(stop);
             }

@@ -11,7 +11,7 @@ use super::foliage::{AlphaMask, Card, find_cards};
 use super::points::{Normalization, weld_points};
 use super::seams;
 use super::walk::Walker;
-use crate::mesh::distance::SurfaceIndex;
+use crate::mesh::distance::TriangleBvh;
 use crate::mesh::weld::{UnionFind, corner_values};
 use crate::mesh::{Aabb, Mesh};
 use crate::settings::{Foliage, SimplifySettings, Topology};
@@ -241,7 +241,7 @@ impl<'a> SourceMesh<'a> {
         if extremes.is_empty() {
             return;
         }
-        let bvh = SurfaceIndex::of(self.mesh);
+        let bvh = TriangleBvh::of(self.mesh);
         let clearance = |(&component, ends): (&u32, &[Vec3; 6])| {
             let is_other =
                 |t: usize| self.component_of(t as u32) != component && !self.is_card(t as u32);

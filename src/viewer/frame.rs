@@ -1,16 +1,17 @@
 //! What goes into a frame, and what is known of it afterwards.
 
 use crate::render::GpuTime;
-use crate::scene::{Camera, View};
-use crate::select::{Rule, SelectionStats};
-use crate::settings::Processor;
+use crate::scene::{Camera, Cascades, Scene, View};
+use crate::select::{Rule, SelectionInput, SelectionStats};
+use crate::settings::{Processor, Settings, Transition, TransitionSettings};
 
+/// What the caller of [`super::Viewer::frame`] gives besides the settings.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct FrameInput {
     pub camera: Camera,
-    /// The view that levels are chosen for, if that is not the camera's.
+    /// The view that levels are chosen for, if the user has frozen it apart from the camera.
     pub frozen: Option<View>,
-    /// Since the last frame.
+    /// The time since the last frame.
     pub seconds: f32,
     pub animation_seconds: f32,
     /// The instance that is being inspected.
@@ -19,22 +20,58 @@ pub struct FrameInput {
     pub replay: bool,
 }
 
+/// The camera's view, and the shadow cascades that cover it.
+pub struct FrameViews {
+    camera: View,
+    cascades: Cascades,
+}
+
+impl FrameViews {
+    pub fn new(camera: &Camera, settings: &Settings, scene: &Scene) -> Self {
+        let camera = View::new(camera, &settings.view, &scene.dimensions);
+        Self { cascades: Cascades::new(&camera, &settings.view, &scene.dimensions), camera }
+    }
+
+    /// The input for a picture with no transitions, whose levels are chosen for the camera's view.
+    pub fn settled_selection<'a>(
+        &'a self,
+        scene: &'a Scene,
+        settings: &'a Settings,
+        rule: Rule,
+    ) -> SelectionInput<'a> {
+        SelectionInput {
+            scene,
+            view: &self.camera,
+            cascades: self.cascades.views(),
+            lod_view: &self.camera,
+            settings: &settings.select,
+            transition: TransitionSettings { style: Transition::Hard, ..settings.transition },
+            rule,
+            open_leaves: None,
+            seconds: 0.0,
+        }
+    }
+}
+
 #[derive(Clone, Copy, Debug)]
 pub struct FrameStats {
-    pub number: u64,
+    /// The number under which the frame was submitted, and its time comes back.
+    pub submission: u64,
     pub rule: Rule,
+    /// Whether the LOD view was frozen.
     pub frozen: bool,
-    /// Whether the GPU selected. If so, `selection` is an earlier frame's until this is timed.
+    /// If so, `selection` is an earlier frame's until this frame is timed.
     pub selected_on_gpu: bool,
     pub selection: SelectionStats,
-    /// By the cost model as it stood before this frame was drawn.
+    /// The frame's time as the cost model predicted it, before the model learnt from this frame.
     pub predicted_ms: Option<f64>,
-    /// Culling, choosing levels and filling the draw list, on whichever processor did it.
+    /// The time to cull, choose levels and fill the draw list, on whichever processor did it.
     pub select_ms: f64,
-    /// That, and recording and submitting the commands. No wait for the GPU or vsync is in it.
+    /// The CPU's time to select, record and submit. It includes no wait for the GPU or for vsync.
     pub cpu_ms: f64,
-    /// These two are set once the frame's time has come back.
+    /// `None` until the frame is timed.
     pub gpu: Option<GpuTime>,
+    /// The frame time that the controller sees. It is zero until the frame is timed.
     pub ms: f64,
 }
 
@@ -43,8 +80,8 @@ impl FrameStats {
         if self.selected_on_gpu { Processor::Gpu } else { Processor::Cpu }
     }
 
-    /// The factor on the thresholds, under the policies that have thresholds.
+    /// The LOD bias c, under the policies that have thresholds.
     pub fn c(&self) -> Option<f32> {
-        if let Rule::Thresholds { c } = self.rule { Some(c) } else { None }
+        if let Rule::Thresholds { lod_bias } = self.rule { Some(lod_bias) } else { None }
     }
 }

@@ -6,20 +6,20 @@ use super::Viewer;
 use crate::mesh::{Mesh, Sphere};
 use crate::scene::View;
 
-/// Picking tests the finest level with at most this many triangles.
+/// Picking tests the finest level that has at most this many triangles.
 const PICKING_TRIANGLES: usize = 10_000;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Inspection {
     pub object: usize,
     pub sphere: Sphere,
-    /// Its place in its chain, if it was drawn.
+    /// Its fractional level, if it was drawn.
     pub position: Option<f32>,
     pub distance: f32,
     pub size_px: f32,
     /// The sphere's share of the screen's height.
     pub screen_size: f32,
-    /// ρ is a level's error times this.
+    /// A level's screen-space error is its ε times this.
     pub px_per_unit: f32,
 }
 
@@ -42,14 +42,12 @@ impl Viewer {
             if nearest.is_some_and(|(along, _)| along < entry) {
                 break;
             }
-            let levels = self.library().chain(self.scene.instances[index].object as usize).meshes();
-            let level = levels
-                .iter()
-                .find(|level| level.mesh.triangles.len() <= PICKING_TRIANGLES)
-                .unwrap_or(&levels[levels.len() - 1]);
+            let (asset, object) =
+                self.library().asset_of(self.scene.instances[index].object as usize);
+            let mesh = asset.lods.mesh_within(object, PICKING_TRIANGLES);
             let to_object = self.scene.world_from_object(index).inverse();
             let hit = first_hit(
-                &level.mesh,
+                &mesh,
                 to_object.transform_point3(origin),
                 to_object.transform_vector3(direction),
             );
@@ -62,22 +60,26 @@ impl Viewer {
 
     pub fn inspect(&self, index: usize, lod_view: &View) -> Option<Inspection> {
         let instance = self.scene.instances.get(index)?;
-        let (sphere, distance) = (self.sphere(index), instance.center.distance(lod_view.eye));
+        let sphere = self.sphere(index);
+        let distance = instance.center.distance(lod_view.eye);
         let size_px = 2.0 * sphere.radius * lod_view.px_per_unit(distance);
         Some(Inspection {
             object: instance.object as usize,
             sphere,
-            position: match &self.latest {
-                Some((true, selection)) => {
-                    selection.inspected.filter(|w| w.0 == index).map(|w| w.1)
-                }
-                _ => self.selector.position(index),
-            },
+            position: self.fractional_level(index),
             distance,
             size_px,
             screen_size: size_px / lod_view.size_px.y,
             px_per_unit: instance.scale * lod_view.px_per_unit(distance - sphere.radius),
         })
+    }
+
+    fn fractional_level(&self, index: usize) -> Option<f32> {
+        if self.selected_on_gpu == Some(true) {
+            let (inspected, level) = self.latest_gpu_stats.inspected?;
+            return (inspected == index).then_some(level);
+        }
+        self.scene_renderer.techniques.cpu_chains.as_ref()?.selector.fractional_level(index)
     }
 
     fn sphere(&self, index: usize) -> Sphere {
@@ -92,7 +94,8 @@ impl Viewer {
 /// How many times `direction` from `origin` the mesh lies (Möller and Trumbore 1997).
 fn first_hit(mesh: &Mesh, origin: Vec3, direction: Vec3) -> Option<f32> {
     let hit = |[a, b, c]: [Vec3; 3]| {
-        let (p, q) = (direction.cross(c - a), (origin - a).cross(b - a));
+        let p = direction.cross(c - a);
+        let q = (origin - a).cross(b - a);
         let [u, v, along] =
             [(origin - a).dot(p), direction.dot(q), (c - a).dot(q)].map(|x| x / (b - a).dot(p));
         (u >= 0.0 && v >= 0.0 && u + v <= 1.0 && along > 0.0).then_some(along)

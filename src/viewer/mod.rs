@@ -3,13 +3,14 @@
 
 mod backend;
 mod calibration;
+mod cluster_stream;
 mod frame;
-mod hierarchy;
+mod hlod_state;
 mod inspection;
 mod posing;
-mod projector;
+mod scene_renderer;
 mod simulator;
-mod stream;
+mod techniques;
 #[cfg(test)]
 mod tests;
 
@@ -17,37 +18,37 @@ use std::collections::VecDeque;
 use std::time::{Duration, Instant};
 
 pub use backend::RenderBackend;
+pub use cluster_stream::ClusterStream;
 pub use frame::{FrameInput, FrameStats};
-pub use hierarchy::HlodState;
+pub use hlod_state::HlodState;
 pub use inspection::Inspection;
-pub use stream::ClusterStream;
 
 use self::calibration::Calibration;
-use self::projector::{Method, Projector, Sight, Submitted, Take};
+use self::frame::FrameViews;
+use self::scene_renderer::{FinishedFrame, SceneRenderer, SubmittedFrame};
+use self::techniques::Hlod;
 use crate::jobs::{Content, Library};
 use crate::lod::progressive::Progressive;
 use crate::progress::Progress;
-use crate::render::{GpuError, Outcome, Renderer, Role};
+use crate::render::{FrameKind, GpuError, GpuSelector, Renderer};
 use crate::scene::{Camera, Scene, TooManyInstances, View};
-use crate::select::{
-    Controller, CostModel, DrawList, Heroes, Request, Rule, SelectionStats, Selector,
-};
+use crate::select::{Controller, CostModel, Rule, SelectionInput, SelectionStats};
 use crate::settings::{Compare, HlodSettings, SceneSettings, Settings};
 
 pub struct Viewer {
-    projector: Projector,
+    scene_renderer: SceneRenderer,
     scene: Scene,
-    selector: Selector,
-    /// For the picture that a comparison sets the frame against.
-    reference: Selector,
-    /// Drives the flip of a comparison.
-    seconds: f32,
     controller: Controller,
     calibration: Option<Calibration>,
-    next_number: u64,
-    /// The newest selection of instances that is known, and whether the GPU made it.
-    latest: Option<(bool, SelectionStats)>,
-    /// Submitted and waiting for their times, each with what it drew beside the instances.
+    /// From 0 to 1 once a second. A flip comparison shows the reference in the second half.
+    flip_phase: f32,
+    /// Where the last frame was selected, if there has been one since the last restart.
+    selected_on_gpu: Option<bool>,
+    /// The newest statistics that were read back from the GPU. They stand in for those of a frame
+    /// that is still in flight.
+    latest_gpu_stats: SelectionStats,
+    /// The visible frames that are waiting for their times, each with the part of its selection
+    /// statistics that the CPU knows.
     in_flight: VecDeque<(FrameStats, SelectionStats)>,
 }
 
@@ -62,130 +63,17 @@ impl Viewer {
     }
 
     pub fn of_scene(mut backend: RenderBackend, content: Content, scene: Scene) -> Self {
-        let lod_infos = &content.library.lod_infos;
-        backend.set_scene(&scene, lod_infos);
+        backend.set_scene(&scene, &content.library.lod_infos);
         Self {
-            selector: Selector::new(lod_infos.clone()),
-            reference: Selector::new(lod_infos.clone()),
-            seconds: 0.0,
+            scene_renderer: SceneRenderer::new(backend, content),
+            scene,
             controller: Controller::default(),
             calibration: None,
-            next_number: 0,
-            latest: None,
+            flip_phase: 0.0,
+            selected_on_gpu: None,
+            latest_gpu_stats: SelectionStats::default(),
             in_flight: VecDeque::new(),
-            projector: Projector::new(backend, content),
-            scene,
         }
-    }
-
-    /// Instances that stay keep their levels and transitions.
-    pub fn set_scene(&mut self, scene: Scene) {
-        let Projector { backend, content, hierarchy, stream, .. } = &mut self.projector;
-        *stream = None;
-        backend.set_scene(&scene, &content.library.lod_infos);
-        hierarchy.iter_mut().for_each(|hierarchy| hierarchy.set_scene(&scene));
-        self.calibration.iter_mut().for_each(|calibration| calibration.notice(&scene));
-        let mut pairs = self.scene.instances.iter().zip(&scene.instances);
-        if scene.instances.len() < self.scene.instances.len()
-            || pairs.any(|(old, new)| old.object != new.object)
-        {
-            // States go by number, and those after a deleted or a restored instance have new ones.
-            self.selector = Selector::new(self.library().lod_infos.clone());
-        }
-        self.scene = scene;
-    }
-
-    /// Starts, changes or ends HLOD as the settings say, and takes in the proxies that have come.
-    pub fn update_hlod(&mut self, settings: &HlodSettings) -> Option<&mut HlodState> {
-        let (Projector { backend, content, hierarchy, .. }, scene) =
-            (&mut self.projector, &self.scene);
-        let is_wanted = settings.enabled
-            && content.library.build_settings.representation.has_levels()
-            && scene.pinned_levels.is_empty()
-            && !scene.instances.is_empty();
-        hierarchy.take_if(|hierarchy| !is_wanted || hierarchy.settings != *settings);
-        if is_wanted {
-            let gpu = backend.renderer().map(Renderer::gpu);
-            hierarchy
-                .get_or_insert_with(|| HlodState::new(&content.library, scene, *settings, gpu))
-                .collect(scene);
-        }
-        hierarchy.as_mut()
-    }
-
-    /// Waits until no proxy is being built or loaded.
-    pub fn await_proxies(&mut self, settings: &HlodSettings, progress: &Progress) {
-        let mut reported = 0.0;
-        while let Some(hierarchy) = self.update_hlod(settings).filter(|h| h.is_busy()) {
-            let fraction = hierarchy.progress().unwrap_or(reported);
-            let _ = progress.advance(fraction - std::mem::replace(&mut reported, fraction));
-            std::thread::sleep(Duration::from_millis(2));
-        }
-    }
-
-    /// Forgets levels, transitions and the controller's state, so that the next frame is settled
-    /// and a flight does not depend on what went before it.
-    pub fn restart(&mut self) {
-        self.flush();
-        self.forget_levels();
-        self.controller.restart();
-        self.projector.hierarchy.iter_mut().for_each(|hierarchy| hierarchy.cut.restart());
-    }
-
-    /// Has the controller meet the next heavy view as if it were the first.
-    pub fn reset_controller(&mut self) {
-        self.controller.restart();
-    }
-
-    fn forget_levels(&mut self) {
-        (self.selector, self.latest) = (Selector::new(self.library().lod_infos.clone()), None);
-        self.projector.restart();
-    }
-
-    /// Draws one of the start-up probes that the policy's cost model is fitted to, if any is
-    /// left. Returns whether it did. The picture is not meant to be shown.
-    pub fn calibrate(&mut self, settings: &Settings) -> Result<bool, GpuError> {
-        if !Controller::needs_model(settings) {
-            return Ok(false);
-        }
-        let selected_on_gpu = self.selects_on_gpu(settings)?;
-        let calibration =
-            self.calibration.take().filter(|done| done.suits(settings, selected_on_gpu));
-        let mut calibration = match calibration {
-            Some(calibration) => calibration,
-            None => {
-                self.warm_pipelines(settings)?;
-                Calibration::new(settings, selected_on_gpu, &self.scene, &self.library().lod_infos)
-            }
-        };
-        let unfinished = !calibration.is_finished();
-        if unfinished {
-            self.flush();
-            calibration.probe(&mut self.projector, &self.scene, settings)?;
-            if calibration.is_finished() {
-                self.controller.calibrate(calibration.samples());
-            }
-        }
-        self.calibration = Some(calibration);
-        Ok(unfinished)
-    }
-
-    /// Has the driver compile every shader that these settings can need.
-    pub fn warm_pipelines(&mut self, settings: &Settings) -> Result<(), GpuError> {
-        self.flush();
-        let (input, selected_on_gpu) = (&FrameInput::default(), self.selects_on_gpu(settings)?);
-        let sight = Sight::new(&input.camera, settings, &self.scene);
-        let request = sight.request(&self.scene, settings, self.controller.rule(settings, false));
-        let request = Request { transition: settings.transition, ..request };
-        let take = Take { role: Role::Frame(0), request, settings, input, uses_proxies: false };
-        let list = DrawList::rehearsal(&self.library().lod_infos, &request);
-        self.projector.submit(&take, Method::Given(&list))?;
-        if selected_on_gpu {
-            self.projector.submit(&take, Method::Drive(SelectionStats::default()))?;
-        }
-        self.flush();
-        self.projector.restart();
-        Ok(())
     }
 
     /// Selects and draws. The statistics lack their times, which come later from [`Self::timed`].
@@ -195,182 +83,284 @@ impl Viewer {
         input: &FrameInput,
     ) -> Result<FrameStats, GpuError> {
         self.update_hlod(&settings.hlod);
-        let selected_on_gpu = self.projector.draws_clusters(&self.scene)
-            || !input.replay && self.selects_on_gpu(settings)?;
-        if self.latest.is_some_and(|(was_driven, _)| was_driven != selected_on_gpu) {
-            // The states that the other processor holds are from long ago.
-            self.forget_levels();
+        let kind = FrameKind::Visible { replay: input.replay };
+        let selected_on_gpu = self.scene_renderer.selects_on_gpu(kind, &self.scene, settings)?;
+        if self.selected_on_gpu == Some(!selected_on_gpu) {
+            // The instance states on the other processor are stale.
+            self.restart_techniques();
         }
-        let sight = Sight::new(&input.camera, settings, &self.scene);
+        self.selected_on_gpu = Some(selected_on_gpu);
+
+        let views = FrameViews::new(&input.camera, settings, &self.scene);
         let rule = self.controller.rule(settings, input.frozen.is_some());
-        let request = Request {
+        let selection = SelectionInput {
             lod_view: &input.frozen.unwrap_or_else(|| self.lod_view(&input.camera, settings)),
             transition: self.controller.transition(settings),
             seconds: input.seconds,
-            ..sight.request(&self.scene, settings, rule)
+            ..views.settled_selection(&self.scene, settings, rule)
         };
 
-        self.seconds = (self.seconds + input.seconds).fract();
-        let comparing = settings.view.compare != Compare::Off;
-        if comparing {
+        self.flip_phase = (self.flip_phase + input.seconds).fract();
+        if settings.view.compare != Compare::Off {
             let flips = settings.view.compare == Compare::Flip;
-            let wipe = if flips { (2.0 * self.seconds).floor() } else { settings.view.wipe };
-            let request =
-                Request { rule: Rule::Level(settings.view.reference_level as f32), ..request };
-            let take = Take {
-                role: Role::Reference { wipe },
-                request,
+            let wipe = if flips { (2.0 * self.flip_phase).floor() } else { settings.view.wipe };
+            let rule = Rule::ForcedLevel(settings.view.reference_level as f32);
+            let reference = SelectionInput { rule, ..selection.clone() };
+            self.scene_renderer.submit(
+                FrameKind::Reference { wipe },
+                reference,
                 settings,
                 input,
-                uses_proxies: false,
-            };
-            // One progressive mesh has to serve both pictures, and so cannot morph.
-            self.projector.heroes.iter_mut().for_each(Heroes::restart);
-            self.projector.submit(&take, Method::Select(&mut self.reference))?;
-            self.projector.heroes.iter_mut().for_each(Heroes::restart);
+            )?;
         }
 
-        let (start, number) = (Instant::now(), self.next_number);
-        let method = match self.latest.map(|(_, selection)| selection) {
-            known if selected_on_gpu => Method::Drive(known.unwrap_or_default()),
-            Some(last) if input.replay && !comparing => {
-                Method::Replay(self.selector.draw_list(), last)
-            }
-            _ => Method::Select(&mut self.selector),
+        let start = Instant::now();
+        let SubmittedFrame { submission, cpu_stats, select_ms } =
+            self.scene_renderer.submit(kind, selection, settings, input)?;
+        let selection_stats = if selected_on_gpu {
+            self.latest_gpu_stats.combined_with(cpu_stats)
+        } else {
+            cpu_stats
         };
-        let take = Take { role: Role::Frame(number), request, settings, input, uses_proxies: true };
-        let Submitted { instances, beside, select_ms } = self.projector.submit(&take, method)?;
-        (self.next_number, self.latest) = (number + 1, Some((selected_on_gpu, instances)));
-
-        let selection = instances.beside(beside);
         let stats = FrameStats {
-            number,
+            submission,
             rule,
             frozen: input.frozen.is_some(),
             selected_on_gpu,
-            selection,
-            predicted_ms: self.predicted_ms(&selection),
+            selection: selection_stats,
+            predicted_ms: self.predicted_ms(&selection_stats),
             select_ms,
             cpu_ms: elapsed_ms(start),
             gpu: None,
             ms: 0.0,
         };
-        self.in_flight.push_back((stats, beside));
-        self.projector.backend.pace();
+        self.in_flight.push_back((stats, cpu_stats));
+        self.scene_renderer.backend.throttle();
         Ok(stats)
     }
 
-    /// The oldest frame whose time has now come back, which also reaches the controller. With
-    /// `wait`, every frame in flight does.
+    /// The oldest frame whose time has come back, which the controller also learns from. With
+    /// `wait`, it first waits for every frame in flight.
     pub fn timed(&mut self, settings: &Settings, wait: bool) -> Option<FrameStats> {
-        let Outcome { number, time, selection, .. } = self.projector.next_outcome(wait)?;
-        let (mut stats, beside) = std::iter::from_fn(|| self.in_flight.pop_front())
-            .find(|(stats, _)| stats.number == number)?;
-        if let Some(selection) = selection {
-            stats.selection = selection.beside(beside);
+        let FinishedFrame { submission, time, gpu_stats } =
+            self.scene_renderer.next_finished(wait)?;
+        let (mut stats, cpu_stats) = std::iter::from_fn(|| self.in_flight.pop_front())
+            .find(|(stats, _)| stats.submission == submission)?;
+        if let Some(gpu_stats) = gpu_stats {
+            self.latest_gpu_stats = gpu_stats;
+            stats.selection = gpu_stats.combined_with(cpu_stats);
             stats.predicted_ms = self.predicted_ms(&stats.selection);
             stats.select_ms = time.selecting_ms();
-            self.latest =
-                self.latest.map(|newest| if newest.0 { (true, selection) } else { newest });
         }
-        (stats.gpu, stats.ms) =
-            (Some(time), self.projector.backend.frame_ms(stats.cpu_ms, time.total_ms));
+        stats.gpu = Some(time);
+        stats.ms = self.scene_renderer.backend.frame_ms(stats.cpu_ms, time.total_ms);
         self.controller.observe(stats.rule, &stats.selection, stats.ms, settings, stats.frozen);
         Some(stats)
     }
 
-    /// What the thresholds would draw from here with HLOD off.
-    pub fn draw_count_without_proxies(
-        &mut self,
-        settings: &Settings,
-        camera: &Camera,
-        frozen: Option<View>,
-    ) -> u32 {
-        let sight = Sight::new(camera, settings, &self.scene);
-        let request = sight.request(&self.scene, settings, self.controller.rule(settings, false));
-        let lod_view = &frozen.unwrap_or_else(|| self.lod_view(camera, settings));
-        self.reference.select(&Request { lod_view, ..request }).draws
+    /// Instances that stay keep their levels and transitions, if the CPU selects.
+    pub fn set_scene(&mut self, scene: Scene) {
+        let SceneRenderer { backend, content, techniques, .. } = &mut self.scene_renderer;
+        backend.set_scene(&scene, &content.library.lod_infos);
+        for technique in techniques.iter_mut() {
+            technique.set_scene(&self.scene, &scene);
+        }
+        if let Some(calibration) = &mut self.calibration {
+            calibration.set_scene(&scene);
+        }
+        self.scene = scene;
     }
 
-    fn selects_on_gpu(&self, settings: &Settings) -> Result<bool, GpuError> {
-        let (projector, library) = (&self.projector, self.library());
-        match library.build_settings.representation.has_levels() {
-            true => {
-                projector.backend.selects(&settings.select, &self.scene, library.lod_infos.len())
+    /// Forgets levels, transitions and the controller's state, so that the next frame is settled
+    /// and a flight does not depend on what went before it.
+    pub fn restart(&mut self) {
+        self.flush();
+        self.restart_techniques();
+        self.reset_controller();
+    }
+
+    /// Resets the frame-time controller, but keeps its cost model.
+    pub fn reset_controller(&mut self) {
+        self.controller.restart();
+    }
+
+    fn restart_techniques(&mut self) {
+        for technique in self.scene_renderer.techniques.iter_mut() {
+            technique.restart();
+        }
+        self.selected_on_gpu = None;
+        self.latest_gpu_stats = SelectionStats::default();
+    }
+
+    /// Draws one of the start-up probes that the policy's cost model is fitted to, if any is
+    /// left. Returns whether it did. The picture is not meant to be shown.
+    pub fn calibrate(&mut self, settings: &Settings) -> Result<bool, GpuError> {
+        if !Controller::needs_model(settings) {
+            return Ok(false);
+        }
+        let on_gpu = self.scene_renderer.selects_on_gpu(FrameKind::Probe, &self.scene, settings)?;
+        let mut calibration = match self.calibration.take() {
+            Some(calibration) if calibration.is_valid_for(settings, on_gpu) => calibration,
+            _ => {
+                self.warm_pipelines(settings)?;
+                Calibration::new(settings, on_gpu, &self.scene)
             }
-            false => Ok(projector.draws_clusters(&self.scene)),
+        };
+        let draws_probe = !calibration.is_finished();
+        if draws_probe {
+            self.flush();
+            calibration.draw_probe(&mut self.scene_renderer, &self.scene, settings)?;
+            if calibration.is_finished() {
+                self.controller.calibrate(calibration.samples());
+            }
+        }
+        self.calibration = Some(calibration);
+        Ok(draws_probe)
+    }
+
+    /// Has the driver compile every pipeline that these settings can need.
+    pub fn warm_pipelines(&mut self, settings: &Settings) -> Result<(), GpuError> {
+        self.flush();
+        let input = &FrameInput::default();
+        let views = FrameViews::new(&input.camera, settings, &self.scene);
+        let selection = SelectionInput {
+            transition: settings.transition,
+            ..views.settled_selection(&self.scene, settings, self.controller.rule(settings, false))
+        };
+        let [direct, indirect] = [false, true].map(|indirect| FrameKind::WarmUp { indirect });
+        let draws_indirectly =
+            self.scene_renderer.selects_on_gpu(indirect, &self.scene, settings)?;
+        self.scene_renderer.submit(direct, selection.clone(), settings, input)?;
+        if draws_indirectly {
+            self.scene_renderer.submit(indirect, selection, settings, input)?;
+        }
+        self.flush();
+        Ok(())
+    }
+
+    /// Starts, changes or ends HLOD as the settings say, and takes in the proxies that have arrived.
+    pub fn update_hlod(&mut self, settings: &HlodSettings) -> Option<&mut HlodState> {
+        let SceneRenderer { backend, content, techniques, .. } = &mut self.scene_renderer;
+        let scene = &self.scene;
+        let is_wanted = settings.enabled
+            && content.library.has_chains()
+            && scene.pinned_levels.is_empty()
+            && !scene.instances.is_empty();
+        techniques.hlod.take_if(|hlod| !is_wanted || hlod.state.settings != *settings);
+        if !is_wanted {
+            return None;
+        }
+        let new = || Hlod::new(HlodState::new(&content.library, scene, *settings, backend.gpu()));
+        let state = &mut techniques.hlod.get_or_insert_with(new).state;
+        state.receive_proxies(scene);
+        Some(state)
+    }
+
+    /// Waits until no proxy is being built or loaded.
+    pub fn await_proxies(&mut self, settings: &HlodSettings, progress: &Progress) {
+        let mut reported = 0.0;
+        while let Some(hlod) = self.update_hlod(settings).filter(|hlod| hlod.is_busy()) {
+            let fraction = hlod.progress().unwrap_or(reported);
+            let _ = progress.advance(fraction - reported);
+            reported = fraction;
+            std::thread::sleep(Duration::from_millis(2));
         }
     }
 
-    fn predicted_ms(&self, selection: &SelectionStats) -> Option<f64> {
-        self.controller.model().map(|model| model.cost(selection.drawn))
-    }
-
-    /// The view that levels are chosen for, when the camera is here.
-    pub fn lod_view(&self, camera: &Camera, settings: &Settings) -> View {
-        View::new(camera, &settings.lod_lens(), &self.scene.stage)
-    }
-
-    fn flush(&mut self) {
-        while self.projector.next_outcome(true).is_some() {}
-        self.in_flight.clear();
-    }
-
-    pub fn content(&self) -> &Content {
-        &self.projector.content
-    }
-
-    pub fn library(&self) -> &Library {
-        &self.projector.content.library
-    }
-
-    pub fn scene(&self) -> &Scene {
-        &self.scene
-    }
-
-    pub fn hierarchy(&self) -> Option<&HlodState> {
-        self.projector.hierarchy.as_ref()
-    }
-
-    pub fn stream(&self) -> Option<&ClusterStream> {
-        self.projector.stream.as_ref()
-    }
-
-    /// Draws a moment until the pool has what it asks for, or is full.
+    /// Draws the same frame until the cluster pool has the pages that it asks for, or is full.
     pub fn await_pages(&mut self, settings: &Settings, input: &FrameInput) -> Result<(), GpuError> {
-        for _ in 0..self.projector.frames_to_settle(&self.scene) {
+        for _ in 0..self.scene_renderer.max_streaming_frames(&self.scene) {
             self.frame(settings, input)?;
             self.flush();
-            if self.projector.has_settled() {
+            if self.scene_renderer.wait_for_pages() {
                 break;
             }
         }
         Ok(())
     }
 
-    /// What has gone wrong with proxies or pages since the last call.
-    pub fn take_problems(&mut self) -> Vec<String> {
-        let Projector { hierarchy, stream, .. } = &mut self.projector;
-        let lists = hierarchy
-            .iter_mut()
-            .map(|h| &mut h.problems)
-            .chain(stream.iter_mut().map(|s| &mut s.problems));
-        lists.flat_map(std::mem::take).collect()
+    /// Waits for the frames in flight, and discards their times.
+    fn flush(&mut self) {
+        while self.scene_renderer.next_finished(true).is_some() {}
+        self.in_flight.clear();
     }
 
-    /// Each progressive mesh, and the collapses that it has or is morphing to.
+    /// The draw calls that this view would take with HLOD off.
+    pub fn draw_count_without_proxies(
+        &mut self,
+        settings: &Settings,
+        camera: &Camera,
+        frozen: Option<View>,
+    ) -> u32 {
+        let views = FrameViews::new(camera, settings, &self.scene);
+        let selection = SelectionInput {
+            lod_view: &frozen.unwrap_or_else(|| self.lod_view(camera, settings)),
+            ..views.settled_selection(&self.scene, settings, self.controller.rule(settings, false))
+        };
+        let chains = self.scene_renderer.techniques.cpu_chains.as_mut();
+        chains.map_or(0, |chains| chains.count_draws(&selection))
+    }
+
+    fn predicted_ms(&self, stats: &SelectionStats) -> Option<f64> {
+        self.controller.model().map(|model| model.cost(stats.drawn))
+    }
+
+    /// The view that levels are chosen for, when the camera is here.
+    pub fn lod_view(&self, camera: &Camera, settings: &Settings) -> View {
+        View::new(camera, &settings.lod_lens(), &self.scene.dimensions)
+    }
+
+    /// Why chains cannot be selected on this adapter's GPU, if they cannot.
+    pub fn why_cannot_select_on_gpu(&self) -> Option<String> {
+        match &self.scene_renderer.techniques.gpu_chains {
+            Some(chains) => chains.why_unsupported(&self.scene),
+            None => GpuSelector::why_unsupported(self.scene_renderer.backend.gpu()?, &self.scene),
+        }
+    }
+
+    /// What has gone wrong with proxies or pages since the last call.
+    pub fn take_errors(&mut self) -> Vec<String> {
+        self.scene_renderer
+            .techniques
+            .iter_mut()
+            .flat_map(|technique| technique.take_errors())
+            .collect()
+    }
+
+    pub fn content(&self) -> &Content {
+        &self.scene_renderer.content
+    }
+
+    pub fn library(&self) -> &Library {
+        &self.scene_renderer.content.library
+    }
+
+    pub fn scene(&self) -> &Scene {
+        &self.scene
+    }
+
+    pub fn hlod(&self) -> Option<&HlodState> {
+        Some(&self.scene_renderer.techniques.hlod.as_ref()?.state)
+    }
+
+    pub fn cluster_stream(&self) -> Option<&ClusterStream> {
+        self.scene_renderer.techniques.clusters.as_ref()?.stream.as_ref()
+    }
+
+    /// Each progressive mesh, with the number of collapses that it has or is morphing to.
     pub fn progressive_meshes(&self) -> impl Iterator<Item = (&Progressive, usize)> {
-        let heroes = self.projector.heroes.iter().flat_map(|heroes| &heroes.heroes);
-        heroes.map(|hero| (&hero.mesh, hero.destination()))
+        let technique = self.scene_renderer.techniques.progressive.iter();
+        let objects = technique.flat_map(|technique| &technique.selector.objects);
+        objects.map(|object| (&object.mesh, object.settled_collapses()))
     }
 
     pub fn cost_model(&self) -> Option<CostModel> {
         self.controller.model()
     }
 
-    /// There is none on the simulated clock.
+    /// `None` on the simulated clock.
     pub fn renderer(&self) -> Option<&Renderer> {
-        self.projector.backend.renderer()
+        self.scene_renderer.backend.renderer()
     }
 }
 

@@ -1,4 +1,4 @@
-//! Keeps the levels that are drawn in the pose of the moment.
+//! Keeps the vertex buffers of the levels that are drawn in the animation's current pose.
 
 use std::collections::HashMap;
 
@@ -7,12 +7,13 @@ use crate::render::Gpu;
 
 #[derive(Default)]
 pub struct Poser {
-    /// By object and level: the animation and the time that its buffers hold. `None` is at rest.
-    held: HashMap<(usize, usize), Option<(usize, f32)>>,
+    /// For each object id and level, the animation and time that its buffers hold. `None` is the
+    /// rest pose.
+    uploaded_poses: HashMap<(usize, usize), Option<(usize, f32)>>,
 }
 
 impl Poser {
-    /// `levels` are by object id and level.
+    /// `levels` holds pairs of an object id and a level.
     pub fn pose(
         &mut self,
         gpu: &Gpu,
@@ -22,12 +23,12 @@ impl Poser {
         seconds: f32,
     ) {
         for (id, level) in levels {
-            let (asset, object) = content.library.owners[id];
-            let model = &content.library.assets[asset].model;
-            let (object, rig) = (&model.objects[object], &model.rig);
-            if !content.library.chain(id).levels[0].mesh.vertices.deforms() {
+            let (asset, index) = content.library.asset_of(id);
+            if !asset.lods.chains()[index].levels[0].mesh.vertices.deforms() {
                 continue;
             }
+            let object = &asset.model.objects[index];
+            let rig = &asset.model.rig;
             let playing = rig
                 .animations
                 .iter()
@@ -35,7 +36,7 @@ impl Poser {
             let wanted = playing.map(|index| {
                 (index, seconds % rig.animations[index].seconds().max(f32::MIN_POSITIVE))
             });
-            if self.held.insert((id, level), wanted) != Some(wanted) {
+            if self.uploaded_poses.insert((id, level), wanted) != Some(wanted) {
                 let pose = wanted.map_or_else(
                     || rig.rest_pose(),
                     |(index, seconds)| rig.pose(&rig.animations[index], seconds),

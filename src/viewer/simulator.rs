@@ -1,12 +1,13 @@
-//! The simulated clock: a modest GPU whose coefficients no controller is told. It is mildly
-//! non-linear, so that a linear model is never quite right, and it is noisy.
+//! The simulated clock: frame times as a modest GPU would give them. No controller knows its
+//! coefficients. It is noisy, and mildly non-linear, so that a linear cost model is never quite
+//! right.
 
 use std::collections::VecDeque;
 
 use crate::render::GpuTime;
 use crate::select::Workload;
 
-/// The standard deviation, as a share of the frame's time.
+/// The noise's standard deviation, as a share of the frame's time.
 const NOISE: f64 = 0.03;
 
 pub struct Simulator {
@@ -21,7 +22,7 @@ impl Simulator {
 
     pub fn submit(&mut self, number: u64, workload: Workload) {
         let millions = |count: f64| count / 1e6;
-        let shaded = workload.pixels - workload.spared.dot(glam::Vec2::new(0.45, 0.2));
+        let shaded = workload.pixels - workload.cheap_pixels.dot(glam::Vec2::new(0.45, 0.2));
         let ms = 0.4
             + 0.9 * (f64::from(workload.instances) / 1e4).powf(0.95)
             + 7.0 * millions(workload.triangles as f64).powf(1.06)
@@ -34,8 +35,8 @@ impl Simulator {
         ));
     }
 
-    /// The oldest time, unless it is among the newest `withheld`.
-    pub fn next_time(&mut self, withheld: usize) -> Option<(u64, GpuTime)> {
-        if self.in_flight.len() > withheld { self.in_flight.pop_front() } else { None }
+    /// The oldest frame's time, unless no more than this many frames are in flight.
+    pub fn next_time(&mut self, frames_in_flight: usize) -> Option<(u64, GpuTime)> {
+        if self.in_flight.len() > frames_in_flight { self.in_flight.pop_front() } else { None }
     }
 }

@@ -7,7 +7,7 @@ use crate::app::session::Session;
 use crate::settings::ViewSettings;
 
 pub fn show(ui: &mut Ui, session: &mut Session) {
-    let step = session.open.as_ref().map_or(1.0, |open| 0.02 * open.viewer.scene().stage.unit);
+    let step = session.open.as_ref().map_or(1.0, |open| 0.02 * open.viewer.scene().dimensions.unit);
     if let Some(before) = session.edit() {
         let mut edit = before;
         row("Moved by", "From where the layout puts it. G moves it to the pointer").show(

@@ -69,7 +69,9 @@ fn progressive(ui: &mut Ui, session: &mut Session) {
 
 fn clusters(ui: &mut Ui, session: &mut Session) {
     setting(GeometrySettings::pool_mib).show(ui, session);
-    let Some(stream) = session.open.as_ref().and_then(|open| open.viewer.stream()) else { return };
+    let Some(stream) = session.open.as_ref().and_then(|open| open.viewer.cluster_stream()) else {
+        return;
+    };
     let [used, all] = stream.pool_bytes();
     let rate = widgets::mib(stream.bytes_per_second as u64);
     let text = format!("{} of {} MiB, reading {rate} MiB/s", widgets::mib(used), widgets::mib(all));

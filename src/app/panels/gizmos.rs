@@ -47,15 +47,15 @@ pub fn show(
         pixels_per_point: ui.pixels_per_point(),
     };
     if let Some(frozen) = &session.frozen {
-        gizmo_painter.frustum(frozen, 3.0 * open.viewer.scene().stage.unit);
+        gizmo_painter.frustum(frozen, 3.0 * open.viewer.scene().dimensions.unit);
     }
-    let ground_height = open.viewer.scene().stage.ground_height;
+    let ground_height = open.viewer.scene().dimensions.ground_height;
     gizmo_painter.lineup_labels(session);
     if gizmos.rings {
         gizmo_painter.rings(session);
     }
-    if let Some(hierarchy) = open.viewer.hierarchy().filter(|_| gizmos.node_boxes) {
-        gizmo_painter.node_boxes(hierarchy);
+    if let Some(hlod) = open.viewer.hlod().filter(|_| gizmos.node_boxes) {
+        gizmo_painter.node_boxes(hlod);
     }
     if let Some((_, subject)) =
         session.subject().filter(|&(index, _)| session.focus.instance == Some(index))
@@ -133,7 +133,7 @@ impl GizmoPainter {
 
     fn node_boxes(&self, HlodState { tree, cut, .. }: &HlodState) {
         let tint = |id: usize| level_color(tree.nodes[id].depth.into());
-        let proxies = cut.stand_ins.iter().map(|stand_in| (stand_in.node, tint(stand_in.node)));
+        let proxies = cut.proxy_draws.iter().map(|draw| (draw.node, tint(draw.node)));
         for (id, color) in proxies.chain(cut.open.iter().map(|&(leaf, _)| (leaf, Color32::WHITE))) {
             let bounds = tree.nodes[id].bounds;
             for (corner, axis) in (0..8).flat_map(|corner| [1, 2, 4].map(|axis| (corner, axis))) {
@@ -150,13 +150,16 @@ impl GizmoPainter {
     fn rings(&self, session: &Session) {
         const SEGMENTS: u32 = 180;
         let (Some((_, subject)), Some(open)) = (session.subject(), &session.open) else { return };
-        let stage = &open.viewer.scene().stage;
+        let dimensions = &open.viewer.scene().dimensions;
         let eye = session.frozen.unwrap_or(self.view).eye;
-        let center = if stage.layout.is_scattered() { eye } else { subject.sphere.center }
-            .with_y(stage.ground_height);
+        let center = if dimensions.layout.is_scattered() { eye } else { subject.sphere.center }
+            .with_y(dimensions.ground_height);
         for (from, switch) in session.switches().iter().enumerate() {
-            let rise =
-                if stage.layout.is_scattered() { eye.y - subject.sphere.center.y } else { 0.0 };
+            let rise = if dimensions.layout.is_scattered() {
+                eye.y - subject.sphere.center.y
+            } else {
+                0.0
+            };
             let radius =
                 (session.switch_distance(switch, &subject).powi(2) - rise.powi(2)).max(0.0).sqrt();
             let point = |step: u32| {
@@ -181,7 +184,7 @@ impl GizmoPainter {
                 continue;
             }
             if let (Some(foot), Some(own)) = (
-                self.project(instance.center.with_y(scene.stage.ground_height)),
+                self.project(instance.center.with_y(scene.dimensions.ground_height)),
                 lod_info.levels.get(usize::from(level)),
             ) {
                 let text = format!("{level}: {}", count(own.triangles.into()));

@@ -39,7 +39,7 @@ impl HlodPanel {
 
     fn figures(&mut self, ui: &mut Ui, session: &mut Session) {
         let Session { open: Some(open), workspace, camera, frozen, .. } = session else { return };
-        let (Some(latest), Some(_)) = (open.latest, open.viewer.hierarchy()) else { return };
+        let (Some(latest), Some(_)) = (open.latest, open.viewer.hlod()) else { return };
         self.draws_without.take_if(|(when, _)| when.elapsed() > RECOUNT_AFTER);
         let (_, without) = *self.draws_without.get_or_insert_with(|| {
             (
@@ -47,18 +47,16 @@ impl HlodPanel {
                 open.viewer.draw_count_without_proxies(&workspace.settings, camera, *frozen),
             )
         });
-        let Some(hierarchy) = open.viewer.hierarchy() else { return };
+        let Some(hlod) = open.viewer.hlod() else { return };
         ui.label(format!("{} draws with HLOD, {without} without", latest.selection.draws));
         ui.label(format!(
             "{} of {} proxies in memory, {} MiB",
-            count(hierarchy.proxies().flatten().count() as u64),
-            count(hierarchy.tree.nodes.len() as u64),
-            mib(hierarchy.bytes()),
+            count(hlod.proxies().flatten().count() as u64),
+            count(hlod.tree.nodes.len() as u64),
+            mib(hlod.bytes()),
         ));
-        if let Some(fraction) = hierarchy.progress() {
-            ui.add(
-                egui::ProgressBar::new(fraction).text(format!("{} to build", hierarchy.missing())),
-            );
+        if let Some(fraction) = hlod.progress() {
+            ui.add(egui::ProgressBar::new(fraction).text(format!("{} to build", hlod.missing())));
         }
     }
 }

@@ -10,7 +10,7 @@ use crate::settings::{
 
 pub fn show(ui: &mut Ui, session: &mut Session) {
     let viewer = session.open.as_ref().map(|open| &open.viewer);
-    let why_no_gpu = viewer.and_then(|viewer| viewer.renderer()?.why_cannot_select(viewer.scene()));
+    let why_no_gpu = viewer.and_then(|viewer| viewer.why_cannot_select_on_gpu());
     setting(SelectSettings::processor).unless(why_no_gpu.clone()).show(ui, session);
     setting(SelectSettings::frustum_culling).show(ui, session);
     setting(SelectSettings::occlusion_culling).unless(why_no_gpu).show(ui, session);

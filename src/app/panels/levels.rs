@@ -90,8 +90,8 @@ fn table(ui: &mut Ui, session: &mut Session) {
     let library = &open.viewer.content().library;
     let settings = &mut workspace.settings;
     let lod_info = &library.lod_infos[focus.object];
-    let (asset, _) = library.owners[focus.object];
-    let model = &library.assets[asset].model;
+    let model = &library.asset_of(focus.object).0.model;
+    let Some(chain) = library.chain(focus.object) else { return };
     let metric = LodThresholds::new(lod_info, &settings.select).metric();
     let mut values: Vec<_> = switches.iter().map(|switch| switch.value(metric)).collect();
     let mut edited = None;
@@ -109,7 +109,7 @@ fn table(ui: &mut Ui, session: &mut Session) {
                 ui.weak(title).on_hover_text(help);
             }
             ui.end_row();
-            for (number, level) in library.chain(focus.object).levels.iter().enumerate() {
+            for (number, level) in chain.levels.iter().enumerate() {
                 let name = ui.horizontal(|ui| {
                     widgets::swatch(ui, widgets::level_color(number));
                     ui.add(egui::Label::new(number.to_string()).sense(egui::Sense::click()))

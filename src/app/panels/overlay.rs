@@ -158,8 +158,11 @@ fn notes(ui: &mut Ui, selection: &SelectionStats, session: &Session) {
         session.calibrating.then(|| "Fitting the cost model…".into()),
         session.frozen.map(|_| "The LOD camera is frozen".into()),
         session.flights.status(),
-        selection.clusters.crowded.then(|| format!("Note: {}", ClusterCounts::CROWDED)),
-        (session.open.as_ref().and_then(|open| open.viewer.hierarchy()?.progress()))
+        selection
+            .clusters
+            .buffers_full
+            .then(|| format!("Note: {}", ClusterCounts::BUFFERS_FULL_WARNING)),
+        (session.open.as_ref().and_then(|open| open.viewer.hlod()?.progress()))
             .map(|fraction| format!("Building proxies, {:.0}%", 100.0 * fraction)),
         (selection.overflow > 0)
             .then(|| format!("{} instances did not fit the GPU's list", selection.overflow)),

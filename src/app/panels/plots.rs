@@ -63,7 +63,13 @@ pub fn show(ui: &mut Ui, session: &mut Session) {
             },
         );
         if settings.select.policy == Policy::Predictive && !comparing {
-            chart.show(ui, "Price λ", unit, |stats| stats.selection.price.map(f64::from), |_| ());
+            chart.show(
+                ui,
+                "Price λ",
+                unit,
+                |stats| stats.selection.value_threshold.map(f64::from),
+                |_| (),
+            );
         } else {
             chart.show(ui, "Factor c", unit, |stats| stats.c().map(f64::from), |_| ());
         }

@@ -9,7 +9,7 @@ use crate::settings::{SceneSettings, TargetDisplay, ViewSettings};
 
 pub fn show(ui: &mut Ui, session: &mut Session) {
     let framed_height =
-        session.open.as_ref().map_or(1.0, |open| 2.1 * open.viewer.scene().stage.unit);
+        session.open.as_ref().map_or(1.0, |open| 2.1 * open.viewer.scene().dimensions.unit);
     setting(SceneSettings::layout).without_reset().show(ui, session);
     let is_scattered = session.workspace.settings.scene.layout.is_scattered();
     setting(SceneSettings::instances)

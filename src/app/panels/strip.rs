@@ -83,7 +83,7 @@ pub fn show(ui: &mut Ui, session: &mut Session) {
             format!("{}%", significant(100.0 * switch.screen_size))
         });
         let end = sizes.get(level).map_or(culled, |size| size.max(culled));
-        let is_impostor = lod_info.levels[level].impostor;
+        let is_impostor = lod_info.levels[level].is_impostor;
         let name = if is_impostor { "Impostor".into() } else { format!("Level {level}") };
         segment(
             begins.map_or(MAX_SIZE, |switch| switch.screen_size),

@@ -113,7 +113,7 @@ impl Session {
         let mut files = (1..).map(|number| folder.join(format!("lodscope-{number}.png")));
         let file = files.find(|file| !file.exists()).expect("there are endless names");
         let save = || {
-            formats::write_picture(&file, &renderer.capture()?)?;
+            formats::write_png(&file, &renderer.capture()?)?;
             Ok(format!("Saved {}.", std::path::absolute(&file)?.display()))
         };
         self.messages.report(save());

@@ -76,16 +76,16 @@ impl Session {
     /// Frames the clicked instance; or else a single model, or the instance straight ahead.
     pub fn frame_subject(&mut self) {
         let Some(open) = &self.open else { return };
-        let stage = &open.viewer.scene().stage;
+        let dimensions = &open.viewer.scene().dimensions;
         let lens = &self.workspace.settings.view;
         let ahead = || {
-            stage
+            dimensions
                 .layout
                 .is_scattered()
                 .then(|| open.viewer.pick((self.camera.position, self.camera.forward())))?
         };
         let instance = self.focus.instance.or_else(ahead).and_then(|index| self.inspect(index));
-        let sphere = instance.map_or(stage.framed_sphere(lens), |instance| instance.sphere);
+        let sphere = instance.map_or(dimensions.framed_sphere(lens), |instance| instance.sphere);
         self.camera = self.camera.framing(sphere, lens);
         self.camera_control.focus(self.camera.position.distance(sphere.center));
         self.stop_camera_motion();

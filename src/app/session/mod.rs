@@ -177,7 +177,7 @@ impl Session {
             self.previous_document = None;
             if let (Some(camera), Some(open)) = (self.workspace.camera.take(), &self.open) {
                 self.camera = camera;
-                self.camera_control = CameraControl::over(&open.viewer.scene().stage, &camera);
+                self.camera_control = CameraControl::over(&open.viewer.scene().dimensions, &camera);
             }
             if !dragging {
                 self.document.checkpoint(&self.workspace);
@@ -193,8 +193,7 @@ impl Session {
             if let Some(open) = &self.open {
                 let settings::Settings { view, select, .. } = &mut self.workspace.settings;
                 view.clone_from(&open.last_drawn_view);
-                let scene = open.viewer.scene();
-                if open.viewer.renderer().and_then(|r| r.why_cannot_select(scene)).is_some() {
+                if open.viewer.why_cannot_select_on_gpu().is_some() {
                     select.processor = settings::Processor::Auto;
                     select.occlusion_culling = false;
                 }
@@ -289,10 +288,10 @@ impl Session {
     /// Resets the camera, the focus and the history, for a new model or layout.
     fn reset_for_new_scene(&mut self) {
         let Some(open) = &mut self.open else { return };
-        let stage = &open.viewer.scene().stage;
+        let dimensions = &open.viewer.scene().dimensions;
         let orbit = std::mem::take(&mut self.first_orbit);
-        self.camera = Camera::start(stage, orbit, &self.workspace.settings.view);
-        self.camera_control = CameraControl::over(stage, &self.camera);
+        self.camera = Camera::start(dimensions, orbit, &self.workspace.settings.view);
+        self.camera_control = CameraControl::over(dimensions, &self.camera);
         self.frozen = None;
         self.focus.instance = None;
         self.history.clear();
@@ -370,11 +369,9 @@ impl Session {
         let seconds = self.flights.steer(&mut self.camera, seconds);
         // Calibration waits for background work, which would slow its probes and spoil the cost
         // model.
-        let is_building = open
-            .viewer
-            .update_hlod(&settings.hlod)
-            .is_some_and(|hierarchy| hierarchy.progress().is_some());
-        for problem in open.viewer.take_problems() {
+        let is_building =
+            open.viewer.update_hlod(&settings.hlod).is_some_and(|hlod| hlod.progress().is_some());
+        for problem in open.viewer.take_errors() {
             self.messages.show_error(problem);
         }
         let idle =
@@ -446,7 +443,7 @@ impl Session {
         Some(View::new(
             &self.camera,
             &self.workspace.settings.view,
-            &self.open.as_ref()?.viewer.scene().stage,
+            &self.open.as_ref()?.viewer.scene().dimensions,
         ))
     }
 

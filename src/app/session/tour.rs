@@ -68,7 +68,7 @@ pub const STOPS: [TourStop; 6] = [
     TourStop {
         title: "Overshoot",
         fault: "Reactive selection learns of a heavy view only by drawing it. Watch the triangles after the turn.",
-        cure: "Predictive selection prices each frame before it draws it.",
+        cure: "Predictive selection predicts each frame's cost before it draws it.",
         arrange: |settings, cured| {
             settings.scene.instances = 1000;
             settings.control.target_triangles = Some(600_000);
@@ -154,7 +154,7 @@ impl Session {
             return;
         }
         *seconds += elapsed;
-        let stage = open.viewer.scene().stage;
+        let dimensions = open.viewer.scene().dimensions;
         let settings = &mut self.workspace.settings;
         let swing = |period: f32| (*seconds * TAU / period).sin();
         let orbit = |distance, yaw_deg, pitch_deg| {
@@ -163,9 +163,9 @@ impl Session {
                 yaw_deg: Some(yaw_deg),
                 pitch_deg: Some(pitch_deg),
             };
-            Camera::start(&stage, orbit, &ViewSettings::default())
+            Camera::start(&dimensions, orbit, &ViewSettings::default())
         };
-        let radius = stage.bounds.radius;
+        let radius = dimensions.bounds.radius;
         self.camera = match STOPS[*stop].motion {
             Motion::Across(from, factor, period) => {
                 let distance = switches.get(from).map_or(radius, |switch| switch.distance);

@@ -201,7 +201,7 @@ fn bytes_in_use(gpu: &crate::render::Gpu) -> u64 {
 #[cfg(all(target_os = "linux", target_env = "gnu"))]
 fn random_action(app: &mut App, files: &[PathBuf], random: &mut fastrand::Rng) {
     let session = app.session();
-    let stage = session.open.as_ref().unwrap().viewer.scene().stage;
+    let dimensions = session.open.as_ref().unwrap().viewer.scene().dimensions;
     let settings = &mut session.workspace.settings;
     match random.u8(..100) {
         0..=9 => {
@@ -214,8 +214,10 @@ fn random_action(app: &mut App, files: &[PathBuf], random: &mut fastrand::Rng) {
                 pitch_deg: 120.0 * random.f32() - 30.0,
                 ..session.camera
             };
-            session.camera = camera
-                .facing(stage.bounds.center, stage.bounds.radius * 4.0 * random.f32().powi(2));
+            session.camera = camera.facing(
+                dimensions.bounds.center,
+                dimensions.bounds.radius * 4.0 * random.f32().powi(2),
+            );
         }
         20 => {
             settings.scene.instances = random.u32(1..36);

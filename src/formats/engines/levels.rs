@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::Tuning;
+use super::ObjectSwitches;
 use crate::mesh::{Mesh, Model, Node, Object};
 use crate::settings::Engine;
 
@@ -17,7 +17,7 @@ pub fn level_as_model(
     object: &Object,
     level: usize,
     name: &str,
-    tuning: &Tuning,
+    object_switches: &ObjectSwitches,
     engine: Engine,
 ) -> (Model, Vec<usize>) {
     let mut mesh = Mesh::clone(&object.levels[level]);
@@ -43,7 +43,7 @@ pub fn level_as_model(
     } else {
         // Bevy measures to a mesh's origin, and the others keep the author's pivot.
         let translation =
-            if engine == Engine::Bevy { tuning.sphere.center } else { glam::Vec3::ZERO };
+            if engine == Engine::Bevy { object_switches.sphere.center } else { glam::Vec3::ZERO };
         level_model.rig.nodes.push(Node { name: name.into(), translation, ..Node::default() });
     }
     level_model.objects[0].levels[0] = Arc::new(mesh);

@@ -14,7 +14,7 @@ use super::output::UniqueStems;
 use super::{WriteError, gltf, images, refuse_overwriting, write_atomically};
 use crate::mesh::Model;
 use crate::settings::{Engine, Settings, name_of};
-pub use units::{Handover, Tuning};
+pub use units::{ObjectSwitches, SwitchPoint};
 
 /// The name of an engine's script, and its text with `{{placeholders}}`.
 fn script(engine: Engine) -> (&'static str, &'static str) {
@@ -32,12 +32,12 @@ fn script(engine: Engine) -> (&'static str, &'static str) {
     }
 }
 
-/// Fills `folder` from a model that holds its chains, with a [`Tuning`] for each of its objects.
+/// Fills `folder` from a model that holds its chains, with a [`ObjectSwitches`] for each of its objects.
 /// Returns the files.
 pub fn write(
     folder: &Path,
     model: &Model,
-    tunings: &[Tuning],
+    all_switches: &[ObjectSwitches],
     engine: Engine,
     settings: &Settings,
 ) -> Result<Vec<PathBuf>, WriteError> {
@@ -45,13 +45,13 @@ pub fn write(
     let textures = write_textures(&mut folder, model)?;
     let mut stems = UniqueStems::default();
     let mut objects = Vec::new();
-    for (object, tuning) in model.objects.iter().zip(tunings) {
+    for (object, object_switches) in model.objects.iter().zip(all_switches) {
         let stem = stems.unique(&object.name);
-        let mut entry = units::describe(object, tuning, engine, settings);
+        let mut entry = units::describe(object, object_switches, engine, settings);
         for (level, entry) in entry["levels"].as_array_mut().into_iter().flatten().enumerate() {
             let name = format!("{stem}_LOD{level}");
             let (level_model, images) =
-                levels::level_as_model(model, object, level, &name, tuning, engine);
+                levels::level_as_model(model, object, level, &name, object_switches, engine);
             let images: Vec<_> = images.into_iter().map(|image| &textures[image][..]).collect();
             let buffer = format!("{name}.bin");
             let file = format!("{name}.gltf");

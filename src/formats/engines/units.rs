@@ -12,12 +12,12 @@ use crate::settings::{Engine, Settings, TargetDisplay, Transition, TransitionSet
 pub const UNREAL_LEVELS: usize = 8;
 
 /// One object's switch points. Distances are from its sphere's centre, at its largest placement.
-pub struct Tuning {
+pub struct ObjectSwitches {
     pub sphere: Sphere,
     /// The scale of the object's largest placement.
     pub scale: f32,
     /// The switches to levels 1, 2 and so on.
-    pub handovers: Vec<Handover>,
+    pub switch_points: Vec<SwitchPoint>,
     pub culled_beyond: Option<f32>,
     /// Each placement, with the factor by which its switch distances are scaled.
     pub placements: Vec<(Affine3A, f32)>,
@@ -27,7 +27,7 @@ pub struct Tuning {
 
 /// The distances at which one level gives way to the next.
 #[derive(Clone, Copy)]
-pub struct Handover {
+pub struct SwitchPoint {
     /// Nearer than this, only the finer level shows.
     pub distance: f32,
     /// The distance at which a receding camera gets the coarser level, after hysteresis.
@@ -47,59 +47,65 @@ pub fn is_sheared(transform: Affine3A) -> bool {
 }
 
 /// An object's entry in `lods.json`, without its levels' file names.
-pub fn describe(object: &Object, tuning: &Tuning, engine: Engine, settings: &Settings) -> Value {
+pub fn describe(
+    object: &Object,
+    object_switches: &ObjectSwitches,
+    engine: Engine,
+    settings: &Settings,
+) -> Value {
     let display = settings.select.display;
     let fades = cross_fades(settings.transition);
-    let (handovers, cull) = strictly_increasing(tuning);
-    let Sphere { center, radius } = tuning.sphere;
+    let (switch_points, cull) = strictly_increasing(object_switches);
+    let Sphere { center, radius } = object_switches.sphere;
     let mut entry =
         json!({ "name": object.name, "center": direction(center, engine), "radius": radius });
     let mut levels = match engine {
         Engine::Unity => {
             let side = Aabb::of(object.levels[0].vertices.positions.iter().copied()).size();
             let by_band = fades && settings.transition.band.is_some();
-            let size = side.max_element() * tuning.scale;
-            let (size, levels) = unity(&handovers, cull, size, display, by_band);
+            let size = side.max_element() * object_switches.scale;
+            let (size, levels) = unity(&switch_points, cull, size, display, by_band);
             entry["size"] = size.into();
             levels
         }
-        Engine::Unreal => unreal(&handovers, radius * tuning.scale, display),
-        Engine::Godot => godot(&handovers, fades),
-        Engine::Three => three(&handovers),
-        Engine::Bevy => bevy(&handovers, cull, fades),
+        Engine::Unreal => unreal(&switch_points, radius * object_switches.scale, display),
+        Engine::Godot => godot(&switch_points, fades),
+        Engine::Three => three(&switch_points),
+        Engine::Bevy => bevy(&switch_points, cull, fades),
     };
-    for (level, handover) in levels.iter_mut().zip([LEVEL_0].iter().chain(&handovers)) {
-        level["begins_at"] = handover.distance.into();
+    for (level, switch_point) in levels.iter_mut().zip([LEVEL_0].iter().chain(&switch_points)) {
+        level["begins_at"] = switch_point.distance.into();
     }
     entry["levels"] = levels.into();
     entry["culled_beyond"] = cull.unwrap_or(0.0).into();
-    let place =
-        |&(transform, distance_scale)| placement(transform, distance_scale, tuning.origin, engine);
-    entry["placements"] = tuning.placements.iter().map(place).collect();
+    let place = |&(transform, distance_scale)| {
+        placement(transform, distance_scale, object_switches.origin, engine)
+    };
+    entry["placements"] = object_switches.placements.iter().map(place).collect();
     entry
 }
 
 /// Where level 0 begins.
-const LEVEL_0: Handover = Handover { distance: 0.0, coarsens_at: 0.0, fades_until: 0.0 };
+const LEVEL_0: SwitchPoint = SwitchPoint { distance: 0.0, coarsens_at: 0.0, fades_until: 0.0 };
 
 /// The switches and the cull distance, made strictly increasing. Unity refuses equal thresholds,
 /// and Godot and Bevy refuse margins that overlap.
-fn strictly_increasing(tuning: &Tuning) -> (Vec<Handover>, Option<f32>) {
+fn strictly_increasing(object_switches: &ObjectSwitches) -> (Vec<SwitchPoint>, Option<f32>) {
     const APART: f32 = 1.0005;
-    let mut handovers = tuning.handovers.clone();
+    let mut switch_points = object_switches.switch_points.clone();
     let mut last = 0.0;
-    for handover in &mut handovers {
-        handover.distance = handover.distance.max(last * APART);
-        last = handover.distance;
+    for switch_point in &mut switch_points {
+        switch_point.distance = switch_point.distance.max(last * APART);
+        last = switch_point.distance;
     }
-    let cull = tuning.culled_beyond.map(|cull| cull.max(last * APART));
+    let cull = object_switches.culled_beyond.map(|cull| cull.max(last * APART));
     let mut next = cull.unwrap_or(f32::MAX);
-    for Handover { distance, coarsens_at, fades_until } in handovers.iter_mut().rev() {
+    for SwitchPoint { distance, coarsens_at, fades_until } in switch_points.iter_mut().rev() {
         *coarsens_at = coarsens_at.min(next / APART).max(*distance);
         *fades_until = fades_until.min(next / APART).max(*distance);
         next = *distance;
     }
-    (handovers, cull)
+    (switch_points, cull)
 }
 
 fn half_height(display: TargetDisplay) -> f32 {
@@ -108,7 +114,7 @@ fn half_height(display: TargetDisplay) -> f32 {
 
 /// `LODGroup.size`, and for each level the share of the screen's height at which it ends.
 fn unity(
-    handovers: &[Handover],
+    switch_points: &[SwitchPoint],
     cull: Option<f32>,
     longest_side: f32,
     display: TargetDisplay,
@@ -116,14 +122,14 @@ fn unity(
 ) -> (f32, Vec<Value>) {
     let view_height = |distance: f32| 2.0 * distance * half_height(display);
     // A threshold is at most 1, so a level that ends while it fills the view needs a smaller size.
-    let size = handovers
+    let size = switch_points
         .first()
         .map_or(longest_side, |h| longest_side.min(0.99 * view_height(h.distance)));
     let mut levels = Vec::new();
     let mut begins = 1.0;
-    for handover in handovers {
-        let fade_starts = size / view_height(handover.distance);
-        let ends = if by_band { size / view_height(handover.fades_until) } else { fade_starts };
+    for switch_point in switch_points {
+        let fade_starts = size / view_height(switch_point.distance);
+        let ends = if by_band { size / view_height(switch_point.fades_until) } else { fade_starts };
         levels
             .push(json!({ "height": ends, "fade_width": (fade_starts - ends) / (begins - ends) }));
         begins = ends;
@@ -135,9 +141,9 @@ fn unity(
 
 /// Unreal's screen size at which each level begins: the sphere's diameter over the screen's shorter
 /// side.
-fn unreal(handovers: &[Handover], radius: f32, display: TargetDisplay) -> Vec<Value> {
+fn unreal(switch_points: &[SwitchPoint], radius: f32, display: TargetDisplay) -> Vec<Value> {
     let half_side = half_height(display) * (display.size.x as f32 / display.height_px()).min(1.0);
-    let sizes: Vec<_> = handovers.iter().map(|h| radius / (h.distance * half_side)).collect();
+    let sizes: Vec<_> = switch_points.iter().map(|h| radius / (h.distance * half_side)).collect();
     let finest = sizes.first().map_or(1.0, |first| (2.0 * first).max(1.0));
     let sizes = [finest].into_iter().chain(sizes).take(UNREAL_LEVELS);
     sizes.map(|size| json!({ "screen_size": size })).collect()
@@ -145,31 +151,31 @@ fn unreal(handovers: &[Handover], radius: f32, display: TargetDisplay) -> Vec<Va
 
 /// Godot's visibility ranges. A margin reaches to both sides of its distance, and is the fade if
 /// there is one, or else the hysteresis.
-fn godot(handovers: &[Handover], fades: bool) -> Vec<Value> {
-    let level = |h: &Handover| {
+fn godot(switch_points: &[SwitchPoint], fades: bool) -> Vec<Value> {
+    let level = |h: &SwitchPoint| {
         let far = if fades { h.fades_until } else { h.coarsens_at };
         json!({ "begin": h.distance.midpoint(far), "margin": (far - h.distance) / 2.0 })
     };
-    [LEVEL_0].iter().chain(handovers).map(level).collect()
+    [LEVEL_0].iter().chain(switch_points).map(level).collect()
 }
 
 /// The arguments of three.js's `LOD.addLevel`: where a level begins as the camera recedes, and how
 /// much nearer it lasts as the camera approaches.
-fn three(handovers: &[Handover]) -> Vec<Value> {
-    let level = |h: &Handover| {
+fn three(switch_points: &[SwitchPoint]) -> Vec<Value> {
+    let level = |h: &SwitchPoint| {
         let hysteresis = if h.coarsens_at > 0.0 { 1.0 - h.distance / h.coarsens_at } else { 0.0 };
         json!({ "distance": h.coarsens_at, "hysteresis": hysteresis })
     };
-    [LEVEL_0].iter().chain(handovers).map(level).collect()
+    [LEVEL_0].iter().chain(switch_points).map(level).collect()
 }
 
 /// Bevy's visibility ranges, in which one level's end margin is the next one's start margin.
-fn bevy(handovers: &[Handover], cull: Option<f32>, fades: bool) -> Vec<Value> {
+fn bevy(switch_points: &[SwitchPoint], cull: Option<f32>, fades: bool) -> Vec<Value> {
     /// The end of the last level of an object that is never culled. Bevy's shader needs it to be
     /// finite.
     const FAR: f32 = 1e30;
-    let margin = |h: &Handover| [h.distance, if fades { h.fades_until } else { h.distance }];
-    let margins = [LEVEL_0].iter().chain(handovers).map(margin);
+    let margin = |h: &SwitchPoint| [h.distance, if fades { h.fades_until } else { h.distance }];
+    let margins = [LEVEL_0].iter().chain(switch_points).map(margin);
     let margins: Vec<_> = margins.chain([[cull.unwrap_or(FAR); 2]]).collect();
     let level = |[start, end]: &[_; 2]| json!({ "start_margin": start, "end_margin": end });
     margins.array_windows().map(level).collect()
@@ -207,8 +213,8 @@ mod tests {
 
     const DISPLAY: TargetDisplay = TargetDisplay { size: UVec2::new(1920, 1080), fov_deg: 60.0 };
 
-    fn between(distance: f32, far: f32) -> [Handover; 1] {
-        [Handover { distance, coarsens_at: far, fades_until: far }]
+    fn between(distance: f32, far: f32) -> [SwitchPoint; 1] {
+        [SwitchPoint { distance, coarsens_at: far, fades_until: far }]
     }
 
     #[track_caller]

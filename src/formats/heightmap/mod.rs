@@ -82,7 +82,7 @@ fn read(inputs: &mut Inputs, settings: &HeightmapSettings) -> Result<HeightField
         *value *= settings.height_scale;
     }
     let field = HeightField::new(size, spacing, values);
-    let limit = limits::LARGEST_COORDINATE;
+    let limit = limits::MAX_COORDINATE;
     if field.bounds.min.abs().max(field.bounds.max.abs()).max_element() > limit {
         return Err(invalid!("it reaches past the limit of {limit:e} units from the origin"));
     }

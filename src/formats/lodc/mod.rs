@@ -13,7 +13,7 @@ use serde::{Deserialize, Serialize};
 
 pub use self::read::read_clusters;
 pub use self::write::write_clusters;
-use crate::lod::clusters::Summary;
+use crate::lod::clusters::DagInfo;
 use crate::mesh::Material;
 
 const MAGIC: [u8; 4] = *b"LODC";
@@ -47,7 +47,7 @@ struct Manifest {
 #[derive(Serialize, Deserialize)]
 struct ObjectEntry {
     name: String,
-    summary: Summary,
+    summary: DagInfo,
     groups: Section,
     /// Pairs of a group and one of its parents.
     links: Section,

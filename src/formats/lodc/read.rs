@@ -13,14 +13,13 @@ use crate::formats::error::{Fault, ReadError, invalid, quoted};
 use crate::formats::images::ImageDecoder;
 use crate::formats::inputs::Inputs;
 use crate::formats::limits;
-use crate::lod::Chain;
 use crate::lod::clusters::{
-    CLUSTER_TRIANGLES, Dag, Format, Group, MAX_GROUP_CLUSTERS, Store, Summary,
+    CLUSTER_TRIANGLES, Dag, DagInfo, Group, MAX_GROUP_CLUSTERS, PageFormat, Store,
 };
-use crate::mesh::{Model, Object, Placement, Rows, Sphere};
+use crate::mesh::{Mesh, Model, Object, Placement, Rows, Sphere};
 
 /// Opens a cluster file. The meshes of the model's objects are only their bounding boxes.
-pub fn read_clusters(path: &Path) -> Result<(Model, Vec<Chain>), ReadError> {
+pub fn read_clusters(path: &Path) -> Result<(Model, Vec<Arc<Dag>>), ReadError> {
     read(path).map_err(|fault| ReadError { path: path.into(), fault })
 }
 
@@ -32,7 +31,7 @@ struct ClusterFileReader {
     bytes: u64,
 }
 
-fn read(path: &Path) -> Result<(Model, Vec<Chain>), Fault> {
+fn read(path: &Path) -> Result<(Model, Vec<Arc<Dag>>), Fault> {
     let (reader, manifest) = ClusterFileReader::open(path)?;
     let Manifest {
         name,
@@ -52,8 +51,8 @@ fn read(path: &Path) -> Result<(Model, Vec<Chain>), Fault> {
             "the file is truncated by {missing} bytes, so some of its finest detail is missing"
         ));
     }
-    let chains = objects.iter().map(|object| reader.dag(object).map(Chain::of_clusters));
-    let chains: Vec<_> = chains.collect::<Result<_, _>>()?;
+    let dags = objects.iter().map(|object| reader.dag(object).map(Arc::new));
+    let dags: Vec<_> = dags.collect::<Result<_, _>>()?;
 
     let decoder = ImageDecoder::default();
     let mut decoded = Vec::new();
@@ -75,20 +74,20 @@ fn read(path: &Path) -> Result<(Model, Vec<Chain>), Fault> {
 
     limits::INSTANCES.check(placements.len())?;
     let is_placed = |&(object, at): &(usize, glam::Affine3A)| {
-        chains.get(object).is_some_and(|chain| is_valid(chain.sphere.transformed(at)))
+        dags.get(object).is_some_and(|dag| is_valid(dag.summary.sphere.transformed(at)))
     };
     if materials.is_empty() || placements.is_empty() || !placements.iter().all(is_placed) {
         return Err(invalid!("its list of materials and placements is damaged"));
     }
-    let object = |(entry, chain): (ObjectEntry, &Chain)| Object {
+    let object = |(entry, dag): (ObjectEntry, &Arc<Dag>)| Object {
         name: entry.name,
-        levels: vec![Arc::clone(&chain.levels[0].mesh)],
+        levels: vec![Arc::new(Mesh::of_box(dag.summary.bounds))],
         ..Object::default()
     };
     let (files, warnings) = inputs.into_files_and_warnings();
     let model = Model {
         name,
-        objects: objects.into_iter().zip(&chains).map(object).collect(),
+        objects: objects.into_iter().zip(&dags).map(object).collect(),
         placements: placements
             .into_iter()
             .map(|(object, model_from_object)| Placement { object, model_from_object, node: None })
@@ -102,12 +101,11 @@ fn read(path: &Path) -> Result<(Model, Vec<Chain>), Fault> {
         origin,
         ..Model::default()
     };
-    Ok((model, chains))
+    Ok((model, dags))
 }
 
 fn is_valid(sphere: Sphere) -> bool {
-    sphere.radius >= 0.0
-        && sphere.center.length() + sphere.radius <= 4.0 * limits::LARGEST_COORDINATE
+    sphere.radius >= 0.0 && sphere.center.length() + sphere.radius <= 4.0 * limits::MAX_COORDINATE
 }
 
 impl ClusterFileReader {
@@ -183,7 +181,7 @@ impl ClusterFileReader {
                 && group.error > 0.0
                 && is_valid(group.sphere)
         };
-        let Summary { bounds, sphere, grid_step, format, .. } = object.summary;
+        let DagInfo { bounds, sphere, grid_step, format, .. } = object.summary;
         let is_consistent = groups.iter().all(is_in_range)
             && groups.last().is_some_and(Group::is_root)
             && links.iter().all(|&[group, parent]| {
@@ -193,7 +191,7 @@ impl ClusterFileReader {
             })
             && [sphere, Sphere::of([bounds.min, bounds.max].into_iter())].into_iter().all(is_valid)
             && (0.0..1e9).contains(&grid_step)
-            && format.uv_sets <= Format::MAX_UV_SETS;
+            && format.uv_sets <= PageFormat::MAX_UV_SETS;
         if !is_consistent {
             return Err(invalid!("{directory} is damaged"));
         }

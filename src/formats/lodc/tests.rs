@@ -16,8 +16,8 @@ fn a_file_reads_back_as_it_was_built() {
     let folder = tempfile::tempdir().unwrap();
     let dag = clusters::build(&model, 0, &Default::default(), &Default::default()).unwrap();
     write_clusters(&folder.path().join("a.lodc"), &model, &[&dag]).unwrap();
-    let (read, chains) = read_clusters(&folder.path().join("a.lodc")).unwrap();
-    let opened = chains[0].dag().unwrap();
+    let (read, dags) = read_clusters(&folder.path().join("a.lodc")).unwrap();
+    let opened = &*dags[0];
     assert_eq!((&read.materials, opened.summary), (&model.materials, dag.summary));
     assert!(opened.groups == dag.groups && opened.parents == dag.parents);
     assert!(opened.store.in_memory.len() * 100 < dag.store.in_memory.len());
@@ -32,16 +32,13 @@ fn a_file_reads_back_as_it_was_built() {
 
 #[test]
 fn a_version_1_file_opens_whole() {
-    let (model, chains) = read_clusters(&fixture()).unwrap();
+    let (model, dags) = read_clusters(&fixture()).unwrap();
     assert_eq!(
         (model.images.len(), model.materials[0].name.as_str(), &model.warnings[..]),
         (1, "checked", &[][..])
     );
-    let finest: Vec<_> = pages(chains[0].dag().unwrap())
-        .into_iter()
-        .flatten()
-        .filter(|c| c.source.is_none())
-        .collect();
+    let finest: Vec<_> =
+        pages(&dags[0]).into_iter().flatten().filter(|c| c.source.is_none()).collect();
     assert_eq!(finest.iter().map(|cluster| cluster.mesh.triangles.len()).sum::<usize>(), 1024);
     for vertices in finest.iter().map(|cluster| &cluster.mesh.vertices) {
         for ((&at, normal), uv) in
@@ -84,11 +81,11 @@ fn mutated_and_truncated_files_are_refused_or_opened_but_never_panic() {
             }
         }
         std::fs::write(&path, bytes).unwrap();
-        let Ok((_, chains)) = read_clusters(&path) else {
+        let Ok((_, dags)) = read_clusters(&path) else {
             refused += 1;
             continue;
         };
-        let dag = chains[0].dag().unwrap();
+        let dag = &*dags[0];
         for error in (0..dag.groups.len()).filter_map(|group| dag.read(group).err()) {
             *if let PageError::Missing = error { &mut missing } else { &mut damaged } += 1;
         }
@@ -98,8 +95,8 @@ fn mutated_and_truncated_files_are_refused_or_opened_but_never_panic() {
 
 #[test]
 fn a_mutated_page_with_the_right_checksum_never_panics() {
-    let (_, mut chains) = read_clusters(&fixture()).unwrap();
-    let crate::lod::Form::Clusters(dag) = chains.remove(0).form else { unreachable!() };
+    let (_, mut dags) = read_clusters(&fixture()).unwrap();
+    let dag = dags.remove(0);
     let mut dag = std::sync::Arc::into_inner(dag).unwrap();
     let intact = dag.store.read(&dag.groups[0]).unwrap();
     let mut random = fastrand::Rng::with_seed(2);

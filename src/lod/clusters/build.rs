@@ -11,10 +11,12 @@ use super::cluster::{Cluster, snap};
 use super::group_simplifier::{GroupSimplifier, SimplifiedGroup};
 use super::grouping::{self, GroupMembers};
 use super::splitting::split;
-use super::{CLUSTER_TRIANGLES, Dag, Format, Group, PageCluster, ROOT_ERROR, Store, Summary, page};
+use super::{
+    CLUSTER_TRIANGLES, Dag, DagInfo, Group, PageCluster, PageFormat, ROOT_ERROR, Store, page,
+};
 use crate::lod::build::MIN_TRIANGLES;
 use crate::lod::rules;
-use crate::mesh::distance::SurfaceIndex;
+use crate::mesh::distance::TriangleBvh;
 use crate::mesh::{Aabb, Mesh, Model, Rows, Sphere};
 use crate::progress::{Cancelled, Progress};
 use crate::settings::{ChainSettings, SimplifySettings};
@@ -60,7 +62,7 @@ pub fn build(
     progress: &Progress,
 ) -> Result<Dag, Cancelled> {
     let mesh = model.at_rest(object, &model.objects[object].levels[0]);
-    let summary = summarise(&mesh);
+    let summary = measure_source(&mesh);
     let mut times = BuildTimes::default();
     let part_options = rules::part_options(model, object, &mesh, settings);
     let (kinds, mut triangles) =
@@ -68,7 +70,7 @@ pub fn build(
     let source = timed(&mut times.measure, || {
         let solids = kinds.iter().zip(&triangles).filter(|(kind, _)| kind.cards != Some(true));
         let solids: Vec<_> = solids.flat_map(|(_, (_, own))| own.iter().copied()).collect();
-        SurfaceIndex::new(&mesh.vertices.positions, &solids)
+        TriangleBvh::new(&mesh.vertices.positions, &solids)
     });
     let mut pending =
         timed(&mut times.cluster, || finest_clusters(&mesh, &kinds, &mut triangles, &summary));
@@ -115,7 +117,7 @@ fn timed<T>(seconds: &mut f64, work: impl FnOnce() -> T) -> T {
 
 /// Measures the source and chooses the position grid. The grid has 256 steps to a mean edge, and at
 /// least 65,536 across the object, as far as an `f32` can hold them.
-fn summarise(mesh: &Mesh) -> Summary {
+fn measure_source(mesh: &Mesh) -> DagInfo {
     let positions = mesh.vertices.positions.iter().copied();
     let bounds = Aabb::of(positions.clone());
     let sphere = Sphere::of(positions);
@@ -125,8 +127,8 @@ fn summarise(mesh: &Mesh) -> Summary {
     let finest = bounds.min.abs().max(bounds.max.abs()).max_element().max(1e-20) / (1 << 22) as f32;
     let step = (mean_edge / 256.0).min(bounds.size().max_element() / 65_536.0).max(finest);
     let triangles = mesh.triangles.len() as u64;
-    let format = Format::of(&mesh.vertices);
-    Summary { triangles, bounds, sphere, grid_step: step.log2().floor().exp2(), format }
+    let format = PageFormat::of(&mesh.vertices);
+    DagInfo { triangles, bounds, sphere, grid_step: step.log2().floor().exp2(), format }
 }
 
 /// The material and the triangles of one kind.
@@ -161,7 +163,7 @@ fn finest_clusters(
     mesh: &Mesh,
     kinds: &[PartOptions],
     sorted: &mut [KindTriangles],
-    summary: &Summary,
+    summary: &DagInfo,
 ) -> Vec<Cluster> {
     let of_kind = |(kind, (material, triangles)): (usize, &mut KindTriangles)| {
         split(&mesh.vertices, triangles, *material).into_par_iter().map(move |mut mesh| {

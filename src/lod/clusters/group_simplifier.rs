@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use super::cluster::{Cluster, snap};
 use super::grouping::GroupMembers;
-use super::{CLUSTER_TRIANGLES, Summary};
-use crate::mesh::distance::{SurfaceIndex, one_sided_hausdorff_bound};
+use super::{CLUSTER_TRIANGLES, DagInfo};
+use crate::mesh::distance::{TriangleBvh, one_sided_hausdorff_bound};
 use crate::mesh::{Mesh, Part};
 use crate::progress::{Cancelled, Progress};
 use crate::settings::SimplifySettings;
@@ -25,11 +25,11 @@ pub struct SimplifiedGroup {
 /// Simplifies and measures the groups of one object.
 pub struct GroupSimplifier<'a> {
     pub settings: SimplifySettings,
-    pub summary: Summary,
+    pub summary: DagInfo,
     /// The options of each kind: a material under one set of rules, as solids or as cards.
     pub kinds: &'a [PartOptions],
     /// The BVH of the source's triangles, without leaf cards.
-    pub source: SurfaceIndex,
+    pub source: TriangleBvh,
 }
 
 impl GroupSimplifier<'_> {
@@ -98,7 +98,7 @@ impl GroupSimplifier<'_> {
         }
         let triangles: Vec<_> =
             (0..owners.len() as u32).map(|index| [0, 1, 2].map(|at| 3 * index + at)).collect();
-        let index = SurfaceIndex::new(&corners, &triangles);
+        let index = TriangleBvh::new(&corners, &triangles);
 
         let mut error = at_least;
         let source_vertices =

@@ -21,7 +21,7 @@ use bytemuck::{Pod, Zeroable};
 use serde::{Deserialize, Serialize};
 
 pub use self::build::{BuildTimes, build};
-pub use self::page::{Format, PageCluster};
+pub use self::page::{PageCluster, PageFormat};
 pub use self::store::{PageError, Store};
 use crate::mesh::{Aabb, Rows, Sphere};
 
@@ -32,7 +32,7 @@ pub const ROOT_ERROR: f32 = 1e30;
 
 #[derive(Debug)]
 pub struct Dag {
-    pub summary: Summary,
+    pub summary: DagInfo,
     /// The groups, each after those that its clusters were made from, and roots last.
     pub groups: Vec<Group>,
     /// For each group, its parents: the groups that hold the clusters made from it.
@@ -44,14 +44,14 @@ pub struct Dag {
 
 /// What holds for a whole DAG. Cluster files store it under these field names.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Summary {
+pub struct DagInfo {
     /// The source's triangle count.
     pub triangles: u64,
     pub bounds: Aabb,
     pub sphere: Sphere,
     /// Positions are whole multiples of this power of two.
     pub grid_step: f32,
-    pub format: Format,
+    pub format: PageFormat,
 }
 
 #[repr(C)]

@@ -8,7 +8,7 @@ use bytemuck::{Pod, Zeroable};
 use glam::{I16Vec4, IVec2, IVec3, U16Vec4, Vec4};
 use serde::{Deserialize, Serialize};
 
-use super::{CLUSTER_TRIANGLES, Dag, Summary};
+use super::{CLUSTER_TRIANGLES, Dag, DagInfo};
 use crate::mesh::{Mesh, Part, Vertices};
 
 /// The quantisation of normals and tangents: ten bits a component, which is a tenth of a degree.
@@ -21,7 +21,7 @@ const VERTEX_CODEC: (i32, i32) = (1, 3);
 
 /// The attributes that a page's vertices have besides positions and normals.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Format {
+pub struct PageFormat {
     pub uv_sets: u8,
     pub tangents: bool,
     pub colors: bool,
@@ -45,7 +45,7 @@ struct Header {
     triangles: u16,
 }
 
-impl Format {
+impl PageFormat {
     /// The number of UV sets that the renderer uses.
     pub const MAX_UV_SETS: u8 = 2;
 
@@ -58,7 +58,7 @@ impl Format {
     }
 }
 
-pub fn encode<'a>(clusters: impl Iterator<Item = &'a PageCluster>, summary: &Summary) -> Vec<u8> {
+pub fn encode<'a>(clusters: impl Iterator<Item = &'a PageCluster>, summary: &DagInfo) -> Vec<u8> {
     let mut all = Mesh::default();
     let mut headers = Vec::new();
     let mut page = Vec::new();
@@ -106,7 +106,7 @@ fn pack<T>(values: impl Iterator<Item = T>) -> Vec<u8> {
 /// directory.
 pub fn decode(mut page: &[u8], dag: &Dag, number: usize) -> Option<Vec<PageCluster>> {
     let group = &dag.groups[number];
-    let Summary { grid_step, format, .. } = dag.summary;
+    let DagInfo { grid_step, format, .. } = dag.summary;
     let mut stream = || {
         let length = u32::from_le_bytes(page.split_off(..4)?.try_into().ok()?);
         page.split_off(..length as usize)

@@ -3,7 +3,7 @@
 use glam::Vec3;
 
 use super::*;
-use crate::mesh::distance::SurfaceIndex;
+use crate::mesh::distance::TriangleBvh;
 use crate::mesh::{Material, Mesh, Model, Part, shapes};
 use crate::scene::builtin;
 use crate::settings::{ChainSettings, Quality};
@@ -59,7 +59,7 @@ fn check_cuts(model: &Model, cuts: usize) {
     let dag = dag_of(model);
     let source = &model.objects[0].levels[0];
     let pages = pages(&dag);
-    let index = SurfaceIndex::of(source);
+    let index = TriangleBvh::of(source);
     let mut random = fastrand::Rng::with_seed(1);
     let corners = |mesh: &Mesh| mesh.triangles.iter().map(|&t| mesh.corners(t)).collect::<Vec<_>>();
     let is_closed = shapes::open_edges(corners(source).into_iter()) == 0;
@@ -83,7 +83,7 @@ fn check_cuts(model: &Model, cuts: usize) {
         }
         assert!(!is_closed || shapes::open_edges(corners(&drawn).into_iter()) == 0, "cut {number}");
 
-        let drawn_index = is_whole.then(|| SurfaceIndex::of(&drawn));
+        let drawn_index = is_whole.then(|| TriangleBvh::of(&drawn));
         for (from, to) in
             drawn_index.iter().flat_map(|drawn_index| [(&drawn, &index), (source, drawn_index)])
         {

@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 
 use super::charts::{AtlasLayout, Chart};
 use super::surface::MergedSurface;
-use crate::mesh::distance::{SurfaceIndex, closest_on_triangle};
+use crate::mesh::distance::{TriangleBvh, closest_on_triangle};
 use crate::mesh::mips::srgb_from_linear;
 use crate::mesh::{Mesh, Vertices};
 
@@ -21,7 +21,7 @@ pub struct TextureBaker<'a> {
     pub surface: &'a MergedSurface,
     /// The BVH of `surface`. It is `None` if the proxy was not simplified, and so has the surface's
     /// own triangles.
-    pub bvh: Option<&'a SurfaceIndex>,
+    pub bvh: Option<&'a TriangleBvh>,
     /// The proxy's positions and triangles.
     pub geometry: &'a Mesh,
     /// For each of the proxy's triangles, its index in `surface`.
@@ -51,7 +51,7 @@ impl TextureBaker<'_> {
         for chart in &layout.charts {
             numbers.clear();
             for &triangle in &chart.triangles {
-                let face = self.geometry.face(self.geometry.triangles[triangle]);
+                let face = self.geometry.area_normal(self.geometry.triangles[triangle]);
                 triangles.push([0, 1, 2].map(|corner| {
                     let vertex = self.geometry.triangles[triangle][corner];
                     let number = *numbers.entry(vertex).or_insert_with(|| {
@@ -131,7 +131,7 @@ impl TextureBaker<'_> {
     /// way.
     fn normal(&self, triangle: usize, weights: Vec3, face: Vec3) -> Vec3 {
         let (source, weights) = self.corresponding_point(triangle, weights);
-        let agreement = self.surface.face(source).normalize_or_zero().dot(face);
+        let agreement = self.surface.area_normal(source).normalize_or_zero().dot(face);
         if agreement > 0.5 { self.surface.normal(source, weights) } else { face }
     }
 
@@ -149,9 +149,10 @@ impl TextureBaker<'_> {
         let Some(bvh) = self.bvh.filter(|_| !is_own_card) else {
             return (source_triangle, weights);
         };
-        let normal = self.geometry.face(self.geometry.triangles[triangle]).normalize_or_zero();
+        let normal =
+            self.geometry.area_normal(self.geometry.triangles[triangle]).normalize_or_zero();
         let point = a * weights.x + b * weights.y + c * weights.z;
-        let agrees = |other| self.surface.face(other).normalize_or_zero().dot(normal) > 0.3;
+        let agrees = |other| self.surface.area_normal(other).normalize_or_zero().dot(normal) > 0.3;
         let outside = point + 0.5 * self.max_distance * normal;
         let closest = bvh
             .closest_filtered(outside, 1.5 * self.max_distance, agrees)

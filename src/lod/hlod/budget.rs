@@ -45,14 +45,14 @@ impl TriangleAllocation {
         let fits = |allocation: &Self| {
             let budgets = triangle_counts
                 .clone()
-                .filter_map(|triangle_count| allocation.allowance(triangle_count));
-            let bytes: u64 = budgets.map(|allowance| allowance.bytes).sum();
+                .filter_map(|triangle_count| allocation.budget(triangle_count));
+            let bytes: u64 = budgets.map(|budget| budget.bytes).sum();
             bytes as f64 <= PLANNED_FRACTION * (u64::from(settings.memory_mib) << 20) as f64
         };
         (0..400).map(|step| allocation(0.97f64.powi(step))).find(fits)
     }
 
-    pub fn allowance(self, triangle_count: u64) -> Option<ProxyBudget> {
+    pub fn budget(self, triangle_count: u64) -> Option<ProxyBudget> {
         let triangles = match self {
             Self::Whole { max } => (triangle_count <= max).then_some(triangle_count)?,
             Self::Reduced { share, max } => ((share * triangle_count as f64) as u64)

@@ -34,7 +34,7 @@ pub struct AtlasLayout {
 
 /// Segments a mesh into charts, growing each from the largest triangle that is left.
 pub fn segment(mesh: &Mesh, has_holes: impl Fn(usize) -> bool) -> Vec<Chart> {
-    let faces: Vec<_> = mesh.triangles.iter().map(|&triangle| mesh.face(triangle)).collect();
+    let faces: Vec<_> = mesh.triangles.iter().map(|&triangle| mesh.area_normal(triangle)).collect();
     let fans = TriangleAdjacency::new(mesh.vertices.len(), &mesh.triangles);
     let mut seeds: Vec<_> = (0..faces.len()).collect();
     seeds.sort_by(|&a, &b| faces[b].length_squared().total_cmp(&faces[a].length_squared()));

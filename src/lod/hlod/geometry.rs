@@ -2,7 +2,7 @@
 
 use std::collections::BinaryHeap;
 
-use crate::mesh::distance::{FarthestPoint, SurfaceIndex, closest_on_triangle, farthest_points};
+use crate::mesh::distance::{FarthestPoint, TriangleBvh, closest_on_triangle, farthest_points};
 use crate::mesh::weld::{corner_values, first_occurrences, position_key};
 use crate::mesh::{Mesh, Vertices};
 use crate::progress::{Cancelled, Progress};
@@ -34,7 +34,7 @@ impl ProxyGeometry {
     /// restored only where the error exceeds `negligible`.
     pub fn reduced(
         self,
-        bvh: &SurfaceIndex,
+        bvh: &TriangleBvh,
         target: usize,
         negligible: f32,
         progress: &Progress,
@@ -58,7 +58,7 @@ impl ProxyGeometry {
             geometry.restore(&self.mesh, 0);
         }
         geometry.keep_largest(target);
-        let own = SurfaceIndex::of(&geometry.mesh);
+        let own = TriangleBvh::of(&geometry.mesh);
         let far = farthest_points(bvh, &own, negligible, progress)?;
         geometry.restore_farthest_triangles(&self.mesh, &own, &far, target, negligible);
         geometry.mesh.parts[0].triangles = 0..geometry.source_triangles.len();
@@ -70,7 +70,7 @@ impl ProxyGeometry {
     fn keep_largest(&mut self, max: usize) {
         let Self { mesh, source_triangles } = self;
         if source_triangles.len() > max {
-            let area = |triangle| mesh.face(triangle).length();
+            let area = |triangle| mesh.area_normal(triangle).length();
             let mut all: Vec<_> =
                 mesh.triangles.iter().copied().zip(source_triangles.iter().copied()).collect();
             all.select_nth_unstable_by(max, |a, b| area(b.0).total_cmp(&area(a.0)));
@@ -83,7 +83,7 @@ impl ProxyGeometry {
     fn restore_farthest_triangles(
         &mut self,
         merged: &Mesh,
-        own: &SurfaceIndex,
+        own: &TriangleBvh,
         far: &[FarthestPoint],
         target: usize,
         negligible: f32,

@@ -3,7 +3,7 @@
 use glam::{IVec2, UVec2, Vec2, Vec3, Vec4};
 use image::{Rgba, RgbaImage};
 
-use crate::mesh::mips::{self, Content, linear_from_srgb};
+use crate::mesh::mips::{self, TexelKind, linear_from_srgb};
 use crate::mesh::{Alpha, Image, Material, Wrap};
 
 pub struct MaterialSampler {
@@ -13,7 +13,7 @@ pub struct MaterialSampler {
     factor: Vec3,
     pub has_holes: bool,
     pub double_sided: bool,
-    /// See [`Material::mean_finish`].
+    /// See [`Material::mean_metallic_roughness_unlit`].
     pub finish: Vec3,
 }
 
@@ -34,11 +34,11 @@ impl MaterialSampler {
         }
         Self {
             has_holes: image.pixels().any(|texel| texel[3] < 255),
-            mips: mips::chain(&image, Content::Blended, max_side),
+            mips: mips::chain(&image, TexelKind::Blended, max_side),
             wrap: material.base_color_map.unwrap_or_default().wrap,
             factor: material.base_color.truncate(),
             double_sided: material.double_sided,
-            finish: material.mean_finish(images),
+            finish: material.mean_metallic_roughness_unlit(images),
         }
     }
 

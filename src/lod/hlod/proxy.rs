@@ -10,8 +10,8 @@ use super::budget::ProxyBudget;
 use super::geometry::ProxyGeometry;
 use super::material_sampler::MaterialSampler;
 use super::surface::MergedSurface;
-use super::{Node, Stock, Tree, charts};
-use crate::mesh::distance::{SurfaceIndex, hausdorff_bound};
+use super::{Node, ProxySources, Tree, charts};
+use crate::mesh::distance::{TriangleBvh, hausdorff_bound};
 use crate::mesh::{Aabb, Alpha, Image, Material, Mesh, Model, Texture, Wrap};
 use crate::progress::{Cancelled, Progress};
 use crate::scene::Scene;
@@ -43,29 +43,31 @@ impl Proxy {
     /// Builds a node's proxy from its members while they have few enough triangles, and otherwise
     /// from its children's proxies, whose errors then add to its own.
     pub fn build(
-        (tree, node): (&Tree, &Node),
+        tree: &Tree,
+        node: &Node,
         children: &[Arc<Self>],
-        (scene, stock): (&Scene, &Stock),
+        scene: &Scene,
+        sources: &ProxySources,
         mode: ProxyMode,
         progress: &Progress,
     ) -> Result<Self, Cancelled> {
-        let is_light = node.weight <= MAX_MERGED_TRIANGLES && mode != ProxyMode::Finest;
+        let is_light = node.coarsest_triangles <= MAX_MERGED_TRIANGLES && mode != ProxyMode::Finest;
         let max_triangles = match mode {
             ProxyMode::Merge => 0,
             // The extra half refines the worst members. Otherwise one poor level among a thousand
             // would set the error of them all.
-            ProxyMode::Simplify => node.weight * 3 / 2,
+            ProxyMode::Simplify => node.coarsest_triangles * 3 / 2,
             ProxyMode::Finest => MAX_FINE_TRIANGLES,
         };
         let surface = if children.is_empty() || is_light {
-            stock.merge(scene, tree.members(node), max_triangles)
+            sources.merge(scene, tree.members(node), max_triangles)
         } else {
             children
                 .iter()
                 .map(|c| c.surface())
                 .fold(MergedSurface::default(), MergedSurface::merged_with)
         };
-        let proxy = Self::of(&surface, node.allowance.expect("it may have a proxy"), progress)?;
+        let proxy = Self::of(&surface, node.budget.expect("it may have a proxy"), progress)?;
         Ok(Self {
             error: children.iter().map(|child| child.error).fold(proxy.error, f32::max),
             ..proxy
@@ -74,21 +76,20 @@ impl Proxy {
 
     fn of(
         surface: &MergedSurface,
-        allowance: ProxyBudget,
+        budget: ProxyBudget,
         progress: &Progress,
     ) -> Result<Self, Cancelled> {
         let mut geometry = ProxyGeometry::whole(&surface.mesh);
         let mut max_distance = 0.0;
-        let bvh = (geometry.source_triangles.len() > allowance.triangles)
-            .then(|| SurfaceIndex::of(&surface.mesh));
+        let bvh = (geometry.source_triangles.len() > budget.triangles)
+            .then(|| TriangleBvh::of(&surface.mesh));
         if let Some(bvh) = &bvh {
             let negligible = surface.error.max(
                 1e-3 * Aabb::of(surface.mesh.vertices.positions.iter().copied()).size().length(),
             );
-            geometry =
-                geometry.reduced(bvh, allowance.triangles, negligible, &progress.stage(0.0))?;
+            geometry = geometry.reduced(bvh, budget.triangles, negligible, &progress.stage(0.0))?;
             max_distance =
-                hausdorff_bound(bvh, &SurfaceIndex::of(&geometry.mesh), 0.0, &progress.stage(0.0))?;
+                hausdorff_bound(bvh, &TriangleBvh::of(&geometry.mesh), 0.0, &progress.stage(0.0))?;
         }
         let ProxyGeometry { mesh: geometry, source_triangles } = geometry;
         let error = surface.error + max_distance;
@@ -109,7 +110,7 @@ impl Proxy {
             surface.sampler(source_triangles[triangle] as usize).has_holes
         });
         let mesh_bytes = mesh_bytes(baker.count_vertices(&charts), geometry.triangles.len());
-        let max_texels = (allowance.bytes - mesh_bytes) * 3 / THREE_TEXELS_BYTES;
+        let max_texels = (budget.bytes - mesh_bytes) * 3 / THREE_TEXELS_BYTES;
         // When a proxy is first drawn its error is about a pixel, so finer texels would not show.
         let layout = charts::pack(charts, max_texels, 0.7 * error);
         let (mesh, atlas) = rayon::join(|| baker.mesh(&layout), || baker.atlas(&layout));
@@ -117,7 +118,7 @@ impl Proxy {
 
         let areas = source_triangles
             .iter()
-            .map(|&source_triangle| surface.face(source_triangle as usize).length());
+            .map(|&source_triangle| surface.area_normal(source_triangle as usize).length());
         let finish: Vec4 = samplers().zip(areas).map(|(s, area)| s.finish.extend(1.0) * area).sum();
         let finish = finish.truncate() / finish.w.max(f32::MIN_POSITIVE);
         let material = Material {

@@ -13,21 +13,23 @@ const MAX_SAMPLER_SIDE: u32 = 256;
 
 /// The models and chains of a scene. A material's sampler is made once, when a proxy first needs
 /// it.
-pub struct Stock<'a> {
+pub struct ProxySources<'a> {
     models: Vec<(&'a Model, Vec<OnceLock<Arc<MaterialSampler>>>)>,
     /// For each object id: the index of its model, its index within that model, and its chain.
     objects: Vec<(usize, usize, &'a Chain)>,
 }
 
-impl<'a> Stock<'a> {
+impl<'a> ProxySources<'a> {
     /// Takes each model with its chains. Object ids count through all the chains in order.
     pub fn new(models: impl Iterator<Item = (&'a Model, &'a [Chain])>) -> Self {
-        let mut stock = Self { models: Vec::new(), objects: Vec::new() };
+        let mut sources = Self { models: Vec::new(), objects: Vec::new() };
         for (number, (model, chains)) in models.enumerate() {
-            stock.models.push((model, vec![OnceLock::new(); model.materials.len()]));
-            stock.objects.extend(chains.iter().enumerate().map(|(at, chain)| (number, at, chain)));
+            sources.models.push((model, vec![OnceLock::new(); model.materials.len()]));
+            sources
+                .objects
+                .extend(chains.iter().enumerate().map(|(at, chain)| (number, at, chain)));
         }
-        stock
+        sources
     }
 
     /// Merges instances in world space, each in its rest pose. All start at their coarsest levels,

@@ -68,14 +68,14 @@ impl MergedSurface {
     }
 
     /// A triangle's normal, with a length of twice its area.
-    pub fn face(&self, triangle: usize) -> Vec3 {
-        self.mesh.face(self.mesh.triangles[triangle])
+    pub fn area_normal(&self, triangle: usize) -> Vec3 {
+        self.mesh.area_normal(self.mesh.triangles[triangle])
     }
 
     pub fn normal(&self, triangle: usize, weights: Vec3) -> Vec3 {
         let [a, b, c] = corner_values(&self.mesh.vertices.normals, self.mesh.triangles[triangle]);
         let blended = a * weights.x + b * weights.y + c * weights.z;
-        blended.try_normalize().unwrap_or_else(|| self.face(triangle).normalize_or_zero())
+        blended.try_normalize().unwrap_or_else(|| self.area_normal(triangle).normalize_or_zero())
     }
 
     /// The linear colour and coverage at barycentric `weights`, averaged over about a square of
@@ -84,7 +84,8 @@ impl MergedSurface {
         let vertices = &self.mesh.vertices;
         let corners = self.mesh.triangles[triangle];
         let [a, b, c] = corner_values(&vertices.uv_sets[0], corners);
-        let footprint = side * side * (b - a).perp_dot(c - a).abs() / self.face(triangle).length();
+        let footprint =
+            side * side * (b - a).perp_dot(c - a).abs() / self.area_normal(triangle).length();
         let texel =
             self.sampler(triangle).sample(a * weights.x + b * weights.y + c * weights.z, footprint);
         let [a, b, c] = corner_values(&vertices.color_sets[0], corners);

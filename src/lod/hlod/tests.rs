@@ -7,11 +7,11 @@ use image::{Rgba, RgbaImage};
 
 use super::*;
 use crate::lod::{Chain, build_chains};
-use crate::mesh::distance::{SurfaceIndex, hausdorff_bound};
+use crate::mesh::distance::{TriangleBvh, hausdorff_bound};
 use crate::mesh::weld::corner_values;
 use crate::mesh::{Alpha, Image, Material, Mesh, Model, Sphere, Texture, shapes};
 use crate::progress::Progress;
-use crate::scene::{Scene, Stage};
+use crate::scene::{Scene, SceneDimensions};
 use crate::settings::{HlodSettings, Layout, ProxyMode, SplitBy};
 
 struct Fixture {
@@ -24,7 +24,7 @@ impl Fixture {
     fn new(model: Model, places: impl Iterator<Item = Vec3>) -> Self {
         let chains = build_chains(&model, &Default::default(), &Progress::default()).unwrap();
         let bounds = Sphere { center: Vec3::ZERO, radius: 100.0 };
-        let mut scene = Scene::empty(Stage::around(Layout::Field, bounds, 1.0, 0.0));
+        let mut scene = Scene::empty(SceneDimensions::around(Layout::Field, bounds, 1.0, 0.0));
         for place in places {
             scene.push(0, chains[0].sphere, Affine3A::from_translation(place));
         }
@@ -47,17 +47,19 @@ impl Fixture {
 
     /// Builds the proxy of each node that has a budget, by node id.
     fn proxies(&self, tree: &Tree, mode: ProxyMode) -> Vec<Option<Arc<Proxy>>> {
-        let stock = Stock::new([(&self.model, &self.chains[..])].into_iter());
+        let sources = ProxySources::new([(&self.model, &self.chains[..])].into_iter());
         let mut proxies = vec![None; tree.nodes.len()];
         for (id, node) in
-            tree.nodes.iter().enumerate().rev().filter(|(_, node)| node.allowance.is_some())
+            tree.nodes.iter().enumerate().rev().filter(|(_, node)| node.budget.is_some())
         {
             let children: Vec<_> =
                 node.children.iter().flat_map(|&child| proxies[child].clone()).collect();
             let proxy = Proxy::build(
-                (tree, node),
+                tree,
+                node,
                 &children,
-                (&self.scene, &stock),
+                &self.scene,
+                &sources,
                 mode,
                 &Progress::default(),
             );
@@ -76,7 +78,7 @@ impl Fixture {
 fn texel_at(proxy: &Proxy, point: Vec3) -> [u8; 4] {
     let mesh = proxy.mesh();
     let atlas = &proxy.model.images[0].pixels;
-    let closest = SurfaceIndex::of(mesh).closest(point).unwrap();
+    let closest = TriangleBvh::of(mesh).closest(point).unwrap();
     let uvs = corner_values(&mesh.vertices.uv_sets[0], mesh.triangles[closest.triangle]);
     let uv: Vec2 = (0..3).map(|corner| uvs[corner] * closest.barycentrics[corner]).sum();
     atlas.get_pixel((uv.x * atlas.width() as f32) as u32, (uv.y * atlas.height() as f32) as u32).0
@@ -104,7 +106,7 @@ fn each_instance_is_in_one_leaf_and_no_leaf_is_too_full() {
         });
         let load = |node: &Node| match split_by {
             SplitBy::Instances => node.members.len() as u32,
-            SplitBy::Triangles => node.weight as u32,
+            SplitBy::Triangles => node.coarsest_triangles as u32,
         };
         let mut members: Vec<u32> = Vec::new();
         for node in &tree.nodes {
@@ -151,7 +153,7 @@ fn errors_bound_the_distance_to_level_0_and_proxies_keep_to_their_budget() {
                 mesh.transform(fixture.scene.world_from_object(member as usize));
                 original.append(&mesh);
             }
-            let [original, own] = [&original, proxy.mesh()].map(SurfaceIndex::of);
+            let [original, own] = [&original, proxy.mesh()].map(TriangleBvh::of);
             let distance = hausdorff_bound(&original, &own, 0.0, &Progress::default()).unwrap();
             assert!(distance <= 1.021 * proxy.error, "{mode:?}: {distance} for {}", proxy.error);
             assert!(
@@ -162,10 +164,10 @@ fn errors_bound_the_distance_to_level_0_and_proxies_keep_to_their_budget() {
 
             let triangles = proxy.mesh().triangles.len();
             assert!(
-                proxy.model.materials.len() == 1 && proxy.bytes() <= node.allowance.unwrap().bytes
+                proxy.model.materials.len() == 1 && proxy.bytes() <= node.budget.unwrap().bytes
             );
             assert!(if mode == ProxyMode::Merge {
-                triangles as u64 == node.weight
+                triangles as u64 == node.coarsest_triangles
             } else {
                 triangles <= 600
             });
@@ -177,7 +179,7 @@ fn errors_bound_the_distance_to_level_0_and_proxies_keep_to_their_budget() {
 fn a_budget_too_small_for_the_leaves_makes_them_larger() {
     let settings = HlodSettings { leaf_size: Some(1), memory_mib: 1, ..HlodSettings::default() };
     let tree = Fixture::of_balls(2000).tree(&settings);
-    assert!(tree.nodes.iter().map(|node| node.allowance.unwrap().bytes).sum::<u64>() <= 1 << 20);
+    assert!(tree.nodes.iter().map(|node| node.budget.unwrap().bytes).sum::<u64>() <= 1 << 20);
 }
 
 #[test]

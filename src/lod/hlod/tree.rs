@@ -13,7 +13,7 @@ use crate::scene::{Instance, Scene};
 use crate::settings::{HlodSettings, SplitBy};
 
 /// A hash of everything that a node's proxy depends on.
-pub type Key = u64;
+pub type ProxyKey = u64;
 
 pub struct Tree {
     /// The nodes in depth-first order, so the root is first and each node's descendants follow it.
@@ -24,7 +24,7 @@ pub struct Tree {
 
 #[derive(Clone, Debug)]
 pub struct Node {
-    pub key: Key,
+    pub key: ProxyKey,
     pub depth: u8,
     /// The bounding box of the members, which may reach beyond the node's cell.
     pub bounds: Aabb,
@@ -34,9 +34,9 @@ pub struct Node {
     /// The instances under the node, as a range of [`Tree::order`].
     pub members: Range<usize>,
     /// The total triangles of the members' coarsest meshes.
-    pub weight: u64,
+    pub coarsest_triangles: u64,
     /// The budget of the node's proxy, or `None` if it gets no proxy.
-    pub allowance: Option<ProxyBudget>,
+    pub budget: Option<ProxyBudget>,
 }
 
 /// The unedited scene spans 2²⁰ steps of the grid, which leaves it room to grow as many times.
@@ -80,7 +80,10 @@ impl Tree {
             settings.leaf_size.map_or_else(|| unedited.default_leaf_size(settings), u64::from);
         let (mut nodes, allocation) = loop {
             let nodes = unedited.split(settings.split_by, leaf_size);
-            match TriangleAllocation::fit(nodes.iter().map(|node| node.weight), settings) {
+            match TriangleAllocation::fit(
+                nodes.iter().map(|node| node.coarsest_triangles),
+                settings,
+            ) {
                 Some(allocation) => break (nodes, allocation),
                 None if leaf_size < u64::from(u32::MAX) => leaf_size = 2 * leaf_size.max(1),
                 None => break (nodes, TriangleAllocation::Whole { max: 0 }),
@@ -95,18 +98,18 @@ impl Tree {
         let mut room = u64::from(settings.memory_mib) << 20;
         for id in (0..nodes.len()).rev() {
             let children = || nodes[id].children.iter().map(|&child| &nodes[child]);
-            let allowance = allocation.allowance(nodes[id].weight).filter(|allowance| {
-                allowance.bytes <= room && children().all(|child| child.allowance.is_some())
+            let budget = allocation.budget(nodes[id].coarsest_triangles).filter(|budget| {
+                budget.bytes <= room && children().all(|child| child.budget.is_some())
             });
-            room -= allowance.map_or(0, |allowance| allowance.bytes);
+            room -= budget.map_or(0, |budget| budget.bytes);
             let mut hash = Xxh3::with_seed(nodes[id].key);
             hash.update(&[settings.mode as u8]);
-            hash.update(&allowance.map_or(0, |allowance| allowance.bytes).to_le_bytes());
+            hash.update(&budget.map_or(0, |budget| budget.bytes).to_le_bytes());
             for child in children() {
                 hash.update(&child.key.to_le_bytes());
             }
             nodes[id].key = hash.digest();
-            nodes[id].allowance = allowance;
+            nodes[id].budget = budget;
         }
         Self { nodes, order: sorted.codes.iter().map(|&(_, index)| index).collect() }
     }
@@ -135,7 +138,7 @@ impl<'a> SortedInstances<'a> {
         objects: &'a [ObjectInfo],
         grid: Aabb,
     ) -> Self {
-        let side = f64::from(grid.size().max_element().max(1e-6 * scene.stage.unit));
+        let side = f64::from(grid.size().max_element().max(1e-6 * scene.dimensions.unit));
         let steps_per_unit = f64::from((1 << SCENE_BITS) - 1) / side;
         let code = |center: Vec3| {
             let steps = (center.as_dvec3() - grid.min.as_dvec3()) * steps_per_unit + ANCHOR as f64;
@@ -193,7 +196,7 @@ impl<'a> SortedInstances<'a> {
         let bounds = Aabb::EMPTY;
         let children = Vec::new();
         let mut node =
-            Node { key: 0, depth, bounds, children, members, weight: 0, allowance: None };
+            Node { key: 0, depth, bounds, children, members, coarsest_triangles: 0, budget: None };
         nodes.push(node.clone());
 
         let differing =
@@ -203,7 +206,7 @@ impl<'a> SortedInstances<'a> {
             for octant in codes.chunk_by(|a, b| (a.0 ^ b.0) >> (bit / 3 * 3) == 0) {
                 let child = self.add_node(nodes, start..start + octant.len(), depth + 1, is_leaf);
                 node.bounds = node.bounds.union(nodes[child].bounds);
-                node.weight += nodes[child].weight;
+                node.coarsest_triangles += nodes[child].coarsest_triangles;
                 node.children.push(child);
                 start += octant.len();
             }
@@ -212,7 +215,7 @@ impl<'a> SortedInstances<'a> {
             for (instance, object) in self.members(node.members.clone()) {
                 let transform = self.scene.transform_of(instance);
                 node.bounds = node.bounds.union(object.bounds.transformed(transform));
-                node.weight += object.triangles;
+                node.coarsest_triangles += object.triangles;
                 hash.update(bytemuck::bytes_of(&transform.to_cols_array()));
                 let identity = [instance.object, object.triangles as u32, object.error.to_bits()];
                 hash.update(bytemuck::bytes_of(&identity));

@@ -17,7 +17,7 @@ use rustc_hash::FxHashMap;
 
 use self::edits::{Edit, Edits, shifted};
 use super::rules;
-use crate::mesh::distance::{SurfaceIndex, hausdorff_bound};
+use crate::mesh::distance::{TriangleBvh, hausdorff_bound};
 use crate::mesh::{Mesh, Model, Part, Vertices};
 use crate::progress::{Cancelled, Progress};
 use crate::settings::{ChainSettings, Foliage, Operator, Order, VertexPlacement};
@@ -42,7 +42,7 @@ pub struct Progressive {
 
 /// The indices of the corners, vertices and geomorph targets that have to be uploaded again.
 #[derive(Default)]
-pub struct Changes {
+pub struct DirtyIndices {
     pub corners: Vec<u32>,
     pub vertices: Vec<u32>,
     pub targets: Vec<u32>,
@@ -50,10 +50,10 @@ pub struct Changes {
 
 /// Where a vertex ends in a coarser mesh, and the vertex whose attributes it has there.
 #[derive(Clone, Copy)]
-pub struct Target {
+pub struct GeomorphTarget {
     pub vertex: u32,
     pub position: Vec3,
-    pub look: u32,
+    pub attribute_source: u32,
 }
 
 impl Progressive {
@@ -87,18 +87,18 @@ impl Progressive {
     }
 
     fn measure(mut self, progress: &Progress) -> Result<Vec<(usize, f32)>, Cancelled> {
-        let source = SurfaceIndex::of(&self.mesh);
+        let source = TriangleBvh::of(&self.mesh);
         let mut errors = vec![(0, 0.0)];
         let share = MEASURED_SHARE.ln() / -(self.triangles_after(0) as f32 + 1.0).ln();
         while self.collapses < self.splits() {
             let count = (self.triangles_after(self.collapses) as f32 * MEASURED_SHARE) as usize;
-            self.move_to(self.collapses_to(count), &mut Changes::default());
+            self.move_to(self.collapses_to(count), &mut DirtyIndices::default());
             let live: Vec<_> = self
                 .parts()
                 .flat_map(|part| &self.mesh.triangles[part.triangles])
                 .copied()
                 .collect();
-            let coarse = SurfaceIndex::new(&self.mesh.vertices.positions, &live);
+            let coarse = TriangleBvh::new(&self.mesh.vertices.positions, &live);
             let error = hausdorff_bound(
                 &source,
                 &coarse,
@@ -169,7 +169,7 @@ impl Progressive {
     }
 
     /// Splits or collapses until `collapses` are applied, in time proportional to the difference.
-    pub fn move_to(&mut self, collapses: usize, changes: &mut Changes) {
+    pub fn move_to(&mut self, collapses: usize, changes: &mut DirtyIndices) {
         let (from, to) = (self.collapses, collapses);
         if from == to {
             return;
@@ -200,7 +200,7 @@ impl Progressive {
 
     /// The geomorph to the mesh after more collapses: a target for each vertex that changes, sorted
     /// by vertex.
-    pub fn targets(&self, collapses: usize) -> Vec<Target> {
+    pub fn targets(&self, collapses: usize) -> Vec<GeomorphTarget> {
         let positions = &self.mesh.vertices.positions;
         let mut vertex = 0;
         let mut merges = Vec::new();
@@ -211,8 +211,11 @@ impl Progressive {
                 Edit::MergeInto(other) => merges.push((vertex, other, true)),
                 Edit::MorphTo(other) => merges.push((vertex, other, false)),
                 Edit::MoveVertex(shift) => {
-                    let start =
-                        Target { vertex, position: positions[vertex as usize], look: vertex };
+                    let start = GeomorphTarget {
+                        vertex,
+                        position: positions[vertex as usize],
+                        attribute_source: vertex,
+                    };
                     let position = &mut moved.entry(vertex).or_insert(start).position;
                     *position = shifted(*position, self.edits.shifts[shift as usize]);
                 }
@@ -220,11 +223,11 @@ impl Progressive {
             }
         }
         for (vertex, other, takes_attributes) in merges.into_iter().rev() {
-            let end = moved
-                .get(&other)
-                .map_or((positions[other as usize], other), |end| (end.position, end.look));
-            let look = if takes_attributes { end.1 } else { vertex };
-            moved.insert(vertex, Target { vertex, position: end.0, look });
+            let end = moved.get(&other).map_or((positions[other as usize], other), |end| {
+                (end.position, end.attribute_source)
+            });
+            let attribute_source = if takes_attributes { end.1 } else { vertex };
+            moved.insert(vertex, GeomorphTarget { vertex, position: end.0, attribute_source });
         }
         let mut targets: Vec<_> = moved.into_values().collect();
         targets.sort_unstable_by_key(|target| target.vertex);
@@ -232,7 +235,7 @@ impl Progressive {
     }
 
     /// These vertices as they are uploaded. A flat-shaded normal would go stale, so it is zeroed.
-    pub fn drawn(&self, numbers: &[u32]) -> Vertices {
+    pub fn vertices_for_upload(&self, numbers: &[u32]) -> Vertices {
         let mut vertices = self.mesh.vertices.gather(numbers);
         for (normal, &number) in vertices.normals.iter_mut().zip(numbers) {
             if self.edits.is_flat_shaded.get(number as usize) == Some(&true) {

@@ -38,12 +38,12 @@ fn any_walk_gives_what_direct_extraction_does_and_ends_on_the_source() {
     for _ in 0..200 {
         let mut direct = full.clone();
         let collapses = random.usize(..=full.splits());
-        walker.move_to(collapses, &mut Changes::default());
-        direct.move_to(collapses, &mut Changes::default());
+        walker.move_to(collapses, &mut DirtyIndices::default());
+        direct.move_to(collapses, &mut DirtyIndices::default());
         assert!(walker.mesh == direct.mesh && live(&walker) == live(&direct));
         assert_eq!(live(&walker).len(), walker.triangles_after(collapses));
     }
-    walker.move_to(0, &mut Changes::default());
+    walker.move_to(0, &mut DirtyIndices::default());
     assert_eq!(walker.mesh.vertices, source.vertices);
     for (own, authored) in walker.parts().zip(&source.parts) {
         let mut both = [
@@ -71,8 +71,8 @@ fn a_geomorph_between_any_two_counts_ends_on_the_coarser() {
     for _ in 0..100 {
         let mut fine = full.clone();
         let mut coarse = full.clone();
-        fine.move_to(random.usize(..full.splits()), &mut Changes::default());
-        coarse.move_to(random.usize(fine.collapses..=full.splits()), &mut Changes::default());
+        fine.move_to(random.usize(..full.splits()), &mut DirtyIndices::default());
+        coarse.move_to(random.usize(fine.collapses..=full.splits()), &mut DirtyIndices::default());
         let mut ends = fine.mesh.vertices.positions.clone();
         for end in &fine.targets(coarse.collapses) {
             ends[end.vertex as usize] = end.position;
@@ -88,8 +88,8 @@ fn a_few_splits_change_a_few_words_and_all_take_less_than_the_mesh() {
     let full_bytes = size_of_val(&vertices.positions[..]) + size_of_val(&triangles[..]);
     assert!(mesh.extra_bytes() < full_bytes, "{} of {full_bytes}", mesh.extra_bytes());
 
-    mesh.move_to(5000, &mut Changes::default());
-    let mut changes = Changes::default();
+    mesh.move_to(5000, &mut DirtyIndices::default());
+    let mut changes = DirtyIndices::default();
     mesh.move_to(4900, &mut changes);
     assert!((100..700).contains(&changes.corners.len()) && changes.vertices.is_empty());
     assert_eq!(mesh.triangles_after(4900) - mesh.triangles_after(5000), 200);

@@ -109,9 +109,9 @@ impl CageTopology {
         let sectors: Vec<_> =
             self.corners().map(|corner| numbers.number(sets.find(corner))).collect();
         let rim = |corner| [self.next(corner), self.previous(corner)].map(|end| self.point(end));
-        let rims = sectors.iter().copied().zip(self.corners().map(rim));
-        let rims = Rows::sorted(numbers.old_from_new.len(), rims);
-        (sectors, rims)
+        let sector_edges = sectors.iter().copied().zip(self.corners().map(rim));
+        let sector_edges = Rows::sorted(numbers.old_from_new.len(), sector_edges);
+        (sectors, sector_edges)
     }
 
     /// Subdivides the topology once. The new cage's points are this one's, then one for each edge,

@@ -56,7 +56,7 @@ pub struct Depth {
     /// For each vertex, the vertices of the previous depth whose mean gives its attributes.
     pub parents: Rows<u32>,
     /// For each sector, the points after and before each of its corners.
-    pub rims: Rows<[u32; 2]>,
+    pub sector_edges: Rows<[u32; 2]>,
     pub triangles: Vec<[u32; 3]>,
     pub parts: Vec<Part>,
     /// Whether the morph ends exactly on the previous depth, as it does unless that has n-gons.
@@ -178,7 +178,7 @@ impl Depth {
         parts: &[Part],
         first_point: u32,
     ) -> (Self, Vec<u32>) {
-        let (sectors, rims) = topology.sectors();
+        let (sectors, sector_edges) = topology.sectors();
         let mut vertices = Vec::new();
         let mut parents = Rows::default();
         let mut known = FxHashMap::default();
@@ -205,7 +205,15 @@ impl Depth {
         };
         let parts = parts.iter().zip(&topology.cage.parts).map(part).collect();
         (
-            Self { first_point, vertices, parents, rims, triangles, parts, morphs_exactly: true },
+            Self {
+                first_point,
+                vertices,
+                parents,
+                sector_edges,
+                triangles,
+                parts,
+                morphs_exactly: true,
+            },
             by_corner,
         )
     }

@@ -9,7 +9,7 @@ use rayon::prelude::*;
 
 use super::{Depth, Subdivision};
 use crate::lod::{Chain, ErrorKind, Level, Morph};
-use crate::mesh::distance::{SurfaceIndex, hausdorff_bound};
+use crate::mesh::distance::{TriangleBvh, hausdorff_bound};
 use crate::mesh::{Mesh, Sphere, Vertices};
 use crate::progress::{Cancelled, Progress};
 
@@ -37,7 +37,7 @@ impl Subdivision {
             });
             let mesh =
                 Mesh { vertices, triangles: depth.triangles.clone(), parts: depth.parts.clone() };
-            let index = SurfaceIndex::of(&mesh);
+            let index = TriangleBvh::of(&mesh);
             if let Some(coarser) = &last_index {
                 let share = 3.0 * 0.25f32.powi(self.depths.len() as i32 - number);
                 steps.push(hausdorff_bound(coarser, &index, 0.0, &progress.stage(share))?);
@@ -83,7 +83,7 @@ impl Depth {
     fn vertices(&self, points: &[Vec3], coarser: &Vertices) -> Vertices {
         let at = |point: u32| points[(self.first_point + point) as usize];
         let normal = |&[point, sector]: &[u32; 2]| {
-            let faces = self.rims[sector as usize]
+            let faces = self.sector_edges[sector as usize]
                 .iter()
                 .map(|&[a, b]| (at(a) - at(point)).cross(at(b) - at(point)));
             faces.sum::<Vec3>().normalize_or_zero()

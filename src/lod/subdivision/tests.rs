@@ -1,6 +1,6 @@
 use super::*;
 use crate::lod::Chain;
-use crate::mesh::distance::SurfaceIndex;
+use crate::mesh::distance::TriangleBvh;
 use crate::mesh::shapes;
 
 fn chain(mesh: &Mesh, adjust: impl FnOnce(&mut SubdivisionSettings)) -> Chain {
@@ -39,7 +39,7 @@ fn a_levels_error_bounds_its_distance_to_a_far_deeper_one() {
     for mesh in [shapes::cube(), shapes::tetrahedron()] {
         let limit = chain(&mesh, |settings| settings.depth = 6).levels.swap_remove(0).mesh;
         for level in chain(&mesh, |settings| settings.depth = 3).levels {
-            let index = SurfaceIndex::of(&level.mesh);
+            let index = TriangleBvh::of(&level.mesh);
             let distances =
                 limit.vertices.positions.iter().map(|&p| index.closest(p).unwrap().distance);
             let farthest = distances.fold(0.0, f32::max);
@@ -99,7 +99,7 @@ fn every_depth_is_closed_and_morphs_onto_the_one_before() {
                 0
             );
             let end = Mesh::new(fine.morph.clone().unwrap().targets, fine.mesh.triangles.clone());
-            let [end, coarse] = [&end, &coarse.mesh].map(SurfaceIndex::of);
+            let [end, coarse] = [&end, &coarse.mesh].map(TriangleBvh::of);
             let apart =
                 crate::mesh::distance::hausdorff_bound(&end, &coarse, 0.0, &Default::default());
             assert!(apart.unwrap() < 1e-4, "{scheme:?}: {apart:?}");

@@ -3,8 +3,8 @@
 use glam::{Affine3A, Vec2, Vec4};
 
 use super::*;
-use crate::lod::{Stop, VertexClass, vertex_classes, vertex_deviations};
-use crate::mesh::distance::SurfaceIndex;
+use crate::lod::{StopReason, VertexClass, vertex_classes, vertex_deviations};
+use crate::mesh::distance::TriangleBvh;
 
 /// Reduces a mesh to a fraction of its triangles at each quality, and asserts that the target is
 /// met.
@@ -12,7 +12,7 @@ fn reduced(mesh: &Mesh, ratio: f32, text: &str) -> [Mesh; 2] {
     ["fast", "best"].map(|quality| {
         let text = format!("ratios = [{ratio}]; simplify.quality = '{quality}'; {text}");
         let level = chain_of(mesh.clone(), &text).levels.remove(1);
-        assert_eq!(level.stopped_by, Stop::Target);
+        assert_eq!(level.stopped_by, StopReason::Target);
         assert!(level.mesh.triangles.len() <= level.target.unwrap());
         Mesh::clone(&level.mesh)
     })
@@ -40,7 +40,7 @@ fn bumpy_tile(x: f32) -> Mesh {
 /// The greatest difference between a source vertex's attribute and the level's at its closest
 /// point.
 fn worst_change(source: &Mesh, level: &Mesh, read: impl Fn(&Vertices, usize) -> Vec3) -> f32 {
-    let index = SurfaceIndex::of(level);
+    let index = TriangleBvh::of(level);
     let change = |(vertex, &position): (usize, &Vec3)| {
         let closest = index.closest(position).unwrap();
         let corners = level.triangles[closest.triangle].map(|v| read(&level.vertices, v as usize));
@@ -89,9 +89,9 @@ fn a_seam_that_rounding_has_opened_is_closed() {
 fn a_missed_target_says_what_stopped_it() {
     let stop =
         |mesh, text: &str| chain_of(mesh, &format!("triangles = [4]; {text}")).levels[1].stopped_by;
-    assert_eq!(stop(bumpy_tile(0.0), "simplify.lock_border = true"), Stop::Locked);
-    assert_eq!(stop(torus(24, 12, 0.4), "simplify.topology = 'keep'"), Stop::Topology);
-    assert_eq!(stop(torus(24, 12, 0.4), ""), Stop::Target);
+    assert_eq!(stop(bumpy_tile(0.0), "simplify.lock_border = true"), StopReason::Locked);
+    assert_eq!(stop(torus(24, 12, 0.4), "simplify.topology = 'keep'"), StopReason::Topology);
+    assert_eq!(stop(torus(24, 12, 0.4), ""), StopReason::Target);
 }
 
 #[test]
@@ -228,7 +228,7 @@ fn scale_and_distance_from_the_origin_do_not_matter() {
             Affine3A::from_translation(Vec3::X * offset) * Affine3A::from_scale(Vec3::splat(scale)),
         );
         reduced(&mesh, 0.1, "").map(|level| {
-            let index = SurfaceIndex::of(&level);
+            let index = TriangleBvh::of(&level);
             let positions = &mesh.vertices.positions;
             let squares =
                 positions.iter().map(|&p| (index.closest(p).unwrap().distance / scale).powi(2));
@@ -279,7 +279,7 @@ fn an_error_target_is_kept_with_little_to_spare() {
     assert_eq!(chain.levels.len(), 3);
     for (level, limit) in chain.levels[1..].iter().zip([0.01, 0.05]) {
         assert!((limit * 0.7..=limit).contains(&level.error), "{}", level.error);
-        assert_eq!((level.target, level.stopped_by), (None, Stop::Error));
+        assert_eq!((level.target, level.stopped_by), (None, StopReason::Error));
     }
 }
 

@@ -3,7 +3,7 @@
 use glam::{Affine3A, Quat, Vec2};
 
 use super::*;
-use crate::lod::{ErrorKind, Stop};
+use crate::lod::{ErrorKind, StopReason};
 
 fn in_ball(rng: &mut fastrand::Rng) -> Vec3 {
     let in_cube = || Vec3::from_array([(); 3].map(|()| rng.f32() * 2.0 - 1.0));
@@ -53,7 +53,7 @@ fn a_tenth_of_the_cards_grow_to_cover_as_much_from_every_side() {
         let model = cards((0..500).map(placement), size);
         let chain = chain_for(&model, &format!("ratios = [0.1]; simplify.quality = '{quality}'"));
         let [source, level] = &chain.levels[..] else { panic!("two levels") };
-        assert_eq!((level.mesh.triangles.len(), level.stopped_by), (100, Stop::Target));
+        assert_eq!((level.mesh.triangles.len(), level.stopped_by), (100, StopReason::Target));
         assert_eq!(level.error_kind, ErrorKind::Coverage);
         for _ in 0..24 {
             let direction = in_ball(rng).normalize();

@@ -4,8 +4,8 @@ use clap::ValueEnum;
 use glam::{Affine3A, Vec2};
 
 use super::*;
-use crate::lod::Stop;
-use crate::mesh::distance::SurfaceIndex;
+use crate::lod::StopReason;
+use crate::mesh::distance::TriangleBvh;
 use crate::progress::Cancelled;
 use crate::settings::{Operator, Order, Quality, Topology, VertexPlacement};
 
@@ -38,7 +38,7 @@ fn random_soup(rng: &mut fastrand::Rng) -> Mesh {
 /// The greatest distance from many points of each surface to the other.
 fn sampled_distance(a: &Mesh, b: &Mesh) -> f32 {
     let one_way = |from: &Mesh, to: &Mesh| {
-        let index = SurfaceIndex::of(to);
+        let index = TriangleBvh::of(to);
         let steps = (0..=6).flat_map(|i| (0..=6 - i).map(move |j| [i, j].map(|k| k as f32 / 6.0)));
         let points =
             from.triangles.iter().map(|&t| from.corners(t)).flat_map(|[a, b, c]| {
@@ -79,7 +79,7 @@ fn every_method_keeps_closed_meshes_closed_and_if_asked_their_genus() {
         let topology = if keeps { "keep" } else { "simplify" };
         let chain =
             chain_of(mesh, &format!("{method} levels = 5; simplify.topology = '{topology}'"));
-        assert_eq!(chain.levels[1].stopped_by, Stop::Target, "{method}");
+        assert_eq!(chain.levels[1].stopped_by, StopReason::Target, "{method}");
         for level in &chain.levels {
             let uses = edge_uses(&level.mesh);
             assert!(uses.values().all(|&uses| uses == 2 || !keeps && uses % 2 == 0), "{method}");

@@ -5,7 +5,7 @@ use std::f32::consts::{FRAC_PI_2, TAU};
 use glam::{Affine3A, Quat, Vec2};
 
 use super::*;
-use crate::mesh::distance::{SurfaceIndex, hausdorff_bound};
+use crate::mesh::distance::{TriangleBvh, hausdorff_bound};
 use crate::mesh::{
     Animation, BlendShape, Channel, Influences, Interpolation, Joint, Node, Pose, Property,
 };
@@ -41,7 +41,7 @@ fn bend() -> Animation {
 fn posed_distance(model: &Model, pose: &Pose, level: &Mesh) -> f32 {
     let object = &model.objects[0];
     let posed = |mesh: &Mesh| {
-        SurfaceIndex::new(&pose.deform(&mesh.vertices, &object.joints).positions, &mesh.triangles)
+        TriangleBvh::new(&pose.deform(&mesh.vertices, &object.joints).positions, &mesh.triangles)
     };
     hausdorff_bound(&posed(&object.levels[0]), &posed(level), 0.0, &Progress::default()).unwrap()
 }

@@ -13,7 +13,7 @@ const PARALLEL_TRIANGLES: usize = 4096;
 /// A BVH for closest-point queries on triangles. It keeps its own copy of the geometry.
 ///
 /// A *slot* is a triangle's position in the BVH: four times its leaf, plus its SIMD lane.
-pub struct SurfaceIndex {
+pub struct TriangleBvh {
     nodes: Vec<BvhNode>,
     /// Each leaf holds four neighbouring triangles. The last leaf repeats a triangle to fill its
     /// lanes.
@@ -50,7 +50,7 @@ struct BuildTriangle {
     triangle: u32,
 }
 
-impl SurfaceIndex {
+impl TriangleBvh {
     pub fn of(mesh: &Mesh) -> Self {
         Self::new(&mesh.vertices.positions, &mesh.triangles)
     }
@@ -278,7 +278,7 @@ mod tests {
             let mut on_grid = || Vec3::from_array([(); 3].map(|()| rng.i32(0..5) as f32));
             let positions: Vec<_> = (0..count * 3).map(|_| on_grid()).collect();
             let triangles: Vec<_> = (0..count).map(|t| [3 * t, 3 * t + 1, 3 * t + 2]).collect();
-            let bvh = SurfaceIndex::new(&positions, &triangles);
+            let bvh = TriangleBvh::new(&positions, &triangles);
             for _ in 0..100 {
                 let point = on_grid() * 1.3 - 0.7;
                 let to =
@@ -293,6 +293,6 @@ mod tests {
 
     #[test]
     fn nothing_is_closest_on_an_empty_surface() {
-        assert!(SurfaceIndex::new(&[], &[]).closest(Vec3::ZERO).is_none());
+        assert!(TriangleBvh::new(&[], &[]).closest(Vec3::ZERO).is_none());
     }
 }

@@ -7,7 +7,7 @@
 use glam::Vec3;
 use rayon::prelude::*;
 
-use super::SurfaceIndex;
+use super::TriangleBvh;
 use super::polygon::ConvexPolygon;
 use crate::progress::{Cancelled, Progress};
 
@@ -28,8 +28,8 @@ const MAX_SPLITS: u32 = 256;
 /// An upper bound on the two-sided Hausdorff distance, or `at_least` if that is greater. It is
 /// within 2% of the true distance, and infinite if only one of the surfaces is empty.
 pub fn hausdorff_bound(
-    a: &SurfaceIndex,
-    b: &SurfaceIndex,
+    a: &TriangleBvh,
+    b: &TriangleBvh,
     at_least: f32,
     progress: &Progress,
 ) -> Result<f32, Cancelled> {
@@ -67,7 +67,7 @@ pub fn hausdorff_bound(
 /// if that is greater. `at_least` must be positive. This runs on one thread.
 pub fn one_sided_hausdorff_bound(
     triangles: impl Iterator<Item = [Vec3; 3]>,
-    to: &SurfaceIndex,
+    to: &TriangleBvh,
     at_least: f32,
 ) -> f32 {
     let mut search = BoundSearch::new(to, at_least / TOLERANCE);
@@ -88,8 +88,8 @@ pub struct FarthestPoint {
 
 /// The farthest point of each triangle of `from` that has one farther than `beyond` from `to`.
 pub fn farthest_points(
-    from: &SurfaceIndex,
-    to: &SurfaceIndex,
+    from: &TriangleBvh,
+    to: &TriangleBvh,
     beyond: f32,
     progress: &Progress,
 ) -> Result<Vec<FarthestPoint>, Cancelled> {
@@ -113,7 +113,7 @@ pub fn farthest_points(
 }
 
 /// A quick lower bound on the distance from a sample of vertices, so that no batch starts at zero.
-fn sampled_distance(from: &SurfaceIndex, to: &SurfaceIndex) -> f32 {
+fn sampled_distance(from: &TriangleBvh, to: &TriangleBvh) -> f32 {
     let step = from.slots().div_ceil(1024).max(from.slots().min(32) / 2);
     let distance = |slot| to.nearest_slot(from.corners(slot)[0], 0, 0.0).1.sqrt();
     let slots = (0..from.slots()).into_par_iter().step_by(step).with_min_len(256);
@@ -122,7 +122,7 @@ fn sampled_distance(from: &SurfaceIndex, to: &SurfaceIndex) -> f32 {
 
 /// The state of one task's branch and bound.
 struct BoundSearch<'a> {
-    to: &'a SurfaceIndex,
+    to: &'a TriangleBvh,
     /// The true distance is at least this, or the caller does not need it if it is less.
     lower_bound: f32,
     /// No accepted polygon has a point farther than this.
@@ -135,7 +135,7 @@ struct BoundSearch<'a> {
 }
 
 impl<'a> BoundSearch<'a> {
-    fn new(to: &'a SurfaceIndex, lower_bound: f32) -> Self {
+    fn new(to: &'a TriangleBvh, lower_bound: f32) -> Self {
         Self { to, lower_bound, bound: 0.0, near: 0, farthest_point: None, polygons: Vec::new() }
     }
 
@@ -206,7 +206,7 @@ mod tests {
     use crate::mesh::{Mesh, shapes};
 
     fn bound(a: &Mesh, b: &Mesh) -> f32 {
-        let [a, b] = [a, b].map(SurfaceIndex::of);
+        let [a, b] = [a, b].map(TriangleBvh::of);
         hausdorff_bound(&a, &b, 0.0, &Progress::default()).unwrap()
     }
 

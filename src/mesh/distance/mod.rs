@@ -5,6 +5,6 @@ mod hausdorff;
 mod polygon;
 mod simd;
 
-pub use bvh::{ClosestPoint, SurfaceIndex};
+pub use bvh::{ClosestPoint, TriangleBvh};
 pub use hausdorff::{FarthestPoint, farthest_points, hausdorff_bound, one_sided_hausdorff_bound};
 pub use simd::closest_on_triangle;

@@ -1,20 +1,20 @@
-//! A page as the pool holds it. `shaders/clusters/data.wgsl` describes the words.
+//! A page as the pool holds it. `shaders/clusters/layout.wgsl` describes the words.
 
 use glam::{Vec3, Vec4};
 
-use crate::lod::clusters::{Dag, Format, Group, PageCluster, PageError};
+use crate::lod::clusters::{Dag, Group, PageCluster, PageError, PageFormat};
 use crate::mesh::{Material, meshopt_positions};
 
 pub const HEADER_WORDS: usize = 9;
 /// The cutoff of a cone that faces every way.
 const NO_CONE: i8 = i8::MAX;
 
-pub fn format_flags(format: Format) -> u32 {
+pub fn format_flags(format: PageFormat) -> u32 {
     u32::from(format.uv_sets) | u32::from(format.tangents) << 2 | u32::from(format.colors) << 3
 }
 
-/// The most that a group's page takes.
-pub fn page_words(group: &Group, format: Format) -> u32 {
+/// An upper bound on the words of a group's page.
+pub fn page_words(group: &Group, format: PageFormat) -> u32 {
     let vertex = 4
         + 2 * u32::from(format.uv_sets)
         + u32::from(format.tangents)
@@ -27,14 +27,15 @@ pub fn load_page(dag: &Dag, group: usize, materials: &[Material]) -> Result<Vec<
     let clusters = dag.read(group)?;
     let mut words = vec![0; clusters.len() * HEADER_WORDS];
     for (at, PageCluster { mesh, source }) in (0..).step_by(HEADER_WORDS).zip(&clusters) {
-        let (vertices, material) = (&mesh.vertices, mesh.parts[0].material);
+        let vertices = &mesh.vertices;
+        let material = mesh.parts[0].material;
         let bounds = meshopt::compute_cluster_bounds(
             mesh.triangles.as_flattened(),
             &meshopt_positions(&vertices.positions),
         );
         let is_two_sided = materials.get(material).ok_or(PageError::Damaged)?.double_sided;
-        let ([x, y, z], cutoff) =
-            (bounds.cone_axis_s8, if is_two_sided { NO_CONE } else { bounds.cone_cutoff_s8 });
+        let [x, y, z] = bounds.cone_axis_s8;
+        let cutoff = if is_two_sided { NO_CONE } else { bounds.cone_cutoff_s8 };
         let header: [u32; HEADER_WORDS] = [
             bounds.center[0].to_bits(),
             bounds.center[1].to_bits(),
@@ -70,6 +71,7 @@ pub fn load_page(dag: &Dag, group: usize, materials: &[Material]) -> Result<Vec<
     Ok(words)
 }
 
+/// Packs three components into ten bits each, and a sign into the top two.
 fn direction(direction: Vec3, sign: f32) -> u32 {
     let [x, y, z] = (direction * 511.0).round().to_array().map(|whole| whole as i32 as u32 & 1023);
     x | y << 10 | z << 20 | (sign as i32 as u32) << 30

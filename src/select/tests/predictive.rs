@@ -1,7 +1,7 @@
 //! Predictive selection against budgets of triangles, which can be counted exactly.
 
 use super::*;
-use crate::settings::Overload;
+use crate::settings::{Overload, PredictiveSettings};
 
 fn budget(triangles: u64, overload: Overload) -> Rule {
     Rule::Budget(
@@ -11,7 +11,7 @@ fn budget(triangles: u64, overload: Overload) -> Rule {
 }
 
 /// A few objects whose chains are neither regular nor convex, scattered in view.
-fn small_scene(random: &mut fastrand::Rng) -> Rig {
+fn small_scene(random: &mut fastrand::Rng) -> Fixture {
     let chain = |random: &mut fastrand::Rng| {
         let first = (0.0, random.u32(300..1200));
         let next = |&(error, triangles): &(f32, u32)| {
@@ -22,12 +22,12 @@ fn small_scene(random: &mut fastrand::Rng) -> Rig {
         };
         lod_info(&std::iter::successors(Some(first), next).take(4).collect::<Vec<_>>())
     };
-    let mut rig = Rig::new((0..3).map(|_| chain(random)).collect(), Transition::Hard);
+    let mut fixture = Fixture::new((0..3).map(|_| chain(random)).collect(), Transition::Hard);
     for _ in 0..random.u32(4..25) {
         let place = Vec3::new(random.f32() - 0.5, 0.0, -1.0) * (4.0 + 40.0 * random.f32());
-        rig.add(random.u32(0..3), Affine3A::from_translation(place));
+        fixture.add(random.u32(0..3), Affine3A::from_translation(place));
     }
-    rig
+    fixture
 }
 
 /// The greatest benefit within `limit` triangles, by dynamic programming.
@@ -47,30 +47,32 @@ fn exact_optimum(choices: &[Vec<(u32, f32)>], limit: usize) -> f32 {
 fn it_comes_within_two_percent_of_the_exact_knapsack_and_never_overspends() {
     let shares = (0..200).map(|seed| {
         let random = &mut fastrand::Rng::with_seed(seed);
-        let mut rig = small_scene(random);
+        let mut fixture = small_scene(random);
         let [least, most] = [3.0, 0.0].map(|level| {
-            rig.rule = Rule::Level(level);
-            rig.from(0.0).drawn.triangles
+            fixture.rule = Rule::ForcedLevel(level);
+            fixture.from(0.0).drawn.triangles
         });
         let limit = least + ((most - least) as f32 * (0.02 + 0.9 * random.f32().powi(2))) as u64;
-        (rig.rule, rig.selector) =
-            (budget(limit, Overload::Overrun), Selector::new(rig.selector.lod_infos.clone()));
-        let selection = rig.from(0.0);
-        assert!(selection.drawn.triangles <= limit && selection.shortfall.is_none());
+        fixture.rule = budget(limit, Overload::Overrun);
+        fixture.selector = ChainSelector::new(fixture.selector.lod_infos.clone());
+        let stats = fixture.from(0.0);
+        assert!(stats.drawn.triangles <= limit && stats.shortfall.is_none());
 
-        let sightings = &rig.selector.chunks[0].sightings;
-        let options = |sighting: &sighting::Sighting| {
-            let levels = &rig.selector.lod_infos[sighting.object].levels;
+        let visible = &fixture.selector.chunks[0].visible;
+        let options = |visible: &visible_instance::VisibleInstance| {
+            let levels = &fixture.selector.lod_infos[visible.object].levels;
             levels
                 .iter()
-                .map(|level| (level.triangles, sighting.weight * (levels[3].error - level.error)))
+                .map(|level| {
+                    (level.triangles, visible.benefit_weight * (levels[3].error - level.error))
+                })
                 .collect()
         };
-        let choices: Vec<Vec<_>> = sightings.iter().map(options).collect();
-        let benefit: f32 = sightings
+        let choices: Vec<Vec<_>> = visible.iter().map(options).collect();
+        let benefit: f32 = visible
             .iter()
             .zip(&choices)
-            .map(|(sighting, levels)| levels[usize::from(sighting.choice.level)].1)
+            .map(|(visible, levels)| levels[usize::from(visible.choice.level)].1)
             .sum();
         let optimum = exact_optimum(&choices, limit as usize);
         if optimum > 0.0 { benefit / optimum } else { 1.0 }
@@ -83,19 +85,20 @@ fn it_comes_within_two_percent_of_the_exact_knapsack_and_never_overspends() {
 #[test]
 fn the_budget_holds_through_transitions_and_sudden_turns() {
     for style in [Transition::Dither, Transition::Morph] {
-        let mut rig = Rig { rule: budget(400_000, Overload::Overrun), ..Rig::crowd(5000, style) };
+        let mut fixture =
+            Fixture { rule: budget(400_000, Overload::Overrun), ..Fixture::crowd(5000, style) };
         let (mut cut_short, mut smooth) = (0, 0);
         for frame in 0..120 {
             let yaw_deg = 40.0 * (frame / 30) as f32;
-            let selection = rig.select(Camera {
+            let stats = fixture.select(Camera {
                 position: Vec3::new(0.0, 3.0, frame as f32 - 60.0),
                 yaw_deg,
                 pitch_deg: 5.0,
             });
-            assert!((300_000..=400_000).contains(&selection.drawn.triangles), "{selection:?}");
-            assert_eq!(selection.drawn.instances as usize, rig.drawn().len());
-            (cut_short, smooth) =
-                (cut_short + selection.cut_short, smooth + selection.in_transition);
+            assert!((300_000..=400_000).contains(&stats.drawn.triangles), "{stats:?}");
+            assert_eq!(stats.drawn.instances as usize, fixture.drawn().len());
+            cut_short += stats.cut_short;
+            smooth += stats.in_transition;
         }
         assert!(
             cut_short > 0 && smooth > 10 * cut_short,
@@ -107,9 +110,10 @@ fn the_budget_holds_through_transitions_and_sudden_turns() {
 #[test]
 fn a_still_camera_comes_to_rest() {
     for style in [Transition::Dither, Transition::Morph] {
-        let mut rig = Rig { rule: budget(500_000, Overload::Overrun), ..Rig::crowd(5000, style) };
+        let mut fixture =
+            Fixture { rule: budget(500_000, Overload::Overrun), ..Fixture::crowd(5000, style) };
         let switches: Vec<_> =
-            (0..300).map(|frame| rig.from(60.0 + frame.min(40) as f32).switches).collect();
+            (0..300).map(|frame| fixture.from(60.0 + frame.min(40) as f32).switches).collect();
         assert!(switches[..40].iter().sum::<u32>() > 0);
         assert_eq!(switches[200..].iter().sum::<u32>(), 0, "{style:?}");
     }
@@ -118,16 +122,18 @@ fn a_still_camera_comes_to_rest() {
 #[test]
 fn when_nothing_fits_it_overruns_or_drops_the_farthest_as_asked() {
     let outcome = |overload| {
-        let mut rig =
-            Rig { rule: budget(450, overload), ..Rig::new(vec![ball()], Transition::Morph) };
-        (1..=10).for_each(|index| {
-            rig.add(0, Affine3A::from_translation(Vec3::NEG_Z * 10.0 * index as f32))
-        });
-        let selection = rig.from(0.0);
+        let mut fixture = Fixture {
+            rule: budget(450, overload),
+            ..Fixture::new(vec![ball()], Transition::Morph)
+        };
+        for index in 1..=10 {
+            fixture.add(0, Affine3A::from_translation(Vec3::NEG_Z * 10.0 * index as f32));
+        }
+        let stats = fixture.from(0.0);
         (
-            selection.shortfall,
-            selection.drawn.triangles,
-            rig.drawn().iter().map(|drawn| drawn.row_z.w).fold(0.0, f32::min),
+            stats.shortfall,
+            stats.drawn.triangles,
+            fixture.drawn().iter().map(|drawn| drawn.row_z.w).fold(0.0, f32::min),
         )
     };
     assert_eq!(outcome(Overload::Overrun), (Some(Shortfall::Overran), 1000, -100.0));
@@ -138,16 +144,18 @@ fn when_nothing_fits_it_overruns_or_drops_the_farthest_as_asked() {
 fn focus_motion_and_importance_each_decide_between_equals() {
     // There is room for one of the two to be a level finer. Ties go to the first.
     let second_wins = |weights, importance, first_camera: Camera| {
-        let mut rig =
-            Rig::new(vec![ball(), LodInfo { name: "second".into(), ..ball() }], Transition::Hard);
-        rig.rule = Rule::Budget(Budget { model: CostModel::TRIANGLES, limit: 500.0 }, weights);
-        rig.settings.select.hysteresis = 0.0;
-        rig.settings.select.objects.entry("second".into()).or_default().importance = importance;
-        rig.add(0, Affine3A::from_translation(Vec3::new(30.0, 0.0, -40.0)));
-        rig.add(1, Affine3A::from_translation(Vec3::NEG_Z * 50.0));
-        rig.select(first_camera);
-        rig.select(Camera::default());
-        [0, 1].map(|index| rig.state(index).choice.level) == [3, 2]
+        let mut fixture = Fixture::new(
+            vec![ball(), LodInfo { name: "second".into(), ..ball() }],
+            Transition::Hard,
+        );
+        fixture.rule = Rule::Budget(Budget { model: CostModel::TRIANGLES, limit: 500.0 }, weights);
+        fixture.settings.select.hysteresis = 0.0;
+        fixture.settings.select.objects.entry("second".into()).or_default().importance = importance;
+        fixture.add(0, Affine3A::from_translation(Vec3::new(30.0, 0.0, -40.0)));
+        fixture.add(1, Affine3A::from_translation(Vec3::NEG_Z * 50.0));
+        fixture.select(first_camera);
+        fixture.select(Camera::default());
+        [0, 1].map(|index| fixture.state(index).choice.level) == [3, 2]
     };
     let plain = PredictiveSettings { focus: 0.0, motion: 0.0, ..Default::default() };
     let (still, advancing) = (Camera::default(), Camera { position: Vec3::Z, ..Camera::default() });

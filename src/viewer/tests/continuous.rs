@@ -2,13 +2,13 @@
 
 use glam::Vec3;
 
-use super::studio::{GPU, Studio, covered, differing};
+use super::fixtures::{GPU, TestViewer, covered, differing};
 use crate::mesh::{Material, Mesh, Model, shapes};
 use crate::scene::builtin;
 use crate::settings::{Policy, Representation, Transition, ViewMode};
 
-fn studio(model: Model, kind: Representation) -> Studio {
-    Studio::with(model, &GPU, |settings| {
+fn tester(model: Model, kind: Representation) -> TestViewer {
+    TestViewer::with(model, &GPU, |settings| {
         (settings.geometry.kind, settings.geometry.subdivision.depth) = (kind, 4);
         settings.transition.style = Transition::Morph;
     })
@@ -19,7 +19,7 @@ fn of_mesh(mesh: Mesh) -> Model {
 }
 
 /// Of two parts, one of them flat-shaded.
-fn hero() -> Studio {
+fn hero() -> TestViewer {
     let mut mesh = shapes::icosphere(4);
     mesh.vertices
         .positions
@@ -30,7 +30,7 @@ fn hero() -> Studio {
     faceted.compute_creased_normals(0.0, None);
     let mut mesh = mesh.with_smooth_normals();
     mesh.append(&faceted);
-    studio(of_mesh(mesh), Representation::Progressive)
+    tester(of_mesh(mesh), Representation::Progressive)
 }
 
 #[test]
@@ -42,25 +42,25 @@ fn after_any_walk_the_gpu_holds_what_a_direct_jump_gives_it() {
         walker.step();
     }
     let mut jumper = hero();
-    for studio in [&mut walker, &mut jumper] {
-        studio.settings.geometry.forced_triangles = Some(700);
+    for tester in [&mut walker, &mut jumper] {
+        tester.settings.geometry.forced_triangles = Some(700);
     }
-    assert!(walker.shoot() == jumper.shoot());
+    assert!(walker.settled_picture() == jumper.settled_picture());
     assert!((699..=700).contains(&walker.step().selection.drawn.triangles));
 }
 
 #[test]
 fn a_change_of_count_morphs_in_small_steps_both_ways() {
-    let mut studio = hero();
+    let mut tester = hero();
     for [from, to] in [[5000, 150], [150, 2000]] {
-        studio.settings.geometry.forced_triangles = Some(from);
-        let mut pictures = vec![studio.shoot()];
-        (studio.settings.geometry.forced_triangles, studio.settings.transition.seconds) =
+        tester.settings.geometry.forced_triangles = Some(from);
+        let mut pictures = vec![tester.settled_picture()];
+        (tester.settings.geometry.forced_triangles, tester.settings.transition.seconds) =
             (Some(to), 2.0);
-        while studio.step().selection.in_transition > 0 {
-            pictures.push(studio.picture());
+        while tester.step().selection.in_transition > 0 {
+            pictures.push(tester.picture());
         }
-        pictures.push(studio.picture());
+        pictures.push(tester.picture());
         let whole = differing(&pictures[0], &pictures[pictures.len() - 1]);
         let worst = pictures.array_windows().map(|[a, b]| differing(a, b)).max().unwrap();
         assert!(pictures.len() > 100 && worst * 8 < whole, "{worst} of {whole}");
@@ -69,23 +69,23 @@ fn a_change_of_count_morphs_in_small_steps_both_ways() {
 
 #[test]
 fn a_hero_follows_tau_and_a_triangle_budget() {
-    let (mut studio, mut last) = (hero(), u64::MAX);
+    let (mut tester, mut last) = (hero(), u64::MAX);
     for tau_px in [0.5, 4.0, 12.0, 32.0] {
-        studio.settings.select.tau_px = tau_px;
-        studio.shoot();
-        let selection = studio.step().selection;
+        tester.settings.select.tau_px = tau_px;
+        tester.settled_picture();
+        let selection = tester.step().selection;
         assert!(selection.max_error_px <= tau_px && selection.drawn.triangles < last);
         last = selection.drawn.triangles;
     }
-    (studio.settings.select.policy, studio.settings.control.target_triangles) =
+    (tester.settings.select.policy, tester.settings.control.target_triangles) =
         (Policy::Predictive, Some(1234));
-    studio.shoot();
-    assert!((1230..=1234).contains(&studio.step().selection.drawn.triangles));
+    tester.settled_picture();
+    assert!((1230..=1234).contains(&tester.step().selection.drawn.triangles));
 }
 
-fn assert_gpu_matches_cpu(studio: &Studio) {
-    let content = studio.viewer.content();
-    for (number, level) in content.library.chain(0).levels.iter().enumerate() {
+fn assert_gpu_matches_cpu(tester: &TestViewer) {
+    let content = tester.viewer.content();
+    for (number, level) in content.library.chain(0).unwrap().levels.iter().enumerate() {
         let ends = [
             &level.mesh.vertices,
             level.morph.as_ref().map_or(&level.mesh.vertices, |morph| &morph.targets),
@@ -112,9 +112,9 @@ fn assert_gpu_matches_cpu(studio: &Studio) {
 fn the_gpu_subdivides_as_the_cpu_does_and_reaches_the_known_limits() {
     let sheet = shapes::sheet(3, 2, |uv| uv.extend(uv.x * uv.y));
     for (mesh, limit) in [(shapes::cube(), 0.5), (shapes::tetrahedron(), 0.2), (sheet, f32::NAN)] {
-        let studio = studio(of_mesh(mesh), Representation::Subdivision);
-        assert_gpu_matches_cpu(&studio);
-        let [deepest, _] = studio.viewer.content().resources.vertices(&GPU, 0);
+        let tester = tester(of_mesh(mesh), Representation::Subdivision);
+        assert_gpu_matches_cpu(&tester);
+        let [deepest, _] = tester.viewer.content().resources.vertices(&GPU, 0);
         assert!(
             limit.is_nan()
                 || deepest.iter().any(|vertex| vertex.0.abs_diff_eq(Vec3::splat(limit), 1e-5))
@@ -124,16 +124,16 @@ fn the_gpu_subdivides_as_the_cpu_does_and_reaches_the_known_limits() {
 
 #[test]
 fn depth_follows_tau_and_a_morph_ends_on_the_depth_before() {
-    let mut studio = studio(of_mesh(shapes::cube()), Representation::Subdivision);
+    let mut tester = tester(of_mesh(shapes::cube()), Representation::Subdivision);
     let triangles = [2.0, 8.0, 32.0].map(|tau_px| {
-        studio.settings.select.tau_px = tau_px;
-        studio.shoot();
-        let selection = studio.step().selection;
+        tester.settings.select.tau_px = tau_px;
+        tester.settled_picture();
+        let selection = tester.step().selection;
         assert!(selection.max_error_px <= tau_px);
         selection.drawn.triangles
     });
     assert!(triangles.is_sorted_by(|a, b| a > b), "{triangles:?}");
-    let [morphed, coarse] = [2.9999, 3.0].map(|level| studio.at_level(level, ViewMode::Mask));
+    let [morphed, coarse] = [2.9999, 3.0].map(|level| tester.at_level(level, ViewMode::Mask));
     assert!(differing(&morphed, &coarse) * 1000 < covered(&coarse));
 }
 
@@ -144,13 +144,13 @@ fn suzanne_keeps_her_quads_and_opens_no_edge() {
         let model =
             crate::formats::read_model(&crate::formats::real_model(name), &Default::default())
                 .unwrap();
-        let studio = studio(model, Representation::Subdivision);
-        assert_gpu_matches_cpu(&studio);
-        let levels = &studio.viewer.library().chain(0).levels;
+        let tester = tester(model, Representation::Subdivision);
+        assert_gpu_matches_cpu(&tester);
+        let levels = &tester.viewer.library().chain(0).unwrap().levels;
         // 468 quads and 32 triangles.
         assert_eq!(levels[3].mesh.triangles.len(), 2 * (4 * 468 + 3 * 32), "{name}");
         for (number, level) in levels.iter().enumerate() {
-            let [made, _] = studio.viewer.content().resources.vertices(&GPU, number);
+            let [made, _] = tester.viewer.content().resources.vertices(&GPU, number);
             let open = shapes::open_edges(
                 level.mesh.triangles.iter().map(|t| t.map(|v| made[v as usize].0)),
             );

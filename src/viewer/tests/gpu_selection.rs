@@ -2,7 +2,7 @@
 
 use glam::{Affine3A, UVec2, Vec2, Vec3};
 
-use super::studio::{FOREST, GPU, Studio, covered, differing, largest_change, square};
+use super::fixtures::{FOREST, GPU, TestViewer, covered, differing, largest_change, square};
 use crate::mesh::{Material, Model};
 use crate::scene::{Camera, Preset};
 use crate::select::{CostModel, DrawInstance, Sample, Shortfall, Workload};
@@ -11,7 +11,7 @@ use crate::settings::{
 };
 
 /// The same forest on the CPU and on the GPU, with one instance in seven mirrored.
-fn twins(seed: u64, adjust: impl Fn(&mut Settings)) -> [Studio; 2] {
+fn on_cpu_and_gpu(seed: u64, adjust: impl Fn(&mut Settings)) -> [TestViewer; 2] {
     [Processor::Cpu, Processor::Gpu].map(|processor| {
         let mut settings = Settings::default();
         (settings.scene.seed, settings.scene.instances) = (seed, 1500);
@@ -19,22 +19,22 @@ fn twins(seed: u64, adjust: impl Fn(&mut Settings)) -> [Studio; 2] {
         (settings.select.processor, settings.select.cull_px) = (processor, 4.0);
         settings.transition.seconds = 0.11;
         adjust(&mut settings);
-        let mut studio = Studio::of(&FOREST, &GPU, settings);
-        let mut scene = studio.viewer.scene().clone();
+        let mut tester = TestViewer::of(&FOREST, &GPU, settings);
+        let mut scene = tester.viewer.scene().clone();
         for index in (0..scene.instances.len()).step_by(7) {
             let mirrored =
                 scene.world_from_object(index) * Affine3A::from_scale(Vec3::new(-1.0, 1.2, 1.0));
             let object = scene.instances[index].object;
-            scene.push(object, FOREST.chain(object as usize).sphere, mirrored);
+            scene.push(object, FOREST.chain(object as usize).unwrap().sphere, mirrored);
             scene.instances.swap_remove(index);
         }
-        studio.viewer.set_scene(scene);
-        studio
+        tester.viewer.set_scene(scene);
+        tester
     })
 }
 
-fn walk(studio: &mut Studio) {
-    let camera = &mut studio.input.camera;
+fn walk(tester: &mut TestViewer) {
+    let camera = &mut tester.input.camera;
     camera.position += 3.0 * camera.forward().with_y(0.0);
     camera.yaw_deg += 4.0;
 }
@@ -48,12 +48,12 @@ pub fn unmatched(ours: &[DrawInstance], theirs: &[DrawInstance]) -> usize {
             && a.level_and_fade[0] == b.level_and_fade[0]
             && a.level_and_fade[1].abs_diff(b.level_and_fade[1]) < 100
             && a.masks.iter().zip(b.masks).all(|(a, b)| a.abs_diff(b) <= 1)
-            && (a.amount_and_lift[0] - b.amount_and_lift[0]).abs() < 2e-3
+            && (a.amount_and_normal_bias[0] - b.amount_and_normal_bias[0]).abs() < 2e-3
     };
     let mut left = theirs.to_vec();
     let mut claim =
-        |piece| left.iter().position(|b| alike(piece, b)).map(|at| left.swap_remove(at));
-    ours.iter().filter(|piece| claim(piece).is_none()).count() + left.len()
+        |entry| left.iter().position(|b| alike(entry, b)).map(|at| left.swap_remove(at));
+    ours.iter().filter(|entry| claim(entry).is_none()).count() + left.len()
 }
 
 #[test]
@@ -78,14 +78,14 @@ fn both_processors_give_every_instance_the_same_level_all_along_a_flight() {
         |settings| settings.select.forced_level = Some(3.4),
     ];
     for (seed, case) in (0..).zip(cases) {
-        let mut pair = twins(seed, case);
+        let mut pair = on_cpu_and_gpu(seed, case);
         let mut switches = 0;
         for frame in 0..10 {
             pair.iter_mut().for_each(walk);
-            let [cpu, gpu] = pair.each_mut().map(|studio| studio.step());
+            let [cpu, gpu] = pair.each_mut().map(|tester| tester.step());
             assert!(!cpu.selected_on_gpu && gpu.selected_on_gpu && cpu.selection.instances() > 50);
-            let reference = &pair[0].viewer.selector.draw_list().instances;
-            let listed = pair[1].viewer.renderer().unwrap().listed(gpu.selection.drawn.instances);
+            let reference = &pair[0].viewer.chain_selector().draw_list().instances;
+            let listed = pair[1].viewer.gpu_draw_list(gpu.selection.drawn.instances);
             // An instance that is within rounding of a threshold may fall on either side of it.
             let ties = unmatched(reference, &listed);
             assert!(ties <= 3, "case {seed}, frame {frame}: {ties} of {}", listed.len());
@@ -108,14 +108,14 @@ fn both_processors_give_every_instance_the_same_level_all_along_a_flight() {
 #[test]
 fn both_processors_spend_a_budget_alike() {
     for (seed, triangles) in (0..).zip([8_000, 30_000, 200_000, 1_000_000]) {
-        let mut pair = twins(seed, |settings| {
+        let mut pair = on_cpu_and_gpu(seed, |settings| {
             settings.select.policy = Policy::Predictive;
             settings.control.target_triangles = Some(triangles);
             settings.transition.style = Transition::Hard;
         });
         for frame in 0..4 {
             pair.iter_mut().for_each(walk);
-            let [cpu, gpu] = pair.each_mut().map(|studio| studio.step().selection);
+            let [cpu, gpu] = pair.each_mut().map(|tester| tester.step().selection);
             let spent = [cpu, gpu].map(|selection| selection.drawn.triangles as f32);
             let case = format!("{spent:?} of {triangles} in frame {frame}");
             assert!((spent[1] / spent[0] - 1.0).abs() < 0.02, "{case}");
@@ -126,14 +126,14 @@ fn both_processors_spend_a_budget_alike() {
 
 #[test]
 fn transitions_stay_within_a_budget_on_the_gpu() {
-    let [_, mut studio] = twins(1, |settings| {
+    let [_, mut tester] = on_cpu_and_gpu(1, |settings| {
         settings.select.policy = Policy::Predictive;
         settings.control.target_triangles = Some(60_000);
         (settings.transition.style, settings.transition.seconds) = (Transition::Dither, 0.5);
     });
     let frames = (0..20).map(|_| {
-        walk(&mut studio);
-        studio.step().selection
+        walk(&mut tester);
+        tester.step().selection
     });
     let frames: Vec<_> = frames.collect();
     assert!(frames.iter().all(|frame| (40_000..=60_000).contains(&frame.drawn.triangles)));
@@ -142,7 +142,7 @@ fn transitions_stay_within_a_budget_on_the_gpu() {
 
 #[test]
 fn a_frame_that_is_bound_by_fill_gives_up_shading_on_either_processor() {
-    let backend = CostModel {
+    let true_model = CostModel {
         constant: 1.0,
         per_instance: 1e-4,
         per_triangle: 1e-5,
@@ -151,25 +151,25 @@ fn a_frame_that_is_bound_by_fill_gives_up_shading_on_either_processor() {
     };
     let probes = (0..24).map(|i: u32| {
         let pixels = 9000.0 * (i >> 1 & 1) as f32;
-        let spared = Vec2::from(glam::BVec2::new(i >= 8, i >= 16)) * pixels;
+        let cheap_pixels = Vec2::from(glam::BVec2::new(i >= 8, i >= 16)) * pixels;
         let triangles = 300_000 * u64::from(i >> 2 & 1);
-        let workload = Workload { instances: 9000 * (i & 1), triangles, pixels, spared };
-        Sample { workload, ms: backend.cost(workload) }
+        let workload = Workload { instances: 9000 * (i & 1), triangles, pixels, cheap_pixels };
+        Sample { workload, ms: true_model.cost(workload) }
     });
     let probes: Vec<_> = probes.collect();
     let spared_within = |target_ms: f32| {
-        let pair = twins(2, |settings| {
+        let pair = on_cpu_and_gpu(2, |settings| {
             (settings.select.policy, settings.select.shading.enabled) = (Policy::Predictive, true);
             settings.control.target_ms = target_ms;
         });
-        let drawn = pair.map(|mut studio| {
-            studio.viewer.controller.calibrate(&probes);
-            studio.step().selection.drawn
+        let drawn = pair.map(|mut tester| {
+            tester.viewer.controller.calibrate(&probes);
+            tester.step().selection.drawn
         });
-        let costs = drawn.map(|drawn| backend.cost(drawn));
+        let costs = drawn.map(|drawn| true_model.cost(drawn));
         assert!((costs[1] / costs[0] - 1.0).abs() < 0.02, "{costs:?} for {target_ms}");
         assert!(costs[1] <= f64::from(target_ms), "{costs:?} for {target_ms}");
-        drawn[1].spared.x / drawn[1].pixels
+        drawn[1].cheap_pixels.x / drawn[1].pixels
     };
     let shares = [4.0, 60.0].map(spared_within);
     assert!(shares[0] > 0.7 && shares[1] < 0.3, "{shares:?}");
@@ -178,12 +178,12 @@ fn a_frame_that_is_bound_by_fill_gives_up_shading_on_either_processor() {
 #[test]
 fn the_gpu_says_what_it_did_about_a_budget_that_nothing_fits() {
     for overload in [Overload::Overrun, Overload::Drop] {
-        let pair = twins(3, |settings| {
+        let pair = on_cpu_and_gpu(3, |settings| {
             settings.select.policy = Policy::Predictive;
             settings.control.target_triangles = Some(200);
             settings.control.predictive.overload = overload;
         });
-        let [cpu, gpu] = pair.map(|mut studio| studio.step().selection);
+        let [cpu, gpu] = pair.map(|mut tester| tester.step().selection);
         assert_eq!(cpu.drawn.triangles, gpu.drawn.triangles);
         assert_eq!(gpu.shortfall == Some(Shortfall::Overran), overload == Overload::Overrun);
         assert_eq!(cpu.shortfall, gpu.shortfall);
@@ -194,25 +194,25 @@ fn the_gpu_says_what_it_did_about_a_budget_that_nothing_fits() {
 fn occlusion_culling_changes_no_pixel_and_halves_a_field_of_rocks() {
     let rock = Preset::of(Layout::Field).species[1].model();
     let [mut plain, mut culled] = [false, true].map(|occlusion_culling| {
-        let mut studio = Studio::with(rock.clone(), &GPU, |settings| {
+        let mut tester = TestViewer::with(rock.clone(), &GPU, |settings| {
             (settings.scene.layout, settings.scene.instances) = (Layout::Field, 6000);
             settings.view.size = UVec2::new(640, 360);
             settings.select.processor = Processor::Gpu;
             settings.select.occlusion_culling = occlusion_culling;
         });
-        studio.input.camera.position.y = 0.4 * studio.viewer.scene().stage.unit;
-        studio.input.camera.pitch_deg = 0.0;
-        studio
+        tester.input.camera.position.y = 0.4 * tester.viewer.scene().dimensions.unit;
+        tester.input.camera.pitch_deg = 0.0;
+        tester
     });
     // Standing, a sudden turn and a sudden rise; and then standing again, with MSAA.
     const STILL: (f32, f32) = (0.0, 0.0);
     let moves = [STILL, STILL, STILL, (170.0, 0.0), (0.0, 8.0), (3.0, -8.0), STILL, STILL];
     for (frame, (turn_deg, rise)) in moves.into_iter().enumerate() {
-        let [all, fewer] = [&mut plain, &mut culled].map(|studio| {
-            studio.input.camera.yaw_deg += turn_deg;
-            studio.input.camera.position.y += rise;
-            studio.settings.view.msaa = frame >= 5;
-            studio.step().selection
+        let [all, fewer] = [&mut plain, &mut culled].map(|tester| {
+            tester.input.camera.yaw_deg += turn_deg;
+            tester.input.camera.position.y += rise;
+            tester.settings.view.msaa = frame >= 5;
+            tester.step().selection
         });
         // Under MSAA, lavapipe's shading along edges varies a little with the order of draws.
         let slack = if frame >= 5 && GPU.is_software() { 4 } else { 0 };
@@ -229,35 +229,35 @@ fn a_list_that_is_too_short_is_reported_and_then_grows() {
     // More than one chunk of them.
     const INSTANCES: u32 = 1_100_000;
     let card = Model::from_mesh("card", square(Vec3::ZERO), vec![Material::default()]);
-    let mut studio = Studio::with(card, &GPU, |settings| {
+    let mut tester = TestViewer::with(card, &GPU, |settings| {
         (settings.scene.layout, settings.scene.instances) = (Layout::Field, INSTANCES);
         (settings.view.size, settings.view.mode) = (UVec2::splat(64), ViewMode::Mask);
         settings.select.cull_px = 0.0;
     });
-    let bounds = studio.viewer.scene().stage.bounds;
-    studio.input.camera = Camera { position: Vec3::Y * 10.0, pitch_deg: -80.0, yaw_deg: 0.0 };
-    let sky = studio.step();
+    let bounds = tester.viewer.scene().dimensions.bounds;
+    tester.input.camera = Camera { position: Vec3::Y * 10.0, pitch_deg: -80.0, yaw_deg: 0.0 };
+    let sky = tester.step();
     assert!(
-        sky.selected_on_gpu && sky.selection.instances() == 0 && covered(&studio.picture()) == 0
+        sky.selected_on_gpu && sky.selection.instances() == 0 && covered(&tester.picture()) == 0
     );
 
     let from_above = Camera { pitch_deg: 60.0, ..Camera::default() };
-    studio.input.camera = from_above.framing(bounds, &studio.settings.view);
-    let [sudden, next] = [(); 2].map(|()| studio.step().selection);
+    tester.input.camera = from_above.framing(bounds, &tester.settings.view);
+    let [sudden, next] = [(); 2].map(|()| tester.step().selection);
     assert!(sudden.overflow > 0 && next.overflow == 0, "{sudden:?}");
     assert_eq!((next.instances(), next.draws), (INSTANCES, 1));
 }
 
 #[test]
 fn the_gpu_reports_on_the_instance_that_is_inspected() {
-    let mut pair = twins(4, |_| {});
+    let mut pair = on_cpu_and_gpu(4, |_| {});
     let ahead = (pair[0].input.camera.position, pair[0].input.camera.forward());
     let index = pair[0].viewer.pick(ahead).unwrap();
-    let [cpu, gpu] = pair.each_mut().map(|studio| {
-        studio.input.inspected = Some(index);
-        studio.step();
-        let view = studio.viewer.lod_view(&studio.input.camera, &studio.settings);
-        studio.viewer.inspect(index, &view).unwrap().position
+    let [cpu, gpu] = pair.each_mut().map(|tester| {
+        tester.input.inspected = Some(index);
+        tester.step();
+        let view = tester.viewer.lod_view(&tester.input.camera, &tester.settings);
+        tester.viewer.inspect(index, &view).unwrap().position
     });
     assert!(cpu.is_some() && cpu == gpu, "{cpu:?} and {gpu:?}");
 }
@@ -265,11 +265,11 @@ fn the_gpu_reports_on_the_instance_that_is_inspected() {
 #[test]
 fn an_adapter_without_indirect_draws_selects_on_the_cpu_unless_told_otherwise() {
     let card = Model::from_mesh("card", square(Vec3::ZERO), vec![Material::default()]);
-    let mut studio = Studio::with(card, &GPU.without_optional_features(), |settings| {
+    let mut tester = TestViewer::with(card, &GPU.without_optional_features(), |settings| {
         (settings.scene.layout, settings.scene.instances) = (Layout::Field, 50_000);
     });
-    assert!(!studio.step().selected_on_gpu);
-    studio.settings.select.processor = Processor::Gpu;
-    let refusal = studio.viewer.frame(&studio.settings, &studio.input).unwrap_err();
+    assert!(!tester.step().selected_on_gpu);
+    tester.settings.select.processor = Processor::Gpu;
+    let refusal = tester.viewer.frame(&tester.settings, &tester.input).unwrap_err();
     assert!(refusal.to_string().contains("indirect draws"), "{refusal}");
 }

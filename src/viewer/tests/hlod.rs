@@ -6,10 +6,10 @@ use std::sync::{Arc, LazyLock};
 use fastrand::Rng;
 use glam::{UVec2, Vec3};
 
-use super::selected_on_gpu::unmatched;
-use super::studio::{GPU, Studio, covered, differing};
+use super::fixtures::{GPU, TestViewer, covered, differing};
+use super::gpu_selection::unmatched;
 use crate::jobs::{Asset, BuildSettings, Content, Library};
-use crate::lod::hlod::Key;
+use crate::lod::hlod::ProxyKey;
 use crate::measure::FRAME_SECONDS;
 use crate::mesh::{Material, Model, shapes};
 use crate::progress::Progress;
@@ -50,12 +50,12 @@ fn settings_of(seed: u64, instances: u32) -> Settings {
 type Masks = Vec<[u8; 2]>;
 
 /// A viewer that draws nothing.
-struct Town {
+struct SimulatedScene {
     viewer: Viewer,
     settings: Settings,
 }
 
-impl Town {
+impl SimulatedScene {
     fn new(settings: Settings) -> Self {
         let content =
             Content::prepare(Arc::clone(&BALLS), None, None, &Progress::default()).unwrap();
@@ -100,21 +100,21 @@ impl Town {
         places
     }
 
-    fn keys(&self) -> BTreeSet<Key> {
-        self.viewer.hierarchy().unwrap().tree.nodes.iter().map(|node| node.key).collect()
+    fn keys(&self) -> BTreeSet<ProxyKey> {
+        self.viewer.hlod().unwrap().tree.nodes.iter().map(|node| node.key).collect()
     }
 
     /// For each instance, the dither values of each proxy that stands for it, and then its own.
     fn masks(&self) -> Vec<(Masks, Masks)> {
-        let (hierarchy, instances) =
-            (self.viewer.hierarchy().unwrap(), &self.viewer.scene().instances);
+        let (hlod, instances) = (self.viewer.hlod().unwrap(), &self.viewer.scene().instances);
         let mut masks = vec![(Vec::new(), Vec::new()); instances.len()];
-        for (bucket, drawn) in hierarchy.list.buckets.iter().zip(&hierarchy.list.instances) {
-            for &member in hierarchy.tree.members(&hierarchy.tree.nodes[bucket.object]) {
+        let proxies = &self.viewer.scene_renderer.techniques.hlod.as_ref().unwrap().draw_list;
+        for (bucket, drawn) in proxies.buckets.iter().zip(&proxies.instances) {
+            for &member in hlod.tree.members(&hlod.tree.nodes[bucket.object]) {
                 masks[member as usize].0.push([drawn.masks[0], drawn.masks[1]]);
             }
         }
-        for drawn in &self.viewer.selector.draw_list().instances {
+        for drawn in &self.viewer.chain_selector().draw_list().instances {
             let place = Vec3::new(drawn.row_x.w, drawn.row_y.w, drawn.row_z.w);
             let index =
                 instances.iter().position(|one| one.center.abs_diff_eq(place, 1e-3)).unwrap();
@@ -140,22 +140,25 @@ fn every_instance_is_represented_exactly_once_whatever_the_camera_and_the_edits(
         settings.select.policy =
             [Policy::Static, Policy::Reactive, Policy::Predictive][seed as usize / 4];
         settings.control.target_triangles = Some(random.u32(1000..4000));
-        let (mut town, mut distance) = (Town::new(settings), 100.0f32);
+        let (mut simulated, mut distance) = (SimulatedScene::new(settings), 100.0f32);
         for frame in 0..200 {
             distance = (distance * (1.2 * random.f32() - 0.6).exp()).clamp(5.0, 2000.0);
             match random.u32(..40) {
-                0 => drop(town.edit(random)),
-                1..4 => town.viewer.await_proxies(&town.settings.hlod, &Progress::default()),
+                0 => drop(simulated.edit(random)),
+                1..4 => {
+                    simulated.viewer.await_proxies(&simulated.settings.hlod, &Progress::default())
+                }
                 _ => {}
             }
             let camera = from_afar(distance, frame as f32);
-            let stats = town.frame(camera);
-            while town.viewer.timed(&town.settings, false).is_some() {}
-            let view = town.viewer.lod_view(&camera, &town.settings);
-            for (index, (proxies, own)) in town.masks().into_iter().enumerate() {
+            let stats = simulated.frame(camera);
+            while simulated.viewer.timed(&simulated.settings, false).is_some() {}
+            let view = simulated.viewer.lod_view(&camera, &simulated.settings);
+            for (index, (proxies, own)) in simulated.masks().into_iter().enumerate() {
                 let case = format!("seed {seed}, frame {frame}: {proxies:?} and {own:?}");
-                let is_seen = view.sees(town.viewer.scene().instances[index].center, 0.0);
-                if town.settings.select.frustum_culling && !is_seen {
+                let is_seen =
+                    view.sphere_in_frustum(simulated.viewer.scene().instances[index].center, 0.0);
+                if simulated.settings.select.frustum_culling && !is_seen {
                     continue;
                 }
                 let mut all = [&proxies[..], &own[..]].concat();
@@ -167,10 +170,10 @@ fn every_instance_is_represented_exactly_once_whatever_the_camera_and_the_edits(
                 fades += usize::from(sides == 2);
                 whole_proxies += usize::from(sides == 1 && own.is_empty());
             }
-            if town.settings.select.policy == Policy::Predictive
+            if simulated.settings.select.policy == Policy::Predictive
                 && stats.selection.shortfall.is_none()
             {
-                let limit = town.settings.control.target_triangles.unwrap();
+                let limit = simulated.settings.control.target_triangles.unwrap();
                 assert!(
                     stats.selection.drawn.triangles <= limit.into(),
                     "seed {seed}, frame {frame}"
@@ -184,24 +187,25 @@ fn every_instance_is_represented_exactly_once_whatever_the_camera_and_the_edits(
 #[test]
 fn an_edit_rebuilds_only_the_way_to_the_root_and_as_a_fresh_build_would() {
     for seed in 0..4 {
-        let (mut town, random) = (Town::new(settings_of(seed, 200)), &mut Rng::with_seed(seed));
+        let (mut simulated, random) =
+            (SimulatedScene::new(settings_of(seed, 200)), &mut Rng::with_seed(seed));
         for _ in 0..12 {
-            let (before, built) = (town.keys(), town.viewer.hierarchy().unwrap().built);
-            let places = town.edit(random);
+            let (before, built) = (simulated.keys(), simulated.viewer.hlod().unwrap().built);
+            let places = simulated.edit(random);
             // No stale proxy is left to be drawn in the meantime.
-            let hierarchy = town.viewer.hierarchy().unwrap();
-            let nodes = hierarchy.tree.nodes.iter().zip(hierarchy.proxies());
+            let hlod = simulated.viewer.hlod().unwrap();
+            let nodes = hlod.tree.nodes.iter().zip(hlod.proxies());
             assert!(
                 nodes
                     .into_iter()
                     .all(|(node, proxy)| proxy.is_some() == before.contains(&node.key))
             );
 
-            town.viewer.await_proxies(&town.settings.hlod, &Progress::default());
-            let hierarchy = town.viewer.hierarchy().unwrap();
-            let nodes = &hierarchy.tree.nodes;
+            simulated.viewer.await_proxies(&simulated.settings.hlod, &Progress::default());
+            let hlod = simulated.viewer.hlod().unwrap();
+            let nodes = &hlod.tree.nodes;
             let is_new = |id: usize| !before.contains(&nodes[id].key);
-            assert_eq!(hierarchy.built - built, (0..nodes.len()).filter(|&id| is_new(id)).count());
+            assert_eq!(hlod.built - built, (0..nodes.len()).filter(|&id| is_new(id)).count());
             // They are two ways down from the root, and the parts of a leaf that had to be split.
             let inner: Vec<_> = (0..nodes.len())
                 .filter(|&id| is_new(id) && !nodes[id].children.is_empty())
@@ -209,10 +213,11 @@ fn an_edit_rebuilds_only_the_way_to_the_root_and_as_a_fresh_build_would() {
             let ends = inner
                 .iter()
                 .filter(|&&id| nodes[id].children.iter().all(|child| !inner.contains(child)));
-            assert!(ends.count() <= 2 && hierarchy.built - built <= inner.len() + 8, "{places:?}");
+            assert!(ends.count() <= 2 && hlod.built - built <= inner.len() + 8, "{places:?}");
         }
-        let fresh = Town::new(town.settings.clone());
-        let [edited, fresh] = [&town, &fresh].map(|town| town.viewer.hierarchy().unwrap());
+        let fresh = SimulatedScene::new(simulated.settings.clone());
+        let [edited, fresh] =
+            [&simulated, &fresh].map(|simulated| simulated.viewer.hlod().unwrap());
         assert_eq!(edited.tree.nodes.len(), fresh.tree.nodes.len());
         for (a, b) in edited.proxies().zip(fresh.proxies()).map(|(a, b)| (a.unwrap(), b.unwrap())) {
             assert!(a.mesh() == b.mesh() && a.model.images == b.model.images && a.error == b.error);
@@ -227,21 +232,21 @@ fn a_proxy_waits_for_its_members_and_its_own_error_and_does_not_flicker() {
         (settings.transition.style, settings.select.metric) = (Transition::Hard, metric);
         // Far later than their errors need.
         settings.select.thresholds.distances = vec![20.0, 400.0];
-        let mut town = Town::new(settings.clone());
+        let mut simulated = SimulatedScene::new(settings.clone());
         settings.hlod.enabled = false;
-        let (mut plain, mut visited) = (Town::new(settings), Vec::new());
+        let (mut plain, mut visited) = (SimulatedScene::new(settings), Vec::new());
         for step in 0..60 {
             let camera = from_afar(30.0 * 1.1f32.powi(step), 0.0);
-            let (selection, _) = (town.frame(camera).selection, plain.frame(camera));
+            let (selection, _) = (simulated.frame(camera).selection, plain.frame(camera));
             assert!(selection.proxies.max_error_px <= 1.0);
-            for (index, (proxies, _)) in town.masks().into_iter().enumerate() {
-                let level = plain.viewer.selector.position(index);
+            for (index, (proxies, _)) in simulated.masks().into_iter().enumerate() {
+                let level = plain.viewer.chain_selector().fractional_level(index);
                 assert!(proxies.is_empty() || level.is_none_or(|level| level == 2.0), "{level:?}");
             }
             visited.push(selection.proxies.nodes_visited);
             if selection.proxies.switches > 0 {
-                town.frame(from_afar(29.9 * 1.1f32.powi(step), 0.0));
-                assert_eq!(town.frame(camera).selection.proxies.switches, 0);
+                simulated.frame(from_afar(29.9 * 1.1f32.powi(step), 0.0));
+                assert_eq!(simulated.frame(camera).selection.proxies.switches, 0);
             }
         }
         // Once all is in view, receding only ever shortens the walk.
@@ -254,21 +259,21 @@ fn the_gpu_leaves_the_same_instances_to_proxies_as_the_cpu() {
     let mut pair = [Processor::Cpu, Processor::Gpu].map(|processor| {
         let mut settings = settings_of(2, 1500);
         (settings.select.processor, settings.view.shadows) = (processor, true);
-        let mut studio = Studio::of(&BALLS, &GPU, settings);
-        studio.viewer.await_proxies(&studio.settings.hlod, &Progress::default());
-        studio
+        let mut tester = TestViewer::of(&BALLS, &GPU, settings);
+        tester.viewer.await_proxies(&tester.settings.hlod, &Progress::default());
+        tester
     });
     let mut fading = 0;
     for step in (0..14).chain((0..14).rev()) {
-        let [cpu, gpu] = pair.each_mut().map(|studio| {
-            studio.input.camera = from_afar(20.0 * 1.1f32.powi(step), 0.0);
-            studio.step().selection
+        let [cpu, gpu] = pair.each_mut().map(|tester| {
+            tester.input.camera = from_afar(20.0 * 1.1f32.powi(step), 0.0);
+            tester.step().selection
         });
         assert_eq!(cpu.proxies, gpu.proxies);
         let own = gpu.drawn.instances - gpu.proxies.drawn.instances;
-        let listed = pair[1].viewer.renderer().unwrap().listed(own);
+        let listed = pair[1].viewer.gpu_draw_list(own);
         assert!(
-            unmatched(&pair[0].viewer.selector.draw_list().instances, &listed) <= 3,
+            unmatched(&pair[0].viewer.chain_selector().draw_list().instances, &listed) <= 3,
             "step {step}"
         );
         assert!(differing(&pair[0].picture(), &pair[1].picture()) < 100, "step {step}");
@@ -281,17 +286,17 @@ fn the_gpu_leaves_the_same_instances_to_proxies_as_the_cpu() {
 fn proxies_cover_and_shadow_what_their_members_do() {
     let mut settings = settings_of(3, 200);
     (settings.view.size, settings.select.tau_px) = (UVec2::splat(512), 4.0);
-    let mut studio = Studio::of(&BALLS, &GPU, settings);
-    studio.input.camera = Camera { pitch_deg: 90.0, ..Camera::default() }.facing(Vec3::ZERO, 110.0);
+    let mut tester = TestViewer::of(&BALLS, &GPU, settings);
+    tester.input.camera = Camera { pitch_deg: 90.0, ..Camera::default() }.facing(Vec3::ZERO, 110.0);
     let [members, proxies] = [false, true].map(|hlod| {
-        (studio.settings.hlod.enabled, studio.settings.view.mode) = (hlod, ViewMode::Mask);
-        let area = covered(&studio.shoot());
-        studio.settings.view.mode = ViewMode::Shaded;
+        (tester.settings.hlod.enabled, tester.settings.view.mode) = (hlod, ViewMode::Mask);
+        let area = covered(&tester.settled_picture());
+        tester.settings.view.mode = ViewMode::Shaded;
         let [lit, shadowed] = [false, true].map(|shadows| {
-            studio.settings.view.shadows = shadows;
-            studio.shoot()
+            tester.settings.view.shadows = shadows;
+            tester.settled_picture()
         });
-        assert_eq!(studio.step().selection.proxies.members, if hlod { 200 } else { 0 });
+        assert_eq!(tester.step().selection.proxies.members, if hlod { 200 } else { 0 });
         [area, differing(&lit, &shadowed)].map(|pixels| pixels as f32)
     });
     assert!(

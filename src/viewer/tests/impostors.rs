@@ -3,7 +3,7 @@
 use glam::{Affine3A, UVec2, Vec2, Vec3};
 use image::RgbaImage;
 
-use super::studio::{FOREST, GPU, Studio, covered, painted, square};
+use super::fixtures::{FOREST, GPU, TestViewer, covered, painted, square};
 use crate::measure::directions;
 use crate::mesh::{Alpha, Material, Mesh, Model, shapes};
 use crate::scene::{Camera, Scene};
@@ -16,15 +16,15 @@ fn ball(center: Vec3, radii: Vec3, color: Vec3) -> Mesh {
 }
 
 /// With the number of the level that is its impostor.
-fn pictured(mesh: Mesh, layout: ImpostorLayout, mode: ViewMode) -> (Studio, f32) {
+fn pictured(mesh: Mesh, layout: ImpostorLayout, mode: ViewMode) -> (TestViewer, f32) {
     let matte = Material { metallic: 0.0, roughness: 1.0, ..Material::default() };
-    let studio = Studio::with(Model::from_mesh("thing", mesh, vec![matte]), &GPU, |settings| {
+    let tester = TestViewer::with(Model::from_mesh("thing", mesh, vec![matte]), &GPU, |settings| {
         (settings.chain.impostors.enabled, settings.chain.impostors.layout) = (true, layout);
         settings.view.backdrop = false;
     });
-    let last = studio.viewer.library().max_levels() - 1;
-    assert!(studio.viewer.library().lod_infos[0].levels[last].impostor);
-    (studio.flattened(mode), last as f32)
+    let last = tester.viewer.library().max_levels() - 1;
+    assert!(tester.viewer.library().lod_infos[0].levels[last].is_impostor);
+    (tester.flattened(mode), last as f32)
 }
 
 /// The count and the mean place of the pixels that are mostly of one channel.
@@ -40,27 +40,27 @@ fn at_its_switch_distance_it_covers_what_the_mesh_does() {
     const COPIES: u32 = 36;
     let mut settings = Settings::default();
     settings.view.size = UVec2::splat(512);
-    let mut studio = Studio::of(&FOREST, &GPU, settings);
+    let mut tester = TestViewer::of(&FOREST, &GPU, settings);
     for (object, lod_info) in FOREST.lod_infos.iter().enumerate() {
-        let (sphere, last) = (FOREST.chain(object).sphere, lod_info.coarsest());
+        let (sphere, last) = (FOREST.chain(object).unwrap().sphere, lod_info.coarsest());
         // Where its error is one pixel.
         let px = lod_info.levels[last].error;
-        studio.settings.view.ortho_height = Some(512.0 * px);
+        tester.settings.view.ortho_height = Some(512.0 * px);
         let mut worst = 0f32;
         for direction in directions(14, 0.0) {
             let camera = Camera::looking_along(direction);
             let mut scene = Scene::of_object(object as u32, sphere, 1.0);
             scene.instances.clear();
-            scene.stage.bounds.radius = 512.0 * px;
+            scene.dimensions.bounds.radius = 512.0 * px;
             for copy in 0..COPIES {
                 let place = (UVec2::new(copy % 6, copy / 6).as_vec2() - 2.5) * (80.0 + 1.0 / 6.0);
                 let place = camera.rotation() * (place * px).extend(0.0) - sphere.center;
                 scene.push(object as u32, sphere, Affine3A::from_translation(place));
             }
-            studio.viewer.set_scene(scene);
-            studio.input.camera = camera.facing(Vec3::ZERO, 4.0 * sphere.radius);
+            tester.viewer.set_scene(scene);
+            tester.input.camera = camera.facing(Vec3::ZERO, 4.0 * sphere.radius);
             let [mesh, impostor] =
-                [1, last].map(|level| covered(&studio.at_level(level as f32, ViewMode::Mask)));
+                [1, last].map(|level| covered(&tester.at_level(level as f32, ViewMode::Mask)));
             worst = worst.max((impostor as f32 / mesh as f32 - 1.0).abs());
         }
         println!(
@@ -78,15 +78,15 @@ fn a_lopsided_tree_keeps_its_trunk_and_crown_through_the_zenith() {
     let mut tree = ball(Vec3::new(-0.5, -0.2, 0.2), Vec3::new(0.3, 0.9, 0.3), Vec3::X);
     tree.append(&ball(Vec3::new(0.5, 0.6, -0.3), Vec3::splat(0.6), Vec3::Y));
     for layout in [ImpostorLayout::Sphere, ImpostorLayout::Hemisphere] {
-        let (mut studio, impostor) = pictured(tree.clone(), layout, ViewMode::Albedo);
+        let (mut tester, impostor) = pictured(tree.clone(), layout, ViewMode::Albedo);
         for step in 0..=24 {
             // Up one side, and down the other.
             let angle_deg = 7.5 * step as f32;
             let (yaw_deg, pitch_deg) =
                 if angle_deg <= 90.0 { (20.0, angle_deg) } else { (200.0, 180.0 - angle_deg) };
-            studio.input.camera =
+            tester.input.camera =
                 Camera { yaw_deg, pitch_deg, ..Camera::default() }.facing(Vec3::ZERO, 5.0);
-            let pictures = [0.0, impostor].map(|level| studio.at_level(level, ViewMode::Albedo));
+            let pictures = [0.0, impostor].map(|level| tester.at_level(level, ViewMode::Albedo));
             for part in 0..2 {
                 let [(area, place), (its_area, its_place)] =
                     pictures.each_ref().map(|picture| blot(picture, part));
@@ -103,12 +103,12 @@ fn a_lopsided_tree_keeps_its_trunk_and_crown_through_the_zenith() {
 fn it_is_lit_by_the_sun_as_it_stands() {
     let grey = ball(Vec3::ZERO, Vec3::ONE, Vec3::splat(0.4));
     for layout in [ImpostorLayout::Sphere, ImpostorLayout::Billboard] {
-        let (mut studio, impostor) = pictured(grey.clone(), layout, ViewMode::Shaded);
-        studio.input.camera = Camera { yaw_deg: 50.0, ..Camera::default() }.facing(Vec3::ZERO, 5.0);
+        let (mut tester, impostor) = pictured(grey.clone(), layout, ViewMode::Shaded);
+        tester.input.camera = Camera { yaw_deg: 50.0, ..Camera::default() }.facing(Vec3::ZERO, 5.0);
         for sun_yaw_deg in [-30.0, 130.0] {
-            studio.settings.view.sun_yaw_deg = sun_yaw_deg;
+            tester.settings.view.sun_yaw_deg = sun_yaw_deg;
             let [mesh, picture] = [0.0, impostor].map(|level| {
-                let picture = studio.at_level(level, ViewMode::Shaded);
+                let picture = tester.at_level(level, ViewMode::Shaded);
                 [(88, 128), (168, 128), (128, 88)].map(|(x, y)| picture.get_pixel(x, y)[1])
             });
             assert!(mesh[0].abs_diff(mesh[1]) > 40, "the sun is to one side");
@@ -122,14 +122,14 @@ fn it_is_lit_by_the_sun_as_it_stands() {
 fn it_writes_its_own_depth_and_not_its_quad_s() {
     let mut dumbbell = ball(Vec3::new(-0.6, 0.0, 0.6), Vec3::splat(0.4), Vec3::X);
     dumbbell.append(&ball(Vec3::new(0.6, 0.0, -0.6), Vec3::splat(0.4), Vec3::Y));
-    let (mut studio, impostor) = pictured(dumbbell, ImpostorLayout::Sphere, ViewMode::Albedo);
+    let (mut tester, impostor) = pictured(dumbbell, ImpostorLayout::Sphere, ViewMode::Albedo);
     // The copy's centre is further away, yet its red ball hides the first one's green ball.
-    let mut scene = studio.viewer.scene().clone();
-    let sphere = studio.viewer.library().chain(0).sphere;
+    let mut scene = tester.viewer.scene().clone();
+    let sphere = tester.viewer.library().chain(0).unwrap().sphere;
     scene.push(0, sphere, Affine3A::from_translation(Vec3::new(1.2, 0.0, -0.5)));
-    studio.viewer.set_scene(scene);
+    tester.viewer.set_scene(scene);
     let [mesh, picture] =
-        [0.0, impostor].map(|level| studio.at_level(level, ViewMode::Albedo).get_pixel(166, 128).0);
+        [0.0, impostor].map(|level| tester.at_level(level, ViewMode::Albedo).get_pixel(166, 128).0);
     assert_eq!([mesh, picture], [[255, 0, 0, 255]; 2]);
 }
 
@@ -139,10 +139,11 @@ fn blended_layers_add_up_in_it() {
     veils.append(&square(Vec3::new(-0.5, -0.5, 0.13)));
     let base_color = Vec3::ONE.extend(0.4);
     let gauze = Material { alpha: Alpha::Blend, base_color, ..Material::default() };
-    let studio = Studio::with(Model::from_mesh("veils", veils, vec![gauze]), &GPU, |settings| {
-        settings.chain.impostors.enabled = true;
-    });
-    let mask = studio.flattened(ViewMode::Mask).at_level(1.0, ViewMode::Mask);
+    let tester =
+        TestViewer::with(Model::from_mesh("veils", veils, vec![gauze]), &GPU, |settings| {
+            settings.chain.impostors.enabled = true;
+        });
+    let mask = tester.flattened(ViewMode::Mask).at_level(1.0, ViewMode::Mask);
     let share =
         covered(&image::imageops::crop_imm(&mask, 104, 104, 48, 48).to_image()) as f32 / 2304.0;
     assert!((share - 0.64).abs() < 0.06, "{share}");
@@ -151,14 +152,14 @@ fn blended_layers_add_up_in_it() {
 #[test]
 fn it_dithers_in_under_every_gentle_transition() {
     let white = ball(Vec3::ZERO, Vec3::ONE, Vec3::ONE);
-    let (mut studio, impostor) = pictured(white, ImpostorLayout::Sphere, ViewMode::Level);
+    let (mut tester, impostor) = pictured(white, ImpostorLayout::Sphere, ViewMode::Level);
     let middle =
         |picture: RgbaImage| image::imageops::crop_imm(&picture, 120, 120, 16, 16).to_image();
     let [before, after] =
-        [1.0, 0.0].map(|back| middle(studio.at_level(impostor - back, ViewMode::Level)));
+        [1.0, 0.0].map(|back| middle(tester.at_level(impostor - back, ViewMode::Level)));
     for style in [Transition::Dither, Transition::Blend, Transition::Morph] {
-        studio.settings.transition.style = style;
-        let quarter = middle(studio.at_level(impostor - 0.75, ViewMode::Level));
+        tester.settings.transition.style = style;
+        let quarter = middle(tester.at_level(impostor - 0.75, ViewMode::Level));
         let shared =
             |end: &RgbaImage| quarter.pixels().zip(end.pixels()).filter(|(a, b)| a == b).count();
         assert_eq!([shared(&before), shared(&after)], [192, 64], "{style:?}");

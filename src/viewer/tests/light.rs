@@ -5,7 +5,9 @@ use std::sync::Arc;
 use glam::{UVec2, Vec3};
 use image::{Rgba, RgbaImage};
 
-use super::studio::{FOREST, GPU, Studio, covered, differing, largest_change, square, with_image};
+use super::fixtures::{
+    FOREST, GPU, TestViewer, covered, differing, largest_change, square, with_image,
+};
 use crate::mesh::{Material, Mesh, Model, Texture, shapes};
 use crate::scene::{Camera, Orbit};
 use crate::settings::{CasterLevel, Processor, Settings, Transition, ViewMode};
@@ -34,21 +36,21 @@ fn cube(half_side: f32) -> Mesh {
 }
 
 /// Straight down on the origin, 64 pixels to the unit. The sun shines along −X.
-fn from_above(model: Model, processor: Processor) -> Studio {
-    let mut studio = Studio::with(model, &GPU, |settings| {
+fn from_above(model: Model, processor: Processor) -> TestViewer {
+    let mut tester = TestViewer::with(model, &GPU, |settings| {
         (settings.view.shadows, settings.select.processor) = (true, processor);
         (settings.view.sun_yaw_deg, settings.view.sun_elevation_deg) = (90.0, 30.0);
         settings.view.ortho_height = Some(8.0);
     });
-    studio.input.camera = Camera { position: Vec3::Y * 5.0, pitch_deg: 90.0, yaw_deg: 0.0 };
-    studio
+    tester.input.camera = Camera { position: Vec3::Y * 5.0, pitch_deg: 90.0, yaw_deg: 0.0 };
+    tester
 }
 
 /// By how many codes shadows darken each pixel.
-fn darkening(studio: &mut Studio, level: f32) -> image::GrayImage {
+fn darkening(tester: &mut TestViewer, level: f32) -> image::GrayImage {
     let [lit, shadowed] = [false, true].map(|shadows| {
-        studio.settings.view.shadows = shadows;
-        studio.at_level(level, ViewMode::Shaded)
+        tester.settings.view.shadows = shadows;
+        tester.at_level(level, ViewMode::Shaded)
     });
     image::GrayImage::from_fn(lit.width(), lit.height(), |x, y| {
         [lit.get_pixel(x, y)[1].saturating_sub(shadowed.get_pixel(x, y)[1])].into()
@@ -65,9 +67,9 @@ fn a_shadow_fades_with_its_caster_whose_levels_do_not_shadow_each_other() {
         // Each sticks out of the other.
         let mut model = matte(shapes::icosphere(3).with_smooth_normals());
         model.objects[0].levels.push(Arc::new(cube(0.8)));
-        let mut studio = from_above(model, processor);
-        studio.settings.transition.style = Transition::Dither;
-        let shadows = [0.0, 0.25, 0.5, 0.75, 1.0].map(|level| darkening(&mut studio, level));
+        let mut tester = from_above(model, processor);
+        tester.settings.transition.style = Transition::Dither;
+        let shadows = [0.0, 0.25, 0.5, 0.75, 1.0].map(|level| darkening(&mut tester, level));
 
         // A far corner of the cube's shadow, which the ball's does not reach.
         let corner = shadows.each_ref().map(|shadow| shadow.get_pixel(30, 212)[0]);
@@ -84,11 +86,11 @@ fn a_shadow_fades_with_its_caster_whose_levels_do_not_shadow_each_other() {
 #[test]
 fn a_caster_outside_the_view_casts_into_it() {
     for processor in [Processor::Cpu, Processor::Gpu] {
-        let mut studio = from_above(matte(cube(0.8)), processor);
-        studio.settings.view.ortho_height = Some(1.0);
-        studio.input.camera.position.x = -2.8;
-        assert_eq!(covered(&studio.at_level(0.0, ViewMode::Mask)), 0);
-        assert!(darkening(&mut studio, 0.0).iter().all(|&codes| codes > 20));
+        let mut tester = from_above(matte(cube(0.8)), processor);
+        tester.settings.view.ortho_height = Some(1.0);
+        tester.input.camera.position.x = -2.8;
+        assert_eq!(covered(&tester.at_level(0.0, ViewMode::Mask)), 0);
+        assert!(darkening(&mut tester, 0.0).iter().all(|&codes| codes > 20));
     }
 }
 
@@ -98,11 +100,11 @@ fn casters_are_culled_only_where_their_shadows_would_not_show() {
         let mut settings = Settings::default();
         (settings.scene.instances, settings.view.size) = (600, UVec2::new(320, 180));
         (settings.view.shadows, settings.view.sun_elevation_deg) = (true, sun_elevation_deg);
-        let mut studio = Studio::of(&FOREST, &GPU, settings);
-        studio.input.camera.yaw_deg = yaw_deg;
+        let mut tester = TestViewer::of(&FOREST, &GPU, settings);
+        tester.input.camera.yaw_deg = yaw_deg;
         let [(all, every), (fewer, culled)] = [false, true].map(|culling| {
-            studio.settings.select.frustum_culling = culling;
-            (studio.step().selection.drawn.instances, studio.picture())
+            tester.settings.select.frustum_culling = culling;
+            (tester.step().selection.drawn.instances, tester.picture())
         });
         assert!(2 * fewer < all && differing(&every, &culled) == 0, "{fewer} of {all}");
     }
@@ -110,12 +112,12 @@ fn casters_are_culled_only_where_their_shadows_would_not_show() {
 
 #[test]
 fn only_casters_that_drift_from_the_view_s_level_blotch_it() {
-    let mut studio = from_above(matte(shapes::icosphere(3).with_smooth_normals()), Processor::Cpu);
-    let levels = studio.viewer.library().max_levels();
+    let mut tester = from_above(matte(shapes::icosphere(3).with_smooth_normals()), Processor::Cpu);
+    let levels = tester.viewer.library().max_levels();
     assert!(levels >= 3);
     let blotched = [CasterLevel::Same, CasterLevel::Coarser, CasterLevel::Drift].map(|casters| {
-        studio.settings.select.caster_level = casters;
-        let shadow = darkening(&mut studio, 0.0);
+        tester.settings.select.caster_level = casters;
+        let shadow = darkening(&mut tester, 0.0);
         // The side that faces the sun.
         let side = image::imageops::crop_imm(&shadow, 266, 226, 40, 60).to_image();
         side.iter().filter(|&&codes| codes > 8).count()
@@ -136,18 +138,18 @@ fn shading_fades_to_matte_and_then_to_the_vertices_as_an_instance_shrinks() {
         normal_map: Some(Texture::default()),
         ..matte(mesh.clone()).materials[0].clone()
     };
-    let mut studio = Studio::flat(with_image(mesh, material, ridges), ViewMode::Shaded);
-    (studio.settings.select.forced_level, studio.settings.view.sun_yaw_deg) = (None, 0.0);
-    let full = studio.shoot();
+    let mut tester = TestViewer::flat(with_image(mesh, material, ridges), ViewMode::Shaded);
+    (tester.settings.select.forced_level, tester.settings.view.sun_yaw_deg) = (None, 0.0);
+    let full = tester.settled_picture();
 
-    studio.settings.select.shading.enabled = true;
+    tester.settings.select.shading.enabled = true;
     // Raising the thresholds is as good as shrinking it from its 90 pixels, and keeps it in place.
     let pictures: Vec<_> = (0..=40)
         .map(|step| {
             let below_px = 50.0 * 1.06f32.powi(step);
-            studio.settings.select.shading.matte_below_px = below_px;
-            studio.settings.select.shading.per_vertex_below_px = below_px / 4.0;
-            studio.shoot()
+            tester.settings.select.shading.matte_below_px = below_px;
+            tester.settings.select.shading.per_vertex_below_px = below_px / 4.0;
+            tester.settled_picture()
         })
         .collect();
     let ridged = |picture: &RgbaImage| {
@@ -161,14 +163,15 @@ fn shading_fades_to_matte_and_then_to_the_vertices_as_an_instance_shrinks() {
 
 #[test]
 fn shadows_hold_still_while_the_camera_turns() {
-    let mut studio = Studio::with(matte(cube(0.8)), &GPU, |settings| {
+    let mut tester = TestViewer::with(matte(cube(0.8)), &GPU, |settings| {
         (settings.view.shadows, settings.view.size) = (true, UVec2::splat(256));
     });
     let orbit = Orbit { pitch_deg: Some(90.0), distance: Some(9.0), yaw_deg: Some(0.0) };
-    studio.input.camera = Camera::start(&studio.viewer.scene().stage, orbit, &studio.settings.view);
-    let before = darkening(&mut studio, 0.0);
-    studio.input.camera.yaw_deg = 180.0;
-    let after = image::imageops::rotate180(&darkening(&mut studio, 0.0));
+    tester.input.camera =
+        Camera::start(&tester.viewer.scene().dimensions, orbit, &tester.settings.view);
+    let before = darkening(&mut tester, 0.0);
+    tester.input.camera.yaw_deg = 180.0;
+    let after = image::imageops::rotate180(&darkening(&mut tester, 0.0));
     assert!(before.iter().filter(|&&codes| codes > 20).count() > 500);
     assert!(before.iter().zip(after.iter()).all(|(a, b)| a.abs_diff(*b) <= 3));
 }

@@ -3,10 +3,10 @@
 mod clusters;
 mod continuous;
 mod controllers;
+mod fixtures;
 mod gpu_selection;
 mod hlod;
 mod impostors;
 mod light;
 mod pictures;
-mod studio;
 mod terrain;

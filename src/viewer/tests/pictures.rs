@@ -6,7 +6,7 @@ use std::sync::Arc;
 use glam::{Affine3A, Vec2, Vec3, Vec4};
 use image::{Rgba, RgbaImage};
 
-use super::studio::{GPU, Studio, covered, differing, painted, square, with_image};
+use super::fixtures::{GPU, TestViewer, covered, differing, painted, square, with_image};
 use crate::mesh::{
     Alpha, Animation, Channel, Influences, Interpolation, Joint, Material, Model, Node, Property,
     Texture, shapes,
@@ -16,13 +16,13 @@ use crate::settings::{Compare, Layout, SceneSettings, Transition, ViewMode};
 
 fn assert_morphs_are_seamless(model: Model) {
     let name = model.name.clone();
-    let mut studio = Studio::new(model, &GPU);
-    let levels = studio.viewer.library().max_levels();
+    let mut tester = TestViewer::new(model, &GPU);
+    let levels = tester.viewer.library().max_levels();
     assert!(levels >= 4);
     for level in (1..levels).map(|level| level as f32) {
-        let area = covered(&studio.at_level(level, ViewMode::Mask));
+        let area = covered(&tester.at_level(level, ViewMode::Mask));
         let [before, halfway, nearly, after] =
-            [1.0, 0.5, 0.001, 0.0].map(|back| studio.at_level(level - back, ViewMode::Shaded));
+            [1.0, 0.5, 0.001, 0.0].map(|back| tester.at_level(level - back, ViewMode::Shaded));
         let share = differing(&nearly, &after) as f32 / area as f32;
         println!("{name}: {:.3}% of pixels jump into level {level}", 100.0 * share);
         assert!(share <= 0.005, "{share} of {name} jumps into level {level}");
@@ -68,10 +68,10 @@ fn the_two_dither_masks_leave_no_hole_and_no_overlap() {
     // Side by side, so that neither level can hide a pixel of the other.
     let mut model = Model::from_mesh("pair", square(Vec3::ZERO), vec![Material::default()]);
     model.objects[0].levels.push(Arc::new(square(Vec3::NEG_X)));
-    let mut studio = Studio::flat(model, ViewMode::Mask);
-    studio.settings.transition.style = Transition::Dither;
+    let mut tester = TestViewer::flat(model, ViewMode::Mask);
+    tester.settings.transition.style = Transition::Dither;
     for sixty_fourths in [1, 13, 32, 63] {
-        let mask = studio.at_level(sixty_fourths as f32 / 64.0, ViewMode::Mask);
+        let mask = tester.at_level(sixty_fourths as f32 / 64.0, ViewMode::Mask);
         let [coarse, fine] =
             [64, 128].map(|left| image::imageops::crop_imm(&mask, left, 64, 64, 64).to_image());
         assert_eq!(differing(&coarse, &fine), 64 * 64);
@@ -91,12 +91,12 @@ fn a_mirrored_model_looks_like_its_mirror_image() {
         Material { normal_map: Some(Texture::default()), ..Material::default() },
         slopes,
     );
-    let shoot = |model, sun_yaw_deg| {
-        let mut studio = Studio::flat(model, ViewMode::Shaded);
-        studio.settings.view.sun_yaw_deg = sun_yaw_deg;
-        image::imageops::crop_imm(&studio.shoot(), 96, 96, 64, 64).to_image()
+    let settled_picture = |model, sun_yaw_deg| {
+        let mut tester = TestViewer::flat(model, ViewMode::Shaded);
+        tester.settings.view.sun_yaw_deg = sun_yaw_deg;
+        image::imageops::crop_imm(&tester.settled_picture(), 96, 96, 64, 64).to_image()
     };
-    let plain = shoot(model.clone(), 50.0);
+    let plain = settled_picture(model.clone(), 50.0);
     let expected = image::imageops::flip_horizontal(&plain);
     assert!(differing(&plain, &expected) > 2000, "the normal map shows");
 
@@ -104,7 +104,10 @@ fn a_mirrored_model_looks_like_its_mirror_image() {
     let (mut placed, mut baked) = (model.clone(), model);
     placed.placements[0].model_from_object = mirror;
     Arc::make_mut(&mut baked.objects[0].levels[0]).transform(mirror);
-    assert_eq!([placed, baked].map(|model| differing(&shoot(model, -50.0), &expected)), [0, 0]);
+    assert_eq!(
+        [placed, baked].map(|model| differing(&settled_picture(model, -50.0), &expected)),
+        [0, 0]
+    );
 }
 
 #[test]
@@ -115,7 +118,7 @@ fn colours_multiply_and_blend_as_light() {
         let material = Material { base_color_map: Some(Texture::default()), ..material };
         let model =
             with_image(mesh, material, RgbaImage::from_pixel(1, 1, Rgba([100, 255, 255, 255])));
-        Studio::flat(model, ViewMode::Albedo).shoot().get_pixel(160, 96).0
+        TestViewer::flat(model, ViewMode::Albedo).settled_picture().get_pixel(160, 96).0
     };
     let near = |a: [u8; 4], b: [u8; 4]| {
         assert!(a.iter().zip(b).all(|(a, b)| a.abs_diff(b) <= 1), "{a:?} is not {b:?}")
@@ -135,9 +138,9 @@ fn only_a_double_sided_face_shows_from_behind() {
             square(Vec3::ZERO),
             vec![Material { double_sided, ..Material::default() }],
         );
-        let mut studio = Studio::flat(model, ViewMode::Mask);
-        studio.input.camera.yaw_deg = 180.0;
-        covered(&studio.shoot())
+        let mut tester = TestViewer::flat(model, ViewMode::Mask);
+        tester.input.camera.yaw_deg = 180.0;
+        covered(&tester.settled_picture())
     };
     assert_eq!([from_behind(false), from_behind(true)], [0, 64 * 64]);
 }
@@ -157,10 +160,11 @@ fn masked_leaves_cover_as_much_from_afar() {
         alpha: Alpha::Mask(0.5),
         ..Material::default()
     };
-    let mut studio = Studio::flat(with_image(square(Vec3::ZERO), material, leaves), ViewMode::Mask);
+    let mut tester =
+        TestViewer::flat(with_image(square(Vec3::ZERO), material, leaves), ViewMode::Mask);
     for side_px in [128.0, 64.0, 32.0] {
-        studio.settings.view.ortho_height = Some(256.0 / side_px);
-        let coverage = covered(&studio.shoot()) as f32 / (side_px * side_px);
+        tester.settings.view.ortho_height = Some(256.0 / side_px);
+        let coverage = covered(&tester.settled_picture()) as f32 / (side_px * side_px);
         assert!(
             (coverage / expected - 1.0).abs() < 0.15,
             "{coverage} for {expected} at {side_px} pixels"
@@ -189,13 +193,13 @@ fn an_animation_moves_both_ends_of_a_morph() {
     };
     model.rig.animations = vec![Animation { name: "slide".into(), channels: vec![slide] }];
 
-    let mut studio = Studio::flat(model, ViewMode::Mask);
+    let mut tester = TestViewer::flat(model, ViewMode::Mask);
     for level in [0.0, 0.5, 1.9] {
-        studio.settings.view.animation = None;
-        let resting = studio.at_level(level, ViewMode::Mask);
-        (studio.settings.view.animation, studio.input.animation_seconds) =
+        tester.settings.view.animation = None;
+        let resting = tester.at_level(level, ViewMode::Mask);
+        (tester.settings.view.animation, tester.input.animation_seconds) =
             (Some("slide".into()), 1.0);
-        let moved = studio.shoot();
+        let moved = tester.settled_picture();
         let window =
             |mask: &RgbaImage, left| image::imageops::crop_imm(mask, left, 0, 200, 256).to_image();
         assert!(
@@ -209,13 +213,13 @@ fn an_animation_moves_both_ends_of_a_morph() {
 #[test]
 fn frames_are_timed_with_or_without_timestamps() {
     for gpu in [GPU.clone(), GPU.without_optional_features()] {
-        let mut studio = Studio::new(
+        let mut tester = TestViewer::new(
             Model::from_mesh("ball", shapes::icosphere(3), vec![Material::default()]),
             &gpu,
         );
-        let drawn = studio.viewer.frame(&studio.settings, &studio.input).unwrap();
-        let timed = studio.viewer.timed(&studio.settings, true).unwrap();
-        assert!(timed.number == drawn.number && timed.gpu.unwrap().total_ms > 0.0);
+        let drawn = tester.viewer.frame(&tester.settings, &tester.input).unwrap();
+        let timed = tester.viewer.timed(&tester.settings, true).unwrap();
+        assert!(timed.submission == drawn.submission && timed.gpu.unwrap().total_ms > 0.0);
         assert_eq!(timed.gpu.unwrap().passes_ms.is_some(), gpu.has_timestamps());
     }
 }
@@ -230,14 +234,14 @@ fn shifting_square() -> Model {
 
 #[test]
 fn a_blend_never_lets_the_background_through_and_never_jumps() {
-    let mut studio = Studio::flat(shifting_square(), ViewMode::Albedo);
-    studio.settings.transition.style = Transition::Blend;
+    let mut tester = TestViewer::flat(shifting_square(), ViewMode::Albedo);
+    tester.settings.transition.style = Transition::Blend;
     let light = |pixel: &Rgba<u8>| {
         Vec2::new(pixel[0].into(), pixel[1].into()).map(|code| (code / 255.0).powf(2.2))
     };
     let mut last = [Vec2::ZERO, Vec2::X, Vec2::X];
     for step in 0..=20 {
-        let picture = studio.at_level(step as f32 / 20.0, ViewMode::Albedo);
+        let picture = tester.at_level(step as f32 / 20.0, ViewMode::Albedo);
         // Only the coarse level, both, and only the fine one.
         let now = [112, 144, 176].map(|x| light(picture.get_pixel(x, 96)));
         assert!((now[1].element_sum() - 1.0).abs() < 0.03, "{now:?} at step {step}");
@@ -252,46 +256,46 @@ fn a_blend_never_lets_the_background_through_and_never_jumps() {
 
 #[test]
 fn a_comparison_sets_the_frame_against_level_0() {
-    let mut studio = Studio::flat(shifting_square(), ViewMode::Albedo);
-    let [fine, coarse] = [0.0, 1.0].map(|level| studio.at_level(level, ViewMode::Albedo));
-    (studio.settings.view.compare, studio.settings.view.wipe) = (Compare::Wipe, 0.5625);
+    let mut tester = TestViewer::flat(shifting_square(), ViewMode::Albedo);
+    let [fine, coarse] = [0.0, 1.0].map(|level| tester.at_level(level, ViewMode::Albedo));
+    (tester.settings.view.compare, tester.settings.view.wipe) = (Compare::Wipe, 0.5625);
     let expected =
         RgbaImage::from_fn(256, 256, |x, y| *if x < 144 { &fine } else { &coarse }.get_pixel(x, y));
-    assert_eq!(differing(&studio.shoot(), &expected), 0);
+    assert_eq!(differing(&tester.settled_picture(), &expected), 0);
 
-    studio.settings.view.compare = Compare::Difference;
+    tester.settings.view.compare = Compare::Difference;
     let bright = |picture: RgbaImage| picture.pixels().filter(|pixel| pixel[0] > 128).count();
     assert_eq!(
-        [0.0, 1.0].map(|level| bright(studio.at_level(level, ViewMode::Albedo))),
+        [0.0, 1.0].map(|level| bright(tester.at_level(level, ViewMode::Albedo))),
         [0, 96 * 64]
     );
 }
 
 #[test]
 fn a_lineup_shows_each_level_once_and_each_can_be_picked() {
-    let mut studio = Studio::new(
+    let mut tester = TestViewer::new(
         Model::from_mesh("ball", shapes::icosphere(3), vec![Material::default()]),
         &GPU,
     );
-    let library = Arc::clone(&studio.viewer.content().library);
+    let library = Arc::clone(&tester.viewer.content().library);
     let layout = SceneSettings { layout: Layout::Lineup, ..SceneSettings::default() };
-    studio.viewer.set_scene(library.scene(&layout).unwrap());
-    studio.input.camera =
-        Camera::start(&studio.viewer.scene().stage, Orbit::default(), &studio.settings.view);
-    studio.shoot();
+    tester.viewer.set_scene(library.scene(&layout).unwrap());
+    tester.input.camera =
+        Camera::start(&tester.viewer.scene().dimensions, Orbit::default(), &tester.settings.view);
+    tester.settled_picture();
     let (eye, view) = (
-        studio.input.camera.position,
-        studio.viewer.lod_view(&studio.input.camera, &studio.settings),
+        tester.input.camera.position,
+        tester.viewer.lod_view(&tester.input.camera, &tester.settings),
     );
     for level in 0..library.max_levels() {
-        let picked = studio
+        let picked = tester
             .viewer
-            .pick((eye, (studio.viewer.scene().instances[level].center - eye).normalize()))
+            .pick((eye, (tester.viewer.scene().instances[level].center - eye).normalize()))
             .unwrap();
         assert_eq!(
-            (picked, studio.viewer.inspect(picked, &view).unwrap().position),
+            (picked, tester.viewer.inspect(picked, &view).unwrap().position),
             (level, Some(level as f32))
         );
     }
-    assert_eq!(studio.viewer.pick((eye, Vec3::Y)), None);
+    assert_eq!(tester.viewer.pick((eye, Vec3::Y)), None);
 }

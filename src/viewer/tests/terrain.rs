@@ -6,19 +6,20 @@ use clap::ValueEnum;
 use glam::{UVec2, Vec2, Vec3, Vec3Swizzles};
 use rustc_hash::FxHashSet;
 
-use super::studio::{GPU, Studio, covered, differing};
+use super::fixtures::{GPU, TestViewer, covered, differing};
 use crate::jobs::{BuildSettings, Library};
 use crate::lod::terrain::{PATCH, Terrain, Tile};
 use crate::mesh::HeightField;
 use crate::scene::{Camera, View, Workspace, builtin};
 use crate::settings::{Cracks, HeightmapSettings, Layout, Policy, Settings, ViewMode};
 
-fn studio(field: HeightField) -> Studio {
-    let bare = Library::new(BuildSettings::of(&Workspace::default()), Vec::new());
+fn tester(field: HeightField) -> TestViewer {
+    let mut library = Library::new(BuildSettings::of(&Workspace::default()), Vec::new());
+    library.terrain = Some(Terrain::new(field));
     let mut settings = Settings::default();
     (settings.scene.layout, settings.view.size) = (Layout::Single, UVec2::new(240, 135));
     settings.view.mode = ViewMode::Mask;
-    Studio::of(&Arc::new(Library { terrain: Some(Terrain::new(field)), ..bare }), &GPU, settings)
+    TestViewer::of(&Arc::new(library), &GPU, settings)
 }
 
 /// A 1,000 m cliff that winds across rough ground, on a grid that is no power of two.
@@ -33,9 +34,9 @@ fn cliff() -> HeightField {
 }
 
 /// Background pixels under terrain whose rays pass well into the true surface.
-fn leaks(studio: &Studio) -> usize {
-    let (mask, scene) = (studio.picture(), studio.viewer.scene());
-    let view = View::new(&studio.input.camera, &studio.settings.view, &scene.stage);
+fn leaks(tester: &TestViewer) -> usize {
+    let (mask, scene) = (tester.picture(), tester.viewer.scene());
+    let view = View::new(&tester.input.camera, &tester.settings.view, &scene.dimensions);
     let field = scene.ground.as_ref().unwrap();
     let is_buried = |x: u32, y: u32| {
         let (eye, along) = view
@@ -45,7 +46,7 @@ fn leaks(studio: &Studio) -> usize {
             .take(5000)
             .map_while(|point| Some((field.surface_at(point.xz())?.0 - point.y, point)));
         depths.into_iter().any(|(depth, point)| {
-            depth * view.px_per_unit(point.distance(eye)) > 3.0 * studio.settings.select.tau_px
+            depth * view.px_per_unit(point.distance(eye)) > 3.0 * tester.settings.select.tau_px
         })
     };
     let in_column = |x| {
@@ -55,8 +56,9 @@ fn leaks(studio: &Studio) -> usize {
     (0..mask.width()).map(in_column).sum()
 }
 
-fn assert_restricted(studio: &Studio) {
-    let patches = &studio.viewer.projector.patches.patches;
+fn assert_restricted(tester: &TestViewer) {
+    let patches =
+        &tester.viewer.scene_renderer.techniques.terrain.as_ref().unwrap().selector.patches;
     let tiles: FxHashSet<_> = patches
         .iter()
         .map(|p| Tile { level: p.level, at: p.first_sample / (PATCH << p.level) })
@@ -76,7 +78,7 @@ fn assert_restricted(studio: &Studio) {
 }
 
 fn fly_at_random(field: HeightField, cameras: usize) {
-    let (bounds, mut studio) = (field.bounds, studio(field));
+    let (bounds, mut tester) = (field.bounds, tester(field));
     for &cracks in Cracks::value_variants() {
         let (mut random, mut leaked) = (fastrand::Rng::with_seed(1), 0);
         for _ in 0..cameras {
@@ -86,13 +88,13 @@ fn fly_at_random(field: HeightField, cameras: usize) {
                 yaw_deg: 360.0 * random.f32(),
                 pitch_deg: 100.0 * random.f32().powi(2) - 10.0,
             };
-            studio.input.camera =
-                studio.viewer.scene().clear_of_the_ground(camera, 0.3 * 60f32.powf(random.f32()));
+            tester.input.camera =
+                tester.viewer.scene().lift_above_terrain(camera, 0.3 * 60f32.powf(random.f32()));
             let tau_px = 0.5 * 16f32.powf(random.f32());
-            (studio.settings.terrain.cracks, studio.settings.select.tau_px) = (cracks, tau_px);
-            assert!(studio.step().selection.max_error_px <= tau_px);
-            assert_restricted(&studio);
-            leaked += leaks(&studio);
+            (tester.settings.terrain.cracks, tester.settings.select.tau_px) = (cracks, tau_px);
+            assert!(tester.step().selection.max_error_px <= tau_px);
+            assert_restricted(&tester);
+            leaked += leaks(&tester);
         }
         assert_eq!(leaked > 0, cracks == Cracks::None, "{leaked} pixels under {cracks:?}");
     }
@@ -114,11 +116,11 @@ fn no_sky_shows_through_real_mountains() {
 #[test]
 fn flat_land_is_one_patch_and_a_budget_is_kept() {
     let mut flat =
-        studio(HeightField::new(UVec2::new(900, 2), Vec2::new(1.0, 300.0), vec![7.0; 1800]));
+        tester(HeightField::new(UVec2::new(900, 2), Vec2::new(1.0, 300.0), vec![7.0; 1800]));
     assert_eq!(flat.step().selection.patches, 1);
     assert!(covered(&flat.picture()) > 200);
 
-    let mut rough = studio(cliff());
+    let mut rough = tester(cliff());
     (rough.settings.select.policy, rough.settings.control.target_triangles) =
         (Policy::Predictive, Some(9000));
     assert!((6000..=9000).contains(&rough.step().selection.drawn.triangles));
@@ -126,9 +128,9 @@ fn flat_land_is_one_patch_and_a_budget_is_kept() {
 
 #[test]
 fn a_fully_morphed_level_is_the_next_one() {
-    let mut studio = studio(cliff());
-    studio.settings.view.size *= 3;
+    let mut tester = tester(cliff());
+    tester.settings.view.size *= 3;
     let [fine, morphed, coarse] =
-        [2.0, 2.998, 3.0].map(|level| studio.at_level(level, ViewMode::Shaded));
+        [2.0, 2.998, 3.0].map(|level| tester.at_level(level, ViewMode::Shaded));
     assert!(differing(&morphed, &coarse) * 20 < differing(&fine, &coarse));
 }
