@@ -7,6 +7,7 @@ mod generation;
 mod headless;
 mod hlod;
 mod process;
+mod released;
 mod scale;
 mod structure;
 mod support;
