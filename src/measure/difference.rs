@@ -5,25 +5,31 @@
 use glam::UVec2;
 use image::{Rgb, RgbImage};
 
+/// The side of the square window that errors are averaged over.
 pub const WINDOW_PX: u32 = 8;
-/// FLIP's filters reach 10 pixels, and a window may reach a little beyond what they spread.
-const REACH_PX: u32 = 16;
+/// The margin that is scored around the changed pixels. FLIP's filters spread a change by 10
+/// pixels, and the worst window may extend a little beyond that.
+const MARGIN_PX: u32 = 16;
 
 /// FLIP's error over the part of the picture that changed.
 #[derive(Clone, Debug, Default)]
 pub struct Difference {
-    /// From 0 to 1.
+    /// The mean error in the worst window, from 0 to 1.
     pub score: f32,
     /// The top left corner of the worst window.
     pub window: UVec2,
+    /// The top left corner of the scored region.
     origin: UVec2,
     size: UVec2,
+    /// Each pixel's error in the scored region, row by row.
     errors: Vec<f32>,
 }
 
 impl Difference {
+    /// Scores two pictures of one size. FLIP is slow, so it runs only around the changed pixels.
     pub fn between(before: &RgbImage, after: &RgbImage) -> Self {
-        // Blending a colour with itself can round to the next code.
+        // A difference of one 8-bit code is no change: blending a colour with itself can round to
+        // the next code.
         let differ = |a: &Rgb<u8>, b: &Rgb<u8>| a.0.iter().zip(b.0).any(|(a, b)| a.abs_diff(b) > 1);
         let pairs = before.enumerate_pixels().zip(after.pixels());
         let changed = pairs.filter(|((_, _, a), b)| differ(a, b));
@@ -31,8 +37,8 @@ impl Difference {
         let Some((min, max)) = corners.reduce(|a, b| (a.0.min(b.0), a.1.max(b.1))) else {
             return Self::default();
         };
-        let origin = min.saturating_sub(UVec2::splat(REACH_PX));
-        let size = (max + 1 + REACH_PX).min(before.dimensions().into()) - origin;
+        let origin = min.saturating_sub(UVec2::splat(MARGIN_PX));
+        let size = (max + 1 + MARGIN_PX).min(before.dimensions().into()) - origin;
 
         let [before, after] = [before, after].map(|picture| {
             let crop =
@@ -63,20 +69,22 @@ impl Difference {
             } else {
                 0.0
             };
-            // The root spreads the small errors, which are the ones being judged, over more colours.
+            // The square root spreads small errors, which are the ones being judged, over more
+            // colours.
             Rgb(flip_rs::MAGMA[(error.sqrt() * 255.0) as usize]
                 .map(|channel| (channel * 255.0) as u8))
         })
     }
 }
 
+/// The greatest mean error of any window, and that window's top left corner.
 fn worst_window(errors: &[f32], size: UVec2) -> (f32, UVec2) {
     let window = size.min(UVec2::splat(WINDOW_PX));
-    let across: Vec<Vec<f32>> = errors
+    let row_sums: Vec<Vec<f32>> = errors
         .chunks(size.x as usize)
         .map(|row| row.windows(window.x as usize).map(|run| run.iter().sum()).collect())
         .collect();
-    let sums = (0..).zip(across.windows(window.y as usize)).flat_map(|(y, rows)| {
+    let sums = (0..).zip(row_sums.windows(window.y as usize)).flat_map(|(y, rows)| {
         (0..rows[0].len())
             .map(move |x| (rows.iter().map(|row| row[x]).sum::<f32>(), UVec2::new(x as u32, y)))
     });
@@ -102,10 +110,41 @@ mod tests {
     #[test]
     fn a_spot_scores_by_its_strength_and_not_by_the_background_around_it() {
         let spot = with_spot(100, 8, 40);
-        assert_eq!((spot.window, with_spot(900, 8, 40).score), (UVec2::splat(40), spot.score));
-        assert!(
-            spot.score > with_spot(100, 2, 40).score && spot.score > with_spot(100, 8, 110).score
-        );
+        assert_eq!(spot.window, UVec2::splat(40));
+        assert_eq!(with_spot(900, 8, 40).score, spot.score);
+        assert!(spot.score > with_spot(100, 2, 40).score);
+        assert!(spot.score > with_spot(100, 8, 110).score);
         assert_eq!(with_spot(100, 8, 128).score, 0.0);
+    }
+
+    /// The expected values are from NVIDIA's implementation, `flip-evaluator` 1.7 on PyPI. Each
+    /// pair was given as 32×32 sRGB floats (code / 255) to
+    /// `evaluate(before, after, "LDR", applyMagma=False)`, at its default of 67.02 pixels a degree.
+    /// They are the mean of its error map, and the greatest mean of any 8×8 window of that.
+    #[test]
+    fn errors_match_nvidia_s_reference_implementation() {
+        const SIDE: u32 = 32;
+        fn picture(color: impl Fn(u32, u32) -> [u8; 3]) -> RgbImage {
+            RgbImage::from_fn(SIDE, SIDE, |x, y| Rgb(color(x, y)))
+        }
+        let flat = |grey| picture(|_, _| [grey; 3]);
+        let in_spot = |at| (12..20).contains(&at);
+        let spot = picture(|x, y| if in_spot(x) && in_spot(y) { [40; 3] } else { [128; 3] });
+        let edge = |at| picture(|x, y| if x + y < at { [230, 220, 200] } else { [20, 40, 90] });
+        let gradient = |blue| picture(|x, y| [8 * x as u8, 8 * y as u8, blue]);
+        let checker = picture(|x, y| [255 * ((x / 2 + y / 2) % 2) as u8; 3]);
+
+        for (name, before, after, expected_mean, expected_score) in [
+            ("a dark spot", flat(128), spot, 0.061472, 0.681995),
+            ("a moved edge", edge(32), edge(34), 0.175260, 0.512754),
+            ("a tint", gradient(100), gradient(130), 0.290220, 0.327849),
+            ("a lost pattern", checker, flat(188), 0.142840, 0.221652),
+        ] {
+            let Difference { score, errors, size, .. } = Difference::between(&before, &after);
+            assert_eq!(size, UVec2::splat(SIDE), "{name}");
+            let mean = errors.iter().sum::<f32>() / errors.len() as f32;
+            assert!((mean - expected_mean).abs() < 1e-5, "{name}: the mean is {mean}");
+            assert!((score - expected_score).abs() < 1e-5, "{name}: the score is {score}");
+        }
     }
 }
