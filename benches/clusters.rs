@@ -20,7 +20,7 @@ fn main() {
     ]);
 }
 
-/// `build` writes these, and the other sections read them.
+/// The path of a generated file. `build` writes the files, and the other sections read them.
 fn hills(triangles: usize, extension: &str) -> PathBuf {
     PathBuf::from(env!("CARGO_TARGET_TMPDIR")).join(format!("hills-{triangles}.{extension}"))
 }
@@ -28,7 +28,8 @@ fn hills(triangles: usize, extension: &str) -> PathBuf {
 fn build() {
     let [small, large] = SIZES.map(|size| {
         let (positions, triangles) = common::hills(size);
-        let (model, file) = (hills(size, "ply"), hills(size, "lodc"));
+        let model = hills(size, "ply");
+        let file = hills(size, "lodc");
         lodscope::Model::from_triangles(&positions, &triangles).unwrap().save(&model).unwrap();
         let adapter = meshopt::VertexDataAdapter::new(bytemuck::cast_slice(&positions), 12, 0).unwrap();
         let start = Instant::now();
@@ -77,7 +78,7 @@ fn flyover() {
     let flight =
         lodscope("bench", Some(&file), &format!("--pool {pool_mib} --path flyover --frames 300"));
     let frames = flight["frames"].as_array().unwrap();
-    let starved = frames.iter().filter(|frame| frame["starved_clusters"] != 0).count();
+    let starved = frames.iter().filter(|frame| number(frame, "/starved_clusters") > 0.0).count();
     println!(
         "a pool of {pool_mib:.1} MiB: {}; {starved} of 300 frames lacked a page",
         flight["pool"]
@@ -96,7 +97,8 @@ fn flyover() {
     }
 }
 
-/// In alternating rounds, since the two are close and the machine's speed drifts.
+/// Times chains and clusters in alternating rounds, since the two are close and the machine's speed
+/// drifts.
 fn scorpions() {
     let model = common::real_model("scans/scorpion.obj");
     for view in ["", "--pitch 30 --distance 130"] {

@@ -12,11 +12,13 @@ fn main() {
     common::run_sections(&[("terrain", terrain), ("splits", splits)]);
 }
 
-/// The same camera, over the same ground, with more of it all around.
+/// Draws a small and a large heightmap from one camera. The large one has the same ground in the
+/// middle, and more all around.
 fn terrain() {
     let source =
         image::open(common::real_model("terrain/white_mountains.png")).unwrap().into_luma16();
-    let (folder, last) = (tempfile::tempdir().unwrap(), source.width() as i32 - 1);
+    let folder = tempfile::tempdir().unwrap();
+    let last = source.width() as i32 - 1;
     let [small, large] = [1025, 8193].map(|side: i32| {
         let mirrored = |at: i32| (last - ((at - side / 2 + last / 2).rem_euclid(2 * last) - last).abs()) as u32;
         let samples = (0..side * side).map(|index| source[(mirrored(index % side), mirrored(index / side))][0]);
@@ -46,7 +48,7 @@ fn splits() {
         let mut random = fastrand::Rng::with_seed(1);
         let mut times: Vec<_> = (0..1001)
             .map(|_| {
-                // The long jump also leaves the caches cold.
+                // Jumping to a random count first leaves the caches cold.
                 let from = random.usize(..mesh.most_splits() - 100);
                 mesh.set_splits(from);
                 let start = Instant::now();

@@ -46,7 +46,7 @@ fn median(mut values: Vec<f64>) -> f64 {
 struct Trial {
     words: String,
     target_ms: f64,
-    /// The frames in which static selection is over that.
+    /// For each frame, whether static selection is over the target.
     loaded: Vec<bool>,
 }
 
@@ -62,7 +62,7 @@ impl Trial {
         Self { words, target_ms, loaded: ms.iter().map(|&ms| ms > target_ms).collect() }
     }
 
-    /// The report, and each frame's time over the target.
+    /// Flies under one policy. Returns the report, and each frame's time divided by the target.
     fn fly(&self, policy: &str) -> (Value, Vec<f64>) {
         let report = bench(
             None,

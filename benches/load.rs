@@ -75,7 +75,8 @@ fn ply(grid: &Grid) -> Vec<u8> {
 fn glb(grid: &Grid) -> Vec<u8> {
     let arrays: [&[u8]; 3] =
         [cast_slice(&grid.positions), cast_slice(&grid.normals), cast_slice(&grid.triangles)];
-    let (binary, count) = (arrays.concat(), grid.positions.len());
+    let binary = arrays.concat();
+    let count = grid.positions.len();
     let accessor = |offset: usize, kind: &str, component: u32, count: usize| json!({ "bufferView": 0, "byteOffset": offset, "type": kind, "componentType": component, "count": count });
     let document = json!({
         "asset": { "version": "2.0" },

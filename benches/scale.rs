@@ -18,7 +18,7 @@ use serde_json::Value;
 
 const LARGE: &str = "--impostors on --cull-pixels 1 --select-on gpu";
 /// Without levels, the scene stops growing once a frame takes this long.
-const LONGEST_MS: f64 = 5000.0;
+const MAX_FRAME_MS: f64 = 5000.0;
 
 fn main() {
     common::run_sections(&[
@@ -40,7 +40,8 @@ fn medians(report: &Value) -> [f64; 4] {
 
 fn describe(report: &Value) -> String {
     let [triangles, ms, cpu_ms, draws] = medians(report);
-    let (select_ms, adapter) = (number(report, "/select_ms/p50"), &report["adapter"]);
+    let select_ms = number(report, "/select_ms/p50");
+    let adapter = &report["adapter"];
     format!(
         "{triangles} triangles in {draws} draws; {ms:.2} ms, selection {select_ms:.2}, CPU {cpu_ms:.2}, on {adapter}"
     )
@@ -60,7 +61,7 @@ fn growth() {
 }
 
 fn memory() {
-    // Any fewer would be lost in how much the peak varies from run to run.
+    // With fewer instances, their memory would be lost in how much the peak varies from run to run.
     const INSTANCES: [u32; 2] = [10_000, 10_000_000];
     let peaks = INSTANCES.map(|instances| {
         let words = format!("{LARGE} --instances {instances} --frames 3");
@@ -80,7 +81,7 @@ fn memory() {
     println!("peak {:.0} MB, {each:.0} bytes for each instance added", peaks[1] / 1e6);
 }
 
-/// A process that has ended has none.
+/// A process's peak resident memory, or `None` once it has ended.
 fn peak_bytes(process: u32) -> Option<u64> {
     let status = std::fs::read_to_string(format!("/proc/{process}/status")).ok()?;
     let line = status.lines().find(|line| line.starts_with("VmHWM:"))?;
@@ -115,12 +116,12 @@ fn distance() {
         let mut curve = Curve::new();
         for instances in (0..7).map(|step| 250 << (2 * step)) {
             let report = bench(&format!("{how} --instances {instances} --frames 3"));
-            let ([triangles, ms, ..], radius) =
-                (medians(&report), number(&report, "/scene_radius"));
+            let [triangles, ms, ..] = medians(&report);
+            let radius = number(&report, "/scene_radius");
             println!("[{how}] {radius:.0} m: {}", describe(&report));
             adapter = report["adapter"].as_str().expect("a name").into();
             curve.push([radius, triangles / 1e6, ms]);
-            if ms > LONGEST_MS && how != LARGE {
+            if ms > MAX_FRAME_MS && how != LARGE {
                 break;
             }
         }
@@ -156,7 +157,8 @@ fn plot(file: &Path, curves: &[Curve; 2], title: &str) -> Result<(), Box<dyn Err
         grid.x_desc("view distance, m").y_desc(label).draw()?;
         let styles = [("with LOD", RGBColor(50, 180, 110)), ("without", RGBColor(170, 120, 210))];
         for (curve, (name, color)) in curves.iter().zip(styles) {
-            let (points, style) = (curve.iter().map(|p| (p[0], p[column])), color.stroke_width(2));
+            let points = curve.iter().map(|p| (p[0], p[column]));
+            let style = color.stroke_width(2);
             let line = chart.draw_series(LineSeries::new(points, style).point_size(3))?;
             line.label(name).legend(move |(x, y)| PathElement::new([(x, y), (x + 20, y)], style));
         }

@@ -1,6 +1,6 @@
-//! The pop meter on real models, and the tuner against the customary ladder.
+//! The pop meter on real models, and the tuner against the customary halving screen sizes.
 //!
-//! `cargo bench --bench tuning -- [pops] [ladder]`, with `LODSCOPE_MODELS` naming their folder.
+//! `cargo bench --bench tuning -- [pops] [thresholds]`, with `LODSCOPE_MODELS` naming their folder.
 
 mod common;
 
@@ -19,11 +19,11 @@ const MODELS: [&str; 7] = [
     "scans/scorpion.obj",
     "assets/flight_helmet/FlightHelmet.gltf",
 ];
-const LADDER: [f64; 3] = [0.5, 0.25, 0.125];
+const CUSTOMARY_SIZES: [f64; 3] = [0.5, 0.25, 0.125];
 const BUDGET: f64 = 0.15;
 
 fn main() {
-    common::run_sections(&[("pops", pops), ("ladder", ladder)]);
+    common::run_sections(&[("pops", pops), ("thresholds", thresholds)]);
 }
 
 fn models() -> impl Iterator<Item = (&'static str, PathBuf)> {
@@ -59,8 +59,9 @@ fn pops() {
     }
 }
 
-/// Hard switches between four levels, tuned and by the ladder, at the same worst pop.
-fn ladder() {
+/// Compares the triangles of tuned and of customary thresholds, for hard switches between four
+/// levels at the same worst pop.
+fn thresholds() {
     let folder = tempfile::tempdir().expect("a folder");
     let workspace = folder.path().join("tuned.toml");
     let along_a_dolly = |input: &Path, words: &str| {
@@ -86,23 +87,24 @@ fn ladder() {
         let scaled = |scale: f64| {
             format!(
                 "{common} --screen-sizes {}",
-                LADDER.map(|size| (size * scale).to_string()).join(",")
+                CUSTOMARY_SIZES.map(|size| (size * scale).to_string()).join(",")
             )
         };
-        let (mut fits, mut fails) = (1.0 / 32.0, 4.0);
+        let mut fits = 1.0 / 32.0;
+        let mut fails = 4.0;
         for _ in 0..7 {
             let scale = f64::sqrt(fits * fails);
-            *(if worst_hard(&lodscope("pops", Some(&model), &scaled(scale))) <= worst {
-                &mut fits
+            if worst_hard(&lodscope("pops", Some(&model), &scaled(scale))) <= worst {
+                fits = scale;
             } else {
-                &mut fails
-            }) = scale;
+                fails = scale;
+            }
         }
-        let (tuned, customary) =
-            (along_a_dolly(&workspace, ""), along_a_dolly(&model, &scaled(fits)));
+        let tuned = along_a_dolly(&workspace, "");
+        let customary = along_a_dolly(&model, &scaled(fits));
         log_shares.push((tuned / customary).ln());
         println!(
-            "{name}: from other directions {:.2} times the budget; {tuned:.0} triangles against {customary:.0} for the ladder × {fits:.2} ({:.0}% fewer)",
+            "{name}: from other directions {:.2} times the budget; {tuned:.0} triangles against {customary:.0} for the customary sizes × {fits:.2} ({:.0}% fewer)",
             worst / BUDGET,
             100.0 * (1.0 - tuned / customary)
         );

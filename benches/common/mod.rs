@@ -5,7 +5,7 @@ use std::process::Command;
 
 use serde_json::Value;
 
-/// Runs those named on the command line, or else all.
+/// Runs the sections that the command line names, or all if it names none.
 pub fn run_sections(sections: &[(&str, fn())]) {
     let asked: Vec<_> = std::env::args().skip(1).filter(|word| !word.starts_with('-')).collect();
     for (name, run) in sections {
@@ -24,7 +24,8 @@ pub fn command(subcommand: &str, input: Option<&Path>, words: &str) -> Command {
 
 pub fn lodscope(subcommand: &str, input: Option<&Path>, words: &str) -> Value {
     let mut command = command(subcommand, input, words);
-    // Without these, page faults make a software adapter's frames up to twice as slow.
+    // Without these malloc settings, page faults make a software adapter's frames up to twice as
+    // slow.
     command.env("MALLOC_TRIM_THRESHOLD_", "1073741824").env("MALLOC_TOP_PAD_", "67108864");
     let output = command.output().expect("the binary starts");
     assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
@@ -48,7 +49,8 @@ pub fn hills(triangles: usize) -> (Vec<[f32; 3]>, Vec<[u32; 3]>) {
     let position = |index: u32| {
         let place = glam::UVec2::new(index % (cells + 1), index / (cells + 1)).as_vec2();
         let place = place * 100.0 / cells as f32 - 50.0;
-        let (mut at, mut height) = (place * 0.09, 0.0);
+        let mut at = place * 0.09;
+        let mut height = 0.0;
         for octave in 0..8 {
             height += 3.0 * 0.42f32.powi(octave) * (at.x + (1.3 * at.y).sin()).sin() * at.y.cos();
             at = glam::Vec2::new(1.6, 1.1).rotate(at);

@@ -151,7 +151,7 @@ fn rough_torus(triangles: usize) -> Result<Model> {
     Ok(Model::from_triangles(&positions, &(0..rows * columns).flat_map(quad).collect::<Vec<_>>())?)
 }
 
-/// The most resident memory so far, where the system tells.
+/// The peak resident memory so far, in bytes. Only Linux reports it.
 fn peak_memory() -> Option<f64> {
     let status = std::fs::read_to_string("/proc/self/status").ok()?;
     let line = status.lines().find_map(|line| line.strip_prefix("VmHWM:"))?;

@@ -12,13 +12,13 @@ const SAMPLES: f64 = 200_000.0;
 #[derive(Default)]
 pub struct Outcome {
     pub triangles: usize,
-    /// Two-sided, over samples spread by area.
+    /// The two-sided RMS distance, over samples spread by area.
     pub rms: f64,
-    /// Two-sided, over those samples and every vertex.
+    /// The two-sided maximum distance, over the samples and every vertex.
     pub max: f64,
-    /// The least of several runs.
+    /// The shortest time of several runs.
     pub seconds: f64,
-    /// As lodscope reports them.
+    /// The error that lodscope reports.
     pub error: f64,
     pub evaluations: u64,
 }
@@ -34,27 +34,30 @@ pub fn ours(model: &Model, triangles: usize, options: &str, runs: usize) -> Resu
     let options = Options::from_toml(&format!("[simplify]\npositions_only = true\n{options}"))?;
     let run = || model.simplify(Target::Triangles(triangles), &options);
     let result = run()?;
-    let time = (1..runs).try_fold(result.time, |least, _| anyhow::Ok(least.min(run()?.time)))?;
+    let time =
+        (1..runs).try_fold(result.time, |shortest, _| anyhow::Ok(shortest.min(run()?.time)))?;
     if let Some(obstacle) = result.obstacle {
         let count = result.model.meshes()[0].triangles().len();
         println!("  ({count} triangles in place of {triangles}: {obstacle})");
     }
-    let (error, evaluations) = (result.error.into(), result.evaluations);
     Ok(Outcome {
         seconds: time.as_secs_f64(),
-        error,
-        evaluations,
+        error: result.error.into(),
+        evaluations: result.evaluations,
         ..deviation(model, &result.model)
     })
 }
 
 pub fn peer(model: &Model, triangles: usize, runs: usize) -> Result<Outcome> {
     let mesh = &model.meshes()[0];
-    let (mut positions, mut indices, mut seconds) = (Vec::new(), Vec::new(), f64::MAX);
+    let mut positions = Vec::new();
+    let mut indices = Vec::new();
+    let mut seconds = f64::MAX;
     for _ in 0..runs {
-        (positions, indices) =
-            (mesh.positions().to_vec(), mesh.triangles().as_flattened().to_vec());
-        let (start, options) = (Instant::now(), meshopt::SimplifyOptions::None);
+        positions = mesh.positions().to_vec();
+        indices = mesh.triangles().as_flattened().to_vec();
+        let options = meshopt::SimplifyOptions::None;
+        let start = Instant::now();
         #[rustfmt::skip]
         let count = meshopt::simplify_with_update(
             &mut indices, &mut positions, &mut [], &[], 0, None, triangles * 3, f32::MAX, options, None,
@@ -68,7 +71,9 @@ pub fn peer(model: &Model, triangles: usize, runs: usize) -> Result<Outcome> {
 
 /// A model's first object with nothing but the distinct positions that it uses.
 pub fn welded(model: &Model) -> Result<Model> {
-    let (mesh, mut numbers, mut positions) = (&model.meshes()[0], FxHashMap::default(), Vec::new());
+    let mesh = &model.meshes()[0];
+    let mut numbers = FxHashMap::default();
+    let mut positions = Vec::new();
     let mut number = |vertex: u32| {
         let position = mesh.positions()[vertex as usize];
         *numbers.entry(position.map(|coordinate| (coordinate + 0.0).to_bits())).or_insert_with(
@@ -89,8 +94,10 @@ pub fn geometric_mean(values: impl ExactSizeIterator<Item = f64>) -> f64 {
 }
 
 fn deviation(source: &Model, result: &Model) -> Outcome {
-    let (source, result) = (&source.meshes()[0], &result.meshes()[0]);
-    let (mut squares, mut max) = (0.0, 0f32);
+    let source = &source.meshes()[0];
+    let result = &result.meshes()[0];
+    let mut squares = 0.0;
+    let mut max = 0f32;
     for (from, to) in [(source, result), (result, source)] {
         let samples = samples(from);
         let distances = to.distances(&[&samples, from.positions()].concat());
@@ -99,7 +106,8 @@ fn deviation(source: &Model, result: &Model) -> Outcome {
         squares += sampled.sum::<f64>() / samples.len() as f64;
         max = distances.into_iter().fold(max, f32::max);
     }
-    let (triangles, rms) = (result.triangles().len(), (squares / 2.0).sqrt());
+    let triangles = result.triangles().len();
+    let rms = (squares / 2.0).sqrt();
     Outcome { triangles, rms, max: max.into(), ..Outcome::default() }
 }
 
@@ -108,12 +116,15 @@ fn samples(mesh: &Mesh) -> Vec<[f32; 3]> {
         mesh.triangles().iter().map(|t| t.map(|v| Vec3::from(mesh.positions()[v as usize])));
     let area = |[a, b, c]: [Vec3; 3]| f64::from((b - a).cross(c - a).length());
     let density = SAMPLES / corners.clone().map(area).sum::<f64>();
-    let (mut rng, mut owed, mut samples) = (fastrand::Rng::with_seed(1), 0.5, Vec::new());
+    let mut rng = fastrand::Rng::with_seed(1);
+    let mut samples = Vec::new();
+    // The fraction of a sample that is carried over to the next triangle.
+    let mut remainder = 0.5;
     for [a, b, c] in corners {
-        owed += area([a, b, c]) * density;
-        while owed >= 1.0 {
+        remainder += area([a, b, c]) * density;
+        while remainder >= 1.0 {
             samples.push(a.lerp(b.lerp(c, rng.f32()), rng.f32().sqrt()).to_array());
-            owed -= 1.0;
+            remainder -= 1.0;
         }
     }
     samples

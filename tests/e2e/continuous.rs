@@ -61,13 +61,12 @@ fn a_mesh_is_drawn_at_any_count_or_subdivided() {
 fn a_baked_cluster_file_draws_as_its_model_does_even_when_cut_short() {
     let desk = Desk::new();
     let baked = desk.run("bake ring.obj --clusters -o ring.lodc").json();
-    assert_eq!(
-        (&baked["dags"][0]["root_clusters"], &desk.run("info ring.lodc").json()["triangles"]),
-        (&1.into(), &9216.into())
-    );
+    assert_eq!(baked["dags"][0]["root_clusters"], 1);
+    assert_eq!(desk.run("info ring.lodc").json()["triangles"], 9216);
     let [stored, built] = ["ring.lodc -o a.png", "ring.obj --geometry clusters -o b.png"]
         .map(|words| desk.run(&format!("render {words}")).json());
-    assert!(stored["triangles"] == built["triangles"] && number(&stored["max_error_px"]) <= 1.0);
+    assert_eq!(number(&stored["triangles"]), number(&built["triangles"]));
+    assert!(number(&stored["max_error_px"]) <= 1.0);
 
     let whole = std::fs::read(desk.path("ring.lodc")).unwrap();
     std::fs::write(desk.path("short.lodc"), &whole[..whole.len() / 4]).unwrap();

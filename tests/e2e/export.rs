@@ -118,7 +118,8 @@ fn every_level_of_every_placement_keeps_its_world_bounds_and_one_texture() {
         let baked = desk.run(&words).json();
         assert!(baked["warnings"].to_string().contains("(extras) of materials"));
         let run = node("dolly.mjs", &[desk.path("box_three")]);
-        assert_eq!((&run["count"], &run["images"]), (&json!(list(&nodes).len()), &json!(1)));
+        assert_eq!(run["count"], list(&nodes).len());
+        assert_eq!(run["images"], 1);
         assert_eq!(list(&run["placements"]).len(), list(&nodes).len());
         for (seen, bounds) in list(&run["placements"]).iter().zip(bounds) {
             for level in &list(&seen["levels"])[..3] {
@@ -157,6 +158,7 @@ fn a_hostile_name_stays_text_in_every_export() {
         let files = list(&data["objects"][0]["levels"]).iter();
         levels.extend(files.map(|level| folder.join(level["file"].as_str().unwrap())));
     }
+    assert!(levels.len() >= ENGINES.len());
     for (file, bytes) in contents(&desk.path("out")) {
         let name = file.to_str().unwrap();
         assert!(name.chars().all(|c| c.is_alphanumeric() || "_./".contains(c)), "{name}");
@@ -187,7 +189,8 @@ fn a_folder_is_mirrored_past_bad_files_and_reproducibly() {
         let report: Value = serde_json::from_slice(&output.stdout).unwrap();
         let failed: Vec<_> = list(&report["failures"]).iter().map(|f| f["input"].clone()).collect();
         assert_eq!(failed, ["in/bad.glb", "in/twin.obj", "in/twin.ply"]);
-        assert_eq!((output.status.code(), list(&report["objects"]).len()), (Some(1), 2));
+        assert_eq!(output.status.code(), Some(1));
+        assert_eq!(list(&report["objects"]).len(), 2);
         assert!(String::from_utf8_lossy(&output.stderr).ends_with("3 of 5 files failed; 2 done\n"));
     }
     let elsewhere = Desk::new();

@@ -40,7 +40,7 @@ fn every_format_holds_the_triangles_that_were_reported() {
         assert_eq!(report["stopped_by"], "target");
         assert!(report["seconds"]["simplify"].is_f64() && report["seconds"]["measure"].is_f64());
         let info = lodscope().arg("info").arg(folder.path().join(name)).json();
-        assert_eq!(info["triangles"], report["triangles"]);
+        assert_eq!(number(&info["triangles"]), number(&report["triangles"]));
     }
 }
 

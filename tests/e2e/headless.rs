@@ -8,7 +8,8 @@ use crate::support::{Run, lodscope, real_model};
 
 /// A bumpy ring of 9,216 triangles and about unit radius.
 pub fn write_ring(folder: &Path) -> PathBuf {
-    let (around, across) = (96, 48);
+    let around = 96;
+    let across = 48;
     let mut text = String::new();
     for (i, j) in (0..around).flat_map(|i| (0..across).map(move |j| (i, j))) {
         let [u, v] =
@@ -26,7 +27,7 @@ pub fn write_ring(folder: &Path) -> PathBuf {
     folder.join("ring.obj")
 }
 
-/// Runs in a fresh folder that holds `ring.obj`.
+/// A temporary folder that holds `ring.obj`, and in which commands run.
 pub struct Desk(pub tempfile::TempDir);
 
 impl Desk {
@@ -57,6 +58,7 @@ fn render_draws_the_level_that_bake_says_begins_there() {
     let baked =
         desk.run("bake ring.obj -o ring.glb --split levels --size 640x360 --tau 0.5").json();
     let levels = baked["objects"][0]["levels"].as_array().unwrap();
+    assert!(levels.len() >= 3, "{baked}");
     for (index, level) in levels.iter().enumerate().skip(1).take(2) {
         for (side, expected) in [(0.99, &levels[index - 1]), (1.01, level)] {
             let distance = side * number(&level["distance"]);
@@ -65,14 +67,19 @@ fn render_draws_the_level_that_bake_says_begins_there() {
                 let drawn = desk
                     .run(&format!("render {input} -o a.png --size 640x360 --distance {distance}"))
                     .json();
-                assert_eq!(drawn["triangles"], expected["triangles"], "{input} from {distance}");
+                assert_eq!(
+                    number(&drawn["triangles"]),
+                    number(&expected["triangles"]),
+                    "{input} from {distance}"
+                );
             }
         }
     }
     let last = levels.len() - 1;
     std::fs::rename(desk.path(&format!("levels/ring_LOD{last}.glb")), desk.path("last.glb"))
         .unwrap();
-    assert_eq!(desk.run("info last.glb").json()["triangles"], levels[last]["triangles"]);
+    let info = desk.run("info last.glb").json();
+    assert_eq!(number(&info["triangles"]), number(&levels[last]["triangles"]));
 }
 
 #[test]
@@ -106,7 +113,7 @@ fn the_forest_draws_a_tenth_of_what_it_would_without_levels() {
                 ["mean"],
         )
     };
-    let (with, without) = (triangles("static"), triangles("off"));
+    let [with, without] = ["static", "off"].map(triangles);
     assert!(with > 0.0 && with <= without / 10.0, "{with} of {without}");
 }
 

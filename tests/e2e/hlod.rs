@@ -40,7 +40,7 @@ fn a_level_s_top_nodes_are_objects_under_hlod() {
 fn a_bake_is_a_tileset_whose_tiles_are_loaded_only_when_needed() {
     let desk = Desk::new();
     let baked = desk.run(&format!("bake {FIELD} -o first")).json();
-    // It stands alone.
+    // The tileset must open after it is moved and its source is deleted.
     std::fs::rename(desk.path("first"), desk.path("moved")).unwrap();
     std::fs::remove_file(desk.path("ring.obj")).unwrap();
 
@@ -54,7 +54,7 @@ fn a_bake_is_a_tileset_whose_tiles_are_loaded_only_when_needed() {
         let error = number(&tile["geometricError"]);
         assert!(tiles(tile).iter().all(|below| number(&below["geometricError"]) <= error));
     }
-    // Z is up.
+    // In 3D Tiles Z is up, so a flat field's box is thinnest along Z.
     let halves = [3, 7, 11].map(|at| number(&tileset["root"]["boundingVolume"]["box"][at]));
     assert!(halves[2] < halves[0].min(halves[1]) / 2.0, "{halves:?}");
 

@@ -88,7 +88,8 @@ fn ctrl_c_in_the_middle_of_a_write_leaves_no_file() {
     }
     // SAFETY: the child has not been waited for, so its id is still its own.
     unsafe { libc::kill(child.id() as i32, libc::SIGINT) };
-    assert_eq!((child.wait().unwrap().code(), names()), (Some(130), before));
+    assert_eq!(child.wait().unwrap().code(), Some(130));
+    assert_eq!(names(), before);
 }
 
 #[test]

@@ -56,10 +56,13 @@ fn an_exported_atlas_puts_the_surface_back_where_it_was() {
             .to_rgba8()
     });
     let vector = |value: &Value| serde_json::from_value::<Vec3>(value.clone()).unwrap();
-    let (side, half_side) = (number(&atlas["view_px"]) as u32, number(&atlas["half_side"]) as f32);
+    let side = number(&atlas["view_px"]) as u32;
+    let half_side = number(&atlas["half_side"]) as f32;
     assert!(color.dimensions() == (4 * side, 4 * side) && number(&atlas["distance"]) > 0.0);
 
-    for view in atlas["views"].as_array().unwrap() {
+    let views = atlas["views"].as_array().unwrap();
+    assert_eq!(views.len(), 4 * 4);
+    for view in views {
         let [right, up, toward] = ["right", "up", "direction"].map(|key| vector(&view[key]));
         let [left, top] = ["column", "row"].map(|key| side * number(&view[key]) as u32);
         let texels = (0..side * side).map(|index| (index % side, index / side));
@@ -73,11 +76,13 @@ fn an_exported_atlas_puts_the_surface_back_where_it_was() {
             let agrees = outward.normalize().dot(Vec3::from_slice(&texel)) > 0.7;
             agrees && (outward.length() - 0.27).abs() < 0.05
         };
-        let verdicts: Vec<_> = solid.map(is_on_the_ring).collect();
-        let right_ones = verdicts.iter().filter(|&&is_right| is_right).count();
-        assert!(right_ones > 500 && right_ones > verdicts.len() * 95 / 100, "{view}");
+        let checks: Vec<_> = solid.map(is_on_the_ring).collect();
+        let correct = checks.iter().filter(|&&is_correct| is_correct).count();
+        assert!(correct > 500 && correct > checks.len() * 95 / 100, "{view}");
     }
-    // An engine's chain has meshes only.
-    let levels = &desk.run("info out.glb").json()["objects"][0]["levels"];
-    assert!(levels.as_array().unwrap().iter().all(|level| number(&level["triangles"]) > 2.0));
+    // The exported chain has meshes only, and no impostor quad.
+    let info = desk.run("info out.glb").json();
+    let levels = info["objects"][0]["levels"].as_array().unwrap();
+    assert!(levels.len() > 1);
+    assert!(levels.iter().all(|level| number(&level["triangles"]) > 2.0));
 }

@@ -8,7 +8,7 @@ use std::process::{Command, Output};
 pub fn lodscope() -> Command {
     let mut command = Command::new(env!("CARGO_BIN_EXE_lodscope"));
     command.env_remove("DISPLAY").env_remove("WAYLAND_DISPLAY");
-    // So that the user's own list of recent files is left alone.
+    // A separate configuration folder leaves the user's own list of recent files alone.
     command.env("XDG_CONFIG_HOME", env!("CARGO_TARGET_TMPDIR"));
     command
 }
@@ -18,7 +18,7 @@ pub trait Run {
     fn words(&mut self, words: &str) -> &mut Self;
     /// Runs with `--json`, which must succeed.
     fn json(&mut self) -> serde_json::Value;
-    /// Runs to a failure with this exit status, and returns the message.
+    /// Runs, asserts this exit status, and returns standard error.
     fn refusal(&mut self, status: i32) -> String;
 }
 

@@ -10,7 +10,7 @@ use image::RgbImage;
 use crate::headless::Desk;
 use crate::support::{Run, lodscope, real_model};
 
-/// Where these buttons are in a 1280×720 window.
+/// The positions of buttons in a 1280×720 window.
 const SELECT_TAB: &str = "150 42";
 const POLICIES: [(&str, &str); 3] =
     [("reactive", "197 97"), ("predictive", "260 97"), ("static", "148 97")];
@@ -34,7 +34,8 @@ struct Desktop {
 impl Desktop {
     fn open(model: &Path) -> Self {
         let mut server = Command::new("Xvfb");
-        // A reset, which follows each xdotool that leaves it empty, would turn the viewer away.
+        // Without -noreset the server resets whenever its last client, such as xdotool, leaves, and
+        // could then refuse the viewer's connection.
         server
             .words("-displayfd 1 -screen 0 1280x720x24 -nolisten tcp -noreset")
             .stdout(Stdio::piped())
@@ -93,7 +94,8 @@ impl Desktop {
         image::open(file).unwrap().crop_imm(365, 230, 905, 220).to_rgb8()
     }
 
-    /// Does `once`, and then `again` and again until a tenth of the picture has changed.
+    /// Sends the xdotool command `once`, and then repeats `again` until a tenth of the picture has
+    /// changed.
     fn changes_the_picture(&mut self, name: &str, once: &str, again: &str) {
         let before = self.screenshot(name);
         self.xdotool(once);
@@ -109,7 +111,7 @@ impl Desktop {
     }
 }
 
-fn drive(model: &Path) {
+fn exercise_window(model: &Path) {
     let name = model.file_stem().unwrap().to_string_lossy();
     let mut desktop = Desktop::open(model);
     desktop.xdotool(&format!("mousemove {SELECT_TAB} click 1 sleep 1"));
@@ -134,7 +136,7 @@ fn drive(model: &Path) {
     );
     desktop.xdotool("mouseup 3");
 
-    // The settings have changed, so it asks first.
+    // The settings have changed, so the viewer asks before it quits.
     desktop.until_titled("* ");
     desktop.changes_the_picture(&format!("{name}-closing"), "key ctrl+q", "sleep 0");
     desktop.xdotool("key ctrl+d");
@@ -144,12 +146,12 @@ fn drive(model: &Path) {
 
 #[test]
 fn a_field_runs_in_every_pair_of_policy_and_transition() {
-    drive(&Desk::new().path("ring.obj"));
+    exercise_window(&Desk::new().path("ring.obj"));
 }
 
 #[test]
 #[ignore = "needs LODSCOPE_MODELS"]
 fn fields_of_real_models_run_in_every_pair_of_policy_and_transition() {
-    drive(&real_model("scans/scorpion.obj"));
-    drive(&real_model("assets/flight_helmet/FlightHelmet.gltf"));
+    exercise_window(&real_model("scans/scorpion.obj"));
+    exercise_window(&real_model("assets/flight_helmet/FlightHelmet.gltf"));
 }

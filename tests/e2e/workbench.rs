@@ -8,12 +8,14 @@ use crate::support::{Run, lodscope, real_model};
 const SMALL: &str = "--size 480x270 --levels 3 --quality fast";
 
 fn scores(report: &Value, style: &str) -> Vec<f64> {
-    report["switches"]
-        .as_array()
-        .unwrap()
-        .iter()
-        .map(|switch| number(&switch["pop"][style]))
-        .collect()
+    switches(report).iter().map(|switch| number(&switch["pop"][style])).collect()
+}
+
+/// A report's switches, of which there must be some.
+fn switches(report: &Value) -> &[Value] {
+    let switches = report["switches"].as_array().unwrap();
+    assert!(!switches.is_empty(), "{report}");
+    switches
 }
 
 fn distances(switches: &Value) -> Vec<f64> {
@@ -21,7 +23,7 @@ fn distances(switches: &Value) -> Vec<f64> {
 }
 
 fn assert_a_morph_hides_the_pop(report: &Value) {
-    for switch in report["switches"].as_array().unwrap() {
+    for switch in switches(report) {
         let [hard, morph] = ["hard", "morph"].map(|style| number(&switch["pop"][style]));
         assert!(
             morph < hard / if number(&switch["size_px"]) >= 100.0 { 5.0 } else { 1.0 },
@@ -144,7 +146,7 @@ fn a_tuned_workspace_keeps_its_budget_and_carries_its_thresholds_everywhere() {
 #[test]
 fn tune_points_out_a_level_that_saves_too_little() {
     let tuned = Desk::new().run("tune ring.obj --size 320x180 --quality fast --ratios 0.25,0.245 --transition hard --max-pop 0.1 -o a.toml").json();
-    // Either of the twins could go, but not both.
+    // Levels 1 and 2 are nearly alike, so either could be dropped, but not both.
     assert_eq!(tuned["weak_levels"].as_array().unwrap().len(), 1, "{tuned}");
 }
 

@@ -27,7 +27,7 @@ pub enum Culling {
     Default,
     /// Ranges and the frustum are tested on the GPU alone.
     Gpu,
-    /// And occlusion too.
+    /// Ranges, the frustum and occlusion are tested on the GPU.
     Occlusion,
 }
 
@@ -60,7 +60,7 @@ pub fn spawn_view(world: &mut World, culling: Culling) -> Handle<Image> {
         Camera3d::default(),
         Camera { clear_color: SKY.into(), ..default() },
         RenderTarget::from(target.clone()),
-        // The ranges decide how far is seen.
+        // The visibility ranges, not the far plane, limit the view distance.
         Projection::from(PerspectiveProjection {
             fov: view::FOV_DEG.to_radians(),
             far: 1e6,
@@ -129,7 +129,7 @@ fn load(app: &mut App, level: &Level) -> Result<Handle<Mesh>> {
     }
 }
 
-/// Those of the entities that passed the CPU's culling.
+/// The triangles of the entities that passed the CPU's culling.
 pub fn visible_triangles(world: &mut World) -> usize {
     let mut entities = world.query::<(&Mesh3d, &ViewVisibility)>();
     let meshes = world.resource::<Assets<Mesh>>();

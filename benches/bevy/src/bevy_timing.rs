@@ -25,16 +25,16 @@ use crate::report::Run;
 const WARM_UP_FRAMES: usize = 8;
 const MIN_FRAMES: usize = 12;
 const MAX_FRAMES: usize = 600;
-/// Spares a software adapter most of those frames.
-const PATIENCE: Duration = Duration::from_secs(5);
-/// As many as a swap chain allows, and lodscope too.
+/// A time limit on the frames, which a software adapter reaches long before their full count.
+const MAX_SAMPLING_TIME: Duration = Duration::from_secs(5);
+/// The frames in flight: as many as a swap chain allows, and as lodscope has.
 const FRAMES_IN_FLIGHT: usize = 2;
 
-/// Stands in for the swap chain, which would hold the CPU back.
+/// Limits the frames in flight, as a swap chain would.
 #[derive(Resource, Default)]
 struct Pace {
     frames_in_flight: usize,
-    /// For the GPU, in the last frame.
+    /// How long the last frame waited for the GPU.
     waited: Duration,
 }
 
@@ -84,7 +84,7 @@ fn headless(assets: &Path) -> App {
             exit_condition: ExitCondition::DontExit,
             ..default()
         })
-        // Otherwise frames would go by with nothing drawn while shaders compile.
+        // Asynchronous compilation would let frames go by with nothing drawn.
         .set(RenderPlugin { synchronous_pipeline_compilation: true, ..default() })
         .disable::<PipelinedRenderingPlugin>()
         .disable::<TerminalCtrlCHandlerPlugin>()
@@ -142,13 +142,13 @@ fn save_picture(app: &mut App, target: Handle<Image>, file: &Path) -> Result<()>
     }
 }
 
-/// What `frame` returns, once it has warmed up.
+/// Calls `frame` repeatedly, and returns its results from after the warm-up.
 fn sample<T>(mut frame: impl FnMut() -> T) -> Vec<T> {
     for _ in 0..WARM_UP_FRAMES {
         frame();
     }
     let start = Instant::now();
-    let goes_on = |&done: &usize| done < MIN_FRAMES || start.elapsed() < PATIENCE;
+    let goes_on = |&done: &usize| done < MIN_FRAMES || start.elapsed() < MAX_SAMPLING_TIME;
     (0..MAX_FRAMES).take_while(goes_on).map(|_| frame()).collect()
 }
 

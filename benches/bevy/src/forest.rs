@@ -12,7 +12,8 @@ const SPACING: f32 = 6.5;
 const JITTER: f32 = 2.4;
 const CLEARING: f32 = 32.0;
 
-/// Only a few, since switch distances follow the scale, and Bevy has room for 65,535 ranges.
+/// The instances' scales. There are only a few, since switch distances follow the scale, and Bevy
+/// has room for 65,535 ranges.
 const SCALES: [f32; 5] = [0.65, 0.8, 0.95, 1.1, 1.25];
 
 pub struct Object {

@@ -12,7 +12,8 @@ const FLOAT: u32 = 5126;
 
 pub fn encode(objects: &[Object]) -> Vec<u8> {
     let mut buffer = Buffer::default();
-    let (mut meshes, mut nodes) = (Vec::new(), Vec::new());
+    let mut meshes = Vec::new();
+    let mut nodes = Vec::new();
     for (index, Object { name, mesh, placements }) in objects.iter().enumerate() {
         meshes.push(json!({ "name": name, "primitives": [buffer.primitive(mesh)] }));
         let attributes = json!({
@@ -84,7 +85,8 @@ impl Buffer {
     }
 
     fn accessor(&mut self, bytes: &[u8], count: usize, kind: &str, component: u32) -> usize {
-        let (index, offset) = (self.views.len(), self.bytes.len());
+        let index = self.views.len();
+        let offset = self.bytes.len();
         self.bytes.extend(bytes);
         self.views.push(json!({ "buffer": 0, "byteOffset": offset, "byteLength": bytes.len() }));
         self.accessors.push(

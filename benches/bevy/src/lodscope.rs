@@ -32,7 +32,7 @@ pub struct Mode {
 /// The `lods.json` of an export for Bevy.
 #[derive(Deserialize)]
 pub struct Export {
-    /// It holds the levels' files.
+    /// The folder of the levels' files.
     #[serde(skip)]
     pub folder: PathBuf,
     pub objects: Vec<Chain>,
@@ -40,7 +40,8 @@ pub struct Export {
 
 #[derive(Deserialize)]
 pub struct Chain {
-    /// Of the bounding sphere, which distances are measured to. It is each level's origin.
+    /// The centre of the bounding sphere, which distances are measured to. It is each level's
+    /// origin.
     pub center: [f32; 3],
     pub levels: Vec<Level>,
     pub placements: Vec<Placement>,
@@ -58,7 +59,7 @@ pub struct Placement {
     pub translation: [f32; 3],
     pub rotation: [f32; 4],
     pub scale: [f32; 3],
-    /// The factor on every distance.
+    /// The factor by which this placement scales every switch distance.
     pub reach: f32,
 }
 
@@ -118,7 +119,7 @@ sun_elevation_deg = {:?}
         Ok(Export { folder, ..export })
     }
 
-    /// Times as many frames, and saves a picture.
+    /// Times lodscope on the scene, and saves a picture.
     pub fn measure(&self, mode: &Mode, frames: usize) -> Result<Run> {
         let bench: Bench =
             run(self.command("bench").args(mode.flags).arg(format!("--frames={frames}")))?;

@@ -59,7 +59,8 @@ fn compare(binary: &Path, folder: &Path, instances: u32) -> Result<Comparison> {
     for mode in [lodscope::PLAIN, lodscope::FULL] {
         eprintln!("{instances} instances: {}", mode.label);
         let run = lodscope.measure(&mode, bevy[0].frames)?;
-        let (adapter, theirs) = (&run.adapter, &bevy[0].adapter);
+        let adapter = &run.adapter;
+        let theirs = &bevy[0].adapter;
         ensure!(adapter.starts_with(theirs), "lodscope chose {adapter}, but Bevy {theirs}");
         ours.push(run);
     }

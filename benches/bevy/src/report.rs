@@ -9,7 +9,8 @@ pub struct Run {
     pub frames: usize,
     pub frame_ms: f64,
     pub cpu_ms: f64,
-    /// It shows whether both drew the same. Bevy does not say what its GPU culling leaves.
+    /// The triangles drawn, which show whether both programs drew the same. Bevy does not report
+    /// them under GPU culling.
     pub triangles: Option<usize>,
 }
 
@@ -24,7 +25,8 @@ impl fmt::Display for Comparison {
         let Self { instances, bevy, ours } = self;
         writeln!(f, "{instances} instances on {}:\n", ours[0].adapter)?;
         let best = |of: fn(&Run) -> f64| bevy.iter().map(of).fold(f64::MAX, f64::min);
-        let (best_frame_ms, best_cpu_ms) = (best(|run| run.frame_ms), best(|run| run.cpu_ms));
+        let best_frame_ms = best(|run| run.frame_ms);
+        let best_cpu_ms = best(|run| run.cpu_ms);
         writeln!(
             f,
             "| | Triangles | Frame, ms | CPU, ms | Frame / Bevy's best | CPU / its best |"

@@ -5,7 +5,7 @@ use std::f32::consts::{PI, TAU};
 use bevy::prelude::*;
 use fastrand::Rng;
 
-/// 25,920 triangles.
+/// A mesh of 25,920 triangles.
 pub fn boulder() -> Mesh {
     let noise = Noise::new(1);
     sculpt(35, |direction| {
@@ -15,7 +15,7 @@ pub fn boulder() -> Mesh {
     })
 }
 
-/// 50,000 triangles.
+/// A mesh of 50,000 triangles.
 pub fn spruce() -> Mesh {
     const TIERS: f32 = 7.0;
     let noise = Noise::new(2);
@@ -28,7 +28,7 @@ pub fn spruce() -> Mesh {
     })
 }
 
-/// 72,000 triangles.
+/// A mesh of 72,000 triangles.
 pub fn oak() -> Mesh {
     let noise = Noise::new(3);
     tree(59, 9.0, 0.3, |up, outward| {
@@ -84,7 +84,7 @@ impl Noise {
         }))
     }
 
-    /// Mostly within ±1.
+    /// The noise at a point, mostly within ±1.
     fn at(&self, point: Vec3) -> f32 {
         let wave = |&(wave, phase): &(Vec3, f32)| (wave.dot(point) + phase).sin() / wave.length();
         self.0.iter().map(wave).sum::<f32>() / 3.0

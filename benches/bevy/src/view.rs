@@ -3,16 +3,16 @@
 use bevy::prelude::*;
 
 pub const SIZE: UVec2 = UVec2::new(1280, 720);
-/// Vertical.
+/// The vertical field of view.
 pub const FOV_DEG: f32 = 60.0;
 
-/// As lodscope's own forest is first seen: from a clearing, about level with the treetops.
+/// The camera is placed as in lodscope's own forest: in a clearing, about level with the treetops.
 pub const EYE: Vec3 = Vec3::new(0.0, 12.0, 0.0);
 pub const GAZE: Heading = Heading { yaw_deg: 0.0, pitch_deg: 13.0 };
 /// The way that sunlight travels.
 pub const SUN: Heading = Heading { yaw_deg: 65.0, pitch_deg: 35.0 };
 
-/// Of the one material, which is white under the vertex colours.
+/// The roughness of the one material, which is white under the vertex colours.
 pub const ROUGHNESS: f32 = 0.9;
 
 /// lodscope's angles: at zero along −Z; positive yaw turns left, and positive pitch down.
