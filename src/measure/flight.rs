@@ -28,12 +28,12 @@ pub struct Trace {
     pub frames: Vec<FrameStats>,
 }
 
-/// It goes one frame at a time, so that the window can show it on its way.
+/// One flight along a path. It advances a frame at a time, so that the window can show it.
 pub struct Flight {
     path: CameraPath,
     frames: u32,
     replay: bool,
-    /// `None` until it has begun.
+    /// The frames drawn so far, or `None` while start-up probes are running.
     flown: Option<u32>,
     trace: Trace,
 }
@@ -106,7 +106,7 @@ impl Flight {
         Ok((camera, stats))
     }
 
-    /// Flies it all, with nobody watching.
+    /// Flies the whole path at once.
     pub fn run(
         mut self,
         viewer: &mut Viewer,

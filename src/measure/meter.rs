@@ -24,12 +24,12 @@ const SUPERSAMPLING: u32 = 2;
 /// Room around the object for FLIP's filters, and for a coarse level that stands out of the sphere.
 const MARGIN_PX: f32 = 14.0;
 
-/// One level giving way to the next.
+/// One switch of one object, from a level to the next, and the distance at which it is measured.
 #[derive(Clone, Copy, Debug)]
-pub struct Step {
+pub struct SwitchSite {
     pub object: usize,
     pub from: usize,
-    /// From the sphere's centre.
+    /// From the eye to the sphere's centre.
     pub distance: f32,
 }
 
@@ -37,7 +37,7 @@ pub struct Step {
 #[derive(Clone, Debug, Default)]
 pub struct Pop {
     pub difference: Difference,
-    /// The way that the camera looked, in the object's space.
+    /// The direction in which the camera looked, in the object's space.
     pub direction: Vec3,
     pub frames: [Arc<RgbImage>; 2],
 }
@@ -48,9 +48,9 @@ pub struct SwitchPops {
     pub name: String,
     pub from: usize,
     pub switch: Switch,
-    /// Of the two levels.
+    /// The triangles of the two levels.
     pub triangles: [u32; 2],
-    /// In the order of [`Transition`].
+    /// One for each style of transition, in the order of [`Transition`].
     pops: Vec<Pop>,
 }
 
@@ -74,12 +74,13 @@ impl SwitchPops {
     }
 }
 
-/// Evenly spread over the sphere on a Fibonacci spiral. Sets of different `twist` share none.
-pub fn directions(count: u32, twist: f32) -> Vec<Vec3> {
+/// Directions that are evenly spread over the sphere, on a Fibonacci spiral. Sets with different
+/// rotations have none in common.
+pub fn directions(count: u32, rotation: f32) -> Vec<Vec3> {
     let direction = |index: u32| {
         let height = (2 * index + 1) as f32 / count as f32 - 1.0;
         let (sin, cos) =
-            (index as f32 * std::f32::consts::PI * (3.0 - 5f32.sqrt()) + twist).sin_cos();
+            (index as f32 * std::f32::consts::PI * (3.0 - 5f32.sqrt()) + rotation).sin_cos();
         Vec3::new(sin, 0.0, -cos) * (1.0 - height * height).sqrt() + Vec3::Y * height
     };
     (0..count).map(direction).collect()
@@ -88,18 +89,20 @@ pub fn directions(count: u32, twist: f32) -> Vec<Vec3> {
 pub struct PopMeter {
     viewer: Viewer,
     library: Arc<Library>,
-    /// The user's.
+    /// The user's settings, from which each picture's are derived.
     settings: Settings,
-    isolated: usize,
+    /// The object that the viewer's scene holds.
+    isolated_object: usize,
 }
 
 impl PopMeter {
     pub fn new(gpu: &Gpu, library: Arc<Library>, settings: &Settings) -> Result<Self, JobError> {
-        // An upload of its own, since the window poses the one that it draws.
+        // The meter uploads the library again, since the window poses the copy that it draws.
         let content =
             Content::prepare(Arc::clone(&library), None, Some(gpu), &Progress::default())?;
-        let viewer = Viewer::of_scene(RenderBackend::real(gpu), content, isolated(&library, 0));
-        Ok(Self { viewer, library, settings: settings.clone(), isolated: 0 })
+        let viewer =
+            Viewer::of_scene(RenderBackend::real(gpu), content, scene_of_object(&library, 0));
+        Ok(Self { viewer, library, settings: settings.clone(), isolated_object: 0 })
     }
 
     pub fn library(&self) -> Arc<Library> {
@@ -107,11 +110,11 @@ impl PopMeter {
     }
 
     /// Every switch that the settings use.
-    pub fn steps(&self) -> Vec<Step> {
+    pub fn steps(&self) -> Vec<SwitchSite> {
         let select = &self.settings.select;
         let of_object = self.library.lod_infos.iter().enumerate().flat_map(|(object, lod_info)| {
             let switches = LodThresholds::new(lod_info, select).switches(lod_info, select.display);
-            switches.enumerate().map(move |(from, switch)| Step {
+            switches.enumerate().map(move |(from, switch)| SwitchSite {
                 object,
                 from,
                 distance: switch.distance,
@@ -120,64 +123,65 @@ impl PopMeter {
         of_object.collect()
     }
 
-    /// Scores each step under every transition.
+    /// Scores each switch under every style of transition.
     pub fn measure(
         &mut self,
-        steps: &[Step],
+        sites: &[SwitchSite],
         directions: &[Vec3],
         progress: &Progress,
     ) -> Result<Vec<SwitchPops>, JobError> {
         let styles = Transition::value_variants();
-        let mut measure_step = |&step: &Step| {
+        let mut measure_site = |&site: &SwitchSite| {
             let mut pops = vec![Pop::default(); styles.len()];
             for &direction in directions {
-                let seen = self.look(step, direction, styles)?;
+                let seen = self.measure_from(site, direction, styles)?;
                 pops = pops.into_iter().zip(seen).map(|(worst, pop)| worst.worse(pop)).collect();
-                progress.advance(1.0 / (steps.len() * directions.len()) as f32)?;
+                progress.advance(1.0 / (sites.len() * directions.len()) as f32)?;
             }
-            let lod_info = &self.library.lod_infos[step.object];
+            let lod_info = &self.library.lod_infos[site.object];
             Ok(SwitchPops {
-                object: step.object,
+                object: site.object,
                 name: lod_info.name.clone(),
-                from: step.from,
+                from: site.from,
                 switch: Switch::at_distance(
-                    step.distance,
+                    site.distance,
                     lod_info,
-                    step.from + 1,
+                    site.from + 1,
                     self.settings.select.display,
                 ),
-                triangles: [step.from, step.from + 1].map(|level| lod_info.levels[level].triangles),
+                triangles: [site.from, site.from + 1].map(|level| lod_info.levels[level].triangles),
                 pops,
             })
         };
-        steps.iter().map(&mut measure_step).collect()
+        sites.iter().map(&mut measure_site).collect()
     }
 
     /// The pop under each of `styles`, from one direction.
-    pub fn look(
+    pub fn measure_from(
         &mut self,
-        step: Step,
+        site: SwitchSite,
         direction: Vec3,
         styles: &[Transition],
     ) -> Result<Vec<Pop>, GpuError> {
-        if std::mem::replace(&mut self.isolated, step.object) != step.object {
-            self.viewer.set_scene(isolated(&self.library, step.object));
+        if self.isolated_object != site.object {
+            self.isolated_object = site.object;
+            self.viewer.set_scene(scene_of_object(&self.library, site.object));
         }
-        let mut settings = self.framed(step);
+        let mut settings = self.settings_framing(site);
         let input = FrameInput {
-            camera: Camera::looking_along(direction).facing(Vec3::ZERO, step.distance),
+            camera: Camera::looking_along(direction).facing(Vec3::ZERO, site.distance),
             ..FrameInput::default()
         };
-        let mut shoot = |style, t: f32| -> Result<Arc<RgbImage>, GpuError> {
-            (settings.transition.style, settings.select.forced_level) =
-                (style, Some(step.from as f32 + t));
+        let mut render_at = |style, t: f32| -> Result<Arc<RgbImage>, GpuError> {
+            settings.transition.style = style;
+            settings.select.forced_level = Some(site.from as f32 + t);
             self.viewer.frame(&settings, &input)?;
-            let picture = self.viewer.renderer().expect("a real machine").capture()?;
+            let picture = self.viewer.renderer().expect("the meter has a GPU").capture()?;
             self.viewer.timed(&settings, true);
             Ok(Arc::new(crate::mesh::mips::half_size(&picture).convert()))
         };
 
-        let ends = [shoot(Transition::Hard, 0.0)?, shoot(Transition::Hard, 1.0)?];
+        let ends = [render_at(Transition::Hard, 0.0)?, render_at(Transition::Hard, 1.0)?];
         let frame = FRAME_SECONDS / self.settings.transition.seconds;
         let mut pairs = Vec::new();
         for &style in styles {
@@ -186,9 +190,9 @@ impl PopMeter {
             } else {
                 // Whatever jumps does so where a transition starts, ends, or swaps its two levels.
                 vec![
-                    [Arc::clone(&ends[0]), shoot(style, frame)?],
-                    [shoot(style, 0.5 - frame / 2.0)?, shoot(style, 0.5 + frame / 2.0)?],
-                    [shoot(style, 1.0 - frame)?, Arc::clone(&ends[1])],
+                    [Arc::clone(&ends[0]), render_at(style, frame)?],
+                    [render_at(style, 0.5 - frame / 2.0)?, render_at(style, 0.5 + frame / 2.0)?],
+                    [render_at(style, 1.0 - frame)?, Arc::clone(&ends[1])],
                 ]
             });
         }
@@ -203,30 +207,35 @@ impl PopMeter {
             .collect())
     }
 
-    /// The middle of the target display, cropped to the object.
-    fn framed(&self, step: Step) -> Settings {
+    /// The settings for a picture of the middle of the target display, cropped to the object.
+    fn settings_framing(&self, site: SwitchSite) -> Settings {
         let display: TargetDisplay = self.settings.select.display;
-        let radius = self.library.lod_infos[step.object].placed_radius();
+        let radius = self.library.lod_infos[site.object].placed_radius();
         let radius_px =
-            radius * display.focal_px() / (step.distance.powi(2) - radius.powi(2)).max(0.0).sqrt();
+            radius * display.focal_px() / (site.distance.powi(2) - radius.powi(2)).max(0.0).sqrt();
         let side = (1.05 * radius_px + MARGIN_PX).min(1e5) as u32 * 2;
         let size = display.size.min(UVec2::splat(side));
 
         let mut settings = self.settings.clone();
         settings.hlod.enabled = false;
         let select = &mut settings.select;
-        (select.frustum_culling, select.occlusion_culling) = (false, false);
+        select.frustum_culling = false;
+        select.occlusion_culling = false;
         select.processor = Processor::Cpu;
         let view = &mut settings.view;
-        (view.size, view.fov_deg, view.ortho_height) =
-            (size * SUPERSAMPLING, display.matching_fov_deg(size.y), None);
-        (view.mode, view.compare, view.backdrop) = (ViewMode::Shaded, Compare::Off, false);
-        (view.msaa, view.dither_px) = (true, SUPERSAMPLING);
+        view.size = size * SUPERSAMPLING;
+        view.fov_deg = display.matching_fov_deg(size.y);
+        view.ortho_height = None;
+        view.mode = ViewMode::Shaded;
+        view.compare = Compare::Off;
+        view.backdrop = false;
+        view.msaa = true;
+        view.dither_px = SUPERSAMPLING;
         settings
     }
 }
 
-fn isolated(library: &Library, object: usize) -> Scene {
+fn scene_of_object(library: &Library, object: usize) -> Scene {
     let (asset, index) = library.asset_of(object);
     Scene::of_object(object as u32, asset.lods.sphere(index), library.lod_infos[object].scale)
 }

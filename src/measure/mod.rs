@@ -25,11 +25,11 @@ pub fn settled_frame(
     settings: &Settings,
     input: FrameInput,
 ) -> Result<FrameStats, GpuError> {
-    /// Reactive selection has to see frames before it is right; this many are enough.
+    /// Reactive selection has to measure frames before it settles, and this many are enough.
     const MAX_FRAMES: usize = 40;
     const STEADY_FRAMES: usize = 5;
     while viewer.calibrate(settings)? {}
-    // Longer than any transition.
+    // This step is longer than any transition.
     let input = &FrameInput { seconds: 1e3, ..input };
     let mut draw = || -> Result<FrameStats, GpuError> {
         viewer.await_pages(settings, input)?;
@@ -42,11 +42,13 @@ pub fn settled_frame(
     };
     let steady_frames = match settings.select.policy {
         crate::settings::Policy::Reactive => STEADY_FRAMES,
-        // One frame finds what shows, and the next what that hides.
+        // Occlusion culling takes one frame to find what is visible, and another to find what that
+        // hides.
         _ if settings.select.occlusion_culling => 2,
         _ => 0,
     };
-    let (mut stats, mut steady) = (draw()?, 0);
+    let mut stats = draw()?;
+    let mut steady = 0;
     for _ in 0..MAX_FRAMES {
         if steady >= steady_frames && stats.selection.overflow == 0 {
             break;

@@ -9,10 +9,11 @@ use crate::settings::{ControlSettings, name_of};
 use crate::viewer::FrameStats;
 
 const FONT: &str = "sans-serif";
-/// Inside a sphere ρ has no bound, and one such frame would flatten the rest of a plot.
+/// Inside a bounding sphere the screen-space error has no bound, and one such frame would flatten
+/// the rest of a plot.
 pub const MAX_PLOTTED_ERROR_PX: f32 = 30.0;
 
-struct Panel {
+struct Subplot {
     label: &'static str,
     value: fn(&FrameStats) -> f64,
     target: Option<f64>,
@@ -32,18 +33,18 @@ fn draw(
     title: &str,
 ) -> Result<(), Box<dyn Error>> {
     let triangle_target = control.target_triangles.map(|triangles| f64::from(triangles) / 1e6);
-    let panels = [
-        Panel {
+    let subplots = [
+        Subplot {
             label: "frame time, ms",
             value: |stats| stats.ms,
             target: triangle_target.is_none().then_some(control.target_ms.into()),
         },
-        Panel {
+        Subplot {
             label: "million triangles",
             value: |stats| stats.selection.drawn.triangles as f64 / 1e6,
             target: triangle_target,
         },
-        Panel {
+        Subplot {
             label: "worst error, px",
             value: |stats| stats.selection.max_error_px.min(MAX_PLOTTED_ERROR_PX).into(),
             target: None,
@@ -58,10 +59,10 @@ fn draw(
     let last_frame =
         traces.iter().map(|trace| trace.frames.len()).max().unwrap_or(0).max(2) as f64 - 1.0;
 
-    for (index, (panel, area)) in panels.iter().zip(&areas).enumerate() {
-        let values = traces.iter().flat_map(|trace| &trace.frames).map(panel.value);
-        let top = 1.12 * values.chain(panel.target).fold(1e-6, f64::max);
-        let is_last = index + 1 == panels.len();
+    for (index, (subplot, area)) in subplots.iter().zip(&areas).enumerate() {
+        let values = traces.iter().flat_map(|trace| &trace.frames).map(subplot.value);
+        let top = 1.12 * values.chain(subplot.target).fold(1e-6, f64::max);
+        let is_last = index + 1 == subplots.len();
         let mut chart = ChartBuilder::on(area)
             .margin(8)
             .margin_right(20)
@@ -70,14 +71,14 @@ fn draw(
             .build_cartesian_2d(0.0..last_frame, 0.0..top)?;
         let whole = |frame: &f64| format!("{frame:.0}");
         let mut grid = chart.configure_mesh();
-        grid.y_desc(panel.label)
+        grid.y_desc(subplot.label)
             .y_labels(5)
             .max_light_lines(0)
             .bold_line_style(BLACK.mix(0.1))
             .label_style((FONT, 15));
         grid.x_label_formatter(&whole).x_desc(if is_last { "frame" } else { "" }).draw()?;
 
-        if let Some(target) = panel.target {
+        if let Some(target) = subplot.target {
             let band = target * f64::from(control.reactive.dead_band);
             chart.draw_series([Rectangle::new(
                 [(0.0, target - band), (last_frame, target + band)],
@@ -94,7 +95,7 @@ fn draw(
             let [r, g, b] = policy_color(trace.policy);
             let style = RGBColor(r, g, b).stroke_width(2);
             let line = chart.draw_series(LineSeries::new(
-                (0..).map(f64::from).zip(trace.frames.iter().map(panel.value)),
+                (0..).map(f64::from).zip(trace.frames.iter().map(subplot.value)),
                 style,
             ))?;
             line.label(name_of(trace.policy))

@@ -22,7 +22,8 @@ pub fn html_report(
     budget: Option<f32>,
     adapter: &str,
 ) -> String {
-    let (display, transition) = (settings.select.display, settings.transition);
+    let display = settings.select.display;
+    let transition = settings.transition;
     let mut body = format!(
         "<p>On a {}×{} screen with a vertical field of view of {}°, with transitions of {} s at 60 Hz. Drawn by {}.</p>\n",
         display.size.x,
@@ -50,7 +51,9 @@ pub fn html_report(
 }
 
 fn row(pops: &SwitchPops, settings: &Settings, budget: Option<f32>) -> String {
-    let (from, switch, [before, after]) = (pops.from, pops.switch, pops.triangles);
+    let from = pops.from;
+    let switch = pops.switch;
+    let [before, after] = pops.triangles;
     let hard = pops.under(Transition::Hard);
     let mut row = format!(
         "<tr><td><b>{from} → {}</b><br>{before} → {after} triangles<br>at {:.2}<br>{:.0} px wide<br>error {:.2} px\
@@ -65,8 +68,8 @@ fn row(pops: &SwitchPops, settings: &Settings, budget: Option<f32>) -> String {
         let pop = pops.under(style);
         let over =
             style == settings.transition.style && budget.is_some_and(|budget| pop.score() > budget);
-        let (class, heat) =
-            (if over { "over" } else { "score" }, picture(&pop.heat_map(), pop.difference.window));
+        let class = if over { "over" } else { "score" };
+        let heat = picture(&pop.heat_map(), pop.difference.window);
         let _ = write!(row, "<td>{heat}<div class={class}>{:.3}</div>", pop.score());
     }
     row + "\n"

@@ -3,25 +3,27 @@
 use glam::Vec3;
 use serde::Serialize;
 
-use super::meter::{PopMeter, Step, SwitchPops, directions};
+use super::meter::{PopMeter, SwitchPops, SwitchSite, directions};
 use crate::jobs::JobError;
 use crate::progress::Progress;
 use crate::select::LodInfo;
 use crate::settings::{Metric, SelectSettings, Settings, Transition};
 
-/// The search strides by this factor, and then halves its last stride this many times.
-const STRIDE: f32 = 1.5;
-const HALVINGS: usize = 3;
-/// Two switches any closer would be seen as one, whose pop nobody measured.
+/// The search moves by this factor until it has passed the budget, and then bisects this many
+/// times.
+const SEARCH_FACTOR: f32 = 1.5;
+const BISECTIONS: usize = 3;
+/// The least ratio between two switch distances. Any closer, and they would be seen as one switch,
+/// whose pop nobody measured.
 const MIN_SPACING: f32 = 1.2;
 /// The tuner looks from half as many directions again as the meter, and from none of the same.
 /// So the meter is a fair check of it.
-const TWIST: f32 = 1.0;
+const DIRECTION_ROTATION: f32 = 1.0;
 /// A level is worth its memory if it saves this share of the triangles along a dolly.
-const WORTHWHILE: f32 = 0.03;
+const MIN_SAVING: f32 = 0.03;
 
 pub struct Tuning {
-    /// As scored from the tuner's own directions.
+    /// The switches, as scored from the tuner's own directions.
     pub switches: Vec<SwitchPops>,
     pub weak_levels: Vec<WeakLevel>,
 }
@@ -37,7 +39,9 @@ pub struct WeakLevel {
 
 impl std::fmt::Display for WeakLevel {
     fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
-        let (level, object, percent) = (self.level, &self.object, 100.0 * self.saving);
+        let level = self.level;
+        let object = &self.object;
+        let percent = 100.0 * self.saving;
         write!(
             f,
             "level {level} of {object:?} saves only {percent:.1}% of the triangles along a dolly, and could go"
@@ -52,15 +56,16 @@ impl Tuning {
         progress: &Progress,
     ) -> Result<Self, JobError> {
         let library = meter.library();
-        let mut search = Search {
+        let mut search = DistanceSearch {
             meter,
-            directions: directions(settings.pops.directions * 3 / 2, TWIST),
+            directions: directions(settings.pops.directions * 3 / 2, DIRECTION_ROTATION),
             style: settings.transition.style,
             budget: settings.pops.max_pop,
             progress,
         };
         let switches: usize = library.lod_infos.iter().map(LodInfo::coarsest).sum();
-        let (mut steps, mut weak_levels) = (Vec::new(), Vec::new());
+        let mut sites = Vec::new();
+        let mut weak_levels = Vec::new();
         for (object, lod_info) in library.lod_infos.iter().enumerate() {
             let focal_px = settings.select.display.focal_px();
             let mut distances: Vec<f32> = Vec::new();
@@ -68,25 +73,25 @@ impl Tuning {
                 let nearest = distances
                     .last()
                     .map_or(1.05 * lod_info.placed_radius(), |last| MIN_SPACING * last);
-                // Where its error is a pixel is as good a first guess as any.
+                // The first guess is where the level's error covers one pixel.
                 let guess =
                     lod_info.scale * (lod_info.radius + lod_info.levels[from + 1].error * focal_px);
-                let distance =
-                    search.nearest(Step { object, from, distance: guess.max(nearest) }, nearest)?;
+                let distance = search
+                    .nearest(SwitchSite { object, from, distance: guess.max(nearest) }, nearest)?;
                 distances.push(distance);
-                steps.push(Step { object, from, distance });
+                sites.push(SwitchSite { object, from, distance });
                 progress.advance(0.6 / switches as f32)?;
             }
             weak_levels.extend(weak_levels_of(lod_info, &distances, &settings.select));
         }
-        let Search { meter, directions, .. } = search;
+        let DistanceSearch { meter, directions, .. } = search;
         Ok(Self {
-            switches: meter.measure(&steps, &directions, &progress.stage(0.4))?,
+            switches: meter.measure(&sites, &directions, &progress.stage(0.4))?,
             weak_levels,
         })
     }
 
-    /// Stores them as screen sizes, which hold for any scale of instance and any zoom.
+    /// Stores the switches as screen sizes, which hold for any scale of instance and any zoom.
     pub fn apply(&self, select: &mut SelectSettings) {
         for switches in self.switches.chunk_by(|a, b| a.object == b.object) {
             let sizes = switches.iter().map(|pops| pops.switch.screen_size);
@@ -96,7 +101,7 @@ impl Tuning {
     }
 }
 
-struct Search<'a> {
+struct DistanceSearch<'a> {
     meter: &'a mut PopMeter,
     directions: Vec<Vec3>,
     style: Transition,
@@ -104,46 +109,52 @@ struct Search<'a> {
     progress: &'a Progress,
 }
 
-impl Search<'_> {
-    /// Pops shrink with distance on the whole, though not steadily. So this walks out from the
-    /// guess until one fits, or in until one does not, and then narrows that last stride.
-    fn nearest(&mut self, guess: Step, nearest: f32) -> Result<f32, JobError> {
-        let mut fits = |distance| self.fits(Step { distance, ..guess });
+impl DistanceSearch<'_> {
+    /// Pops shrink with distance on the whole, though not steadily. So this moves out from the
+    /// guess until a pop fits the budget, or in until one does not, and then bisects.
+    fn nearest(&mut self, guess: SwitchSite, nearest: f32) -> Result<f32, JobError> {
+        let mut is_within_budget =
+            |distance| self.is_within_budget(SwitchSite { distance, ..guess });
         let mut far = guess.distance;
         let mut near;
-        if fits(far)? {
+        if is_within_budget(far)? {
             loop {
-                near = (far / STRIDE).max(nearest);
+                near = (far / SEARCH_FACTOR).max(nearest);
                 if near == far {
                     return Ok(far);
-                } else if !fits(near)? {
+                } else if !is_within_budget(near)? {
                     break;
                 }
                 far = near;
             }
         } else {
-            // It ends, since an object that covers no sample cannot pop.
+            // The loop ends, since an object that covers no sample cannot pop.
             loop {
-                (near, far) = (far, far * STRIDE);
-                if fits(far)? {
+                near = far;
+                far = far * SEARCH_FACTOR;
+                if is_within_budget(far)? {
                     break;
                 }
             }
         }
-        for _ in 0..HALVINGS {
+        for _ in 0..BISECTIONS {
             let middle = (near * far).sqrt();
-            *(if fits(middle)? { &mut far } else { &mut near }) = middle;
+            if is_within_budget(middle)? {
+                far = middle;
+            } else {
+                near = middle;
+            }
         }
         Ok(far)
     }
 
-    fn fits(&mut self, step: Step) -> Result<bool, JobError> {
+    fn is_within_budget(&mut self, site: SwitchSite) -> Result<bool, JobError> {
         for index in 0..self.directions.len() {
             self.progress.advance(0.0)?;
-            if self.meter.look(step, self.directions[index], &[self.style])?[0].score()
+            if self.meter.measure_from(site, self.directions[index], &[self.style])?[0].score()
                 > self.budget
             {
-                // It is the likeliest to fail next time too, which ends that try at once.
+                // This direction is the likeliest to fail next time too, so it moves to the front.
                 self.directions[..=index].rotate_right(1);
                 return Ok(false);
             }
@@ -152,8 +163,9 @@ impl Search<'_> {
     }
 }
 
-/// Judged along a dolly from the sphere out to where the object is culled, or a pixel wide. The
-/// weakest goes first, since its neighbours may then be worth keeping.
+/// Finds the levels that save little along a dolly from the sphere out to where the object is
+/// culled, or a pixel wide. The weakest is removed first, since its neighbours may then be worth
+/// keeping.
 fn weak_levels_of(
     lod_info: &LodInfo,
     distances: &[f32],
@@ -171,7 +183,7 @@ fn weak_levels_of(
             (index, (triangles(index - 1) - triangles(index)) * length(index) / total)
         });
         let weakest = savings.min_by(|a, b| a.1.total_cmp(&b.1));
-        let Some((index, saving)) = weakest.filter(|&(_, saving)| saving < WORTHWHILE) else {
+        let Some((index, saving)) = weakest.filter(|&(_, saving)| saving < MIN_SAVING) else {
             return weak;
         };
         weak.push(WeakLevel { object: lod_info.name.clone(), level: kept.remove(index).0, saving });

@@ -77,7 +77,8 @@ impl Gpu {
         if bytes as u64 <= limit {
             return Ok(());
         }
-        let (needed, limit) = (bytes >> 20, limit >> 20);
+        let needed = bytes >> 20;
+        let limit = limit >> 20;
         Err(GpuError::Unsupported(format!(
             "{what} would take {needed} MiB, and {} allows {limit} MiB",
             self.info.name

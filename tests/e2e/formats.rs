@@ -171,7 +171,7 @@ fn an_fbx_file_has_its_own_units_and_axes_unless_flags_say_otherwise() {
             .arg("info")
             .arg(&path)
             .words("--unit-scale -1")
-            .refusal(2)
+            .stderr_on_exit(2)
             .contains("from 0.000001")
     );
 }
@@ -316,7 +316,9 @@ fn real_models_have_the_triangles_that_their_list_gives() {
         let path = real_model(folder).join(cells[1]);
         match count {
             _ if folder == "terrain/" => continue,
-            0 => assert!(lodscope().arg("info").arg(&path).refusal(1).contains("no triangles")),
+            0 => assert!(
+                lodscope().arg("info").arg(&path).stderr_on_exit(1).contains("no triangles")
+            ),
             _ => assert_eq!(info(&path)["triangles"], count, "{path:?}"),
         }
         checked += 1;

@@ -8,7 +8,7 @@ use std::process::Command;
 use lodscope::{Model, Options, Target};
 use tempfile::TempDir;
 
-use crate::headless::{Desk, number};
+use crate::headless::{TestDir, number};
 use crate::support::{Run, lodscope, real_model};
 
 /// A folder with `hills.obj`, a height field of 3,200 triangles.
@@ -53,7 +53,7 @@ fn an_error_target_is_kept_and_a_missed_target_is_explained() {
     assert_eq!(simplify(&folder, "hills.obj", "--error 0 -o a.ply").json()["triangles"], 3200);
 
     let mut locked = simplify(&folder, "hills.obj", "--triangles 10 --lock-border -o a.ply");
-    assert!(locked.refusal(0).contains("because the remaining vertices are locked"));
+    assert!(locked.stderr_on_exit(0).contains("because the remaining vertices are locked"));
     assert_eq!(locked.json()["stopped_by"], "locked");
 }
 
@@ -91,7 +91,7 @@ fn mistakes_are_refused_by_name() {
         ("-o hills.obj --ratio 0.5", 1, "input"),
         ("-o a.glb --ratio 0.5 --lock bark", 0, "is named \"bark\""),
     ] {
-        let message = simplify(&folder, "hills.obj", words).refusal(status);
+        let message = simplify(&folder, "hills.obj", words).stderr_on_exit(status);
         assert!(message.contains(cause), "{words}: {message}");
     }
 }
@@ -191,10 +191,10 @@ fn a_ground_plane_keeps_its_two_triangles_beside_instanced_teapots() {
 
 #[test]
 fn regenerated_levels_do_not_take_the_thresholds_of_those_they_replace() {
-    let desk = Desk::new();
-    desk.run("bake ring.obj --levels 3 --screen-sizes 0.9,0.8 -o a.glb").json();
+    let dir = TestDir::new();
+    dir.run("bake ring.obj --levels 3 --screen-sizes 0.9,0.8 -o a.glb").json();
     let is_the_file_s = |flags: &str| {
-        let report = desk.run(&format!("bake a.glb --levels 3 {flags} -o b.glb")).json();
+        let report = dir.run(&format!("bake a.glb --levels 3 {flags} -o b.glb")).json();
         (number(&report["objects"][0]["levels"][1]["screen_size"]) - 0.9).abs() < 1e-3
     };
     assert!(is_the_file_s("") && !is_the_file_s("--regenerate"));

@@ -28,9 +28,9 @@ pub fn write_ring(folder: &Path) -> PathBuf {
 }
 
 /// A temporary folder that holds `ring.obj`, and in which commands run.
-pub struct Desk(pub tempfile::TempDir);
+pub struct TestDir(pub tempfile::TempDir);
 
-impl Desk {
+impl TestDir {
     pub fn new() -> Self {
         let folder = tempfile::tempdir().unwrap();
         write_ring(folder.path());
@@ -54,9 +54,8 @@ pub fn number(value: &Value) -> f64 {
 
 #[test]
 fn render_draws_the_level_that_bake_says_begins_there() {
-    let desk = Desk::new();
-    let baked =
-        desk.run("bake ring.obj -o ring.glb --split levels --size 640x360 --tau 0.5").json();
+    let dir = TestDir::new();
+    let baked = dir.run("bake ring.obj -o ring.glb --split levels --size 640x360 --tau 0.5").json();
     let levels = baked["objects"][0]["levels"].as_array().unwrap();
     assert!(levels.len() >= 3, "{baked}");
     for (index, level) in levels.iter().enumerate().skip(1).take(2) {
@@ -64,7 +63,7 @@ fn render_draws_the_level_that_bake_says_begins_there() {
             let distance = side * number(&level["distance"]);
             // The baked file carries its switch points with it.
             for input in ["ring.obj --tau 0.5", "ring.glb"] {
-                let drawn = desk
+                let drawn = dir
                     .run(&format!("render {input} -o a.png --size 640x360 --distance {distance}"))
                     .json();
                 assert_eq!(
@@ -76,23 +75,20 @@ fn render_draws_the_level_that_bake_says_begins_there() {
         }
     }
     let last = levels.len() - 1;
-    std::fs::rename(desk.path(&format!("levels/ring_LOD{last}.glb")), desk.path("last.glb"))
-        .unwrap();
-    let info = desk.run("info last.glb").json();
+    std::fs::rename(dir.path(&format!("levels/ring_LOD{last}.glb")), dir.path("last.glb")).unwrap();
+    let info = dir.run("info last.glb").json();
     assert_eq!(number(&info["triangles"]), number(&levels[last]["triangles"]));
 }
 
 #[test]
 fn the_mask_is_black_and_white_and_as_large_as_the_lens_says() {
-    let desk = Desk::new();
-    std::fs::write(desk.path("wall.obj"), "v -1 -1 0\nv 1 -1 0\nv 1 1 0\nv -1 1 0\nf 1 2 3 4\n")
+    let dir = TestDir::new();
+    std::fs::write(dir.path("wall.obj"), "v -1 -1 0\nv 1 -1 0\nv 1 1 0\nv -1 1 0\nf 1 2 3 4\n")
         .unwrap();
     let covered = |camera: &str| {
-        desk.run(&format!(
-            "render wall.obj -o a.png --view mask --msaa on --size 300x200 {camera}"
-        ))
-        .json();
-        let mask = image::open(desk.path("a.png")).unwrap().to_luma8();
+        dir.run(&format!("render wall.obj -o a.png --view mask --msaa on --size 300x200 {camera}"))
+            .json();
+        let mask = image::open(dir.path("a.png")).unwrap().to_luma8();
         assert!(
             mask.dimensions() == (300, 200)
                 && mask.pixels().all(|pixel| [0, 255].contains(&pixel[0]))
@@ -120,8 +116,8 @@ fn the_forest_draws_a_tenth_of_what_it_would_without_levels() {
 #[test]
 #[ignore = "needs LODSCOPE_MODELS"]
 fn a_field_of_scorpions_stays_within_tau() {
-    let desk = Desk::new();
-    let drawn = desk
+    let dir = TestDir::new();
+    let drawn = dir
         .run("render -o a.png --scene field --instances 5000 --cull-pixels 0")
         .arg(real_model("scans/scorpion.obj"))
         .json();
@@ -137,10 +133,10 @@ fn a_field_of_scorpions_stays_within_tau() {
 
 #[test]
 fn bench_reports_every_frame_and_labels_its_clock() {
-    let desk = Desk::new();
+    let dir = TestDir::new();
     for clock in ["real", "simulated"] {
         let words = "bench ring.obj --instances 200 --size 160x90 --path dolly --frames 20 --csv a.csv --plot a.svg --clock";
-        let report = desk.run(words).arg(clock).json();
+        let report = dir.run(words).arg(clock).json();
         let frames = report["frames"].as_array().unwrap();
         assert_eq!(frames.len(), 20);
         assert_eq!(
@@ -153,17 +149,17 @@ fn bench_reports_every_frame_and_labels_its_clock() {
                 && number(&report["draws"]["mean"]) >= 1.0
         );
         assert_eq!(report["adapter"] == "simulated", clock == "simulated");
-        let figure = std::fs::read_to_string(desk.path("a.svg")).unwrap();
+        let figure = std::fs::read_to_string(dir.path("a.svg")).unwrap();
         assert!(["static", "reactive", "predictive"].iter().all(|policy| figure.contains(policy)));
         assert_eq!(figure.contains("simulated"), clock == "simulated");
-        let table = std::fs::read_to_string(desk.path("a.csv")).unwrap();
+        let table = std::fs::read_to_string(dir.path("a.csv")).unwrap();
         assert_eq!(table.lines().filter(|row| row.ends_with(clock)).count(), 20);
     }
 }
 
 #[test]
 fn each_mistake_gets_one_message_and_its_status() {
-    let desk = Desk::new();
+    let dir = TestDir::new();
     for (words, status, cause) in [
         ("render gone.glb -o a.png", 1, "gone.glb"),
         ("gone.glb", 1, "gone.glb"),
@@ -178,23 +174,23 @@ fn each_mistake_gets_one_message_and_its_status() {
         ("bench ring.obj --clock simulated --csv ring.obj", 1, "ring.obj"),
         ("bake ring.obj -o ring.fbx", 2, ".glb"),
     ] {
-        let message = desk.run(words).refusal(status);
+        let message = dir.run(words).stderr_on_exit(status);
         assert!(
             message.contains(cause) && message.matches("error:").count() == 1,
             "{words}: {message}"
         );
     }
-    assert!(!desk.path("a.png").exists());
+    assert!(!dir.path("a.png").exists());
 }
 
 #[test]
 #[cfg(target_os = "linux")]
 fn no_adapter_is_a_message() {
-    let desk = Desk::new();
-    let mut command = desk.run("render ring.obj -o a.png");
+    let dir = TestDir::new();
+    let mut command = dir.run("render ring.obj -o a.png");
     command
         .env("WGPU_BACKEND", "vulkan")
         .env("VK_ICD_FILENAMES", "none.json")
         .env("VK_DRIVER_FILES", "none.json");
-    assert!(command.refusal(1).contains("no graphics adapter"));
+    assert!(command.stderr_on_exit(1).contains("no graphics adapter"));
 }

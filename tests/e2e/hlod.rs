@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use crate::headless::{Desk, number};
+use crate::headless::{TestDir, number};
 use crate::support::Run;
 
 const FIELD: &str = "ring.obj --scene field --instances 300 --hlod on";
@@ -15,10 +15,10 @@ fn tiles(entry: &Value) -> Vec<&Value> {
 
 #[test]
 fn a_distant_city_is_a_few_draws() {
-    let desk = Desk::new();
+    let dir = TestDir::new();
     let [off, on] = ["off", "on"].map(|hlod| {
         let words = "--scene city --instances 2500 --quality fast --distance 2500";
-        desk.run(&format!("render {words} {VIEW} --hlod {hlod} -o a.png")).json()
+        dir.run(&format!("render {words} {VIEW} --hlod {hlod} -o a.png")).json()
     });
     assert!(number(&off["draws"]) > 2000.0 && number(&on["draws"]) <= 4.0, "{on}");
     assert!(on["instances_in_proxies"] == 2500 && number(&on["max_error_px"]) <= 1.0, "{on}");
@@ -26,11 +26,11 @@ fn a_distant_city_is_a_few_draws() {
 
 #[test]
 fn a_level_s_top_nodes_are_objects_under_hlod() {
-    let desk = Desk::new();
+    let dir = TestDir::new();
     let house =
         |at: u32| format!("o house{at}\nv {at} 0 0\nv {at}.5 0 0\nv {at} 1 0\nf -3 -2 -1\n");
-    std::fs::write(desk.path("level.obj"), (0..30).map(house).collect::<String>()).unwrap();
-    let instances = |flags: &str| desk.run(&format!("render level.obj -o a.png {flags}")).json();
+    std::fs::write(dir.path("level.obj"), (0..30).map(house).collect::<String>()).unwrap();
+    let instances = |flags: &str| dir.run(&format!("render level.obj -o a.png {flags}")).json();
     assert_eq!(instances("")["instances"], 1);
     assert_eq!(instances("--objects nodes")["instances"], 30);
     assert_eq!(instances("--hlod on --distance 500")["instances_in_proxies"], 30);
@@ -38,19 +38,19 @@ fn a_level_s_top_nodes_are_objects_under_hlod() {
 
 #[test]
 fn a_bake_is_a_tileset_whose_tiles_are_loaded_only_when_needed() {
-    let desk = Desk::new();
-    let baked = desk.run(&format!("bake {FIELD} -o first")).json();
+    let dir = TestDir::new();
+    let baked = dir.run(&format!("bake {FIELD} -o first")).json();
     // The tileset must open after it is moved and its source is deleted.
-    std::fs::rename(desk.path("first"), desk.path("moved")).unwrap();
-    std::fs::remove_file(desk.path("ring.obj")).unwrap();
+    std::fs::rename(dir.path("first"), dir.path("moved")).unwrap();
+    std::fs::remove_file(dir.path("ring.obj")).unwrap();
 
     let tileset: Value =
-        serde_json::from_slice(&std::fs::read(desk.path("moved/tileset.json")).unwrap()).unwrap();
+        serde_json::from_slice(&std::fs::read(dir.path("moved/tileset.json")).unwrap()).unwrap();
     let all = tiles(&tileset["root"]);
     assert!(tileset["asset"]["version"] == "1.1" && baked["tiles"] == all.len());
     for tile in &all {
         let file = format!("moved/{}", tile["content"]["uri"].as_str().unwrap());
-        assert!(desk.path(&file).is_file());
+        assert!(dir.path(&file).is_file());
         let error = number(&tile["geometricError"]);
         assert!(tiles(tile).iter().all(|below| number(&below["geometricError"]) <= error));
     }
@@ -59,7 +59,7 @@ fn a_bake_is_a_tileset_whose_tiles_are_loaded_only_when_needed() {
     assert!(halves[2] < halves[0].min(halves[1]) / 2.0, "{halves:?}");
 
     let bytes_from = |distance: u32| {
-        let report = desk
+        let report = dir
             .run(&format!("bench moved/tileset.json {VIEW} --distance {distance} --frames 100"))
             .json();
         assert_eq!(report["hlod"]["built"], 0);
@@ -67,26 +67,26 @@ fn a_bake_is_a_tileset_whose_tiles_are_loaded_only_when_needed() {
     };
     assert!(bytes_from(1) == 0.0 && bytes_from(9000) > 0.0);
     let far = format!("render moved/tileset.json {VIEW} --distance 9000 -o a.png");
-    assert_eq!(desk.run(&far).json()["instances_in_proxies"], 300);
+    assert_eq!(dir.run(&far).json()["instances_in_proxies"], 300);
 
     let root = format!("moved/{}", tileset["root"]["content"]["uri"].as_str().unwrap());
-    std::fs::write(desk.path(&root), b"glTF").unwrap();
-    assert!(desk.run(&far).refusal(0).contains("built again"));
-    assert_eq!(desk.run(&far).json()["instances_in_proxies"], 300);
+    std::fs::write(dir.path(&root), b"glTF").unwrap();
+    assert!(dir.run(&far).stderr_on_exit(0).contains("built again"));
+    assert_eq!(dir.run(&far).json()["instances_in_proxies"], 300);
 }
 
 #[test]
 fn what_is_no_tileset_or_would_overwrite_one_is_refused() {
-    let desk = Desk::new();
-    std::fs::write(desk.path("other.json"), r#"{ "asset": { "version": "1.1" } }"#).unwrap();
-    desk.run(&format!("bake {FIELD} -o baked")).json();
+    let dir = TestDir::new();
+    std::fs::write(dir.path("other.json"), r#"{ "asset": { "version": "1.1" } }"#).unwrap();
+    dir.run(&format!("bake {FIELD} -o baked")).json();
     for (words, status, reason) in [
         ("render other.json -o a.png", 1, "not a tileset that"),
         ("bake baked/tileset.json -o baked", 1, "is an input"),
         ("bake ring.obj --hlod on -o ring.glb", 2, "must be a folder"),
         ("bake ring.obj --hlod on --engine unity -o out", 2, "no --split or --engine"),
     ] {
-        let message = desk.run(words).refusal(status);
+        let message = dir.run(words).stderr_on_exit(status);
         assert!(message.contains(reason), "{words}: {message}");
     }
 }
@@ -94,9 +94,9 @@ fn what_is_no_tileset_or_would_overwrite_one_is_refused() {
 #[test]
 fn a_version_1_tileset_opens_whole() {
     let tileset = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/fixtures/tileset-1/tileset.json");
-    let desk = Desk::new();
+    let dir = TestDir::new();
     let [off, on] = ["off", "on"].map(|hlod| {
-        desk.run(&format!("render {VIEW} --distance 2000 --hlod {hlod} -o a.png"))
+        dir.run(&format!("render {VIEW} --distance 2000 --hlod {hlod} -o a.png"))
             .arg(tileset)
             .json()
     });
@@ -105,15 +105,15 @@ fn a_version_1_tileset_opens_whole() {
 
 #[test]
 fn tilesets_share_a_folder_and_keep_a_far_origin() {
-    let desk = Desk::new();
+    let dir = TestDir::new();
     let far = "v 10000000 0 0\nv 10000001 0 0\nv 10000000 1 0\nf 1 2 3\n";
-    std::fs::write(desk.path("far.obj"), far).unwrap();
+    std::fs::write(dir.path("far.obj"), far).unwrap();
     for name in ["far", "ring"] {
-        desk.run(&format!("bake {name}.obj --hlod on -o both/{name}.json")).json();
+        dir.run(&format!("bake {name}.obj --hlod on -o both/{name}.json")).json();
     }
-    assert_eq!(desk.run("info both/far.json").json()["triangles"], 1);
+    assert_eq!(dir.run("info both/far.json").json()["triangles"], 1);
     let tileset: Value =
-        serde_json::from_slice(&std::fs::read(desk.path("both/far.json")).unwrap()).unwrap();
+        serde_json::from_slice(&std::fs::read(dir.path("both/far.json")).unwrap()).unwrap();
     let root = &tileset["root"];
     let x = number(&root["transform"][12]) + number(&root["boundingVolume"]["box"][0]);
     assert!((x - 10_000_000.5).abs() < 0.01, "{root}");

@@ -2,16 +2,16 @@
 
 use std::process::Stdio;
 
-use crate::headless::Desk;
+use crate::headless::TestDir;
 use crate::support::{Run, lodscope};
 
 #[test]
 fn a_closed_pipe_is_no_failure() {
-    let desk = Desk::new();
+    let dir = TestDir::new();
     for words in ["info ring.obj", "info ring.obj --json", "completions bash", "--help"] {
         let (reader, writer) = std::io::pipe().unwrap();
         drop(reader);
-        let output = desk.run(words).stdout(writer).stderr(Stdio::piped()).output().unwrap();
+        let output = dir.run(words).stdout(writer).stderr(Stdio::piped()).output().unwrap();
         assert!(output.status.success() && output.stderr.is_empty(), "{words}: {output:?}");
     }
 }
@@ -26,11 +26,13 @@ fn help_has_examples_and_completions_know_the_flags() {
 
 #[test]
 fn an_adapter_is_chosen_by_name_and_a_wrong_name_lists_them() {
-    let desk = Desk::new();
-    let usual = desk.run("render ring.obj -o a.png").json()["adapter"].as_str().unwrap().to_owned();
-    assert!(desk.run("render ring.obj -o a.png --adapter no-such").refusal(1).contains(&usual));
+    let dir = TestDir::new();
+    let usual = dir.run("render ring.obj -o a.png").json()["adapter"].as_str().unwrap().to_owned();
+    assert!(
+        dir.run("render ring.obj -o a.png --adapter no-such").stderr_on_exit(1).contains(&usual)
+    );
     assert_eq!(
-        desk.run("render ring.obj -o a.png --adapter").arg(usual.to_uppercase()).json()["adapter"],
+        dir.run("render ring.obj -o a.png --adapter").arg(usual.to_uppercase()).json()["adapter"],
         usual
     );
 }
@@ -38,7 +40,7 @@ fn an_adapter_is_chosen_by_name_and_a_wrong_name_lists_them() {
 #[test]
 #[cfg(target_os = "linux")]
 fn gl_draws_what_vulkan_does_or_says_why_not() {
-    let desk = Desk::new();
+    let dir = TestDir::new();
     for words in [
         "--msaa on --shadows on",
         "--instances 99 --occlusion on",
@@ -46,33 +48,35 @@ fn gl_draws_what_vulkan_does_or_says_why_not() {
         "--geometry subdivision --depth 1",
     ] {
         let [gl, vulkan] = ["gl", "vulkan"].map(|backend| {
-            let report = desk
+            let report = dir
                 .run(&format!(
                     "render ring.obj --size 320x180 {words} --backend {backend} -o a.png"
                 ))
                 .json();
             assert!(report["adapter"].as_str().unwrap().contains(backend));
-            image::open(desk.path("a.png")).unwrap().into_rgb8()
+            image::open(dir.path("a.png")).unwrap().into_rgb8()
         });
         let unlike = gl.iter().zip(vulkan.iter()).filter(|(a, b)| a.abs_diff(**b) > 16).count();
         assert!(unlike < gl.len() / 100, "{words}: {unlike}");
     }
-    let refusal =
-        desk.run("render ring.obj --backend gl --msaa on --occlusion on -o a.png").refusal(1);
-    assert!(refusal.contains("cannot cull by occlusion with MSAA on under gl"), "{refusal}");
+    let stderr_on_exit =
+        dir.run("render ring.obj --backend gl --msaa on --occlusion on -o a.png").stderr_on_exit(1);
+    assert!(
+        stderr_on_exit.contains("cannot cull by occlusion with MSAA on under gl"),
+        "{stderr_on_exit}"
+    );
 }
 
 #[test]
 #[cfg(unix)]
 fn ctrl_c_in_the_middle_of_a_write_leaves_no_file() {
-    let desk = Desk::new();
+    let dir = TestDir::new();
     // One ring placed so often that writing them all out takes seconds.
-    desk.run("bake ring.obj --instances 900 --hlod on --levels 1 -o tiles").json();
-    let names = || {
-        Vec::from_iter(desk.0.path().read_dir().unwrap().map(|entry| entry.unwrap().file_name()))
-    };
+    dir.run("bake ring.obj --instances 900 --hlod on --levels 1 -o tiles").json();
+    let names =
+        || Vec::from_iter(dir.0.path().read_dir().unwrap().map(|entry| entry.unwrap().file_name()));
     let before = names();
-    let mut command = desk.run("simplify tiles/tileset.scene.glb --ratio 1 -o many.obj");
+    let mut command = dir.run("simplify tiles/tileset.scene.glb --ratio 1 -o many.obj");
     // A shell's background jobs inherit an ignored SIGINT, which lodscope leaves ignored.
     // SAFETY: `signal` may be called between fork and exec.
     unsafe {
@@ -94,11 +98,11 @@ fn ctrl_c_in_the_middle_of_a_write_leaves_no_file() {
 
 #[test]
 fn a_closed_pipe_hides_no_failure() {
-    let desk = Desk::new();
-    std::fs::write(desk.path("bad.obj"), "f 1 2 3").unwrap();
+    let dir = TestDir::new();
+    std::fs::write(dir.path("bad.obj"), "f 1 2 3").unwrap();
     let (reader, writer) = std::io::pipe().unwrap();
     drop(reader);
-    let message = desk.run("bake ring.obj bad.obj -o out").stdout(writer).refusal(1);
+    let message = dir.run("bake ring.obj bad.obj -o out").stdout(writer).stderr_on_exit(1);
     assert!(message.contains("1 of 2 files failed"), "{message}");
 }
 
@@ -107,9 +111,9 @@ fn a_closed_pipe_hides_no_failure() {
 #[cfg(target_os = "linux")]
 fn running_out_of_gpu_memory_is_a_message() {
     const BYTES: libc::rlim_t = 2 << 30;
-    let desk = Desk::new();
+    let dir = TestDir::new();
     let mut command =
-        desk.run("render ring.obj --adapter llvmpipe --size 8192x8192 --msaa on -o a.png");
+        dir.run("render ring.obj --adapter llvmpipe --size 8192x8192 --msaa on -o a.png");
     // Each thread reserves address space of its own.
     command.envs([("RAYON_NUM_THREADS", "2"), ("LP_NUM_THREADS", "2"), ("MALLOC_ARENA_MAX", "1")]);
     // SAFETY: `setrlimit` is one system call, so it may be made between fork and exec.
@@ -119,6 +123,6 @@ fn running_out_of_gpu_memory_is_a_message() {
             Ok(())
         })
     };
-    let message = command.refusal(1);
-    assert!(message.contains("ran out of memory") && !desk.path("a.png").exists(), "{message}");
+    let message = command.stderr_on_exit(1);
+    assert!(message.contains("ran out of memory") && !dir.path("a.png").exists(), "{message}");
 }

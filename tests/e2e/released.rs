@@ -14,7 +14,7 @@ use lodscope::{
 };
 use serde_json::Value;
 
-use crate::headless::{Desk, number};
+use crate::headless::{TestDir, number};
 use crate::support::{Run, lodscope};
 
 fn fixture(name: &str) -> PathBuf {
@@ -118,27 +118,27 @@ fn collect_keys(value: &Value, path: &str, keys: &mut BTreeSet<String>) {
 }
 
 /// A folder with the inputs that `keys.txt` was recorded from.
-fn recorded_inputs() -> Desk {
-    let desk = Desk::new();
-    fs::copy(fixture("baked-1.glb"), desk.path("hill.glb")).unwrap();
-    fs::copy(fixture("release-0.1/animated.gltf"), desk.path("animated.gltf")).unwrap();
+fn recorded_inputs() -> TestDir {
+    let dir = TestDir::new();
+    fs::copy(fixture("baked-1.glb"), dir.path("hill.glb")).unwrap();
+    fs::copy(fixture("release-0.1/animated.gltf"), dir.path("animated.gltf")).unwrap();
     let heights = (0..17 * 17u16).flat_map(|index| (index % 17 * (index / 17)).to_le_bytes());
-    fs::write(desk.path("heights.r16"), heights.collect::<Vec<_>>()).unwrap();
-    fs::write(desk.path("bad.obj"), "f 1 2 3\n").unwrap();
-    fs::write(desk.path("lines.obj"), "v 0 0 0\nv 1 0 0\nv 0 1 0\nf 1 2 3\nl 1 2\n").unwrap();
-    desk
+    fs::write(dir.path("heights.r16"), heights.collect::<Vec<_>>()).unwrap();
+    fs::write(dir.path("bad.obj"), "f 1 2 3\n").unwrap();
+    fs::write(dir.path("lines.obj"), "v 0 0 0\nv 1 0 0\nv 0 1 0\nf 1 2 3\nl 1 2\n").unwrap();
+    dir
 }
 
 #[test]
 fn every_report_keeps_its_keys_and_their_types() {
-    let desk = recorded_inputs();
+    let dir = recorded_inputs();
     let recording = fs::read_to_string(fixture("release-0.1/keys.txt")).unwrap();
     let mut missing = Vec::new();
     for (heading, released) in sections(&recording) {
         let text = if let Some(file) = heading.strip_prefix("> ") {
-            fs::read_to_string(desk.path(file)).unwrap()
+            fs::read_to_string(dir.path(file)).unwrap()
         } else {
-            let output = desk.run(&heading[2..]).arg("--json").output().unwrap();
+            let output = dir.run(&heading[2..]).arg("--json").output().unwrap();
             let status = i32::from(heading.contains("bad.obj"));
             assert_eq!(output.status.code(), Some(status), "{heading}: {output:?}");
             String::from_utf8(output.stdout).unwrap()
@@ -158,7 +158,7 @@ fn every_report_keeps_its_keys_and_their_types() {
 
 #[test]
 fn exit_statuses_keep_their_meanings() {
-    let desk = recorded_inputs();
+    let dir = recorded_inputs();
     for (words, status) in [
         ("info hill.glb", 0),
         ("info bad.obj", 1),
@@ -167,7 +167,7 @@ fn exit_statuses_keep_their_meanings() {
         ("bake hill.glb --tau 0 -o a.glb", 2),
         ("pops hill.glb --size 96x54 --transition hard --max-pop 0.001", 3),
     ] {
-        assert_eq!(desk.run(words).output().unwrap().status.code(), Some(status), "{words}");
+        assert_eq!(dir.run(words).output().unwrap().status.code(), Some(status), "{words}");
     }
 }
 
@@ -187,14 +187,14 @@ fn assert_screen_sizes(report: &Value, expected: [f64; 2]) {
 
 #[test]
 fn a_baked_glb_keeps_its_levels_and_switch_points() {
-    let baked = Desk::new().run("bake -o a.glb").arg(fixture("baked-1.glb")).json();
+    let baked = TestDir::new().run("bake -o a.glb").arg(fixture("baked-1.glb")).json();
     assert_eq!(per_level(&baked, "triangles"), [288, 71, 18]);
     assert_screen_sizes(&baked, [0.5, 0.2]);
 }
 
 #[test]
 fn a_tuned_workspace_keeps_its_input_and_switch_points() {
-    let baked = Desk::new().run("bake -o a.glb").arg(fixture("tuned-1.toml")).json();
+    let baked = TestDir::new().run("bake -o a.glb").arg(fixture("tuned-1.toml")).json();
     assert_screen_sizes(&baked, [0.25386, 0.10946]);
 }
 

@@ -3,15 +3,15 @@
 use glam::{Vec2, Vec3};
 use serde_json::Value;
 
-use crate::headless::{Desk, number};
+use crate::headless::{TestDir, number};
 use crate::support::Run;
 
 #[test]
 fn either_processor_draws_the_same_field() {
-    let desk = Desk::new();
+    let dir = TestDir::new();
     let field = "render ring.obj -o a.png --size 320x180 --scene field --instances 30000";
     let [auto, cpu, occluded] = ["", "--select-on cpu", "--occlusion on"]
-        .map(|flags| desk.run(&format!("{field} --impostors on --shadows on {flags}")).json());
+        .map(|flags| dir.run(&format!("{field} --impostors on --shadows on {flags}")).json());
     assert_eq!([&auto["selected_on"], &cpu["selected_on"]], ["gpu", "cpu"]);
     let triangles = |report: &Value| number(&report["triangles"]);
     assert!((triangles(&auto) / triangles(&cpu) - 1.0).abs() < 0.01);
@@ -20,22 +20,22 @@ fn either_processor_draws_the_same_field() {
 
 #[test]
 fn what_cannot_go_together_is_refused_with_the_reason() {
-    let desk = Desk::new();
+    let dir = TestDir::new();
     for (words, status, reason) in [
         ("render ring.obj -o a.png --occlusion on --select-on cpu", 2, "selection on the GPU"),
         ("render ring.obj -o a.png --impostors on --impostor-size 48", 2, "8, 16, 32"),
         ("bench ring.obj --clock simulated --select-on gpu", 1, "has no GPU"),
     ] {
-        let message = desk.run(words).refusal(status);
+        let message = dir.run(words).stderr_on_exit(status);
         assert!(message.contains(reason), "{words}: {message}");
     }
 }
 
 #[test]
 fn the_pop_meter_scores_the_switch_to_an_impostor() {
-    let desk = Desk::new();
+    let dir = TestDir::new();
     let [meshes, pictured] = ["off", "on"].map(|impostors| {
-        desk.run(&format!("pops ring.obj --levels 2 --size 320x180 --impostors {impostors}")).json()
+        dir.run(&format!("pops ring.obj --levels 2 --size 320x180 --impostors {impostors}")).json()
     });
     assert_eq!(meshes["switches"].as_array().unwrap().len(), 1);
     let pop = &pictured["switches"][1]["pop"];
@@ -45,13 +45,13 @@ fn the_pop_meter_scores_the_switch_to_an_impostor() {
 /// Reads the export as an engine would, from `layout.json` alone.
 #[test]
 fn an_exported_atlas_puts_the_surface_back_where_it_was() {
-    let desk = Desk::new();
-    desk.run("bake ring.obj -o out.glb --impostors on --impostor-views 4").json();
-    let layout = std::fs::read(desk.path("out_impostors/layout.json")).unwrap();
+    let dir = TestDir::new();
+    dir.run("bake ring.obj -o out.glb --impostors on --impostor-views 4").json();
+    let layout = std::fs::read(dir.path("out_impostors/layout.json")).unwrap();
     let layout: Value = serde_json::from_slice(&layout).unwrap();
     let atlas = &layout["impostors"][0];
     let [color, surface] = ["color", "normal_depth"].map(|map| {
-        image::open(desk.path("out_impostors").join(atlas[map].as_str().unwrap()))
+        image::open(dir.path("out_impostors").join(atlas[map].as_str().unwrap()))
             .unwrap()
             .to_rgba8()
     });
@@ -81,7 +81,7 @@ fn an_exported_atlas_puts_the_surface_back_where_it_was() {
         assert!(correct > 500 && correct > checks.len() * 95 / 100, "{view}");
     }
     // The exported chain has meshes only, and no impostor quad.
-    let info = desk.run("info out.glb").json();
+    let info = dir.run("info out.glb").json();
     let levels = info["objects"][0]["levels"].as_array().unwrap();
     assert!(levels.len() > 1);
     assert!(levels.iter().all(|level| number(&level["triangles"]) > 2.0));

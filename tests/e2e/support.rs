@@ -19,7 +19,7 @@ pub trait Run {
     /// Runs with `--json`, which must succeed.
     fn json(&mut self) -> serde_json::Value;
     /// Runs, asserts this exit status, and returns standard error.
-    fn refusal(&mut self, status: i32) -> String;
+    fn stderr_on_exit(&mut self, status: i32) -> String;
 }
 
 impl Run for Command {
@@ -32,7 +32,7 @@ impl Run for Command {
         serde_json::from_slice(&output.stdout).expect("one JSON document")
     }
 
-    fn refusal(&mut self, status: i32) -> String {
+    fn stderr_on_exit(&mut self, status: i32) -> String {
         String::from_utf8_lossy(&exits_with(self, status).stderr).into_owned()
     }
 }

@@ -1,11 +1,11 @@
 //! Invalid flags are an error before any work is done, and flags without effect are a warning.
 
-use crate::headless::Desk;
+use crate::headless::TestDir;
 use crate::support::Run;
 
 #[test]
 fn a_bad_output_path_or_flag_combination_is_an_error() {
-    let desk = Desk::new();
+    let dir = TestDir::new();
     for (words, status, reason) in [
         ("bench ring.obj --csv missing/a.csv", 1, "no such folder"),
         ("bench ring.obj --plot a.png", 2, "must end in .svg"),
@@ -13,14 +13,14 @@ fn a_bad_output_path_or_flag_combination_is_an_error() {
         ("tune ring.obj --max-pop 0.1 -o missing/a.toml", 1, "no such folder"),
         ("bake ring.obj --split levels -o a.lodc", 2, "no --split or --engine"),
     ] {
-        let message = desk.run(words).refusal(status);
+        let message = dir.run(words).stderr_on_exit(status);
         assert!(message.contains(reason), "{words}: {message}");
     }
 }
 
 #[test]
 fn a_flag_without_effect_gives_a_warning() {
-    let desk = Desk::new();
+    let dir = TestDir::new();
     for (words, warning) in [
         ("--geometry clusters --levels 3", "only to --geometry chain"),
         ("--geometry clusters --lock nothing", "is named \"nothing\""),
@@ -30,8 +30,8 @@ fn a_flag_without_effect_gives_a_warning() {
         ("--path orbit --yaw 3", "no effect on a --path"),
     ] {
         let message =
-            desk.run(&format!("render ring.obj --size 32x32 -o a.png {words}")).refusal(0);
+            dir.run(&format!("render ring.obj --size 32x32 -o a.png {words}")).stderr_on_exit(0);
         assert!(message.contains(warning), "{words}: {message}");
     }
-    assert!(!desk.run("bake ring.obj -o a.lodc").refusal(0).contains("warning"));
+    assert!(!dir.run("bake ring.obj -o a.lodc").stderr_on_exit(0).contains("warning"));
 }

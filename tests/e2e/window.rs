@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 
 use image::RgbImage;
 
-use crate::headless::Desk;
+use crate::headless::TestDir;
 use crate::support::{Run, lodscope, real_model};
 
 /// The positions of buttons in a 1280×720 window.
@@ -146,7 +146,7 @@ fn exercise_window(model: &Path) {
 
 #[test]
 fn a_field_runs_in_every_pair_of_policy_and_transition() {
-    exercise_window(&Desk::new().path("ring.obj"));
+    exercise_window(&TestDir::new().path("ring.obj"));
 }
 
 #[test]

@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use crate::headless::{Desk, number};
+use crate::headless::{TestDir, number};
 use crate::support::{Run, lodscope, real_model};
 
 const SMALL: &str = "--size 480x270 --levels 3 --quality fast";
@@ -51,18 +51,18 @@ fn calc_gives_the_worked_distances_and_their_inverse() {
     assert!(
         lodscope()
             .words("calc --object-size 8 --resolution 1920 --hfov 180 --pixels 2")
-            .refusal(2)
+            .stderr_on_exit(2)
             .contains("to 179")
     );
 }
 
 #[test]
 fn identical_levels_score_nothing() {
-    let desk = Desk::new();
+    let dir = TestDir::new();
     for twin in ["twin_LOD0.obj", "twin_LOD1.obj"] {
-        std::fs::copy(desk.path("ring.obj"), desk.path(twin)).unwrap();
+        std::fs::copy(dir.path("ring.obj"), dir.path(twin)).unwrap();
     }
-    let report = desk.run("pops twin_LOD0.obj --size 480x270 --distances 5").json();
+    let report = dir.run("pops twin_LOD0.obj --size 480x270 --distances 5").json();
     for style in ["hard", "dither", "blend", "morph"] {
         assert_eq!(scores(&report, style), [0.0], "{style}");
     }
@@ -70,8 +70,8 @@ fn identical_levels_score_nothing() {
 
 #[test]
 fn every_transition_softens_a_pop_and_the_budget_sets_the_status() {
-    let desk = Desk::new();
-    let pops = |more: &str| desk.run(&format!("pops ring.obj {SMALL} --distances 4,8 {more}"));
+    let dir = TestDir::new();
+    let pops = |more: &str| dir.run(&format!("pops ring.obj {SMALL} --distances 4,8 {more}"));
     let report = pops("--max-pop 1").json();
     assert_eq!(distances(&report["switches"]), [4.0, 8.0]);
     assert_a_morph_hides_the_pop(&report);
@@ -87,7 +87,7 @@ fn every_transition_softens_a_pop_and_the_budget_sets_the_status() {
     }
     assert!(
         pops(&format!("--transition hard --max-pop {}", hard[1] * 0.9))
-            .refusal(3)
+            .stderr_on_exit(3)
             .contains("worst hard pop")
     );
 }
@@ -102,9 +102,9 @@ fn a_morph_hides_the_pops_of_a_scan() {
 
 #[test]
 fn a_tuned_workspace_keeps_its_budget_and_carries_its_thresholds_everywhere() {
-    let desk = Desk::new();
-    std::fs::create_dir(desk.path("work")).unwrap();
-    let tuned = desk
+    let dir = TestDir::new();
+    std::fs::create_dir(dir.path("work")).unwrap();
+    let tuned = dir
         .run(&format!("tune ring.obj {SMALL} --transition hard --max-pop 0.1 -o work/ring.toml"))
         .json();
     assert!(scores(&tuned, "hard").iter().all(|score| (0.07..=0.1).contains(score)), "{tuned}");
@@ -113,16 +113,14 @@ fn a_tuned_workspace_keeps_its_budget_and_carries_its_thresholds_everywhere() {
         others.len() == 2 && tuned.iter().zip(others).all(|(a, b)| (a / b - 1.0).abs() < 1e-4)
     };
 
-    let checked = desk.run("pops work/ring.toml --max-pop 0.12").json();
+    let checked = dir.run("pops work/ring.toml --max-pop 0.12").json();
     assert!(agree(&distances(&checked["switches"])));
     assert!(agree(
-        &distances(&desk.run("bake work/ring.toml -o ring.glb").json()["objects"][0]["levels"])
-            [1..]
+        &distances(&dir.run("bake work/ring.toml -o ring.glb").json()["objects"][0]["levels"])[1..]
     ));
     let level_from = |distance: f64, more: &str| {
-        let drawn = desk
-            .run(&format!("render work/ring.toml -o a.png --distance {distance} {more}"))
-            .json();
+        let drawn =
+            dir.run(&format!("render work/ring.toml -o a.png --distance {distance} {more}")).json();
         drawn["instances_per_level"]
             .as_array()
             .unwrap()
@@ -137,33 +135,33 @@ fn a_tuned_workspace_keeps_its_budget_and_carries_its_thresholds_everywhere() {
     );
     assert_eq!(level_from(1.01 * tuned[1], "--tau 0.01"), 0);
     assert!(
-        desk.run("tune work/ring.toml --max-pop 0.2 -o work/ring.toml")
-            .refusal(1)
+        dir.run("tune work/ring.toml --max-pop 0.2 -o work/ring.toml")
+            .stderr_on_exit(1)
             .contains("ring.toml")
     );
 }
 
 #[test]
 fn tune_points_out_a_level_that_saves_too_little() {
-    let tuned = Desk::new().run("tune ring.obj --size 320x180 --quality fast --ratios 0.25,0.245 --transition hard --max-pop 0.1 -o a.toml").json();
+    let tuned = TestDir::new().run("tune ring.obj --size 320x180 --quality fast --ratios 0.25,0.245 --transition hard --max-pop 0.1 -o a.toml").json();
     // Levels 1 and 2 are nearly alike, so either could be dropped, but not both.
     assert_eq!(tuned["weak_levels"].as_array().unwrap().len(), 1, "{tuned}");
 }
 
 #[test]
 fn pops_goes_through_a_folder_past_a_bad_file_and_keeps_names_as_text() {
-    let desk = Desk::new();
-    let ring = std::fs::read_to_string(desk.path("ring.obj")).unwrap();
+    let dir = TestDir::new();
+    let ring = std::fs::read_to_string(dir.path("ring.obj")).unwrap();
     let hostile = "<script>alert('x')</script><!-- body -->";
     std::fs::write(
-        desk.path("ring.obj"),
+        dir.path("ring.obj"),
         format!("o {hostile}_LOD0\n{ring}o {hostile}_LOD1\nf 1 2000 4000\n"),
     )
     .unwrap();
-    std::fs::write(desk.path("broken.glb"), "glTF").unwrap();
-    let message = desk.run("pops . --size 160x90 --report pops.html").refusal(1);
+    std::fs::write(dir.path("broken.glb"), "glTF").unwrap();
+    let message = dir.run("pops . --size 160x90 --report pops.html").stderr_on_exit(1);
     assert!(message.contains("broken.glb"), "{message}");
-    let page = std::fs::read_to_string(desk.path("pops.html")).unwrap();
+    let page = std::fs::read_to_string(dir.path("pops.html")).unwrap();
     assert!(
         page.contains("&lt;script&gt;")
             && !page.contains("<script")
@@ -174,13 +172,13 @@ fn pops_goes_through_a_folder_past_a_bad_file_and_keeps_names_as_text() {
 
 #[test]
 fn a_mistake_in_a_workspace_is_named_with_its_line() {
-    let desk = Desk::new();
+    let dir = TestDir::new();
     std::fs::write(
-        desk.path("a.toml"),
+        dir.path("a.toml"),
         "workspace_version = 1\ninputs = ['ring.obj']\n\n[select]\nhysteresis = 4\n",
     )
     .unwrap();
-    let message = desk.run("render a.toml -o a.png").refusal(1);
+    let message = dir.run("render a.toml -o a.png").stderr_on_exit(1);
     assert!(
         message.contains("a.toml: line 5: hysteresis must be a number from 0 to 0.9"),
         "{message}"

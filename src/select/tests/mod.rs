@@ -96,7 +96,8 @@ impl Fixture {
 
     fn select(&mut self, camera: Camera) -> SelectionStats {
         let view = &View::new(&camera, &self.settings.view, &self.scene.dimensions);
-        let (settings, transition) = (&self.settings.select, self.settings.transition);
+        let settings = &self.settings.select;
+        let transition = self.settings.transition;
         self.selector.select(&SelectionInput {
             scene: &self.scene,
             view,
@@ -387,8 +388,8 @@ fn a_band_ties_the_transition_to_distance_and_not_to_time() {
 #[test]
 fn switch_distances_are_quoted_for_the_object_as_its_model_places_it() {
     for metric in [Metric::Error, Metric::Size, Metric::Distance] {
-        let (small, settings) =
-            (LodInfo { scale: 0.01, ..ball() }, SelectSettings { metric, ..Default::default() });
+        let small = LodInfo { scale: 0.01, ..ball() };
+        let settings = SelectSettings { metric, ..Default::default() };
         let first = LodThresholds::new(&small, &settings)
             .switches(&small, settings.display)
             .next()

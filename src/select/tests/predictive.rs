@@ -87,7 +87,8 @@ fn the_budget_holds_through_transitions_and_sudden_turns() {
     for style in [Transition::Dither, Transition::Morph] {
         let mut fixture =
             Fixture { rule: budget(400_000, Overload::Overrun), ..Fixture::crowd(5000, style) };
-        let (mut cut_short, mut smooth) = (0, 0);
+        let mut cut_short = 0;
+        let mut smooth = 0;
         for frame in 0..120 {
             let yaw_deg = 40.0 * (frame / 30) as f32;
             let stats = fixture.select(Camera {
@@ -158,7 +159,8 @@ fn focus_motion_and_importance_each_decide_between_equals() {
         [0, 1].map(|index| fixture.state(index).choice.level) == [3, 2]
     };
     let plain = PredictiveSettings { focus: 0.0, motion: 0.0, ..Default::default() };
-    let (still, advancing) = (Camera::default(), Camera { position: Vec3::Z, ..Camera::default() });
+    let still = Camera::default();
+    let advancing = Camera { position: Vec3::Z, ..Camera::default() };
     assert!(!second_wins(plain, 1.0, advancing));
     assert!(second_wins(plain, 1.5, still));
     assert!(second_wins(PredictiveSettings { focus: 0.5, ..plain }, 1.0, still));

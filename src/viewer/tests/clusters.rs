@@ -14,8 +14,10 @@ use crate::settings::{Layout, Policy, Quality, Representation, ViewMode};
 fn workspace(input: &std::path::Path) -> Workspace {
     let mut workspace = Workspace { inputs: vec![input.into()], ..Workspace::default() };
     let settings = &mut workspace.settings;
-    (settings.scene.layout, settings.geometry.kind) = (Layout::Single, Representation::Clusters);
-    (settings.view.size, settings.chain.simplify.quality) = (UVec2::splat(400), Quality::Fast);
+    settings.scene.layout = Layout::Single;
+    settings.geometry.kind = Representation::Clusters;
+    settings.view.size = UVec2::splat(400);
+    settings.chain.simplify.quality = Quality::Fast;
     workspace
 }
 
@@ -27,13 +29,15 @@ static ASTEROID: LazyLock<Arc<Library>> = LazyLock::new(|| {
 
 fn tester(layout: Layout) -> TestViewer {
     let mut settings = workspace("model".as_ref()).settings;
-    (settings.scene.layout, settings.scene.instances) = (layout, 300);
+    settings.scene.layout = layout;
+    settings.scene.instances = 300;
     TestViewer::of(&ASTEROID, &GPU, settings)
 }
 
 #[test]
 fn the_gpu_draws_the_cut_that_the_cpu_makes() {
-    let (mut tester, mut random) = (tester(Layout::Single), fastrand::Rng::with_seed(1));
+    let mut tester = tester(Layout::Single);
+    let mut random = fastrand::Rng::with_seed(1);
     let dag = &ASTEROID.assets[0].lods.cluster_dags()[0];
     let pages = pages(dag);
     tester.settings.select.frustum_culling = false;
@@ -81,10 +85,11 @@ fn the_finest_clusters_look_like_the_source_with_its_shadow() {
 #[test]
 fn culling_by_frustum_cone_and_occlusion_changes_no_pixel() {
     let mut tester = tester(Layout::Field);
-    (tester.input.camera.position.y, tester.input.camera.pitch_deg) = (1.0, 0.0);
+    tester.input.camera.position.y = 1.0;
+    tester.input.camera.pitch_deg = 0.0;
     let mut draw = |frustum, occlusion| {
-        (tester.settings.select.frustum_culling, tester.settings.select.occlusion_culling) =
-            (frustum, occlusion);
+        tester.settings.select.frustum_culling = frustum;
+        tester.settings.select.occlusion_culling = occlusion;
         // The pyramid that the frame starts with is of another view.
         tester.input.camera.yaw_deg = 20.0;
         tester.settled_picture();
@@ -105,27 +110,29 @@ fn culling_by_frustum_cone_and_occlusion_changes_no_pixel() {
 #[test]
 fn a_triangle_budget_is_kept_from_the_first_frame_of_a_turn() {
     let mut tester = tester(Layout::Field);
-    (tester.settings.select.policy, tester.settings.control.target_triangles) =
-        (Policy::Predictive, Some(40_000));
+    tester.settings.select.policy = Policy::Predictive;
+    tester.settings.control.target_triangles = Some(40_000);
     tester.settled_picture();
     assert!((34_000..=40_000).contains(&tester.step().selection.drawn.triangles));
     tester.input.camera = Camera { pitch_deg: 90.0, ..Camera::default() }.facing(Vec3::ZERO, 70.0);
     assert!((0..10).all(|_| tester.step().selection.drawn.triangles <= 40_000));
 }
 
-/// Orbits it without waiting for pages, and returns the worst error at rest.
+/// Orbits the model without waiting for pages, and returns the worst error at rest.
 fn orbit_without_holes(tester: &mut TestViewer) -> f32 {
     let mut whole = self::tester(Layout::Single);
     for step in 0..40 {
         let camera =
             Camera { yaw_deg: 25.0 * step as f32, ..Camera::default() }.facing(Vec3::ZERO, 2.6);
-        (tester.input.camera, tester.settings.view.mode) = (camera, ViewMode::Mask);
+        tester.input.camera = camera;
+        tester.settings.view.mode = ViewMode::Mask;
         tester.step();
         let mask = tester.picture();
         let row = |y| (0..400).map(|x| mask[(x, y)][0]).collect::<Vec<_>>();
         assert!((170..230).all(|y| row(y)[130..270] == [255; 140]), "a hole at step {step}");
     }
-    (whole.input, whole.settings.view.mode) = (tester.input, ViewMode::Mask);
+    whole.input = tester.input;
+    whole.settings.view.mode = ViewMode::Mask;
     let [own, whole] = [tester.settled_picture(), whole.settled_picture()];
     assert!(differing(&own, &whole) * 20 < covered(&whole));
     tester.step().selection.max_error_px
@@ -141,7 +148,8 @@ fn a_small_pool_or_a_damaged_file_gives_coarser_clusters_and_no_hole() {
         &[&ASTEROID.assets[0].lods.cluster_dags()[0]],
     )
     .unwrap();
-    let (sound, workspace) = (std::fs::read(&file).unwrap(), workspace(&file));
+    let sound = std::fs::read(&file).unwrap();
+    let workspace = workspace(&file);
     let open = |bytes: &[u8]| {
         std::fs::write(&file, bytes).unwrap();
         let library =

@@ -9,7 +9,8 @@ use crate::settings::{Policy, Representation, Transition, ViewMode};
 
 fn tester(model: Model, kind: Representation) -> TestViewer {
     TestViewer::with(model, &GPU, |settings| {
-        (settings.geometry.kind, settings.geometry.subdivision.depth) = (kind, 4);
+        settings.geometry.kind = kind;
+        settings.geometry.subdivision.depth = 4;
         settings.transition.style = Transition::Morph;
     })
 }
@@ -18,7 +19,7 @@ fn of_mesh(mesh: Mesh) -> Model {
     Model::from_mesh("model", mesh, vec![Material::default()])
 }
 
-/// Of two parts, one of them flat-shaded.
+/// A model of two parts, one of them flat-shaded.
 fn hero() -> TestViewer {
     let mut mesh = shapes::icosphere(4);
     mesh.vertices
@@ -35,7 +36,8 @@ fn hero() -> TestViewer {
 
 #[test]
 fn after_any_walk_the_gpu_holds_what_a_direct_jump_gives_it() {
-    let (mut walker, mut random) = (hero(), fastrand::Rng::with_seed(3));
+    let mut walker = hero();
+    let mut random = fastrand::Rng::with_seed(3);
     walker.settings.transition.seconds = 0.05;
     for _ in 0..60 {
         walker.settings.geometry.forced_triangles = Some(random.usize(1..5440));
@@ -55,8 +57,8 @@ fn a_change_of_count_morphs_in_small_steps_both_ways() {
     for [from, to] in [[5000, 150], [150, 2000]] {
         tester.settings.geometry.forced_triangles = Some(from);
         let mut pictures = vec![tester.settled_picture()];
-        (tester.settings.geometry.forced_triangles, tester.settings.transition.seconds) =
-            (Some(to), 2.0);
+        tester.settings.geometry.forced_triangles = Some(to);
+        tester.settings.transition.seconds = 2.0;
         while tester.step().selection.in_transition > 0 {
             pictures.push(tester.picture());
         }
@@ -69,7 +71,8 @@ fn a_change_of_count_morphs_in_small_steps_both_ways() {
 
 #[test]
 fn a_hero_follows_tau_and_a_triangle_budget() {
-    let (mut tester, mut last) = (hero(), u64::MAX);
+    let mut tester = hero();
+    let mut last = u64::MAX;
     for tau_px in [0.5, 4.0, 12.0, 32.0] {
         tester.settings.select.tau_px = tau_px;
         tester.settled_picture();
@@ -77,8 +80,8 @@ fn a_hero_follows_tau_and_a_triangle_budget() {
         assert!(selection.max_error_px <= tau_px && selection.drawn.triangles < last);
         last = selection.drawn.triangles;
     }
-    (tester.settings.select.policy, tester.settings.control.target_triangles) =
-        (Policy::Predictive, Some(1234));
+    tester.settings.select.policy = Policy::Predictive;
+    tester.settings.control.target_triangles = Some(1234);
     tester.settled_picture();
     assert!((1230..=1234).contains(&tester.step().selection.drawn.triangles));
 }
@@ -147,7 +150,7 @@ fn suzanne_keeps_her_quads_and_opens_no_edge() {
         let tester = tester(model, Representation::Subdivision);
         assert_gpu_matches_cpu(&tester);
         let levels = &tester.viewer.library().chain(0).unwrap().levels;
-        // 468 quads and 32 triangles.
+        // Suzanne has 468 quads and 32 triangles.
         assert_eq!(levels[3].mesh.triangles.len(), 2 * (4 * 468 + 3 * 32), "{name}");
         for (number, level) in levels.iter().enumerate() {
             let [made, _] = tester.viewer.content().resources.vertices(&GPU, number);

@@ -26,7 +26,7 @@ fn fly(settings: &Settings, path: PresetPath, policy: Policy) -> Vec<FrameStats>
     flight.run(&mut viewer, settings, &Progress::default()).unwrap().frames
 }
 
-/// Varied settings, each with its target and with which frames static selection has over it.
+/// Varied settings, each with its target, and with the frames in which static selection is over it.
 fn trials(path: PresetPath) -> impl Iterator<Item = (Settings, Vec<bool>)> {
     (0..12).map(move |seed| {
         let mut settings = Settings::default();
@@ -112,7 +112,8 @@ fn a_triangle_budget_stands_in_for_the_time() {
                 .map(|s| s.selection.drawn.triangles as f64 / 1.5e6),
         )
     };
-    let (reactive, predictive) = (triangles(Policy::Reactive), triangles(Policy::Predictive));
+    let reactive = triangles(Policy::Reactive);
+    let predictive = triangles(Policy::Predictive);
     assert!((reactive.mean - 1.0).abs() < 0.1 && reactive.stddev < 1e-6, "{reactive:?}");
     assert!(predictive.max <= 1.0 && predictive.mean > 0.98, "{predictive:?}");
 }
@@ -120,7 +121,8 @@ fn a_triangle_budget_stands_in_for_the_time() {
 #[test]
 fn reactive_selection_rests_where_one_tree_is_a_quarter_of_the_budget() {
     let mut settings = Settings::default();
-    (settings.scene.instances, settings.view.size) = (1000, glam::UVec2::new(928, 500));
+    settings.scene.instances = 1000;
+    settings.view.size = glam::UVec2::new(928, 500);
     let restless = |&budget: &u32| {
         settings.control.target_triangles = Some(budget);
         let frames = fly(&settings, PresetPath::Reveal, Policy::Reactive);

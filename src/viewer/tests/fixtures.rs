@@ -89,7 +89,8 @@ impl TestViewer {
     }
 
     pub fn at_level(&mut self, level: f32, mode: ViewMode) -> RgbaImage {
-        (self.settings.select.forced_level, self.settings.view.mode) = (Some(level), mode);
+        self.settings.select.forced_level = Some(level);
+        self.settings.view.mode = mode;
         self.settled_picture()
     }
 }

@@ -14,9 +14,11 @@ use crate::settings::{
 fn on_cpu_and_gpu(seed: u64, adjust: impl Fn(&mut Settings)) -> [TestViewer; 2] {
     [Processor::Cpu, Processor::Gpu].map(|processor| {
         let mut settings = Settings::default();
-        (settings.scene.seed, settings.scene.instances) = (seed, 1500);
+        settings.scene.seed = seed;
+        settings.scene.instances = 1500;
         settings.view.size = UVec2::new(160, 90);
-        (settings.select.processor, settings.select.cull_px) = (processor, 4.0);
+        settings.select.processor = processor;
+        settings.select.cull_px = 4.0;
         settings.transition.seconds = 0.11;
         adjust(&mut settings);
         let mut tester = TestViewer::of(&FOREST, &GPU, settings);
@@ -39,7 +41,7 @@ fn walk(tester: &mut TestViewer) {
     camera.yaw_deg += 4.0;
 }
 
-/// How many pieces of either list have no like in the other.
+/// How many entries of either list have no match in the other.
 pub fn unmatched(ours: &[DrawInstance], theirs: &[DrawInstance]) -> usize {
     let alike = |a: &DrawInstance, b: &DrawInstance| {
         a.row_x.abs_diff_eq(b.row_x, 1e-2)
@@ -68,7 +70,8 @@ fn both_processors_give_every_instance_the_same_level_all_along_a_flight() {
         |settings| settings.transition.style = Transition::Blend,
         |settings| settings.transition.band = Some(0.2),
         |settings| {
-            (settings.view.shadows, settings.select.shading.enabled) = (true, true);
+            settings.view.shadows = true;
+            settings.select.shading.enabled = true;
             settings.select.caster_level = CasterLevel::Coarser;
         },
         |settings| {
@@ -129,7 +132,8 @@ fn transitions_stay_within_a_budget_on_the_gpu() {
     let [_, mut tester] = on_cpu_and_gpu(1, |settings| {
         settings.select.policy = Policy::Predictive;
         settings.control.target_triangles = Some(60_000);
-        (settings.transition.style, settings.transition.seconds) = (Transition::Dither, 0.5);
+        settings.transition.style = Transition::Dither;
+        settings.transition.seconds = 0.5;
     });
     let frames = (0..20).map(|_| {
         walk(&mut tester);
@@ -159,7 +163,8 @@ fn a_frame_that_is_bound_by_fill_gives_up_shading_on_either_processor() {
     let probes: Vec<_> = probes.collect();
     let spared_within = |target_ms: f32| {
         let pair = on_cpu_and_gpu(2, |settings| {
-            (settings.select.policy, settings.select.shading.enabled) = (Policy::Predictive, true);
+            settings.select.policy = Policy::Predictive;
+            settings.select.shading.enabled = true;
             settings.control.target_ms = target_ms;
         });
         let drawn = pair.map(|mut tester| {
@@ -195,7 +200,8 @@ fn occlusion_culling_changes_no_pixel_and_halves_a_field_of_rocks() {
     let rock = Preset::of(Layout::Field).species[1].model();
     let [mut plain, mut culled] = [false, true].map(|occlusion_culling| {
         let mut tester = TestViewer::with(rock.clone(), &GPU, |settings| {
-            (settings.scene.layout, settings.scene.instances) = (Layout::Field, 6000);
+            settings.scene.layout = Layout::Field;
+            settings.scene.instances = 6000;
             settings.view.size = UVec2::new(640, 360);
             settings.select.processor = Processor::Gpu;
             settings.select.occlusion_culling = occlusion_culling;
@@ -226,12 +232,14 @@ fn occlusion_culling_changes_no_pixel_and_halves_a_field_of_rocks() {
 
 #[test]
 fn a_list_that_is_too_short_is_reported_and_then_grows() {
-    // More than one chunk of them.
+    // There are more instances than one chunk holds.
     const INSTANCES: u32 = 1_100_000;
     let card = Model::from_mesh("card", square(Vec3::ZERO), vec![Material::default()]);
     let mut tester = TestViewer::with(card, &GPU, |settings| {
-        (settings.scene.layout, settings.scene.instances) = (Layout::Field, INSTANCES);
-        (settings.view.size, settings.view.mode) = (UVec2::splat(64), ViewMode::Mask);
+        settings.scene.layout = Layout::Field;
+        settings.scene.instances = INSTANCES;
+        settings.view.size = UVec2::splat(64);
+        settings.view.mode = ViewMode::Mask;
         settings.select.cull_px = 0.0;
     });
     let bounds = tester.viewer.scene().dimensions.bounds;
@@ -266,7 +274,8 @@ fn the_gpu_reports_on_the_instance_that_is_inspected() {
 fn an_adapter_without_indirect_draws_selects_on_the_cpu_unless_told_otherwise() {
     let card = Model::from_mesh("card", square(Vec3::ZERO), vec![Material::default()]);
     let mut tester = TestViewer::with(card, &GPU.without_optional_features(), |settings| {
-        (settings.scene.layout, settings.scene.instances) = (Layout::Field, 50_000);
+        settings.scene.layout = Layout::Field;
+        settings.scene.instances = 50_000;
     });
     assert!(!tester.step().selected_on_gpu);
     tester.settings.select.processor = Processor::Gpu;

@@ -37,12 +37,16 @@ impl From<Settings> for Workspace {
 
 fn settings_of(seed: u64, instances: u32) -> Settings {
     let mut settings = Settings::default();
-    (settings.scene.layout, settings.scene.instances, settings.scene.seed) =
-        (Layout::Field, instances, seed);
-    (settings.hlod.enabled, settings.hlod.leaf_size, settings.hlod.proxy_triangles) =
-        (true, Some(6), 400);
-    (settings.view.size, settings.select.cull_px) = (UVec2::new(160, 120), 0.0);
-    (settings.transition.style, settings.transition.seconds) = (Transition::Dither, 0.09);
+    settings.scene.layout = Layout::Field;
+    settings.scene.instances = instances;
+    settings.scene.seed = seed;
+    settings.hlod.enabled = true;
+    settings.hlod.leaf_size = Some(6);
+    settings.hlod.proxy_triangles = 400;
+    settings.view.size = UVec2::new(160, 120);
+    settings.select.cull_px = 0.0;
+    settings.transition.style = Transition::Dither;
+    settings.transition.seconds = 0.09;
     settings
 }
 
@@ -72,12 +76,14 @@ impl SimulatedScene {
 
     /// Returns where the instance was and is.
     fn edit(&mut self, random: &mut Rng) -> [Vec3; 2] {
-        let (scene, edits) = (self.viewer.scene(), &mut self.settings.scene.edits);
+        let scene = self.viewer.scene();
+        let edits = &mut self.settings.scene.edits;
         let index = random.usize(..scene.instances.len());
         // Now and then far outside, which makes the tree grow.
         let reach = [3.0, 30.0, 30.0, 900.0][random.usize(..4)];
         let shift = Vec3::from([(); 3].map(|()| random.f32() - 0.5)) * reach;
-        let (center, edit) = (scene.instances[index].center, scene.edit_of(index, edits));
+        let center = scene.instances[index].center;
+        let edit = scene.edit_of(index, edits);
         let places = match random.u32(..3) {
             0 => {
                 scene.set_edit(
@@ -106,7 +112,8 @@ impl SimulatedScene {
 
     /// For each instance, the dither values of each proxy that stands for it, and then its own.
     fn masks(&self) -> Vec<(Masks, Masks)> {
-        let (hlod, instances) = (self.viewer.hlod().unwrap(), &self.viewer.scene().instances);
+        let hlod = self.viewer.hlod().unwrap();
+        let instances = &self.viewer.scene().instances;
         let mut masks = vec![(Vec::new(), Vec::new()); instances.len()];
         let proxies = &self.viewer.scene_renderer.techniques.hlod.as_ref().unwrap().draw_list;
         for (bucket, drawn) in proxies.buckets.iter().zip(&proxies.instances) {
@@ -130,7 +137,8 @@ fn from_afar(distance: f32, yaw_deg: f32) -> Camera {
 
 #[test]
 fn every_instance_is_represented_exactly_once_whatever_the_camera_and_the_edits() {
-    let (mut fades, mut whole_proxies) = (0, 0);
+    let mut fades = 0;
+    let mut whole_proxies = 0;
     for seed in 0..12 {
         let random = &mut Rng::with_seed(seed);
         let mut settings = settings_of(seed, random.u32(20..150));
@@ -140,7 +148,8 @@ fn every_instance_is_represented_exactly_once_whatever_the_camera_and_the_edits(
         settings.select.policy =
             [Policy::Static, Policy::Reactive, Policy::Predictive][seed as usize / 4];
         settings.control.target_triangles = Some(random.u32(1000..4000));
-        let (mut simulated, mut distance) = (SimulatedScene::new(settings), 100.0f32);
+        let mut simulated = SimulatedScene::new(settings);
+        let mut distance = 100.0f32;
         for frame in 0..200 {
             distance = (distance * (1.2 * random.f32() - 0.6).exp()).clamp(5.0, 2000.0);
             match random.u32(..40) {
@@ -187,10 +196,11 @@ fn every_instance_is_represented_exactly_once_whatever_the_camera_and_the_edits(
 #[test]
 fn an_edit_rebuilds_only_the_way_to_the_root_and_as_a_fresh_build_would() {
     for seed in 0..4 {
-        let (mut simulated, random) =
-            (SimulatedScene::new(settings_of(seed, 200)), &mut Rng::with_seed(seed));
+        let mut simulated = SimulatedScene::new(settings_of(seed, 200));
+        let random = &mut Rng::with_seed(seed);
         for _ in 0..12 {
-            let (before, built) = (simulated.keys(), simulated.viewer.hlod().unwrap().built);
+            let before = simulated.keys();
+            let built = simulated.viewer.hlod().unwrap().built;
             let places = simulated.edit(random);
             // No stale proxy is left to be drawn in the meantime.
             let hlod = simulated.viewer.hlod().unwrap();
@@ -206,7 +216,8 @@ fn an_edit_rebuilds_only_the_way_to_the_root_and_as_a_fresh_build_would() {
             let nodes = &hlod.tree.nodes;
             let is_new = |id: usize| !before.contains(&nodes[id].key);
             assert_eq!(hlod.built - built, (0..nodes.len()).filter(|&id| is_new(id)).count());
-            // They are two ways down from the root, and the parts of a leaf that had to be split.
+            // The rebuilt nodes are two paths down from the root, and the parts of a leaf that had
+            // to be split.
             let inner: Vec<_> = (0..nodes.len())
                 .filter(|&id| is_new(id) && !nodes[id].children.is_empty())
                 .collect();
@@ -229,15 +240,18 @@ fn an_edit_rebuilds_only_the_way_to_the_root_and_as_a_fresh_build_would() {
 fn a_proxy_waits_for_its_members_and_its_own_error_and_does_not_flicker() {
     for metric in [Metric::Error, Metric::Distance] {
         let mut settings = settings_of(1, 300);
-        (settings.transition.style, settings.select.metric) = (Transition::Hard, metric);
-        // Far later than their errors need.
+        settings.transition.style = Transition::Hard;
+        settings.select.metric = metric;
+        // These switches are far later than the levels' errors need.
         settings.select.thresholds.distances = vec![20.0, 400.0];
         let mut simulated = SimulatedScene::new(settings.clone());
         settings.hlod.enabled = false;
-        let (mut plain, mut visited) = (SimulatedScene::new(settings), Vec::new());
+        let mut plain = SimulatedScene::new(settings);
+        let mut visited = Vec::new();
         for step in 0..60 {
             let camera = from_afar(30.0 * 1.1f32.powi(step), 0.0);
-            let (selection, _) = (simulated.frame(camera).selection, plain.frame(camera));
+            let selection = simulated.frame(camera).selection;
+            let _ = plain.frame(camera);
             assert!(selection.proxies.max_error_px <= 1.0);
             for (index, (proxies, _)) in simulated.masks().into_iter().enumerate() {
                 let level = plain.viewer.chain_selector().fractional_level(index);
@@ -249,7 +263,7 @@ fn a_proxy_waits_for_its_members_and_its_own_error_and_does_not_flicker() {
                 assert_eq!(simulated.frame(camera).selection.proxies.switches, 0);
             }
         }
-        // Once all is in view, receding only ever shortens the walk.
+        // Once all is in view, receding only ever shortens the traversal.
         assert!(visited[20..].is_sorted_by(|a, b| a >= b) && visited[59] == 1, "{visited:?}");
     }
 }
@@ -258,7 +272,8 @@ fn a_proxy_waits_for_its_members_and_its_own_error_and_does_not_flicker() {
 fn the_gpu_leaves_the_same_instances_to_proxies_as_the_cpu() {
     let mut pair = [Processor::Cpu, Processor::Gpu].map(|processor| {
         let mut settings = settings_of(2, 1500);
-        (settings.select.processor, settings.view.shadows) = (processor, true);
+        settings.select.processor = processor;
+        settings.view.shadows = true;
         let mut tester = TestViewer::of(&BALLS, &GPU, settings);
         tester.viewer.await_proxies(&tester.settings.hlod, &Progress::default());
         tester
@@ -285,11 +300,13 @@ fn the_gpu_leaves_the_same_instances_to_proxies_as_the_cpu() {
 #[test]
 fn proxies_cover_and_shadow_what_their_members_do() {
     let mut settings = settings_of(3, 200);
-    (settings.view.size, settings.select.tau_px) = (UVec2::splat(512), 4.0);
+    settings.view.size = UVec2::splat(512);
+    settings.select.tau_px = 4.0;
     let mut tester = TestViewer::of(&BALLS, &GPU, settings);
     tester.input.camera = Camera { pitch_deg: 90.0, ..Camera::default() }.facing(Vec3::ZERO, 110.0);
     let [members, proxies] = [false, true].map(|hlod| {
-        (tester.settings.hlod.enabled, tester.settings.view.mode) = (hlod, ViewMode::Mask);
+        tester.settings.hlod.enabled = hlod;
+        tester.settings.view.mode = ViewMode::Mask;
         let area = covered(&tester.settled_picture());
         tester.settings.view.mode = ViewMode::Shaded;
         let [lit, shadowed] = [false, true].map(|shadows| {

@@ -15,11 +15,12 @@ fn ball(center: Vec3, radii: Vec3, color: Vec3) -> Mesh {
     painted(mesh, color)
 }
 
-/// With the number of the level that is its impostor.
+/// Also returns the number of the level that is the impostor.
 fn pictured(mesh: Mesh, layout: ImpostorLayout, mode: ViewMode) -> (TestViewer, f32) {
     let matte = Material { metallic: 0.0, roughness: 1.0, ..Material::default() };
     let tester = TestViewer::with(Model::from_mesh("thing", mesh, vec![matte]), &GPU, |settings| {
-        (settings.chain.impostors.enabled, settings.chain.impostors.layout) = (true, layout);
+        settings.chain.impostors.enabled = true;
+        settings.chain.impostors.layout = layout;
         settings.view.backdrop = false;
     });
     let last = tester.viewer.library().max_levels() - 1;
@@ -36,14 +37,16 @@ fn blot(picture: &RgbaImage, channel: usize) -> (f32, Vec2) {
 
 #[test]
 fn at_its_switch_distance_it_covers_what_the_mesh_does() {
-    /// It is a few pixels wide there, so each direction is drawn at many offsets within a pixel.
+    /// An impostor is a few pixels wide at its switch, so each direction is drawn at many sub-pixel
+    /// offsets.
     const COPIES: u32 = 36;
     let mut settings = Settings::default();
     settings.view.size = UVec2::splat(512);
     let mut tester = TestViewer::of(&FOREST, &GPU, settings);
     for (object, lod_info) in FOREST.lod_infos.iter().enumerate() {
-        let (sphere, last) = (FOREST.chain(object).unwrap().sphere, lod_info.coarsest());
-        // Where its error is one pixel.
+        let sphere = FOREST.chain(object).unwrap().sphere;
+        let last = lod_info.coarsest();
+        // At this distance the impostor's error is one pixel.
         let px = lod_info.levels[last].error;
         tester.settings.view.ortho_height = Some(512.0 * px);
         let mut worst = 0f32;

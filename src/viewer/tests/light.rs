@@ -35,11 +35,13 @@ fn cube(half_side: f32) -> Mesh {
     cube
 }
 
-/// Straight down on the origin, 64 pixels to the unit. The sun shines along −X.
+/// A view straight down on the origin, at 64 pixels to the unit. The sun shines along −X.
 fn from_above(model: Model, processor: Processor) -> TestViewer {
     let mut tester = TestViewer::with(model, &GPU, |settings| {
-        (settings.view.shadows, settings.select.processor) = (true, processor);
-        (settings.view.sun_yaw_deg, settings.view.sun_elevation_deg) = (90.0, 30.0);
+        settings.view.shadows = true;
+        settings.select.processor = processor;
+        settings.view.sun_yaw_deg = 90.0;
+        settings.view.sun_elevation_deg = 30.0;
         settings.view.ortho_height = Some(8.0);
     });
     tester.input.camera = Camera { position: Vec3::Y * 5.0, pitch_deg: 90.0, yaw_deg: 0.0 };
@@ -64,7 +66,7 @@ fn darkest(shadow: &image::GrayImage, [x, y, side]: [u32; 3]) -> u8 {
 #[test]
 fn a_shadow_fades_with_its_caster_whose_levels_do_not_shadow_each_other() {
     for processor in [Processor::Cpu, Processor::Gpu] {
-        // Each sticks out of the other.
+        // The cube and the ball each stick out of the other.
         let mut model = matte(shapes::icosphere(3).with_smooth_normals());
         model.objects[0].levels.push(Arc::new(cube(0.8)));
         let mut tester = from_above(model, processor);
@@ -98,8 +100,10 @@ fn a_caster_outside_the_view_casts_into_it() {
 fn casters_are_culled_only_where_their_shadows_would_not_show() {
     for (yaw_deg, sun_elevation_deg) in [(0.0, 35.0), (65.0, 8.0), (245.0, 20.0)] {
         let mut settings = Settings::default();
-        (settings.scene.instances, settings.view.size) = (600, UVec2::new(320, 180));
-        (settings.view.shadows, settings.view.sun_elevation_deg) = (true, sun_elevation_deg);
+        settings.scene.instances = 600;
+        settings.view.size = UVec2::new(320, 180);
+        settings.view.shadows = true;
+        settings.view.sun_elevation_deg = sun_elevation_deg;
         let mut tester = TestViewer::of(&FOREST, &GPU, settings);
         tester.input.camera.yaw_deg = yaw_deg;
         let [(all, every), (fewer, culled)] = [false, true].map(|culling| {
@@ -139,7 +143,8 @@ fn shading_fades_to_matte_and_then_to_the_vertices_as_an_instance_shrinks() {
         ..matte(mesh.clone()).materials[0].clone()
     };
     let mut tester = TestViewer::flat(with_image(mesh, material, ridges), ViewMode::Shaded);
-    (tester.settings.select.forced_level, tester.settings.view.sun_yaw_deg) = (None, 0.0);
+    tester.settings.select.forced_level = None;
+    tester.settings.view.sun_yaw_deg = 0.0;
     let full = tester.settled_picture();
 
     tester.settings.select.shading.enabled = true;
@@ -155,7 +160,8 @@ fn shading_fades_to_matte_and_then_to_the_vertices_as_an_instance_shrinks() {
     let ridged = |picture: &RgbaImage| {
         picture.get_pixel(128, 124)[1].abs_diff(picture.get_pixel(128, 132)[1])
     };
-    let (matte, per_vertex) = (&pictures[20], &pictures[40]);
+    let matte = &pictures[20];
+    let per_vertex = &pictures[40];
     assert!(differing(&pictures[0], &full) == 0 && ridged(&full) > 20 && ridged(matte) == 0);
     assert!(differing(matte, per_vertex) > 1000);
     assert!(pictures.array_windows().all(|[a, b]| largest_change(a, b) < 12));
@@ -164,7 +170,8 @@ fn shading_fades_to_matte_and_then_to_the_vertices_as_an_instance_shrinks() {
 #[test]
 fn shadows_hold_still_while_the_camera_turns() {
     let mut tester = TestViewer::with(matte(cube(0.8)), &GPU, |settings| {
-        (settings.view.shadows, settings.view.size) = (true, UVec2::splat(256));
+        settings.view.shadows = true;
+        settings.view.size = UVec2::splat(256);
     });
     let orbit = Orbit { pitch_deg: Some(90.0), distance: Some(9.0), yaw_deg: Some(0.0) };
     tester.input.camera =

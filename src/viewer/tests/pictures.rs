@@ -33,7 +33,8 @@ fn assert_morphs_are_seamless(model: Model) {
 #[test]
 fn a_morph_ends_on_the_next_level_of_a_textured_globe() {
     let globe = shapes::sheet(96, 48, |uv| {
-        let (longitude, latitude) = (uv.x.fract() * TAU, (uv.y - 0.5) * PI * 0.98);
+        let longitude = uv.x.fract() * TAU;
+        let latitude = (uv.y - 0.5) * PI * 0.98;
         let bumps = 1.0 + 0.08 * (7.0 * longitude).sin() * (8.0 * latitude).cos();
         Vec3::new(
             longitude.sin() * latitude.cos(),
@@ -101,7 +102,8 @@ fn a_mirrored_model_looks_like_its_mirror_image() {
     assert!(differing(&plain, &expected) > 2000, "the normal map shows");
 
     let mirror = Affine3A::from_scale(Vec3::new(-1.0, 1.0, 1.0));
-    let (mut placed, mut baked) = (model.clone(), model);
+    let mut placed = model.clone();
+    let mut baked = model;
     placed.placements[0].model_from_object = mirror;
     Arc::make_mut(&mut baked.objects[0].levels[0]).transform(mirror);
     assert_eq!(
@@ -183,7 +185,8 @@ fn an_animation_moves_both_ends_of_a_morph() {
     let mut model = Model::from_mesh("ball", mesh, vec![Material::default()]);
     model.objects[0].joints = vec![Joint { node: 0, node_from_object: Affine3A::IDENTITY }];
     model.rig.nodes = vec![Node::default()];
-    let (times, values) = (vec![0.0, 2.0], vec![0.0, 0.0, 0.0, 1.0, 0.0, 0.0]);
+    let times = vec![0.0, 2.0];
+    let values = vec![0.0, 0.0, 0.0, 1.0, 0.0, 0.0];
     let slide = Channel {
         node: 0,
         property: Property::Translation,
@@ -197,8 +200,8 @@ fn an_animation_moves_both_ends_of_a_morph() {
     for level in [0.0, 0.5, 1.9] {
         tester.settings.view.animation = None;
         let resting = tester.at_level(level, ViewMode::Mask);
-        (tester.settings.view.animation, tester.input.animation_seconds) =
-            (Some("slide".into()), 1.0);
+        tester.settings.view.animation = Some("slide".into());
+        tester.input.animation_seconds = 1.0;
         let moved = tester.settled_picture();
         let window =
             |mask: &RgbaImage, left| image::imageops::crop_imm(mask, left, 0, 200, 256).to_image();
@@ -258,7 +261,8 @@ fn a_blend_never_lets_the_background_through_and_never_jumps() {
 fn a_comparison_sets_the_frame_against_level_0() {
     let mut tester = TestViewer::flat(shifting_square(), ViewMode::Albedo);
     let [fine, coarse] = [0.0, 1.0].map(|level| tester.at_level(level, ViewMode::Albedo));
-    (tester.settings.view.compare, tester.settings.view.wipe) = (Compare::Wipe, 0.5625);
+    tester.settings.view.compare = Compare::Wipe;
+    tester.settings.view.wipe = 0.5625;
     let expected =
         RgbaImage::from_fn(256, 256, |x, y| *if x < 144 { &fine } else { &coarse }.get_pixel(x, y));
     assert_eq!(differing(&tester.settled_picture(), &expected), 0);
@@ -283,10 +287,8 @@ fn a_lineup_shows_each_level_once_and_each_can_be_picked() {
     tester.input.camera =
         Camera::start(&tester.viewer.scene().dimensions, Orbit::default(), &tester.settings.view);
     tester.settled_picture();
-    let (eye, view) = (
-        tester.input.camera.position,
-        tester.viewer.lod_view(&tester.input.camera, &tester.settings),
-    );
+    let eye = tester.input.camera.position;
+    let view = tester.viewer.lod_view(&tester.input.camera, &tester.settings);
     for level in 0..library.max_levels() {
         let picked = tester
             .viewer

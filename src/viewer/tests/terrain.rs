@@ -17,7 +17,8 @@ fn tester(field: HeightField) -> TestViewer {
     let mut library = Library::new(BuildSettings::of(&Workspace::default()), Vec::new());
     library.terrain = Some(Terrain::new(field));
     let mut settings = Settings::default();
-    (settings.scene.layout, settings.view.size) = (Layout::Single, UVec2::new(240, 135));
+    settings.scene.layout = Layout::Single;
+    settings.view.size = UVec2::new(240, 135);
     settings.view.mode = ViewMode::Mask;
     TestViewer::of(&Arc::new(library), &GPU, settings)
 }
@@ -35,7 +36,8 @@ fn cliff() -> HeightField {
 
 /// Background pixels under terrain whose rays pass well into the true surface.
 fn leaks(tester: &TestViewer) -> usize {
-    let (mask, scene) = (tester.picture(), tester.viewer.scene());
+    let mask = tester.picture();
+    let scene = tester.viewer.scene();
     let view = View::new(&tester.input.camera, &tester.settings.view, &scene.dimensions);
     let field = scene.ground.as_ref().unwrap();
     let is_buried = |x: u32, y: u32| {
@@ -78,9 +80,11 @@ fn assert_restricted(tester: &TestViewer) {
 }
 
 fn fly_at_random(field: HeightField, cameras: usize) {
-    let (bounds, mut tester) = (field.bounds, tester(field));
+    let bounds = field.bounds;
+    let mut tester = tester(field);
     for &cracks in Cracks::value_variants() {
-        let (mut random, mut leaked) = (fastrand::Rng::with_seed(1), 0);
+        let mut random = fastrand::Rng::with_seed(1);
+        let mut leaked = 0;
         for _ in 0..cameras {
             let position = bounds.min + bounds.size() * Vec3::new(random.f32(), 0.0, random.f32());
             let camera = Camera {
@@ -91,7 +95,8 @@ fn fly_at_random(field: HeightField, cameras: usize) {
             tester.input.camera =
                 tester.viewer.scene().lift_above_terrain(camera, 0.3 * 60f32.powf(random.f32()));
             let tau_px = 0.5 * 16f32.powf(random.f32());
-            (tester.settings.terrain.cracks, tester.settings.select.tau_px) = (cracks, tau_px);
+            tester.settings.terrain.cracks = cracks;
+            tester.settings.select.tau_px = tau_px;
             assert!(tester.step().selection.max_error_px <= tau_px);
             assert_restricted(&tester);
             leaked += leaks(&tester);
@@ -121,8 +126,8 @@ fn flat_land_is_one_patch_and_a_budget_is_kept() {
     assert!(covered(&flat.picture()) > 200);
 
     let mut rough = tester(cliff());
-    (rough.settings.select.policy, rough.settings.control.target_triangles) =
-        (Policy::Predictive, Some(9000));
+    rough.settings.select.policy = Policy::Predictive;
+    rough.settings.control.target_triangles = Some(9000);
     assert!((6000..=9000).contains(&rough.step().selection.drawn.triangles));
 }
 
