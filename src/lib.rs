@@ -9,11 +9,13 @@
 mod api;
 mod app;
 mod cli;
+mod diagnostic;
 mod formats;
 mod jobs;
 mod lod;
 mod measure;
 mod mesh;
+mod pipeline;
 mod progress;
 mod render;
 mod scene;

@@ -3,7 +3,8 @@
 use std::sync::Arc;
 
 use super::messages::Messages;
-use crate::jobs::{BuildSettings, Content, DebugColors, Job, JobError, Library, Watch};
+use crate::jobs::{Content, DebugColors, Job, Watch};
+use crate::pipeline::{self, BuildSettings, Library};
 use crate::render::Gpu;
 use crate::scene::Workspace;
 
@@ -51,7 +52,7 @@ impl Loader {
         hold: bool,
         gpu: &Gpu,
         messages: &mut Messages,
-    ) -> Option<Result<Content, JobError>> {
+    ) -> Option<Result<Content, pipeline::Error>> {
         let dropped = self.running.take_if(|running| running.request != wanted);
         let missed_a_change = dropped.is_some_and(|running| running.files_changed);
         let library = current
@@ -146,9 +147,10 @@ fn reject_lost_textures(new: Content, old: &Content) -> Result<Content, String> 
     for (new, old) in
         new.library.assets.iter().map(|a| &a.model).zip(old.library.assets.iter().map(|a| &a.model))
     {
-        let fresh_warning = new.warnings.iter().find(|warning| !old.warnings.contains(warning));
+        let fresh_warning =
+            new.diagnostics.iter().find(|warning| !old.diagnostics.contains(warning));
         if let Some(warning) = fresh_warning.filter(|_| new.images.len() < old.images.len()) {
-            return Err(warning.clone());
+            return Err(warning.to_string());
         }
     }
     Ok(new)

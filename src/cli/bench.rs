@@ -9,8 +9,8 @@ use super::headless;
 use super::output::{self, BadUsage, OutputFlags};
 use super::settings_flags::SettingsFlags;
 use crate::formats;
-use crate::jobs::BuildSettings;
 use crate::measure::{self, FRAME_SECONDS, Flight, POLICIES, Summary, Trace};
+use crate::pipeline::BuildSettings;
 use crate::render::Gpu;
 use crate::scene::{Camera, CameraPath, Key, PathChoice};
 use crate::select::{CostModel, Shortfall};
@@ -176,7 +176,7 @@ impl Command {
             output::with_progress_bar("Flying", |progress| flight.run(viewer, settings, progress))
         };
         let trace = fly(&mut viewer, settings.select.policy)?;
-        output::warn_all(viewer.take_errors());
+        output::warn_all(&viewer.take_errors());
         let report =
             Report::new(&trace, gpu.as_ref(), self.clock, settings.control.target_ms, &viewer);
         if let Some(file) = &self.csv {

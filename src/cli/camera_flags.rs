@@ -6,6 +6,7 @@ use clap::ValueEnum;
 use glam::UVec2;
 
 use super::output::{self, BadUsage};
+use crate::diagnostic::{Code, Diagnostic};
 use crate::formats;
 use crate::scene::{Orbit, PathChoice, PresetPath};
 use crate::settings::{Heading, Settings, TargetDisplay, ViewSettings};
@@ -41,7 +42,8 @@ impl CameraFlags {
     pub fn path(&self) -> anyhow::Result<Option<PathChoice>> {
         let Some(path) = &self.path else { return Ok(None) };
         if self.orbit() != Orbit::default() {
-            output::warn("--distance, --yaw and --pitch have no effect on a --path");
+            let message = "--distance, --yaw and --pitch have no effect on a --path";
+            output::warn(&Diagnostic::new(Code::IdleSetting, message));
         }
         Ok(Some(match PresetPath::from_str(&path.to_string_lossy(), true) {
             Ok(preset) => PathChoice::Preset(preset),

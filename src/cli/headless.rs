@@ -1,7 +1,9 @@
 //! Setting up a viewer with no window.
 
 use super::output::{self, BadUsage};
-use crate::jobs::{BuildSettings, Content, DebugColors, Library};
+use crate::diagnostic::{Code, Diagnostic};
+use crate::jobs::{Content, DebugColors};
+use crate::pipeline::{BuildSettings, ImpostorBackend, Library};
 use crate::render::Gpu;
 use crate::scene::Workspace;
 use crate::settings::Clock;
@@ -10,7 +12,7 @@ use crate::viewer::{RenderBackend, Viewer};
 /// Loads the workspace and prints its warnings. On the simulated clock, `gpu` only bakes impostors.
 pub fn viewer(workspace: &Workspace, gpu: Option<&Gpu>, clock: Clock) -> anyhow::Result<Viewer> {
     let settings = &workspace.settings;
-    let baking_gpu = gpu;
+    let impostors = gpu.map(|gpu| gpu as &dyn ImpostorBackend);
     let gpu = gpu.filter(|_| clock == Clock::Real);
     if let Some(reason) = gpu.and_then(|gpu| gpu.why_unsupported(settings)) {
         anyhow::bail!(reason);
@@ -18,10 +20,10 @@ pub fn viewer(workspace: &Workspace, gpu: Option<&Gpu>, clock: Clock) -> anyhow:
     let debug_colors = DebugColors::for_view(settings.view.mode);
     let content = output::with_progress_bar("Building chains", |progress| {
         let library =
-            Library::build(BuildSettings::of(workspace), baking_gpu, &progress.stage(0.9))?;
+            Library::build(BuildSettings::of(workspace), impostors, &progress.stage(0.9))?;
         Content::prepare(library.into(), debug_colors, gpu, &progress.stage(0.1))
     })?;
-    output::warn_all(content.warnings(&settings.select));
+    output::warn_all(&content.diagnostics(&settings.select));
 
     let library = &content.library;
     if let Some(name) = &settings.view.animation {
@@ -31,7 +33,7 @@ pub fn viewer(workspace: &Workspace, gpu: Option<&Gpu>, clock: Clock) -> anyhow:
         if let Err(error) =
             require("object", name, library.lod_infos.iter().map(|p| p.name.as_str()).collect())
         {
-            output::warn(error);
+            output::warn(&Diagnostic::new(Code::UnknownObject, error).object(name));
         }
     }
     if library.build_settings.techniques().all_have_levels()
@@ -40,10 +42,9 @@ pub fn viewer(workspace: &Workspace, gpu: Option<&Gpu>, clock: Clock) -> anyhow:
             .forced_level
             .is_some_and(|level| level > (library.max_levels() - 1) as f32)
     {
-        output::warn(format!(
-            "the coarsest level is {}, and is drawn instead",
-            library.max_levels() - 1
-        ));
+        let message =
+            format!("the coarsest level is {}, and is drawn instead", library.max_levels() - 1);
+        output::warn(&Diagnostic::new(Code::UnknownLevel, message));
     }
     let backend =
         gpu.map_or_else(|| RenderBackend::simulated(settings.scene.seed), RenderBackend::real);
@@ -53,16 +54,17 @@ pub fn viewer(workspace: &Workspace, gpu: Option<&Gpu>, clock: Clock) -> anyhow:
         && viewer.scene().ground.is_some()
         && placed < settings.scene.instances as usize
     {
-        output::warn(format!("only {placed} instances found room on the terrain"));
+        let message = format!("only {placed} instances found room on the terrain");
+        output::warn(&Diagnostic::new(Code::UnplacedInstances, message));
     }
     let layout = settings.scene.layout;
     let edits = settings.scene.edits.iter();
     let lost =
         edits.filter(|edit| edit.layout == layout && edit.instance as usize >= placed).count();
     if lost > 0 {
-        output::warn(format!(
-            "{lost} edits are of instances beyond the scene's {placed}, and are skipped"
-        ));
+        let message =
+            format!("{lost} edits are of instances beyond the scene's {placed}, and are skipped");
+        output::warn(&Diagnostic::new(Code::SkippedEdits, message));
     }
     output::with_progress_bar("Building proxies", |progress| {
         viewer.await_proxies(&settings.hlod, progress)

@@ -1,28 +1,36 @@
 //! Warnings about flags that are valid, but have no effect.
 
+use crate::diagnostic::{Code, Diagnostic};
 use crate::formats;
-use crate::jobs::{BuildSettings, Ground};
+use crate::pipeline::{BuildSettings, Ground};
 use crate::scene::Workspace;
-use crate::settings::{HeightmapSettings, ImportSettings, Techniques};
+use crate::settings::{HeightmapSettings, ImportSettings, Techniques, ViewSettings};
 
 /// A warning for each group of settings that is changed from its defaults, but applies to no
 /// technique in use or to none of the inputs.
-pub fn idle_flags(workspace: &Workspace) -> Vec<&'static str> {
+pub fn idle_flags(workspace: &Workspace) -> Vec<Diagnostic> {
     let settings = &workspace.settings;
     let techniques = Techniques::of(settings);
-    let mut warnings: Vec<_> = techniques.idle_warnings(settings).collect();
+    let idle = |message| Diagnostic::new(Code::IdleSetting, message);
+    let mut warnings: Vec<_> = techniques
+        .idle_warnings(settings)
+        .map(|(setting, message)| idle(message).setting(setting.info().key()))
+        .collect();
 
     let BuildSettings { inputs, ground, .. } = BuildSettings::of(workspace);
     if settings.import != ImportSettings::default()
         && inputs.iter().all(|input| formats::is_cluster_file(input))
     {
-        warnings.push("the import flags apply only to model files");
+        warnings.push(idle("the import flags apply only to model files").setting("import"));
     }
     if settings.terrain.heightmap != HeightmapSettings::default()
         && !matches!(ground, Ground::Heightmaps(..))
     {
-        warnings.push("the heightmap flags apply only to a heightmap among the inputs");
+        let message = "the heightmap flags apply only to a heightmap among the inputs";
+        warnings.push(idle(message).setting("heightmap"));
     }
-    warnings.extend(settings.view.mode.why_idle(techniques));
+    if let Some(reason) = settings.view.mode.why_idle(techniques) {
+        warnings.push(idle(reason).setting(ViewSettings::mode.info.key()));
+    }
     warnings
 }

@@ -1,9 +1,6 @@
 //! The command line: a file per subcommand.
 
 mod bake;
-mod bake_clusters;
-mod bake_tileset;
-mod batch;
 mod bench;
 mod calc;
 mod camera_flags;
@@ -12,7 +9,6 @@ mod declared_flags;
 mod headless;
 mod idle_flags;
 mod info;
-mod model_files;
 mod named_flags;
 mod output;
 mod pops;

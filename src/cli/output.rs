@@ -4,13 +4,20 @@ use std::fmt::Display;
 use std::io::{self, Write};
 use std::path::Path;
 use std::process::ExitCode;
+use std::sync::LazyLock;
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::Duration;
 
-use indicatif::{ProgressBar, ProgressStyle};
+use indicatif::{MultiProgress, ProgressBar, ProgressStyle};
 use serde::Serialize;
 
+use crate::diagnostic::Diagnostic;
+use crate::pipeline;
+use crate::pipeline::batch::{Failure, Failures};
 use crate::progress::Progress;
+
+/// Holds the progress bar, so that a warning can be printed above it.
+static PROGRESS_BARS: LazyLock<MultiProgress> = LazyLock::new(MultiProgress::new);
 
 #[derive(clap::Args)]
 pub struct OutputFlags {
@@ -60,24 +67,50 @@ pub struct BadUsage(pub String);
 #[error("{0}")]
 pub struct OverBudget(pub String);
 
-pub fn warn(message: impl Display) {
+pub fn warn(diagnostic: &Diagnostic) {
     // A write error is ignored, since there is nowhere else to report it.
-    let _ = writeln!(io::stderr(), "warning: {message}");
+    let _ = PROGRESS_BARS.suspend(|| writeln!(io::stderr(), "warning: {diagnostic}"));
 }
 
-pub fn warn_all(messages: impl IntoIterator<Item: Display>) {
-    for message in messages {
-        warn(message);
+pub fn warn_all<'a>(diagnostics: impl IntoIterator<Item = &'a Diagnostic>) {
+    for diagnostic in diagnostics {
+        warn(diagnostic);
     }
+}
+
+/// Prints the summary of a batch of several files, and fails if any file did.
+pub fn finish_batch(Failures { mut list, batch_size }: Failures) -> anyhow::Result<()> {
+    if batch_size == 1 {
+        return list.pop().map_or(Ok(()), |failure| Err(failure.error.into()));
+    }
+    // Write errors are ignored, since there is nowhere else to report them.
+    let mut stderr = io::stderr().lock();
+    for Failure { input, error } in &list {
+        let cause = error.to_string();
+        let line = if cause.contains(input) { cause } else { format!("{input}: {cause}") };
+        let _ = writeln!(stderr, "failed: {}", line.replace(char::is_control, " "));
+    }
+    let failed = list.len();
+    anyhow::ensure!(
+        failed == 0,
+        "{failed} of {batch_size} files failed; {} done",
+        batch_size - failed
+    );
+    let _ = writeln!(stderr, "{batch_size} files done");
+    Ok(())
 }
 
 pub fn report_failure(error: anyhow::Error) -> ExitCode {
     let _ = writeln!(io::stderr(), "error: {error:#}");
-    ExitCode::from(match error {
-        _ if error.is::<OverBudget>() => 3,
-        _ if error.is::<BadUsage>() => 2,
-        _ => 1,
-    })
+    if error.is::<OverBudget>() {
+        ExitCode::from(3)
+    } else if error.is::<BadUsage>()
+        || matches!(error.downcast_ref(), Some(pipeline::Error::Usage(_)))
+    {
+        ExitCode::from(2)
+    } else {
+        ExitCode::FAILURE
+    }
 }
 
 /// Runs `work` behind a progress bar, which shows only on a terminal.
@@ -85,7 +118,7 @@ pub fn with_progress_bar<T>(label: &'static str, work: impl FnOnce(&Progress) ->
     const STEPS: u64 = 1000;
     let style =
         ProgressStyle::with_template("{msg} {wide_bar} {percent}%").expect("a valid template");
-    let bar = ProgressBar::new(STEPS).with_style(style).with_message(label);
+    let bar = PROGRESS_BARS.add(ProgressBar::new(STEPS).with_style(style).with_message(label));
     let progress = &Progress::default();
     std::thread::scope(|scope| {
         let (_working, finished) = mpsc::channel::<()>();

@@ -10,10 +10,13 @@ use super::declared_flags::{DeclaredFlags, Sections};
 use super::output::{self, BadUsage, OutputFlags, OverBudget};
 use super::scores::Scores;
 use super::settings_flags::SettingsFlags;
-use super::{batch, model_files};
 use crate::formats;
-use crate::jobs::{Asset, BuildSettings, Library};
 use crate::measure::{self, PopMeter};
+use crate::pipeline::batch::Failures;
+use crate::pipeline::model_files::ModelFile;
+use crate::pipeline::{Asset, BuildSettings, Library};
+use crate::pipeline::{batch, model_files};
+use crate::progress::Progress;
 use crate::render::Gpu;
 use crate::settings::{Heading, PopSettings, name_of};
 
@@ -39,10 +42,10 @@ impl Sections for Command {
 }
 
 #[derive(Serialize)]
-struct Report<'a, F> {
+struct Report<'a> {
     #[serde(flatten)]
     scores: Scores,
-    failures: &'a F,
+    failures: &'a Failures,
 }
 
 impl Command {
@@ -67,51 +70,39 @@ impl Command {
         };
         check_report_path(&[workspace.inputs.clone(), Vec::from_iter(workspace_file)].concat())?;
 
-        let outcome = batch::run(
-            model_files::expand(&build_settings.inputs)?,
-            "Measuring pops",
-            |entry, progress| {
-                let build_settings =
-                    BuildSettings { inputs: vec![entry.path.clone()], ..build_settings.clone() };
-                let library = Arc::new(Library::new(
-                    build_settings,
-                    vec![Asset::read_input(
-                        &entry.path,
-                        &workspace,
-                        Some(&gpu),
-                        &progress.stage(0.2),
-                    )?],
-                ));
-                check_report_path(&library.files())?;
-                output::warn_all(library.assets[0].warnings());
-                let mut meter = PopMeter::new(&gpu, library, settings)?;
-                Ok((
-                    entry.path.display().to_string(),
-                    meter.measure(&meter.steps(), &directions, &progress.stage(0.8))?,
-                ))
-            },
-        );
-        if outcome.done.is_empty() {
-            return outcome.finish();
+        let measure_file = |ModelFile { path, .. }: &ModelFile, progress: &Progress| {
+            let asset = Asset::read_input(path, &workspace, Some(&gpu), &progress.stage(0.2))?;
+            let build_settings =
+                BuildSettings { inputs: vec![path.clone()], ..build_settings.clone() };
+            let library = Arc::new(Library::new(build_settings, vec![asset]));
+            check_report_path(&library.files())?;
+            output::warn_all(library.assets[0].diagnostics());
+            let mut meter = PopMeter::new(&gpu, library, settings)?;
+            let switches = meter.measure(&meter.steps(), &directions, &progress.stage(0.8))?;
+            Ok((path.display().to_string(), switches))
+        };
+        let files = model_files::find(&build_settings.inputs)?;
+        let (measured, failures) = output::with_progress_bar("Measuring pops", |progress| {
+            batch::run(&files, progress, measure_file)
+        });
+        if measured.is_empty() {
+            return output::finish_batch(failures);
         }
         if let Some(file) = &self.report {
-            let page =
-                measure::html_report(&outcome.done, settings, self.max_pop, &gpu.description());
+            let page = measure::html_report(&measured, settings, self.max_pop, &gpu.description());
             formats::write_atomically(file, |out| out.write_all(page.as_bytes()))?;
         }
         let all = || {
-            outcome.done.iter().flat_map(|(input, switches)| {
+            measured.iter().flat_map(|(input, switches)| {
                 switches.iter().map(move |pops| (input.as_str(), pops))
             })
         };
-        self.format.print(&Report {
-            scores: Scores::new(all(), settings, &gpu),
-            failures: &outcome.failures,
-        })?;
+        self.format
+            .print(&Report { scores: Scores::new(all(), settings, &gpu), failures: &failures })?;
 
         let style = settings.transition.style;
         let worst = all().map(|(_, pops)| pops.under(style).score()).fold(0.0, f32::max);
-        outcome.finish()?;
+        output::finish_batch(failures)?;
         match self.max_pop {
             Some(budget) if worst > budget => Err(OverBudget(format!(
                 "the worst {} pop is {worst:.4}, over {budget}",
@@ -122,7 +113,7 @@ impl Command {
     }
 }
 
-impl<F> fmt::Display for Report<'_, F> {
+impl fmt::Display for Report<'_> {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         self.scores.fmt(f)
     }

@@ -8,6 +8,7 @@ use serde::Serialize;
 use super::headless;
 use super::output::{self, OutputFlags};
 use super::settings_flags::SettingsFlags;
+use crate::diagnostic::{Code, Diagnostic};
 use crate::render::Gpu;
 use crate::scene::Camera;
 use crate::select::ClusterCounts;
@@ -71,10 +72,13 @@ impl Command {
         };
         let input = FrameInput { camera, animation_seconds: seconds, ..FrameInput::default() };
         let stats = measure::settled_frame(&mut viewer, &workspace.settings, input)?;
-        output::warn_all(viewer.take_errors());
+        output::warn_all(&viewer.take_errors());
         let selection = stats.selection;
         if selection.clusters.buffers_full {
-            output::warn(ClusterCounts::BUFFERS_FULL_WARNING);
+            output::warn(&Diagnostic::new(
+                Code::ClusterBuffersFull,
+                ClusterCounts::BUFFERS_FULL_WARNING,
+            ));
         }
         formats::write_png(
             &self.output,

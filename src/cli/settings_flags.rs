@@ -105,8 +105,8 @@ impl SettingsFlags {
         self.named.apply(settings);
         settings.check().map_err(BadUsage)?;
         for warning in idle_flags(&workspace) {
-            if !idle_before.contains(&warning) {
-                output::warn(warning);
+            if idle_before.iter().all(|before| before.message != warning.message) {
+                output::warn(&warning);
             }
         }
         Ok(workspace)

@@ -11,8 +11,8 @@ use super::output::{self, BadUsage, OutputFlags};
 use super::scores::Scores;
 use super::settings_flags::SettingsFlags;
 use crate::formats;
-use crate::jobs::{Asset, BuildSettings, Library};
 use crate::measure::{PopMeter, Tuning, WeakLevel};
+use crate::pipeline::{Asset, BuildSettings, Library};
 use crate::render::Gpu;
 use crate::settings::{Heading, PopSettings};
 
@@ -62,7 +62,7 @@ impl Command {
         let library = Arc::new(output::with_progress_bar("Building chains", |progress| {
             Library::build(build_settings, Some(&gpu), progress)
         })?);
-        output::warn_all(library.assets.iter().flat_map(Asset::warnings));
+        output::warn_all(library.assets.iter().flat_map(Asset::diagnostics));
         let mut meter = PopMeter::new(&gpu, Arc::clone(&library), &workspace.settings)?;
         let tuning = output::with_progress_bar("Tuning", |progress| {
             Tuning::find(&mut meter, &workspace.settings, progress)

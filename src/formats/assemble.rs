@@ -17,6 +17,7 @@ use super::inputs::Inputs;
 use super::level_names::{self, LevelName};
 use super::limits;
 use super::source::{AuthoredChain, Draw, SourceFile};
+use crate::diagnostic::{Code, Diagnostic};
 use crate::mesh::{Aabb, Mesh, Model, Node, Object, Placement, Sphere};
 use crate::settings::{Grouping, MAX_LEVELS};
 
@@ -67,9 +68,9 @@ pub fn assemble(mut source: SourceFile, grouping: Grouping) -> Result<Model, Fau
         add_repeated(&mut model, copies, &transforms, &mut inputs)?;
     }
 
-    (model.files, model.warnings) = inputs.into_files_and_warnings();
+    (model.files, model.diagnostics) = inputs.into_files_and_diagnostics();
     if model.objects.is_empty() {
-        return Err(Fault::NoTriangles(model.warnings));
+        return Err(Fault::NoTriangles(model.diagnostics));
     }
     check_extent(&model)?;
     make_names_unique(&mut model);
@@ -112,7 +113,11 @@ fn leave_out_collision_hulls(source: &mut SourceFile) {
     let hulls = source.draws.iter().filter(|draw| is_hull(draw)).count();
     if hulls < source.draws.len() {
         source.draws.retain(|draw| !is_hull(draw));
-        source.inputs.warn_left_out(hulls, "collision meshes named UCX_, UBX_, UCP_ or USP_");
+        source.inputs.warn_left_out(
+            Code::CollisionMesh,
+            hulls,
+            "collision meshes named UCX_, UBX_, UCP_ or USP_",
+        );
     }
 }
 
@@ -135,10 +140,9 @@ fn group_draws(
     }
     for (mut chain, levels) in chains.into_iter().zip(chain_draws) {
         if levels.len() > MAX_LEVELS {
-            inputs.warn(format_args!(
-                "{} keeps only its first {MAX_LEVELS} levels",
-                quoted(&chain.name)
-            ));
+            let message =
+                format!("{} keeps only its first {MAX_LEVELS} levels", quoted(&chain.name));
+            inputs.record(Diagnostic::new(Code::TooManyLevels, message).object(&chain.name));
         }
         // A level that draws nothing is dropped, with its coverage and its error.
         for numbers in [&mut chain.screen_coverage, &mut chain.errors] {
@@ -241,8 +245,10 @@ fn find_copies(
         {
             if deforms {
                 let name = quoted(&copies[0].levels[0][0].geometry.name);
-                inputs
-                    .warn(format_args!("the instances of mesh {name} are not animated one by one"));
+                inputs.warn(
+                    Code::UnanimatedInstances,
+                    format_args!("the instances of mesh {name} are not animated one by one"),
+                );
             }
             repeated.push(copies);
         } else {
@@ -339,10 +345,9 @@ fn finish_object(
     if let Some((finest, coarse)) = levels.split_first_mut() {
         for level in coarse {
             if move_onto_finest(level, finest) {
-                inputs.warn(format_args!(
-                    "levels of {} stand apart, and are moved onto level 0",
-                    quoted(&name)
-                ));
+                let message =
+                    format!("levels of {} stand apart, and are moved onto level 0", quoted(&name));
+                inputs.record(Diagnostic::new(Code::DisplacedLevel, message).object(&name));
             }
         }
     }
@@ -362,10 +367,11 @@ fn finish_object(
             && screen_coverage.is_sorted_by(|a, b| a >= b)
             && screen_coverage.iter().all(|coverage| (0.0..f32::INFINITY).contains(coverage));
         if !is_usable {
-            inputs.warn(format_args!(
+            let message = format!(
                 "the switch points of {} are ignored: they do not fall level by level",
                 quoted(&name)
-            ));
+            );
+            inputs.record(Diagnostic::new(Code::InvalidSwitchPoints, message).object(&name));
             screen_coverage.clear();
         }
     }

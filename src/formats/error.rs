@@ -4,6 +4,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use super::{ExportFormat, MODEL_EXTENSIONS};
+use crate::diagnostic::Diagnostic;
 
 /// A model could not be read. Its message is one line that names the file and the cause.
 #[derive(Debug, thiserror::Error)]
@@ -28,9 +29,9 @@ pub(super) enum Fault {
     Invalid(String),
     #[error("{count} {what} is past the limit of {limit}")]
     TooLarge { what: &'static str, count: u64, limit: u64 },
-    /// The file has no triangles. The warnings so far are included, since they tend to say why.
+    /// The file has no triangles. The diagnostics so far are included, since they tend to say why.
     #[error("it has no triangles{}", .0.iter().map(|note| format!("; {note}")).collect::<String>())]
-    NoTriangles(Vec<String>),
+    NoTriangles(Vec<Diagnostic>),
 }
 
 /// A [`Fault::Invalid`] from a format string.

@@ -1,4 +1,4 @@
-//! The files that a model is read from, and the warnings that reading them gives.
+//! The files that a model is read from, and the diagnostics that reading them gives.
 
 use std::borrow::Cow;
 use std::fmt::Display;
@@ -9,16 +9,18 @@ use rustc_hash::FxHashSet;
 
 use super::error::{Fault, invalid, one_line};
 use super::limits;
+use crate::diagnostic::{Code, Diagnostic};
 
-/// The most warnings that are listed. Further ones are only counted, so that one fault in every
+/// The most diagnostics that are listed. Further ones are only counted, so that one fault in every
 /// mesh leaves a readable list.
-const MAX_WARNINGS: usize = 100;
+const MAX_DIAGNOSTICS: usize = 100;
 
 pub struct Inputs {
     /// The model's own file, then all that it refers to, found or not.
     files: Vec<PathBuf>,
-    warnings: Vec<String>,
-    warned: FxHashSet<String>,
+    diagnostics: Vec<Diagnostic>,
+    /// The messages of all diagnostics, listed or not.
+    messages: FxHashSet<String>,
     pub bytes_read: u64,
 }
 
@@ -35,7 +37,7 @@ pub fn lines(text: &str) -> impl Iterator<Item = &str> {
 impl Inputs {
     pub fn new(model: &Path) -> Self {
         let files = vec![model.to_owned()];
-        Self { files, warnings: Vec::new(), warned: FxHashSet::default(), bytes_read: 0 }
+        Self { files, diagnostics: Vec::new(), messages: FxHashSet::default(), bytes_read: 0 }
     }
 
     pub fn model_path(&self) -> &Path {
@@ -46,27 +48,37 @@ impl Inputs {
         self.model_path().file_stem().unwrap_or_default().to_string_lossy().into_owned()
     }
 
-    /// Records a warning, once.
-    pub fn warn(&mut self, message: impl Display) {
-        let message = one_line(&message.to_string());
-        if self.warned.insert(message.clone()) && self.warnings.len() < MAX_WARNINGS {
-            self.warnings.push(message);
+    /// Records a diagnostic, unless one with the same message came before.
+    pub fn record(&mut self, mut diagnostic: Diagnostic) {
+        diagnostic.message = one_line(&diagnostic.message);
+        let is_new = self.messages.insert(diagnostic.message.clone());
+        if is_new && self.diagnostics.len() < MAX_DIAGNOSTICS {
+            self.diagnostics.push(diagnostic.in_file(&self.files[0]));
         }
+    }
+
+    /// Records a diagnostic whose only subject is the file.
+    pub fn warn(&mut self, code: Code, message: impl Display) {
+        self.record(Diagnostic::new(code, message));
     }
 
     /// Warns, unless `count` is 0, that things of some kind are not shown.
-    pub fn warn_left_out(&mut self, count: usize, what: &str) {
+    pub fn warn_left_out(&mut self, code: Code, count: usize, what: &str) {
         if count > 0 {
-            self.warn(format_args!("{what} are left out ({count})"));
+            self.warn(code, format_args!("{what} are left out ({count})"));
         }
     }
 
-    pub fn into_files_and_warnings(mut self) -> (Vec<PathBuf>, Vec<String>) {
+    pub fn into_files_and_diagnostics(mut self) -> (Vec<PathBuf>, Vec<Diagnostic>) {
         self.files[1..].sort();
         self.files.dedup();
-        let unlisted = self.warned.len() - self.warnings.len();
-        self.warnings.extend((unlisted > 0).then(|| format!("and {unlisted} more warnings")));
-        (self.files, self.warnings)
+        let unlisted = self.messages.len() - self.diagnostics.len();
+        if unlisted > 0 {
+            let more =
+                Diagnostic::new(Code::MoreDiagnostics, format!("and {unlisted} more warnings"));
+            self.diagnostics.push(more.in_file(&self.files[0]));
+        }
+        (self.files, self.diagnostics)
     }
 
     pub fn read_model_file(&mut self) -> Result<Vec<u8>, Fault> {

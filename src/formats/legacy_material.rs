@@ -12,6 +12,7 @@ use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 use super::error::{Fault, quoted};
 use super::source::SourceFile;
+use crate::diagnostic::{Code, Diagnostic};
 use crate::mesh::weld::position_key;
 use crate::mesh::{Alpha, Image, Material, Mesh, Part, Texture};
 
@@ -42,7 +43,10 @@ impl TextureFiles {
         source: &mut SourceFile,
     ) -> Option<usize> {
         let warn = |source: &mut SourceFile, fault: Fault| {
-            source.inputs.warn(format_args!("texture {} is left out: {fault}", quoted(reference)));
+            let message = format!("texture {} is left out: {fault}", quoted(reference));
+            source
+                .inputs
+                .record(Diagnostic::new(Code::UnreadableTexture, message).texture(reference));
         };
         let path = match embedded {
             Some(_) => Ok(PathBuf::from(reference.replace('\\', "/"))),
@@ -103,7 +107,10 @@ impl LegacyMaterial {
             Some(map) if is_normal_map(&images[map.image].pixels) => {
                 material.normal_map = Some(map)
             }
-            Some(_) => source.inputs.warn("bump maps are left out; only normal maps are drawn"),
+            Some(_) => source.inputs.warn(
+                Code::UnsupportedTexture,
+                "bump maps are left out; only normal maps are drawn",
+            ),
             None => {}
         }
         source.model.materials.push(material);

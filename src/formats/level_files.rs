@@ -10,6 +10,7 @@ use super::binding::Skeleton;
 use super::error::{Fault, ReadError, invalid, one_line, quoted};
 use super::level_names::LevelName;
 use super::{extension, flatten, read_one_file};
+use crate::diagnostic::{Code, Diagnostic};
 use crate::mesh::{Influences, Joint, Mesh, Model, Object};
 use crate::settings::{ImportSettings, LevelFile, MAX_LEVELS};
 
@@ -30,7 +31,9 @@ pub fn add_siblings(
             Ok(other) => other,
             Err(error) => {
                 model.files.push(sibling.clone());
-                model.warnings.push(format!("the chain ends at level {}: {error}", number - 1));
+                let message = format!("the chain ends at level {}: {error}", number - 1);
+                let unreadable = Diagnostic::new(Code::UnreadableLevel, message);
+                model.diagnostics.push(unreadable.in_file(sibling).level(number));
                 break;
             }
         };
@@ -48,8 +51,11 @@ pub fn add_siblings(
                 Some(level) if is_alone || is_new(&level) => levels.push(Arc::new(level)),
                 Some(_) => {}
                 None => {
-                    let name = quoted(&model.objects[index].name);
-                    model.warnings.push(one_line(&format!("{file_name} has no level for {name}")));
+                    let name = &model.objects[index].name;
+                    let message =
+                        one_line(&format!("{file_name} has no level for {}", quoted(name)));
+                    let absent = Diagnostic::new(Code::ObjectNotInLevel, message);
+                    model.diagnostics.push(absent.in_file(sibling).object(name).level(number));
                 }
             }
         }
@@ -151,10 +157,11 @@ struct LevelImporter {
 impl LevelImporter {
     fn new(ours: &mut Model, mut model: Model, file_name: &str) -> Self {
         ours.files.append(&mut model.files);
-        let new_warnings = model.warnings.iter().filter(|warning| !ours.warnings.contains(warning));
-        let new_warnings: Vec<_> =
-            new_warnings.map(|warning| one_line(&format!("{file_name}: {warning}"))).collect();
-        ours.warnings.extend(new_warnings);
+        for diagnostic in std::mem::take(&mut model.diagnostics) {
+            if ours.diagnostics.iter().all(|own| own.message != diagnostic.message) {
+                ours.diagnostics.push(diagnostic.prefixed(one_line(file_name)));
+            }
+        }
 
         let key = |name: &str| LevelName::parse(name).map_or(name.to_owned(), |name| name.chain);
         let by_name: FxHashMap<_, _> = ours
@@ -241,11 +248,12 @@ impl LevelImporter {
             mesh.vertices.influence_sets.clear();
         }
         if is_rig_lost {
-            let warning = format!(
+            let message = format!(
                 "{} is not animated in full: its joints or morph targets are not the model's",
                 self.file_name
             );
-            ours.warnings.push(one_line(&warning));
+            let mismatch = Diagnostic::new(Code::LevelRigMismatch, one_line(&message));
+            ours.diagnostics.push(mismatch.object(&object.name));
         }
         Ok(mesh)
     }

@@ -35,6 +35,7 @@ mod workspace;
 
 use std::path::{Path, PathBuf};
 
+use crate::diagnostic::{Code, Diagnostic};
 use crate::mesh::Model;
 use crate::settings::ImportSettings;
 pub use atlases::{Atlas, write_atlases};
@@ -131,11 +132,11 @@ pub fn check_destination(path: &Path, inputs: &[PathBuf]) -> Result<(), WriteErr
     refuse_overwriting(path, inputs)
 }
 
-/// What [`write_model`] cannot keep of this model in this format, a sentence each.
-pub fn losses(path: &Path, model: &Model) -> Vec<String> {
-    let Ok(format) = ExportFormat::of(path) else { return Vec::new() };
+/// What [`write_model`] cannot keep of this model in this format.
+pub fn losses(path: &Path, model: &Model) -> Option<Diagnostic> {
+    let format = ExportFormat::of(path).ok()?;
     let kept = match format {
-        ExportFormat::Glb => return Vec::new(),
+        ExportFormat::Glb => return None,
         ExportFormat::Obj => obj::SUPPORTED_FEATURES,
         ExportFormat::Ply => ply::SUPPORTED_FEATURES,
         ExportFormat::Stl => stl::SUPPORTED_FEATURES,
@@ -143,13 +144,14 @@ pub fn losses(path: &Path, model: &Model) -> Vec<String> {
     let lost = flatten::features(model).filter(|feature| !kept.contains(feature));
     let names: Vec<_> = lost.map(flatten::Feature::name).collect();
     if names.is_empty() {
-        return Vec::new();
+        return None;
     }
-    vec![format!(
+    let message = format!(
         "{} leaves out what a GLB would keep: {}",
         format.extension().to_uppercase(),
         names.join(", ")
-    )]
+    );
+    Some(Diagnostic::new(Code::FormatLoss, message).in_file(path))
 }
 
 /// A file in the folder of real models. Tests that need one are ignored unless `LODSCOPE_MODELS`

@@ -6,6 +6,7 @@ use glam::{Affine3A, DAffine3, DVec3, Vec3};
 use rustc_hash::FxHashMap;
 
 use super::source::{Draw, SourceFile};
+use crate::diagnostic::Code;
 use crate::mesh::{Aabb, Property};
 
 /// The distance from the origin, in diagonals of the model, beyond which it is moved. There an
@@ -89,9 +90,12 @@ impl SourceFile<'_> {
         }
         let step = 10f64.powf(diagonal.log10().floor());
         let origin = adjust((center / step).round() * step);
-        self.inputs.warn(format_args!(
-            "the model is far from the origin, so {origin} is subtracted; exports add it back"
-        ));
+        self.inputs.warn(
+            Code::FarFromOrigin,
+            format_args!(
+                "the model is far from the origin, so {origin} is subtracted; exports add it back"
+            ),
+        );
         let root = self.root.map(|root| self.parent_from_node(root)).unwrap_or_default();
         self.model.origin = root.as_daffine3().transform_point3(origin);
         origin

@@ -10,6 +10,7 @@ use rustc_hash::FxHashMap;
 use super::error::Fault;
 use super::limits;
 use super::source::SourceFile;
+use crate::diagnostic::Code;
 use crate::mesh::{Crease, Faces, Mesh, Part, Vertices, split_vertices};
 
 #[derive(Default)]
@@ -70,7 +71,11 @@ impl Polygons {
 
     /// Triangulates, splits points where their corners differ, and computes any missing normals.
     pub fn into_mesh(self, source: &mut SourceFile) -> Mesh {
-        source.inputs.warn_left_out(self.degenerate_faces, "faces of fewer than three corners");
+        source.inputs.warn_left_out(
+            Code::IncompleteFaces,
+            self.degenerate_faces,
+            "faces of fewer than three corners",
+        );
         let (corner_triangles, parts, groups) = self.triangulate();
         let Self { points, corners, corner_points, .. } = self;
         let mut triangles: Vec<_> = corner_triangles
@@ -219,6 +224,7 @@ fn move_colors_under_textures(mesh: &mut Mesh, source: &mut SourceFile) {
     if shown != *colors {
         mesh.vertices.color_sets.insert(0, shown);
         source.inputs.warn(
+            Code::UndrawnVertexColors,
             "vertex colours under a texture are not drawn, but a GLB export keeps them as COLOR_1",
         );
     }

@@ -11,6 +11,7 @@ use super::error::{Fault, invalid, quoted};
 use super::images::ImageDecoder;
 use super::inputs::Inputs;
 use super::limits;
+use crate::diagnostic::Code;
 use crate::mesh::{Joint, Material, Mesh, Model, Node, Part};
 use crate::settings::{ImportSettings, UpAxis};
 
@@ -159,7 +160,10 @@ impl<'a> SourceFile<'a> {
             return Err(invalid!("mesh {} has a position that is NaN or infinite", quoted(name)));
         }
         if sanitize_attributes(&mut mesh) {
-            self.inputs.warn("normals, UVs or colours that are NaN or infinite were reset");
+            self.inputs.warn(
+                Code::NonFiniteAttribute,
+                "normals, UVs or colours that are NaN or infinite were reset",
+            );
         }
         mesh.parts.retain(|part| !part.triangles.is_empty());
         for index in 0..mesh.parts.len() {

@@ -8,6 +8,7 @@ use super::error::{Fault, invalid, quoted};
 use super::flatten::{self, Feature};
 use super::source::{NO_MATERIAL, SourceFile};
 use super::{WriteError, inputs, legacy_material, limits};
+use crate::diagnostic::Code;
 use crate::mesh::weld::position_key;
 use crate::mesh::{Mesh, Model, Vertices};
 
@@ -55,12 +56,17 @@ fn read_binary(bytes: &[u8], source: &mut SourceFile) -> Result<Vec<Vec3>, Fault
         )));
     }
     limits::TRIANGLES.check(count)?;
-    source.inputs.warn_left_out(facets.len() - count, "triangles past the count in the header");
+    source.inputs.warn_left_out(
+        Code::TrailingData,
+        facets.len() - count,
+        "triangles past the count in the header",
+    );
     let facets = &facets[..count];
     if facets.iter().any(|facet| facet[48..] != facets[0][48..]) {
-        source
-            .inputs
-            .warn("the colours of facets are left out, since STL has no standard for them");
+        source.inputs.warn(
+            Code::UnsupportedAttribute,
+            "the colours of facets are left out, since STL has no standard for them",
+        );
     }
     let corners = |facet: &[u8; FACET_BYTES]| {
         let (words, _) = facet.as_chunks::<4>();

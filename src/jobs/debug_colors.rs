@@ -1,12 +1,13 @@
-//! Chains whose vertex colours show something about the simplifier's work.
+//! Debug views of chains, as vertex colours: the simplifier's vertex classes, or each vertex's
+//! distance from level 0.
 
 use std::sync::Arc;
 
 use glam::{Vec3, Vec4};
 use rayon::prelude::*;
 
-use super::Asset;
 use crate::lod::{self, Chain, Level, ModelLods, VertexClass};
+use crate::pipeline::Asset;
 use crate::settings::{ChainSettings, ViewMode};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -15,7 +16,7 @@ pub enum DebugColors {
     Deviation,
 }
 
-/// From no deviation to the level's whole error.
+/// The colour ramp of the deviation view, from no deviation to the level's whole error.
 const HEAT: [Vec3; 5] = [
     Vec3::new(0.02, 0.05, 0.5),
     Vec3::new(0.02, 0.55, 0.7),
@@ -33,7 +34,7 @@ impl DebugColors {
         }
     }
 
-    /// What the colours mean, each in linear RGB.
+    /// Each colour of the view, in linear RGB, with its label.
     pub fn legend(self) -> Vec<(&'static str, Vec3)> {
         match self {
             Self::Constraints => [
@@ -82,8 +83,8 @@ fn class_color(class: VertexClass) -> Vec3 {
 }
 
 fn heat(share: f32) -> Vec3 {
-    let place = share.clamp(0.0, 1.0) * (HEAT.len() - 1) as f32;
-    HEAT[place as usize].lerp(HEAT[place.ceil() as usize], place.fract())
+    let position = share.clamp(0.0, 1.0) * (HEAT.len() - 1) as f32;
+    HEAT[position as usize].lerp(HEAT[position.ceil() as usize], position.fract())
 }
 
 fn recolored(level: &Level, colors: impl Iterator<Item = Vec3>) -> Level {

@@ -3,21 +3,24 @@
 use std::sync::LazyLock;
 use std::thread::JoinHandle;
 
-use super::JobError;
+use crate::pipeline;
 use crate::progress::Progress;
 
-/// Apart from the global pool, where a frame's selection would queue behind a long build.
+/// The thread pool for jobs. In the global pool, a frame's selection would queue behind a long
+/// build.
 static WORKERS: LazyLock<rayon::ThreadPool> =
     LazyLock::new(|| rayon::ThreadPoolBuilder::new().build().expect("threads can be started"));
 
-/// Dropping it cancels the work.
+/// Work that is running in the background. Dropping the job cancels the work.
 pub struct Job<T> {
     progress: Progress,
-    thread: Option<JoinHandle<Result<T, JobError>>>,
+    thread: Option<JoinHandle<Result<T, pipeline::Error>>>,
 }
 
 impl<T: Send + 'static> Job<T> {
-    pub fn spawn(work: impl FnOnce(&Progress) -> Result<T, JobError> + Send + 'static) -> Self {
+    pub fn spawn(
+        work: impl FnOnce(&Progress) -> Result<T, pipeline::Error> + Send + 'static,
+    ) -> Self {
         let progress = Progress::default();
         let handle = progress.clone();
         Self {
@@ -30,10 +33,10 @@ impl<T: Send + 'static> Job<T> {
         self.progress.fraction()
     }
 
-    /// The result, once, as soon as there is one.
-    pub fn poll(&mut self) -> Option<Result<T, JobError>> {
+    /// Returns the result if the work has finished, and `None` before and after that.
+    pub fn poll(&mut self) -> Option<Result<T, pipeline::Error>> {
         let finished = self.thread.take_if(|thread| thread.is_finished())?;
-        Some(finished.join().unwrap_or(Err(JobError::Panicked)))
+        Some(finished.join().unwrap_or(Err(pipeline::Error::Panicked)))
     }
 }
 
@@ -49,16 +52,16 @@ mod tests {
 
     #[test]
     fn dropping_a_job_stops_its_work() {
-        let (stopped, heard) = std::sync::mpsc::channel();
+        let (sender, receiver) = std::sync::mpsc::channel();
         let mut job = Job::spawn(move |progress| {
             while progress.advance(0.0).is_ok() {
                 std::thread::yield_now();
             }
-            stopped.send(()).unwrap();
+            sender.send(()).unwrap();
             Ok(())
         });
         assert!(job.poll().is_none());
         drop(job);
-        assert_eq!(heard.recv_timeout(std::time::Duration::from_secs(60)), Ok(()));
+        assert_eq!(receiver.recv_timeout(std::time::Duration::from_secs(60)), Ok(()));
     }
 }

@@ -8,12 +8,13 @@ use std::time::{Duration, Instant};
 use notify::event::{AccessKind, AccessMode, ModifyKind};
 use notify::{EventKind, Watcher};
 
-/// An exporter writes its model, buffers and textures one after another.
-const QUIET: Duration = Duration::from_millis(400);
-/// Linux also tells when a file is closed, so there a pause in writing is waited out. That
-/// matters for an OBJ, whose first half is a valid model.
-const STILL_WRITING: Duration =
-    if cfg!(target_os = "linux") { Duration::from_secs(30) } else { QUIET };
+/// How long the files must stay unchanged before they are read, since an exporter writes its model,
+/// buffers and textures one after another.
+const DEBOUNCE: Duration = Duration::from_millis(400);
+/// How long to wait after a write to a file that is still open. Only Linux reports when a file is
+/// closed. Waiting for that matters for an OBJ, whose first half is a valid model.
+const OPEN_FILE_TIMEOUT: Duration =
+    if cfg!(target_os = "linux") { Duration::from_secs(30) } else { DEBOUNCE };
 
 pub struct Watch {
     /// When the files may be read, if they have changed.
@@ -24,20 +25,7 @@ pub struct Watch {
 impl Watch {
     /// Watches the files' folders, since many programs save by replacing a file.
     pub fn new(files: &[PathBuf]) -> notify::Result<Self> {
-        let resolved = |file: &PathBuf| {
-            let in_its_folder = || {
-                Some(
-                    std::path::absolute(file)
-                        .ok()?
-                        .parent()?
-                        .canonicalize()
-                        .ok()?
-                        .join(file.file_name()?),
-                )
-            };
-            file.canonicalize().ok().or_else(in_its_folder)
-        };
-        let files: BTreeSet<_> = files.iter().filter_map(resolved).collect();
+        let files: BTreeSet<_> = files.iter().filter_map(|file| resolve(file)).collect();
         let folders: BTreeSet<_> =
             files.iter().filter_map(|file| file.parent().map(Path::to_owned)).collect();
 
@@ -47,10 +35,10 @@ impl Watch {
             notify::recommended_watcher(move |event: notify::Result<notify::Event>| {
                 let Ok(event) = event else { return };
                 let delay = match event.kind {
-                    EventKind::Modify(ModifyKind::Data(_)) => STILL_WRITING,
-                    EventKind::Access(AccessKind::Close(AccessMode::Write)) => QUIET,
+                    EventKind::Modify(ModifyKind::Data(_)) => OPEN_FILE_TIMEOUT,
+                    EventKind::Access(AccessKind::Close(AccessMode::Write)) => DEBOUNCE,
                     EventKind::Access(_) | EventKind::Modify(ModifyKind::Metadata(_)) => return,
-                    _ => QUIET,
+                    _ => DEBOUNCE,
                 };
                 if event.paths.iter().any(|path| files.contains(path)) {
                     *shared.lock().expect("never poisoned") = Some(Instant::now() + delay);
@@ -66,4 +54,12 @@ impl Watch {
     pub fn changed(&self) -> bool {
         self.due.lock().expect("never poisoned").take_if(|due| *due <= Instant::now()).is_some()
     }
+}
+
+/// The path that events name `file` by. The file need not exist yet, but its folder must.
+fn resolve(file: &Path) -> Option<PathBuf> {
+    file.canonicalize().ok().or_else(|| {
+        let folder = std::path::absolute(file).ok()?.parent()?.canonicalize().ok()?;
+        Some(folder.join(file.file_name()?))
+    })
 }

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use super::hausdorff_error::HausdorffError;
 use super::poses::Poses;
 use super::{Chain, Level, closest_morph};
+use crate::diagnostic::{Code, Diagnostic};
 use crate::mesh::{Mesh, Model, Object};
 use crate::progress::{Cancelled, Progress};
 use crate::settings::MAX_LEVELS;
@@ -48,7 +49,7 @@ fn insert(
     object: &Object,
     progress: &Progress,
 ) -> Result<(), Cancelled> {
-    let Chain { levels, warnings, .. } = chain;
+    let Chain { levels, diagnostics, .. } = chain;
     let name = &object.name;
     let source = &object.levels[0];
     let poses = Poses::of(model, object);
@@ -57,15 +58,19 @@ fn insert(
     for (wanted, mesh) in meshes {
         let number = wanted.min(levels.len());
         if number < wanted {
-            warnings.push(format!(
+            let message = format!(
                 "{name:?} has no level {}, so its level {wanted} is level {number}",
                 wanted - 1
-            ));
+            );
+            diagnostics
+                .push(Diagnostic::new(Code::RenumberedLevel, message).object(name).level(number));
         }
         let finer = &mut levels[number - 1];
         if mesh.triangles.len() > finer.mesh.triangles.len() {
-            warnings
-                .push(format!("level {number} of {name:?} has more triangles than the one before"));
+            let message =
+                format!("level {number} of {name:?} has more triangles than the one before");
+            diagnostics
+                .push(Diagnostic::new(Code::HeavierLevel, message).object(name).level(number));
         }
         finer.morph = None;
         let error = hausdorff.error(mesh, &mesh.triangles, finer.error, &progress)?;
@@ -88,9 +93,10 @@ fn insert(
     }
     if !inexact.is_empty() {
         let numbers = inexact.join(", ");
-        warnings.push(format!(
+        let message = format!(
             "morphs of {name:?} cannot end exactly on level {numbers}, so a dither finishes them"
-        ));
+        );
+        diagnostics.push(Diagnostic::new(Code::InexactMorph, message).object(name));
     }
     Ok(())
 }
@@ -129,7 +135,7 @@ mod tests {
         let chain = chain_of(vec![ball(2, 1.0), ball(0, 1.0)], Vec::new(), false);
         let morph = chain.levels[0].morph.as_ref().unwrap();
         let coarse = &chain.levels[1].mesh;
-        assert!(morph.exact && chain.warnings.is_empty());
+        assert!(morph.exact && chain.diagnostics.is_empty());
         let ends = morph.triangles.iter().map(|t| t.map(|v| morph.targets.positions[v as usize]));
         let drawn: Vec<_> = ends.filter(|[a, b, c]| a != b && b != c && c != a).collect();
         assert_eq!(drawn.len(), 20);
@@ -145,7 +151,7 @@ mod tests {
         let floor = shapes::sheet(3, 3, |uv| (4.0 * uv - 2.0).extend(0.0));
         let chain = chain_of(vec![ball(2, 1.0), floor], Vec::new(), false);
         let morph = chain.levels[0].morph.as_ref().unwrap();
-        assert!(!morph.exact && chain.warnings[0].contains("dither"));
+        assert!(!morph.exact && chain.diagnostics[0].message.contains("dither"));
         for (start, end) in
             chain.levels[0].mesh.vertices.positions.iter().zip(&morph.targets.positions)
         {
@@ -165,6 +171,8 @@ mod tests {
             assert_eq!(finer.morph.as_ref().unwrap().triangles.len(), finer.mesh.triangles.len());
         }
         let chain = chain_of(authored(), vec![(5, ball(0, 0.5))], false);
-        assert!(chain.levels.len() == 3 && chain.warnings[0].contains("level 5 is level 2"));
+        assert!(
+            chain.levels.len() == 3 && chain.diagnostics[0].message.contains("level 5 is level 2")
+        );
     }
 }

@@ -9,6 +9,7 @@ use super::authored::{authored_chain, with_replacements};
 use super::level_builder::{LevelBuilder, MeasuredLevel, ReductionTarget};
 use super::poses::Poses;
 use super::{Chain, Level, StopReason, morph, rules, unique_triangles};
+use crate::diagnostic::{Code, Diagnostic};
 use crate::mesh::Model;
 use crate::progress::{Cancelled, Progress};
 use crate::settings::{ChainSettings, MAX_LEVELS};
@@ -81,11 +82,17 @@ fn generated_chain(
     let mut progress = progress.clone();
     for (position, &target) in targets.iter().enumerate() {
         let number = chain.levels.len();
-        let about = |what: String| format!("level {number} of {:?} {what}", object.name);
-        let mut warn = |what: String| chain.warnings.push(about(what));
+        let label = format!("level {number} of {:?}", object.name);
+        let of_level = |diagnostic: Diagnostic| diagnostic.object(&object.name).level(number);
+        let mut warn = |code, what: &str| {
+            chain.diagnostics.push(of_level(Diagnostic::new(code, format!("{label} {what}"))));
+        };
         for part in (0..removals.len()).filter(|&part| removals[part] == Some(number)) {
             if !builder.simplifier.remove_part(part) {
-                warn("keeps a part that was to be removed, since nothing else is left".into());
+                warn(
+                    Code::PartNotRemoved,
+                    "keeps a part that was to be removed, since nothing else is left",
+                );
             }
         }
         // Most of the work is in the first levels, so each takes a large share of the remaining
@@ -110,7 +117,10 @@ fn generated_chain(
             match stopped_by.filter(|stop| !stop.is_target_met()) {
                 Some(stop) => {
                     if number == 1 || settings.levels.is_some() {
-                        warn(format!("is left out because {}", stop.explanation()));
+                        warn(
+                            Code::LevelNotBuilt,
+                            &format!("is left out because {}", stop.explanation()),
+                        );
                     }
                     break;
                 }
@@ -119,8 +129,7 @@ fn generated_chain(
         };
         let coarser = measured.reduction.mesh.clone();
         let is_removed = |part: usize| removals[part].is_some_and(|first| first <= number);
-        let vanished = rules::vanished_materials(model, &previous.mesh, &coarser, is_removed);
-        let warnings = vanished.into_iter().map(|lost| about(format!("loses {lost}"))).collect();
+        let lost = rules::lost_materials(model, &label, &previous.mesh, &coarser, is_removed);
         let map = builder.simplifier.collapse_map(finer.as_ref(), &measured.reduction);
         previous.morph = Some(morph::from_collapse_map(&map, &previous.mesh, &coarser));
         chain.levels.push(Level {
@@ -131,7 +140,7 @@ fn generated_chain(
             morph: None,
             target: target.triangles(),
             stopped_by: measured.stopped_by,
-            warnings,
+            diagnostics: lost.into_iter().map(of_level).collect(),
         });
         finer = Some(measured.reduction);
     }

@@ -6,6 +6,7 @@ use serde::Serialize;
 
 use super::Impostor;
 use super::subdivision::Subdivision;
+use crate::diagnostic::Diagnostic;
 use crate::mesh::{Aabb, Mesh, Sphere, Vertices};
 use crate::simplify::StopReason;
 
@@ -15,8 +16,8 @@ pub struct Chain {
     pub sphere: Sphere,
     /// At most [`crate::settings::MAX_LEVELS`], none of them empty.
     pub levels: Vec<Level>,
-    /// Warnings about the whole chain. Each level has its own as well.
-    pub warnings: Vec<String>,
+    /// Diagnostics about the whole chain. Each level has its own as well.
+    pub diagnostics: Vec<Diagnostic>,
     /// Set if the levels are depths of subdivision. The GPU then computes their vertices from this.
     pub subdivision: Option<Arc<Subdivision>>,
     /// Whether the levels came with the file, so that the file's switch points apply to them.
@@ -31,11 +32,11 @@ impl Chain {
     }
 
     pub fn new(sphere: Sphere, levels: Vec<Level>) -> Self {
-        Self { sphere, levels, warnings: Vec::new(), subdivision: None, is_authored: false }
+        Self { sphere, levels, diagnostics: Vec::new(), subdivision: None, is_authored: false }
     }
 
-    pub fn all_warnings(&self) -> impl Iterator<Item = &String> {
-        self.levels.iter().flat_map(|level| &level.warnings).chain(&self.warnings)
+    pub fn all_diagnostics(&self) -> impl Iterator<Item = &Diagnostic> {
+        self.levels.iter().flat_map(|level| &level.diagnostics).chain(&self.diagnostics)
     }
 
     pub fn impostor(&self) -> Option<&Impostor> {
@@ -71,7 +72,7 @@ pub struct Level {
     pub target: Option<usize>,
     /// [`StopReason::Target`] unless an error target or an obstacle ended the reduction.
     pub stopped_by: StopReason,
-    pub warnings: Vec<String>,
+    pub diagnostics: Vec<Diagnostic>,
     /// The impostor, which only the last level can have. `mesh` is then a quad that is never drawn.
     pub impostor: Option<Arc<Impostor>>,
 }

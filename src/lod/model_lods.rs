@@ -10,6 +10,7 @@ use super::clusters::{self, Dag};
 use super::progressive::Progressive;
 use super::subdivision::{self, Subdivision};
 use super::{Chain, build_chains, rules, unique_triangles};
+use crate::diagnostic::{Code, Diagnostic};
 use crate::mesh::{Mesh, Model, Sphere};
 use crate::progress::{Cancelled, Progress};
 use crate::settings::{ChainSettings, GeometrySettings, Representation, SubdivisionSettings};
@@ -17,15 +18,15 @@ use crate::settings::{ChainSettings, GeometrySettings, Representation, Subdivisi
 /// Each variant has one entry for each of the model's objects.
 #[derive(Clone, Debug)]
 pub enum ModelLods {
-    /// Simplified, authored or subdivided levels. Each chain has its own warnings.
+    /// Simplified, authored or subdivided levels. Each chain has its own diagnostics.
     Chains(Vec<Chain>),
     Progressive {
         meshes: Vec<Progressive>,
-        warnings: Vec<String>,
+        diagnostics: Vec<Diagnostic>,
     },
     Clusters {
         dags: Vec<Arc<Dag>>,
-        warnings: Vec<String>,
+        diagnostics: Vec<Diagnostic>,
     },
 }
 
@@ -49,9 +50,10 @@ impl ModelLods {
                     subdivide(model, object, &geometry.subdivision, share, progress)
                 };
                 let mut chains = build_each(model, settings, progress, subdivide)?;
-                for (chain, warnings) in chains.iter_mut().zip(rest_pose_warnings(model, settings))
+                for (chain, diagnostics) in
+                    chains.iter_mut().zip(rest_pose_diagnostics(model, settings))
                 {
-                    chain.warnings.extend(warnings);
+                    chain.diagnostics.extend(diagnostics);
                 }
                 Self::Chains(chains)
             }
@@ -59,13 +61,13 @@ impl ModelLods {
                 meshes: build_each(model, settings, progress, |object, _, progress| {
                     Progressive::build(model, object, settings, progress)
                 })?,
-                warnings: rest_pose_warnings(model, settings).concat(),
+                diagnostics: rest_pose_diagnostics(model, settings).concat(),
             },
             Representation::Clusters => Self::Clusters {
                 dags: build_each(model, settings, progress, |object, _, progress| {
                     clusters::build(model, object, settings, progress).map(Arc::new)
                 })?,
-                warnings: rest_pose_warnings(model, settings).concat(),
+                diagnostics: rest_pose_diagnostics(model, settings).concat(),
             },
         })
     }
@@ -116,12 +118,14 @@ impl ModelLods {
         self.mesh_within(object, usize::MAX)
     }
 
-    pub fn warnings(&self) -> impl Iterator<Item = &String> {
+    pub fn diagnostics(&self) -> impl Iterator<Item = &Diagnostic> {
         let own = match self {
             Self::Chains(_) => &[][..],
-            Self::Progressive { warnings, .. } | Self::Clusters { warnings, .. } => warnings,
+            Self::Progressive { diagnostics, .. } | Self::Clusters { diagnostics, .. } => {
+                diagnostics
+            }
         };
-        self.chains().iter().flat_map(Chain::all_warnings).chain(own)
+        self.chains().iter().flat_map(Chain::all_diagnostics).chain(own)
     }
 }
 
@@ -153,31 +157,32 @@ fn subdivide(
     let max_triangles = (subdivision::MAX_TRIANGLES as f32 * share) as usize;
     let Some(surface) = Subdivision::new(&cage, settings, !model.computed_normals, max_triangles)
     else {
-        let warning = format!(
-            "{:?} is not subdivided, since it has no area or its model would pass {} triangles",
-            model.objects[object].name,
+        let name = &model.objects[object].name;
+        let message = format!(
+            "{name:?} is not subdivided, since it has no area or its model would pass {} triangles",
             subdivision::MAX_TRIANGLES
         );
-        return Ok(Chain { warnings: vec![warning], ..Chain::of_one(Arc::new(cage.into_owned())) });
+        let diagnostics = vec![Diagnostic::new(Code::NotSubdivided, message).object(name)];
+        return Ok(Chain { diagnostics, ..Chain::of_one(Arc::new(cage.into_owned())) });
     };
     let chain = surface.chain(progress)?;
     Ok(Chain { subdivision: Some(Arc::new(surface)), ..chain })
 }
 
-/// Each object's warnings under a representation that is not animated. The first object also has
+/// Each object's diagnostics under a representation that is not animated. The first object also has
 /// those about rules that match no part.
-fn rest_pose_warnings(model: &Model, settings: &ChainSettings) -> Vec<Vec<String>> {
-    let mut warnings = vec![Vec::new(); model.objects.len()];
-    for (object, warnings) in model.objects.iter().zip(&mut warnings) {
+fn rest_pose_diagnostics(model: &Model, settings: &ChainSettings) -> Vec<Vec<Diagnostic>> {
+    let mut by_object = vec![Vec::new(); model.objects.len()];
+    for (object, diagnostics) in model.objects.iter().zip(&mut by_object) {
         if object.levels[0].vertices.deforms() {
-            warnings.push(format!(
-                "{:?} stays in its rest pose, since only chains are animated",
-                object.name
-            ));
+            let name = &object.name;
+            let message =
+                format!("{name:?} stays in its rest pose, since only chains are animated");
+            diagnostics.push(Diagnostic::new(Code::RestPoseOnly, message).object(name));
         }
     }
-    if let Some(first) = warnings.first_mut() {
+    if let Some(first) = by_object.first_mut() {
         first.extend(rules::unmatched(model, settings));
     }
-    warnings
+    by_object
 }

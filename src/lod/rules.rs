@@ -1,6 +1,7 @@
 //! Applies the user's per-part rules: importance, locks and removal.
 
 use super::Chain;
+use crate::diagnostic::{Code, Diagnostic};
 use crate::mesh::{Mesh, Model, Part};
 use crate::settings::{ChainSettings, PartRule};
 use crate::simplify::{AlphaMask, PartOptions, SourceMesh};
@@ -59,8 +60,8 @@ pub fn part_options(
     mesh.parts.iter().map(options).collect()
 }
 
-/// A warning for each rule that matches no part.
-pub fn unmatched(model: &Model, settings: &ChainSettings) -> Vec<String> {
+/// A diagnostic for each rule that matches no part.
+pub fn unmatched(model: &Model, settings: &ChainSettings) -> Vec<Diagnostic> {
     let mut names: Vec<_> = settings.rules.iter().map(|rule| &rule.name).collect();
     for (index, object) in model.objects.iter().enumerate() {
         for rule in object.levels[0].parts.iter().flat_map(|p| rules_for(model, index, p, settings))
@@ -68,32 +69,34 @@ pub fn unmatched(model: &Model, settings: &ChainSettings) -> Vec<String> {
             names.retain(|&name| *name != rule.name);
         }
     }
-    names
-        .iter()
-        .map(|name| format!("no node or material with triangles is named {name:?}"))
-        .collect()
+    let diagnostic = |name| {
+        let message = format!("no node or material with triangles is named {name:?}");
+        Diagnostic::new(Code::UnmatchedRule, message).setting(ChainSettings::rules.info.key())
+    };
+    names.into_iter().map(diagnostic).collect()
 }
 
-/// Gives the first chain the warnings of [`unmatched`].
+/// Gives the first chain the diagnostics of [`unmatched`].
 pub fn with_unmatched(
     mut chains: Vec<Chain>,
     model: &Model,
     settings: &ChainSettings,
 ) -> Vec<Chain> {
     if let Some(first) = chains.first_mut() {
-        first.warnings.extend(unmatched(model, settings));
+        first.diagnostics.extend(unmatched(model, settings));
     }
     chains
 }
 
-/// A description of each material that `finer` draws and `coarser` does not, except on parts that a
-/// rule removes.
-pub fn vanished_materials(
+/// A diagnostic for each material that `finer` draws and `coarser` does not, except on parts that a
+/// rule removes. `loser` names `coarser` in the message.
+pub fn lost_materials(
     model: &Model,
+    loser: &str,
     finer: &Mesh,
     coarser: &Mesh,
     is_removed: impl Fn(usize) -> bool,
-) -> Vec<String> {
+) -> Vec<Diagnostic> {
     let drawn = |part: &&Part| !part.triangles.is_empty();
     let kept: rustc_hash::FxHashSet<_> =
         coarser.parts.iter().filter(drawn).map(|part| part.material).collect();
@@ -101,9 +104,10 @@ pub fn vanished_materials(
         finer.parts.iter().enumerate().filter(|(index, part)| drawn(part) && !is_removed(*index));
     let lost: std::collections::BTreeSet<_> =
         expected.map(|(_, part)| part.material).filter(|m| !kept.contains(m)).collect();
-    let name = |material: usize| match model.materials[material].name.as_str() {
-        "" => format!("material {material}"),
-        name => format!("material {name:?}"),
+    let diagnostic = |material: usize| match model.materials[material].name.as_str() {
+        "" => Diagnostic::new(Code::LostMaterial, format!("{loser} loses material {material}")),
+        name => Diagnostic::new(Code::LostMaterial, format!("{loser} loses material {name:?}"))
+            .material(name),
     };
-    lost.into_iter().map(name).collect()
+    lost.into_iter().map(diagnostic).collect()
 }

@@ -7,6 +7,7 @@ use super::level_builder::{LevelBuilder, ReductionTarget};
 use super::poses::Poses;
 use super::triangle_budget::distribute_triangle_budget;
 use super::{ErrorKind, StopReason, rules};
+use crate::diagnostic::Diagnostic;
 use crate::mesh::{Material, Model, Object};
 use crate::progress::{Cancelled, Progress};
 use crate::settings::ChainSettings;
@@ -24,7 +25,7 @@ pub struct Simplified {
     pub evaluations: u64,
     pub simplifying: Duration,
     pub measuring: Duration,
-    pub warnings: Vec<String>,
+    pub diagnostics: Vec<Diagnostic>,
 }
 
 /// The triangles of level 0, with repeated objects counted once.
@@ -53,7 +54,7 @@ pub fn simplify_model(
         evaluations: 0,
         simplifying: Duration::ZERO,
         measuring: Duration::ZERO,
-        warnings: rules::unmatched(model, settings),
+        diagnostics: rules::unmatched(model, settings),
     };
     let scales = model.largest_scales();
     let size = |object: usize| model.objects[object].levels[0].triangles.len();
@@ -138,9 +139,9 @@ impl Simplified {
         } else {
             (measured.reduction.mesh, measured.error * scale)
         };
-        let lost = rules::vanished_materials(model, mesh, &reduced, |_| false);
-        self.warnings
-            .extend(lost.iter().map(|material| format!("{:?} loses {material}", object.name)));
+        let label = format!("{:?}", object.name);
+        let lost = rules::lost_materials(model, &label, mesh, &reduced, |_| false);
+        self.diagnostics.extend(lost.into_iter().map(|lost| lost.object(&object.name)));
         self.triangles += reduced.triangles.len();
         if error > self.error {
             self.error = error;

@@ -11,7 +11,8 @@ use rayon::prelude::*;
 
 use super::FRAME_SECONDS;
 use super::difference::Difference;
-use crate::jobs::{Content, JobError, Library};
+use crate::jobs::Content;
+use crate::pipeline::{self, Library};
 use crate::progress::Progress;
 use crate::render::{Gpu, GpuError};
 use crate::scene::{Camera, Scene};
@@ -96,7 +97,11 @@ pub struct PopMeter {
 }
 
 impl PopMeter {
-    pub fn new(gpu: &Gpu, library: Arc<Library>, settings: &Settings) -> Result<Self, JobError> {
+    pub fn new(
+        gpu: &Gpu,
+        library: Arc<Library>,
+        settings: &Settings,
+    ) -> Result<Self, pipeline::Error> {
         // The meter uploads the library again, since the window poses the copy that it draws.
         let content =
             Content::prepare(Arc::clone(&library), None, Some(gpu), &Progress::default())?;
@@ -129,7 +134,7 @@ impl PopMeter {
         sites: &[SwitchSite],
         directions: &[Vec3],
         progress: &Progress,
-    ) -> Result<Vec<SwitchPops>, JobError> {
+    ) -> Result<Vec<SwitchPops>, pipeline::Error> {
         let styles = Transition::value_variants();
         let mut measure_site = |&site: &SwitchSite| {
             let mut pops = vec![Pop::default(); styles.len()];

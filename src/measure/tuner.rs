@@ -4,7 +4,7 @@ use glam::Vec3;
 use serde::Serialize;
 
 use super::meter::{PopMeter, SwitchPops, SwitchSite, directions};
-use crate::jobs::JobError;
+use crate::pipeline;
 use crate::progress::Progress;
 use crate::select::LodInfo;
 use crate::settings::{Metric, SelectSettings, Settings, Transition};
@@ -54,7 +54,7 @@ impl Tuning {
         meter: &mut PopMeter,
         settings: &Settings,
         progress: &Progress,
-    ) -> Result<Self, JobError> {
+    ) -> Result<Self, pipeline::Error> {
         let library = meter.library();
         let mut search = DistanceSearch {
             meter,
@@ -112,7 +112,7 @@ struct DistanceSearch<'a> {
 impl DistanceSearch<'_> {
     /// Pops shrink with distance on the whole, though not steadily. So this moves out from the
     /// guess until a pop fits the budget, or in until one does not, and then bisects.
-    fn nearest(&mut self, guess: SwitchSite, nearest: f32) -> Result<f32, JobError> {
+    fn nearest(&mut self, guess: SwitchSite, nearest: f32) -> Result<f32, pipeline::Error> {
         let mut is_within_budget =
             |distance| self.is_within_budget(SwitchSite { distance, ..guess });
         let mut far = guess.distance;
@@ -148,7 +148,7 @@ impl DistanceSearch<'_> {
         Ok(far)
     }
 
-    fn is_within_budget(&mut self, site: SwitchSite) -> Result<bool, JobError> {
+    fn is_within_budget(&mut self, site: SwitchSite) -> Result<bool, pipeline::Error> {
         for index in 0..self.directions.len() {
             self.progress.advance(0.0)?;
             if self.meter.measure_from(site, self.directions[index], &[self.style])?[0].score()

@@ -8,6 +8,7 @@ use std::sync::Arc;
 use glam::{Affine3A, DVec3};
 
 use super::{Aabb, Image, Joint, Material, Mesh, Rig, Sphere, Vertices, largest_scale};
+use crate::diagnostic::Diagnostic;
 
 /// An imported file, with Y up. The meshes that the file draws once form one object together. Each
 /// instanced mesh, and each authored LOD chain, is an object of its own.
@@ -20,8 +21,8 @@ pub struct Model {
     pub materials: Vec<Material>,
     pub images: Vec<Image>,
     pub rig: Rig,
-    /// A sentence for each thing in the file that is not shown or kept.
-    pub warnings: Vec<String>,
+    /// What the file has that is not shown or kept.
+    pub diagnostics: Vec<Diagnostic>,
     /// The model file and every file that it refers to, found or not.
     pub files: Vec<PathBuf>,
     /// The triangle count of the file's scene, including instances and any LOD levels placed in it.

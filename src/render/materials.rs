@@ -7,6 +7,7 @@ use glam::{Vec2, Vec4};
 use image::{Rgba, RgbaImage};
 
 use super::{Gpu, bindings};
+use crate::diagnostic::{Code, Diagnostic};
 use crate::mesh::mips::{self, TexelKind};
 use crate::mesh::{self, Alpha, Model, Texture, Wrap};
 
@@ -74,7 +75,7 @@ pub fn layout(gpu: &Gpu) -> wgpu::BindGroupLayout {
 }
 
 /// Uploads materials, and each image once for each way in which they use it.
-pub fn bind_all(gpu: &Gpu, model: &Model, warnings: &mut Vec<String>) -> Vec<BoundMaterial> {
+pub fn bind_all(gpu: &Gpu, model: &Model, diagnostics: &mut Vec<Diagnostic>) -> Vec<BoundMaterial> {
     let layout = layout(gpu);
     let largest_side = gpu.device.limits().max_texture_dimension_2d;
     for image in model
@@ -82,10 +83,11 @@ pub fn bind_all(gpu: &Gpu, model: &Model, warnings: &mut Vec<String>) -> Vec<Bou
         .iter()
         .filter(|image| image.pixels.width().max(image.pixels.height()) > largest_side)
     {
-        warnings.push(format!(
+        let message = format!(
             "the texture \"{}\" is scaled down to fit this adapter's {largest_side} pixels a side",
             image.name
-        ));
+        );
+        diagnostics.push(Diagnostic::new(Code::DownscaledTexture, message).texture(&image.name));
     }
     let blank =
         bindings::texture(gpu, "blank", &[RgbaImage::from_pixel(1, 1, Rgba([255; 4]))], false);
@@ -95,10 +97,11 @@ pub fn bind_all(gpu: &Gpu, model: &Model, warnings: &mut Vec<String>) -> Vec<Bou
     let bind = |material: &mesh::Material| {
         let slots = slots(material);
         if slots.iter().any(|(map, _)| map.is_some_and(|map| map.uv_set >= UV_SETS)) {
-            warnings.push(format!(
+            let message = format!(
                 "the material \"{}\" samples a third UV set, but only two are drawn",
                 material.name
-            ));
+            );
+            diagnostics.push(Diagnostic::new(Code::UndrawnUvSet, message).material(&material.name));
         }
         let textures = slots.map(|(map, content)| {
             let view = map.map_or(&blank, |map| {

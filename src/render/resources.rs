@@ -10,6 +10,7 @@ use super::progressive::ProgressiveBuffers;
 use super::subdivide::Subdivider;
 use super::terrain::TerrainBuffers;
 use super::{Gpu, GpuError, impostor};
+use crate::diagnostic::Diagnostic;
 use crate::lod::progressive::Progressive;
 use crate::lod::{Chain, Level, ModelLods};
 use crate::mesh::{HeightField, Joint, Model, Pose};
@@ -24,7 +25,7 @@ pub struct Resources {
     /// The materials of each model in turn.
     pub(super) materials: Vec<BoundMaterial>,
     /// What this adapter cannot show as authored.
-    pub warnings: Vec<String>,
+    pub diagnostics: Vec<Diagnostic>,
 }
 
 pub(super) struct ChainResources {
@@ -48,7 +49,7 @@ impl Resources {
             Ok::<_, GpuError>(())
         };
         let (geometry, materials) =
-            rayon::join(upload_geometry, || materials::bind_all(gpu, model, &mut self.warnings));
+            rayon::join(upload_geometry, || materials::bind_all(gpu, model, &mut self.diagnostics));
         geometry?;
         self.materials.extend(materials);
         gpu.check()

@@ -10,6 +10,7 @@
 
 use super::visible_instance::VisibleInstance;
 use super::{ErrorTolerance, LodInfo};
+use crate::diagnostic::{Code, Diagnostic};
 use crate::settings::{MAX_LEVELS, Metric, SelectSettings, TargetDisplay};
 
 /// One object's thresholds.
@@ -70,16 +71,17 @@ impl LodInfo {
     }
 
     /// Warns if level 0 is needed until the object is tiny, which makes its chain of little use.
-    pub fn late_switch_warning(&self, settings: &SelectSettings) -> Option<String> {
+    pub fn late_switch_diagnostic(&self, settings: &SelectSettings) -> Option<Diagnostic> {
         const USEFUL_PX: f32 = 32.0;
         let first = LodThresholds::new(self, settings).switches(self, settings.display).next()?;
         let size_px = first.screen_size * settings.display.height_px();
         (size_px < USEFUL_PX).then(|| {
-            format!(
+            let message = format!(
                 "level 1 of \"{}\" begins only at {size_px:.0} pixels, below {USEFUL_PX}; \
                  it needs more triangles, or more error allowed",
                 self.name
-            )
+            );
+            Diagnostic::new(Code::LateSwitch, message).object(&self.name).level(1)
         })
     }
 }

@@ -162,7 +162,10 @@ const CHAIN_TARGETS: SettingSet = SettingSet {
     warning: Some(
         "--levels, its targets, --regenerate, --remove and --positions-only apply only to --geometry chain",
     ),
-    also_changed: |settings| settings.chain.rules.iter().any(|rule| rule.remove_from.is_some()),
+    changed_in_part: |settings| {
+        let removes_parts = settings.chain.rules.iter().any(|rule| rule.remove_from.is_some());
+        removes_parts.then_some(&ChainSettings::rules)
+    },
 };
 
 const LEVEL_SETTINGS: SettingSet = SettingSet::new(
@@ -246,13 +249,13 @@ struct SettingSet {
     reason: &'static str,
     /// What the command line prints if one of them is changed while it has no effect.
     warning: Option<&'static str>,
-    /// Detects a change to a part of a setting, where only that part is in the set.
-    also_changed: fn(&Settings) -> bool,
+    /// Finds a setting of which only a part is in the set, if that part is changed.
+    changed_in_part: fn(&Settings) -> Option<&'static dyn AnySetting>,
 }
 
 impl SettingSet {
     const fn new(settings: &'static [&'static dyn AnySetting], reason: &'static str) -> Self {
-        Self { settings, reason, warning: None, also_changed: |_| false }
+        Self { settings, reason, warning: None, changed_in_part: |_| None }
     }
 
     const fn warning(self, warning: &'static str) -> Self {
@@ -263,10 +266,10 @@ impl SettingSet {
         self.settings.iter().any(|member| member.info().id == setting.info().id)
     }
 
-    fn is_changed_in(&self, settings: &Settings) -> bool {
+    fn first_changed(&self, settings: &Settings) -> Option<&'static dyn AnySetting> {
         let defaults = Settings::default();
-        self.settings.iter().any(|member| member.differs(settings, &defaults))
-            || (self.also_changed)(settings)
+        let changed = self.settings.iter().find(|member| member.differs(settings, &defaults));
+        changed.copied().or_else(|| (self.changed_in_part)(settings))
     }
 }
 
@@ -369,9 +372,13 @@ impl Techniques {
         self.idle_sets().find(|set| set.contains(setting)).map(|set| set.reason)
     }
 
-    /// A warning for each set of `settings` that is changed from its defaults but has no effect.
-    pub fn idle_warnings(self, settings: &Settings) -> impl Iterator<Item = &'static str> {
-        self.idle_sets().filter(|set| set.is_changed_in(settings)).filter_map(|set| set.warning)
+    /// For each set of `settings` that is changed from its defaults but has no effect, a setting
+    /// that is changed and the set's warning.
+    pub fn idle_warnings(
+        self,
+        settings: &Settings,
+    ) -> impl Iterator<Item = (&'static dyn AnySetting, &'static str)> {
+        self.idle_sets().filter_map(|set| set.first_changed(settings).zip(set.warning))
     }
 }
 

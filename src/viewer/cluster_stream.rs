@@ -6,9 +6,11 @@ use std::time::{Duration, Instant};
 
 use rayon::prelude::*;
 
-use crate::jobs::{Job, Library};
+use crate::diagnostic::{Code, Diagnostic};
+use crate::jobs::Job;
 use crate::lod::clusters::{Dag, PageError};
 use crate::mesh::{Material, Rows};
+use crate::pipeline::Library;
 use crate::render::clusters::{ClusterObject, ClusterScene, LoadedPage, StreamingFeedback, page};
 use crate::render::{Gpu, GpuError};
 use crate::scene::Scene;
@@ -26,7 +28,7 @@ pub struct ClusterStream {
     /// The size that was asked for. The pool is smaller if all pages fit in less.
     pub pool_mib: f32,
     /// What has gone wrong, for the user to read.
-    pub errors: Vec<String>,
+    pub errors: Vec<Diagnostic>,
     /// The compressed bytes of all pages that were loaded.
     pub bytes_read: u64,
     pub bytes_per_second: f32,
@@ -171,12 +173,11 @@ impl ClusterStream {
                 }
                 Err(error) => {
                     self.residency.mark_unreadable(page);
-                    let message = format!(
-                        "{:?} stays coarser in places, since {error}",
-                        self.library.lod_infos[object].name
-                    );
+                    let name = &self.library.lod_infos[object].name;
+                    let message = format!("{name:?} stays coarser in places, since {error}");
                     if self.reported_errors.insert(message.clone()) {
-                        self.errors.push(message);
+                        self.errors
+                            .push(Diagnostic::new(Code::UnreadablePage, message).object(name));
                     }
                 }
             }

@@ -7,9 +7,11 @@ use std::time::{Duration, Instant};
 
 use rustc_hash::FxHashMap;
 
-use crate::jobs::proxies::{ProxyBuilder, StoredProxy, UploadedProxy};
-use crate::jobs::{Job, JobError, Library};
+use crate::diagnostic::{Code, Diagnostic};
+use crate::jobs::{Job, UploadedProxy};
 use crate::lod::hlod::{Proxy, ProxyKey, Tree};
+use crate::pipeline::proxies::{ProxyBuilder, StoredProxy};
+use crate::pipeline::{self, Library};
 use crate::render::{Gpu, Resources};
 use crate::scene::Scene;
 use crate::select::{HlodCut, ProxyInfo, SelectionInput};
@@ -40,7 +42,7 @@ pub struct HlodState {
     pub build_time: Duration,
     changed: Instant,
     /// What has gone wrong, for the user to read.
-    pub errors: Vec<String>,
+    pub errors: Vec<Diagnostic>,
 }
 
 #[derive(Default)]
@@ -138,8 +140,10 @@ impl HlodState {
         if let Some(result) = finished {
             self.building = None;
             self.build_time = self.changed.elapsed();
-            self.errors
-                .extend(result.err().map(|error| format!("some proxies are missing: {error}")));
+            if let Err(error) = result {
+                let message = format!("some proxies are missing: {error}");
+                self.errors.push(Diagnostic::new(Code::MissingProxies, message));
+            }
         }
         for (key, mut job) in std::mem::take(&mut self.loading) {
             match job.poll() {
@@ -166,9 +170,10 @@ impl HlodState {
         self.proxy_infos[id] = node.proxy_info();
     }
 
-    fn rebuild_unreadable_tile(&mut self, key: ProxyKey, error: &JobError, scene: &Scene) {
+    fn rebuild_unreadable_tile(&mut self, key: ProxyKey, error: &pipeline::Error, scene: &Scene) {
         let Some(&id) = self.nodes.get(&key) else { return };
-        self.errors.push(format!("{error}; that tile is built again"));
+        let message = format!("{error}; that tile is built again");
+        self.errors.push(Diagnostic::new(Code::UnreadableTile, message));
         self.node_proxies[id].tile = None;
         self.proxy_infos[id] = None;
         self.receive_built_proxies();
@@ -191,8 +196,9 @@ impl HlodState {
             let can_start =
                 self.loading.len() < MAX_LOADS && self.loading.iter().all(|load| load.0 != key);
             if let Some(stored) = self.node_proxies[id].stored().filter(|_| can_start) {
-                let load =
-                    Job::spawn(move |_| UploadedProxy::new(key, stored.fetch()?, gpu.as_ref()));
+                let load = Job::spawn(move |_| {
+                    Ok(UploadedProxy::new(key, stored.fetch()?, gpu.as_ref())?)
+                });
                 self.loading.push((key, load));
             }
         }

@@ -27,8 +27,10 @@ use self::calibration::Calibration;
 use self::frame::FrameViews;
 use self::scene_renderer::{FinishedFrame, SceneRenderer, SubmittedFrame};
 use self::techniques::Hlod;
-use crate::jobs::{Content, Library};
+use crate::diagnostic::Diagnostic;
+use crate::jobs::Content;
 use crate::lod::progressive::Progressive;
+use crate::pipeline::Library;
 use crate::progress::Progress;
 use crate::render::{FrameKind, GpuError, GpuSelector, Renderer};
 use crate::scene::{Camera, Scene, TooManyInstances, View};
@@ -319,7 +321,7 @@ impl Viewer {
     }
 
     /// What has gone wrong with proxies or pages since the last call.
-    pub fn take_errors(&mut self) -> Vec<String> {
+    pub fn take_errors(&mut self) -> Vec<Diagnostic> {
         self.scene_renderer
             .techniques
             .iter_mut()

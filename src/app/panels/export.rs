@@ -7,7 +7,7 @@ use egui::{Button, Ui};
 
 use super::widgets::{self, Field, row};
 use crate::app::session::Session;
-use crate::jobs::BuildSettings;
+use crate::pipeline::BuildSettings;
 use crate::settings::{Engine, name_of};
 
 #[derive(Default)]

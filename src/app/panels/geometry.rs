@@ -6,7 +6,7 @@ use super::setting_row::setting;
 use super::widgets::{self, row};
 use crate::app::session::Session;
 use crate::formats;
-use crate::jobs::Ground;
+use crate::pipeline::Ground;
 use crate::settings::{
     GeometrySettings, HeightmapSettings, Settings, SubdivisionSettings, TerrainSettings,
 };

@@ -50,7 +50,7 @@ fn thresholds(ui: &mut Ui, session: &mut Session, lod_info: LodInfo) {
 
 pub fn warnings(ui: &mut Ui, session: &Session) {
     let Some(open) = &session.open else { return };
-    let warnings = open.viewer.content().warnings(&session.workspace.settings.select);
+    let warnings = open.viewer.content().diagnostics(&session.workspace.settings.select);
     if !warnings.is_empty() {
         let title = RichText::new(format!("Warnings ({})", warnings.len()))
             .color(ui.visuals().warn_fg_color);
@@ -58,7 +58,7 @@ pub fn warnings(ui: &mut Ui, session: &Session) {
             ui,
             |ui| {
                 for warning in &warnings {
-                    ui.label(warning);
+                    ui.label(&warning.message);
                 }
             },
         );

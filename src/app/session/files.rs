@@ -7,7 +7,7 @@ use super::{DocumentState, Session};
 use crate::app::dialogs::DialogResult;
 use crate::app::document::Document;
 use crate::formats;
-use crate::jobs::export;
+use crate::pipeline::export;
 use crate::scene::Workspace;
 use crate::settings::{HeightmapSettings, Layout};
 
@@ -146,7 +146,7 @@ impl Session {
     /// A path beside the first input, made of its name and `ending`.
     pub fn suggested_file(&self, ending: &str) -> PathBuf {
         let first = self.workspace.inputs.first().cloned().unwrap_or("lodscope".into());
-        first.with_file_name(export::name_with(&first, ending))
+        first.with_file_name(export::stem_with(&first, ending))
     }
 
     /// The workspace file for a typed name, which may lack its extension.

@@ -5,8 +5,9 @@ use std::sync::Arc;
 
 use super::Session;
 use crate::formats;
-use crate::jobs::{BuildSettings, Job, JobError, Library, export};
+use crate::jobs::Job;
 use crate::measure::{self, PopMeter, SwitchPops, Tuning, WeakLevel};
+use crate::pipeline::{self, BuildSettings, Library, export};
 use crate::progress::Progress;
 use crate::select::Switch;
 use crate::settings::{Engine, Settings, TargetDisplay};
@@ -100,7 +101,7 @@ impl Session {
         let count = BuildSettings::of(&self.workspace).inputs.len();
         let ending = |number| if count > 1 { format!("_{number}.glb") } else { ".glb".into() };
         (1..=count)
-            .map(|number| name.with_file_name(export::name_with(name, &ending(number))))
+            .map(|number| name.with_file_name(export::stem_with(name, &ending(number))))
             .collect()
     }
 
@@ -113,7 +114,7 @@ impl Session {
             for (asset, file) in library.assets.iter().zip(&files) {
                 formats::refuse_overwriting(file, &library.files())?;
                 let split = file.parent().filter(|_| split);
-                written.extend(export::bake(asset, settings, file, split, engine)?);
+                written.extend(export::write_chains(asset, settings, file, split, engine)?);
                 let notes = export::losses(asset, engine).into_iter();
                 losses.extend(notes.map(|loss| format!("\nNote: {loss}.")));
                 progress.advance(1.0 / files.len() as f32)?;
@@ -139,7 +140,7 @@ impl Session {
     fn start(
         &mut self,
         task: Task,
-        work: impl FnOnce(Arc<Library>, &Settings, &Progress) -> Result<TaskResult, JobError>
+        work: impl FnOnce(Arc<Library>, &Settings, &Progress) -> Result<TaskResult, pipeline::Error>
         + Send
         + 'static,
     ) {
@@ -173,7 +174,7 @@ impl Session {
                 tuning.apply(&mut self.workspace.settings.select);
                 let select = &self.workspace.settings.select;
                 let late =
-                    self.lod_info().and_then(|lod_info| lod_info.late_switch_warning(select));
+                    self.lod_info().and_then(|lod_info| lod_info.late_switch_diagnostic(select));
                 let note = late.map(|late| format!("\nNote: {late}.")).unwrap_or_default();
                 self.messages.show_info(format!(
                     "The thresholds are tuned. Ctrl Z brings back the old ones.{note}"

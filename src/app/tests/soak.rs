@@ -9,7 +9,8 @@ use glam::UVec2;
 
 use super::{App, write_ball};
 use crate::app::session::CloseAction;
-use crate::jobs::{BuildSettings, DebugColors};
+use crate::jobs::DebugColors;
+use crate::pipeline::BuildSettings;
 use crate::scene::Camera;
 use crate::settings::*;
 use crate::tests::allocator;

@@ -12,6 +12,7 @@ use serde_json::json;
 
 use super::output::UniqueStems;
 use super::{WriteError, gltf, images, refuse_overwriting, write_atomically};
+use crate::diagnostic::{Code, Diagnostic};
 use crate::mesh::Model;
 use crate::settings::{Engine, Settings, name_of};
 pub use units::{ObjectSwitches, SwitchPoint};
@@ -88,23 +89,27 @@ pub fn write(
 }
 
 /// What this engine's files cannot keep of a model with these chains, a sentence each.
-pub fn losses(model: &Model, longest_chain: usize, engine: Engine) -> Vec<String> {
+pub fn losses(model: &Model, longest_chain: usize, engine: Engine) -> Vec<Diagnostic> {
     let is_unreal = engine == Engine::Unreal;
     let notes = [
         (
             is_unreal && model.objects.iter().any(levels::is_animated),
+            Code::RestPoseOnly,
             "the Unreal script builds static meshes, so its level files hold the rest pose",
         ),
         (
             is_unreal && longest_chain > units::UNREAL_LEVELS,
+            Code::EngineLevelLimit,
             "an Unreal mesh has at most 8 levels, so the coarser ones are left out",
         ),
         (
             model.placements.iter().any(|placement| units::is_sheared(placement.model_from_object)),
+            Code::ShearedPlacement,
             "a placement is sheared, which an engine's transform can only come near to",
         ),
     ];
-    notes.into_iter().filter(|(applies, _)| *applies).map(|(_, note)| note.into()).collect()
+    let applying = notes.into_iter().filter(|(applies, ..)| *applies);
+    applying.map(|(_, code, message)| Diagnostic::new(code, message)).collect()
 }
 
 /// Writes the model's images, and returns each one's path within the folder.

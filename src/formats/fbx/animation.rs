@@ -3,6 +3,7 @@
 use rustc_hash::FxHashMap;
 
 use super::{allocator, meshes, vector};
+use crate::diagnostic::{Code, Diagnostic};
 use crate::formats::error::quoted;
 use crate::formats::source::SourceFile;
 use crate::mesh::{Animation, Channel, Interpolation, Property};
@@ -19,9 +20,8 @@ pub fn read(scene: &ufbx::Scene, nodes: &[usize], source: &mut SourceFile) {
             ..Default::default()
         };
         let Ok(baked) = ufbx::bake_anim(scene, &stack.anim, options) else {
-            source
-                .inputs
-                .warn(format_args!("animation {} is damaged, and is left out", quoted(&name)));
+            let message = format!("animation {} is damaged, and is left out", quoted(&name));
+            source.inputs.record(Diagnostic::new(Code::DamagedAnimation, message).animation(&name));
             continue;
         };
         let mut channels = Vec::new();

@@ -4,6 +4,7 @@ use glam::{DVec3, Vec2, Vec3};
 use ufbx::MaterialMap;
 
 use super::vector;
+use crate::diagnostic::Code;
 use crate::formats::legacy_material::{LegacyMaterial, TextureFiles};
 use crate::formats::source::{PLAIN_GREY, SourceFile};
 use crate::mesh::{Material, Texture, UvTransform, Wrap};
@@ -46,7 +47,10 @@ pub fn read(scene: &ufbx::Scene, source: &mut SourceFile) {
         for other in
             own.textures.iter().filter(|other| !drawn.contains(&other.texture.element.typed_id))
         {
-            source.inputs.warn(format_args!("{} textures are left out", other.material_prop));
+            source.inputs.warn(
+                Code::UnsupportedTexture,
+                format_args!("{} textures are left out", other.material_prop),
+            );
         }
         legacy.add_to(source);
     }

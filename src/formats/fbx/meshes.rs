@@ -3,6 +3,7 @@
 use glam::{DVec4, Vec2, Vec3};
 
 use super::vector;
+use crate::diagnostic::Code;
 use crate::formats::error::{Fault, invalid};
 use crate::formats::polygons::{FaceStyle, Polygons};
 use crate::formats::source::{NO_MATERIAL, SourceFile};
@@ -109,11 +110,16 @@ fn corner_attributes(mesh: &ufbx::Mesh, corners: &[usize]) -> Vertices {
 
 fn influences(mesh: &ufbx::Mesh, source: &mut SourceFile) -> Vec<Vec<Influences>> {
     let Some(skin) = mesh.skin_deformers.first() else { return Vec::new() };
-    source.inputs.warn_left_out(mesh.skin_deformers.len() - 1, "further skins of one mesh");
+    source.inputs.warn_left_out(
+        Code::UnsupportedDeformer,
+        mesh.skin_deformers.len() - 1,
+        "further skins of one mesh",
+    );
     if skin.max_weights_per_vertex > MAX_INFLUENCES {
-        source
-            .inputs
-            .warn(format_args!("vertices keep only their {MAX_INFLUENCES} heaviest joints"));
+        source.inputs.warn(
+            Code::TooManyInfluences,
+            format_args!("vertices keep only their {MAX_INFLUENCES} heaviest joints"),
+        );
     }
     let set_count = skin.max_weights_per_vertex.min(MAX_INFLUENCES).div_ceil(4);
     let mut sets = vec![vec![Influences::default(); mesh.vertices.len()]; set_count];
@@ -133,7 +139,7 @@ fn influences(mesh: &ufbx::Mesh, source: &mut SourceFile) -> Vec<Vec<Influences>
 fn blend_shapes(mesh: &ufbx::Mesh, source: &mut SourceFile) -> Vec<BlendShape> {
     let shape = |(weight, channel): (usize, &ufbx::BlendChannel)| {
         if channel.keyframes.len() > 1 {
-            source.inputs.warn("in-between blend shapes are left out");
+            source.inputs.warn(Code::UnsupportedDeformer, "in-between blend shapes are left out");
         }
         let mut positions = vec![Vec3::ZERO; mesh.vertices.len()];
         if let Some(target) = &channel.target_shape {

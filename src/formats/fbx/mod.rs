@@ -14,6 +14,7 @@ use super::error::{Fault, invalid, quoted};
 use super::legacy_material;
 use super::limits::{self, Limit};
 use super::source::{AuthoredChain, ChainLevel, Draw, SourceFile};
+use crate::diagnostic::Code;
 use crate::mesh::{Joint, Node};
 use crate::settings::UpAxis;
 
@@ -52,13 +53,24 @@ pub fn read(bytes: &[u8], source: &mut SourceFile) -> Result<(), Fault> {
     legacy_material::infer_material_flags(source);
 
     let curves = scene.line_curves.len() + scene.nurbs_curves.len() + scene.nurbs_surfaces.len();
-    source.inputs.warn_left_out(curves, "lines, curves and NURBS surfaces");
-    source.inputs.warn_left_out(scene.cameras.len(), "cameras");
-    source.inputs.warn_left_out(scene.lights.len(), "lights");
-    source.inputs.warn_left_out(scene.cache_deformers.len(), "geometry caches");
-    source.inputs.warn_left_out(scene.constraints.len(), "constraints");
+    source.inputs.warn_left_out(
+        Code::NonTriangleGeometry,
+        curves,
+        "lines, curves and NURBS surfaces",
+    );
+    source.inputs.warn_left_out(Code::CameraOrLight, scene.cameras.len(), "cameras");
+    source.inputs.warn_left_out(Code::CameraOrLight, scene.lights.len(), "lights");
+    source.inputs.warn_left_out(
+        Code::UnsupportedDeformer,
+        scene.cache_deformers.len(),
+        "geometry caches",
+    );
+    source.inputs.warn_left_out(Code::UnsupportedDeformer, scene.constraints.len(), "constraints");
     for warning in &scene.metadata.warnings {
-        source.inputs.warn(format_args!("the file is irregular: {}", warning.description));
+        source.inputs.warn(
+            Code::IrregularFile,
+            format_args!("the file is irregular: {}", warning.description),
+        );
     }
     Ok(())
 }

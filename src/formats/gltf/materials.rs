@@ -10,6 +10,7 @@ use serde_json::{Map, Value};
 use super::accessors::{self, LoadedDocument};
 use super::schema::{self, Document, TextureInfo};
 use super::{MAX_SETS, entry};
+use crate::diagnostic::{Code, Diagnostic};
 use crate::formats::error::{Fault, invalid, quoted};
 use crate::formats::source::SourceFile;
 use crate::mesh::{Alpha, Material, MaterialExtension, Texture, UvTransform, Wrap};
@@ -65,7 +66,8 @@ fn load_images(
         .collect();
     let add = |(image, name): (Result<_, Fault>, String)| {
         let warn = |fault| {
-            source.inputs.warn(format_args!("texture {} is left out: {fault}", quoted(&name)))
+            let message = format!("texture {} is left out: {fault}", quoted(&name));
+            source.inputs.record(Diagnostic::new(Code::UnreadableTexture, message).texture(&name))
         };
         source.model.images.push(image.map_err(warn).ok()?);
         Some(source.model.images.len() - 1)
@@ -125,16 +127,20 @@ fn convert(
                 material.metallic_roughness_map = None;
                 material.roughness = 1.0 - mean_of_map * fraction(old.glossiness_factor);
                 source.inputs.warn(
+                    Code::ApproximatedMaterial,
                     "specular-glossiness materials keep only their diffuse colour and a roughness",
                 );
             }
-            "MSFT_lod" => {
-                source.inputs.warn("the coarse levels of materials (MSFT_lod) are not used")
-            }
+            "MSFT_lod" => source.inputs.warn(
+                Code::UnsupportedExtension,
+                "the coarse levels of materials (MSFT_lod) are not used",
+            ),
             _ if is_passed_through(name) => {
                 material.extensions.push(keep(name, properties, document)?)
             }
-            _ => source.inputs.warn(format_args!("extension {name} is left out")),
+            _ => source
+                .inputs
+                .warn(Code::UnsupportedExtension, format_args!("extension {name} is left out")),
         }
     }
     let cutoff = own.alpha_cutoff.unwrap_or_default();

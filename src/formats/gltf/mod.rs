@@ -13,6 +13,7 @@ pub use write::{to_text, write};
 use super::error::{Fault, invalid, quoted};
 use super::inputs;
 use super::source::SourceFile;
+use crate::diagnostic::Code;
 use schema::Document;
 
 const GLB_MAGIC: [u8; 4] = *b"glTF";
@@ -101,11 +102,12 @@ fn parse(json: &str) -> Result<Document, Fault> {
 fn warn_of_extensions(document: &Document, source: &mut SourceFile) {
     let names = document.extensions_used.iter().chain(&document.extensions_required);
     for name in names.filter(|name| !SUPPORTED_EXTENSIONS.contains(&name.as_str())) {
-        source.inputs.warn(if materials::is_passed_through(name) {
-            format!("extension {name} is not drawn, but a GLB export keeps it")
+        if materials::is_passed_through(name) {
+            let message = format!("extension {name} is not drawn, but a GLB export keeps it");
+            source.inputs.warn(Code::UndrawnExtension, message);
         } else {
-            format!("extension {name} is left out")
-        });
+            source.inputs.warn(Code::UnsupportedExtension, format!("extension {name} is left out"));
+        }
     }
 }
 
@@ -119,9 +121,17 @@ fn warn_of_extras(document: &Document, source: &mut SourceFile) {
         None => !extras.is_null(),
     };
     let meshes = document.meshes.iter().filter(|mesh| holds_more(&mesh.extras));
-    source.inputs.warn_left_out(meshes.count(), "custom properties (extras) of meshes");
+    source.inputs.warn_left_out(
+        Code::CustomProperties,
+        meshes.count(),
+        "custom properties (extras) of meshes",
+    );
     let materials = document.materials.iter().filter(|material| holds_more(&material.extras));
-    source.inputs.warn_left_out(materials.count(), "custom properties (extras) of materials");
+    source.inputs.warn_left_out(
+        Code::CustomProperties,
+        materials.count(),
+        "custom properties (extras) of materials",
+    );
 }
 
 /// An entry of one of the document's lists.

@@ -10,6 +10,7 @@ use serde_json::Value;
 use super::accessors::LoadedDocument;
 use super::schema::{self, Attributes, OwnExtras};
 use super::{entry, primitives};
+use crate::diagnostic::{Code, Diagnostic};
 use crate::formats::error::{Fault, invalid, quoted};
 use crate::formats::level_names::LevelName;
 use crate::formats::limits;
@@ -90,8 +91,9 @@ pub fn read(data: &LoadedDocument, source: &mut SourceFile) -> Result<(), Fault>
             .map_err(|fault| fault.at(format_args!("animation {index}")))?;
     }
     let unused = reader.geometries.iter().filter(|geometry| geometry.is_none()).count();
-    source.inputs.warn_left_out(unused, "meshes outside the default scene");
+    source.inputs.warn_left_out(Code::UnusedMesh, unused, "meshes outside the default scene");
     source.inputs.warn_left_out(
+        Code::CameraOrLight,
         document.nodes.iter().filter(|node| node.camera.is_some()).count(),
         "cameras",
     );
@@ -277,7 +279,10 @@ impl NodeReader<'_, '_> {
         let count = entry(&self.data.document.accessors, any, "accessor")?.count;
         limits::INSTANCES.check(count)?;
         for name in attributes.keys().filter(|name| name.starts_with('_')) {
-            self.source.inputs.warn(format_args!("instance attribute {name} is left out"));
+            self.source.inputs.warn(
+                Code::UnsupportedAttribute,
+                format_args!("instance attribute {name} is left out"),
+            );
         }
         self.data.count_allocation(count, size_of::<Affine3A>())?;
         let triples = |name: &str| {
@@ -357,10 +362,11 @@ impl NodeReader<'_, '_> {
             if is_valid && !values.is_empty() && values.len() == times.len() * values_per_key {
                 channels.push(Channel { node, property, interpolation, times, values });
             } else {
-                self.source.inputs.warn(format_args!(
-                    "damaged channels of animation {} are left out",
-                    quoted(&name)
-                ));
+                let message =
+                    format!("damaged channels of animation {} are left out", quoted(&name));
+                self.source
+                    .inputs
+                    .record(Diagnostic::new(Code::DamagedAnimation, message).animation(&name));
             }
         }
         self.source

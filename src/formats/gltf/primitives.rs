@@ -5,6 +5,7 @@ use glam::{Vec2, Vec3, Vec4};
 use super::accessors::{self, AccessorView, LoadedDocument};
 use super::schema::{self, Attributes, Primitive};
 use super::{MAX_SETS, compression, entry};
+use crate::diagnostic::Code;
 use crate::formats::error::{Fault, invalid};
 use crate::formats::limits;
 use crate::formats::source::{NO_MATERIAL, SourceFile};
@@ -23,11 +24,14 @@ pub fn read_mesh(
     for primitive in &mesh.primitives {
         let mode = primitive.mode.unwrap_or(TRIANGLES);
         if !(TRIANGLES..=FAN).contains(&mode) || !primitive.attributes.contains_key("POSITION") {
-            source.inputs.warn(match mode {
-                0 => "points are left out",
-                1..TRIANGLES => "lines are left out",
-                _ => "primitives with no positions or an unknown mode are left out",
-            });
+            source.inputs.warn(
+                Code::NonTriangleGeometry,
+                match mode {
+                    0 => "points are left out",
+                    1..TRIANGLES => "lines are left out",
+                    _ => "primitives with no positions or an unknown mode are left out",
+                },
+            );
             continue;
         }
         let mut own = read_primitive(primitive, mode, data, source)?;
@@ -148,7 +152,9 @@ fn read_triangles(
     let indices = array.as_ref().map(AccessorView::indices).transpose()?;
     let vertex = |corner: usize| indices.as_ref().map_or(corner as u32, |index| index(corner));
     if mode == TRIANGLES && length % 3 != 0 {
-        source.inputs.warn("indices that make no whole triangle are left out");
+        source
+            .inputs
+            .warn(Code::IncompleteFaces, "indices that make no whole triangle are left out");
     }
     let corners = |i: usize| match mode {
         STRIP => [i, i + 1 + i % 2, i + 2 - i % 2],
@@ -191,7 +197,9 @@ fn warn_of_unread(attributes: &Attributes, read: &Vertices, what: &str, source: 
             _ => 0,
         };
         if !set.parse().is_ok_and(|set: usize| set < sets) {
-            source.inputs.warn(format_args!("{what} {name} is left out"));
+            source
+                .inputs
+                .warn(Code::UnsupportedAttribute, format_args!("{what} {name} is left out"));
         }
     }
 }

@@ -8,6 +8,7 @@ use tiff::decoder::{Decoder, DecodingResult};
 use tiff::tags::Tag;
 
 use super::{Samples, check_size, spacing_on_earth};
+use crate::diagnostic::Code;
 use crate::formats::error::{Fault, invalid};
 use crate::formats::inputs::Inputs;
 
@@ -44,7 +45,8 @@ pub fn png(bytes: &[u8], inputs: &mut Inputs) -> Result<Samples, Fault> {
         }
     }
     if is_colored {
-        inputs.warn("the heightmap is in colour, and only its red is read");
+        inputs
+            .warn(Code::HeightmapChannels, "the heightmap is in colour, and only its red is read");
     }
     Ok(Samples { size, values, spacing: None })
 }
@@ -85,7 +87,10 @@ pub fn tiff(bytes: &[u8], inputs: &mut Inputs) -> Result<Samples, Fault> {
     if bands == 0 {
         return Err(invalid!("its samples have fewer than 8 bits"));
     } else if bands > 1 {
-        inputs.warn(format_args!("the heightmap has {bands} bands, and only the first is read"));
+        inputs.warn(
+            Code::HeightmapChannels,
+            format_args!("the heightmap has {bands} bands, and only the first is read"),
+        );
     }
     // SRTM's void value, −32768, survives a conversion to any other sample type.
     let is_void = |value| Some(value) == no_data || value == f32::from(i16::MIN);

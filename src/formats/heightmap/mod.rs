@@ -13,6 +13,7 @@ use glam::{UVec2, Vec2};
 use super::error::{Fault, ReadError, invalid};
 use super::inputs::Inputs;
 use super::limits;
+use crate::diagnostic::{Code, Diagnostic};
 use crate::mesh::HeightField;
 use crate::settings::HeightmapSettings;
 
@@ -34,14 +35,14 @@ pub fn is_heightmap(path: &Path) -> bool {
     HEIGHTMAP_EXTENSIONS.contains(&super::extension(path).as_str())
 }
 
-/// Reads a heightmap, and also returns its warnings.
+/// Reads a heightmap, and also returns its diagnostics.
 pub fn read_heightmap(
     path: &Path,
     settings: &HeightmapSettings,
-) -> Result<(HeightField, Vec<String>), ReadError> {
+) -> Result<(HeightField, Vec<Diagnostic>), ReadError> {
     let mut inputs = Inputs::new(path);
     match read(&mut inputs, settings) {
-        Ok(field) => Ok((field, inputs.into_files_and_warnings().1)),
+        Ok(field) => Ok((field, inputs.into_files_and_diagnostics().1)),
         Err(fault) => Err(ReadError { path: path.into(), fault }),
     }
 }
@@ -64,16 +65,18 @@ fn read(inputs: &mut Inputs, settings: &HeightmapSettings) -> Result<HeightField
     match voids::fill(&mut values, size) {
         0 => {}
         all if all == values.len() => return Err(invalid!("none of its samples has a height")),
-        some => {
-            inputs.warn(format_args!("{some} samples have no data, and are filled in from around"))
-        }
+        some => inputs.warn(
+            Code::HeightmapVoids,
+            format_args!("{some} samples have no data, and are filled in from around"),
+        ),
     }
     let stated = spacing.filter(|spacing| spacing.min_element() >= HeightmapSettings::SPACING.min);
     let spacing = settings.spacing.or(stated).unwrap_or_else(|| {
         let guess = guess_spacing(&values, size);
-        inputs.warn(format_args!(
+        let message = format!(
             "the heightmap does not say how far apart its samples are, so {guess} is assumed; --spacing sets it"
-        ));
+        );
+inputs.record(Diagnostic::new(Code::HeightmapSpacing, message).setting(HeightmapSettings::spacing.info.key()));
         Vec2::splat(guess)
     });
     // Heights are scaled after the spacing is guessed, since the guess would otherwise undo the

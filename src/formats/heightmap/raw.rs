@@ -3,6 +3,7 @@
 use glam::{UVec2, Vec2};
 
 use super::{Samples, check_size, spacing_on_earth};
+use crate::diagnostic::Code;
 use crate::formats::error::{Fault, invalid};
 use crate::formats::inputs::Inputs;
 
@@ -39,8 +40,10 @@ pub fn read(
             let uses_both_bytes = [0, 1].map(|at| pairs().any(|pair| pair[at] != 0)) == [true; 2];
             if uses_both_bytes && roughness(u16::from_le_bytes) > 16 * roughness(u16::from_be_bytes)
             {
-                inputs
-                    .warn("the heightmap is read as big-endian, since it would otherwise be noise");
+                inputs.warn(
+                    Code::HeightmapByteOrder,
+                    "the heightmap is read as big-endian, since it would otherwise be noise",
+                );
                 pairs().map(|&pair| u16::from_be_bytes(pair).into()).collect()
             } else {
                 pairs().map(|&pair| u16::from_le_bytes(pair).into()).collect()

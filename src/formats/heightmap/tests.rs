@@ -16,7 +16,8 @@ fn open(name: &str, bytes: &[u8], size: Option<UVec2>) -> Result<(HeightField, S
     std::fs::write(folder.path().join(name), bytes).unwrap();
     let settings = HeightmapSettings { raw_size: size, ..Default::default() };
     let read = read_heightmap(&folder.path().join(name), &settings);
-    read.map(|(field, warnings)| (field, warnings.join("\n"))).map_err(|error| error.to_string())
+    read.map(|(field, warnings)| (field, crate::diagnostic::messages(&warnings).join("\n")))
+        .map_err(|error| error.to_string())
 }
 
 fn png(image: impl Into<image::DynamicImage>) -> Vec<u8> {

@@ -9,6 +9,7 @@ use bytemuck::Pod;
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::{MAGIC, Manifest, ObjectEntry, Preamble, Section, VERSION};
+use crate::diagnostic::{Code, Diagnostic};
 use crate::formats::error::{Fault, ReadError, invalid, quoted};
 use crate::formats::images::ImageDecoder;
 use crate::formats::inputs::Inputs;
@@ -47,9 +48,12 @@ fn read(path: &Path) -> Result<(Model, Vec<Arc<Dag>>), Fault> {
     let mut inputs = Inputs::new(path);
     if reader.bytes < bytes {
         let missing = bytes - reader.bytes;
-        inputs.warn(format_args!(
-            "the file is truncated by {missing} bytes, so some of its finest detail is missing"
-        ));
+        inputs.warn(
+            Code::TruncatedFile,
+            format_args!(
+                "the file is truncated by {missing} bytes, so some of its finest detail is missing"
+            ),
+        );
     }
     let dags = objects.iter().map(|object| reader.dag(object).map(Arc::new));
     let dags: Vec<_> = dags.collect::<Result<_, _>>()?;
@@ -61,7 +65,8 @@ fn read(path: &Path) -> Result<(Model, Vec<Arc<Dag>>), Fault> {
         decoded.push(
             image
                 .map_err(|fault| {
-                    inputs.warn(format_args!("the texture {} is left out: {fault}", quoted(name)))
+                    let message = format!("the texture {} is left out: {fault}", quoted(name));
+                    inputs.record(Diagnostic::new(Code::UnreadableTexture, message).texture(name))
                 })
                 .ok()?,
         );
@@ -84,7 +89,7 @@ fn read(path: &Path) -> Result<(Model, Vec<Arc<Dag>>), Fault> {
         levels: vec![Arc::new(Mesh::of_box(dag.summary.bounds))],
         ..Object::default()
     };
-    let (files, warnings) = inputs.into_files_and_warnings();
+    let (files, diagnostics) = inputs.into_files_and_diagnostics();
     let model = Model {
         name,
         objects: objects.into_iter().zip(&dags).map(object).collect(),
@@ -94,7 +99,7 @@ fn read(path: &Path) -> Result<(Model, Vec<Arc<Dag>>), Fault> {
             .collect(),
         materials,
         images: decoded,
-        warnings,
+        diagnostics,
         files,
         authored_triangles: triangles,
         copyright,

@@ -34,7 +34,7 @@ fn a_file_reads_back_as_it_was_built() {
 fn a_version_1_file_opens_whole() {
     let (model, dags) = read_clusters(&fixture()).unwrap();
     assert_eq!(
-        (model.images.len(), model.materials[0].name.as_str(), &model.warnings[..]),
+        (model.images.len(), model.materials[0].name.as_str(), &model.diagnostics[..]),
         (1, "checked", &[][..])
     );
     let finest: Vec<_> =

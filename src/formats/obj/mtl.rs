@@ -6,6 +6,7 @@ use glam::{DVec3, Vec2, Vec3};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{numbers, statement, words};
+use crate::diagnostic::{Code, Diagnostic};
 use crate::formats::error::{Fault, quoted};
 use crate::formats::inputs;
 use crate::formats::legacy_material::{LegacyMaterial, TextureFiles};
@@ -54,7 +55,12 @@ pub fn add_materials<'a>(
             // Blender writes these names for no material.
             None if matches!(name, "None" | "(null)") => continue,
             None if libraries.is_empty() && !seen.is_empty() => {}
-            None => source.inputs.warn(format_args!("material {} is not defined", quoted(name))),
+            None => {
+                let message = format!("material {} is not defined", quoted(name));
+                source
+                    .inputs
+                    .record(Diagnostic::new(Code::UndefinedMaterial, message).material(name))
+            }
         }
         added.insert(name, legacy.add_to(source));
     }
@@ -70,9 +76,10 @@ fn read_libraries(line: &str, source: &mut SourceFile) -> Vec<Library> {
         let name = name.trim_matches('"').replace('\\', "/");
         let bytes = source.inputs.locate_texture(&name).and_then(|path| source.inputs.read(&path));
         let warn = |fault| {
-            source
-                .inputs
-                .warn(format_args!("material library {} is left out: {fault}", quoted(&name)))
+            source.inputs.warn(
+                Code::UnreadableMaterialLibrary,
+                format_args!("material library {} is left out: {fault}", quoted(&name)),
+            )
         };
         let text = inputs::text(&bytes.map_err(warn).ok()?).into_owned();
         let folder = Path::new(&name).parent().filter(|folder| folder.is_relative());
@@ -132,14 +139,17 @@ fn define(
         };
         match apply() {
             Ok(true) => {}
-            Ok(false) => {
-                source.inputs.warn(format_args!("{} textures are left out", quoted(keyword)))
-            }
+            Ok(false) => source.inputs.warn(
+                Code::UnsupportedTexture,
+                format_args!("{} textures are left out", quoted(keyword)),
+            ),
             Err(fault) => {
                 let name = quoted(&legacy.material.name);
-                source
-                    .inputs
-                    .warn(format_args!("{keyword} of material {name} is ignored: {fault}"));
+                let message = format!("{keyword} of material {name} is ignored: {fault}");
+                source.inputs.record(
+                    Diagnostic::new(Code::InvalidMaterialProperty, message)
+                        .material(&legacy.material.name),
+                );
             }
         }
     }

@@ -4,6 +4,7 @@ use glam::{DVec3, Vec2, Vec3, Vec4};
 use rustc_hash::FxHashMap;
 
 use super::{mtl, numbers, statement, words};
+use crate::diagnostic::Code;
 use crate::formats::error::{Fault, invalid, quoted};
 use crate::formats::polygons::{FaceStyle, Polygons};
 use crate::formats::source::{Draw, NO_MATERIAL, SourceFile};
@@ -152,12 +153,24 @@ impl Parser {
     }
 
     fn finish(mut self, source: &mut SourceFile) -> Result<(), Fault> {
-        source.inputs.warn_left_out(self.lines_and_points, "lines and points");
-        source.inputs.warn_left_out(self.curves, "free-form curves and surfaces");
-        source.inputs.warn_left_out(self.unknown, "statements that are not understood");
+        source.inputs.warn_left_out(
+            Code::NonTriangleGeometry,
+            self.lines_and_points,
+            "lines and points",
+        );
+        source.inputs.warn_left_out(
+            Code::NonTriangleGeometry,
+            self.curves,
+            "free-form curves and surfaces",
+        );
+        source.inputs.warn_left_out(
+            Code::UnknownRecords,
+            self.unknown,
+            "statements that are not understood",
+        );
         let corner_count = self.polygons.corner_points.len();
         if corner_count == 0 {
-            source.inputs.warn_left_out(self.positions.len(), "points");
+            source.inputs.warn_left_out(Code::NonTriangleGeometry, self.positions.len(), "points");
             return Ok(());
         }
         let Polygons { points, corners, corner_points, .. } = &mut self.polygons;

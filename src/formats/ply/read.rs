@@ -4,6 +4,7 @@ use glam::{DVec2, DVec3, DVec4, Vec2, Vec4};
 use ply_rs_bw::ply::{ElementDef, Encoding, PropertyType, ScalarType};
 
 use super::values::{self, Values};
+use crate::diagnostic::Code;
 use crate::formats::error::{Fault, invalid};
 use crate::formats::legacy_material::{self, LegacyMaterial, TextureFiles};
 use crate::formats::polygons::{FaceStyle, Polygons};
@@ -27,7 +28,7 @@ pub fn read(bytes: &[u8], source: &mut SourceFile) -> Result<(), Fault> {
     limits::VERTICES.check(point_count)?;
     limits::TRIANGLES.check(count("face"))?;
     if count("face") + count("tristrips") == 0 {
-        source.inputs.warn_left_out(point_count, "points");
+        source.inputs.warn_left_out(Code::NonTriangleGeometry, point_count, "points");
         return Ok(());
     }
 
@@ -39,17 +40,27 @@ pub fn read(bytes: &[u8], source: &mut SourceFile) -> Result<(), Fault> {
             "vertex" => reader.read_vertices(element)?,
             "face" | "tristrips" => reader.read_faces(element)?,
             name => {
-                reader.source.inputs.warn_left_out(element.count, &format!("`{name}` records"));
+                reader.source.inputs.warn_left_out(
+                    Code::UnknownRecords,
+                    element.count,
+                    &format!("`{name}` records"),
+                );
                 reader.each_record(element, |_, _| Ok(()))?;
             }
         }
     }
     let BodyReader { mut values, mut polygons, .. } = reader;
     if !values.is_at_end() {
-        source.inputs.warn("the file holds more than its header lists, and the rest is left out");
+        source.inputs.warn(
+            Code::TrailingData,
+            "the file holds more than its header lists, and the rest is left out",
+        );
     }
     if !polygons.points.color_sets.is_empty() && polygons.corners.color_sets.pop().is_some() {
-        source.inputs.warn("the colours of faces are left out, since the vertices have their own");
+        source.inputs.warn(
+            Code::UnsupportedAttribute,
+            "the colours of faces are left out, since the vertices have their own",
+        );
     }
     if !polygons.corners.uv_sets.is_empty() {
         polygons.points.uv_sets.clear();
@@ -251,11 +262,10 @@ impl<'a> Columns<'a> {
         let names = self.element.properties.keys().zip(self.used).filter(|(_, used)| !used);
         let names: Vec<_> = names.map(|(name, _)| name.as_str()).collect();
         if !names.is_empty() {
-            source.inputs.warn(format_args!(
-                "{} properties are left out: {}",
-                self.element.name,
-                names.join(", ")
-            ));
+            source.inputs.warn(
+                Code::UnsupportedAttribute,
+                format_args!("{} properties are left out: {}", self.element.name, names.join(", ")),
+            );
         }
     }
 }

@@ -36,7 +36,7 @@ fn msft_lod_is_one_chain_whose_thresholds_survive_a_round_trip() {
         assert!(
             model.objects[0].levels.iter().all(|mesh| center(mesh).distance(3.0 * Vec3::X) < 1e-5)
         );
-        assert_eq!(model.warnings, [""; 0]);
+        assert_eq!(model.diagnostics, []);
     }
 }
 
@@ -66,7 +66,7 @@ fn levels_laid_out_side_by_side_are_moved_together() {
         [-1.0; 3],
         [1.0; 3],
     );
-    assert!(model.warnings.iter().any(|warning| warning.contains("stand apart")));
+    assert!(model.diagnostics.iter().any(|warning| warning.message.contains("stand apart")));
 }
 
 #[test]

@@ -14,7 +14,7 @@ use crate::mesh::shapes::icosphere;
 #[track_caller]
 fn assert_decodes_to(gltf: &Gltf, sphere: &Mesh, position_tolerance: f32) {
     let model = gltf.read();
-    assert_eq!(model.warnings, [""; 0]);
+    assert_eq!(model.diagnostics, []);
     let mesh = &model.objects[0].levels[0];
     assert_same_triangles(mesh, sphere, position_tolerance);
     assert_eq!(mesh.vertices.normals.len(), sphere.vertices.len());

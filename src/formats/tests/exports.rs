@@ -129,9 +129,9 @@ fn flat_formats_keep_the_shape_and_say_what_they_lose() {
         let back = round_trip(&model, name);
         assert_bounds(back.bounds().0, [-1.0; 3], [1.0, 3.0, 1.0]);
         assert!((volume(&back) - volume(&model)).abs() < 1e-4);
-        assert!(losses(name.as_ref(), &model)[0].contains("skins, animations"));
+        assert!(losses(name.as_ref(), &model).unwrap().message.contains("skins, animations"));
     }
-    assert_eq!(losses("out.glb".as_ref(), &model), [""; 0]);
+    assert_eq!(losses("out.glb".as_ref(), &model), None);
 }
 
 #[test]
@@ -165,7 +165,7 @@ fn a_hostile_name_stays_text() {
     model.materials[0].name = name.into();
     assert_eq!(round_trip(&model, "out.glb").rig.nodes[0].name, name);
     let back = round_trip(&model, "out.obj");
-    assert_eq!((back.authored_triangles, back.warnings.len()), (20, 0));
+    assert_eq!((back.authored_triangles, back.diagnostics.len()), (20, 0));
 }
 
 #[test]

@@ -96,7 +96,7 @@ fn binary_fbx_is_read_in_metres_with_either_width_of_header() {
         let model = read("ball.fbx", binary_fbx(&icosphere(1), version));
         assert_same_triangles(&flatten::flatten(&model).unwrap(), &expected, 1e-5);
         assert!(model.rig.nodes.iter().any(|node| node.name == "Ball"));
-        assert_eq!(model.warnings, [""; 0]);
+        assert_eq!(model.diagnostics, []);
     }
 }
 

@@ -131,9 +131,9 @@ fn a_texture_that_is_missing_or_no_image_is_a_warning_and_is_not_exported() {
     let model = folder.read("model.gltf", gltf.0.to_string());
     assert!(model.images.is_empty() && model.materials[0].textures().next().is_none());
     for (warning, subject) in
-        model.warnings.iter().zip(["VENDOR_sparkle", "notes.png", "absent.png"])
+        model.diagnostics.iter().zip(["VENDOR_sparkle", "notes.png", "absent.png"])
     {
-        assert!(warning.contains(subject), "{warning}");
+        assert!(warning.message.contains(subject), "{warning}");
     }
-    assert_eq!((model.warnings.len(), model.files.len()), (3, 3));
+    assert_eq!((model.diagnostics.len(), model.files.len()), (3, 3));
 }

@@ -47,7 +47,7 @@ fn a_texture_is_found_by_a_path_from_another_machine() {
             (leaf.base_color, leaf.alpha, leaf.double_sided),
             (Vec4::ONE, Alpha::Mask(0.5), true)
         );
-        assert_eq!((model.images.len(), model.warnings.len()), (1, 0));
+        assert_eq!((model.images.len(), model.diagnostics.len()), (1, 0));
         assert_eq!(model.objects[0].levels[0].vertices.uv_sets[0][0], Vec2::Y);
     }
 }
@@ -63,7 +63,7 @@ fn an_opacity_map_becomes_alpha_and_a_bump_map_must_hold_normals() {
     assert_eq!((pixels[(0, 0)].0, pixels[(7, 0)].0), ([255, 255, 255, 0], [255; 4]));
     assert!(model.materials[0].normal_map.is_some() && model.materials[1].normal_map.is_none());
     assert_eq!(model.objects[0].levels[0].vertices.tangents[0], Vec4::new(1.0, 0.0, 0.0, 1.0));
-    assert!(model.warnings[0].contains("bump maps"));
+    assert!(model.diagnostics[0].message.contains("bump maps"));
 }
 
 #[test]
@@ -152,5 +152,8 @@ fn a_textured_scan_is_not_tinted_by_its_own_colours() {
     let vertices = &model.objects[0].levels[0].vertices;
     assert_eq!(vertices.uv_sets, [[Vec2::Y, Vec2::ONE, Vec2::ZERO]]);
     assert_eq!((vertices.color_sets[0][0], vertices.color_sets[1][0].y), (Vec4::ONE, 0.0));
-    assert!(model.materials[0].base_color_map.is_some() && model.warnings[0].contains("COLOR_1"));
+    assert!(
+        model.materials[0].base_color_map.is_some()
+            && model.diagnostics[0].message.contains("COLOR_1")
+    );
 }

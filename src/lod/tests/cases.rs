@@ -291,7 +291,7 @@ fn rules_weigh_lock_and_remove_a_material() {
         let last = &chain.levels[2].mesh.parts;
         (
             [last[0].triangles.len(), last[1].triangles.len()],
-            chain.all_warnings().cloned().collect::<Vec<_>>(),
+            crate::diagnostic::messages(chain.all_diagnostics()),
         )
     };
     let ([plain, important], _) = counts("name = 'second', importance = 5");
@@ -313,7 +313,7 @@ fn a_material_that_vanishes_is_a_warning() {
     speck.parts[0].material = 1;
     mesh.append(&speck);
     assert_eq!(
-        chain_of(mesh, "").levels[1].warnings,
+        crate::diagnostic::messages(&chain_of(mesh, "").levels[1].diagnostics),
         [r#"level 1 of "shape" loses material "second""#]
     );
 }

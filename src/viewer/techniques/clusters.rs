@@ -3,7 +3,8 @@
 use std::sync::Arc;
 
 use super::Select;
-use crate::jobs::Library;
+use crate::diagnostic::Diagnostic;
+use crate::pipeline::Library;
 use crate::render::clusters::{ClusterPipelines, ClusterReadback, ClusterScene};
 use crate::render::{
     BucketEncoder, DepthPyramid, Draw, FrameContext, FrameKind, Gpu, GpuError, GpuSelection,
@@ -80,7 +81,7 @@ impl Select for Clusters {
         self.stream = None;
     }
 
-    fn take_errors(&mut self) -> Vec<String> {
+    fn take_errors(&mut self) -> Vec<Diagnostic> {
         self.stream.as_mut().map_or_else(Vec::new, |stream| std::mem::take(&mut stream.errors))
     }
 }

@@ -4,7 +4,7 @@
 use std::sync::Arc;
 
 use super::Select;
-use crate::jobs::Library;
+use crate::pipeline::Library;
 use crate::render::{
     BucketEncoder, Draw, FrameContext, FrameKind, Gpu, GpuError, GpuSelection, GpuSelector,
 };

@@ -4,6 +4,7 @@
 use std::sync::Arc;
 
 use super::Select;
+use crate::diagnostic::Diagnostic;
 use crate::render::{BucketEncoder, Draw, FrameContext, Gpu, GpuError, InstanceBuffer};
 use crate::scene::Scene;
 use crate::select::{Bucket, DrawList, OpenLeaves, SelectionStats};
@@ -48,7 +49,7 @@ impl Select for Hlod {
         self.state.set_scene(new);
     }
 
-    fn take_errors(&mut self) -> Vec<String> {
+    fn take_errors(&mut self) -> Vec<Diagnostic> {
         std::mem::take(&mut self.state.errors)
     }
 }

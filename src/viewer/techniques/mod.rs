@@ -16,7 +16,8 @@ pub use self::gpu_chains::GpuChains;
 pub use self::hlod::Hlod;
 pub use self::progressive::ProgressiveMeshes;
 pub use self::terrain::TerrainPatches;
-use crate::jobs::Library;
+use crate::diagnostic::Diagnostic;
+use crate::pipeline::Library;
 use crate::render::{Draw, FrameContext, FrameKind, Gpu, GpuError};
 use crate::scene::Scene;
 use crate::select::SelectionStats;
@@ -60,7 +61,7 @@ pub trait Select {
     fn set_scene(&mut self, _old: &Scene, _new: &Scene) {}
 
     /// What has gone wrong in the background since the last call, for the user to read.
-    fn take_errors(&mut self) -> Vec<String> {
+    fn take_errors(&mut self) -> Vec<Diagnostic> {
         Vec::new()
     }
 }

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::Select;
-use crate::jobs::Library;
+use crate::pipeline::Library;
 use crate::render::{BucketEncoder, Draw, FrameContext, Gpu, GpuError, InstanceBuffer};
 use crate::select::{Bucket, SelectionStats, TerrainSelector};
 

@@ -6,8 +6,8 @@ use glam::{UVec2, Vec3};
 
 use super::fixtures::{GPU, TestViewer, covered, differing};
 use crate::formats;
-use crate::jobs::{Asset, BuildSettings, Library};
 use crate::lod::clusters::tests::{asteroid, cut, pages};
+use crate::pipeline::{Asset, BuildSettings, Library};
 use crate::scene::{Camera, View, Workspace};
 use crate::settings::{Layout, Policy, Quality, Representation, ViewMode};
 
@@ -23,7 +23,8 @@ fn workspace(input: &std::path::Path) -> Workspace {
 
 static ASTEROID: LazyLock<Arc<Library>> = LazyLock::new(|| {
     let build_settings = BuildSettings::of(&workspace("model".as_ref()));
-    let asset = Asset::build(asteroid(), &build_settings, None, &Default::default()).unwrap();
+    let asset =
+        Asset::build(asteroid(), &build_settings.settings, None, &Default::default()).unwrap();
     Arc::new(Library::new(build_settings, vec![asset]))
 });
 
@@ -170,6 +171,6 @@ fn a_small_pool_or_a_damaged_file_gives_coarser_clusters_and_no_hole() {
     {
         let mut tester = open(bytes);
         assert!(orbit_without_holes(&mut tester) > 1.0);
-        assert!(matches!(&tester.viewer.take_errors()[..], [only] if only.contains(words)));
+        assert!(matches!(&tester.viewer.take_errors()[..], [only] if only.message.contains(words)));
     }
 }

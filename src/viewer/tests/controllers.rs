@@ -2,8 +2,9 @@
 
 use std::sync::{Arc, LazyLock};
 
-use crate::jobs::{BuildSettings, Content, Library};
+use crate::jobs::Content;
 use crate::measure::{Flight, Summary};
+use crate::pipeline::{BuildSettings, Library};
 use crate::progress::Progress;
 use crate::scene::{PresetPath, Workspace};
 use crate::settings::{Layout, Policy, Quality, Settings, Transition};

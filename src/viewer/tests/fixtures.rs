@@ -5,9 +5,10 @@ use std::sync::{Arc, LazyLock};
 use glam::{UVec2, Vec3};
 use image::RgbaImage;
 
-use crate::jobs::{Asset, BuildSettings, Content, Library};
+use crate::jobs::Content;
 use crate::measure::{FRAME_SECONDS, settled_frame};
 use crate::mesh::{Image, Material, Mesh, Model, shapes};
+use crate::pipeline::{Asset, BuildSettings, Library};
 use crate::progress::Progress;
 use crate::render::Gpu;
 use crate::scene::{Camera, Orbit, Workspace};
@@ -23,7 +24,7 @@ pub static FOREST: LazyLock<Arc<Library>> = LazyLock::new(|| {
     workspace.settings.chain.simplify.quality = Quality::Fast;
     workspace.settings.chain.impostors.enabled = true;
     Arc::new(
-        Library::build(BuildSettings::of(&workspace), Some(&GPU), &Progress::default()).unwrap(),
+        Library::build(BuildSettings::of(&workspace), Some(&*GPU), &Progress::default()).unwrap(),
     )
 });
 
@@ -59,7 +60,8 @@ impl TestViewer {
         workspace.settings.view.size = UVec2::splat(512);
         adjust(&mut workspace.settings);
         let build_settings = BuildSettings::of(&workspace);
-        let asset = Asset::build(model, &build_settings, Some(gpu), &Progress::default()).unwrap();
+        let asset =
+            Asset::build(model, &build_settings.settings, Some(gpu), &Progress::default()).unwrap();
         let library = Library::new(build_settings, vec![asset]);
         Self::of(&Arc::new(library), gpu, workspace.settings)
     }

@@ -8,10 +8,11 @@ use glam::{UVec2, Vec3};
 
 use super::fixtures::{GPU, TestViewer, covered, differing};
 use super::gpu_selection::unmatched;
-use crate::jobs::{Asset, BuildSettings, Content, Library};
+use crate::jobs::Content;
 use crate::lod::hlod::ProxyKey;
 use crate::measure::FRAME_SECONDS;
 use crate::mesh::{Material, Model, shapes};
+use crate::pipeline::{Asset, BuildSettings, Library};
 use crate::progress::Progress;
 use crate::scene::{Camera, Workspace};
 use crate::settings::{Edit, Layout, Metric, Policy, Processor, Settings, Transition, ViewMode};
@@ -25,7 +26,8 @@ static BALLS: LazyLock<Arc<Library>> = LazyLock::new(|| {
     );
     let workspace = Workspace { inputs: vec!["ball".into()], ..settings_of(0, 1).into() };
     let asset =
-        Asset::build(ball, &BuildSettings::of(&workspace), None, &Progress::default()).unwrap();
+        Asset::build(ball, &BuildSettings::of(&workspace).settings, None, &Progress::default())
+            .unwrap();
     Arc::new(Library::new(BuildSettings::of(&workspace), vec![asset]))
 });
 

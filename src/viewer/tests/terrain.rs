@@ -7,9 +7,9 @@ use glam::{UVec2, Vec2, Vec3, Vec3Swizzles};
 use rustc_hash::FxHashSet;
 
 use super::fixtures::{GPU, TestViewer, covered, differing};
-use crate::jobs::{BuildSettings, Library};
 use crate::lod::terrain::{PATCH, Terrain, Tile};
 use crate::mesh::HeightField;
+use crate::pipeline::{BuildSettings, Library};
 use crate::scene::{Camera, View, Workspace, builtin};
 use crate::settings::{Cracks, HeightmapSettings, Layout, Policy, Settings, ViewMode};
 

@@ -5,64 +5,64 @@ use std::path::PathBuf;
 use rayon::prelude::*;
 
 use super::build_settings::Ground;
-use super::{Asset, BuildSettings, JobError};
+use super::{Asset, BuildSettings, Error, ImpostorBackend};
+use crate::diagnostic::Diagnostic;
 use crate::formats;
 use crate::lod::Chain;
 use crate::lod::terrain::Terrain;
 use crate::progress::Progress;
-use crate::render::Gpu;
 use crate::scene::builtin::{self, Species};
 use crate::scene::{Prototype, Scene, TooManyInstances};
 use crate::select::LodInfo;
 use crate::settings::SceneSettings;
 
-/// Object ids count through the assets' objects in order.
+/// The assets of a scene. Object ids count through the assets' objects in order.
 pub struct Library {
     pub build_settings: BuildSettings,
     /// The inputs, then the built-in models.
     pub assets: Vec<Asset>,
-    /// What layouts place.
+    /// The models, and the variants of built-in ones, that layouts place.
     pub prototypes: Vec<Prototype>,
     /// Indexed by object id.
     pub lod_infos: Vec<LodInfo>,
     /// Indexed by object id: the object's asset, and its index within that.
     owners: Vec<(usize, usize)>,
     pub terrain: Option<Terrain>,
-    pub terrain_warnings: Vec<String>,
+    pub terrain_diagnostics: Vec<Diagnostic>,
 }
 
 impl Library {
     pub fn build(
         build_settings: BuildSettings,
-        gpu: Option<&Gpu>,
+        impostors: Option<&dyn ImpostorBackend>,
         progress: &Progress,
-    ) -> Result<Self, JobError> {
-        let (field, terrain_warnings) = match &build_settings.ground {
+    ) -> Result<Self, Error> {
+        let (field, terrain_diagnostics) = match &build_settings.ground {
             Ground::Plane => (None, Vec::new()),
             Ground::Landscape => (Some(builtin::landscape()), Vec::new()),
             Ground::Heightmaps(files, _) if files.len() > 1 => {
-                return Err(JobError::Heightmaps(files.len()));
+                return Err(Error::SeveralHeightmaps(files.len()));
             }
             Ground::Heightmaps(files, settings) => {
-                let (field, warnings) = formats::read_heightmap(&files[0], settings)?;
-                (Some(field), warnings)
+                let (field, diagnostics) = formats::read_heightmap(&files[0], settings)?;
+                (Some(field), diagnostics)
             }
         };
-        let share = progress.stage(
-            1.0 / (build_settings.inputs.len() + build_settings.species.len()).max(1) as f32,
-        );
+        let asset_count = build_settings.inputs.len() + build_settings.species.len();
+        let share = progress.stage(1.0 / asset_count.max(1) as f32);
         let read = |(input, path): (usize, &PathBuf)| {
-            Asset::read(path, input, &build_settings, gpu, &share)
+            Asset::read(path, input, &build_settings, impostors, &share)
         };
         let inputs = build_settings.inputs.par_iter().enumerate();
         let mut assets = inputs.map(read).collect::<Result<Vec<_>, _>>()?;
-        let sculpt =
-            |species: &Species| Asset::build(species.model(), &build_settings, gpu, &share);
-        assets
-            .extend(build_settings.species.par_iter().map(sculpt).collect::<Result<Vec<_>, _>>()?);
+        let generate = |species: &Species| {
+            Asset::build(species.model(), &build_settings.settings, impostors, &share)
+        };
+        let built_in = build_settings.species.par_iter().map(generate);
+        assets.extend(built_in.collect::<Result<Vec<_>, _>>()?);
         Ok(Self {
             terrain: field.map(Terrain::new),
-            terrain_warnings,
+            terrain_diagnostics,
             ..Self::new(build_settings, assets)
         })
     }
@@ -86,8 +86,13 @@ impl Library {
             lod_infos,
             owners,
             terrain: None,
-            terrain_warnings: Vec::new(),
+            terrain_diagnostics: Vec::new(),
         }
+    }
+
+    /// The assets that were read from files.
+    pub fn input_assets(&self) -> &[Asset] {
+        &self.assets[..self.build_settings.inputs.len()]
     }
 
     pub fn scene(&self, layout: &SceneSettings) -> Result<Scene, TooManyInstances> {
@@ -98,7 +103,7 @@ impl Library {
         )
     }
 
-    /// Whether its objects are chains of levels, and not progressive meshes or clusters.
+    /// Whether the objects are chains of levels, and not progressive meshes or clusters.
     pub fn has_chains(&self) -> bool {
         self.build_settings.representation().has_levels()
     }
@@ -109,7 +114,7 @@ impl Library {
         (&self.assets[asset], index)
     }
 
-    /// `None` unless [`Self::has_chains`].
+    /// An object's chain, or `None` unless [`Self::has_chains`].
     pub fn chain(&self, object: usize) -> Option<&Chain> {
         let (asset, index) = self.asset_of(object);
         asset.lods.chains().get(index)

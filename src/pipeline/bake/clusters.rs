@@ -1,4 +1,4 @@
-//! `lodscope bake --clusters`.
+//! Baking a model as a cluster file.
 
 use std::fmt;
 use std::path::Path;
@@ -6,8 +6,9 @@ use std::path::Path;
 use serde::Serialize;
 
 use crate::formats;
-use crate::jobs::Asset;
-use crate::lod::clusters::{BuildTimes, Dag, Group};
+use crate::lod::clusters::{BuildTimes, Dag};
+use crate::mesh::Object;
+use crate::pipeline::{Asset, Error};
 
 #[derive(Serialize)]
 pub struct DagReport {
@@ -26,23 +27,16 @@ pub struct DagReport {
 }
 
 /// Writes the cluster file. Every object of the asset must have been built as clusters.
-pub fn write(asset: &Asset, input: &Path, output: &Path) -> anyhow::Result<Vec<DagReport>> {
+pub fn write(asset: &Asset, input: &Path, output: &Path) -> Result<Vec<DagReport>, Error> {
+    if formats::is_cluster_file(input) {
+        return Err(Error::AlreadyClusters(input.into()));
+    }
     let dags: Vec<&Dag> = asset.lods.cluster_dags().iter().map(|dag| &**dag).collect();
-    anyhow::ensure!(
-        !formats::is_cluster_file(input),
-        "{} is a cluster file already",
-        input.display()
-    );
     formats::create_folder_of(output)?;
     formats::write_clusters(output, &asset.model, &dags)?;
-    let report = |(object, dag): (&crate::mesh::Object, &Dag)| {
-        let sums = |groups: &mut dyn Iterator<Item = &Group>| {
-            groups.fold([0, 0], |[a, b], group| {
-                [a + u64::from(group.clusters), b + u64::from(group.triangles)]
-            })
-        };
-        let [clusters, triangles] = sums(&mut dag.groups.iter());
-        let [root_clusters, root_triangles] = sums(&mut dag.roots());
+    let report = |(object, dag): (&Object, &Dag)| {
+        let clusters: u64 = dag.groups.iter().map(|group| u64::from(group.clusters)).sum();
+        let triangles: u64 = dag.groups.iter().map(|group| u64::from(group.triangles)).sum();
         DagReport {
             input: input.display().to_string(),
             name: object.name.clone(),
@@ -52,8 +46,8 @@ pub fn write(asset: &Asset, input: &Path, output: &Path) -> anyhow::Result<Vec<D
             pages: dag.groups.len(),
             page_bytes: dag.page_bytes(),
             depth: dag.roots().map(|root| root.depth).max().unwrap_or(0),
-            root_clusters,
-            root_triangles,
+            root_clusters: dag.roots().map(|root| u64::from(root.clusters)).sum(),
+            root_triangles: dag.roots().map(|root| u64::from(root.triangles)).sum(),
             seconds: dag.times,
         }
     };

@@ -1,30 +1,21 @@
-//! Building the proxies that a tree lacks, and loading those that are on disk.
+//! Building the HLOD proxies that a tree lacks, and loading those that are on disk.
 
 use std::sync::Arc;
 
 use rayon::prelude::*;
 
-use super::{JobError, Library};
+use super::{Error, Library};
 use crate::formats::{self, ProxyTile};
-use crate::lod::hlod::{Proxy, ProxyKey, ProxySources, Tree};
-use crate::lod::{Chain, Level, ModelLods};
+use crate::lod::hlod::{Proxy, ProxySources, Tree};
 use crate::progress::Progress;
-use crate::render::{Gpu, Resources};
 use crate::scene::Scene;
 use crate::settings::{HlodSettings, ProxyMode};
 
-/// Where a node's proxy is.
+/// Where a node's finished proxy is kept.
 #[derive(Clone)]
 pub enum StoredProxy {
     InMemory(Arc<Proxy>),
     OnDisk(ProxyTile),
-}
-
-/// A proxy, ready to be drawn if there is a GPU.
-pub struct UploadedProxy {
-    pub key: ProxyKey,
-    pub proxy: Arc<Proxy>,
-    pub resources: Resources,
 }
 
 impl Library {
@@ -34,7 +25,7 @@ impl Library {
 }
 
 impl StoredProxy {
-    pub fn fetch(&self) -> Result<Arc<Proxy>, JobError> {
+    pub fn fetch(&self) -> Result<Arc<Proxy>, Error> {
         match self {
             Self::InMemory(proxy) => Ok(Arc::clone(proxy)),
             Self::OnDisk(tile) => Ok(Arc::new(formats::read_tile(tile)?)),
@@ -42,32 +33,20 @@ impl StoredProxy {
     }
 }
 
-impl UploadedProxy {
-    pub fn new(key: ProxyKey, proxy: Arc<Proxy>, gpu: Option<&Gpu>) -> Result<Self, JobError> {
-        let mut resources = Resources::default();
-        if let Some(gpu) = gpu {
-            let level =
-                Level { mesh: Arc::clone(proxy.mesh()), error: proxy.error, ..Level::default() };
-            let chain = Chain::new(Default::default(), vec![level]);
-            resources.add(gpu, &proxy.model, &ModelLods::Chains(vec![chain]))?;
-        }
-        Ok(Self { key, proxy, resources })
-    }
-}
-
+/// Builds a proxy for each node that needs one and has none, from the leaves up.
 pub struct ProxyBuilder<'a> {
     pub library: &'a Library,
     pub scene: &'a Scene,
     pub tree: &'a Tree,
     pub mode: ProxyMode,
-    /// By node.
+    /// The proxies that exist already, indexed by node.
     pub stored: &'a [Option<StoredProxy>],
     /// Called with each node as soon as its proxy is built, and so with children first.
-    pub on_built: &'a (dyn Fn(usize, Arc<Proxy>) -> Result<(), JobError> + Sync),
+    pub on_built: &'a (dyn Fn(usize, Arc<Proxy>) -> Result<(), Error> + Sync),
 }
 
 impl ProxyBuilder<'_> {
-    pub fn run(&self, progress: &Progress) -> Result<(), JobError> {
+    pub fn run(&self, progress: &Progress) -> Result<(), Error> {
         let sources = ProxySources::new(
             self.library.assets.iter().map(|asset| (&asset.model, asset.lods.chains())),
         );
@@ -77,13 +56,14 @@ impl ProxyBuilder<'_> {
         self.visit(0, &sources, &progress.stage(1.0 / bytes.max(1) as f32)).map(drop)
     }
 
-    /// `per_byte` is the progress that a byte of allowance stands for.
+    /// Returns a node's proxy, after building those below it. `per_byte` is the stage of progress
+    /// for one byte of a node's budget.
     fn visit(
         &self,
         id: usize,
         sources: &ProxySources,
         per_byte: &Progress,
-    ) -> Result<Option<StoredProxy>, JobError> {
+    ) -> Result<Option<StoredProxy>, Error> {
         let node = &self.tree.nodes[id];
         let below = node.children.par_iter().map(|&child| self.visit(child, sources, per_byte));
         let below = below.collect::<Result<Vec<_>, _>>()?;

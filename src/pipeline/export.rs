@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::Asset;
+use crate::diagnostic::Diagnostic;
 use crate::formats::engines::{self, ObjectSwitches, SwitchPoint};
 use crate::formats::{self, Atlas, WriteError};
 use crate::lod::{Chain, Level, ModelLods};
@@ -15,7 +16,7 @@ use crate::settings::{Engine, Metric, SelectSettings, Settings, name_of};
 /// Writes one GLB with `MSFT_lod`; with `split`, a GLB a level too; and for an `engine`, its files
 /// in a folder `NAME_ENGINE` beside the first. Impostors go into `NAME_impostors`, and the rest
 /// is written as if there were none. Returns the files.
-pub fn bake(
+pub fn write_chains(
     asset: &Asset,
     settings: &Settings,
     output: &Path,
@@ -29,39 +30,43 @@ pub fn bake(
     if let Some(folder) = split {
         let levels = baked.objects.iter().map(|object| object.levels.len()).max().unwrap_or(0);
         let file =
-            |level| (folder.join(name_with(output, &format!("_LOD{level}.glb"))), Some(level));
+            |level| (folder.join(stem_with(output, &format!("_LOD{level}.glb"))), Some(level));
         files.extend((0..levels).map(file));
     }
-    files.iter().try_for_each(|(file, _)| formats::refuse_overwriting(file, &baked.files))?;
+    for (file, _) in &files {
+        formats::refuse_overwriting(file, &baked.files)?;
+    }
     for (file, level) in &files {
         formats::create_folder_of(file)?;
-        formats::write_model(
-            file,
-            level.map(|level| one_level(&baked, level)).as_ref().unwrap_or(&baked),
-        )?;
+        match *level {
+            Some(level) => formats::write_model(file, &one_level(&baked, level))?,
+            None => formats::write_model(file, &baked)?,
+        }
     }
     let mut files: Vec<_> = files.into_iter().map(|(file, _)| file).collect();
     if let Some(engine) = engine {
         let folder = engine_folder(output, engine);
-        let tunings = tunings(asset, &baked, settings);
-        files.extend(engines::write(&folder, &baked, &tunings, engine, settings)?);
+        let switches = object_switches(asset, &baked, settings);
+        files.extend(engines::write(&folder, &baked, &switches, engine, settings)?);
     }
     if !atlases.is_empty() {
-        let folder = output.with_file_name(name_with(output, "_impostors"));
+        let folder = output.with_file_name(stem_with(output, "_impostors"));
         files.extend(formats::write_atlases(&folder, &atlases, &baked.files)?);
     }
     Ok(files)
 }
 
 pub fn engine_folder(output: &Path, engine: Engine) -> PathBuf {
-    output.with_file_name(name_with(output, &format!("_{}", name_of(engine))))
+    output.with_file_name(stem_with(output, &format!("_{}", name_of(engine))))
 }
 
-/// The file's name, with this in place of its extension.
-pub fn name_with(file: &Path, ending: &str) -> OsString {
+/// The file's name, with `ending` in place of its extension.
+pub fn stem_with(file: &Path, ending: &str) -> OsString {
     [file.file_stem().unwrap_or_default(), ending.as_ref()].into_iter().collect()
 }
 
+/// The atlas of each object that has an impostor, with the switch point at which the impostor
+/// begins.
 fn atlases<'a>(asset: &'a Asset, select: &SelectSettings) -> Vec<Atlas<'a>> {
     let atlas = |((object, chain), lod_info): ((&'a Object, &'a Chain), LodInfo)| {
         let mut switches =
@@ -79,7 +84,7 @@ fn atlases<'a>(asset: &'a Asset, select: &SelectSettings) -> Vec<Atlas<'a>> {
 
 pub(super) fn without_impostors(asset: &Asset) -> Asset {
     let meshes = |chain: &Chain| {
-        // An export holds no morphs, which are most of a level.
+        // Morphs are not copied: an export holds none, and they are most of a level's memory.
         let bare = |level: &Level| Level {
             mesh: Arc::clone(&level.mesh),
             error: level.error,
@@ -95,8 +100,8 @@ pub(super) fn without_impostors(asset: &Asset) -> Asset {
     }
 }
 
-/// What an engine's files cannot keep of the asset, a sentence each.
-pub fn losses(asset: &Asset, engine: Option<Engine>) -> Vec<String> {
+/// What an engine's files cannot keep of the asset.
+pub fn losses(asset: &Asset, engine: Option<Engine>) -> Vec<Diagnostic> {
     let longest = asset.lods.chains().iter().map(|chain| chain.meshes().len()).max().unwrap_or(0);
     engine.map_or_else(Vec::new, |engine| engines::losses(&asset.model, longest, engine))
 }
@@ -114,7 +119,8 @@ pub(super) fn with_chains(asset: &Asset, select: &SelectSettings) -> Model {
             .switches(&lod_info, select.display)
             .map(|switch| switch.screen_size)
             .collect();
-        // The values must descend, and every level should be seen before the object goes.
+        // The last value is the size below which the object is culled. The values must descend, and
+        // every level should be seen before that.
         screen_coverage
             .push(screen_coverage.last().map_or(culled_below, |last| culled_below.min(last / 2.0)));
         let levels = &chain.levels[..screen_coverage.len()];
@@ -129,11 +135,14 @@ pub(super) fn with_chains(asset: &Asset, select: &SelectSettings) -> Model {
 }
 
 /// Every object's switch points as distances, and how they change with each placement.
-fn tunings(asset: &Asset, baked: &Model, settings: &Settings) -> Vec<ObjectSwitches> {
-    let (select, display) = (&settings.select, settings.select.display);
+fn object_switches(asset: &Asset, baked: &Model, settings: &Settings) -> Vec<ObjectSwitches> {
+    let select = &settings.select;
+    let display = select.display;
     let mut placements = vec![Vec::new(); baked.objects.len()];
-    baked.placements.iter().for_each(|p| placements[p.object].push(p.model_from_object));
-    let tune = |(index, mut lod_info): (usize, LodInfo)| {
+    for placement in &baked.placements {
+        placements[placement.object].push(placement.model_from_object);
+    }
+    let of_object = |(index, mut lod_info): (usize, LodInfo)| {
         let lod_thresholds = LodThresholds::new(&lod_info, select);
         // Projected error falls with the distance to the sphere's surface, not to its centre.
         let surface =
@@ -161,24 +170,23 @@ fn tunings(asset: &Asset, baked: &Model, settings: &Settings) -> Vec<ObjectSwitc
                 .next()
                 .map_or(scale, |switch| switch.distance)
         };
-        let quoted = first_switch_at(scale).max(f32::MIN_POSITIVE);
+        let first_switch = first_switch_at(scale).max(f32::MIN_POSITIVE);
         let placements = placements[index]
             .iter()
-            .map(|&placed| (placed, first_switch_at(largest_scale(placed.matrix3)) / quoted));
-        let (sphere, placements) = (asset.lods.chains()[index].sphere, placements.collect());
+            .map(|&placed| (placed, first_switch_at(largest_scale(placed.matrix3)) / first_switch));
         ObjectSwitches {
-            sphere,
+            sphere: asset.lods.chains()[index].sphere,
             scale,
             switch_points,
             culled_beyond,
-            placements,
+            placements: placements.collect(),
             origin: baked.origin,
         }
     };
-    asset.lod_infos().enumerate().map(tune).collect()
+    asset.lod_infos().enumerate().map(of_object).collect()
 }
 
-/// An object with a shorter chain stays at its coarsest level.
+/// The model at one level. An object with a shorter chain stays at its coarsest level.
 fn one_level(baked: &Model, level: usize) -> Model {
     let objects = baked.objects.iter().map(|object| Object {
         levels: vec![Arc::clone(&object.levels[level.min(object.levels.len() - 1)])],

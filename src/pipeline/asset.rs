@@ -6,24 +6,27 @@ use glam::Vec3;
 use rustc_hash::FxHashMap;
 
 use super::build_settings::name_suffix;
-use super::{BuildSettings, JobError};
+use super::impostors::append_impostors;
+use super::{BuildSettings, Error, ImpostorBackend};
+use crate::diagnostic::Diagnostic;
 use crate::formats::{self, ProxyTile};
 use crate::lod::hlod::ProxyKey;
 use crate::lod::{Chain, ModelLods};
 use crate::mesh::{Aabb, Model, Object, Placement, Sphere};
 use crate::progress::Progress;
-use crate::render::Gpu;
 use crate::scene::builtin::Species;
 use crate::scene::{Prototype, Workspace};
 use crate::select::LodInfo;
 use crate::settings::{Representation, Settings};
 
+#[derive(Debug)]
 pub struct Asset {
     pub model: Model,
     pub lods: ModelLods,
-    /// Its index among the inputs. The objects of later inputs have that number in their names.
+    /// The model's index among the inputs. The objects of later inputs have that number in their
+    /// names.
     pub input: usize,
-    /// The proxies that were baked with it, if it is a tileset.
+    /// The proxies that were baked with the model, if its file is a tileset.
     pub tiles: FxHashMap<ProxyKey, ProxyTile>,
 }
 
@@ -32,17 +35,16 @@ impl Asset {
         path: &Path,
         input: usize,
         build_settings: &BuildSettings,
-        gpu: Option<&Gpu>,
+        impostors: Option<&dyn ImpostorBackend>,
         progress: &Progress,
-    ) -> Result<Self, JobError> {
-        if formats::is_cluster_file(path)
-            && build_settings.representation() == Representation::Clusters
-        {
+    ) -> Result<Self, Error> {
+        if formats::is_cluster_file(path) {
+            if build_settings.representation() != Representation::Clusters {
+                return Err(Error::OnlyClusters(path.into()));
+            }
             let (model, dags) = formats::read_clusters(path)?;
-            let lods = ModelLods::Clusters { dags, warnings: Vec::new() };
+            let lods = ModelLods::Clusters { dags, diagnostics: Vec::new() };
             return Ok(Self { model, lods, input, tiles: FxHashMap::default() });
-        } else if formats::is_cluster_file(path) {
-            return Err(JobError::OnlyClusters(path.into()));
         }
         let import = &build_settings.import_of(input);
         let (model, tiles) = if formats::is_tileset(path) {
@@ -51,36 +53,48 @@ impl Asset {
             (formats::read_model(path, import)?, FxHashMap::default())
         };
         progress.advance(0.1)?;
-        Ok(Self { input, tiles, ..Self::build(model, build_settings, gpu, &progress.stage(0.9))? })
+        let asset = Self::build(model, &build_settings.settings, impostors, &progress.stage(0.9))?;
+        Ok(Self { input, tiles, ..asset })
     }
 
-    /// Only impostors need a GPU.
+    /// Builds a model's levels. `impostors` is needed only if the settings ask for impostors.
     pub fn build(
-        model: Model,
-        build_settings: &BuildSettings,
-        gpu: Option<&Gpu>,
+        mut model: Model,
+        Settings { chain, geometry, .. }: &Settings,
+        impostors: Option<&dyn ImpostorBackend>,
         progress: &Progress,
-    ) -> Result<Self, JobError> {
-        let Settings { chain, geometry, .. } = &build_settings.settings;
-        let baking = if chain.impostors.enabled { 0.3 } else { 0.0 };
-        let lods = ModelLods::build(&model, geometry, chain, &progress.stage(1.0 - baking))?;
-        let meshes = Self { lods, model, input: 0, tiles: FxHashMap::default() };
-        meshes.with_impostors(chain.impostors, gpu, &progress.stage(baking))
+    ) -> Result<Self, Error> {
+        let impostor_share = if chain.impostors.enabled { 0.3 } else { 0.0 };
+        let mut lods =
+            ModelLods::build(&model, geometry, chain, &progress.stage(1.0 - impostor_share))?;
+        let progress = progress.stage(impostor_share);
+        match &mut lods {
+            ModelLods::Chains(chains) if chain.impostors.enabled => {
+                let backend = impostors.ok_or(Error::NoImpostorBackend)?;
+                let diagnostics =
+                    append_impostors(&model, chains, chain.impostors, backend, &progress)?;
+                model.diagnostics.extend(diagnostics);
+            }
+            _ => progress.advance(1.0)?,
+        }
+        Ok(Self { model, lods, input: 0, tiles: FxHashMap::default() })
     }
 
-    /// One of the workspace's inputs alone, with the object names that its thresholds go by.
+    /// Reads and builds one of the workspace's inputs alone, with the object names that the
+    /// workspace's thresholds use.
     pub fn read_input(
         path: &Path,
         workspace: &Workspace,
-        gpu: Option<&Gpu>,
+        impostors: Option<&dyn ImpostorBackend>,
         progress: &Progress,
-    ) -> Result<Self, JobError> {
+    ) -> Result<Self, Error> {
         let settings = &workspace.settings;
         let mut build_settings = BuildSettings::of(workspace);
         build_settings.settings.import = settings.import.clone();
         let input = build_settings.inputs.iter().position(|input| input == path).unwrap_or(0);
-        let asset = Self::read(path, input, &build_settings, gpu, progress)?;
-        // With no thresholds to find, a file's result need not depend on its neighbours.
+        let asset = Self::read(path, input, &build_settings, impostors, progress)?;
+        // Without thresholds for single objects, the names need no suffix, so a file's result does
+        // not depend on the other inputs.
         Ok(Self { input: if settings.select.objects.is_empty() { 0 } else { input }, ..asset })
     }
 
@@ -96,12 +110,12 @@ impl Asset {
         })
     }
 
-    pub fn warnings(&self) -> impl Iterator<Item = &String> {
-        self.model.warnings.iter().chain(self.lods.warnings())
+    pub fn diagnostics(&self) -> impl Iterator<Item = &Diagnostic> {
+        self.model.diagnostics.iter().chain(self.lods.diagnostics())
     }
 
-    /// What layouts place: one prototype for the whole model, or else one for each variant of a
-    /// species.
+    /// The prototypes that layouts place: one for the whole model, or else one for each variant of
+    /// a species.
     pub(super) fn prototypes(
         &self,
         first_object: usize,
@@ -152,7 +166,7 @@ impl Asset {
                 role: species.map(|species| species.role).unwrap_or_default(),
             }
         };
-        let together = if species.is_some() { 1 } else { usize::MAX };
-        self.model.placements.chunks(together).map(prototype).collect()
+        let placements_each = if species.is_some() { 1 } else { usize::MAX };
+        self.model.placements.chunks(placements_each).map(prototype).collect()
     }
 }

@@ -1,0 +1,119 @@
+//! What a bake wrote.
+
+use std::fmt;
+use std::path::Path;
+
+use serde::Serialize;
+
+use super::clusters::DagReport;
+use crate::diagnostic::{self, Diagnostic};
+use crate::lod::{ErrorKind, StopReason};
+use crate::pipeline::Asset;
+use crate::pipeline::batch::Failures;
+use crate::select::LodThresholds;
+use crate::settings::SelectSettings;
+
+#[derive(Default, Serialize)]
+pub struct BakeReport {
+    pub objects: Vec<ObjectReport>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub dags: Vec<DagReport>,
+    pub files: Vec<String>,
+    #[serde(flatten, serialize_with = "diagnostic::serialize_with_warnings")]
+    pub diagnostics: Vec<Diagnostic>,
+    pub failures: Failures,
+}
+
+#[derive(Serialize)]
+pub struct ObjectReport {
+    input: String,
+    name: String,
+    radius: f32,
+    levels: Vec<LevelReport>,
+}
+
+#[derive(Serialize)]
+struct LevelReport {
+    triangles: usize,
+    target: Option<usize>,
+    stopped_by: StopReason,
+    error: f32,
+    error_kind: ErrorKind,
+    /// The distance at which the level begins.
+    distance: f32,
+    screen_size: Option<f32>,
+}
+
+impl BakeReport {
+    /// Adds what was written for another input.
+    pub(super) fn append(&mut self, other: Self) {
+        self.objects.extend(other.objects);
+        self.dags.extend(other.dags);
+        self.files.extend(other.files);
+        self.diagnostics.extend(other.diagnostics);
+    }
+}
+
+impl ObjectReport {
+    /// A report for each of the asset's objects.
+    pub(super) fn all(
+        asset: &Asset,
+        input: &Path,
+        select: &SelectSettings,
+    ) -> impl Iterator<Item = Self> {
+        asset.lod_infos().zip(asset.lods.chains()).map(move |(lod_info, chain)| {
+            let switches =
+                LodThresholds::new(&lod_info, select).switches(&lod_info, select.display);
+            let levels = chain.levels.iter().zip([None].into_iter().chain(switches.map(Some))).map(
+                |(level, switch)| LevelReport {
+                    triangles: level.mesh.triangles.len(),
+                    target: level.target,
+                    stopped_by: level.stopped_by,
+                    error: level.error,
+                    error_kind: level.error_kind,
+                    distance: switch.map_or(0.0, |switch| switch.distance),
+                    screen_size: switch.map(|switch| switch.screen_size),
+                },
+            );
+            Self {
+                input: input.display().to_string(),
+                name: lod_info.name.clone(),
+                radius: lod_info.radius,
+                levels: levels.collect(),
+            }
+        })
+    }
+}
+
+impl fmt::Display for BakeReport {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        for object in &self.objects {
+            writeln!(
+                f,
+                "{}\n  level   triangles        error    begins at",
+                object.name.escape_debug()
+            )?;
+            for (index, level) in object.levels.iter().enumerate() {
+                write!(
+                    f,
+                    "  {index:>5} {:>11} {:>12.3e} {:>12.2}",
+                    level.triangles, level.error, level.distance
+                )?;
+                match level.error_kind {
+                    ErrorKind::Hausdorff => {}
+                    ErrorKind::Coverage => write!(f, "  coverage error")?,
+                    ErrorKind::Impostor => write!(f, "  impostor")?,
+                    ErrorKind::LimitSurface => write!(f, "  from the limit surface")?,
+                }
+                if let Some(target) =
+                    level.target.filter(|_| level.stopped_by != StopReason::Target)
+                {
+                    write!(f, "  missed {target}: {}", level.stopped_by)?;
+                }
+                writeln!(f)?;
+            }
+        }
+        self.dags.iter().try_for_each(|dag| dag.fmt(f))?;
+        self.files.iter().try_for_each(|file| writeln!(f, "wrote {file}"))
+    }
+}
