@@ -2,12 +2,11 @@
 
 use std::path::PathBuf;
 
+use super::gpu;
 use super::output::{self, OutputFlags};
 use super::settings_flags::SettingsFlags;
 use crate::formats;
-use crate::pipeline::ImpostorBackend;
 use crate::pipeline::bake::{self, Outputs, Plan, TilesetBake};
-use crate::render::Gpu;
 use crate::settings::{Engine, GeometrySettings, Representation};
 
 /// Build chains for models, or folders of them, and write each as a GLB with MSFT_lod
@@ -51,10 +50,9 @@ impl Command {
 
         let plan = Plan::new(&workspace, outputs)?;
         let needs_gpu = workspace.settings.chain.impostors.enabled;
-        let gpu = needs_gpu.then(|| Gpu::headless(&adapter)).transpose()?;
-        let impostors = gpu.as_ref().map(|gpu| gpu as &dyn ImpostorBackend);
+        let impostors = needs_gpu.then(|| gpu::impostor_backend(&adapter)).transpose()?;
         let report = output::with_progress_bar("Building", |progress| {
-            bake::bake_models(&plan, &workspace, impostors, progress)
+            bake::bake_models(&plan, &workspace, impostors.as_deref(), progress)
         });
         output::warn_all(&report.diagnostics);
         if !report.failures.is_only_file() {

@@ -1,25 +1,22 @@
 //! The command line: a file per subcommand.
 
 mod bake;
-mod bench;
 mod calc;
 mod camera_flags;
 mod completions;
 mod declared_flags;
-mod headless;
+#[cfg_attr(not(feature = "gpu"), path = "no_gpu.rs")]
+mod gpu;
 mod idle_flags;
 mod info;
 mod named_flags;
 mod output;
-mod pops;
-mod render;
-mod scores;
 mod settings_flags;
 mod simplify;
-#[cfg(test)]
+#[cfg(all(test, feature = "gpu"))]
 mod tests;
 mod threshold_flags;
-mod tune;
+#[cfg(feature = "window")]
 mod view;
 
 use std::process::ExitCode;
@@ -41,10 +38,8 @@ enum Command {
     Info(info::Command),
     Simplify(simplify::Command),
     Bake(bake::Command),
-    Render(render::Command),
-    Bench(bench::Command),
-    Pops(pops::Command),
-    Tune(tune::Command),
+    #[command(flatten)]
+    Gpu(Box<gpu::Command>),
     Calc(calc::Command),
     Completions(completions::Command),
 }
@@ -75,9 +70,8 @@ fn command_line() -> clap::Command {
 
 /// Runs the `lodscope` command with this process's arguments.
 pub fn run_command_line() -> ExitCode {
-    let CommandLine { command, view } =
-        CommandLine::from_arg_matches(&command_line().get_matches())
-            .unwrap_or_else(|error| error.exit());
+    let parsed = CommandLine::from_arg_matches(&command_line().get_matches())
+        .unwrap_or_else(|error| error.exit());
     // If the calling program ignores Ctrl-C or has its own handler, that is left in place.
     let _ = ctrlc::try_set_handler(|| {
         let _writes_blocked = crate::formats::remove_temporary_files();
@@ -85,22 +79,17 @@ pub fn run_command_line() -> ExitCode {
         // other threads still use it.
         unsafe { libc::_exit(130) }
     });
-    if matches!(command, None | Some(Command::Bench(_))) {
-        // The drawing thread joins rayon's pool, so that it starts parallel work without allocating
-        // or waiting to be woken. If a global pool exists already, that one is used.
-        let _ = rayon::ThreadPoolBuilder::new().use_current_thread().build_global();
-    }
-    let outcome = match command {
+    let outcome = match parsed.command {
         Some(Command::Info(command)) => command.run(),
         Some(Command::Simplify(command)) => command.run(),
         Some(Command::Bake(command)) => command.run(),
-        Some(Command::Render(command)) => command.run(),
-        Some(Command::Bench(command)) => command.run(),
-        Some(Command::Pops(command)) => command.run(),
-        Some(Command::Tune(command)) => command.run(),
+        Some(Command::Gpu(command)) => command.run(),
         Some(Command::Calc(command)) => command.run(),
         Some(Command::Completions(command)) => command.run(command_line()),
-        None => view::run(view),
+        #[cfg(feature = "window")]
+        None => view::run(parsed.view),
+        #[cfg(not(feature = "window"))]
+        None => Err(output::MissingFeature { needed_by: "the viewer", feature: "window" }.into()),
     };
     outcome.map_or_else(output::report_failure, |()| ExitCode::SUCCESS)
 }

@@ -67,6 +67,15 @@ pub struct BadUsage(pub String);
 #[error("{0}")]
 pub struct OverBudget(pub String);
 
+/// What was asked for is not compiled in.
+#[cfg(not(feature = "window"))]
+#[derive(Debug, thiserror::Error)]
+#[error("{needed_by} needs the `{feature}` feature, and this lodscope was built without it")]
+pub struct MissingFeature {
+    pub needed_by: &'static str,
+    pub feature: &'static str,
+}
+
 pub fn warn(diagnostic: &Diagnostic) {
     // A write error is ignored, since there is nowhere else to report it.
     let _ = PROGRESS_BARS.suspend(|| writeln!(io::stderr(), "warning: {diagnostic}"));

@@ -7,6 +7,7 @@ use crate::app::{self, Launch};
 use crate::settings::{ControlSettings, SceneSettings, ViewSettings};
 
 pub fn run(flags: SettingsFlags) -> anyhow::Result<()> {
+    super::gpu::join_thread_pool();
     let size = flags.declared.get(ViewSettings::size).unwrap_or(ViewSettings::DEFAULT_SIZE);
     let mut launch = Launch {
         workspace_file: flags.workspace_file(),

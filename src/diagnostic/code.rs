@@ -180,3 +180,28 @@ impl Code {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use clap::ValueEnum;
+
+    use super::*;
+
+    #[test]
+    fn the_reference_lists_every_code_with_its_severity_and_cause() {
+        let row = |&code: &Code| {
+            let name = serde_json::to_value(code).unwrap();
+            let severity = serde_json::to_value(code.severity()).unwrap();
+            format!(
+                "| `{}` | {} | {} |\n",
+                name.as_str().unwrap(),
+                severity.as_str().unwrap(),
+                code.to_possible_value().unwrap().get_help().unwrap()
+            )
+        };
+        let rows: String = Code::value_variants().iter().map(row).collect();
+        let table = format!("| Code | Severity | Cause |\n| --- | --- | --- |\n{rows}\n");
+        let page = include_str!("../../docs/reference.md");
+        assert!(page.contains(&table), "docs/reference.md should have:\n{table}");
+    }
+}

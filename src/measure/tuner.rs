@@ -131,7 +131,7 @@ impl DistanceSearch<'_> {
             // The loop ends, since an object that covers no sample cannot pop.
             loop {
                 near = far;
-                far = far * SEARCH_FACTOR;
+                far *= SEARCH_FACTOR;
                 if is_within_budget(far)? {
                     break;
                 }

@@ -59,6 +59,9 @@ fn imports_run_one_way_as_the_table_of_modules_says() {
                 file.display()
             );
         }
+        let prints =
+            ["println!", "io::stdout", "io::stderr"].iter().any(|call| code.contains(call));
+        assert!(!prints || rank(within[0]) >= rank("app"), "{} prints", file.display());
     }
     assert!(checked > 500, "{checked}");
 }

@@ -6,10 +6,10 @@ use std::sync::Arc;
 
 use serde::Serialize;
 
-use super::declared_flags::{DeclaredFlags, Sections};
-use super::output::{self, BadUsage, OutputFlags};
 use super::scores::Scores;
-use super::settings_flags::SettingsFlags;
+use crate::cli::declared_flags::{DeclaredFlags, Sections};
+use crate::cli::output::{self, BadUsage, OutputFlags};
+use crate::cli::settings_flags::SettingsFlags;
 use crate::formats;
 use crate::measure::{PopMeter, Tuning, WeakLevel};
 use crate::pipeline::{Asset, BuildSettings, Library};

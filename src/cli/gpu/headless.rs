@@ -1,6 +1,6 @@
 //! Setting up a viewer with no window.
 
-use super::output::{self, BadUsage};
+use crate::cli::output::{self, BadUsage};
 use crate::diagnostic::{Code, Diagnostic};
 use crate::jobs::{Content, DebugColors};
 use crate::pipeline::{BuildSettings, ImpostorBackend, Library};

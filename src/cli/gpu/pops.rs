@@ -6,10 +6,10 @@ use std::sync::Arc;
 
 use serde::Serialize;
 
-use super::declared_flags::{DeclaredFlags, Sections};
-use super::output::{self, BadUsage, OutputFlags, OverBudget};
 use super::scores::Scores;
-use super::settings_flags::SettingsFlags;
+use crate::cli::declared_flags::{DeclaredFlags, Sections};
+use crate::cli::output::{self, BadUsage, OutputFlags, OverBudget};
+use crate::cli::settings_flags::SettingsFlags;
 use crate::formats;
 use crate::measure::{self, PopMeter};
 use crate::pipeline::batch::Failures;

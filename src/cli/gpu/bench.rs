@@ -6,8 +6,8 @@ use std::path::PathBuf;
 use serde::Serialize;
 
 use super::headless;
-use super::output::{self, BadUsage, OutputFlags};
-use super::settings_flags::SettingsFlags;
+use crate::cli::output::{self, BadUsage, OutputFlags};
+use crate::cli::settings_flags::SettingsFlags;
 use crate::formats;
 use crate::measure::{self, FRAME_SECONDS, Flight, POLICIES, Summary, Trace};
 use crate::pipeline::BuildSettings;
@@ -119,6 +119,7 @@ struct Row {
 
 impl Command {
     pub fn run(self) -> anyhow::Result<()> {
+        super::join_thread_pool();
         let adapter = self.settings.gpu.clone();
         if let Some(file) = &self.csv {
             output::check_file(file, None)?;

@@ -6,8 +6,8 @@ use std::path::PathBuf;
 use serde::Serialize;
 
 use super::headless;
-use super::output::{self, OutputFlags};
-use super::settings_flags::SettingsFlags;
+use crate::cli::output::{self, OutputFlags};
+use crate::cli::settings_flags::SettingsFlags;
 use crate::diagnostic::{Code, Diagnostic};
 use crate::render::Gpu;
 use crate::scene::Camera;

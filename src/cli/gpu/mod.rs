@@ -1,0 +1,41 @@
+//! The commands that draw without a window. `no_gpu.rs` stands in without the `gpu` feature.
+
+mod bench;
+mod headless;
+mod pops;
+mod render;
+mod scores;
+mod tune;
+
+use crate::pipeline::ImpostorBackend;
+use crate::render::Gpu;
+use crate::settings::AdapterChoice;
+
+#[derive(clap::Subcommand)]
+pub enum Command {
+    Render(render::Command),
+    Bench(bench::Command),
+    Pops(pops::Command),
+    Tune(tune::Command),
+}
+
+impl Command {
+    pub fn run(self) -> anyhow::Result<()> {
+        match self {
+            Self::Render(command) => command.run(),
+            Self::Bench(command) => command.run(),
+            Self::Pops(command) => command.run(),
+            Self::Tune(command) => command.run(),
+        }
+    }
+}
+
+pub fn impostor_backend(adapter: &AdapterChoice) -> anyhow::Result<Box<dyn ImpostorBackend>> {
+    Ok(Box::new(Gpu::headless(adapter)?))
+}
+
+/// Makes the calling thread, which will draw, one of rayon's global pool, so that it starts parallel
+/// work without allocating or waiting to be woken. If that pool exists already, it is left as it is.
+pub fn join_thread_pool() {
+    let _ = rayon::ThreadPoolBuilder::new().use_current_thread().build_global();
+}
