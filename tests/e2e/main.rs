@@ -1,6 +1,7 @@
 //! End-to-end tests, through the binary. They are one crate so that they link once.
 
 mod continuous;
+mod diagnostics;
 mod export;
 mod formats;
 mod generation;
