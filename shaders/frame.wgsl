@@ -45,6 +45,6 @@ fn dither_value(pixel: vec2u) -> f32 {
     return (f32(2u * bits.x + bits.y) + 0.5) / 64.0;
 }
 
-fn is_in_mask(mask: vec2f, value: f32) -> bool {
-    return value >= mask.x && value < mask.y;
+fn is_in_dither_range(dither_range: vec2f, value: f32) -> bool {
+    return value >= dither_range.x && value < dither_range.y;
 }

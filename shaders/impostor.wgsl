@@ -56,7 +56,7 @@ struct Fragment {
     @location(7) @interpolate(flat, either) normal_x: vec4f,
     @location(8) @interpolate(flat, either) normal_y: vec4f,
     @location(9) @interpolate(flat, either) normal_z: vec4f,
-    @location(10) @interpolate(flat, either) masks: vec4f,
+    @location(10) @interpolate(flat, either) dither_ranges: vec4f,
 }
 
 struct Output {
@@ -146,7 +146,7 @@ fn vertex(@builtin(vertex_index) index: u32, instance: DrawInstance) -> Fragment
     out.normal_y = vec4f(normal_rows[1], tier_fade(instance));
     out.normal_z = vec4f(normal_rows[2], seed);
     out.front = vec4f(toward * impostor.half_side * transform.rows, instance.amount_and_normal_bias.y);
-    out.masks = instance.masks;
+    out.dither_ranges = instance.dither_ranges;
     return out;
 }
 
@@ -162,7 +162,7 @@ fn light_impostor(in: Fragment, albedo: vec3f, mean_normal: vec3f, offset: vec3f
     // any side.
     let n_dot_l = dot(mean_normal, frame.to_sun);
     let scatter = saturate(1.0 - dot(mean_normal, mean_normal)) / 3.0;
-    let shadow = sun_visibility(offset, frame.to_sun, in.front.w, in.masks.zw, dithers());
+    let shadow = sun_visibility(offset, frame.to_sun, in.front.w, in.dither_ranges.zw, dithers());
     let sun = 0.5 * (n_dot_l + sqrt(n_dot_l * n_dot_l + scatter)) * shadow;
     var light = matte_albedo(albedo) * (SUN * sun + ambient(mean_normal));
     if shading_tier() < TIER_MATTE_TO_VERTEX {
@@ -194,7 +194,7 @@ fn fragment(in: Fragment) -> Output {
     }
     // A fixed cutoff would fatten dense leaves and lose sparse ones.
     let threshold = noise(in.position.xy - vec2f(in.columns.w, in.rows.w), in.normal_z.w);
-    if (coverage <= threshold && shading_mode() != SHADING_WIREFRAME) || (dithers() && is_dithered_away(in.position, in.masks.xy)) {
+    if (coverage <= threshold && shading_mode() != SHADING_WIREFRAME) || (dithers() && is_dithered_away(in.position, in.dither_ranges.xy)) {
         discard;
     }
     albedo /= max(coverage, 1e-6);

@@ -1,6 +1,7 @@
 // What meshes and impostors share: an instance as it is drawn.
 
-#import frame::{dither_value, frame, is_in_mask, safe_normalize, to_eye}
+#import depth_bias::wireframe_depth_factor
+#import frame::{dither_value, frame, is_in_dither_range, safe_normalize, to_eye}
 #import pipeline::{SHADING_SHADOW_CASTER, shading_mode}
 #import shadows::caster_dither_value
 
@@ -10,7 +11,7 @@ struct DrawInstance {
     @location(12) row_z: vec4f,
     // Two ranges of dither values: the pixels that it keeps, and the shadow texels that hold its
     // level.
-    @location(13) masks: vec4f,
+    @location(13) dither_ranges: vec4f,
     // In x, how far it has morphed or, under `blends()`, its opacity. In y, the shadow's normal bias.
     @location(14) amount_and_normal_bias: vec2f,
     // In x, its level. In y, how far its shading tier has faded into the next, in 65,535ths.
@@ -40,10 +41,10 @@ fn tier_fade(instance: DrawInstance) -> f32 {
     return f32(instance.level_and_fade.y) / 65535.0;
 }
 
-fn is_dithered_away(position: vec4f, mask: vec2f) -> bool {
+fn is_dithered_away(position: vec4f, dither_range: vec2f) -> bool {
     let pixel = vec2u(position.xy);
     let value = select(dither_value(pixel / frame.dither_px), caster_dither_value(pixel), shading_mode() == SHADING_SHADOW_CASTER);
-    return !is_in_mask(mask, value);
+    return !is_in_dither_range(dither_range, value);
 }
 
 // Lights a debug colour from above the eye, so that no side is too dark to read.
@@ -53,5 +54,5 @@ fn headlight_shading(color: vec3f, normal: vec3f, offset: vec3f) -> vec3f {
 
 // Biases a line's depth to just in front of the face that it outlines.
 fn wireframe_depth(depth: f32) -> f32 {
-    return depth * select(1.002, 1.00005, frame.orthographic != 0u);
+    return depth * wireframe_depth_factor(frame.orthographic != 0u);
 }

@@ -1,6 +1,6 @@
 // Sampling the sun's cascaded shadow maps.
 
-#import frame::{dither_value, frame, is_in_mask}
+#import frame::{dither_value, frame, is_in_dither_range}
 
 override SHADOWS: bool = false;
 
@@ -12,9 +12,9 @@ fn caster_dither_value(texel: vec2u) -> f32 {
     return dither_value(texel & vec2u(3u));
 }
 
-// Percentage-closer filtering over 4×4 texels. If `masked`, only texels whose dither value is in
-// the mask count.
-fn filter_shadow(clip: vec3f, cascade: u32, mask: vec2f, masked: bool) -> f32 {
+// Percentage-closer filtering over 4×4 texels. If `dithered`, only texels whose dither value is in
+// the dither range count.
+fn filter_shadow(clip: vec3f, cascade: u32, dither_range: vec2f, dithered: bool) -> f32 {
     let size = vec2f(textureDimensions(shadow_maps));
     let corner = (clip.xy * vec2f(0.5, -0.5) + 0.5) * size - 2.0;
     let first = floor(corner);
@@ -28,8 +28,8 @@ fn filter_shadow(clip: vec3f, cascade: u32, mask: vec2f, masked: bool) -> f32 {
         let y = start.y + vec4f(1.0, 1.0, 0.0, 0.0);
         let weights = saturate(2.5 - abs(x - corner.x - 1.5)) * saturate(2.5 - abs(y - corner.y - 1.5));
         all_texels += vec2f(dot(lit, weights), dot(vec4f(1.0), weights));
-        for (var i = 0u; masked && i < 4u; i++) {
-            let counts = is_in_mask(mask, caster_dither_value(vec2u(vec2f(x[i], y[i]))));
+        for (var i = 0u; dithered && i < 4u; i++) {
+            let counts = is_in_dither_range(dither_range, caster_dither_value(vec2u(vec2f(x[i], y[i]))));
             masked_texels += vec2f(lit[i], 1.0) * select(0.0, weights[i], counts);
         }
     }
@@ -38,7 +38,7 @@ fn filter_shadow(clip: vec3f, cascade: u32, mask: vec2f, masked: bool) -> f32 {
 
 // The share of the sun's light that reaches a point, sampled at least `normal_bias` along its
 // normal.
-fn sun_visibility(offset: vec3f, normal: vec3f, normal_bias: f32, mask: vec2f, masked: bool) -> f32 {
+fn sun_visibility(offset: vec3f, normal: vec3f, normal_bias: f32, dither_range: vec2f, dithered: bool) -> f32 {
     if !SHADOWS {
         return 1.0;
     }
@@ -62,5 +62,5 @@ fn sun_visibility(offset: vec3f, normal: vec3f, normal_bias: f32, mask: vec2f, m
         }
     }
     let fade = select(0.0, smoothstep(0.85, 0.99, edge_distance), cascade + 1u == frame.cascades);
-    return mix(filter_shadow(clip, cascade, mask, masked), 1.0, fade);
+    return mix(filter_shadow(clip, cascade, dither_range, dithered), 1.0, fade);
 }

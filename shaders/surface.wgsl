@@ -69,7 +69,7 @@ struct Fragment {
     @location(2) @interpolate(perspective, centroid) color: vec4f,
     @location(3) uvs: vec4f,
     @location(4) tangent: vec4f,
-    @location(5) @interpolate(flat, either) masks: vec4f,
+    @location(5) @interpolate(flat, either) dither_ranges: vec4f,
     // The opacity under `blends()`, the shadow's normal bias, and the fade of the shading tier.
     @location(6) @interpolate(flat, either) amounts: vec3f,
     // Per-vertex light for each side. The haze's transmittance is in `front_light.a`.
@@ -89,12 +89,12 @@ fn transform_vertex(v: Vertex, instance: DrawInstance, t: f32) -> Fragment {
     out.position = frame.clip_from_offset * vec4f(out.offset, 1.0);
     out.normal = safe_normalize(v.normal.xyz * transform.normal_rows);
     out.color = v.color;
-    out.masks = instance.masks;
+    out.dither_ranges = instance.dither_ranges;
     out.amounts = vec3f(instance.amount_and_normal_bias, tier_fade(instance));
     if shading_tier() >= TIER_MATTE_TO_VERTEX {
         let normal = select(to_eye(out.offset), out.normal, dot(out.normal, out.normal) > 0.5);
         let n_dot_l = dot(normal, frame.to_sun);
-        let sun = SUN * sun_visibility(out.offset, normal * sign(n_dot_l), out.amounts.y, out.masks.zw, dithers());
+        let sun = SUN * sun_visibility(out.offset, normal * sign(n_dot_l), out.amounts.y, out.dither_ranges.zw, dithers());
         out.front_light = vec4f(sun * saturate(n_dot_l) + ambient(normal), transmittance(length(out.offset) * frame.haze));
         out.back_light = sun * saturate(-n_dot_l) + ambient(-normal);
     }
@@ -148,7 +148,7 @@ fn mapped_normal(in: Fragment, front: bool) -> vec3f {
 
 fn lit_per_pixel(in: Fragment, front: bool, albedo: vec3f) -> vec3f {
     let normal = facing_normal(in, front);
-    let shadow = sun_visibility(in.offset, normal, in.amounts.y, in.masks.zw, dithers());
+    let shadow = sun_visibility(in.offset, normal, in.amounts.y, in.dither_ranges.zw, dithers());
     let occlusion = mix(1.0, sample_map(OCCLUSION_MAP, occlusion_map, occlusion_sampler, in.uvs).r, material.occlusion_strength);
     let plain = matte_albedo(albedo) * (SUN * saturate(dot(normal, frame.to_sun)) * shadow + ambient(normal) * occlusion);
     if shading_tier() == TIER_MATTE_TO_VERTEX {
@@ -203,7 +203,7 @@ fn shade_fragment(in: Fragment, front: bool) -> vec4f {
         alpha = in.position.z;
     }
 
-    if dithers() && is_dithered_away(in.position, in.masks.xy) {
+    if dithers() && is_dithered_away(in.position, in.dither_ranges.xy) {
         discard;
     }
     if alpha_test() == ALPHA_TEST_STOCHASTIC {

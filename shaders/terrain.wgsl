@@ -10,7 +10,7 @@
 #import shadows::sun_visibility
 
 // The cells along a side of a patch. Its skirt adds a ring of vertices around them.
-const PATCH = 8u;
+const PATCH_CELLS = 8u;
 // How far a skirt leans out, in cells, so that it also shows from straight above.
 const FLARE = 0.03;
 
@@ -70,17 +70,17 @@ fn normal_at(sample: vec2u, step: u32) -> vec3f {
 }
 
 @vertex
-fn vertex(@builtin(vertex_index) index: u32, tile: Patch) -> Fragment {
-    let ringed = vec2u(index % (PATCH + 3u), index / (PATCH + 3u));
-    let corner = clamp(ringed, vec2u(1u), vec2u(PATCH + 1u)) - 1u;
-    let row = select(select(tile.middle, tile.south, corner.y == PATCH), tile.north, corner.y == 0u);
-    let morph = select(select(row.y, row.z, corner.x == PATCH), row.x, corner.x == 0u);
+fn vertex(@builtin(vertex_index) index: u32, instance: Patch) -> Fragment {
+    let ringed = vec2u(index % (PATCH_CELLS + 3u), index / (PATCH_CELLS + 3u));
+    let corner = clamp(ringed, vec2u(1u), vec2u(PATCH_CELLS + 1u)) - 1u;
+    let row = select(select(instance.middle, instance.south, corner.y == PATCH_CELLS), instance.north, corner.y == 0u);
+    let morph = select(select(row.y, row.z, corner.x == PATCH_CELLS), row.x, corner.x == 0u);
 
     // An odd vertex slides onto the even one before it. Once there it is that vertex to the last
     // bit, which leaves the rasteriser no T-junction to leak through.
-    let step = 1u << tile.level;
-    let end = min(tile.first_sample + (corner & vec2u(~1u)) * step, terrain.last);
-    let start = select(min(tile.first_sample + corner * step, terrain.last), end, morph > 0.999);
+    let step = 1u << instance.level;
+    let end = min(instance.first_sample + (corner & vec2u(~1u)) * step, terrain.last);
+    let start = select(min(instance.first_sample + corner * step, terrain.last), end, morph > 0.999);
     var point = point_at(start);
     var normal: vec3f;
     if shading_mode() != SHADING_SHADOW_CASTER && shading_mode() != SHADING_MASK {
@@ -93,14 +93,14 @@ fn vertex(@builtin(vertex_index) index: u32, tile: Patch) -> Fragment {
     let beyond = vec2i(start) + outwards;
     if any(outwards != vec2i(0)) && all(beyond >= vec2i(0)) && all(beyond <= vec2i(terrain.last)) {
         let flare = vec2f(outwards) * terrain.spacing * f32(step) * FLARE;
-        point += vec3f(flare.x, -tile.skirt, flare.y);
+        point += vec3f(flare.x, -instance.skirt, flare.y);
     }
 
     var out: Fragment;
     out.offset = point - frame.eye;
     out.position = frame.clip_from_offset * vec4f(out.offset, 1.0);
     out.normal = normal;
-    out.tint = mix(frame.level_colors[tile.level % 16u], frame.level_colors[(tile.level + 1u) % 16u], morph).rgb;
+    out.tint = mix(frame.level_colors[instance.level % 16u], frame.level_colors[(instance.level + 1u) % 16u], morph).rgb;
     if shading_mode() == SHADING_WIREFRAME {
         out.position.z = wireframe_depth(out.position.z);
     }

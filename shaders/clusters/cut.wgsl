@@ -14,9 +14,9 @@
 #import select::occlusion::is_box_occluded
 #import select::uniform::{CAMERA_VIEW, RULE_BUDGET, selection}
 
-// Set in the second pass of occlusion culling, which has buckets of its own under `LATE_VIEW`.
+// Set in the second pass of occlusion culling, which has buckets of its own under `LATE_BUCKET_VIEW`.
 override LATE: bool = false;
-const LATE_VIEW = 4u;
+const LATE_BUCKET_VIEW = 4u;
 
 // A cluster is in the cut while the threshold is at least `min_threshold`, and below the quantised
 // error of its own group.
@@ -219,7 +219,7 @@ fn list_disoccluded_clusters(@builtin(global_invocation_id) thread: vec3u, @buil
             continue;
         }
         visible.flags &= ~IS_DEFERRED;
-        visible.bucket += 2u * LATE_VIEW * params.material_count;
+        visible.bucket += 2u * LATE_BUCKET_VIEW * params.material_count;
         append_to_bucket(&visible);
         atomicAdd(&counters.stats.drawn_clusters, 1u);
         visible_clusters[index] = visible;
@@ -230,8 +230,8 @@ fn list_disoccluded_clusters(@builtin(global_invocation_id) thread: vec3u, @buil
 @compute @workgroup_size(1)
 fn allocate_buckets() {
     let buckets_per_view = 2u * params.material_count;
-    let first_view = select(0u, LATE_VIEW, LATE);
-    let end_view = select(selection.view_count, LATE_VIEW + 1u, LATE);
+    let first_view = select(0u, LATE_BUCKET_VIEW, LATE);
+    let end_view = select(selection.view_count, LATE_BUCKET_VIEW + 1u, LATE);
     var total = atomicLoad(&counters.stats.triangles);
     for (var bucket = first_view * buckets_per_view; bucket < end_view * buckets_per_view; bucket++) {
         let triangles = min(atomicLoad(&counters.counts[params.group_count + bucket]), arrayLength(&indices) / 3u - total);
@@ -247,7 +247,7 @@ fn allocate_buckets() {
 fn write_indices(@builtin(workgroup_id) workgroup_id: vec3u, @builtin(local_invocation_index) lane: u32, @builtin(num_workgroups) workgroups: vec3u) {
     for (var index = workgroup_id.x; index < listed_cluster_count(); index += workgroups.x) {
         let visible = visible_clusters[index];
-        let is_late = visible.bucket >= 2u * LATE_VIEW * params.material_count;
+        let is_late = visible.bucket >= 2u * LATE_BUCKET_VIEW * params.material_count;
         if (visible.flags & IS_DEFERRED) != 0u || is_late != LATE {
             continue;
         }

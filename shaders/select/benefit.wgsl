@@ -31,7 +31,7 @@ fn benefit_weight(visible: VisibleInstance) -> f32 {
     let moved_px = min(distance(center_px, project(PREVIOUS_LOD_VIEW, visible.instance.center, visible.radius)), corner_px);
     let off_center = saturate((length(center_px) - visible.size_px / 2.0) / corner_px);
     let attention = (1.0 - selection.focus * off_center) / (1.0 + selection.motion_per_px * moved_px);
-    return objects[visible.instance.object].importance * attention * min(visible.size_px, 2.0 * corner_px) * visible.px_per_unit;
+    return objects[visible.instance.object].importance * attention * min(visible.size_px, 2.0 * corner_px) * visible.px_per_object_unit;
 }
 
 // Drawing the instance at all, against dropping it.

@@ -68,7 +68,7 @@ struct VisibleCells {
 // A `DrawInstance`, with its small fields packed into words.
 struct PackedDrawInstance {
     rows: array<vec4f, 3>,
-    masks: u32,
+    dither_ranges: u32,
     amount: f32,
     normal_bias: f32,
     level_and_fade: u32,

@@ -22,26 +22,29 @@
 #import select::visible_instance::{VisibleInstance, cull_instance, error_at, world_from_object_rows}
 
 override LATE: bool = false;
-// The late run has buckets of its own, under this view index.
-const LATE_VIEW = 4u;
+// The late run has buckets of its own, under this view index. It is not an index into
+// `selection.views`.
+const LATE_BUCKET_VIEW = 4u;
 
 // The pipeline that a bucket needs: plain, with morphing and dithering, or with alpha blending.
 const PIPELINE_SETTLED = 0u;
 const PIPELINE_TRANSITION = 1u;
 const PIPELINE_BLENDED = 2u;
+const PIPELINES = 3u;
+const WINDINGS = 2u;
 
 // A bucket's kind is its view, shading tier, pipeline and winding. Rust: `BucketLayout::kind_index`.
 fn kinds_per_view() -> u32 {
-    return selection.shading_tiers * 6u;
+    return selection.shading_tiers * PIPELINES * WINDINGS;
 }
 
 // Buckets are numbered by kind, and within a kind by their row in `levels`.
-fn bucket_index(visible: VisibleInstance, draw: LevelDraw, draw_index: u32, shading: f32) -> u32 {
-    let view = select(draw_index / 2u, LATE_VIEW, LATE);
-    let tier = select(u32(shading), 0u, is_shadow_draw(draw_index));
-    let is_whole = all(vec4f(draw.mask, draw.shadow_mask) == vec4f(0.0, 1.0, 0.0, 1.0)) && draw.amount == 0.0 && visible.dither_share == 1.0;
+fn bucket_index(visible: VisibleInstance, draw: LevelDraw, draw_index: u32, shading_tier: f32) -> u32 {
+    let view = select(draw_index / 2u, LATE_BUCKET_VIEW, LATE);
+    let tier = select(u32(shading_tier), 0u, is_shadow_draw(draw_index));
+    let is_whole = all(vec4f(draw.dither_range, draw.shadow_dither_range) == vec4f(0.0, 1.0, 0.0, 1.0)) && draw.amount == 0.0 && visible.dither_share == 1.0;
     let pipeline = select(select(PIPELINE_TRANSITION, PIPELINE_SETTLED, is_whole), PIPELINE_BLENDED, draw.blends);
-    let kind = view * kinds_per_view() + (tier * 3u + pipeline) * 2u + (visible.instance.basis_and_mirror & 1u);
+    let kind = view * kinds_per_view() + (tier * PIPELINES + pipeline) * WINDINGS + (visible.instance.basis_and_mirror & 1u);
     return kind * arrayLength(&levels) + visible.first_level + draw.level;
 }
 
@@ -91,11 +94,11 @@ fn count_entries(@builtin(global_invocation_id) thread: vec3u, @builtin(num_work
             continue;
         }
         let visible = cull_instance(slots.slot);
-        let shading = choose_shading(visible, state.choice.shown);
+        let shading_tier = choose_shading(visible, state.choice.shown);
         if LATE {
             let unoccluded = (visible.view_mask & 1u) != 0u && !is_occluded(visible);
             if !unoccluded && !state.unoccluded {
-                occluded = add_workloads(occluded, state_workload(visible, state, visible.view_mask & 1u, shading));
+                occluded = add_workloads(occluded, state_workload(visible, state, visible.view_mask & 1u, shading_tier));
             }
             state.disoccluded = unoccluded && !state.unoccluded;
             state.unoccluded = unoccluded;
@@ -116,13 +119,13 @@ fn count_entries(@builtin(global_invocation_id) thread: vec3u, @builtin(num_work
             let draw_index = firstTrailingBit(pending);
             let draw = level_draw(visible, state, draw_index);
             if !keeps_no_pixels(draw) {
-                atomicAdd(&counters.buckets[bucket_index(visible, draw, draw_index, shading)], 1u);
-                drawn = add_workloads(drawn, draw_workload(visible, draw, draw_index, shading));
+                atomicAdd(&counters.buckets[bucket_index(visible, draw, draw_index, shading_tier)], 1u);
+                drawn = add_workloads(drawn, draw_workload(visible, draw, draw_index, shading_tier));
             }
         }
         if (view_mask & 1u) != 0u && state.visibility > 0.0 {
             let error = levels[visible.first_level + u32(ceil(state.fractional_level))].error;
-            max_error_px = max(max_error_px, error * visible.px_per_unit);
+            max_error_px = max(max_error_px, error * visible.px_per_object_unit);
             in_transition += u32(!is_settled(state));
             atomicAdd(&counters.stats.instances_per_level[u32(state.fractional_level)], 1u);
         }
@@ -143,7 +146,7 @@ fn count_entries(@builtin(global_invocation_id) thread: vec3u, @builtin(num_work
 fn allocate_buckets(@builtin(global_invocation_id) thread: vec3u) {
     let level_row = thread.x;
     let kind = thread.y;
-    if level_row >= arrayLength(&levels) || (kind / kinds_per_view() == LATE_VIEW) != LATE {
+    if level_row >= arrayLength(&levels) || (kind / kinds_per_view() == LATE_BUCKET_VIEW) != LATE {
         return;
     }
     let bucket = kind * arrayLength(&levels) + level_row;
@@ -170,7 +173,7 @@ fn write_entries(@builtin(global_invocation_id) thread: vec3u, @builtin(num_work
             continue;
         }
         let visible = cull_instance(slots.slot);
-        let shading = choose_shading(visible, state.choice.shown);
+        let shading_tier = choose_shading(visible, state.choice.shown);
         let is_impostor = levels[visible.first_level + u32(ceil(state.fractional_level))].is_impostor != 0u;
         let normal_bias = select(0.0, error_at(visible, caster_level(visible, state)), selection.uses_normal_bias != 0u || is_impostor);
         for (var pending = level_draw_mask(state, views_to_list(visible, state)); pending != 0u; pending &= pending - 1u) {
@@ -179,13 +182,13 @@ fn write_entries(@builtin(global_invocation_id) thread: vec3u, @builtin(num_work
             if keeps_no_pixels(draw) {
                 continue;
             }
-            let entry = atomicAdd(&counters.buckets[bucket_index(visible, draw, draw_index, shading)], 1u);
-            let shadow_mask = select(draw.shadow_mask, vec2f(0.0, 1.0), selection.caster_offset > 0u);
-            let masks = pack4x8unorm(1.0 - visible.dither_share + vec4f(draw.mask, shadow_mask) * visible.dither_share);
-            let level_and_fade = draw.level | select(u32(fract(shading) * 65535.0) << 16u, 0u, is_shadow_draw(draw_index));
+            let entry = atomicAdd(&counters.buckets[bucket_index(visible, draw, draw_index, shading_tier)], 1u);
+            let shadow_dither_range = select(draw.shadow_dither_range, vec2f(0.0, 1.0), selection.caster_offset > 0u);
+            let dither_ranges = pack4x8unorm(1.0 - visible.dither_share + vec4f(draw.dither_range, shadow_dither_range) * visible.dither_share);
+            let level_and_fade = draw.level | select(u32(fract(shading_tier) * 65535.0) << 16u, 0u, is_shadow_draw(draw_index));
             if entry < arrayLength(&draw_list) {
                 let rows = world_from_object_rows(visible.instance);
-                draw_list[entry] = PackedDrawInstance(rows, masks, draw.amount, normal_bias * visible.instance.scale, level_and_fade);
+                draw_list[entry] = PackedDrawInstance(rows, dither_ranges, draw.amount, normal_bias * visible.instance.scale, level_and_fade);
             }
         }
     }

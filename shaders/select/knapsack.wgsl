@@ -1,6 +1,6 @@
 // A greedy knapsack without a sort. CPU: `select/knapsack.rs`.
 //
-// In each round, every candidate adds its cost to a histogram by value. `find_threshold`, in
+// In each round, every candidate adds its cost to a histogram by value. `find_value_threshold`, in
 // `predictive.wgsl`, finds the bin in which the budget runs out. Candidates above that bin are
 // accepted, and those in it take what is left, first come first served.
 

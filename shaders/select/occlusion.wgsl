@@ -1,5 +1,6 @@
 // Hi-Z occlusion culling: a box against the depth pyramid. It has no counterpart on the CPU.
 
+#import depth_bias::wireframe_depth_factor
 #import select::uniform::{CAMERA_VIEW, selection}
 
 // The pixels along the side of a texel of the pyramid's first mip.
@@ -29,7 +30,7 @@ fn is_box_occluded(
         ndc_max = max(ndc_max, clip.xyz / clip.w);
     }
     // Depth is reversed. The factor is the wireframe's depth bias, so that no line is culled.
-    let nearest = ndc_max.z * select(1.002, 1.00005, selection.views[CAMERA_VIEW].orthographic != 0u);
+    let nearest = ndc_max.z * wireframe_depth_factor(selection.views[CAMERA_VIEW].orthographic != 0u);
 
     let size = selection.views[CAMERA_VIEW].size_px;
     let top_left = vec2u(clamp((vec2f(ndc_min.x, -ndc_max.y) * 0.5 + 0.5) * size - 0.5, vec2f(0.0), size - 1.0)) / PYRAMID_BLOCK;

@@ -123,7 +123,7 @@ var<workgroup> thread_costs: array<f32, SCAN_THREADS>;
 // A prefix sum over the histogram, from the most valuable bin down, that finds where the budget
 // runs out. It also clears the histogram for the next round.
 @compute @workgroup_size(SCAN_THREADS)
-fn find_threshold(@builtin(local_invocation_index) thread: u32) {
+fn find_value_threshold(@builtin(local_invocation_index) thread: u32) {
     let top_bin = BINS - 1u - thread * BINS_PER_THREAD;
     let round_runs = needs_another_round();
     let max_cost = max_cost_in_next_round();

@@ -13,7 +13,7 @@ const METRIC_SIZE = 1u;
 fn metric_value(visible: VisibleInstance) -> f32 {
     let object = visible.instance.object;
     if objects[object].metric == METRIC_ERROR {
-        return visible.px_per_unit;
+        return visible.px_per_object_unit;
     } else if objects[object].metric == METRIC_SIZE {
         return visible.size_px / selection.views[LOD_VIEW].size_px.y;
     }

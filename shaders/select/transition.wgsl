@@ -35,9 +35,9 @@ struct LevelDraw {
     amount: f32,
     blends: bool,
     // The range of dither values whose pixels it keeps.
-    mask: vec2f,
+    dither_range: vec2f,
     // The range of dither values whose shadow texels hold this level.
-    shadow_mask: vec2f,
+    shadow_dither_range: vec2f,
 }
 
 fn load_state(slot: u32) -> InstanceState {
@@ -126,12 +126,13 @@ fn level_draw(visible: VisibleInstance, state: InstanceState, draw_index: u32) -
         draw.amount = t / morph_share;
         return draw;
     }
-    let mask_border = (t - morph_share) / (1.0 - morph_share) * state.visibility;
-    draw.amount = select(ceil(morph_share), 0.0, is_coarser);
-    draw.mask = select(vec2f(mask_border, state.visibility), vec2f(0.0, mask_border), is_coarser);
-    draw.shadow_mask = draw.mask;
+    let border = (t - morph_share) / (1.0 - morph_share) * state.visibility;
+    // Any morph has ended by the time that the dither begins.
+    draw.amount = f32(morph_share > 0.0 && !is_coarser);
+    draw.dither_range = select(vec2f(border, state.visibility), vec2f(0.0, border), is_coarser);
+    draw.shadow_dither_range = draw.dither_range;
     if selection.transition_style == TRANSITION_BLEND && !is_shadow_draw(draw_index) && levels[finer_row + 1u].is_impostor == 0u {
-        draw.mask = whole;
+        draw.dither_range = whole;
         draw.blends = is_coarser == (t < 0.5);
         draw.amount = select(0.0, 2.0 * min(t, 1.0 - t), draw.blends);
     }
@@ -139,23 +140,23 @@ fn level_draw(visible: VisibleInstance, state: InstanceState, draw_index: u32) -
 }
 
 fn keeps_no_pixels(draw: LevelDraw) -> bool {
-    return draw.mask.x >= draw.mask.y;
+    return draw.dither_range.x >= draw.dither_range.y;
 }
 
-fn draw_workload(visible: VisibleInstance, draw: LevelDraw, draw_index: u32, shading: f32) -> Workload {
+fn draw_workload(visible: VisibleInstance, draw: LevelDraw, draw_index: u32, shading_tier: f32) -> Workload {
     let pixels = select(visible.covered_px, 0.0, is_shadow_draw(draw_index));
-    let cheap_pixels = vec2f(vec2f(shading) >= vec2f(1.0, 2.0)) * pixels;
+    let cheap_pixels = vec2f(vec2f(shading_tier) >= vec2f(1.0, 2.0)) * pixels;
     return Workload(1.0, f32(levels[visible.first_level + draw.level].triangles), pixels, cheap_pixels);
 }
 
 // What the instance costs in these views, with any transition that it is in.
-fn state_workload(visible: VisibleInstance, state: InstanceState, view_mask: u32, shading: f32) -> Workload {
+fn state_workload(visible: VisibleInstance, state: InstanceState, view_mask: u32, shading_tier: f32) -> Workload {
     var sum: Workload;
     for (var pending = level_draw_mask(state, view_mask); pending != 0u; pending &= pending - 1u) {
         let draw_index = firstTrailingBit(pending);
         let draw = level_draw(visible, state, draw_index);
         if !keeps_no_pixels(draw) {
-            sum = add_workloads(sum, draw_workload(visible, draw, draw_index, shading));
+            sum = add_workloads(sum, draw_workload(visible, draw, draw_index, shading_tier));
         }
     }
     return sum;

@@ -16,7 +16,7 @@ struct VisibleInstance {
     view_mask: u32,
     center_distance: f32,
     // At the sphere's nearest point, per unit of the object. A level's screen-space error is ε times this.
-    px_per_unit: f32,
+    px_per_object_unit: f32,
     // The sphere's diameter.
     size_px: f32,
     covered_px: f32,
@@ -40,7 +40,7 @@ fn cull_instance(slot: u32) -> VisibleInstance {
     let may_be_drawn = slot < arrayLength(&chunk_instances) && visible.dither_share > 0.0;
     visible.view_mask = select(0u, frustum_cull(center, visible.radius), may_be_drawn);
     visible.center_distance = distance(center, selection.views[LOD_VIEW].eye);
-    visible.px_per_unit = visible.instance.scale * px_per_unit_at(LOD_VIEW, visible.center_distance - visible.radius);
+    visible.px_per_object_unit = visible.instance.scale * px_per_unit_at(LOD_VIEW, visible.center_distance - visible.radius);
     visible.size_px = 2.0 * visible.radius * px_per_unit_at(LOD_VIEW, visible.center_distance);
     visible.covered_px = objects[object].disc_coverage * disc_area_px(center, visible.radius) * f32(visible.view_mask & 1u);
     return visible;
@@ -63,8 +63,8 @@ fn triangles_in_all_views(visible: VisibleInstance, level: u32) -> u32 {
 }
 
 // What the instance costs in all its views when it rests at one level.
-fn settled_workload(visible: VisibleInstance, level: u32, shading: f32) -> Workload {
-    let cheap_pixels = vec2f(vec2f(shading) >= vec2f(1.0, 2.0)) * visible.covered_px;
+fn settled_workload(visible: VisibleInstance, level: u32, shading_tier: f32) -> Workload {
+    let cheap_pixels = vec2f(vec2f(shading_tier) >= vec2f(1.0, 2.0)) * visible.covered_px;
     return Workload(f32(countOneBits(visible.view_mask)), f32(triangles_in_all_views(visible, level)), visible.covered_px, cheap_pixels);
 }
 

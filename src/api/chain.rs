@@ -67,7 +67,7 @@ impl Baked {
         let select = SelectSettings {
             tau_px: screen.tau_px,
             target_display: Some(screen.display()),
-            display: screen.display(),
+            threshold_display: screen.display(),
             ..SelectSettings::default()
         };
         select.check().map_err(Error::Invalid)?;

@@ -192,7 +192,7 @@ fn levels_are_selected_where_the_viewer_switches() {
     let lod_info = LodInfo::new(&ball(), &ModelLods::Chains(lods), 0, 1.0);
     let settings = Default::default();
     let thresholds = LodThresholds::new(&lod_info, &settings);
-    let switches: Vec<_> = thresholds.switches(&lod_info, settings.display).collect();
+    let switches: Vec<_> = thresholds.switches(&lod_info, settings.threshold_display).collect();
     assert!(switches.len() > 1);
     for (from, switch) in switches.iter().enumerate() {
         let selected = [0.999, 1.001].map(|side| chain.select(side * switch.distance, SCREEN));

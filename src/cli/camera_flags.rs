@@ -43,7 +43,7 @@ impl CameraFlags {
         let Some(path) = &self.path else { return Ok(None) };
         if self.orbit() != Orbit::default() {
             let message = "--distance, --yaw and --pitch have no effect on a --path";
-            output::warn(&Diagnostic::new(Code::IdleSetting, message));
+            output::warn(&Diagnostic::new(Code::IneffectiveSetting, message));
         }
         Ok(Some(match PresetPath::from_str(&path.to_string_lossy(), true) {
             Ok(preset) => PathChoice::Preset(preset),
@@ -69,6 +69,6 @@ impl CameraFlags {
                 fov_deg: self.target_fov.unwrap_or(current.fov_deg),
             });
         }
-        settings.select.display = settings.lod_display();
+        settings.select.threshold_display = settings.lod_display();
     }
 }

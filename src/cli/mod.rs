@@ -7,7 +7,7 @@ mod completions;
 mod declared_flags;
 #[cfg_attr(not(feature = "gpu"), path = "no_gpu.rs")]
 mod gpu;
-mod idle_flags;
+mod ineffective_flags;
 mod info;
 mod named_flags;
 mod output;

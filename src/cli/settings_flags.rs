@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use super::camera_flags::CameraFlags;
 use super::declared_flags::{DeclaredFlags, Sections};
-use super::idle_flags::idle_flags;
+use super::ineffective_flags::ineffective_flags;
 use super::named_flags::NamedFlags;
 use super::output::{self, BadUsage};
 use super::threshold_flags::ThresholdFlags;
@@ -12,7 +12,7 @@ use crate::formats;
 use crate::scene::{Orbit, Workspace};
 use crate::settings::{
     AdapterChoice, ChainSettings, ControlSettings, GeometrySettings, Heading, ImportSettings,
-    Layout, Metric, Representation, SceneSettings, SelectSettings, Settings, Thresholds,
+    Layout, Metric, Representation, SceneSettings, SelectSettings, Settings, SwitchPoints,
     ViewSettings, name_of,
 };
 
@@ -81,7 +81,7 @@ impl SettingsFlags {
     /// The defaults, overridden by a workspace file, overridden by the flags.
     pub fn into_workspace(mut self) -> anyhow::Result<Workspace> {
         let mut workspace = self.workspace_without_flags()?;
-        let idle_before = idle_flags(&workspace);
+        let ineffective_before = ineffective_flags(&workspace);
         let settings = &mut workspace.settings;
 
         let layout = self.declared.get(SceneSettings::layout);
@@ -104,8 +104,8 @@ impl SettingsFlags {
         self.thresholds.apply(self.declared.get(SelectSettings::metric), &mut settings.select)?;
         self.named.apply(settings);
         settings.check().map_err(BadUsage)?;
-        for warning in idle_flags(&workspace) {
-            if idle_before.iter().all(|before| before.message != warning.message) {
+        for warning in ineffective_flags(&workspace) {
+            if ineffective_before.iter().all(|before| before.message != warning.message) {
                 output::warn(&warning);
             }
         }
@@ -143,9 +143,9 @@ impl SettingsFlags {
             select.authored_thresholds = false;
         }
         if flags.has(SelectSettings::tau_px) {
-            select.thresholds = Thresholds::default();
+            select.thresholds = SwitchPoints::default();
             for object in select.objects.values_mut() {
-                object.thresholds = Thresholds::default();
+                object.thresholds = SwitchPoints::default();
             }
         }
         if flags.has(ControlSettings::target_ms) {

@@ -1,18 +1,18 @@
 //! Flags that list the switch points of every object.
 
 use super::output::BadUsage;
-use crate::settings::{Heading, Metric, SelectSettings, Thresholds};
+use crate::settings::{Heading, Metric, SelectSettings, SwitchPoints};
 
 #[derive(clap::Args)]
 #[command(next_help_heading = Heading::Thresholds.title())]
 pub struct ThresholdFlags {
     /// Where levels 1, 2, ... begin, from the sphere's centre; any further levels go unused
     #[arg(long, value_name = "D,D", value_delimiter = ',')]
-    #[arg(value_parser = Thresholds::DISTANCE.parser())]
+    #[arg(value_parser = SwitchPoints::DISTANCE.parser())]
     distances: Vec<f32>,
     /// The same, as the sphere's share of the screen's height
     #[arg(long, value_name = "F,F", value_delimiter = ',', conflicts_with = "distances")]
-    #[arg(value_parser = Thresholds::SCREEN_SIZE.parser())]
+    #[arg(value_parser = SwitchPoints::SCREEN_SIZE.parser())]
     screen_sizes: Vec<f32>,
 }
 

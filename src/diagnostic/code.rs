@@ -133,7 +133,7 @@ pub enum Code {
 
     // Settings and drawing.
     /// A setting is given, but has no effect.
-    IdleSetting,
+    IneffectiveSetting,
     /// Thresholds are given for an object that does not exist.
     UnknownObject,
     /// The level to draw is past the coarsest.

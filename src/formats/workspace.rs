@@ -190,7 +190,7 @@ impl From<WorkspaceFile> for Workspace {
             bookmarks,
             ..
         } = file;
-        select.display = select.target_display.unwrap_or_default();
+        select.threshold_display = select.target_display.unwrap_or_default();
         Self {
             inputs,
             settings: Settings {
@@ -265,7 +265,10 @@ mod tests {
         );
         assert_eq!(select.objects["oak \"old\""].thresholds.screen_sizes, [0.6, 0.25, 0.05]);
         assert_eq!((scene.edits[0].instance, hlod.leaf_size), (12, Some(4000)));
-        assert_eq!((select.display.size.y, workspace.bookmarks[0].camera.yaw_deg), (1080, 90.0));
+        assert_eq!(
+            (select.threshold_display.size.y, workspace.bookmarks[0].camera.yaw_deg),
+            (1080, 90.0)
+        );
         assert_eq!(parse(&format!("\u{feff}{}", VERSION_1.replace('\n', " \r\n"))), Ok(workspace));
     }
 

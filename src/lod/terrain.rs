@@ -16,9 +16,9 @@ use crate::mesh::{Aabb, HeightField, cell_gradient};
 
 /// The cells along a side of a patch. With more, a rough spot refines more of the smooth ground
 /// around it. With fewer, choosing patches takes longer.
-pub const PATCH: u32 = 8;
-/// A node splits when its projected error reaches this fraction of the threshold. Its children have
-/// finished morphing when the error reaches the threshold itself.
+pub const PATCH_CELLS: u32 = 8;
+/// A node splits when its screen-space error reaches this fraction of τ. Its children have finished
+/// morphing when the error reaches τ itself.
 pub const MORPH_START: f32 = 0.9;
 /// The least ratio of a node's saturated error to a finer neighbour's. It is a little over 1 /
 /// [`MORPH_START`], to allow for rounding.
@@ -27,7 +27,7 @@ const SATURATION: f32 = 1.001 / MORPH_START;
 /// A node of the quadtree. At level 0 its cells are the field's, and at each further level twice as
 /// wide.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Tile {
+pub struct NodeId {
     pub level: u32,
     pub at: UVec2,
 }
@@ -40,11 +40,16 @@ struct NodeError {
     high: f32,
 }
 
+#[derive(Clone, Copy)]
+struct Node {
+    own: NodeError,
+    saturated: NodeError,
+}
+
 /// The nodes of one level of the quadtree.
 struct QuadtreeLevel {
     size: UVec2,
-    /// Each node's own error and heights, then its saturated ones.
-    nodes: Vec<[NodeError; 2]>,
+    nodes: Vec<Node>,
 }
 
 pub struct Terrain {
@@ -52,14 +57,14 @@ pub struct Terrain {
     levels: Vec<QuadtreeLevel>,
 }
 
-impl Tile {
-    /// The distance between the tile's vertices, in samples.
+impl NodeId {
+    /// The distance between the node's vertices, in samples.
     pub fn step(self) -> u32 {
         1 << self.level
     }
 
     pub fn first_sample(self) -> UVec2 {
-        self.at * PATCH * self.step()
+        self.at * PATCH_CELLS * self.step()
     }
 
     pub fn parent(self) -> Self {
@@ -77,68 +82,75 @@ impl Terrain {
         let mut terrain = Self { field: Arc::new(field), levels: Vec::new() };
         while terrain.levels.last().is_none_or(|grid| grid.size != UVec2::ONE) {
             let level = terrain.levels.len() as u32;
-            let size = terrain.field.last().map(|cells| cells.div_ceil(PATCH << level));
-            let tile = |index| Tile { level, at: UVec2::new(index % size.x, index / size.x) };
-            let tiles = (0..size.element_product()).into_par_iter().map(tile);
-            let nodes = tiles.map(|tile| terrain.measure(tile)).collect();
+            let size = terrain.field.last().map(|cells| cells.div_ceil(PATCH_CELLS << level));
+            let node = |index| NodeId { level, at: UVec2::new(index % size.x, index / size.x) };
+            let nodes = (0..size.element_product()).into_par_iter().map(node);
+            let nodes = nodes.map(|node| terrain.measure(node)).collect();
             terrain.levels.push(QuadtreeLevel { size, nodes });
         }
         terrain
     }
 
-    pub fn root(&self) -> Tile {
-        Tile { level: self.levels.len() as u32 - 1, at: UVec2::ZERO }
+    pub fn root(&self) -> NodeId {
+        NodeId { level: self.levels.len() as u32 - 1, at: UVec2::ZERO }
     }
 
-    pub fn has(&self, tile: Tile) -> bool {
-        self.levels.get(tile.level as usize).is_some_and(|grid| tile.at.cmplt(grid.size).all())
+    pub fn has(&self, node: NodeId) -> bool {
+        self.levels.get(node.level as usize).is_some_and(|grid| node.at.cmplt(grid.size).all())
     }
 
-    /// The greatest vertical distance from a sample to the tile's triangles, and the bounding box
+    /// The greatest vertical distance from a sample to the node's triangles, and the bounding box
     /// of both.
-    pub fn error_and_bounds(&self, tile: Tile) -> (f32, Aabb) {
-        self.with_box(tile, self.node(tile)[0], 0)
+    pub fn error_and_bounds(&self, node: NodeId) -> (f32, Aabb) {
+        self.with_box(node, self.node_at(node).own, 0)
     }
 
-    /// The saturated error and bounding box, which decide when the tile splits.
-    pub fn saturated(&self, tile: Tile) -> (f32, Aabb) {
+    /// The saturated error and bounding box, which decide when the node splits.
+    pub fn saturated(&self, node: NodeId) -> (f32, Aabb) {
         // The margin is as wide as one neighbour at each finer level that can itself split.
-        self.with_box(tile, self.node(tile)[1], PATCH * tile.step().saturating_sub(2))
+        self.with_box(
+            node,
+            self.node_at(node).saturated,
+            PATCH_CELLS * node.step().saturating_sub(2),
+        )
     }
 
-    fn with_box(&self, tile: Tile, node_error: NodeError, margin: u32) -> (f32, Aabb) {
-        let first = tile.first_sample();
+    fn with_box(&self, node: NodeId, node_error: NodeError, margin: u32) -> (f32, Aabb) {
+        let first = node.first_sample();
         let min = self.field.position(first.saturating_sub(UVec2::splat(margin)));
-        let max = self.field.position(first + PATCH * tile.step() + margin);
+        let max = self.field.position(first + PATCH_CELLS * node.step() + margin);
         let NodeError { error, low, high } = node_error;
         (error, Aabb { min: Vec3::new(min.x, low, min.y), max: Vec3::new(max.x, high, max.y) })
     }
 
-    fn node(&self, tile: Tile) -> [NodeError; 2] {
-        let grid = &self.levels[tile.level as usize];
-        grid.nodes[(tile.at.y * grid.size.x + tile.at.x) as usize]
+    fn node_at(&self, node: NodeId) -> Node {
+        let grid = &self.levels[node.level as usize];
+        grid.nodes[(node.at.y * grid.size.x + node.at.x) as usize]
     }
 
-    /// Measures a tile and saturates the result. All finer levels must have been measured.
-    fn measure(&self, tile: Tile) -> [NodeError; 2] {
-        let cell =
-            |index| tile.first_sample() + UVec2::new(index % PATCH, index / PATCH) * tile.step();
-        let cells = (0..PATCH * PATCH).map(cell).filter(|at| at.cmplt(self.field.last()).all());
+    /// Measures a node and saturates the result. All finer levels must have been measured.
+    fn measure(&self, node: NodeId) -> Node {
+        let cell = |index| {
+            node.first_sample() + UVec2::new(index % PATCH_CELLS, index / PATCH_CELLS) * node.step()
+        };
+        let cells =
+            (0..PATCH_CELLS * PATCH_CELLS).map(cell).filter(|at| at.cmplt(self.field.last()).all());
         let own = cells
-            .map(|first| measure_cell(&self.field, first, tile.step()))
+            .map(|first| measure_cell(&self.field, first, node.step()))
             .reduce(NodeError::union);
-        let own = own.expect("a tile has a cell");
-        if tile.level < 2 {
-            return [own; 2];
+        let own = own.expect("a node has a cell");
+        // Level 0 never splits, so it constrains no neighbour at level 1.
+        if node.level < 2 {
+            return Node { own, saturated: own };
         }
         let touching = (0..16).filter_map(|index| {
-            let at = (2 * tile.at + UVec2::new(index % 4, index / 4)).checked_sub(UVec2::ONE)?;
+            let at = (2 * node.at + UVec2::new(index % 4, index / 4)).checked_sub(UVec2::ONE)?;
             let finer =
-                Some(Tile { level: tile.level - 1, at }).filter(|&finer| self.has(finer))?;
-            let node_error = self.node(finer)[1];
+                Some(NodeId { level: node.level - 1, at }).filter(|&finer| self.has(finer))?;
+            let node_error = self.node_at(finer).saturated;
             Some(NodeError { error: node_error.error * SATURATION, ..node_error })
         });
-        [own, touching.fold(own, NodeError::union)]
+        Node { own, saturated: touching.fold(own, NodeError::union) }
     }
 }
 
@@ -152,7 +164,7 @@ impl NodeError {
     }
 }
 
-/// Measures one cell of a tile, which the field's edge may cut short.
+/// Measures one cell of a node, which the field's edge may cut short.
 fn measure_cell(field: &HeightField, first: UVec2, step: u32) -> NodeError {
     let last = (first + step).min(field.last());
     let corners = field.corners(first, last);

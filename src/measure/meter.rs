@@ -115,10 +115,11 @@ impl PopMeter {
     }
 
     /// Every switch that the settings use.
-    pub fn steps(&self) -> Vec<SwitchSite> {
+    pub fn switch_sites(&self) -> Vec<SwitchSite> {
         let select = &self.settings.select;
         let of_object = self.library.lod_infos.iter().enumerate().flat_map(|(object, lod_info)| {
-            let switches = LodThresholds::new(lod_info, select).switches(lod_info, select.display);
+            let switches =
+                LodThresholds::new(lod_info, select).switches(lod_info, select.threshold_display);
             switches.enumerate().map(move |(from, switch)| SwitchSite {
                 object,
                 from,
@@ -152,7 +153,7 @@ impl PopMeter {
                     site.distance,
                     lod_info,
                     site.from + 1,
-                    self.settings.select.display,
+                    self.settings.select.threshold_display,
                 ),
                 triangles: [site.from, site.from + 1].map(|level| lod_info.levels[level].triangles),
                 pops,
@@ -214,7 +215,7 @@ impl PopMeter {
 
     /// The settings for a picture of the middle of the target display, cropped to the object.
     fn settings_framing(&self, site: SwitchSite) -> Settings {
-        let display: TargetDisplay = self.settings.select.display;
+        let display: TargetDisplay = self.settings.select.threshold_display;
         let radius = self.library.lod_infos[site.object].placed_radius();
         let radius_px =
             radius * display.focal_px() / (site.distance.powi(2) - radius.powi(2)).max(0.0).sqrt();

@@ -22,7 +22,7 @@ pub fn html_report(
     budget: Option<f32>,
     adapter: &str,
 ) -> String {
-    let display = settings.select.display;
+    let display = settings.select.threshold_display;
     let transition = settings.transition;
     let mut body = format!(
         "<p>On a {}×{} screen with a vertical field of view of {}°, with transitions of {} s at 60 Hz. Drawn by {}.</p>\n",
@@ -60,7 +60,7 @@ fn row(pops: &SwitchPops, settings: &Settings, budget: Option<f32>) -> String {
          <td><span class=flip>{}</span>",
         from + 1,
         switch.distance,
-        switch.screen_size * settings.select.display.height_px(),
+        switch.screen_size * settings.select.threshold_display.height_px(),
         switch.error_px,
         hard.frames.iter().map(|frame| picture(frame, hard.difference.window)).collect::<String>(),
     );

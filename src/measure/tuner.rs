@@ -67,7 +67,7 @@ impl Tuning {
         let mut sites = Vec::new();
         let mut weak_levels = Vec::new();
         for (object, lod_info) in library.lod_infos.iter().enumerate() {
-            let focal_px = settings.select.display.focal_px();
+            let focal_px = settings.select.threshold_display.focal_px();
             let mut distances: Vec<f32> = Vec::new();
             for from in 0..lod_info.coarsest() {
                 let nearest = distances
@@ -97,7 +97,7 @@ impl Tuning {
             let sizes = switches.iter().map(|pops| pops.switch.screen_size);
             select.set_thresholds(&switches[0].name, Metric::Size, sizes.collect());
         }
-        select.target_display = Some(select.display);
+        select.target_display = Some(select.threshold_display);
     }
 }
 
@@ -171,7 +171,8 @@ fn weak_levels_of(
     distances: &[f32],
     select: &SelectSettings,
 ) -> Vec<WeakLevel> {
-    let end = 2.0 * lod_info.placed_radius() * select.display.focal_px() / select.cull_px.max(1.0);
+    let end = 2.0 * lod_info.placed_radius() * select.threshold_display.focal_px()
+        / select.cull_px.max(1.0);
     let starts = [lod_info.placed_radius()].into_iter().chain(distances.iter().copied());
     let mut kept: Vec<_> = starts.map(|start| start.min(end)).enumerate().collect();
     let mut weak = Vec::new();

@@ -7,7 +7,7 @@ use crate::scene::builtin::Species;
 use crate::scene::{Preset, Workspace};
 use crate::settings::{
     Grouping, HeightmapSettings, ImportSettings, Invalidates, Layout, LevelFile, Representation,
-    Settings, Techniques,
+    Settings, TechniquesInUse,
 };
 
 #[derive(Clone, Debug, PartialEq)]
@@ -63,8 +63,11 @@ impl BuildSettings {
     }
 
     /// The techniques that the library is built for. HLOD is not one: its proxies are built later.
-    pub fn techniques(&self) -> Techniques {
-        Techniques { terrain: self.ground != Ground::Plane, ..Techniques::of(&self.settings) }
+    pub fn techniques(&self) -> TechniquesInUse {
+        TechniquesInUse {
+            terrain: self.ground != Ground::Plane,
+            ..TechniquesInUse::of(&self.settings)
+        }
     }
 
     /// Whether the two are the same apart from their representations.

@@ -70,7 +70,7 @@ pub fn stem_with(file: &Path, ending: &str) -> OsString {
 fn atlases<'a>(asset: &'a Asset, select: &SelectSettings) -> Vec<Atlas<'a>> {
     let atlas = |((object, chain), lod_info): ((&'a Object, &'a Chain), LodInfo)| {
         let mut switches =
-            LodThresholds::new(&lod_info, select).switches(&lod_info, select.display);
+            LodThresholds::new(&lod_info, select).switches(&lod_info, select.threshold_display);
         let switch = switches.nth(lod_info.coarsest().checked_sub(1)?);
         Some(Atlas {
             object: &object.name,
@@ -113,10 +113,10 @@ pub(super) fn with_chains(asset: &Asset, select: &SelectSettings) -> Model {
         let culled_below = if lod_thresholds.cull_threshold() > 0.0 {
             lod_thresholds.cull_threshold()
         } else {
-            select.cull_px / select.display.height_px()
+            select.cull_px / select.threshold_display.height_px()
         };
         let mut screen_coverage: Vec<_> = lod_thresholds
-            .switches(&lod_info, select.display)
+            .switches(&lod_info, select.threshold_display)
             .map(|switch| switch.screen_size)
             .collect();
         // The last value is the size below which the object is culled. The values must descend, and
@@ -137,7 +137,7 @@ pub(super) fn with_chains(asset: &Asset, select: &SelectSettings) -> Model {
 /// Every object's switch points as distances, and how they change with each placement.
 fn object_switches(asset: &Asset, baked: &Model, settings: &Settings) -> Vec<ObjectSwitches> {
     let select = &settings.select;
-    let display = select.display;
+    let display = select.threshold_display;
     let mut placements = vec![Vec::new(); baked.objects.len()];
     for placement in &baked.placements {
         placements[placement.object].push(placement.model_from_object);

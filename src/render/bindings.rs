@@ -8,9 +8,9 @@ use super::Gpu;
 
 pub const UNIFORM: wgpu::BindingType = buffer(wgpu::BufferBindingType::Uniform);
 
-pub const fn storage(read_only: bool) -> wgpu::BindingType {
-    buffer(wgpu::BufferBindingType::Storage { read_only })
-}
+pub const READ: wgpu::BindingType = buffer(wgpu::BufferBindingType::Storage { read_only: true });
+pub const READ_WRITE: wgpu::BindingType =
+    buffer(wgpu::BufferBindingType::Storage { read_only: false });
 
 const fn buffer(ty: wgpu::BufferBindingType) -> wgpu::BindingType {
     wgpu::BindingType::Buffer { ty, has_dynamic_offset: false, min_binding_size: None }

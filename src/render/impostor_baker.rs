@@ -5,7 +5,7 @@ use image::RgbaImage;
 
 use super::frame::{FrameBinding, FrameUniform};
 use super::pipeline_key::{PassContext, ShadingMode};
-use super::surface::SurfacePass;
+use super::surface::SurfacePipelines;
 use super::targets::Targets;
 use super::{
     BucketEncoder, Draw, FrameContext, Gpu, GpuError, InstanceBuffer, Resources, impostor_atlas,
@@ -23,7 +23,7 @@ pub struct ImpostorBaker<'a> {
     settings: ImpostorSettings,
     /// The model's materials, and the one level that is being baked.
     resources: Resources,
-    surface: SurfacePass,
+    surface: SurfacePipelines,
     frame: FrameBinding,
     targets: Targets,
 }
@@ -51,7 +51,7 @@ impl<'a> ImpostorBaker<'a> {
             model,
             settings,
             resources,
-            surface: SurfacePass::default(),
+            surface: SurfacePipelines::default(),
             frame,
             targets,
         })

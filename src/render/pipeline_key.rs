@@ -87,7 +87,8 @@ pub struct PipelineKey {
     blends: bool,
     mirrored: bool,
     pub faces: DrawnFaces,
-    /// One of the `TIER_*` constants of `pipeline.wgsl`.
+    /// One of the `TIER_` constants of `pipeline.wgsl`. 0 never fades, and n + 1 is a bucket's tier
+    /// n, which fades into the next.
     tier: u8,
     has_shadows: bool,
     samples: u32,

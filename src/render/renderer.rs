@@ -5,7 +5,7 @@ use super::compare::ComparePass;
 use super::frame::{FrameBinding, FrameUniform};
 use super::pipeline_key::{PassContext, PassKind};
 use super::shadows::ShadowPass;
-use super::surface::SurfacePass;
+use super::surface::SurfacePipelines;
 use super::targets::Targets;
 use super::timestamps::{FrameQueries, GpuTimer, Pass};
 use super::{DepthPyramid, Draw, FrameContext, FrameKind, Gpu, GpuError, GpuTime};
@@ -20,7 +20,7 @@ pub struct Renderer {
     gpu: Gpu,
     targets: Targets,
     frame_binding: FrameBinding,
-    surface: SurfacePass,
+    surface: SurfacePipelines,
     backdrop: BackdropPass,
     compare: ComparePass,
     /// Made by the first frame that has shadows.
@@ -36,7 +36,7 @@ impl Renderer {
             gpu: gpu.clone(),
             targets: Targets::new(gpu, glam::UVec2::ONE, 1),
             frame_binding: FrameBinding::new(gpu, None),
-            surface: SurfacePass::default(),
+            surface: SurfacePipelines::default(),
             backdrop: BackdropPass::new(gpu),
             compare: ComparePass::new(gpu),
             shadows: None,

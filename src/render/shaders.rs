@@ -15,6 +15,7 @@ macro_rules! embed {
 
 /// The files that others import, each after its own imports.
 pub const LIBRARIES: &[(&str, &str)] = embed![
+    "depth_bias",
     "frame",
     "lighting",
     "shadows",

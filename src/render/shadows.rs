@@ -2,7 +2,7 @@
 
 use super::frame::{FrameBinding, FrameUniform};
 use super::pipeline_key::{PassContext, ShadingMode};
-use super::surface::SurfacePass;
+use super::surface::SurfacePipelines;
 use super::targets::shadow_maps;
 use super::timestamps::{FrameQueries, Pass};
 use super::{Draw, FrameContext, Gpu};
@@ -33,7 +33,7 @@ impl ShadowPass {
         gpu: &Gpu,
         encoder: &mut wgpu::CommandEncoder,
         queries: &mut FrameQueries,
-        surface: &mut SurfacePass,
+        surface: &mut SurfacePipelines,
         frame: &FrameContext,
         techniques: &[&mut dyn Draw],
     ) {

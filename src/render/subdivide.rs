@@ -19,8 +19,8 @@ impl Subdivider {
     pub const STORAGE_BUFFERS: u32 = 7;
 
     pub fn new(gpu: &Gpu) -> Self {
-        let read = bindings::storage(true);
-        let write = bindings::storage(false);
+        let read = bindings::READ;
+        let write = bindings::READ_WRITE;
         let layouts = [&[bindings::UNIFORM, write, read][..], &[read, read, read, write, write]]
             .map(|types| {
                 bindings::layout_of(

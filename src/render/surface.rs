@@ -21,14 +21,14 @@ pub struct SurfaceShader {
     pub vertex_buffers: &'static [Option<wgpu::VertexBufferLayout<'static>>],
 }
 
-/// Shaders and pipelines are made as they are first needed.
+/// A cache of the shaders and pipelines that draw surfaces. Each is made when it is first needed.
 #[derive(Default)]
-pub struct SurfacePass {
+pub struct SurfacePipelines {
     shaders: FxHashMap<&'static str, Shader>,
     pipelines: FxHashMap<(&'static str, PipelineKey), wgpu::RenderPipeline>,
 }
 
-impl SurfacePass {
+impl SurfacePipelines {
     /// Draws what writes depth in one view. Buckets come roughly front to back, which spares shading.
     pub fn draw_opaque(
         &mut self,
@@ -93,7 +93,7 @@ impl SurfacePass {
 /// What a technique draws one bucket through. It chooses the pipelines.
 pub struct BucketEncoder<'a, 'pass> {
     pub commands: &'a mut wgpu::RenderPass<'pass>,
-    surface: &'a mut SurfacePass,
+    surface: &'a mut SurfacePipelines,
     gpu: &'a Gpu,
     pass: &'a PassContext<'a>,
     technique: &'a dyn Draw,

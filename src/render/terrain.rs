@@ -7,7 +7,7 @@ use super::materials::BoundMaterial;
 use super::mesh_shader::buffer_of;
 use super::surface::SurfaceShader;
 use super::{BucketEncoder, Gpu, GpuError, bindings, ground_maps, targets};
-use crate::lod::terrain::PATCH;
+use crate::lod::terrain::PATCH_CELLS;
 use crate::mesh::HeightField;
 use crate::select::{Bucket, Patch};
 
@@ -88,8 +88,8 @@ impl TerrainBuffers {
 
 /// The indices of a patch's cells, and then of those of its skirt.
 fn grid() -> Vec<[u16; 6]> {
-    let side = PATCH as u16 + 3;
-    let inner = 1..=PATCH as u16;
+    let side = PATCH_CELLS as u16 + 3;
+    let inner = 1..=PATCH_CELLS as u16;
     let mut cells: Vec<_> =
         (0..side - 1).flat_map(|y| (0..side - 1).map(move |x| (x, y))).collect();
     cells.sort_by_key(|(x, y)| !(inner.contains(x) && inner.contains(y)));

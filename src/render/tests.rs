@@ -178,7 +178,7 @@ fn clusters_read_and_write_what_rust_does() {
         format_args!("{:e}", crate::lod::clusters::ROOT_ERROR),
     );
     assert_declares_u32("clusters/layout", "HEADER_WORDS", page::HEADER_WORDS);
-    assert_declares_u32("clusters/cut", "LATE_VIEW", Bucket::LATE_VIEW);
+    assert_declares_u32("clusters/cut", "LATE_BUCKET_VIEW", Bucket::LATE_VIEW);
 }
 
 #[test]
@@ -191,7 +191,9 @@ fn selection_has_the_constants_of_the_cpu() {
         ("select/bindings", "REGION_CELLS", cells::REGION_CELLS),
         ("select/bindings", "WORKGROUP_SIZE", passes::WORKGROUP_SIZE as usize),
         ("select/occlusion", "PYRAMID_BLOCK", super::depth_pyramid::BLOCK as usize),
-        ("select/draw_list", "LATE_VIEW", Bucket::LATE_VIEW),
+        ("select/draw_list", "LATE_BUCKET_VIEW", Bucket::LATE_VIEW),
+        ("select/uniform", "LOD_VIEW", crate::scene::CASCADES + 1),
+        ("select/counters", "FIRST_BIN", super::gpu_selector::readback::FIRST_BIN),
         ("select/counters", "BINS", BINS),
         ("select/knapsack", "BIN_SHIFT", BIN_SHIFT as usize),
         ("select/uniform", "RULE_FORCED_LEVEL", RuleCode::ForcedLevel as usize),
@@ -233,7 +235,7 @@ fn uniforms_are_laid_out_alike_in_rust_and_wgsl() {
     assert_same_layout!("compare", CompareUniform: wipe_px, difference);
     assert_same_layout!("backdrop", GroundUniform: dark, light, rings, contact_center, contact_side,
         model_radius, haze);
-    assert_declares_u32("terrain", "PATCH", crate::lod::terrain::PATCH as usize);
+    assert_declares_u32("terrain", "PATCH_CELLS", crate::lod::terrain::PATCH_CELLS as usize);
     assert_declares_u32("subdivide", "VERTEX_WORDS", size_of::<Vertex>() / 4);
 }
 
@@ -260,7 +262,7 @@ fn vertex_inputs_read_the_rust_fields_of_the_same_name() {
     );
     assert_eq!(
         as_fetched("instance", "DrawInstance", &INSTANCE_ATTRIBUTES),
-        layout!(DrawInstance: row_x, row_y, row_z, masks, amount_and_normal_bias, level_and_fade)
+        layout!(DrawInstance: row_x, row_y, row_z, dither_ranges, amount_and_normal_bias, level_and_fade)
     );
 }
 

@@ -16,14 +16,14 @@ pub struct DrawEntry {
     pub instance: u32,
     pub view: u8,
     pub draw: LevelDraw,
-    pub shading: f32,
+    pub shading_tier: f32,
     /// The shadow's normal bias, in the object's units.
     pub normal_bias: f32,
 }
 
 impl DrawEntry {
     pub const WHOLE: Self =
-        Self { instance: 0, view: 0, draw: LevelDraw::WHOLE, shading: 0.0, normal_bias: 0.0 };
+        Self { instance: 0, view: 0, draw: LevelDraw::WHOLE, shading_tier: 0.0, normal_bias: 0.0 };
 }
 
 /// A run of the scene's instances. A "slot" is an index within it.
@@ -141,7 +141,7 @@ impl Chunk {
         }
         for visible in &mut self.visible {
             let ratios = shading::threshold_ratios(lod_bias * visible.size_px, settings);
-            visible.shading = shading::shading_tier_for(ratios);
+            visible.shading_tier = shading::shading_tier_for(ratios);
         }
     }
 
@@ -201,20 +201,26 @@ impl Chunk {
                 |view, mut draw| {
                     stats.drawn += visible.draw_workload(lod_info, view, &draw);
                     if visible.caster_offset > 0 {
-                        draw.shadow_mask = LevelDraw::WHOLE.shadow_mask;
+                        draw.shadow_dither_range = LevelDraw::WHOLE.shadow_dither_range;
                     }
-                    for bound in draw.mask.iter_mut().chain(&mut draw.shadow_mask) {
+                    for bound in draw.dither_range.iter_mut().chain(&mut draw.shadow_dither_range) {
                         *bound = visible.dither_start + *bound * (1.0 - visible.dither_start);
                     }
-                    let shading = if view == 0 { visible.shading } else { 0.0 };
-                    self.entries.push(DrawEntry { instance, view, draw, shading, normal_bias });
+                    let shading_tier = if view == 0 { visible.shading_tier } else { 0.0 };
+                    self.entries.push(DrawEntry {
+                        instance,
+                        view,
+                        draw,
+                        shading_tier,
+                        normal_bias,
+                    });
                 },
             );
             if !visible.is_in_camera_view() {
                 continue;
             }
             let error = lod_info.levels[state.fractional_level.ceil() as usize].error;
-            stats.max_error_px = stats.max_error_px.max(error * visible.px_per_unit);
+            stats.max_error_px = stats.max_error_px.max(error * visible.px_per_object_unit);
             stats.instances_per_level[state.fractional_level as usize] += 1;
             stats.in_transition += u32::from(!state.is_settled());
         }

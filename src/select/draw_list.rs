@@ -24,8 +24,8 @@ pub struct DrawList {
     sorted: Vec<DrawEntry>,
 }
 
-/// The instances that one instanced draw per material covers. They share a view, a level of an
-/// object, and a pipeline.
+/// The instances that are drawn together, by one instanced draw for each submesh. They share a
+/// view, a level of an object, a shading tier, a winding order and a pipeline.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Bucket {
     /// 0 is the camera's view, then come the shadow cascades, and last [`Self::LATE_VIEW`].
@@ -39,6 +39,8 @@ pub struct Bucket {
     pub mirrored: bool,
     /// Whether the instances are the alpha-blended half of a transition, which a later pass draws.
     pub blends: bool,
+    /// Its range of the instance buffer. Under GPU selection it is empty, and the indirect
+    /// arguments hold the range.
     pub instances: Range<u32>,
     /// Whether any instance morphs, and whether any dithers. A settled bucket's shader does
     /// neither.
@@ -63,8 +65,8 @@ pub struct DrawInstance {
     pub row_x: Vec4,
     pub row_y: Vec4,
     pub row_z: Vec4,
-    /// [`LevelDraw::mask`] and [`LevelDraw::shadow_mask`], in 255ths.
-    pub masks: [u8; 4],
+    /// [`LevelDraw::dither_range`] and [`LevelDraw::shadow_dither_range`], in 255ths.
+    pub dither_ranges: [u8; 4],
     /// First, how far the instance has morphed or, if its bucket blends, its opacity. Second, the
     /// shadow's normal bias.
     pub amount_and_normal_bias: [f32; 2],
@@ -96,7 +98,7 @@ impl DrawList {
                 entry.view.into(),
                 entry.draw.level,
                 instance.object as usize,
-                entry.shading as usize,
+                entry.shading_tier as usize,
                 entry.draw.opacity.is_some().into(),
                 instance.is_mirrored().into(),
             ]
@@ -114,7 +116,7 @@ impl DrawList {
             let counter = &mut self.counters[counter_of(entry)];
             counter.count += 1;
             counter.morphs |= entry.draw.morph > 0.0;
-            counter.dithers |= entry.draw.is_masked();
+            counter.dithers |= entry.draw.is_dithered();
         }
         let mut total = 0;
         for counter in &mut self.counters {
@@ -170,9 +172,14 @@ impl DrawList {
     /// colour of the level whose number is its depth.
     pub fn fill_with_proxies(&mut self, proxy_draws: &[ProxyDraw], tree: &Tree) {
         self.clear();
-        for (at, &ProxyDraw { node, view_mask, mask }) in (0..).zip(proxy_draws) {
+        for (at, &ProxyDraw { node, view_mask, dither_range }) in (0..).zip(proxy_draws) {
             let level = usize::from(tree.nodes[node].depth) % MAX_LEVELS;
-            let draw = LevelDraw { level, mask, shadow_mask: mask, ..LevelDraw::WHOLE };
+            let draw = LevelDraw {
+                level,
+                dither_range,
+                shadow_dither_range: dither_range,
+                ..LevelDraw::WHOLE
+            };
             self.instances.push(DrawInstance::new(
                 [Vec4::X, Vec4::Y, Vec4::Z],
                 1.0,
@@ -181,7 +188,7 @@ impl DrawList {
             let bucket = Bucket {
                 object: node,
                 instances: at..at + 1,
-                dithers: draw.is_masked(),
+                dithers: draw.is_dithered(),
                 ..Bucket::default()
             };
             let own = (0..=CASCADES).filter(|view| view_mask >> view & 1 != 0);
@@ -255,14 +262,15 @@ impl DrawInstance {
     }
 
     fn new([row_x, row_y, row_z]: [Vec4; 3], scale: f32, entry: &DrawEntry) -> Self {
-        let LevelDraw { level, morph, mask: [a, b], shadow_mask: [c, d], opacity } = entry.draw;
+        let LevelDraw { level, morph, dither_range: [a, b], shadow_dither_range: [c, d], opacity } =
+            entry.draw;
         Self {
             row_x,
             row_y,
             row_z,
-            masks: [a, b, c, d].map(|bound| (bound * 255.0 + 0.5) as u8),
+            dither_ranges: [a, b, c, d].map(|bound| (bound * 255.0 + 0.5) as u8),
             amount_and_normal_bias: [opacity.unwrap_or(morph), entry.normal_bias * scale],
-            level_and_fade: [level as u16, (entry.shading.fract() * 65_535.0) as u16],
+            level_and_fade: [level as u16, (entry.shading_tier.fract() * 65_535.0) as u16],
         }
     }
 }

@@ -39,7 +39,7 @@ pub struct ProxyDraw {
     pub node: usize,
     pub view_mask: u8,
     /// The proxy keeps the pixels whose dither value is in this half-open range.
-    pub mask: [f32; 2],
+    pub dither_range: [f32; 2],
 }
 
 /// The leaves whose members are drawn themselves.
@@ -270,7 +270,7 @@ impl HlodCut {
         }
         self.stats.switches += u32::from(!is_new && state.is_proxy != was_proxy);
         if let Some(proxy) = resident.filter(|_| state.fade > 0.0) {
-            let draw = ProxyDraw { node: id, view_mask, mask: [dither_start, state.fade] };
+            let draw = ProxyDraw { node: id, view_mask, dither_range: [dither_start, state.fade] };
             self.add_draw(traversal, draw, proxy, state.is_proxy);
         }
 
@@ -318,7 +318,7 @@ impl HlodCut {
             stats.count += 1;
             stats.members += node.members.len() as u32;
             stats.max_error_px = stats.max_error_px.max(proxy.error * px_per_unit);
-            stats.in_transition += u32::from(draw.mask[1] < 1.0);
+            stats.in_transition += u32::from(draw.dither_range[1] < 1.0);
         }
         stats.drawn += workload;
         if stays {

@@ -109,7 +109,7 @@ impl Upgrades<'_> {
                     last.map_or(self.hulls[visible.object].cheapest(), |upgrade| upgrade.level);
                 if let Some(ShadingUpgrades { values, .. }) = self.of_shading(visible) {
                     let ratios = values / threshold.max(f32::MIN_POSITIVE);
-                    visible.shading = shading::shading_tier_for(ratios);
+                    visible.shading_tier = shading::shading_tier_for(ratios);
                 }
             }
         });
@@ -144,7 +144,7 @@ impl Knapsack {
     pub fn solve(&mut self, upgrades: &Upgrades, chunks: &mut [Chunk], budget: u64) -> f32 {
         let min_value_of = |bin: usize| f32::from_bits((bin as u32) << BIN_SHIFT);
         let histograms = self.build_budget_histograms(upgrades, chunks);
-        let (first_whole_bin, spent) = find_threshold(histograms, budget);
+        let (first_whole_bin, spent) = find_value_threshold(histograms, budget);
         let threshold = min_value_of(first_whole_bin);
         upgrades.accept_above(threshold, chunks);
         if first_whole_bin > 0 {
@@ -223,7 +223,7 @@ impl Knapsack {
 }
 
 /// The lowest bin from which on all upgrades fit the budget, and the triangles of those upgrades.
-fn find_threshold(histograms: &[Vec<u64>], budget: u64) -> (usize, u64) {
+fn find_value_threshold(histograms: &[Vec<u64>], budget: u64) -> (usize, u64) {
     let mut spent = 0;
     for bin in (0..BINS).rev() {
         let triangles: u64 = histograms.iter().map(|histogram| histogram[bin]).sum();

@@ -10,7 +10,7 @@
 //! 1. [`ErrorTolerance`] holds τ, and [`LodThresholds`] derives a threshold for each level from it.
 //! 2. `visible_instance` culls an instance and measures it on screen.
 //! 3. `chunk` compares that measure with the thresholds, and `transition` moves towards the result.
-//! 4. [`DrawList`] sorts the levels to draw into buckets, each of which is one instanced draw.
+//! 4. [`DrawList`] sorts the levels to draw into buckets, each an instanced draw per submesh.
 //!
 //! `shaders/select/` does steps 2 to 4 on the GPU.
 
@@ -45,6 +45,7 @@ pub use cost::{CostModel, Sample, Workload};
 pub use draw_list::{Bucket, DrawInstance, DrawList};
 pub use hlod::{HlodCut, OpenLeaves, ProxyInfo};
 pub use input::{Budget, Rule, SelectionInput};
+pub use knapsack::BINS;
 pub use knapsack::UpgradeHull;
 pub use lod_info::LodInfo;
 pub use progressive::ProgressiveSelector;

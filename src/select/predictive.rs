@@ -160,7 +160,7 @@ impl Predictive {
                 visible.benefit_weight = self.importance[visible.object]
                     * attention
                     * silhouette_px
-                    * visible.px_per_unit;
+                    * visible.px_per_object_unit;
                 visible.choice.level = self.hulls[visible.object].cheapest();
                 if visible.choice.shown {
                     cheapest += visible.settled_workload(lod_info, visible.choice.level.into());

@@ -24,7 +24,7 @@ pub struct ProgressiveObject {
     pub morph_targets: Vec<GeomorphTarget>,
     morph: Option<Geomorph>,
     /// The scale of its nearest instance.
-    px_per_unit: f32,
+    px_per_object_unit: f32,
     /// How many times it is drawn, in all views.
     copies: u32,
     was_in_view: bool,
@@ -54,7 +54,7 @@ impl ProgressiveSelector {
             changes: DirtyIndices::default(),
             morph_targets: Vec::new(),
             morph: None,
-            px_per_unit: 0.0,
+            px_per_object_unit: 0.0,
             copies: 0,
             was_in_view: false,
         };
@@ -99,7 +99,7 @@ impl ProgressiveSelector {
                 (None, Rule::ForcedLevel(level)) => collapses_for(LEVEL_RATIO.powf(level.into())),
                 (None, Rule::Thresholds { lod_bias }) => {
                     let tolerance = ErrorTolerance::of(input.settings).with_lod_bias(lod_bias);
-                    let max_error = tolerance.max_error(object.px_per_unit);
+                    let max_error = tolerance.max_error(object.px_per_object_unit);
                     let allowed = mesh.measured_within(max_error);
                     let past_hysteresis =
                         mesh.measured_within(max_error * (1.0 - input.settings.hysteresis));
@@ -110,7 +110,7 @@ impl ProgressiveSelector {
                     }
                 }
                 (None, Rule::Budget(..)) => {
-                    let best = mesh.estimated_within(budget_error_px / object.px_per_unit);
+                    let best = mesh.estimated_within(budget_error_px / object.px_per_object_unit);
                     let gain =
                         mesh.triangles_after(best) as f32 / mesh.triangles_after(current) as f32;
                     if may_morph && (1.0..WORTH_REFINING).contains(&gain) { current } else { best }
@@ -147,13 +147,13 @@ impl ProgressiveSelector {
         self.visible.clear();
         self.visible.extend(in_frustum.filter(|visible| visible.choice.shown || !culls_by_size));
         for object in &mut self.objects {
-            object.px_per_unit = 0.0;
+            object.px_per_object_unit = 0.0;
             object.copies = 0;
         }
         let mut workload = Workload::default();
         for visible in &self.visible {
             let object = &mut self.objects[visible.object];
-            object.px_per_unit = object.px_per_unit.max(visible.px_per_unit);
+            object.px_per_object_unit = object.px_per_object_unit.max(visible.px_per_object_unit);
             object.copies += visible.view_mask.count_ones();
             let full = visible.settled_workload(&lod_infos[visible.object], 0);
             workload += Workload { triangles: 0, ..full };
@@ -173,7 +173,7 @@ impl ProgressiveSelector {
     fn min_error_px_within(&self, triangles: f64) -> f32 {
         crate::lod::min_sufficient_error(f32::INFINITY, |error_px| {
             let collapses = |object: &ProgressiveObject| {
-                object.mesh.estimated_within(error_px / object.px_per_unit)
+                object.mesh.estimated_within(error_px / object.px_per_object_unit)
             };
             self.drawn_triangles(collapses) <= triangles
         })
@@ -203,7 +203,7 @@ impl ProgressiveSelector {
                 if view == 0 {
                     let error =
                         mesh.error_after(morph.map_or(collapses, |morph| morph.coarse_collapses));
-                    stats.max_error_px = stats.max_error_px.max(error * visible.px_per_unit);
+                    stats.max_error_px = stats.max_error_px.max(error * visible.px_per_object_unit);
                     stats.instances_per_level[level] += 1;
                     stats.in_transition += u32::from(morph.is_some());
                     stats.can_refine |= collapses > 0;

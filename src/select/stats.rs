@@ -16,14 +16,16 @@ pub struct SelectionStats {
     pub occluded: Workload,
     /// Entries that did not fit the GPU's draw list, and so were not drawn. The list then grows.
     pub overflow: u32,
-    /// Draw calls: one for each material of each bucket that holds an instance.
+    /// Draw calls as an engine would count them: one for each material of each bucket that holds an
+    /// instance. The renderer makes more where it draws faces or blends in two passes.
     pub draws: u32,
     /// An instance in transition counts once, at the finer of its two levels.
     pub instances_per_level: [u32; MAX_LEVELS],
     pub in_transition: u32,
     /// Instances in view whose choice changed this frame.
     pub switches: u32,
-    /// The largest screen-space error. In a transition, that of the coarser level counts.
+    /// The largest screen-space error. In a chain's transition, that of the coarser level counts. A
+    /// terrain patch counts with its own, however far it has morphed.
     pub max_error_px: f32,
     pub can_refine: bool,
     pub can_coarsen: bool,

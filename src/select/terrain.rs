@@ -7,7 +7,7 @@ use glam::{IVec2, UVec2, Vec3Swizzles};
 
 use super::frustum::frustum_cull;
 use super::{Bucket, Budget, ErrorTolerance, Rule, SelectionInput, SelectionStats, Workload};
-use crate::lod::terrain::{MORPH_START, PATCH, Terrain, Tile};
+use crate::lod::terrain::{MORPH_START, NodeId, PATCH_CELLS, Terrain};
 use crate::mesh::Aabb;
 use crate::settings::Cracks;
 
@@ -20,7 +20,7 @@ const SHARE_BESIDE_INSTANCES: f64 = 0.5;
 /// go.
 const REFINE_BELOW: f64 = 0.95;
 
-/// One instance of the grid of [`PATCH`]² cells.
+/// One instance of the grid of [`PATCH_CELLS`]² cells.
 #[repr(C)]
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
 pub struct Patch {
@@ -42,8 +42,8 @@ pub struct TerrainSelector {
     /// One bucket for each view that has any patches.
     pub buckets: Vec<Bucket>,
     has_skirts: bool,
-    /// The cut's tiles, each with the mask of the views that draw it.
-    tiles: Vec<(Tile, u8)>,
+    /// The cut's nodes, each with the mask of the views that draw it.
+    nodes: Vec<(NodeId, u8)>,
     bias_exponent: i32,
 }
 
@@ -95,25 +95,25 @@ impl TerrainSelector {
     }
 
     fn cut(&mut self, traversal: TerrainTraversal) -> Workload {
-        self.tiles.clear();
-        traversal.visit(traversal.terrain.root(), &mut self.tiles);
-        let instances: u32 = self.tiles.iter().map(|(_, view_mask)| view_mask.count_ones()).sum();
+        self.nodes.clear();
+        traversal.visit(traversal.terrain.root(), &mut self.nodes);
+        let instances: u32 = self.nodes.iter().map(|(_, view_mask)| view_mask.count_ones()).sum();
         let triangles = u64::from(instances) * u64::from(self.triangles_per_patch());
         Workload { instances, triangles, ..Workload::default() }
     }
 
     pub fn triangles_per_patch(&self) -> u32 {
-        2 * (PATCH + 2 * u32::from(self.has_skirts)).pow(2)
+        2 * (PATCH_CELLS + 2 * u32::from(self.has_skirts)).pow(2)
     }
 
     fn fill_patches(&mut self, traversal: TerrainTraversal) {
-        let Self { patches, buckets, tiles, .. } = self;
+        let Self { patches, buckets, nodes, .. } = self;
         patches.clear();
         buckets.clear();
         for view in 0..=traversal.input.cascades.len() {
             let first = patches.len() as u32;
-            let seen = tiles.iter().filter(|(_, view_mask)| view_mask >> view & 1 != 0);
-            patches.extend(seen.map(|&(tile, _)| traversal.patch(tile)));
+            let seen = nodes.iter().filter(|(_, view_mask)| view_mask >> view & 1 != 0);
+            patches.extend(seen.map(|&(node, _)| traversal.patch(node)));
             let instances = first..patches.len() as u32;
             buckets.extend((!instances.is_empty()).then(|| Bucket {
                 view,
@@ -129,8 +129,8 @@ impl TerrainSelector {
         let SelectionInput { view, lod_view, .. } = traversal.input;
         let mut stats =
             SelectionStats { drawn, draws: self.buckets.len() as u32, ..SelectionStats::default() };
-        for &(tile, _) in self.tiles.iter().filter(|(_, view_mask)| view_mask & 1 != 0) {
-            let (error, bounds) = terrain.error_and_bounds(tile);
+        for &(node, _) in self.nodes.iter().filter(|(_, view_mask)| view_mask & 1 != 0) {
+            let (error, bounds) = terrain.error_and_bounds(node);
             let error_px = error * lod_view.px_per_unit(bounds.distance(lod_view.eye));
             let to_eye = view.eye - bounds.center();
             let slant =
@@ -139,7 +139,7 @@ impl TerrainSelector {
             stats.drawn.pixels += bounds.size().xz().element_product() * scale * scale * slant;
             stats.max_error_px = stats.max_error_px.max(error_px);
             stats.can_refine |= error > 0.0;
-            stats.can_coarsen |= tile != terrain.root();
+            stats.can_coarsen |= node != terrain.root();
             stats.patches += 1;
         }
         stats.drawn = stats.drawn.without_overdraw(view);
@@ -153,19 +153,19 @@ impl TerrainTraversal<'_> {
         Self { rule: Rule::Thresholds { lod_bias: BIAS_BASE.powi(exponent) }, ..self }
     }
 
-    /// From 0 to 1. Above 0 the tile is split, and at 1 its children have morphed into their own
+    /// From 0 to 1. Above 0 the node is split, and at 1 its children have morphed into their own
     /// shape.
-    fn refinement(&self, tile: Tile) -> f32 {
+    fn refinement(&self, node: NodeId) -> f32 {
         let SelectionInput { lod_view, settings, .. } = self.input;
         let (refinement, is_split) = match self.rule {
             Rule::Thresholds { lod_bias } => {
-                let (error, bounds) = self.terrain.saturated(tile);
+                let (error, bounds) = self.terrain.saturated(node);
                 let error_px = error * lod_view.px_per_unit(bounds.distance(lod_view.eye));
                 let ratio =
                     ErrorTolerance::of(settings).with_lod_bias(lod_bias).error_ratio(error_px);
                 ((ratio - MORPH_START) / (1.0 - MORPH_START), ratio > 1.0)
             }
-            Rule::ForcedLevel(level) => (tile.level as f32 - level, tile.level as f32 > level),
+            Rule::ForcedLevel(level) => (node.level as f32 - level, node.level as f32 > level),
             Rule::Budget(..) | Rule::ValueThreshold(..) => {
                 unreachable!("a budget becomes a threshold first")
             }
@@ -173,44 +173,45 @@ impl TerrainTraversal<'_> {
         if self.cracks == Cracks::Morph { refinement.clamp(0.0, 1.0) } else { f32::from(is_split) }
     }
 
-    fn visit(&self, tile: Tile, tiles: &mut Vec<(Tile, u8)>) {
-        let Aabb { min, max } = self.terrain.error_and_bounds(tile).1;
+    fn visit(&self, node: NodeId, nodes: &mut Vec<(NodeId, u8)>) {
+        let Aabb { min, max } = self.terrain.error_and_bounds(node).1;
         let center = min.midpoint(max);
         let view_mask = frustum_cull(center, min.distance(max) / 2.0, self.input);
         if view_mask == 0 {
             return;
-        } else if tile.level == 0 || self.refinement(tile) == 0.0 {
-            return tiles.push((tile, view_mask));
+        } else if node.level == 0 || self.refinement(node) == 0.0 {
+            return nodes.push((node, view_mask));
         }
         let is_past =
             |axis: usize| self.input.view.eye[axis].total_cmp(&center[axis]) == Ordering::Greater;
         let nearest = u32::from(is_past(0)) + 2 * u32::from(is_past(2));
         for child in
-            (0..4).map(|index| tile.child(index ^ nearest)).filter(|&c| self.terrain.has(c))
+            (0..4).map(|index| node.child(index ^ nearest)).filter(|&c| self.terrain.has(c))
         {
-            self.visit(child, tiles);
+            self.visit(child, nodes);
         }
     }
 
-    /// An edge or a corner takes the greatest morph of the tiles that share it, so that they meet.
+    /// An edge or a corner takes the greatest morph of the nodes that share it, so that they meet.
     /// A coarser neighbour counts as fully morphed children, and beside a finer one nothing morphs.
-    fn patch(&self, tile: Tile) -> Patch {
+    fn patch(&self, node: NodeId) -> Patch {
         let morph = |x: i32, y: i32| {
-            let near = tile.at.checked_add_signed(IVec2::new(x, y)).map(|at| Tile { at, ..tile });
-            let parent = near.filter(|&near| self.terrain.has(near)).map(Tile::parent);
+            let near = node.at.checked_add_signed(IVec2::new(x, y)).map(|at| NodeId { at, ..node });
+            let parent = near.filter(|&near| self.terrain.has(near)).map(NodeId::parent);
             let parent = parent.filter(|&parent| self.terrain.has(parent));
             parent.map_or(0, |parent| (255.0 * (1.0 - self.refinement(parent))).round() as u8)
         };
         let joins = matches!(self.cracks, Cracks::Morph | Cracks::Stitch);
         let around = [-1, 0, 1].map(|y| [-1, 0, 1].map(|x| if joins { morph(x, y) } else { 0 }));
+        // Each row's fourth byte only pads it to a vertex format.
         let [north, middle, south] = [0, 1, 2].map(|y| {
             [0, 1, 2, 1].map(|x| around[y][x].max(around[y][1]).max(around[1][x]).max(around[1][1]))
         });
         // A gap is no higher than the errors of its two sides together. Even at no error, the
         // rasteriser leaves pinholes where a vertex lies on another patch's edge.
-        let widest = Some(tile.parent()).filter(|&parent| self.terrain.has(parent)).unwrap_or(tile);
-        let cell = self.terrain.field.spacing.min_element() * tile.step() as f32;
+        let widest = Some(node.parent()).filter(|&parent| self.terrain.has(parent)).unwrap_or(node);
+        let cell = self.terrain.field.spacing.min_element() * node.step() as f32;
         let skirt = 2.0 * self.terrain.saturated(widest).0 + cell / 8.0;
-        Patch { first_sample: tile.first_sample(), level: tile.level, skirt, north, middle, south }
+        Patch { first_sample: node.first_sample(), level: node.level, skirt, north, middle, south }
     }
 }

@@ -73,8 +73,9 @@ impl LodInfo {
     /// Warns if level 0 is needed until the object is tiny, which makes its chain of little use.
     pub fn late_switch_diagnostic(&self, settings: &SelectSettings) -> Option<Diagnostic> {
         const USEFUL_PX: f32 = 32.0;
-        let first = LodThresholds::new(self, settings).switches(self, settings.display).next()?;
-        let size_px = first.screen_size * settings.display.height_px();
+        let first =
+            LodThresholds::new(self, settings).switches(self, settings.threshold_display).next()?;
+        let size_px = first.screen_size * settings.threshold_display.height_px();
         (size_px < USEFUL_PX).then(|| {
             let message = format!(
                 "level 1 of \"{}\" begins only at {size_px:.0} pixels, below {USEFUL_PX}; \
@@ -112,8 +113,10 @@ impl LodThresholds {
         let mut thresholds = [f32::INFINITY; MAX_LEVELS];
         for level in 1..count {
             let error = lod_info.levels[level].error;
-            let distance_within_tolerance =
-                || lod_info.radius + tolerance.min_distance(error, settings.display.focal_px());
+            let distance_within_tolerance = || {
+                lod_info.radius
+                    + tolerance.min_distance(error, settings.threshold_display.focal_px())
+            };
             let threshold = match (metric, given.get(level - 1)) {
                 (Metric::Error, None) => tolerance.max_px_per_unit(error),
                 (Metric::Error, Some(&error_px)) => {
@@ -121,7 +124,7 @@ impl LodThresholds {
                 }
                 (Metric::Size, None) => {
                     let distance = lod_info.scale * distance_within_tolerance();
-                    lod_info.size_times_distance(settings.display) / distance
+                    lod_info.size_times_distance(settings.threshold_display) / distance
                 }
                 (Metric::Size, Some(&screen_size)) => screen_size,
                 (Metric::Distance, None) => 1.0 / distance_within_tolerance(),
@@ -183,7 +186,7 @@ impl LodThresholds {
         height_px: f32,
     ) -> f32 {
         match self.metric {
-            Metric::Error => visible.px_per_unit,
+            Metric::Error => visible.px_per_object_unit,
             Metric::Size => visible.size_px / height_px,
             Metric::Distance => {
                 (if self.follows_scale { scale } else { 1.0 }) / visible.center_distance

@@ -1,8 +1,11 @@
-//! The screen-space error test. This is the one place where τ is applied.
+//! The screen-space error test. This is the one place where τ enters a formula.
 //!
-//! An error of ε units, where one unit covers `px_per_unit` pixels, has the screen-space error
-//! ρ = ε · `px_per_unit`. It is within the tolerance while c · ρ ≤ τ, where c is the LOD bias.
-//! Each method solves that inequality for the quantity that a technique needs.
+//! An error of ε units, where one unit covers `px_per_unit` pixels, has the screen-space error ρ =
+//! ε · `px_per_unit`. It is within the tolerance while c · ρ ≤ τ, where c is the LOD bias. Each
+//! method solves that inequality for the quantity that a technique needs.
+//!
+//! Chains and HLOD take τ / ε from here without c, which applies to every metric alike. They
+//! multiply by it where they compare, as in `Chunk::choose_by_thresholds`.
 
 use crate::settings::SelectSettings;
 
@@ -31,18 +34,19 @@ impl ErrorTolerance {
         self.lod_bias * error_px / self.tau_px
     }
 
-    /// The greatest ε that is within the tolerance at this scale.
+    /// The greatest ε that is within the tolerance where a unit covers this many pixels.
     pub fn max_error(self, px_per_unit: f32) -> f32 {
         self.tau_px / (self.lod_bias * px_per_unit)
     }
 
-    /// The greatest scale at which this ε is within the tolerance.
+    /// The most pixels that a unit may cover while this ε is within the tolerance.
     pub fn max_px_per_unit(self, error: f32) -> f32 {
         self.tau_px / (self.lod_bias * error)
     }
 
     /// The least distance from a perspective camera at which this ε is within the tolerance.
     pub fn min_distance(self, error: f32, focal_px: f32) -> f32 {
+        // The ratio falls as 1 / distance, so it is 1 at the distance that equals its value at 1.
         self.error_ratio(error * focal_px)
     }
 }

@@ -35,20 +35,26 @@ pub struct LevelDraw {
     /// How far its vertices have moved towards the next level.
     pub morph: f32,
     /// It keeps the pixels whose dither value is in this half-open range.
-    pub mask: [f32; 2],
+    pub dither_range: [f32; 2],
     /// The range of dither values whose shadow texels hold this level. It samples no others, so the
     /// two levels of a transition do not shadow each other.
-    pub shadow_mask: [f32; 2],
+    pub shadow_dither_range: [f32; 2],
     /// If set, it is alpha-blended over the opaque picture with this opacity.
     pub opacity: Option<f32>,
 }
 
 impl LevelDraw {
-    pub const WHOLE: Self =
-        Self { level: 0, morph: 0.0, mask: [0.0, 1.0], shadow_mask: [0.0, 1.0], opacity: None };
+    pub const WHOLE: Self = Self {
+        level: 0,
+        morph: 0.0,
+        dither_range: [0.0, 1.0],
+        shadow_dither_range: [0.0, 1.0],
+        opacity: None,
+    };
 
-    pub fn is_masked(&self) -> bool {
-        self.mask != Self::WHOLE.mask || self.shadow_mask != Self::WHOLE.shadow_mask
+    pub fn is_dithered(&self) -> bool {
+        self.dither_range != Self::WHOLE.dither_range
+            || self.shadow_dither_range != Self::WHOLE.shadow_dither_range
     }
 }
 
@@ -100,27 +106,32 @@ impl InstanceState {
         let whole = [0.0, self.visibility];
         let morph_share =
             if style == Transition::Morph { lod_info.levels[level].morph_share } else { 0.0 };
-        let masked = |level, mask| LevelDraw { level, mask, shadow_mask: mask, ..LevelDraw::WHOLE };
+        let dithered = |level, dither_range| LevelDraw {
+            level,
+            dither_range,
+            shadow_dither_range: dither_range,
+            ..LevelDraw::WHOLE
+        };
         let draws = if t == 0.0 || style == Transition::Hard {
-            [Some(masked(level, whole)), None]
+            [Some(dithered(level, whole)), None]
         } else if t < morph_share {
-            [Some(LevelDraw { morph: t / morph_share, ..masked(level, whole) }), None]
+            [Some(LevelDraw { morph: t / morph_share, ..dithered(level, whole) }), None]
         } else {
-            // The two masks meet at this border, so each pixel goes to exactly one level.
-            let mask_border = (t - morph_share) / (1.0 - morph_share) * self.visibility;
-            let mut finer = masked(level, [mask_border, self.visibility]);
-            finer.morph = morph_share.ceil();
-            let mut coarser = masked(level + 1, [0.0, mask_border]);
+            // The two ranges meet at this border, so each pixel goes to exactly one level.
+            let border = (t - morph_share) / (1.0 - morph_share) * self.visibility;
+            let mut finer = dithered(level, [border, self.visibility]);
+            finer.morph = if morph_share > 0.0 { 1.0 } else { 0.0 };
+            let mut coarser = dithered(level + 1, [0.0, border]);
             if style == Transition::Blend && !lod_info.levels[level + 1].is_impostor {
                 // One of the two levels is always opaque, so nothing behind shows through (Giegl
                 // and Wimmer, "Unpopping", 2007).
-                finer.mask = whole;
-                coarser.mask = whole;
+                finer.dither_range = whole;
+                coarser.dither_range = whole;
                 let blended = if t < 0.5 { &mut coarser } else { &mut finer };
                 blended.opacity = Some(2.0 * t.min(1.0 - t));
             }
             [Some(finer), Some(coarser)]
         };
-        draws.into_iter().flatten().filter(|draw| draw.mask[0] < draw.mask[1])
+        draws.into_iter().flatten().filter(|draw| draw.dither_range[0] < draw.dither_range[1])
     }
 }

@@ -24,7 +24,7 @@ pub struct VisibleInstance {
     pub center_distance: f32,
     /// The pixels that one unit of the object covers at the sphere's nearest point. A level's
     /// screen-space error is its ε times this.
-    pub px_per_unit: f32,
+    pub px_per_object_unit: f32,
     /// The sphere's diameter on screen.
     pub size_px: f32,
     /// An estimate of the pixels that it shades.
@@ -34,7 +34,7 @@ pub struct VisibleInstance {
     /// This frame's choice, which [`InstanceState`] then moves towards.
     pub choice: LodChoice,
     /// Its shading tier; see [`super::shading`].
-    pub shading: f32,
+    pub shading_tier: f32,
     /// Its fractional level, if distance and not time drives transitions.
     pub level_in_band: Option<f32>,
     /// Pixels whose dither value is below this belong to an HLOD proxy that is fading.
@@ -65,7 +65,7 @@ impl VisibleInstance {
             view_mask,
             caster_offset: settings.caster_level.offset(),
             center_distance,
-            px_per_unit: instance.scale * lod_view.px_per_unit(center_distance - radius),
+            px_per_object_unit: instance.scale * lod_view.px_per_unit(center_distance - radius),
             size_px,
             covered_px: if view_mask & 1 != 0 {
                 lod_info.disc_coverage * disc_area_px(view, instance, radius)
@@ -77,7 +77,7 @@ impl VisibleInstance {
                 level: 0,
                 shown: size_px >= settings.cull_px * state.hysteresis_scale(settings.hysteresis),
             },
-            shading: 0.0,
+            shading_tier: 0.0,
             level_in_band: None,
             dither_start: 0.0,
             was_in_view: state.was_in_view,
@@ -116,7 +116,7 @@ impl VisibleInstance {
     }
 
     fn pixel_workload(&self) -> Workload {
-        let is_cheap = Vec2::from(BVec2::new(self.shading >= 1.0, self.shading >= 2.0));
+        let is_cheap = Vec2::from(BVec2::new(self.shading_tier >= 1.0, self.shading_tier >= 2.0));
         Workload {
             pixels: self.covered_px,
             cheap_pixels: is_cheap * self.covered_px,

@@ -34,7 +34,7 @@ settings! {
         /// Reactive: the least c; the error allowed is τ / c, so this bounds how coarse levels get.
         min_c: f32 = 0.01 =>
             range(0.001, 1.0), flag(Heading::Selection, "--min-c C"), label("Least detail");
-        /// Reactive: the greatest c, which bounds how much spare time buys detail finer than τ.
+        /// Reactive: the greatest c, which limits detail finer than τ when there is time to spare.
         max_c: f32 = 2.0 =>
             range(1.0, 1000.0), flag(Heading::Selection, "--max-c C"), label("Most detail");
     }

@@ -35,7 +35,7 @@ settings! {
 
 impl Settings {
     /// The projection that levels are chosen for: the target display's, or else the viewport's.
-    pub fn lod_lens(&self) -> ViewSettings {
+    pub fn lod_view_settings(&self) -> ViewSettings {
         let TargetDisplay { size, fov_deg } = self.lod_display();
         ViewSettings {
             size,

@@ -50,16 +50,17 @@ settings! {
         /// The screen that levels are chosen for, whatever the viewport is.
         target_display: Option<TargetDisplay> = None;
         /// The screen on which sizes and distances derived from τ are right: the target display, or
-        /// else the viewport as it was when they were derived.
+        /// else the viewport as it was when they were derived. `CameraFlags::apply_target` and
+        /// `Session::draw` set it.
         #[serde(skip)]
-        display: TargetDisplay = TargetDisplay::default() => transient();
+        threshold_display: TargetDisplay = TargetDisplay::default() => transient();
         /// Follow a file's own switch points, rather than τ.
         authored_thresholds: bool = true =>
             flag(Heading::Thresholds, "--authored-thresholds AUTHORED_THRESHOLDS"),
             default_text("on, unless --tau or --metric error|distance is given"),
             label("File's thresholds");
         /// Switch points for every object that has none of its own.
-        thresholds: Thresholds = Thresholds::default();
+        thresholds: SwitchPoints = SwitchPoints::default();
         /// The settings of single objects, by name.
         objects: BTreeMap<String, ObjectSettings> = BTreeMap::new();
     }
@@ -73,7 +74,7 @@ impl SelectSettings {
     /// Gives one object its own thresholds, and switches to their metric.
     pub fn set_thresholds(&mut self, object: &str, metric: Metric, values: Vec<f32>) {
         self.metric = metric;
-        let Limits { min, max } = Thresholds::limits(metric);
+        let Limits { min, max } = SwitchPoints::limits(metric);
         let values = values.into_iter().map(|value| value.clamp(min, max)).collect();
         *self.objects.entry(object.into()).or_default().thresholds.of_mut(metric) = values;
     }
@@ -176,7 +177,7 @@ impl Value for TargetDisplay {
 /// leaves the coarser levels unused.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
-pub struct Thresholds {
+pub struct SwitchPoints {
     /// Each level's own τ.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub errors_px: Vec<f32>,
@@ -188,7 +189,7 @@ pub struct Thresholds {
     pub distances: Vec<f32>,
 }
 
-impl Thresholds {
+impl SwitchPoints {
     pub const SCREEN_SIZE: Limits<f32> = Limits::new(1e-6, 1000.0);
     pub const DISTANCE: Limits<f32> = Limits::new(1e-6, 1e9);
 
@@ -246,7 +247,7 @@ impl Thresholds {
     }
 }
 
-impl Value for Thresholds {
+impl Value for SwitchPoints {
     type Number = ();
 
     fn validate(&self, _: &str, _: Option<Limits<()>>) -> Result<(), String> {
@@ -257,7 +258,7 @@ impl Value for Thresholds {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct ObjectSettings {
-    pub thresholds: Thresholds,
+    pub thresholds: SwitchPoints,
     /// Multiplies the object's benefit under predictive selection.
     pub importance: f32,
 }
@@ -268,7 +269,7 @@ impl ObjectSettings {
 
 impl Default for ObjectSettings {
     fn default() -> Self {
-        Self { thresholds: Thresholds::default(), importance: 1.0 }
+        Self { thresholds: SwitchPoints::default(), importance: 1.0 }
     }
 }
 

@@ -228,12 +228,11 @@ impl Feature {
     }
 
     fn turn_off(self, settings: &mut Settings) {
+        if !self.is_on(settings) {
+            return;
+        }
         match self {
-            Self::ScatteredLayout | Self::LineupLayout => {
-                if self.is_on(settings) {
-                    settings.scene.layout = Layout::Single;
-                }
-            }
+            Self::ScatteredLayout | Self::LineupLayout => settings.scene.layout = Layout::Single,
             Self::CpuSelection | Self::GpuSelection => settings.select.processor = Processor::Auto,
             Self::OcclusionCulling => settings.select.occlusion_culling = false,
             Self::Hlod => settings.hlod.enabled = false,
@@ -320,13 +319,13 @@ impl Representation {
 
 /// The techniques that are in use together.
 #[derive(Clone, Copy)]
-pub struct Techniques {
+pub struct TechniquesInUse {
     pub representation: Representation,
     pub hlod: bool,
     pub terrain: bool,
 }
 
-impl Techniques {
+impl TechniquesInUse {
     /// A heightmap among the inputs also brings terrain, which the settings alone cannot tell.
     pub fn of(settings: &Settings) -> Self {
         Self {
@@ -340,7 +339,10 @@ impl Techniques {
         match technique {
             Technique::Hlod => self.hlod,
             Technique::Terrain => self.terrain,
-            _ => technique == self.representation.technique(),
+            Technique::Chain
+            | Technique::Progressive
+            | Technique::Subdivision
+            | Technique::Clusters => technique == self.representation.technique(),
         }
     }
 
@@ -355,7 +357,7 @@ impl Techniques {
     }
 
     /// The sets that a technique in use ignores, and those whose owners are all out of use.
-    fn idle_sets(self) -> impl Iterator<Item = &'static SettingSet> {
+    fn ineffective_sets(self) -> impl Iterator<Item = &'static SettingSet> {
         let has_owner = move |setting: &&dyn AnySetting| {
             self.in_use().flat_map(|technique| technique.owns).any(|set| set.contains(*setting))
         };
@@ -368,23 +370,23 @@ impl Techniques {
     }
 
     /// Why `setting` has no effect under these techniques, if it has none.
-    pub fn why_idle(self, setting: &dyn AnySetting) -> Option<&'static str> {
-        self.idle_sets().find(|set| set.contains(setting)).map(|set| set.reason)
+    pub fn why_no_effect(self, setting: &dyn AnySetting) -> Option<&'static str> {
+        self.ineffective_sets().find(|set| set.contains(setting)).map(|set| set.reason)
     }
 
     /// For each set of `settings` that is changed from its defaults but has no effect, a setting
     /// that is changed and the set's warning.
-    pub fn idle_warnings(
+    pub fn no_effect_warnings(
         self,
         settings: &Settings,
     ) -> impl Iterator<Item = (&'static dyn AnySetting, &'static str)> {
-        self.idle_sets().filter_map(|set| set.first_changed(settings).zip(set.warning))
+        self.ineffective_sets().filter_map(|set| set.first_changed(settings).zip(set.warning))
     }
 }
 
 impl ViewMode {
     /// Why the view has nothing to show under `techniques`, if it has nothing.
-    pub fn why_idle(self, techniques: Techniques) -> Option<&'static str> {
+    pub fn why_no_effect(self, techniques: TechniquesInUse) -> Option<&'static str> {
         let own_set = |technique: &'static Compatibility| {
             technique.views.iter().find(|set| set.modes.contains(&self))
         };
@@ -402,7 +404,8 @@ impl ViewMode {
 impl Settings {
     /// Returns the reason for the first feature that is on although a technique refuses it.
     pub(super) fn check_techniques(&self) -> Result<(), String> {
-        let mut refused = Techniques::of(self).in_use().flat_map(|technique| technique.refuses);
+        let mut refused =
+            TechniquesInUse::of(self).in_use().flat_map(|technique| technique.refuses);
         match refused.find(|(feature, _)| feature.is_on(self)) {
             Some(&(_, reason)) => Err(reason.into()),
             None => Ok(()),
@@ -424,8 +427,8 @@ mod tests {
 
     use super::*;
 
-    fn with(kind: Representation) -> Techniques {
-        Techniques { representation: kind, hlod: false, terrain: false }
+    fn with(kind: Representation) -> TechniquesInUse {
+        TechniquesInUse { representation: kind, hlod: false, terrain: false }
     }
 
     #[test]
@@ -449,15 +452,23 @@ mod tests {
     }
 
     #[test]
+    fn changing_the_representation_keeps_a_processor_that_it_allows() {
+        let mut settings = Settings::default();
+        settings.select.processor = Processor::Cpu;
+        settings.represent_as(Representation::Progressive);
+        assert_eq!(settings.select.processor, Processor::Cpu);
+    }
+
+    #[test]
     fn a_setting_or_view_with_two_owners_needs_only_one_of_them() {
         let subdivision = with(Representation::Subdivision);
-        assert_eq!(subdivision.why_idle(&SelectSettings::metric), None);
-        assert_eq!(ViewMode::Deviation.why_idle(subdivision), None);
-        assert_eq!(subdivision.why_idle(&SimplifySettings::order), Some(NOT_SIMPLIFIED));
+        assert_eq!(subdivision.why_no_effect(&SelectSettings::metric), None);
+        assert_eq!(ViewMode::Deviation.why_no_effect(subdivision), None);
+        assert_eq!(subdivision.why_no_effect(&SimplifySettings::order), Some(NOT_SIMPLIFIED));
 
         let clusters = with(Representation::Clusters);
-        assert_eq!(clusters.why_idle(&SelectSettings::metric), Some(NO_LEVELS));
-        assert_eq!(ViewMode::Deviation.why_idle(clusters), Some(LEVEL_VIEWS.reason));
-        assert_eq!(clusters.why_idle(&SimplifySettings::quality), None);
+        assert_eq!(clusters.why_no_effect(&SelectSettings::metric), Some(NO_LEVELS));
+        assert_eq!(ViewMode::Deviation.why_no_effect(clusters), Some(LEVEL_VIEWS.reason));
+        assert_eq!(clusters.why_no_effect(&SimplifySettings::quality), None);
     }
 }

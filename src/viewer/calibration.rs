@@ -188,11 +188,8 @@ fn measure(
     let camera = view.camera(scene, &renderer.content.library.lod_infos, &settings.view);
     let views = FrameViews::new(&camera, settings, scene);
     let budget = Budget { model: CostModel::TRIANGLES, limit: triangles };
-    let selection = views.settled_selection(
-        scene,
-        settings,
-        Rule::Budget(budget, PredictiveSettings::default()),
-    );
+    let selection =
+        views.selection_input(scene, settings, Rule::Budget(budget, PredictiveSettings::default()));
 
     // A probe that lacks its cluster pages would draw too little to learn from.
     for _ in 0..renderer.max_streaming_frames(scene) {

@@ -32,8 +32,9 @@ impl FrameViews {
         Self { cascades: Cascades::new(&camera, &settings.view, &scene.dimensions), camera }
     }
 
-    /// The input for a picture with no transitions, whose levels are chosen for the camera's view.
-    pub fn settled_selection<'a>(
+    /// The input to selection. It has no transitions and chooses levels for the camera's view,
+    /// unless the caller overrides those fields as a live frame does.
+    pub fn selection_input<'a>(
         &'a self,
         scene: &'a Scene,
         settings: &'a Settings,

@@ -99,7 +99,7 @@ impl Viewer {
             lod_view: &input.frozen.unwrap_or_else(|| self.lod_view(&input.camera, settings)),
             transition: self.controller.transition(settings),
             seconds: input.seconds,
-            ..views.settled_selection(&self.scene, settings, rule)
+            ..views.selection_input(&self.scene, settings, rule)
         };
 
         self.flip_phase = (self.flip_phase + input.seconds).fract();
@@ -227,7 +227,7 @@ impl Viewer {
         let views = FrameViews::new(&input.camera, settings, &self.scene);
         let selection = SelectionInput {
             transition: settings.transition,
-            ..views.settled_selection(&self.scene, settings, self.controller.rule(settings, false))
+            ..views.selection_input(&self.scene, settings, self.controller.rule(settings, false))
         };
         let [direct, indirect] = [false, true].map(|indirect| FrameKind::WarmUp { indirect });
         let draws_indirectly =
@@ -297,7 +297,7 @@ impl Viewer {
         let views = FrameViews::new(camera, settings, &self.scene);
         let selection = SelectionInput {
             lod_view: &frozen.unwrap_or_else(|| self.lod_view(camera, settings)),
-            ..views.settled_selection(&self.scene, settings, self.controller.rule(settings, false))
+            ..views.selection_input(&self.scene, settings, self.controller.rule(settings, false))
         };
         let chains = self.scene_renderer.techniques.cpu_chains.as_mut();
         chains.map_or(0, |chains| chains.count_draws(&selection))
@@ -309,7 +309,7 @@ impl Viewer {
 
     /// The view that levels are chosen for, when the camera is here.
     pub fn lod_view(&self, camera: &Camera, settings: &Settings) -> View {
-        View::new(camera, &settings.lod_lens(), &self.scene.dimensions)
+        View::new(camera, &settings.lod_view_settings(), &self.scene.dimensions)
     }
 
     /// Why chains cannot be selected on this adapter's GPU, if they cannot.

@@ -27,8 +27,9 @@ fn imports(code: &str) -> Vec<&str> {
 fn imports_run_one_way_as_the_table_of_modules_says() {
     let root = Path::new(env!("CARGO_MANIFEST_DIR"));
     let page = std::fs::read_to_string(root.join("docs/architecture.md")).unwrap();
+    let section = page.split("\n## ").find(|section| section.starts_with("Modules")).unwrap();
     let modules: Vec<_> =
-        page.lines().filter_map(|line| line.strip_prefix("| `")?.split('`').next()).collect();
+        section.lines().filter_map(|line| line.strip_prefix("| `")?.split('`').next()).collect();
     let rank = |name: &str| {
         modules
             .iter()

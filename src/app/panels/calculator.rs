@@ -6,7 +6,7 @@ use egui::Ui;
 use super::widgets::{self, row, significant};
 use crate::app::session::Session;
 use crate::select::calculator::{self, Screen};
-use crate::settings::{Metric, NO_LEVELS, Thresholds};
+use crate::settings::{Metric, NO_LEVELS, SwitchPoints};
 
 #[derive(Clone, Copy, Default, PartialEq, ValueEnum)]
 enum Extent {
@@ -53,7 +53,7 @@ impl Calculator {
             return;
         };
         let select = &mut session.workspace.settings.select;
-        let screen = Screen::of(select.display);
+        let screen = Screen::of(select.threshold_display);
         row("Measure by", "Which of the object's sizes the pixels stand for")
             .choice(ui, &mut self.extent);
         let size = f64::from(
@@ -95,15 +95,19 @@ impl Calculator {
             widgets::variants(ui, &mut self.unit, |_| None);
             list
         });
-        let side =
-            if self.extent == Extent::Height { select.display.size.y } else { screen.resolution };
+        let side = if self.extent == Extent::Height {
+            select.threshold_display.size.y
+        } else {
+            screen.resolution
+        };
         let pixels_each = if self.unit == Unit::Percent { f64::from(side) / 100.0 } else { 1.0 };
         let to_screen_size = |text: &str| {
             let pixels = calculator::PIXELS
                 .parse(text.trim_end_matches('%'))
                 .map_err(|error| format!("{text} {error}"))?
                 * pixels_each;
-            Ok(lod_info.size_times_distance(select.display) / screen.distance(size, pixels) as f32)
+            Ok(lod_info.size_times_distance(select.threshold_display)
+                / screen.distance(size, pixels) as f32)
         };
         let sizes: Result<Vec<_>, String> = self
             .list
@@ -112,7 +116,7 @@ impl Calculator {
             .map(to_screen_size)
             .collect();
         let thresholds =
-            sizes.map(|screen_sizes| Thresholds { screen_sizes, ..Thresholds::default() });
+            sizes.map(|screen_sizes| SwitchPoints { screen_sizes, ..SwitchPoints::default() });
         match thresholds.and_then(|thresholds| thresholds.check().map(|()| thresholds.screen_sizes))
         {
             Ok(sizes) if ui.button("Set the thresholds").clicked() => {

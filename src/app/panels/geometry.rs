@@ -21,13 +21,13 @@ pub fn show(ui: &mut Ui, session: &mut Session) {
 
     // Each representation's own settings are hidden, rather than disabled, under the others.
     let techniques = session.techniques();
-    if techniques.why_idle(&GeometrySettings::forced_triangles).is_none() {
+    if techniques.why_no_effect(&GeometrySettings::forced_triangles).is_none() {
         progressive(ui, session);
     }
-    if techniques.why_idle(&GeometrySettings::pool_mib).is_none() {
+    if techniques.why_no_effect(&GeometrySettings::pool_mib).is_none() {
         clusters(ui, session);
     }
-    if techniques.why_idle(&SubdivisionSettings::scheme).is_none() {
+    if techniques.why_no_effect(&SubdivisionSettings::scheme).is_none() {
         setting(SubdivisionSettings::scheme).show(ui, session);
         setting(SubdivisionSettings::depth).show(ui, session);
         setting(SubdivisionSettings::sharp_angle_deg).show(ui, session);

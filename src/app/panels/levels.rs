@@ -7,7 +7,7 @@ use super::widgets::{self, row};
 use crate::app::session::Session;
 use crate::lod::{ErrorKind, Level};
 use crate::select::{LodInfo, LodThresholds};
-use crate::settings::{Metric, NO_LEVELS, ObjectSettings, Policy, SelectSettings, Thresholds};
+use crate::settings::{Metric, NO_LEVELS, ObjectSettings, Policy, SelectSettings, SwitchPoints};
 
 pub fn show(ui: &mut Ui, session: &mut Session) {
     if let Some(lod_info) = session.lod_info().cloned() {
@@ -149,7 +149,7 @@ fn table(ui: &mut Ui, session: &mut Session) {
         },
     );
     if let Some(from) = edited {
-        Thresholds::make_room(&mut values, from, metric);
+        SwitchPoints::make_room(&mut values, from, metric);
         settings.select.set_thresholds(&lod_info.name, metric, values);
     }
 }
@@ -178,7 +178,7 @@ fn describe(ui: &mut Ui, level: &Level) {
 
 /// A field for the threshold at which `level` begins. Returns whether it was edited.
 fn threshold(ui: &mut Ui, value: &mut f32, metric: Metric, level: usize) -> bool {
-    let limits = Thresholds::limits(metric);
+    let limits = SwitchPoints::limits(metric);
     let unit = match metric {
         Metric::Error => " px",
         Metric::Size => " H",

@@ -17,14 +17,14 @@ pub fn show(ui: &mut Ui, session: &mut Session) {
 
 fn animation(ui: &mut Ui, session: &mut Session) {
     let declared = ViewSettings::animation;
-    let why_idle = session.techniques().why_idle(&declared).map(String::from);
+    let why_no_effect = session.techniques().why_no_effect(&declared).map(String::from);
     let view = &mut session.workspace.settings.view;
     let Some(open) = &session.open else { return };
     let assets = &open.viewer.library().assets;
     let animations = || assets.iter().flat_map(|asset| &asset.model.rig.animations);
     row(declared.info.label, declared.info.help())
         .only_if(animations().next().is_some(), "No open model has an animation")
-        .unless(why_idle)
+        .unless(why_no_effect)
         .show(ui, |ui| {
             let menu = egui::ComboBox::from_id_salt("animation").width(190.0).truncate();
             let menu = menu.selected_text(view.animation.as_deref().unwrap_or("rest pose"));

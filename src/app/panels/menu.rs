@@ -59,8 +59,9 @@ fn layouts(ui: &mut Ui, session: &mut Session) {
 fn view_modes(ui: &mut Ui, session: &mut Session) {
     let mut chosen = session.workspace.settings.view.mode;
     widgets::variants(ui, &mut chosen, |mode| {
-        let why_idle = mode.why_idle(session.techniques()).map(conflicts::capitalised);
-        why_idle.or_else(|| conflicts::why_disabled(session, |settings| settings.view.mode = mode))
+        let why_no_effect = mode.why_no_effect(session.techniques()).map(conflicts::capitalised);
+        why_no_effect
+            .or_else(|| conflicts::why_disabled(session, |settings| settings.view.mode = mode))
     });
     session.workspace.settings.view.mode = chosen;
 }

@@ -108,7 +108,7 @@ impl PopsPanel {
                     ui.label(significant(switch.distance));
                     ui.label(format!(
                         "{:.0}",
-                        switch.screen_size * settings.select.display.height_px()
+                        switch.screen_size * settings.select.threshold_display.height_px()
                     ));
                     for &style in Transition::value_variants() {
                         let Some(score) = pops.map(|pops| pops.under(style).score()) else {

@@ -48,9 +48,9 @@ impl<T: Control> SettingRow<T> {
 
     pub fn show(self, ui: &mut Ui, session: &mut Session) {
         let tooltip = self.tooltip();
-        let why_idle = session.techniques().why_idle(&self.setting).map(String::from);
+        let why_no_effect = session.techniques().why_no_effect(&self.setting).map(String::from);
         let row = row(self.setting.info.label, &tooltip)
-            .unless(why_idle)
+            .unless(why_no_effect)
             .unless(self.why_disabled.clone());
 
         let old = (self.setting.get)(&session.workspace.settings).clone();

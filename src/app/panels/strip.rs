@@ -5,7 +5,7 @@ use egui::{Color32, FontId, Rect, Sense, Ui};
 use super::widgets::{self, level_color, significant};
 use crate::app::session::Session;
 use crate::select::LodThresholds;
-use crate::settings::{Metric, SelectSettings, Thresholds};
+use crate::settings::{Metric, SelectSettings, SwitchPoints};
 
 /// The screen sizes at the strip's two ends, as shares of the screen's height. The scale between
 /// them is logarithmic.
@@ -55,7 +55,7 @@ pub fn show(ui: &mut Ui, session: &mut Session) {
     let switches = session.switches();
     let mut sizes: Vec<_> = switches.iter().map(|switch| switch.screen_size).collect();
     let select = &mut session.workspace.settings.select;
-    let height_px = select.display.height_px();
+    let height_px = select.threshold_display.height_px();
     let culled = select.cull_px / height_px;
 
     let segment = |from: f32, to: f32, color: Color32, texts: &[String]| {
@@ -114,7 +114,7 @@ pub fn show(ui: &mut Ui, session: &mut Session) {
             bar.y_range(),
         ) {
             sizes[from] = size;
-            Thresholds::make_room(&mut sizes, from, Metric::Size);
+            SwitchPoints::make_room(&mut sizes, from, Metric::Size);
             select.set_thresholds(&lod_info.name, Metric::Size, sizes.clone());
         }
     }
@@ -123,10 +123,11 @@ pub fn show(ui: &mut Ui, session: &mut Session) {
     let select = &session.workspace.settings.select;
     let lens = session.workspace.settings.lod_display();
     let x = scale.x(match LodThresholds::new(&lod_info, select).metric() {
-        // Distance thresholds are drawn at their screen sizes on `select.display`, so the camera's
+        // Distance thresholds are drawn at their screen sizes on `select.threshold_display`, so the camera's
         // marker is converted to that field of view.
         Metric::Distance if session.workspace.settings.view.ortho_height.is_none() => {
-            subject.screen_size * select.display.focal_px() / select.display.height_px()
+            subject.screen_size * select.threshold_display.focal_px()
+                / select.threshold_display.height_px()
                 * lens.height_px()
                 / lens.focal_px()
         }

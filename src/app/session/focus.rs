@@ -39,7 +39,9 @@ impl Session {
     pub fn switches(&self) -> Vec<Switch> {
         let select = &self.workspace.settings.select;
         self.lod_info().map_or_else(Vec::new, |lod_info| {
-            LodThresholds::new(lod_info, select).switches(lod_info, select.display).collect()
+            LodThresholds::new(lod_info, select)
+                .switches(lod_info, select.threshold_display)
+                .collect()
         })
     }
 

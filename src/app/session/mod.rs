@@ -26,7 +26,7 @@ use crate::jobs::{Content, DebugColors};
 use crate::pipeline::BuildSettings;
 use crate::render::{Gpu, GpuError};
 use crate::scene::{Camera, Orbit, View, Workspace};
-use crate::settings::{self, Invalidates, Metric, Techniques, ViewSettings};
+use crate::settings::{self, Invalidates, Metric, TechniquesInUse, ViewSettings};
 use crate::viewer::{FrameInput, FrameStats, RenderBackend, Viewer};
 
 /// How many frames the plots scroll through.
@@ -356,7 +356,7 @@ impl Session {
         if settings.select.metric == Metric::Error || settings.select.target_display.is_some() {
             // Size and distance thresholds keep the display that they were derived for, which is
             // why they go wrong in a zoom.
-            settings.select.display = settings.lod_display();
+            settings.select.threshold_display = settings.lod_display();
         }
         if !self.animation_paused {
             self.animation_seconds += seconds;
@@ -433,10 +433,10 @@ impl Session {
     }
 
     /// The techniques that the settings ask for, and terrain if the open scene has any.
-    pub fn techniques(&self) -> Techniques {
+    pub fn techniques(&self) -> TechniquesInUse {
         let terrain =
             self.open.as_ref().is_some_and(|open| open.viewer.library().terrain.is_some());
-        Techniques { terrain, ..Techniques::of(&self.workspace.settings) }
+        TechniquesInUse { terrain, ..TechniquesInUse::of(&self.workspace.settings) }
     }
 
     /// The camera's view of what is open.

@@ -70,7 +70,8 @@ impl Tasks {
         settings: &Settings,
     ) -> Option<&SwitchPops> {
         let pops = self.pops.iter().find(|pops| (pops.object, pops.from) == (object, from))?;
-        let unchanged = self.conditions == (settings.select.display, settings.transition.seconds);
+        let unchanged =
+            self.conditions == (settings.select.threshold_display, settings.transition.seconds);
         (unchanged && (pops.switch.distance / switch.distance - 1.0).abs() < 1e-3).then_some(pops)
     }
 }
@@ -81,7 +82,7 @@ impl Session {
         self.start(Task::Measuring, move |library, settings, progress| {
             let mut meter = PopMeter::new(&gpu, library, settings)?;
             let directions = measure::directions(settings.pops.directions, 0.0);
-            Ok(TaskResult::Measured(meter.measure(&meter.steps(), &directions, progress)?))
+            Ok(TaskResult::Measured(meter.measure(&meter.switch_sites(), &directions, progress)?))
         });
     }
 
@@ -152,12 +153,13 @@ impl Session {
             self.messages
                 .show_info("Thresholds are now for a 1920×1080 screen. Change that under Tune.");
         }
-        settings.select.display = settings.lod_display();
+        settings.select.threshold_display = settings.lod_display();
         let library = Arc::clone(&open.viewer.content().library);
         let settings = settings.clone();
         if task != Task::Exporting {
             self.tasks.pops.clear();
-            self.tasks.conditions = (settings.select.display, settings.transition.seconds);
+            self.tasks.conditions =
+                (settings.select.threshold_display, settings.transition.seconds);
         }
         self.tasks.running =
             Some((task, Job::spawn(move |progress| work(library, &settings, progress))));

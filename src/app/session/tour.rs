@@ -174,7 +174,8 @@ impl Session {
             Motion::Zoom => {
                 let wide = ViewSettings::DEFAULT_FOV_DEG;
                 settings.view.fov_deg = wide * 0.06f32.powf(0.5 + 0.5 * swing(8.0));
-                settings.select.display = TargetDisplay { size: settings.view.size, fov_deg: wide };
+                settings.select.threshold_display =
+                    TargetDisplay { size: settings.view.size, fov_deg: wide };
                 orbit(34.0 * radius, 25.0, 5.0)
             }
             Motion::Reveal => {

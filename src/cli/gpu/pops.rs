@@ -78,7 +78,8 @@ impl Command {
             check_report_path(&library.files())?;
             output::warn_all(library.assets[0].diagnostics());
             let mut meter = PopMeter::new(&gpu, library, settings)?;
-            let switches = meter.measure(&meter.steps(), &directions, &progress.stage(0.8))?;
+            let switches =
+                meter.measure(&meter.switch_sites(), &directions, &progress.stage(0.8))?;
             Ok((path.display().to_string(), switches))
         };
         let files = model_files::find(&build_settings.inputs)?;

@@ -51,7 +51,7 @@ impl Scores {
                 to: pops.from + 1,
                 distance: pops.switch.distance,
                 screen_size: pops.switch.screen_size,
-                size_px: pops.switch.screen_size * settings.select.display.height_px(),
+                size_px: pops.switch.screen_size * settings.select.threshold_display.height_px(),
                 error_px: pops.switch.error_px,
                 pop: ByTransition {
                     hard: score(Transition::Hard),

@@ -65,7 +65,7 @@ pub fn write(
         objects.push(entry);
     }
 
-    let display = settings.select.display;
+    let display = settings.select.threshold_display;
     let transition = settings.transition;
     let data = json!({
         "name": model.name,

@@ -53,7 +53,7 @@ pub fn describe(
     engine: Engine,
     settings: &Settings,
 ) -> Value {
-    let display = settings.select.display;
+    let display = settings.select.threshold_display;
     let fades = cross_fades(settings.transition);
     let (switch_points, cull) = strictly_increasing(object_switches);
     let Sphere { center, radius } = object_switches.sphere;

@@ -63,7 +63,7 @@ impl ObjectReport {
     ) -> impl Iterator<Item = Self> {
         asset.lod_infos().zip(asset.lods.chains()).map(move |(lod_info, chain)| {
             let switches =
-                LodThresholds::new(&lod_info, select).switches(&lod_info, select.display);
+                LodThresholds::new(&lod_info, select).switches(&lod_info, select.threshold_display);
             let levels = chain.levels.iter().zip([None].into_iter().chain(switches.map(Some))).map(
                 |(level, switch)| LevelReport {
                     triangles: level.mesh.triangles.len(),

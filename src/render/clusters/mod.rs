@@ -96,7 +96,7 @@ struct ClusterBuffers {
 }
 
 fn draw_layout(gpu: &Gpu) -> wgpu::BindGroupLayout {
-    let types = [bindings::UNIFORM].into_iter().chain([bindings::storage(true); 3]);
+    let types = [bindings::UNIFORM].into_iter().chain([bindings::READ; 3]);
     bindings::layout_of(gpu, "clusters", wgpu::ShaderStages::VERTEX, types)
 }
 

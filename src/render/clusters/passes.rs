@@ -28,11 +28,19 @@ struct IndexPipelines {
 
 impl ClusterPipelines {
     pub fn new(gpu: &Gpu) -> Self {
-        let buffers = [true, true, true, false, false, false, false, false].map(bindings::storage);
-        let types = [bindings::UNIFORM; 2]
-            .into_iter()
-            .chain(buffers)
-            .chain([bindings::texture_2d(false, false)]);
+        let types = [
+            bindings::UNIFORM,                  // selection
+            bindings::UNIFORM,                  // params
+            bindings::READ,                     // nodes
+            bindings::READ,                     // instances
+            bindings::READ,                     // pool
+            bindings::READ_WRITE,               // counters
+            bindings::READ_WRITE,               // queue
+            bindings::READ_WRITE,               // visible_clusters
+            bindings::READ_WRITE,               // indices
+            bindings::READ_WRITE,               // indirect_args
+            bindings::texture_2d(false, false), // depth_pyramid
+        ];
         let layout = bindings::layout_of(gpu, "clusters", wgpu::ShaderStages::COMPUTE, types);
         let traverse = Shader::new(gpu, "clusters/traverse", &[&layout]);
         let cut = Shader::new(gpu, "clusters/cut", &[&layout]);

@@ -31,7 +31,13 @@ pub struct GpuChunk {
 
 impl GpuScene {
     pub fn chunk_layout(gpu: &Gpu) -> wgpu::BindGroupLayout {
-        let types = [true, false, false, false, true].map(bindings::storage);
+        let types = [
+            bindings::READ,       // chunk_instances
+            bindings::READ_WRITE, // states
+            bindings::READ_WRITE, // cull_nodes
+            bindings::READ_WRITE, // visible_cells
+            bindings::READ,       // hlod_leaves
+        ];
         bindings::layout_of(gpu, "chunk", wgpu::ShaderStages::COMPUTE, types)
     }
 

@@ -25,6 +25,7 @@ use crate::scene::{Basis, Scene, View};
 use crate::select::{Bucket, DrawInstance, LodInfo, SelectionStats};
 use crate::settings::SelectSettings;
 
+/// Seven in group 0 and five in group 1.
 const STORAGE_BUFFERS: u32 = 12;
 /// The draw list starts at 16 MiB, which a sudden turn cannot overflow in any but the largest scenes.
 const INITIAL_ENTRIES: u32 = 1 << 18;

@@ -17,7 +17,7 @@ pub struct SelectionPipelines {
     plan_cheapest_levels: wgpu::ComputePipeline,
     start_level_knapsack: wgpu::ComputePipeline,
     build_budget_histogram: wgpu::ComputePipeline,
-    find_threshold: wgpu::ComputePipeline,
+    find_value_threshold: wgpu::ComputePipeline,
     accept_candidates: wgpu::ComputePipeline,
     choose_levels: wgpu::ComputePipeline,
     start_transition_knapsack: wgpu::ComputePipeline,
@@ -35,11 +35,17 @@ pub struct DrawListPipelines {
 
 impl SelectionPipelines {
     pub fn new(gpu: &Gpu) -> Self {
-        let buffers = [true, true, true, true, false, false, false].map(bindings::storage);
-        let types = [bindings::UNIFORM]
-            .into_iter()
-            .chain(buffers)
-            .chain([bindings::texture_2d(false, false)]);
+        let types = [
+            bindings::UNIFORM,                  // selection
+            bindings::READ,                     // objects
+            bindings::READ,                     // levels
+            bindings::READ,                     // bases
+            bindings::READ,                     // hlod_dither_shares
+            bindings::READ_WRITE,               // counters
+            bindings::READ_WRITE,               // draw_list
+            bindings::READ_WRITE,               // indirect_args
+            bindings::texture_2d(false, false), // depth_pyramid
+        ];
         let layout = bindings::layout_of(gpu, "select", wgpu::ShaderStages::COMPUTE, types);
         let chunk_layout = GpuScene::chunk_layout(gpu);
         let shader = |name| Shader::new(gpu, name, &[&layout, &chunk_layout]);
@@ -62,7 +68,7 @@ impl SelectionPipelines {
             plan_cheapest_levels: predictive("plan_cheapest_levels"),
             start_level_knapsack: predictive("start_level_knapsack"),
             build_budget_histogram: predictive("build_budget_histogram"),
-            find_threshold: predictive("find_threshold"),
+            find_value_threshold: predictive("find_value_threshold"),
             accept_candidates: predictive("accept_candidates"),
             choose_levels: shader("select/choose_levels").compute_pipeline(
                 gpu,
@@ -107,12 +113,12 @@ impl PassRecorder<'_, '_> {
                 self.dispatch(&pipelines.start_level_knapsack, [1, 1]);
                 for _ in 0..KNAPSACK_ROUNDS {
                     self.dispatch_over_instances(&pipelines.build_budget_histogram);
-                    self.dispatch(&pipelines.find_threshold, [1, 1]);
+                    self.dispatch(&pipelines.find_value_threshold, [1, 1]);
                     self.dispatch_over_instances(&pipelines.accept_candidates);
                 }
                 self.dispatch_over_instances(&pipelines.choose_levels);
                 self.dispatch(&pipelines.start_transition_knapsack, [1, 1]);
-                self.dispatch(&pipelines.find_threshold, [1, 1]);
+                self.dispatch(&pipelines.find_value_threshold, [1, 1]);
             }
         }
     }

@@ -6,7 +6,7 @@ use glam::Vec2;
 use crate::render::buffers::Readback;
 use crate::render::{FrameContext, Gpu};
 use crate::scene::View;
-use crate::select::{SelectionStats, Shortfall, Workload};
+use crate::select::{BINS, SelectionStats, Shortfall, Workload};
 use crate::settings::MAX_LEVELS;
 
 #[repr(C)]
@@ -47,9 +47,13 @@ pub struct Counters {
 }
 
 impl Counters {
-    /// Where the buckets' counters begin: after five workloads of five sums, and the histogram.
-    pub const BUCKETS_OFFSET: usize = std::mem::offset_of!(Self, sums) + 8 * (5 * 5 + 4096);
+    /// Where the buckets' counters begin: after the workloads' sums and the knapsack's histogram.
+    pub const BUCKETS_OFFSET: usize =
+        std::mem::offset_of!(Self, sums) + size_of::<u64>() * (FIRST_BIN + BINS);
 }
+
+/// Where the histogram begins among the shaders' sums: after five workloads of five sums each.
+pub const FIRST_BIN: usize = 25;
 
 /// A copy of the counters on its way to the CPU, with what is needed to decode it.
 pub struct StatsReadback {

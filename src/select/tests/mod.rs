@@ -249,11 +249,11 @@ fn at_every_distance_the_masks_share_out_every_pixel() {
         for step in (0..400).chain((0..400).rev()) {
             fixture.from(2.0 * 1.012f32.powi(step));
             match fixture.drawn() {
-                [only] => assert_eq!(only.masks[..2], [0, 255]),
+                [only] => assert_eq!(only.dither_ranges[..2], [0, 255]),
                 [fine, coarse] => {
                     assert_eq!(
-                        [coarse.masks[0], coarse.masks[1], fine.masks[1]],
-                        [0, fine.masks[0], 255]
+                        [coarse.dither_ranges[0], coarse.dither_ranges[1], fine.dither_ranges[1]],
+                        [0, fine.dither_ranges[0], 255]
                     );
                     assert_eq!(coarse.level_and_fade[0], fine.level_and_fade[0] + 1);
                 }
@@ -295,7 +295,7 @@ fn a_tiny_instance_fades_away_and_is_then_not_drawn() {
     assert_eq!(fixture.from(300.0).instances(), 1);
     assert_eq!(fixture.from(340.0).in_transition, 0, "3.7 pixels are within the hysteresis");
     fixture.from(400.0);
-    assert!(fixture.drawn()[0].masks[1] < 255);
+    assert!(fixture.drawn()[0].dither_ranges[1] < 255);
     assert_eq!((0..31).map(|_| fixture.from(400.0)).last().map(|stats| stats.draws), Some(0));
 }
 
@@ -327,7 +327,7 @@ fn the_reported_switch_points_are_where_levels_really_change() {
         let mut fixture = Fixture::one_ball(Transition::Hard);
         fixture.settings.select.metric = metric;
         let switches: Vec<_> = LodThresholds::new(&ball(), &fixture.settings.select)
-            .switches(&ball(), fixture.settings.select.display)
+            .switches(&ball(), fixture.settings.select.threshold_display)
             .collect();
         assert_eq!(switches.len(), 3);
         for (level, switch) in (0..).zip(switches) {
@@ -391,7 +391,7 @@ fn switch_distances_are_quoted_for_the_object_as_its_model_places_it() {
         let small = LodInfo { scale: 0.01, ..ball() };
         let settings = SelectSettings { metric, ..Default::default() };
         let first = LodThresholds::new(&small, &settings)
-            .switches(&small, settings.display)
+            .switches(&small, settings.threshold_display)
             .next()
             .unwrap();
         assert!(

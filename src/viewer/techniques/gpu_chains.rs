@@ -51,6 +51,8 @@ impl Select for GpuChains {
         frame.selects_on_gpu
     }
 
+    /// The CPU has nothing to select. `Renderer::draw` calls `GpuSelector::select_early`, which it
+    /// reaches through [`Draw::gpu_selection`].
     fn select(&mut self, _: &mut FrameContext) -> Result<SelectionStats, GpuError> {
         Ok(SelectionStats::default())
     }

@@ -40,6 +40,8 @@ pub trait Select {
 
     /// Whether it would have a frame of this kind selected on the GPU. It is an error if the
     /// settings demand that and the adapter cannot do it.
+    ///
+    /// Only the technique that draws the instances may say yes, since a frame has one readback.
     fn selects_on_gpu(
         &self,
         _kind: FrameKind,

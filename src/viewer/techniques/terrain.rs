@@ -28,6 +28,11 @@ impl Select for TerrainPatches {
         let terrain = self.library.terrain.as_ref().expect("`new` checked it");
         Ok(self.selector.select(terrain, &frame.selection, frame.settings.terrain.cracks))
     }
+
+    /// The search for a budget's LOD bias starts from the last frame's.
+    fn restart(&mut self) {
+        self.selector = TerrainSelector::default();
+    }
 }
 
 impl Draw for TerrainPatches {

@@ -49,7 +49,7 @@ pub fn unmatched(ours: &[DrawInstance], theirs: &[DrawInstance]) -> usize {
             && a.row_z.abs_diff_eq(b.row_z, 1e-2)
             && a.level_and_fade[0] == b.level_and_fade[0]
             && a.level_and_fade[1].abs_diff(b.level_and_fade[1]) < 100
-            && a.masks.iter().zip(b.masks).all(|(a, b)| a.abs_diff(b) <= 1)
+            && a.dither_ranges.iter().zip(b.dither_ranges).all(|(a, b)| a.abs_diff(b) <= 1)
             && (a.amount_and_normal_bias[0] - b.amount_and_normal_bias[0]).abs() < 2e-3
     };
     let mut left = theirs.to_vec();

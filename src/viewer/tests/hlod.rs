@@ -53,7 +53,7 @@ fn settings_of(seed: u64, instances: u32) -> Settings {
 }
 
 /// Ranges of dither values, in 255ths.
-type Masks = Vec<[u8; 2]>;
+type DitherRanges = Vec<[u8; 2]>;
 
 /// A viewer that draws nothing.
 struct SimulatedScene {
@@ -113,23 +113,25 @@ impl SimulatedScene {
     }
 
     /// For each instance, the dither values of each proxy that stands for it, and then its own.
-    fn masks(&self) -> Vec<(Masks, Masks)> {
+    fn dither_ranges(&self) -> Vec<(DitherRanges, DitherRanges)> {
         let hlod = self.viewer.hlod().unwrap();
         let instances = &self.viewer.scene().instances;
-        let mut masks = vec![(Vec::new(), Vec::new()); instances.len()];
+        let mut dither_ranges = vec![(Vec::new(), Vec::new()); instances.len()];
         let proxies = &self.viewer.scene_renderer.techniques.hlod.as_ref().unwrap().draw_list;
         for (bucket, drawn) in proxies.buckets.iter().zip(&proxies.instances) {
             for &member in hlod.tree.members(&hlod.tree.nodes[bucket.object]) {
-                masks[member as usize].0.push([drawn.masks[0], drawn.masks[1]]);
+                dither_ranges[member as usize]
+                    .0
+                    .push([drawn.dither_ranges[0], drawn.dither_ranges[1]]);
             }
         }
         for drawn in &self.viewer.chain_selector().draw_list().instances {
             let place = Vec3::new(drawn.row_x.w, drawn.row_y.w, drawn.row_z.w);
             let index =
                 instances.iter().position(|one| one.center.abs_diff_eq(place, 1e-3)).unwrap();
-            masks[index].1.push([drawn.masks[0], drawn.masks[1]]);
+            dither_ranges[index].1.push([drawn.dither_ranges[0], drawn.dither_ranges[1]]);
         }
-        masks
+        dither_ranges
     }
 }
 
@@ -146,7 +148,7 @@ fn every_instance_is_represented_exactly_once_whatever_the_camera_and_the_edits(
         let mut settings = settings_of(seed, random.u32(20..150));
         settings.select.frustum_culling = seed % 2 == 0;
         settings.select.metric = [Metric::Error, Metric::Size, Metric::Distance][seed as usize % 3];
-        settings.select.display = settings.lod_display();
+        settings.select.threshold_display = settings.lod_display();
         settings.select.policy =
             [Policy::Static, Policy::Reactive, Policy::Predictive][seed as usize / 4];
         settings.control.target_triangles = Some(random.u32(1000..4000));
@@ -165,7 +167,7 @@ fn every_instance_is_represented_exactly_once_whatever_the_camera_and_the_edits(
             let stats = simulated.frame(camera);
             while simulated.viewer.timed(&simulated.settings, false).is_some() {}
             let view = simulated.viewer.lod_view(&camera, &simulated.settings);
-            for (index, (proxies, own)) in simulated.masks().into_iter().enumerate() {
+            for (index, (proxies, own)) in simulated.dither_ranges().into_iter().enumerate() {
                 let case = format!("seed {seed}, frame {frame}: {proxies:?} and {own:?}");
                 let is_seen =
                     view.sphere_in_frustum(simulated.viewer.scene().instances[index].center, 0.0);
@@ -255,7 +257,7 @@ fn a_proxy_waits_for_its_members_and_its_own_error_and_does_not_flicker() {
             let selection = simulated.frame(camera).selection;
             let _ = plain.frame(camera);
             assert!(selection.proxies.max_error_px <= 1.0);
-            for (index, (proxies, _)) in simulated.masks().into_iter().enumerate() {
+            for (index, (proxies, _)) in simulated.dither_ranges().into_iter().enumerate() {
                 let level = plain.viewer.chain_selector().fractional_level(index);
                 assert!(proxies.is_empty() || level.is_none_or(|level| level == 2.0), "{level:?}");
             }

@@ -7,7 +7,7 @@ use glam::{UVec2, Vec2, Vec3, Vec3Swizzles};
 use rustc_hash::FxHashSet;
 
 use super::fixtures::{GPU, TestViewer, covered, differing};
-use crate::lod::terrain::{PATCH, Terrain, Tile};
+use crate::lod::terrain::{NodeId, PATCH_CELLS, Terrain};
 use crate::mesh::HeightField;
 use crate::pipeline::{BuildSettings, Library};
 use crate::scene::{Camera, View, Workspace, builtin};
@@ -63,14 +63,15 @@ fn assert_restricted(tester: &TestViewer) {
         &tester.viewer.scene_renderer.techniques.terrain.as_ref().unwrap().selector.patches;
     let tiles: FxHashSet<_> = patches
         .iter()
-        .map(|p| Tile { level: p.level, at: p.first_sample / (PATCH << p.level) })
+        .map(|p| NodeId { level: p.level, at: p.first_sample / (PATCH_CELLS << p.level) })
         .collect();
     for tile in &tiles {
         for near in
             (0..9).filter_map(|n| (tile.at + UVec2::new(n % 3, n / 3)).checked_sub(UVec2::ONE))
         {
-            let above =
-                std::iter::successors(Some(Tile { at: near, ..*tile }), |tile| Some(tile.parent()));
+            let above = std::iter::successors(Some(NodeId { at: near, ..*tile }), |tile| {
+                Some(tile.parent())
+            });
             assert!(
                 !above.skip(2).take(12).any(|coarser| tiles.contains(&coarser)),
                 "beside {tile:?}"
@@ -129,6 +130,22 @@ fn flat_land_is_one_patch_and_a_budget_is_kept() {
     rough.settings.select.policy = Policy::Predictive;
     rough.settings.control.target_triangles = Some(9000);
     assert!((6000..=9000).contains(&rough.step().selection.drawn.triangles));
+}
+
+#[test]
+fn a_restart_forgets_the_bias_that_an_earlier_budget_found() {
+    let triangles_after = |earlier_budget, budget| {
+        let mut tester = tester(cliff());
+        tester.settings.select.policy = Policy::Predictive;
+        tester.settings.control.target_triangles = Some(earlier_budget);
+        tester.step();
+        tester.viewer.restart();
+        tester.settings.control.target_triangles = Some(budget);
+        tester.step().selection.drawn.triangles
+    };
+    for budget in [8000, 8500, 9000] {
+        assert_eq!(triangles_after(1000, budget), triangles_after(100_000, budget));
+    }
 }
 
 #[test]

@@ -4,33 +4,33 @@ use crate::diagnostic::{Code, Diagnostic};
 use crate::formats;
 use crate::pipeline::{BuildSettings, Ground};
 use crate::scene::Workspace;
-use crate::settings::{HeightmapSettings, ImportSettings, Techniques, ViewSettings};
+use crate::settings::{HeightmapSettings, ImportSettings, TechniquesInUse, ViewSettings};
 
 /// A warning for each group of settings that is changed from its defaults, but applies to no
 /// technique in use or to none of the inputs.
-pub fn idle_flags(workspace: &Workspace) -> Vec<Diagnostic> {
+pub fn ineffective_flags(workspace: &Workspace) -> Vec<Diagnostic> {
     let settings = &workspace.settings;
-    let techniques = Techniques::of(settings);
-    let idle = |message| Diagnostic::new(Code::IdleSetting, message);
+    let techniques = TechniquesInUse::of(settings);
+    let ineffective = |message| Diagnostic::new(Code::IneffectiveSetting, message);
     let mut warnings: Vec<_> = techniques
-        .idle_warnings(settings)
-        .map(|(setting, message)| idle(message).setting(setting.info().key()))
+        .no_effect_warnings(settings)
+        .map(|(setting, message)| ineffective(message).setting(setting.info().key()))
         .collect();
 
     let BuildSettings { inputs, ground, .. } = BuildSettings::of(workspace);
     if settings.import != ImportSettings::default()
         && inputs.iter().all(|input| formats::is_cluster_file(input))
     {
-        warnings.push(idle("the import flags apply only to model files").setting("import"));
+        warnings.push(ineffective("the import flags apply only to model files").setting("import"));
     }
     if settings.terrain.heightmap != HeightmapSettings::default()
         && !matches!(ground, Ground::Heightmaps(..))
     {
         let message = "the heightmap flags apply only to a heightmap among the inputs";
-        warnings.push(idle(message).setting("heightmap"));
+        warnings.push(ineffective(message).setting("heightmap"));
     }
-    if let Some(reason) = settings.view.mode.why_idle(techniques) {
-        warnings.push(idle(reason).setting(ViewSettings::mode.info.key()));
+    if let Some(reason) = settings.view.mode.why_no_effect(techniques) {
+        warnings.push(ineffective(reason).setting(ViewSettings::mode.info.key()));
     }
     warnings
 }
