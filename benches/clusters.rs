@@ -104,7 +104,10 @@ fn scorpions() {
     for view in ["", "--pitch 30 --distance 130"] {
         let round = |_| {
             let [chain, clusters] = ["chain", "clusters"].map(|geometry| {
-                let words = format!("--instances 3375 --frames 31 --geometry {geometry} {view}");
+                // Clusters have only a shape error, so the chains are selected by theirs too.
+                let words = format!(
+                    "--error-model shape --instances 3375 --frames 31 --geometry {geometry} {view}"
+                );
                 let report = lodscope("bench", Some(&model), &words);
                 let [triangles, ms, select] = ["triangles", "frame_ms", "select_ms"]
                     .map(|key| number(&report, &format!("/{key}/p50")));

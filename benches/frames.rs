@@ -137,7 +137,7 @@ fn real() {
     let scene = std::env::var("LODSCOPE_SCENE").unwrap_or_default();
     for (path, runs) in [("flyover", 1), ("reveal", 10)] {
         let trial = Trial::new(format!(
-            "--scene field --quality fast {scene} --path {path} --frames {FRAMES}"
+            "--scene field --quality fast --error-model shape {scene} --path {path} --frames {FRAMES}"
         ));
         let flights: Vec<_> =
             (0..runs).map(|_| ["predictive", "reactive"].map(|policy| trial.fly(policy))).collect();
@@ -163,7 +163,7 @@ fn real() {
 fn selection() {
     for instances in [100_000, 1_000_000] {
         let words = format!(
-            "--clock simulated --quality fast --instances {instances} --path orbit --frames 200 --culling off --cull-pixels 0"
+            "--clock simulated --quality fast --error-model shape --instances {instances} --path orbit --frames 200 --culling off --cull-pixels 0"
         );
         let fixed = bench(None, &words);
         let budget = 0.9 * number(&fixed, "/triangles/mean");

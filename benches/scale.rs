@@ -102,7 +102,9 @@ fn million() {
     for more in
         ["", "--occlusion on", "--occlusion on --shadows on", "--select predictive --target-ms 4"]
     {
-        let words = format!("{LARGE} --instances 1000000 --size 1920x1080 --frames 101 {more}");
+        let words = format!(
+            "{LARGE} --error-model shape --instances 1000000 --size 1920x1080 --frames 101 {more}"
+        );
         println!("[{more}] {}", describe(&bench(&words)));
     }
 }

@@ -41,7 +41,7 @@ fn worst_hard(report: &Value) -> f64 {
 fn pops() {
     for (name, model) in models() {
         let start = Instant::now();
-        let report = lodscope("pops", Some(&model), "");
+        let report = lodscope("pops", Some(&model), "--error-model shape");
         let worst_share = |large: bool| {
             let alike =
                 switches(&report).filter(|switch| (number(switch, "/size_px") >= 100.0) == large);
@@ -76,7 +76,7 @@ fn thresholds() {
     };
     let mut log_shares = Vec::new();
     for (name, model) in models() {
-        let common = "--levels 4 --transition hard";
+        let common = "--error-model shape --levels 4 --transition hard";
         lodscope(
             "tune",
             Some(&model),

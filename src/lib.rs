@@ -31,6 +31,7 @@ mod measure;
 mod mesh;
 mod pipeline;
 mod progress;
+mod raster;
 #[cfg(feature = "gpu")]
 mod render;
 mod scene;

@@ -36,6 +36,7 @@ struct ObjectRow {
 
 struct LevelRow {
     error: f32,
+    shape_error: f32,
     triangles: u32,
     morph_share: f32,
     is_impostor: u32,

@@ -19,7 +19,7 @@
     level_draw, level_draw_mask, load_state, settled, state_workload, store_state,
 }
 #import select::uniform::{RULE_BUDGET, selection}
-#import select::visible_instance::{VisibleInstance, cull_instance, error_at, world_from_object_rows}
+#import select::visible_instance::{VisibleInstance, cull_instance, shape_error_at, world_from_object_rows}
 
 override LATE: bool = false;
 // The late run has buckets of its own, under this view index. It is not an index into
@@ -175,7 +175,7 @@ fn write_entries(@builtin(global_invocation_id) thread: vec3u, @builtin(num_work
         let visible = cull_instance(slots.slot);
         let shading_tier = choose_shading(visible, state.choice.shown);
         let is_impostor = levels[visible.first_level + u32(ceil(state.fractional_level))].is_impostor != 0u;
-        let normal_bias = select(0.0, error_at(visible, caster_level(visible, state)), selection.uses_normal_bias != 0u || is_impostor);
+        let normal_bias = select(0.0, shape_error_at(visible, caster_level(visible, state)), selection.uses_normal_bias != 0u || is_impostor);
         for (var pending = level_draw_mask(state, views_to_list(visible, state)); pending != 0u; pending &= pending - 1u) {
             let draw_index = firstTrailingBit(pending);
             let draw = level_draw(visible, state, draw_index);

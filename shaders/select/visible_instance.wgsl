@@ -69,8 +69,8 @@ fn settled_workload(visible: VisibleInstance, level: u32, shading_tier: f32) -> 
 }
 
 // ε at a fractional level.
-fn error_at(visible: VisibleInstance, level: f32) -> f32 {
-    return mix(levels[visible.first_level + u32(level)].error, levels[visible.first_level + u32(ceil(level))].error, fract(level));
+fn shape_error_at(visible: VisibleInstance, level: f32) -> f32 {
+    return mix(levels[visible.first_level + u32(level)].shape_error, levels[visible.first_level + u32(ceil(level))].shape_error, fract(level));
 }
 
 fn world_from_object_rows(instance: Instance) -> array<vec4f, 3> {

@@ -45,6 +45,8 @@ pub struct Level {
     pub mesh: Mesh,
     /// Against level 0, in the object's units. It never falls along a chain.
     pub error: f32,
+    /// The size of the smallest pixel at which it looks like level 0, in the object's units. It never falls along a chain.
+    pub visible_error: f32,
 }
 
 impl Baked {
@@ -59,7 +61,7 @@ impl Baked {
     }
 
     /// Writes a GLB with every level, as `MSFT_lod`, but never over one of the inputs. Its switch
-    /// points are for `screen`, unless the model's own file gave some.
+    /// points are for `screen` and the options' error model, unless the model's own file gave some.
     pub fn save(&self, path: impl AsRef<Path>, screen: Screen) -> Result<(), Error> {
         let path = path.as_ref();
         let is_glb = path.extension().is_some_and(|own| own.eq_ignore_ascii_case("glb"));
@@ -91,19 +93,25 @@ impl Chain {
 
     /// Finest first. Level 0 is the source, unchanged.
     pub fn levels(&self) -> Vec<Level> {
-        let level =
-            |level: &lod::Level| Level { mesh: Mesh(level.mesh.clone()), error: level.error };
+        let level = |level: &lod::Level| Level {
+            mesh: Mesh(level.mesh.clone()),
+            error: level.error,
+            visible_error: level.visible_error,
+        };
         self.inner.levels.iter().map(level).collect()
     }
 
     /// The coarsest level whose error is within τ, for an unscaled copy whose bounding sphere's
-    /// centre is this far from the eye.
+    /// centre is this far from the eye. That is [`Level::visible_error`], or under the option
+    /// `error_model = "shape"` [`Level::error`].
     pub fn select(&self, distance: f32, screen: Screen) -> usize {
         let focal_px = screen.display().focal_px();
         let tolerance = ErrorTolerance::new(screen.tau_px);
         let to_surface = distance - self.inner.sphere.radius;
-        let is_within =
-            |level: &lod::Level| tolerance.min_distance(level.error, focal_px) <= to_surface;
+        let is_within = |level: &lod::Level| {
+            let error = level.error_under(self.inner.error_model);
+            tolerance.min_distance(error, focal_px) <= to_surface
+        };
         self.inner.levels.iter().rposition(is_within).unwrap_or(0)
     }
 

@@ -100,7 +100,7 @@ impl Model {
         progress: &Progress,
     ) -> Result<Simplified, Error> {
         let target = target.checked()?.for_model(&self.inner);
-        let result = lod::simplify_model(&self.inner, target, &options.0, &progress.0)
+        let result = lod::simplify_model(&self.inner, target, 0.0, &options.0, &progress.0)
             .map_err(|Cancelled| Error::Cancelled)?;
         Ok(Simplified {
             model: Self::new(result.model),

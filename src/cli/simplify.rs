@@ -6,7 +6,9 @@ use super::declared_flags::{DeclaredFlags, Sections};
 use super::named_flags::PartFlags;
 use super::output::{self, OutputFlags};
 use crate::pipeline::simplify::{self, Target};
-use crate::settings::{ChainSettings, Heading};
+use crate::settings::{ChainSettings, Heading, Limits};
+
+const PIXELS: Limits<f32> = Limits::new(1.0, 100_000.0);
 
 /// Write one simplified copy of a model, and report its measured error
 #[derive(clap::Args)]
@@ -31,18 +33,22 @@ impl Sections for Command {
 }
 
 #[derive(clap::Args)]
-#[group(required = true, multiple = false)]
+#[group(required = true)]
 #[command(next_help_heading = "Target (give one)")]
 struct TargetFlags {
     /// At most this many triangles in the whole file, repeated meshes counted once
-    #[arg(long, value_name = "N", value_parser = ChainSettings::TRIANGLES.parser())]
+    #[arg(long, value_name = "N", conflicts_with_all = ["ratio", "error"], value_parser = ChainSettings::TRIANGLES.parser())]
     triangles: Option<usize>,
     /// At most this share of the triangles
-    #[arg(long, value_name = "R", value_parser = ChainSettings::SHARE.parser())]
+    #[arg(long, value_name = "R", conflicts_with = "error", value_parser = ChainSettings::SHARE.parser())]
     ratio: Option<f32>,
     /// As few triangles as keep the measured error within this, in the model's units
     #[arg(long, value_name = "E", value_parser = ChainSettings::ERROR.parser())]
     error: Option<f32>,
+    /// The most pixels that the result will span on screen. Alone, it asks for as few triangles as
+    /// look the same at that size; with --triangles or --ratio, for the best look there
+    #[arg(long, value_name = "PX", conflicts_with = "error", value_parser = PIXELS.parser())]
+    for_pixels: Option<f32>,
 }
 
 impl TargetFlags {
@@ -50,6 +56,7 @@ impl TargetFlags {
         (self.triangles.map(Target::Triangles))
             .or(self.ratio.map(Target::Ratio))
             .or(self.error.map(Target::Error))
+            .or(self.for_pixels.map(|pixels| Target::VisibleShare(pixels.recip())))
             .expect("one is required")
     }
 }
@@ -64,6 +71,7 @@ impl Command {
                 &self.model,
                 &self.out,
                 target,
+                self.target.for_pixels,
                 &settings,
                 output::warn,
                 progress,

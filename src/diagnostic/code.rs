@@ -110,6 +110,8 @@ pub enum Code {
     UnmatchedRule,
     /// A part that a rule removes is kept, since nothing else is left.
     PartNotRemoved,
+    /// A level that was asked for gives way to the next almost at once.
+    BriefLevel,
     /// Level 1 begins only when the object is tiny.
     LateSwitch,
     /// An object has no area, or would have too many triangles.

@@ -9,12 +9,13 @@ use serde::{Deserialize, Serialize};
 use super::{WriteError, write_atomically};
 use crate::scene::{Bookmark, Camera, Workspace};
 use crate::settings::{
-    ChainSettings, ControlSettings, GeometrySettings, HlodSettings, ImportSettings, Layout,
-    PopSettings, SceneSettings, SelectSettings, Settings, TerrainSettings, TransitionSettings,
-    ViewSettings,
+    ChainSettings, ControlSettings, ErrorModel, GeometrySettings, HlodSettings, ImportSettings,
+    Layout, PopSettings, SceneSettings, SelectSettings, Settings, TerrainSettings,
+    TransitionSettings, ViewSettings,
 };
 
-const VERSION: u32 = 1;
+/// Version 1 differs only in its error model, which was always `shape`.
+const VERSION: u32 = 2;
 
 /// The file's tables, in the order in which they are written.
 #[derive(Default, Serialize, Deserialize)]
@@ -112,19 +113,23 @@ fn parse(text: &str) -> Result<Workspace, String> {
     };
     // The version is checked first, since a newer version may have keys that are unknown here.
     let table = text.parse::<toml::Table>().map_err(located)?;
-    match table.get("workspace_version").map(toml::Value::as_integer) {
+    let version = table.get("workspace_version").map(toml::Value::as_integer);
+    match version {
         None => return Err(format!("it has no line `workspace_version = {VERSION}`")),
-        Some(Some(version)) if version != i64::from(VERSION) => {
+        Some(Some(version)) if !(1..=i64::from(VERSION)).contains(&version) => {
             return Err(format!(
-                "it has version {version}, and this lodscope reads version {VERSION}"
+                "it has version {version}, and this lodscope reads versions 1 to {VERSION}"
             ));
         }
         Some(_) => {}
     }
     let mut workspace: Workspace = toml::from_str::<WorkspaceFile>(text).map_err(located)?.into();
-    let gives = |key| table.get("scene").is_some_and(|scene| scene.get(key).is_some());
-    if !workspace.inputs.is_empty() && !gives("layout") {
-        workspace.settings.scene.layout = Layout::for_inputs(gives("instances"));
+    let gives = |section, key| table.get(section).is_some_and(|section| section.get(key).is_some());
+    if !workspace.inputs.is_empty() && !gives("scene", "layout") {
+        workspace.settings.scene.layout = Layout::for_inputs(gives("scene", "instances"));
+    }
+    if version == Some(Some(1)) && !gives("chain", "error_model") {
+        workspace.settings.chain.error_model = ErrorModel::Shape;
     }
     match check(&workspace) {
         Ok(()) => Ok(workspace),
@@ -273,6 +278,17 @@ mod tests {
     }
 
     #[test]
+    fn a_version_1_file_keeps_selection_by_shape() {
+        let error_model = |text| parse(text).unwrap().settings.chain.error_model;
+        assert_eq!(error_model(VERSION_1), ErrorModel::Shape);
+        assert_eq!(error_model("workspace_version = 2"), ErrorModel::Visible);
+        assert_eq!(
+            error_model("workspace_version = 1\nchain.error_model = 'visible'"),
+            ErrorModel::Visible
+        );
+    }
+
+    #[test]
     fn without_a_layout_a_file_has_the_one_that_the_same_flags_would_give() {
         let layouts =
             ["", "inputs = ['a.glb']", "inputs = ['a.glb']\nscene.instances = 9"].map(|text| {
@@ -348,9 +364,9 @@ mod tests {
                 .ends_with("tau_px must be a number from 0.01 to 1000")
         );
         assert!(
-            parse(&VERSION_1.replace("version = 1", "version = 2\nnew = 1"))
+            parse(&VERSION_1.replace("version = 1", "version = 3\nnew = 1"))
                 .unwrap_err()
-                .contains("version 2")
+                .contains("version 3")
         );
         assert!(parse("[package]").unwrap_err().contains("workspace_version"));
     }

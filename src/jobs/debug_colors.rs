@@ -1,22 +1,30 @@
-//! Debug views of chains, as vertex colours: the simplifier's vertex classes, or each vertex's
-//! distance from level 0.
+//! Debug views of chains, as vertex colours: the simplifier's vertex classes, where either error
+//! lies, and what is hidden.
 
 use std::sync::Arc;
 
 use glam::{Vec3, Vec4};
 use rayon::prelude::*;
 
-use crate::lod::{self, Chain, Level, ModelLods, VertexClass};
+use crate::lod::{self, Chain, Level, ModelLods, VertexClass, Visibility};
+use crate::mesh::Material;
 use crate::pipeline::Asset;
+use crate::raster::MaterialSamplers;
 use crate::settings::{ChainSettings, ViewMode};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum DebugColors {
     Constraints,
     Deviation,
+    VisibleError,
+    Hidden,
 }
 
-/// The colour ramp of the deviation view, from no deviation to the level's whole error.
+const SEEN: Vec3 = Vec3::splat(0.35);
+const ENCLOSED: Vec3 = Vec3::new(1.0, 0.75, 0.02);
+const BURIED: Vec3 = Vec3::new(1.0, 0.02, 0.02);
+
+/// The colour ramp from no error to the level's whole error.
 const HEAT: [Vec3; 5] = [
     Vec3::new(0.02, 0.05, 0.5),
     Vec3::new(0.02, 0.55, 0.7),
@@ -30,6 +38,8 @@ impl DebugColors {
         match mode {
             ViewMode::Constraints => Some(Self::Constraints),
             ViewMode::Deviation => Some(Self::Deviation),
+            ViewMode::VisibleError => Some(Self::VisibleError),
+            ViewMode::Hidden => Some(Self::Hidden),
             _ => None,
         }
     }
@@ -46,12 +56,17 @@ impl DebugColors {
             .map(|(name, class)| (name, class_color(class)))
             .into(),
             Self::Deviation => ["0", "¼ ε", "½ ε", "¾ ε", "ε"].into_iter().zip(HEAT).collect(),
+            Self::VisibleError => {
+                vec![("the same", HEAT[0]), ("slight", HEAT[2]), ("obvious", HEAT[4])]
+            }
+            Self::Hidden => vec![("seen", SEEN), ("enclosed", ENCLOSED), ("buried", BURIED)],
         }
     }
 
     /// A copy of the asset's chains in these colours, or `None` if its objects are not chains.
     pub(super) fn apply(self, asset: &Asset, settings: &ChainSettings) -> Option<ModelLods> {
         let ModelLods::Chains(chains) = &asset.lods else { return None };
+        let materials = &MaterialSamplers::new(&asset.model);
         let paint_chain = |(object, chain): (usize, &Chain)| {
             let paint_level = |level: &Level| match self {
                 _ if level.impostor.is_some() => level.clone(),
@@ -65,6 +80,17 @@ impl DebugColors {
                         if level.error > 0.0 { deviation / level.error } else { 0.0 }
                     };
                     recolored(level, deviations.into_iter().map(share).map(heat))
+                }
+                Self::VisibleError => {
+                    let source = &chain.levels[0].mesh;
+                    let shares =
+                        lod::vertex_differences(materials, object, source, level, settings.views);
+                    recolored(level, shares.into_iter().map(heat))
+                }
+                Self::Hidden => {
+                    let visibilities =
+                        lod::triangle_visibilities(materials, object, &level.mesh, settings.views);
+                    cut_away(level, &visibilities, &asset.model.materials)
                 }
             };
             Chain::new(chain.sphere, chain.levels.par_iter().map(paint_level).collect())
@@ -85,6 +111,38 @@ fn class_color(class: VertexClass) -> Vec3 {
 fn heat(share: f32) -> Vec3 {
     let position = share.clamp(0.0, 1.0) * (HEAT.len() - 1) as f32;
     HEAT[position as usize].lerp(HEAT[position.ceil() as usize], position.fract())
+}
+
+/// A level in the colours of its triangles' visibility. Those that are seen are turned over, so that
+/// the near side is culled, or left out if they have two sides.
+fn cut_away(level: &Level, visibilities: &[Visibility], materials: &[Material]) -> Level {
+    let mut colors = vec![SEEN; level.mesh.vertices.len()];
+    for (triangle, visibility) in level.mesh.triangles.iter().zip(visibilities) {
+        let color = match visibility {
+            Visibility::Seen(_) => continue,
+            Visibility::Enclosed => ENCLOSED,
+            Visibility::Buried => BURIED,
+        };
+        for &vertex in triangle {
+            colors[vertex as usize] = color;
+        }
+    }
+    let cut = |triangles: &mut [[u32; 3]]| {
+        for (index, [a, b, c]) in triangles.iter_mut().enumerate() {
+            let is_double_sided = materials[level.mesh.part_of(index).material].double_sided;
+            match visibilities[index] {
+                Visibility::Seen(_) if is_double_sided => *b = *a,
+                Visibility::Seen(_) => std::mem::swap(b, c),
+                Visibility::Enclosed | Visibility::Buried => {}
+            }
+        }
+    };
+    let mut cutaway = recolored(level, colors.into_iter());
+    cut(&mut Arc::make_mut(&mut cutaway.mesh).triangles);
+    if let Some(morph) = &mut cutaway.morph {
+        cut(&mut morph.triangles);
+    }
+    cutaway
 }
 
 fn recolored(level: &Level, colors: impl Iterator<Item = Vec3>) -> Level {

@@ -4,39 +4,36 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use super::hausdorff_error::HausdorffError;
-use super::poses::Poses;
+use super::source_object::SourceObject;
 use super::{Chain, Level, closest_morph};
 use crate::diagnostic::{Code, Diagnostic};
-use crate::mesh::{Mesh, Model, Object};
+use crate::mesh::Mesh;
 use crate::progress::{Cancelled, Progress};
 use crate::settings::MAX_LEVELS;
 
 /// The object's levels as they are, with their measured errors and closest-point morphs.
-pub fn authored_chain(
-    model: &Model,
-    object: &Object,
-    progress: &Progress,
-) -> Result<Chain, Cancelled> {
+pub fn authored_chain(source: &SourceObject, progress: &Progress) -> Result<Chain, Cancelled> {
+    let object = source.object();
     let finest = &object.levels[0];
     let levels = vec![Level { mesh: finest.clone(), ..Level::default() }];
-    let mut chain = Chain::new(Poses::of(model, object).sphere(finest), levels);
+    let mut chain = Chain::new(source.poses.sphere(finest), levels);
     let coarse = object.levels[1..].iter().filter(|mesh| !mesh.triangles.is_empty());
     let mut meshes: BTreeMap<_, _> = (1..MAX_LEVELS).zip(coarse).collect();
     meshes.extend(object.replacements.iter().map(|(&number, mesh)| (number, mesh)));
-    insert(&mut chain, meshes.into_iter().collect(), model, object, progress)?;
+    insert(&mut chain, meshes.into_iter().collect(), source, progress)?;
     Ok(Chain { is_authored: true, ..chain })
 }
 
 /// Puts the object's replacements in place of a generated chain's own levels.
 pub fn with_replacements(
     mut chain: Chain,
-    model: &Model,
-    object: &Object,
+    source: &SourceObject,
     progress: &Progress,
 ) -> Result<Chain, Cancelled> {
+    let object = source.object();
     let meshes: Vec<_> = object.replacements.iter().map(|(&number, mesh)| (number, mesh)).collect();
     if !meshes.is_empty() {
-        insert(&mut chain, meshes, model, object, &progress.stage(0.0))?;
+        insert(&mut chain, meshes, source, &progress.stage(0.0))?;
     }
     Ok(chain)
 }
@@ -45,16 +42,14 @@ pub fn with_replacements(
 fn insert(
     chain: &mut Chain,
     meshes: Vec<(usize, &Arc<Mesh>)>,
-    model: &Model,
-    object: &Object,
+    source: &SourceObject,
     progress: &Progress,
 ) -> Result<(), Cancelled> {
     let Chain { levels, diagnostics, .. } = chain;
-    let name = &object.name;
-    let source = &object.levels[0];
-    let poses = Poses::of(model, object);
-    let hausdorff = HausdorffError::new(source, &source.triangles, &poses);
-    let progress = progress.stage(1.0 / meshes.len() as f32);
+    let name = &source.object().name;
+    let hausdorff = HausdorffError::new(source.mesh(), &source.mesh().triangles, &source.poses);
+    // Each mesh is measured twice.
+    let progress = progress.stage(0.5 / meshes.len() as f32);
     for (wanted, mesh) in meshes {
         let number = wanted.min(levels.len());
         if number < wanted {
@@ -74,10 +69,12 @@ fn insert(
         }
         finer.morph = None;
         let error = hausdorff.error(mesh, &mesh.triangles, finer.error, &progress)?;
-        let level = Level { mesh: mesh.clone(), error, ..Level::default() };
+        let visible_error = source.visible_error(mesh, error, &progress)?.max(finer.visible_error);
+        let level = Level { mesh: mesh.clone(), error, visible_error, ..Level::default() };
         levels.splice(number..levels.len().min(number + 1), [level]);
         for coarser in &mut levels[number..] {
             coarser.error = coarser.error.max(error);
+            coarser.visible_error = coarser.visible_error.max(visible_error);
         }
     }
 
@@ -107,7 +104,7 @@ mod tests {
 
     use super::*;
     use crate::lod::build_chains;
-    use crate::mesh::{Material, shapes};
+    use crate::mesh::{Material, Model, shapes};
     use crate::settings::ChainSettings;
 
     fn chain_of(

@@ -8,6 +8,7 @@ use super::Impostor;
 use super::subdivision::Subdivision;
 use crate::diagnostic::Diagnostic;
 use crate::mesh::{Aabb, Mesh, Sphere, Vertices};
+use crate::settings::ErrorModel;
 use crate::simplify::StopReason;
 
 #[derive(Clone, Debug)]
@@ -22,6 +23,8 @@ pub struct Chain {
     pub subdivision: Option<Arc<Subdivision>>,
     /// Whether the levels came with the file, so that the file's switch points apply to them.
     pub is_authored: bool,
+    /// Which of each level's two errors selects it.
+    pub error_model: ErrorModel,
 }
 
 impl Chain {
@@ -32,7 +35,14 @@ impl Chain {
     }
 
     pub fn new(sphere: Sphere, levels: Vec<Level>) -> Self {
-        Self { sphere, levels, diagnostics: Vec::new(), subdivision: None, is_authored: false }
+        Self {
+            sphere,
+            levels,
+            diagnostics: Vec::new(),
+            subdivision: None,
+            is_authored: false,
+            error_model: ErrorModel::Shape,
+        }
     }
 
     pub fn all_diagnostics(&self) -> impl Iterator<Item = &Diagnostic> {
@@ -66,6 +76,9 @@ pub struct Level {
     /// says otherwise. It never falls along a chain.
     pub error: f32,
     pub error_kind: ErrorKind,
+    /// The size of the smallest pixel at which its pictures match level 0's, in the object's units.
+    /// It never falls along a chain. For an impostor or a depth of subdivision it is `error`.
+    pub visible_error: f32,
     /// The geomorph to the next level. Without one, the transition dithers.
     pub morph: Option<Morph>,
     /// The triangle count that was asked for. Level 0, authored levels and error targets have none.
@@ -75,6 +88,12 @@ pub struct Level {
     pub diagnostics: Vec<Diagnostic>,
     /// The impostor, which only the last level can have. `mesh` is then a quad that is never drawn.
     pub impostor: Option<Arc<Impostor>>,
+}
+
+impl Level {
+    pub fn error_under(&self, model: ErrorModel) -> f32 {
+        model.choose(self.visible_error, self.error)
+    }
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]

@@ -101,9 +101,14 @@ impl Chain {
     /// than it.
     pub fn append_impostor(&mut self, impostor: Impostor) {
         let error = impostor.error();
-        let better = self.levels.iter().take_while(|level| level.error < error).count();
+        let is_better = |level: &&Level| level.error_under(self.error_model) < error;
+        let better = self.levels.iter().take_while(is_better).count();
         self.levels.truncate(better.clamp(1, MAX_LEVELS - 1));
-        self.levels.last_mut().expect("level 0 stays").morph = None;
+        let finer = self.levels.last_mut().expect("level 0 stays");
+        finer.morph = None;
+        // Both errors must rise along the chain, although only one decided what is kept.
+        let visible_error = error.max(finer.visible_error);
+        let error = error.max(finer.error);
 
         let corners = [(-1.0, -1.0), (1.0, -1.0), (-1.0, 1.0), (1.0, 1.0)]
             .map(|(x, y)| impostor.center + Vec3::new(x, y, 0.0) * impostor.half_side);
@@ -112,6 +117,7 @@ impl Chain {
             mesh: Arc::new(quad),
             error,
             error_kind: ErrorKind::Impostor,
+            visible_error,
             impostor: Some(Arc::new(impostor)),
             ..Level::default()
         });

@@ -2,10 +2,14 @@
 
 use rayon::prelude::*;
 
-use super::{VertexClass, rules};
+use super::poses::Poses;
+use super::visibility::{Visibility, triangle_visibility};
+use super::{Level, VertexClass, rules, visible_error};
 use crate::mesh::distance::TriangleBvh;
 use crate::mesh::{Mesh, Model};
-use crate::settings::ChainSettings;
+use crate::progress::Progress;
+use crate::raster::{MaterialSamplers, SourceViews};
+use crate::settings::{ChainSettings, Views};
 use crate::simplify;
 
 /// The simplifier's class for each vertex of one of an object's levels.
@@ -16,6 +20,30 @@ pub fn vertex_classes(
     settings: &ChainSettings,
 ) -> Vec<VertexClass> {
     simplify::vertex_classes(&rules::source_mesh(model, object, level, settings))
+}
+
+/// For each triangle of one of an object's levels, whether it can be seen from outside that level.
+pub fn triangle_visibilities(
+    materials: &MaterialSamplers,
+    object: usize,
+    level: &Mesh,
+    views: Views,
+) -> Vec<Visibility> {
+    let poses = Poses::of(materials.model, &materials.model.objects[object]);
+    let views = SourceViews::new(materials, object, level, views);
+    triangle_visibility(&views, &poses, &Progress::default()).expect("nothing cancels it")
+}
+
+/// For each vertex of one of an object's levels, its share in the visible error, from 0 to about 1.
+pub fn vertex_differences(
+    materials: &MaterialSamplers,
+    object: usize,
+    source: &Mesh,
+    level: &Level,
+    views: Views,
+) -> Vec<f32> {
+    let views = SourceViews::new(materials, object, source, views);
+    visible_error::vertex_differences(&views, &level.mesh, level.visible_error)
 }
 
 /// For each vertex of a level, the greatest distance between it and the source nearby. A fitted

@@ -1,19 +1,20 @@
-//! Builds one object's levels in turn: reduces to a target, then measures the error.
+//! Builds one object's levels in turn: reduces to a target, then measures the errors.
 
 use std::borrow::Cow;
 use std::time::{Duration, Instant};
 
 use super::ErrorKind;
 use super::hausdorff_error::HausdorffError;
-use super::poses::Poses;
+use super::source_object::SourceObject;
 use crate::mesh::Mesh;
 use crate::progress::{Cancelled, Progress};
+use crate::settings::ErrorModel;
 use crate::simplify::{Reduction, Simplifier, SourceMesh, StopReason};
 
 /// The bisections of the range in which an error target's triangle count lies. Four leave 4%.
 const BISECTIONS: u32 = 4;
-/// The least and greatest fraction of a level's triangles that leaf cards get. One lost twig can
-/// outweigh all change in the leaves by error, but not to the eye.
+/// The least and greatest fraction of a level's triangles that leaf cards get by shape. One lost
+/// twig can outweigh all change in the leaves by error, but not to the eye.
 const CARD_SHARES: (f32, f32) = (0.3, 0.9);
 
 /// What a reduction aims for.
@@ -21,8 +22,8 @@ const CARD_SHARES: (f32, f32) = (0.3, 0.9);
 pub enum ReductionTarget {
     /// At most this many triangles.
     Triangles(usize),
-    /// As few triangles as keep the measured error within this.
-    Error(f32),
+    /// As few triangles as keep one of the two errors within this.
+    Error(ErrorModel, f32),
 }
 
 impl ReductionTarget {
@@ -37,12 +38,19 @@ impl ReductionTarget {
     }
 }
 
-/// A simplified mesh with its measured error.
+/// A simplified mesh with its measured errors.
 pub struct MeasuredLevel {
     pub reduction: Reduction,
     pub error: f32,
     pub error_kind: ErrorKind,
+    pub visible_error: f32,
     pub stopped_by: StopReason,
+}
+
+impl MeasuredLevel {
+    pub fn error_under(&self, model: ErrorModel) -> f32 {
+        model.choose(self.visible_error, self.error)
+    }
 }
 
 /// The simplify-and-measure loop of one object.
@@ -53,31 +61,42 @@ pub struct LevelBuilder<'a> {
 
 /// Runs reductions and measures their errors.
 struct ErrorMeter<'a> {
-    mesh: &'a Mesh,
+    object: &'a SourceObject<'a>,
     source: &'a SourceMesh<'a>,
-    poses: &'a Poses<'a>,
     /// Measures the solids. It is made on first use, once the simplifier's largest arrays are gone.
     hausdorff: Option<HausdorffError<'a>>,
-    /// The error of the last level, below which the next may not be.
+    /// The errors of the last level, below which those of the next may not be.
     min_error: f32,
-    /// The share of the triangles that is expected to suit the leaf cards best.
+    min_visible_error: f32,
+    /// The share of the triangles that is expected to suit the leaf cards best, by shape.
     card_share: f32,
     time: Duration,
 }
 
+/// A reduction, and the errors of the shape of its solids and of its cards.
+struct Attempt {
+    reduction: Reduction,
+    stopped_by: StopReason,
+    solid_error: f32,
+    card_error: f32,
+}
+
+impl Attempt {
+    fn error(&self) -> f32 {
+        self.solid_error.max(self.card_error)
+    }
+}
+
 impl<'a> LevelBuilder<'a> {
-    pub fn new(mesh: &'a Mesh, source: &'a SourceMesh<'a>, poses: &'a Poses<'a>) -> Self {
+    pub fn new(object: &'a SourceObject<'a>, source: &'a SourceMesh<'a>) -> Self {
         let simplifier = Simplifier::new(source);
-        let card_share =
-            simplifier.card_triangle_count() as f32 / simplifier.triangle_count().max(1) as f32;
-        let card_share = card_share.clamp(CARD_SHARES.0, CARD_SHARES.1);
         let meter = ErrorMeter {
-            mesh,
+            object,
             source,
-            poses,
             hausdorff: None,
             min_error: 0.0,
-            card_share,
+            min_visible_error: 0.0,
+            card_share: simplifier.card_share.clamp(CARD_SHARES.0, CARD_SHARES.1),
             time: Duration::ZERO,
         };
         Self { simplifier, meter }
@@ -94,13 +113,26 @@ impl<'a> LevelBuilder<'a> {
         progress: &Progress,
     ) -> Result<Option<MeasuredLevel>, Cancelled> {
         let measured = match target {
-            ReductionTarget::Triangles(count) => {
-                Some(self.meter.reduce(&mut self.simplifier, count, progress)?)
-            }
-            ReductionTarget::Error(limit) => self.reduce_to_error(limit, progress)?,
+            ReductionTarget::Triangles(count) => Some(self.reduce_to_count(count, progress)?),
+            ReductionTarget::Error(model, limit) => self.reduce_to_error(model, limit, progress)?,
         };
-        self.meter.min_error =
-            measured.as_ref().map_or(self.meter.min_error, |measured| measured.error);
+        if let Some(measured) = &measured {
+            self.meter.min_error = measured.error;
+            self.meter.min_visible_error = measured.visible_error;
+        }
+        Ok(measured)
+    }
+
+    fn reduce_to_count(
+        &mut self,
+        count: usize,
+        progress: &Progress,
+    ) -> Result<MeasuredLevel, Cancelled> {
+        let reachable = self.simplifier.target_within_locks(count, &progress.stage(0.0))?;
+        let mut measured = self.meter.reduce(&mut self.simplifier, reachable, progress)?;
+        if reachable > count && self.simplifier.triangle_count() > count {
+            measured.stopped_by = StopReason::Locked;
+        }
         Ok(measured)
     }
 
@@ -108,6 +140,7 @@ impl<'a> LevelBuilder<'a> {
     /// do.
     fn reduce_to_error(
         &mut self,
+        model: ErrorModel,
         limit: f32,
         progress: &Progress,
     ) -> Result<Option<MeasuredLevel>, Cancelled> {
@@ -126,7 +159,7 @@ impl<'a> LevelBuilder<'a> {
             progress = progress.stage(0.75);
             // With nothing found yet, the search goes on down to single triangles.
             bisections += u32::from(too_few.is_some() && best.is_some());
-            if measured.error > limit {
+            if measured.error_under(model) > limit {
                 too_few = Some(attempt);
                 continue;
             }
@@ -142,8 +175,7 @@ impl<'a> LevelBuilder<'a> {
 }
 
 impl<'a> ErrorMeter<'a> {
-    /// Reduces to `count` triangles. With both solids and leaf cards, it tries a second split of
-    /// the count if their errors are far apart.
+    /// Reduces to `count` triangles, and measures both errors.
     fn reduce(
         &mut self,
         simplifier: &mut Simplifier<'a>,
@@ -151,52 +183,80 @@ impl<'a> ErrorMeter<'a> {
         progress: &Progress,
     ) -> Result<MeasuredLevel, Cancelled> {
         let cards = simplifier.card_triangle_count();
-        if cards == 0 || cards == simplifier.triangle_count() {
-            return Ok(self.attempt(simplifier, count, progress)?.0);
-        }
+        let is_mixed = 0 < cards && cards < simplifier.triangle_count();
+        let attempt = if is_mixed && !self.source.is_judged_by_pictures() {
+            self.balance_cards(simplifier, count, &progress.stage(0.9))?
+        } else {
+            self.attempt(simplifier, count, &progress.stage(0.9))?
+        };
+        let start = Instant::now();
+        let error = attempt.error();
+        let visible_error =
+            self.object.visible_error(&attempt.reduction.mesh, error, &progress.stage(0.1))?;
+        self.time += start.elapsed();
+        let has_cards = self.source.has_cards();
+        let visible_error = visible_error.max(self.min_visible_error);
+        // Cards that pictures judge have no coverage error of their own.
+        let is_by_pictures = has_cards && self.source.is_judged_by_pictures();
+        let error = if is_by_pictures { error.max(visible_error) } else { error };
+        Ok(MeasuredLevel {
+            reduction: attempt.reduction,
+            error,
+            error_kind: if has_cards { ErrorKind::Coverage } else { ErrorKind::Hausdorff },
+            visible_error,
+            stopped_by: attempt.stopped_by,
+        })
+    }
+
+    /// Tries a second split of the count between solids and leaf cards, if their errors are far
+    /// apart.
+    fn balance_cards(
+        &mut self,
+        simplifier: &mut Simplifier<'a>,
+        count: usize,
+        progress: &Progress,
+    ) -> Result<Attempt, Cancelled> {
         let mut second_try = simplifier.clone();
         let first_share = self.card_share;
-        let (measured, solid_error) = self.attempt(simplifier, count, &progress.stage(0.5))?;
+        simplifier.card_share = first_share;
+        let first = self.attempt(simplifier, count, &progress.stage(0.5))?;
         // Either error falls about as the square root of its triangles.
-        let odds = first_share / (1.0 - first_share)
-            * (simplifier.coverage_error() / solid_error).powf(1.5);
+        let odds =
+            first_share / (1.0 - first_share) * (first.card_error / first.solid_error).powf(1.5);
         if odds.is_finite() {
             self.card_share = (odds / (1.0 + odds)).clamp(CARD_SHARES.0, CARD_SHARES.1);
         }
         if (self.card_share - first_share).abs() < 0.1 {
-            return progress.advance(0.5).map(|()| measured);
+            return progress.advance(0.5).map(|()| first);
         }
-        let (second, _) = self.attempt(&mut second_try, count, &progress.stage(0.5))?;
-        if second.error >= measured.error {
+        second_try.card_share = self.card_share;
+        let second = self.attempt(&mut second_try, count, &progress.stage(0.5))?;
+        if second.error() >= first.error() {
             self.card_share = self.card_share.midpoint(first_share);
-            return Ok(measured);
+            return Ok(first);
         }
         *simplifier = second_try;
         Ok(second)
     }
 
-    /// Reduces with the current `card_share`. Returns the level, and the error of its solids alone.
     fn attempt(
         &mut self,
         simplifier: &mut Simplifier,
         count: usize,
         progress: &Progress,
-    ) -> Result<(MeasuredLevel, f32), Cancelled> {
-        let stopped_by = simplifier.reduce(count, self.card_share, &progress.stage(0.7))?;
-        let reduction = simplifier.extract();
+    ) -> Result<Attempt, Cancelled> {
+        let (reduction, stopped_by) = simplifier.reduce(count, &progress.stage(0.8))?;
         let start = Instant::now();
-        let solid_error = self.solid_error(&reduction, &progress.stage(0.3))?;
+        let solid_error = self.solid_error(&reduction, &progress.stage(0.2))?;
         self.time += start.elapsed();
-        let error = solid_error.max(simplifier.coverage_error());
-        let error_kind =
-            if self.source.has_cards() { ErrorKind::Coverage } else { ErrorKind::Hausdorff };
-        Ok((MeasuredLevel { reduction, error, error_kind, stopped_by }, solid_error))
+        Ok(Attempt { reduction, stopped_by, solid_error, card_error: simplifier.coverage_error() })
     }
 
     fn solid_error(&mut self, level: &Reduction, progress: &Progress) -> Result<f32, Cancelled> {
         let source = self.source;
+        let mesh = self.object.mesh();
         let hausdorff = self.hausdorff.get_or_insert_with(|| {
-            HausdorffError::new(self.mesh, solids(source, self.mesh, 0..), self.poses)
+            HausdorffError::new(mesh, solids(source, mesh, 0..), &self.object.poses)
         });
         let mut triangles = solids(source, &level.mesh, level.source_triangles.iter().copied());
         if triangles.is_empty() && hausdorff.has_triangles() {

@@ -21,7 +21,7 @@ pub fn from_collapse_map(map: &CollapseMap, finer: &Mesh, coarser: &Mesh) -> Mor
         };
         for (vertex, end) in triangle.iter_mut().zip(ends) {
             if destinations[*vertex as usize] != end {
-                let key = (*vertex, end.vertex(), successor.is_some());
+                let key = (*vertex, key_of(end), successor.is_some());
                 *vertex = *splits.entry(key).or_insert_with(|| {
                     sources.push(*vertex);
                     destinations.push(end);
@@ -38,18 +38,29 @@ pub fn from_collapse_map(map: &CollapseMap, finer: &Mesh, coarser: &Mesh) -> Mor
     }
 }
 
-/// Makes the destinations of a removed triangle degenerate. One that was removed as a duplicate
-/// still has three distinct destinations, so it shrinks into the first instead.
-fn make_degenerate(destinations: [Destination; 3], coarser: &Mesh) -> [Destination; 3] {
-    let [Some(a), Some(b), Some(c)] = destinations.map(Destination::vertex) else {
-        return destinations;
-    };
-    let [p, q, r] = coarser.corners([a, b, c]);
-    if p == q || q == r || r == p {
-        destinations
-    } else {
-        [destinations[0], Destination::Moved(a), Destination::Moved(a)]
+/// The coarser vertex at which a destination lies, or else its anchor.
+fn key_of(destination: Destination) -> Result<u32, u32> {
+    match destination {
+        Destination::Merged(end) | Destination::Moved(end) => Ok(end),
+        Destination::Removed { anchor, .. } => Err(anchor),
     }
+}
+
+/// Makes the destinations of a removed triangle degenerate. One that was removed as a duplicate, or
+/// as hidden, still has three distinct destinations, so it shrinks into the first instead.
+fn make_degenerate(destinations: [Destination; 3], coarser: &Mesh) -> [Destination; 3] {
+    let [p, q, r] = destinations.map(|destination| match destination {
+        Destination::Merged(end) | Destination::Moved(end) => {
+            coarser.vertices.positions[end as usize]
+        }
+        Destination::Removed { at, .. } => at,
+    });
+    if p == q || q == r || r == p {
+        return destinations;
+    }
+    let first = destinations[0];
+    let at_first = first.vertex().map_or(first, Destination::Moved);
+    [first, at_first, at_first]
 }
 
 /// The end of each split vertex, with every attribute.

@@ -3,10 +3,9 @@
 use rayon::prelude::*;
 
 use super::level_builder::{LevelBuilder, ReductionTarget};
-use super::poses::Poses;
-use super::rules;
-use crate::mesh::Model;
+use super::source_object::SourceObject;
 use crate::progress::{Cancelled, Progress};
+use crate::raster::MaterialSamplers;
 use crate::settings::{ChainSettings, Quality};
 
 /// One object's triangle counts with their errors in the model's units, finest first.
@@ -15,7 +14,7 @@ type ErrorCurve = Vec<(f32, f32)>;
 /// About how many triangles each object should get for equal errors. With shares in proportion to
 /// their counts, a ground plane of two triangles would lose one of them to a thousand teapots.
 pub fn distribute_triangle_budget(
-    model: &Model,
+    materials: &MaterialSamplers,
     scales: &[f32],
     budget: usize,
     settings: &ChainSettings,
@@ -24,7 +23,10 @@ pub fn distribute_triangle_budget(
     let mut quick = settings.clone();
     quick.simplify.quality = Quality::Fast;
     let progress = progress.stage(1.0 / scales.len() as f32);
-    let curve = |(object, &scale): (usize, &f32)| curve(model, object, scale, &quick, &progress);
+    let curve = |(object, &scale): (usize, &f32)| {
+        let source = SourceObject::new(materials, object, settings.views);
+        curve(&source, scale, &quick, &progress)
+    };
     let curves: Vec<_> = scales.par_iter().enumerate().map(curve).collect::<Result<_, _>>()?;
 
     let counts = |error| curves.iter().map(move |curve| triangles_at(curve, error));
@@ -33,17 +35,14 @@ pub fn distribute_triangle_budget(
 }
 
 fn curve(
-    model: &Model,
-    object: usize,
+    source: &SourceObject,
     scale: f32,
     settings: &ChainSettings,
     progress: &Progress,
 ) -> Result<ErrorCurve, Cancelled> {
-    let mesh = &model.objects[object].levels[0];
-    let source = rules::source_mesh(model, object, mesh, settings);
-    let poses = Poses::of(model, &model.objects[object]);
-    let mut builder = LevelBuilder::new(mesh, &source, &poses);
-    let mut count = mesh.triangles.len();
+    let prepared = source.prepare(settings, 0.0, &progress.stage(0.0))?;
+    let mut builder = LevelBuilder::new(source, &prepared);
+    let mut count = source.mesh().triangles.len();
     let mut progress = progress.stage(0.5);
     let mut curve = vec![(count as f32, 0.0)];
     while let Some(measured) =
@@ -52,7 +51,7 @@ fn curve(
     {
         count = measured.reduction.mesh.triangles.len();
         progress = progress.stage(0.5);
-        curve.push((count as f32, measured.error * scale));
+        curve.push((count as f32, measured.error_under(settings.error_model) * scale));
     }
     Ok(curve)
 }

@@ -4,13 +4,15 @@ use std::time::{Duration, Instant};
 
 use super::build::on_threads;
 use super::level_builder::{LevelBuilder, ReductionTarget};
-use super::poses::Poses;
+use super::source_object::SourceObject;
 use super::triangle_budget::distribute_triangle_budget;
 use super::{ErrorKind, StopReason, rules};
 use crate::diagnostic::Diagnostic;
 use crate::mesh::{Material, Model, Object};
 use crate::progress::{Cancelled, Progress};
+use crate::raster::MaterialSamplers;
 use crate::settings::ChainSettings;
+use crate::simplify::SourceMesh;
 
 /// A simplified model, and what it cost.
 pub struct Simplified {
@@ -20,6 +22,8 @@ pub struct Simplified {
     /// The greatest error of any placement, in the model's units.
     pub error: f32,
     pub error_kind: ErrorKind,
+    /// Likewise the greatest visible error.
+    pub visible_error: f32,
     pub stopped_by: StopReason,
     /// The number of collapse costs evaluated.
     pub evaluations: u64,
@@ -34,19 +38,27 @@ pub fn unique_triangles(model: &Model) -> usize {
 }
 
 /// Reduces level 0 of every object. A triangle target is divided among the objects so that their
-/// errors are alike.
+/// errors are alike. `min_pixel_size` is the side of the smallest pixel at which the result will be
+/// seen, or zero if that is not known.
 pub fn simplify_model(
     model: &Model,
     target: ReductionTarget,
+    min_pixel_size: f32,
     settings: &ChainSettings,
     progress: &Progress,
 ) -> Result<Simplified, Cancelled> {
+    let error_model = match target {
+        ReductionTarget::Triangles(_) => settings.error_model,
+        ReductionTarget::Error(error_model, _) => error_model,
+    };
+    let settings = &ChainSettings { error_model, ..settings.clone() };
     let mut result = Simplified {
         model: model.clone(),
         triangles: 0,
         error: 0.0,
         error_kind: ErrorKind::Hausdorff,
-        stopped_by: if let ReductionTarget::Error(_) = target {
+        visible_error: 0.0,
+        stopped_by: if let ReductionTarget::Error(..) = target {
             StopReason::Error
         } else {
             StopReason::Target
@@ -57,6 +69,7 @@ pub fn simplify_model(
         diagnostics: rules::unmatched(model, settings),
     };
     let scales = model.largest_scales();
+    let materials = MaterialSamplers::new(model);
     let size = |object: usize| model.objects[object].levels[0].triangles.len();
     let total = unique_triangles(model);
     on_threads(settings, || {
@@ -67,7 +80,7 @@ pub fn simplify_model(
         {
             let start = Instant::now();
             progress = progress.stage(0.5);
-            shares = distribute_triangle_budget(model, &scales, budget, settings, &progress)?;
+            shares = distribute_triangle_budget(&materials, &scales, budget, settings, &progress)?;
             result.simplifying += start.elapsed();
         }
         // Small objects miss their shares most often, so they go first and the large make up for it.
@@ -75,9 +88,10 @@ pub fn simplify_model(
         order.sort_by_key(|&object| shares[object]);
         let mut remaining_shares: usize = shares.iter().sum();
         order.into_iter().try_for_each(|object| {
+            let scale = scales[object].max(f32::MIN_POSITIVE);
             let object_target = match target {
-                ReductionTarget::Error(error) => {
-                    ReductionTarget::Error(error / scales[object].max(f32::MIN_POSITIVE))
+                ReductionTarget::Error(error_model, error) => {
+                    ReductionTarget::Error(error_model, error / scale)
                 }
                 ReductionTarget::Triangles(count) => {
                     let left = count.min(total).saturating_sub(result.triangles);
@@ -88,7 +102,18 @@ pub fn simplify_model(
             };
             remaining_shares -= shares[object];
             let progress = progress.stage(size(object) as f32 / total.max(1) as f32);
-            result.reduce_object(model, object, object_target, scales[object], settings, &progress)
+            let source = SourceObject::new(&materials, object, settings.views);
+            let start = Instant::now();
+            let prepared =
+                source.prepare(settings, min_pixel_size / scale, &progress.stage(0.1))?;
+            result.simplifying += start.elapsed();
+            result.reduce_object(
+                &source,
+                &prepared,
+                object_target,
+                scales[object],
+                &progress.stage(0.9),
+            )
         })
     })?;
     if let ReductionTarget::Triangles(count) = target {
@@ -110,19 +135,17 @@ pub fn simplify_model(
 impl Simplified {
     fn reduce_object(
         &mut self,
-        model: &Model,
-        index: usize,
+        source: &SourceObject,
+        prepared: &SourceMesh,
         target: ReductionTarget,
         scale: f32,
-        settings: &ChainSettings,
         progress: &Progress,
     ) -> Result<(), Cancelled> {
         let start = Instant::now();
-        let object = &model.objects[index];
-        let mesh = &model.objects[index].levels[0];
-        let source = rules::source_mesh(model, index, mesh, settings);
-        let poses = Poses::of(model, object);
-        let mut builder = LevelBuilder::new(mesh, &source, &poses);
+        let model = source.model();
+        let object = source.object();
+        let mesh = &object.levels[0];
+        let mut builder = LevelBuilder::new(source, prepared);
         let measured = match builder.next_level(target, progress)? {
             Some(measured) => measured,
             None => builder
@@ -137,8 +160,10 @@ impl Simplified {
         let (reduced, error) = if measured.reduction.mesh.triangles.is_empty() {
             (mesh.clone(), 0.0)
         } else {
+            self.visible_error = self.visible_error.max(measured.visible_error * scale);
             (measured.reduction.mesh, measured.error * scale)
         };
+
         let label = format!("{:?}", object.name);
         let lost = rules::lost_materials(model, &label, mesh, &reduced, |_| false);
         self.diagnostics.extend(lost.into_iter().map(|lost| lost.object(&object.name)));
@@ -152,7 +177,7 @@ impl Simplified {
         }
         let name = object.name.clone();
         let joints = object.joints.clone();
-        self.model.objects[index] =
+        self.model.objects[source.index] =
             Object { name, levels: vec![reduced], joints, ..Object::default() };
         Ok(())
     }

@@ -14,6 +14,7 @@ use super::difference::Difference;
 use crate::jobs::Content;
 use crate::pipeline::{self, Library};
 use crate::progress::Progress;
+use crate::raster::mirrored_above;
 use crate::render::{Gpu, GpuError};
 use crate::scene::{Camera, Scene};
 use crate::select::{LodThresholds, Switch};
@@ -173,6 +174,9 @@ impl PopMeter {
             self.isolated_object = site.object;
             self.viewer.set_scene(scene_of_object(&self.library, site.object));
         }
+        let (asset, index) = self.library.asset_of(site.object);
+        let up = asset.model.seen_only_from(index, self.settings.chain.views);
+        let direction = -mirrored_above(-direction, up);
         let mut settings = self.settings_framing(site);
         let input = FrameInput {
             camera: Camera::looking_along(direction).facing(Vec3::ZERO, site.distance),

@@ -3,12 +3,14 @@
 mod bounds;
 mod corners;
 pub mod distance;
+mod draw_cost;
 mod height_field;
 mod material;
 pub mod mips;
 mod model;
 mod normals;
 mod rig;
+mod root_motion;
 mod rows;
 #[cfg(test)]
 pub mod shapes;
@@ -23,12 +25,14 @@ use glam::{Affine3A, Vec3};
 
 pub use bounds::{Aabb, Sphere, largest_scale, morton_order};
 pub use corners::{compact_indices, split_vertices};
+pub use draw_cost::DrawCost;
 pub use height_field::{HeightField, cell_gradient};
 pub use material::{
     Alpha, EncodedImage, Image, Material, MaterialExtension, Texture, UvTransform, Wrap,
 };
 pub use model::{Model, Object, Placement};
 pub use rig::{Animation, Channel, Interpolation, Joint, Node, Pose, Property, Rig};
+pub use root_motion::RootMotion;
 pub use rows::Rows;
 pub use vertices::{BlendShape, Influences, Vertices, meshopt_positions};
 
@@ -98,6 +102,10 @@ impl Mesh {
             is_used[vertex as usize] = true;
         }
         is_used
+    }
+
+    pub fn part_of(&self, triangle: usize) -> &Part {
+        &self.parts[self.parts.partition_point(|part| part.triangles.end <= triangle)]
     }
 
     pub fn corners(&self, triangle: [u32; 3]) -> [Vec3; 3] {

@@ -5,10 +5,11 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use glam::{Affine3A, DVec3};
+use glam::{Affine3A, DVec3, Vec3};
 
 use super::{Aabb, Image, Joint, Material, Mesh, Rig, Sphere, Vertices, largest_scale};
 use crate::diagnostic::Diagnostic;
+use crate::settings::Views;
 
 /// An imported file, with Y up. The meshes that the file draws once form one object together. Each
 /// instanced mesh, and each authored LOD chain, is an object of its own.
@@ -64,6 +65,20 @@ pub struct Placement {
 }
 
 impl Model {
+    /// If an object is only ever seen from above, the direction in its own space that is up. There is none if its placements disagree.
+    pub fn seen_only_from(&self, object: usize, views: Views) -> Option<Vec3> {
+        if views == Views::All {
+            return None;
+        }
+        let placements = self.placements.iter().filter(|placement| placement.object == object);
+        // The horizon's normal goes to the object's space by the transpose.
+        let mut ups = placements.map(|placement| {
+            (placement.model_from_object.matrix3.transpose() * Vec3::Y).normalize_or_zero()
+        });
+        let first = ups.next()?;
+        (first != Vec3::ZERO && ups.all(|up| up.dot(first) > 0.98)).then_some(first)
+    }
+
     /// A model of one object at the origin.
     pub fn from_mesh(name: &str, mesh: Mesh, materials: Vec<Material>) -> Self {
         let object =

@@ -140,6 +140,17 @@ impl Vertices {
             .filter(|&(_, weight)| weight > 0.0 && weight.is_finite())
     }
 
+    /// Makes tangents unit vectors at right angles to their normals. Absent ones stay zero.
+    pub fn orthonormalize_tangents(&mut self) {
+        for (tangent, &normal) in self.tangents.iter_mut().zip(&self.normals) {
+            if tangent.w != 0.0 {
+                let across = tangent.truncate().reject_from_normalized(normal).try_normalize();
+                let any = || normal.normalize_or(Vec3::Z).any_orthonormal_vector();
+                *tangent = across.unwrap_or_else(any).extend(tangent.w);
+            }
+        }
+    }
+
     pub fn transform(&mut self, transform: Affine3A) {
         if transform == Affine3A::IDENTITY {
             return;

@@ -88,9 +88,11 @@ pub(super) fn without_impostors(asset: &Asset) -> Asset {
         let bare = |level: &Level| Level {
             mesh: Arc::clone(&level.mesh),
             error: level.error,
+            visible_error: level.visible_error,
             ..Level::default()
         };
-        Chain::new(chain.sphere, chain.meshes().iter().map(bare).collect())
+        let levels = chain.meshes().iter().map(bare).collect();
+        Chain { error_model: chain.error_model, ..Chain::new(chain.sphere, levels) }
     };
     Asset {
         model: asset.model.clone(),

@@ -9,9 +9,9 @@ use super::Error;
 use crate::diagnostic::{self, Code, Diagnostic};
 use crate::formats;
 use crate::lod::{self, ErrorKind, ReductionTarget, StopReason};
-use crate::mesh::Model;
+use crate::mesh::{DrawCost, Model};
 use crate::progress::Progress;
-use crate::settings::Settings;
+use crate::settings::{ErrorModel, Settings};
 
 /// How far to simplify a whole model, in which repeated objects count once.
 #[derive(Clone, Copy)]
@@ -21,6 +21,8 @@ pub enum Target {
     Ratio(f32),
     /// The largest measured error, in the model's units.
     Error(f32),
+    /// The largest visible error, as a share of the model's diameter.
+    VisibleShare(f32),
 }
 
 impl Target {
@@ -30,17 +32,25 @@ impl Target {
             Self::Ratio(ratio) => {
                 ReductionTarget::share_of(lod::unique_triangles(model), ratio.into())
             }
-            Self::Error(error) => ReductionTarget::Error(error),
+            Self::Error(error) => ReductionTarget::Error(ErrorModel::Shape, error),
+            Self::VisibleShare(share) => {
+                ReductionTarget::Error(ErrorModel::Visible, share * diameter(model))
+            }
         }
     }
 }
 
-/// Reads `input`, simplifies it and writes `output`. Each diagnostic is also passed to
+fn diameter(model: &Model) -> f32 {
+    2.0 * model.bounds().1.radius
+}
+
+/// Reads `input`, simplifies it for being seen at most `for_pixels` wide, and writes `output`. Each diagnostic is also passed to
 /// `on_diagnostic` as it arises, so that a missing texture shows before the long work.
 pub fn simplify_file(
     input: &Path,
     output: &Path,
     target: Target,
+    for_pixels: Option<f32>,
     settings: &Settings,
     on_diagnostic: impl Fn(&Diagnostic),
     progress: &Progress,
@@ -57,7 +67,8 @@ pub fn simplify_file(
     }
 
     let target = target.for_model(&model);
-    let result = lod::simplify_model(&model, target, &settings.chain, progress)?;
+    let min_pixel_size = for_pixels.map_or(0.0, |pixels| diameter(&model) / pixels);
+    let result = lod::simplify_model(&model, target, min_pixel_size, &settings.chain, progress)?;
     for diagnostic in result.diagnostics.into_iter().chain(formats::losses(output, &result.model)) {
         record(diagnostic);
     }
@@ -71,8 +82,10 @@ pub fn simplify_file(
         source_triangles: lod::unique_triangles(&model),
         target: target.triangles(),
         triangles: result.triangles,
+        cost: DrawCost::of(&result.model, result.model.objects.iter().map(|o| &*o.levels[0])),
         error: result.error,
         error_kind: result.error_kind,
+        visible_error: result.visible_error,
         stopped_by: result.stopped_by,
         evaluations: result.evaluations,
         seconds: Seconds {
@@ -88,8 +101,11 @@ pub struct SimplifyReport {
     source_triangles: usize,
     target: Option<usize>,
     triangles: usize,
+    #[serde(flatten)]
+    cost: DrawCost,
     error: f32,
     error_kind: ErrorKind,
+    visible_error: f32,
     stopped_by: StopReason,
     evaluations: u64,
     seconds: Seconds,
@@ -114,7 +130,13 @@ impl Display for SimplifyReport {
         };
         let Seconds { simplify, measure } = self.seconds;
         writeln!(f, "triangles    {} of {} ({share:.1}%)", self.triangles, self.source_triangles)?;
+        writeln!(f, "vertices     {}", self.cost.vertices)?;
         writeln!(f, "error        {} ({kind})", self.error)?;
+        writeln!(
+            f,
+            "visible      {} (the smallest pixel at which it looks the same)",
+            self.visible_error
+        )?;
         writeln!(f, "stopped by   {}", self.stopped_by)?;
         writeln!(f, "evaluations  {}", self.evaluations)?;
         writeln!(f, "seconds      {simplify:.3} to simplify, {measure:.3} to measure")

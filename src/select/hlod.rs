@@ -1,10 +1,10 @@
 //! Cutting an HLOD tree: the nodes that are drawn as proxies, and the leaves that are open, whose
 //! members are drawn themselves.
 //!
-//! A node may be a proxy when the proxy's error is within the tolerance and every member would be
-//! at its coarsest level. Errors and boxes only grow towards the root, so where a node may be a
-//! proxy, so may all below it. The traversal stops there, and its work follows the size of the cut
-//! and not that of the scene.
+//! A node may be a proxy when the proxy's error is within the tolerance and, unless they are selected
+//! by visible error, every member would be at its coarsest level. Errors and boxes only grow towards
+//! the root, so where a node may be a proxy, so may all below it. The traversal stops there, and its
+//! work follows the size of the cut and not that of the scene.
 
 use std::sync::Arc;
 
@@ -14,7 +14,7 @@ use super::frustum::frustum_cull;
 use super::{Budget, ErrorTolerance, LodInfo, LodThresholds, Rule, SelectionInput, Workload};
 use crate::lod::hlod::{Node, Tree};
 use crate::mesh::Aabb;
-use crate::settings::Metric;
+use crate::settings::{ErrorModel, Metric};
 
 /// Under a budget, the LOD bias is √2 to a power in this range.
 const BIAS_EXPONENTS: std::ops::RangeInclusive<i32> = -24..=2;
@@ -349,6 +349,9 @@ impl HlodCut {
         let last_threshold = |lod_info: &LodInfo| {
             let thresholds = LodThresholds::new(lod_info, input.settings);
             let metric = match thresholds.metric() {
+                // The worst visible error among thousands of members would keep every proxy out.
+                // A proxy merges finer levels of those members, and its own error counts them.
+                Metric::Error if lod_info.error_model == ErrorModel::Visible => Vec3::ZERO,
                 Metric::Error => Vec3::X,
                 Metric::Size => Vec3::Y * 2.0 * lod_info.radius,
                 Metric::Distance => Vec3::Z,

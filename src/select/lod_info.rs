@@ -6,6 +6,7 @@ use glam::Vec3;
 
 use crate::lod::{Level, ModelLods};
 use crate::mesh::{Aabb, Alpha, Mesh, Model};
+use crate::settings::ErrorModel;
 
 #[derive(Clone, Debug)]
 pub struct LodInfo {
@@ -21,6 +22,8 @@ pub struct LodInfo {
     /// A progressive mesh or a cluster DAG has no levels to choose from, and has one entry here,
     /// which describes [`ModelLods::finest_mesh`].
     pub levels: Vec<LodLevel>,
+    /// Which error the levels' ε is.
+    pub error_model: ErrorModel,
     /// The file's own switch points; see [`crate::mesh::Object::screen_coverage`].
     pub authored_sizes: Vec<f32>,
     /// The share of its sphere's disc that it covers on screen, averaged over all directions.
@@ -31,7 +34,10 @@ pub struct LodInfo {
 
 #[derive(Clone, Copy, Debug)]
 pub struct LodLevel {
+    /// ε, under the chain's error model.
     pub error: f32,
+    /// How far its seen surface may be from level 0's, by which shadow lookups are offset.
+    pub shape_error: f32,
     pub triangles: u32,
     pub materials: u32,
     /// The part of the step to the next level that a morph can cover. A dither does the rest.
@@ -42,16 +48,20 @@ pub struct LodLevel {
 /// [`LodLevel::morph_share`] where a morph does not end exactly. It closes most of the gap, and
 /// leaves the dither a few frames.
 const INEXACT_MORPH_SHARE: f32 = 0.7;
+/// A level's distance from level 0 counts the hidden parts that it has dropped. As a shadow's offset
+/// that would leak light, so the offset is at most this many times the error that selects the level.
+const MAX_SHAPE_IN_ERRORS: f32 = 4.0;
 
 impl LodLevel {
-    fn of(level: &Level) -> Self {
+    fn of(level: &Level, error_model: ErrorModel) -> Self {
         let morph_share = match &level.morph {
             None => 0.0,
             Some(morph) if morph.exact => 1.0,
             Some(_) => INEXACT_MORPH_SHARE,
         };
         Self {
-            error: level.error,
+            error: level.error_under(error_model),
+            shape_error: level.error.min(MAX_SHAPE_IN_ERRORS * level.error_under(error_model)),
             morph_share,
             is_impostor: level.impostor.is_some(),
             ..Self::of_mesh(&level.mesh)
@@ -61,6 +71,7 @@ impl LodLevel {
     fn of_mesh(mesh: &Mesh) -> Self {
         Self {
             error: 0.0,
+            shape_error: 0.0,
             triangles: mesh.triangles.len() as u32,
             materials: used_materials(mesh).len() as u32,
             morph_share: 0.0,
@@ -92,13 +103,16 @@ impl LodInfo {
             scale: if scale > 0.0 { scale } else { 1.0 },
             bounds: finest_bounds,
             levels: vec![LodLevel::of_mesh(finest)],
+            error_model: ErrorModel::Shape,
             authored_sizes: Vec::new(),
             disc_coverage: coverage.min(1.0),
             blended: used_materials(finest).iter().any(is_blended),
         };
         if let Some(chain) = lods.chains().get(index) {
             info.bounds = chain.bounds();
-            info.levels = chain.levels.iter().map(LodLevel::of).collect();
+            info.error_model = chain.error_model;
+            info.levels =
+                chain.levels.iter().map(|level| LodLevel::of(level, chain.error_model)).collect();
             // The file's switch points mean nothing for any other levels than its own.
             if chain.is_authored
                 && object.levels.len() == chain.levels.len()
@@ -115,9 +129,9 @@ impl LodInfo {
         self.radius * self.scale
     }
 
-    /// ε at a fractional level.
-    pub fn error_at(&self, level: f32) -> f32 {
-        let [fine, coarse] = [level, level.ceil()].map(|at| self.levels[at as usize].error);
+    /// [`LodLevel::shape_error`] at a fractional level.
+    pub fn shape_error_at(&self, level: f32) -> f32 {
+        let [fine, coarse] = [level, level.ceil()].map(|at| self.levels[at as usize].shape_error);
         fine + (coarse - fine) * level.fract()
     }
 

@@ -158,7 +158,7 @@ impl VisibleInstance {
         let caster_level = state.as_caster(lod_info, self.caster_offset).fractional_level;
         let is_impostor = lod_info.levels[state.fractional_level.ceil() as usize].is_impostor;
         if casters == CasterLevel::Coarser || is_impostor {
-            lod_info.error_at(caster_level)
+            lod_info.shape_error_at(caster_level)
         } else {
             0.0
         }

@@ -33,6 +33,13 @@ settings! {
             within(Self::ERROR), flag(Heading::Levels, "--errors E,E"), exclusive("targets");
         /// Ignore authored levels, and generate all from level 0.
         regenerate: bool = false => flag(Heading::Levels, "--regenerate"), label("Regenerate");
+        /// Which of its two errors a level is built for, and selected by.
+        error_model: ErrorModel = ErrorModel::Visible =>
+            flag(Heading::Simplifier, "--error-model MODEL"), label("Error model");
+        /// The directions for which levels are built, and from which pops are measured.
+        views: Views = Views::All => flag(Heading::Simplifier, "--views VIEWS"), label("Seen from");
+        /// What becomes of surfaces that cannot be seen from outside.
+        hidden: Hidden = Hidden::DropBuried => flag(Heading::Simplifier, "--hidden HIDDEN"), label("Hidden surfaces");
         /// Threads to simplify on; the result is the same for any number.
         threads: Option<usize> = None =>
             range(1, 1024), flag(Heading::Simplifier, "--threads N"), default_text("all cores");
@@ -53,6 +60,19 @@ impl ChainSettings {
     /// Whether a list gives each level its own target, in place of `ratio`.
     pub fn has_target_list(&self) -> bool {
         !(self.ratios.is_empty() && self.triangles.is_empty() && self.errors.is_empty())
+    }
+
+    /// Whether nothing is said of how many levels there are, or how large.
+    pub fn has_default_targets(&self) -> bool {
+        self.levels.is_none() && self.ratio == Self::default().ratio && !self.has_target_list()
+    }
+
+    /// Whether levels are built to look like level 0, rather than to lie near it.
+    pub fn builds_by_appearance(&self) -> bool {
+        self.error_model == ErrorModel::Visible
+            && self.simplify.quality == Quality::Best
+            && !self.simplify.positions_only
+            && self.errors.is_empty()
     }
 
     pub fn clear_target_lists(&mut self) {
@@ -140,11 +160,55 @@ pub struct PartRule {
 pub enum Quality {
     /// Collapse by quadric cost alone
     Fast,
-    /// Also fit each level to the source surface
+    /// Also refine each level against pictures of the source, or by shape against its surface
     Best,
 }
 
 impl Choice for Quality {}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum ErrorModel {
+    /// How different a level looks from level 0, in pictures of both
+    Visible,
+    /// How far a level's surface is from level 0's, whether or not that shows
+    Shape,
+}
+
+impl Choice for ErrorModel {}
+
+impl ErrorModel {
+    pub fn choose(self, visible_error: f32, shape_error: f32) -> f32 {
+        match self {
+            Self::Visible => visible_error,
+            Self::Shape => shape_error,
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Views {
+    /// Every direction
+    All,
+    /// Never from below, as for things that stand on the ground
+    Above,
+}
+
+impl Choice for Views {}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Hidden {
+    /// Keep them all, as finely as what is seen
+    Keep,
+    /// Drop those inside solids or under other layers; keep rooms, and what an animation could uncover
+    DropBuried,
+    /// Drop them all
+    Drop,
+}
+
+impl Choice for Hidden {}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]

@@ -41,9 +41,19 @@ const CHAIN: Compatibility = Compatibility {
         FITTING,
         CHAIN_TARGETS,
         SettingSet::new(&[&ViewSettings::animation], "Only chains are animated"),
+        SettingSet::new(
+            &[&ChainSettings::error_model, &ChainSettings::hidden],
+            "Only chains are built by how they look",
+        ),
     ],
     ignores: &[],
-    views: &[LEVEL_VIEWS],
+    views: &[
+        LEVEL_VIEWS,
+        ViewSet {
+            modes: &[ViewMode::VisibleError, ViewMode::Hidden],
+            reason: "the visible-error and hidden views need chains",
+        },
+    ],
 };
 
 const SUBDIVISION: Compatibility = Compatibility {

@@ -89,6 +89,10 @@ pub enum ViewMode {
     Constraints,
     /// Distance to level 0, from blue at none to red at the level's error
     Deviation,
+    /// Where a level looks unlike level 0 at the size at which it begins, from blue to red
+    VisibleError,
+    /// A cutaway of what cannot be seen from outside: buried surfaces red, enclosed ones yellow
+    Hidden,
 }
 
 impl Choice for ViewMode {}

@@ -44,7 +44,7 @@ impl AttributeQuadrics {
             surface.triangles.iter().zip(&surface.triangle_wedges).enumerate()
         {
             let ([towards_b, towards_c], area) = gradient_basis(surface.corner_positions(points));
-            let area = area * source.weight(surface.source_triangles[index]);
+            let area = area * surface.weights[index];
             let [a, b, c] = wedges.map(|wedge| wedge as usize * width);
             let mut squares = Quadric::default();
             for (k, weight) in weights.iter().enumerate() {

@@ -189,6 +189,23 @@ impl Correspondences {
         })
     }
 
+    /// The greatest length among a few pairs whose closest points are searched for. On a pinched
+    /// wire most walks get stuck, so the pairs' own lengths do not show which are too long.
+    pub fn estimate_max_length(
+        &self,
+        source: &SourceMesh,
+        reference: &QuerySurface,
+        level: &QuerySurface,
+        progress: &Progress,
+    ) -> Result<f32, Cancelled> {
+        let weighted = self.all[..self.reference_samples].iter().filter(|pair| pair.weight > 0.0);
+        let step = weighted.clone().count() / PAIRS_PER_TASK + 1;
+        let all: Vec<_> = weighted.step_by(step).copied().collect();
+        let mut few = Self { reference_samples: all.len(), all };
+        few.update_closest_points(source, reference, level, 0.0, progress)?;
+        Ok(few.max_length())
+    }
+
     /// Keeps only the `keep` longest of the reference's samples that have no weight. A coarse level
     /// would otherwise cost as much to fit as a fine one.
     pub fn prune(&mut self, keep: usize) {
@@ -243,6 +260,10 @@ impl Correspondences {
             self.reference_samples += if is_on_reference { self.all.len() - before } else { 0 };
         }
         Ok(())
+    }
+
+    pub fn max_length(&self) -> f32 {
+        self.all.iter().map(|pair| pair.length).fold(1e-12, f32::max)
     }
 
     pub fn mean_length(&self) -> f32 {

@@ -22,6 +22,14 @@ pub struct Reduction {
     pub(super) wedge_ids: Vec<u32>,
 }
 
+impl Reduction {
+    /// Whether a triangle's corners are where they are in the source.
+    pub(super) fn is_untouched(&self, source: &SourceMesh, triangle: usize) -> bool {
+        let authored = source.mesh.triangles[self.source_triangles[triangle] as usize];
+        self.mesh.corners(self.mesh.triangles[triangle]) == source.mesh.corners(authored)
+    }
+}
+
 /// Builds one mesh from surfaces that share no triangle, leaving out the source triangles that
 /// `is_missing` accepts. `place` maps each point's id and position to its final position.
 pub(super) fn extract(
@@ -108,7 +116,7 @@ impl MeshBuilder {
         }
         let color_set = |start| rows.clone().map(|row| Vec4::from_slice(&row[start..])).collect();
         vertices.color_sets = channels.colors.clone().step_by(4).map(color_set).collect();
-        orthonormalize_tangents(&mut vertices);
+        vertices.orthonormalize_tangents();
 
         let first = self.vertices.len() as u32;
         let triangles =
@@ -176,20 +184,9 @@ impl MeshBuilder {
             }
         }
         self.vertices = Vertices { normals, ..self.vertices.gather(&copied) };
-        orthonormalize_tangents(&mut self.vertices);
+        self.vertices.orthonormalize_tangents();
         for ids in [&mut self.point_ids, &mut self.wedge_ids] {
             *ids = copied.iter().map(|&vertex| ids[vertex as usize]).collect();
-        }
-    }
-}
-
-/// Makes tangents unit vectors at right angles to their normals. Absent ones stay zero.
-fn orthonormalize_tangents(vertices: &mut Vertices) {
-    for (tangent, &normal) in vertices.tangents.iter_mut().zip(&vertices.normals) {
-        if tangent.w != 0.0 {
-            let across = tangent.truncate().reject_from_normalized(normal).try_normalize();
-            let any = || normal.normalize_or(Vec3::Z).any_orthonormal_vector();
-            *tangent = across.unwrap_or_else(any).extend(tangent.w);
         }
     }
 }

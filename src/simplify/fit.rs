@@ -32,40 +32,47 @@ const STEP_DECAY: f32 = 0.85;
 const DAMPING: f32 = 0.02;
 /// The sweeps' steps are too cautious by a factor of one to four, so they are lengthened.
 const OVERRELAXATION: f32 = 1.5;
+/// A round is not kept if its longest pair is over this many times the longest before the fit, as when
+/// a wire swells into blades. It is above 1 because the first samples miss the peaks.
+const MAX_GROWTH: f32 = 1.15;
 /// The cosine of 60°, the most that a face may rotate in the whole fit.
 const MIN_ROTATION_COSINE: f32 = 0.5;
 
 /// Fits `surface` to `reference`, and keeps the round with the least product of mean and maximum
-/// error.
+/// error. Returns the greatest distance that was sampled before the fit.
 pub fn fit(
     source: &SourceMesh,
     reference: &QuerySurface,
     surface: &mut WorkingSurface,
     history: &mut CollapseHistory,
     progress: &Progress,
-) -> Result<(), Cancelled> {
+) -> Result<f32, Cancelled> {
     let mut level = QuerySurface::new(surface);
     let start = InitialLevel::new(source, surface, &level);
     let mut pairs = Correspondences::new(source, reference, &level, surface, history);
     pairs.update_closest_points(source, reference, &level, f32::INFINITY, progress)?;
+    let plausible = pairs.estimate_max_length(source, reference, &level, progress)?;
     pairs.prune(2 * surface.triangles.len() + 500);
 
+    let mut distance = 0.0;
+    let mut max_longest = 0.0;
     let mut best_score = f32::INFINITY;
     let mut best = start.positions.clone();
     for round in 0..=ROUNDS {
         if PEAK_ROUNDS.contains(&round) {
             pairs.add_peaks(source, reference, &level, progress)?;
             best_score = f32::INFINITY;
+            best.clone_from(&start.positions);
         }
-        pairs.update_closest_points(
-            source,
-            reference,
-            &level,
-            pairs.mean_length() * SEARCH_BEYOND_MEANS,
-            progress,
-        )?;
-        let longest = pairs.all.iter().map(|pair| pair.length).fold(1e-12, f32::max);
-        if longest * pairs.mean_length() < best_score {
+        let search_beyond = (SEARCH_BEYOND_MEANS * pairs.mean_length()).min(plausible);
+        pairs.update_closest_points(source, reference, &level, search_beyond, progress)?;
+        let longest = pairs.max_length();
+        if round == 0 {
+            let lengths = pairs.all.iter().map(|pair| pair.length / pair.importance);
+            distance = lengths.fold(0.0, f32::max);
+            max_longest = MAX_GROWTH * longest;
+        }
+        if longest <= max_longest && longest * pairs.mean_length() < best_score {
             best_score = longest * pairs.mean_length();
             best.clone_from(&surface.positions);
         }
@@ -86,7 +93,7 @@ pub fn fit(
     {
         *quadric = quadric.recentered(new - old);
     }
-    Ok(())
+    Ok(distance)
 }
 
 /// The level before the fit.

@@ -11,7 +11,7 @@ use crate::mesh::weld::UnionFind;
 const NONE: u32 = u32::MAX;
 
 /// How a mesh becomes the next coarser one. With every vertex at its destination, the triangles
-/// that have no successor are degenerate.
+/// that have no successor are degenerate, unless they were duplicates or hidden.
 pub struct CollapseMap {
     /// For each triangle, the coarser triangle that it becomes, corner for corner.
     pub triangles: Vec<Option<u32>>,
@@ -88,6 +88,11 @@ impl CollapseHistory {
             .collect()
     }
 
+    /// The id of the point that a point has been merged into, or its own.
+    pub fn survivor(&mut self, point: u32) -> u32 {
+        self.points.find(point)
+    }
+
     pub fn is_dropped(&self, triangle: u32) -> bool {
         self.dropped[triangle as usize]
     }
@@ -135,9 +140,12 @@ impl CollapseHistory {
         };
         let mut vertices: Vec<_> = (0..).zip(points.iter().zip(wedges)).map(destination).collect();
 
-        // Each connected component of dropped triangles shrinks to its centre.
+        // Each connected component of dropped triangles shrinks to its centre. Hidden ones do not,
+        // since on the way they could come out into view.
+        let shrinks =
+            |triangle: usize| self.dropped[triangle] && !source.is_hidden_solid(triangle as u32);
         let dropped =
-            mesh.triangles.iter().enumerate().filter(|&(t, _)| self.dropped[source_triangle(t)]);
+            mesh.triangles.iter().enumerate().filter(|&(t, _)| shrinks(source_triangle(t)));
         let over_points = dropped.clone().map(|(_, t)| t.map(|vertex| points[vertex as usize]));
         let mut components = UnionFind::connected(source.points.len(), over_points);
         let mut centers = FxHashMap::default();

@@ -4,6 +4,7 @@
 //! - Garland and Heckbert 1997, "Surface Simplification Using Quadric Error Metrics"
 //! - Hoppe 1999, "New Quadric Metric for Simplifying Meshes with Appearance Attributes"
 //! - Hoppe et al. 1993, "Mesh Optimization", for the fit
+//! - Lindstrom and Turk 2000, "Image-Driven Mesh Optimization", for the refinement
 //! - Cook et al. 2007, "Stochastic Simplification of Aggregate Detail", for foliage
 //!
 //! A *point* is a position that triangles share. A *wedge* is a point with one set of attributes,
@@ -15,9 +16,11 @@
 //! [`SourceMesh`] welds and analyses the input. [`Simplifier`] then drives a `Reducer`, which runs
 //! rounds of collapses: `queue` orders the candidates that `operators` lists, `cost` and `legality`
 //! judge them, and `collapse` performs them. `fit` moves the result closer to the source, and
-//! `extract` makes a mesh of it.
+//! `extract` makes a mesh of it. A source that is judged by pictures goes through `by_appearance`,
+//! where `reweight` corrects the costs, and `refine` the result.
 
 mod attribute_quadrics;
+mod by_appearance;
 mod channels;
 mod collapse;
 mod correspondences;
@@ -33,6 +36,8 @@ mod points;
 mod quadric;
 mod queue;
 mod reducer;
+mod refine;
+mod reweight;
 mod seams;
 mod sequence;
 mod source;
@@ -64,21 +69,23 @@ pub struct Simplifier<'a> {
     solid: Reducer<'a>,
     foliage: Option<FoliageReducer<'a>>,
     history: CollapseHistory,
+    /// The share of a target that goes to leaf cards, if they have that many triangles. At first it
+    /// is their share of the source.
+    pub card_share: f32,
 }
 
 impl<'a> Simplifier<'a> {
     pub fn new(source: &'a SourceMesh<'a>) -> Self {
-        let is_fitted = source.settings.quality == Quality::Best;
-        Self {
+        let mut simplifier = Self {
             source,
-            solid: Reducer::new(
-                source,
-                |source_triangle| !source.is_card(source_triangle),
-                is_fitted,
-            ),
+            solid: Reducer::new(source, |source_triangle| !source.is_card(source_triangle)),
             foliage: source.has_cards().then(|| FoliageReducer::new(source)),
             history: CollapseHistory::new(source),
-        }
+            card_share: 0.0,
+        };
+        simplifier.card_share =
+            simplifier.card_triangle_count() as f32 / simplifier.triangle_count().max(1) as f32;
+        simplifier
     }
 
     pub fn triangle_count(&self) -> usize {
@@ -104,7 +111,17 @@ impl<'a> Simplifier<'a> {
     /// is left.
     pub fn remove_part(&mut self, part: usize) -> bool {
         let removed = &self.source.mesh.parts[part].triangles;
-        let should_drop = |source_triangle: u32| removed.contains(&(source_triangle as usize));
+        self.drop_triangles(|source_triangle| removed.contains(&(source_triangle as usize)))
+    }
+
+    /// Removes the solid triangles that are never seen.
+    fn drop_hidden(&mut self) {
+        let source = self.source;
+        self.drop_triangles(|triangle| source.is_hidden_solid(triangle));
+    }
+
+    /// Removes source triangles. Returns false, and keeps them, if nothing else is left.
+    fn drop_triangles(&mut self, should_drop: impl Fn(u32) -> bool + Copy) -> bool {
         if self
             .reducers()
             .flat_map(Reducer::source_triangles)
@@ -120,21 +137,68 @@ impl<'a> Simplifier<'a> {
         true
     }
 
-    /// Reduces to at most `target` triangles, or returns what prevents it. About `card_share` of
-    /// the target goes to leaf cards, if they have that many triangles.
+    /// Reduces to at most `target` triangles. Returns the level, and what prevented that if anything did.
     pub fn reduce(
         &mut self,
         target: usize,
-        card_share: f32,
         progress: &Progress,
-    ) -> Result<StopReason, Cancelled> {
+    ) -> Result<(Reduction, StopReason), Cancelled> {
+        if self.triangle_count() > target && self.source.is_judged_by_pictures() {
+            self.drop_hidden();
+        }
+        let has_work = self.triangle_count() > target;
+        match has_work.then(|| self.source.comparer(target)).flatten() {
+            Some(comparer) => self.reduce_by_appearance(target, &comparer, progress),
+            None => self.reduce_by_shape(target, progress),
+        }
+    }
+
+    fn reduce_by_shape(
+        &mut self,
+        target: usize,
+        progress: &Progress,
+    ) -> Result<(Reduction, StopReason), Cancelled> {
+        let is_fitted = self.source.settings.quality == Quality::Best;
+        let fit_share = if is_fitted { 0.7 } else { 0.0 };
+        let solids_before = self.solid.triangle_count();
+        let stopped_by = self.collapse(target, &progress.stage(1.0 - fit_share))?;
+        if is_fitted && self.solid.triangle_count() < solids_before {
+            self.solid.fit(&mut self.history, &progress.stage(fit_share))?;
+        } else {
+            progress.advance(fit_share)?;
+        }
+        Ok((self.extract(), stopped_by))
+    }
+
+    /// `target`, unless locks put it out of reach. Then it is the count at which the triangles that
+    /// can go have shrunk by the ratio that was asked for; going on would wreck them, and still miss.
+    pub fn target_within_locks(
+        &self,
+        target: usize,
+        progress: &Progress,
+    ) -> Result<usize, Cancelled> {
+        let count = self.triangle_count();
+        if count <= target || !self.source.locked.contains(&true) {
+            return Ok(target);
+        }
+        let mut trial = self.clone();
+        if trial.collapse(target, progress)? != StopReason::Locked {
+            return Ok(target);
+        }
+        let held = trial.triangle_count();
+        Ok(held + (count - held) * target / count)
+    }
+
+    /// Collapses the solids and thins the leaf cards.
+    fn collapse(&mut self, target: usize, progress: &Progress) -> Result<StopReason, Cancelled> {
+        let card_share = self.card_share;
         let is_met = self.triangle_count() <= target;
         let Some(foliage) = self.foliage.as_mut().filter(|_| !is_met) else {
-            return self.solid.reduce(target.max(1), &mut self.history, progress);
+            return self.solid.collapse(target.max(1), &mut self.history, progress);
         };
         let for_cards = foliage.reducer.triangle_count().min((target as f32 * card_share) as usize);
         let for_solids = target.saturating_sub(for_cards).max(1);
-        let solid = self.solid.reduce(for_solids, &mut self.history, &progress.stage(0.5))?;
+        let solid = self.solid.collapse(for_solids, &mut self.history, &progress.stage(0.5))?;
         let left = target.saturating_sub(self.solid.triangle_count());
         // The cards keep at least half their budget, or solids that cannot shrink would strip the
         // tree.
@@ -147,7 +211,7 @@ impl<'a> Simplifier<'a> {
     }
 
     /// The mesh as it is now, with every attribute, ordered for the vertex cache.
-    pub fn extract(&self) -> Reduction {
+    fn extract(&self) -> Reduction {
         let surfaces: Vec<_> = self.reducers().map(Reducer::surface).collect();
         let place = |id, at| self.foliage.as_ref().map_or(at, |foliage| foliage.place(id, at));
         extract::extract(

@@ -141,6 +141,6 @@ impl QuadricBuilder<'_> {
     #[inline]
     fn weight(&self, triangle: u32, size: f32) -> f32 {
         let size = if self.source.has_uniform_weights { self.edge } else { size };
-        self.source.weight(self.surface.source_triangles[triangle as usize]) * self.edge * size
+        self.surface.weights[triangle as usize] * self.edge * size
     }
 }

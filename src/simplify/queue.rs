@@ -59,10 +59,10 @@ impl<'a, 'b> CollapseQueue<'a, 'b> {
     }
 
     /// Collapses until the target is met or no legal collapse is left.
-    pub fn run(&mut self, progress: &Progress) -> Result<StopReason, Cancelled> {
+    pub fn run(&mut self, quality: Quality, progress: &Progress) -> Result<StopReason, Cancelled> {
         let mut reporter = ProgressReporter::new(progress, self.excess());
         match self.collapser.source.settings.order {
-            Order::Passes => self.run_passes(&mut reporter)?,
+            Order::Passes => self.run_passes(quality, &mut reporter)?,
             Order::Lazy => self.run_queue(false, &mut reporter)?,
             Order::Eager => self.run_queue(true, &mut reporter)?,
         }
@@ -71,10 +71,14 @@ impl<'a, 'b> CollapseQueue<'a, 'b> {
     }
 
     /// Sorts the candidates and performs the cheapest independent ones, pass after pass.
-    fn run_passes(&mut self, reporter: &mut ProgressReporter) -> Result<(), Cancelled> {
+    fn run_passes(
+        &mut self,
+        quality: Quality,
+        reporter: &mut ProgressReporter,
+    ) -> Result<(), Cancelled> {
         // The fraction of the candidates that one pass may take. With more, costly collapses go
         // before the cheap ones that this pass uncovers.
-        let usual_share = match self.collapser.source.settings.quality {
+        let usual_share = match quality {
             Quality::Fast => 0.55,
             Quality::Best => 0.3,
         };

@@ -1,6 +1,6 @@
 //! The outer loop of a reduction: rounds of collapses on ever smaller arrays, then the fit.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use super::collapse::Collapser;
 use super::correspondences::QuerySurface;
@@ -11,7 +11,7 @@ use super::queue::CollapseQueue;
 use super::surface::{DEAD, WorkingSurface};
 use super::{SourceMesh, StopReason};
 use crate::progress::{Cancelled, Progress};
-use crate::settings::Operator;
+use crate::settings::{Operator, Quality};
 
 /// The smallest fraction of its triangles that a round keeps, just under a chain's usual ratio.
 /// Longer rounds skip over ever more dead triangles, and use attribute gradients far from their
@@ -23,21 +23,25 @@ const MIN_KEPT: f32 = 0.24;
 pub struct Reducer<'a> {
     source: &'a SourceMesh<'a>,
     surface: WorkingSurface,
-    /// The unsimplified surface, to which levels are fitted at the best quality.
-    reference: Option<Arc<QuerySurface>>,
+    /// The unsimplified surface, to which levels are fitted. It is made on first use.
+    reference: Arc<OnceLock<QuerySurface>>,
     rounds: u32,
+    /// Decides how many collapses a pass takes.
+    pub pass_quality: Quality,
     pub evaluations: u64,
 }
 
 impl<'a> Reducer<'a> {
-    pub fn new(
-        source: &'a SourceMesh<'a>,
-        includes: impl Fn(u32) -> bool,
-        is_fitted: bool,
-    ) -> Self {
+    pub fn new(source: &'a SourceMesh<'a>, includes: impl Fn(u32) -> bool) -> Self {
         let surface = WorkingSurface::new(source, includes);
-        let reference = is_fitted.then(|| Arc::new(QuerySurface::new(&surface)));
-        Self { source, surface, reference, rounds: 0, evaluations: 0 }
+        Self {
+            source,
+            surface,
+            reference: Arc::default(),
+            rounds: 0,
+            pass_quality: source.settings.quality,
+            evaluations: 0,
+        }
     }
 
     pub fn surface(&self) -> &WorkingSurface {
@@ -72,31 +76,44 @@ impl<'a> Reducer<'a> {
         self.surface = self.surface.compacted();
     }
 
-    pub fn reduce(
-        &mut self,
-        target: usize,
-        history: &mut CollapseHistory,
-        progress: &Progress,
-    ) -> Result<StopReason, Cancelled> {
-        let before = self.triangle_count();
-        if before <= target {
-            return progress.advance(1.0).map(|()| StopReason::Target);
+    /// Multiplies the cost of changing the surface around each point by the factor for its id.
+    pub fn reweight(&mut self, factors: &[f32]) {
+        let WorkingSurface { point_ids, quadrics, triangles, weights, .. } = &mut self.surface;
+        let factor = |point: u32| factors[point_ids[point as usize] as usize];
+        for (point, quadric) in (0..).zip(quadrics) {
+            *quadric = quadric.scaled(factor(point));
         }
-        let share = if self.reference.is_some() { 0.3 } else { 1.0 };
-        let stop = self.collapse(target, history, &progress.stage(share))?;
-        let has_changed = self.triangle_count() < before;
-        if let Some(reference) = self.reference.as_ref().filter(|_| has_changed) {
-            fit(self.source, reference, &mut self.surface, history, &progress.stage(1.0 - share))?;
+        for (weight, triangle) in weights.iter_mut().zip(triangles) {
+            *weight *= triangle.map(factor).iter().sum::<f32>() / 3.0;
         }
-        Ok(stop)
     }
 
-    fn collapse(
+    /// Moves the points closer to the source's solids. Returns about the greatest distance between
+    /// the two, in normalised space.
+    pub fn fit(
+        &mut self,
+        history: &mut CollapseHistory,
+        progress: &Progress,
+    ) -> Result<f32, Cancelled> {
+        let source = self.source;
+        if self.reference.get().is_none() {
+            let solids = WorkingSurface::new(source, |triangle| !source.is_card(triangle));
+            _ = self.reference.set(QuerySurface::new(&solids));
+        }
+        let reference = self.reference.get().expect("just set");
+        fit(source, reference, &mut self.surface, history, progress)
+    }
+
+    /// Collapses down to `target` triangles, or returns what prevents it.
+    pub fn collapse(
         &mut self,
         target: usize,
         history: &mut CollapseHistory,
         progress: &Progress,
     ) -> Result<StopReason, Cancelled> {
+        if self.triangle_count() <= target {
+            return progress.advance(1.0).map(|()| StopReason::Target);
+        }
         // Cell collapse has one candidate for each cell in a round, so a long round would take the
         // costly ones too. It gets several tries, because a shifted grid may have candidates where
         // this one has none.
@@ -117,7 +134,8 @@ impl<'a> Reducer<'a> {
             let finder = CandidateFinder::new(self.source, &self.surface, self.rounds);
             let mut collapser = Collapser::new(self.source, std::mem::take(&mut self.surface));
             let mut queue = CollapseQueue::new(&mut collapser, finder, goal);
-            let stop = queue.run(&progress.stage((count - goal) as f32 / excess as f32))?;
+            let stop = queue
+                .run(self.pass_quality, &progress.stage((count - goal) as f32 / excess as f32))?;
             self.evaluations += queue.evaluations;
             self.rounds += 1;
             let has_merged;

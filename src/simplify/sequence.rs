@@ -24,7 +24,7 @@ impl CollapseSequence {
     pub fn of(source: SourceMesh, progress: &Progress) -> Result<Self, Cancelled> {
         let mut history = CollapseHistory::new(&source);
         history.merge_order = Some(Vec::new());
-        Reducer::new(&source, |_| true, false).reduce(MIN_TRIANGLES, &mut history, progress)?;
+        Reducer::new(&source, |_| true).collapse(MIN_TRIANGLES, &mut history, progress)?;
         let SourceMesh { points, wedges, is_flat_shaded, .. } = source;
         Ok(Self { merges: history.merge_order.unwrap_or_default(), points, wedges, is_flat_shaded })
     }

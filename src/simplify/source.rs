@@ -14,7 +14,13 @@ use super::walk::Walker;
 use crate::mesh::distance::TriangleBvh;
 use crate::mesh::weld::{UnionFind, corner_values};
 use crate::mesh::{Aabb, Mesh};
+use crate::raster::{Comparer, SourceViews};
 use crate::settings::{Foliage, SimplifySettings, Topology};
+
+/// The least weight of a hidden triangle. With none, it could be thrown out into view for free.
+const MIN_VISIBILITY: f32 = 0.01;
+/// The finest spacing of samples that is worth having, in pixels of the display.
+const SPACING_IN_PIXELS: f32 = 0.7;
 
 /// The caller's options for one part of a mesh.
 #[derive(Clone, Debug)]
@@ -39,6 +45,12 @@ pub struct SourceMesh<'a> {
     pub(super) mesh: &'a Mesh,
     pub(super) settings: SimplifySettings,
     pub(super) has_uniform_weights: bool,
+    /// For each triangle, the share of it that can be seen. Empty if that is not known.
+    visibility: Vec<f32>,
+    /// Set if levels are judged by pictures.
+    views: Option<&'a SourceViews<'a>>,
+    /// The side of the smallest pixel at which a level will be seen, or zero.
+    min_pixel_size: f32,
     pub(super) normalization: Normalization,
     pub(super) channels: AttributeChannels,
     /// For each vertex, its point id: the first vertex that is in the same place in every pose.
@@ -91,6 +103,9 @@ impl<'a> SourceMesh<'a> {
             mesh,
             settings,
             has_uniform_weights: false,
+            visibility: Vec::new(),
+            views: None,
+            min_pixel_size: 0.0,
             normalization,
             channels: AttributeChannels::new(mesh, &settings, normalization.scale),
             components: points.iter().map(|&point| components[point as usize]).collect(),
@@ -124,6 +139,34 @@ impl<'a> SourceMesh<'a> {
     /// matters, a lamp post would otherwise go before any wall had moved by a tenth of its height.
     pub fn with_uniform_weights(self) -> Self {
         Self { has_uniform_weights: true, ..self }
+    }
+
+    /// Makes reductions aim for the source's look, in `views` with pixels of `min_pixel_size` or
+    /// more. Each triangle is weighted by its `visibility`, and may be dropped if it has none.
+    pub fn judged_by_pictures(
+        self,
+        views: &'a SourceViews<'a>,
+        visibility: Vec<f32>,
+        min_pixel_size: f32,
+    ) -> Self {
+        Self { views: Some(views), visibility, min_pixel_size, ..self }
+    }
+
+    pub fn is_judged_by_pictures(&self) -> bool {
+        self.views.is_some()
+    }
+
+    /// What compares a level of this many triangles with the source, unless it is judged by shape or
+    /// is too fine for pictures to resolve.
+    pub(super) fn comparer(&self, triangles: usize) -> Option<Comparer<'a>> {
+        let (views, spacing) = self.views_for(triangles)?;
+        Some(Comparer::new(views, spacing))
+    }
+
+    /// The source's views and the spacing of their samples, under the same conditions.
+    pub(super) fn views_for(&self, triangles: usize) -> Option<(&'a SourceViews<'a>, f32)> {
+        let views = self.views.filter(|views| views.resolves(triangles))?;
+        Some((views, views.spacing_for(triangles).max(self.min_pixel_size * SPACING_IN_PIXELS)))
     }
 
     pub fn has_cards(&self) -> bool {
@@ -162,15 +205,38 @@ impl<'a> SourceMesh<'a> {
     /// The factor on the squared errors of a source triangle.
     #[inline]
     pub(super) fn weight(&self, triangle: u32) -> f32 {
+        let visibility = self.visibility.get(triangle as usize);
+        let visibility = visibility.map_or(1.0, |share| share.max(MIN_VISIBILITY));
+        self.importance(triangle).powi(2) * visibility
+    }
+
+    /// Whether a triangle is never seen, is not on a leaf card, and nothing asks for it to be kept.
+    pub(super) fn is_hidden_solid(&self, triangle: u32) -> bool {
+        let is_locked = |vertex: &u32| self.locked[self.points[*vertex as usize] as usize];
+        self.visibility.get(triangle as usize) == Some(&0.0)
+            && !self.is_card(triangle)
+            && self.settings.topology == Topology::Simplify
+            && !self.mesh.triangles[triangle as usize].iter().any(is_locked)
+    }
+
+    /// The user's factor on the errors of a source triangle.
+    #[inline]
+    pub(super) fn importance(&self, triangle: u32) -> f32 {
         let part = match self.part_options.len() {
             1 => 0,
             _ => self.parts[self.mesh.triangles[triangle as usize][0] as usize],
         };
-        self.part_options[part as usize].importance.powi(2)
+        self.part_options[part as usize].importance
     }
 
     pub(super) fn component_of(&self, triangle: u32) -> u32 {
         self.components[self.mesh.triangles[triangle as usize][0] as usize]
+    }
+
+    /// A triangle's component, except that all leaf cards are one layer: among them, which is on top
+    /// does not matter.
+    pub(super) fn layer_of(&self, triangle: u32) -> u32 {
+        if self.is_card(triangle) { u32::MAX } else { self.component_of(triangle) }
     }
 
     /// The error of dropping the component that holds a vertex, or `None` if it may not be dropped.

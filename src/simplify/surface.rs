@@ -33,6 +33,8 @@ pub struct WorkingSurface {
     pub triangle_wedges: Vec<[u32; 3]>,
     /// For each triangle, its index in the source mesh.
     pub source_triangles: Vec<u32>,
+    /// For each triangle, the factor on its squared errors.
+    pub weights: Vec<f32>,
 }
 
 impl WorkingSurface {
@@ -57,6 +59,7 @@ impl WorkingSurface {
                     .triangle_wedges
                     .push(wedges.number_all(corner_values(&source.wedges, *triangle)));
                 surface.source_triangles.push(source_triangle);
+                surface.weights.push(source.weight(source_triangle));
             }
         }
         surface.positions = points.old_from_new.iter().map(|&p| source.position(p)).collect();
@@ -103,10 +106,12 @@ impl WorkingSurface {
         let mut triangles = Vec::new();
         let mut triangle_wedges = Vec::new();
         let mut source_triangles = Vec::new();
+        let mut weights = Vec::new();
         for (index, triangle) in self.triangles.iter().enumerate().filter(|(_, t)| **t != DEAD) {
             triangles.push(points.number_all(*triangle));
             triangle_wedges.push(wedges.number_all(self.triangle_wedges[index]));
             source_triangles.push(self.source_triangles[index]);
+            weights.push(self.weights[index]);
         }
         Self {
             point_ids: points.gather(&self.point_ids),
@@ -119,6 +124,7 @@ impl WorkingSurface {
             triangles,
             triangle_wedges,
             source_triangles,
+            weights,
         }
     }
 }

@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 
 use crate::jobs::Content;
+use crate::mesh::RootMotion;
 use crate::render::Gpu;
 
 #[derive(Default)]
@@ -10,6 +11,8 @@ pub struct Poser {
     /// For each object id and level, the animation and time that its buffers hold. `None` is the
     /// rest pose.
     uploaded_poses: HashMap<(usize, usize), Option<(usize, f32)>>,
+    /// For each object id.
+    roots: HashMap<usize, RootMotion>,
 }
 
 impl Poser {
@@ -37,9 +40,10 @@ impl Poser {
                 (index, seconds % rig.animations[index].seconds().max(f32::MIN_POSITIVE))
             });
             if self.uploaded_poses.insert((id, level), wanted) != Some(wanted) {
+                let root = self.roots.entry(id).or_insert_with(|| RootMotion::of(rig, object));
                 let pose = wanted.map_or_else(
                     || rig.rest_pose(),
-                    |(index, seconds)| rig.pose(&rig.animations[index], seconds),
+                    |(index, seconds)| root.pose_in_place(rig, &rig.animations[index], seconds),
                 );
                 content.resources.pose(gpu, id, level, &pose, &object.joints);
             }

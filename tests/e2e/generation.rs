@@ -11,6 +11,9 @@ use tempfile::TempDir;
 use crate::headless::{TestDir, number};
 use crate::support::{Run, lodscope, real_model};
 
+/// Each error model, and the key of its error in a report.
+const ERROR_KEYS: [(&str, &str); 2] = [("visible", "visible_error"), ("shape", "error")];
+
 /// A folder with `hills.obj`, a height field of 3,200 triangles.
 fn hills() -> TempDir {
     let mut text = String::new();
@@ -41,6 +44,35 @@ fn every_format_holds_the_triangles_that_were_reported() {
         assert!(report["seconds"]["simplify"].is_f64() && report["seconds"]["measure"].is_f64());
         let info = lodscope().arg("info").arg(folder.path().join(name)).json();
         assert_eq!(number(&info["triangles"]), number(&report["triangles"]));
+    }
+}
+
+#[test]
+fn fewer_pixels_need_fewer_triangles_and_the_visible_error_stays_within_one() {
+    let folder = hills();
+    let diameter =
+        2.0 * number(&lodscope().arg("info").arg(folder.path().join("hills.obj")).json()["radius"]);
+    let [small, large] = [40.0, 200.0].map(|pixels| {
+        let report =
+            simplify(&folder, "hills.obj", &format!("--for-pixels {pixels} -o a.glb")).json();
+        assert!(number(&report["visible_error"]) <= 1.001 * diameter / pixels, "{report}");
+        assert!(report["vertices"].is_u64() && report["draws"] == 1 && report["texels"] == 0);
+        number(&report["triangles"])
+    });
+    assert!(2.0 * small < large && large < 3200.0, "{small} {large}");
+}
+
+#[test]
+fn the_error_model_chooses_which_error_sets_the_distances() {
+    let folder = hills();
+    for (model, key) in ERROR_KEYS {
+        let words =
+            format!("bake hills.obj -o a.glb --size 1000x1000 --fov 90 --error-model {model}");
+        let object =
+            lodscope().current_dir(folder.path()).words(&words).json()["objects"][0].take();
+        let level = &object["levels"][2];
+        let expected = number(&object["radius"]) + 500.0 * number(&level[key]);
+        assert!((number(&level["distance"]) / expected - 1.0).abs() < 1e-3, "{object}");
     }
 }
 
@@ -127,10 +159,13 @@ fn game_assets_reach_a_quarter_and_six_percent() {
     ] {
         let model = real_model("assets").join(name);
         let radius = lodscope().arg("info").arg(&model).json()["radius"].as_f64().unwrap();
-        for ratio in ["0.25", "0.06"] {
-            let report = simplify(&folder, &model, "-o a.ply --ratio").arg(ratio).json();
+        for (ratio, (error_model, error_key)) in
+            ["0.25", "0.06"].into_iter().flat_map(|ratio| ERROR_KEYS.map(|key| (ratio, key)))
+        {
+            let words = format!("-o a.ply --ratio {ratio} --error-model {error_model}");
+            let report = simplify(&folder, &model, &words).json();
             let [triangles, target, error] =
-                ["triangles", "target", "error"].map(|key| report[key].as_f64().unwrap());
+                ["triangles", "target", error_key].map(|key| report[key].as_f64().unwrap());
             assert!((target * 0.97..=target).contains(&triangles), "{name}: {report}");
             assert!(error < radius * 0.15, "{name}: {report}");
         }
@@ -144,9 +179,12 @@ fn a_trees_first_level_is_within_a_pixel_while_it_is_100_pixels_tall() {
     let tree = real_model("assets/tree/CommonTree_1.gltf");
     let bounds = &lodscope().arg("info").arg(&tree).json()["bounds"];
     let height = bounds["max"][1].as_f64().unwrap() - bounds["min"][1].as_f64().unwrap();
-    let report = simplify(&folder, &tree, "--ratio 0.25 -o a.glb").json();
-    assert_eq!(report["error_kind"], "coverage");
-    assert!(height / report["error"].as_f64().unwrap() >= 100.0);
+    for (error_model, key) in ERROR_KEYS {
+        let words = format!("--ratio 0.25 -o a.glb --error-model {error_model}");
+        let report = simplify(&folder, &tree, &words).json();
+        assert_eq!(report["error_kind"], "coverage");
+        assert!(height / number(&report[key]) >= 100.0, "{report}");
+    }
 }
 
 /// Asserts that a model simplified to `budget` triangles still has its ground plane of two, and

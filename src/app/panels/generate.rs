@@ -12,6 +12,9 @@ use crate::settings::{ChainSettings, ImportSettings, PartRule, SimplifySettings}
 pub fn show(ui: &mut Ui, session: &mut Session) {
     targets(ui, session);
     setting(SimplifySettings::quality).show(ui, session);
+    setting(ChainSettings::error_model).show(ui, session);
+    setting(ChainSettings::views).show(ui, session);
+    setting(ChainSettings::hidden).show(ui, session);
     advanced(ui, "How it collapses", |ui| simplifier(ui, session));
     let models = session
         .open

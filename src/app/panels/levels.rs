@@ -7,7 +7,9 @@ use super::widgets::{self, row};
 use crate::app::session::Session;
 use crate::lod::{ErrorKind, Level};
 use crate::select::{LodInfo, LodThresholds};
-use crate::settings::{Metric, NO_LEVELS, ObjectSettings, Policy, SelectSettings, SwitchPoints};
+use crate::settings::{
+    ErrorModel, Metric, NO_LEVELS, ObjectSettings, Policy, SelectSettings, SwitchPoints,
+};
 
 pub fn show(ui: &mut Ui, session: &mut Session) {
     if let Some(lod_info) = session.lod_info().cloned() {
@@ -123,7 +125,7 @@ fn table(ui: &mut Ui, session: &mut Session) {
                         dialogs.replace_level(library.lod_infos[focus.object].name.clone(), number);
                     }
                 });
-                describe(ui, level);
+                describe(ui, level, settings.chain.error_model);
                 match number.checked_sub(1).map(|from| (from, switches.get(from))) {
                     None => {}
                     Some((_, None)) => {
@@ -154,7 +156,7 @@ fn table(ui: &mut Ui, session: &mut Session) {
     }
 }
 
-fn describe(ui: &mut Ui, level: &Level) {
+fn describe(ui: &mut Ui, level: &Level, error_model: ErrorModel) {
     let triangles = RichText::new(match level.impostor {
         Some(_) => "impostor".into(),
         None => level.mesh.triangles.len().to_string(),
@@ -168,12 +170,17 @@ fn describe(ui: &mut Ui, level: &Level) {
         }
         None => ui.label(triangles),
     };
-    ui.label(widgets::significant(level.error)).on_hover_text(match level.error_kind {
+    let by_shape = match level.error_kind {
         ErrorKind::Hausdorff => "No point of either surface is further than this from the other",
         ErrorKind::Coverage => "A coverage error: how much the picture of its leaves changes",
         ErrorKind::LimitSurface => "Its distance from the smooth surface that subdivision tends to",
         ErrorKind::Impostor => "An impostor: one of its texels, and the parallax between its views",
-    });
+    };
+    ui.label(widgets::significant(level.error_under(error_model))).on_hover_text(format!(
+        "Visible error {}: it looks like level 0 where a pixel is this large\nShape error {}: {by_shape}",
+        widgets::significant(level.visible_error),
+        widgets::significant(level.error),
+    ));
 }
 
 /// A field for the threshold at which `level` begins. Returns whether it was edited.

@@ -65,9 +65,8 @@ impl GroupSimplifier<'_> {
             clusters => clusters * CLUSTER_TRIANGLES,
         };
         let mut simplifier = Simplifier::new(&source);
-        let card_share = simplifier.card_triangle_count() as f32 / count as f32;
-        simplifier.reduce(target, card_share, progress)?;
-        let mut mesh = Arc::unwrap_or_clone(simplifier.extract().mesh);
+        let (reduction, _) = simplifier.reduce(target, progress)?;
+        let mut mesh = Arc::unwrap_or_clone(reduction.mesh);
         snap(&mut mesh.vertices.positions, self.summary.grid_step);
         let is_worthwhile =
             (1..=(MAX_KEPT_FRACTION * count as f32) as usize).contains(&mesh.triangles.len());

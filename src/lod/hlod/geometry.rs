@@ -47,9 +47,8 @@ impl ProxyGeometry {
         };
         let source = SourceMesh::new(&self.mesh, settings, vec![PartOptions::default()])
             .with_uniform_weights();
-        let mut simplifier = Simplifier::new(&source);
-        simplifier.reduce(target - target / RESERVE, 0.0, progress)?;
-        let reduction = simplifier.extract();
+        let (reduction, _) =
+            Simplifier::new(&source).reduce(target - target / RESERVE, progress)?;
         let mut geometry = Self {
             mesh: Mesh::clone(&reduction.mesh),
             source_triangles: reduction.source_triangles,

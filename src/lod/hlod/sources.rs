@@ -4,7 +4,7 @@ use std::sync::{Arc, OnceLock};
 
 use super::material_sampler::MaterialSampler;
 use super::surface::MergedSurface;
-use crate::lod::Chain;
+use crate::lod::{Chain, Level};
 use crate::mesh::Model;
 use crate::scene::{Instance, Scene};
 
@@ -41,12 +41,15 @@ impl<'a> ProxySources<'a> {
         max_triangles: u64,
     ) -> MergedSurface {
         let instances = members.iter().map(|&index| &scene.instances[index as usize]);
+        // A proxy's error is a distance, but under the visible error hidden parts do not count.
+        let error_of = |instance: &Instance, level: &Level| {
+            level.error_under(self.objects[instance.object as usize].2.error_model).min(level.error)
+        };
         let level_of = |instance: &Instance, tolerance: f32| {
             let levels = self.objects[instance.object as usize].2.meshes();
-            levels
-                .iter()
-                .rfind(|level| level.error * instance.scale <= tolerance)
-                .unwrap_or(&levels[0])
+            let is_within =
+                |level: &&Level| error_of(instance, level) * instance.scale <= tolerance;
+            levels.iter().rfind(is_within).unwrap_or(&levels[0])
         };
         let fits = |&tolerance: &f32| {
             let counts =
@@ -55,7 +58,7 @@ impl<'a> ProxySources<'a> {
         };
         let worst = instances
             .clone()
-            .map(|one| level_of(one, f32::MAX).error * one.scale)
+            .map(|one| error_of(one, level_of(one, f32::MAX)) * one.scale)
             .fold(0.0, f32::max);
         let tolerances = (1..60).map(|step| worst * 0.85f32.powi(step)).chain([-1.0]);
         let tolerance = tolerances.take_while(fits).last().unwrap_or(f32::MAX);
@@ -75,7 +78,7 @@ impl<'a> ProxySources<'a> {
                 Arc::clone(samplers[material].get_or_init(|| Arc::new(new())))
             };
             let mesh = model.at_rest(index, &level.mesh);
-            MergedSurface::new(&mesh, &model.materials, sampler_of, level.error)
+            MergedSurface::new(&mesh, &model.materials, sampler_of, error_of(instance, level))
                 .transformed(scene.transform_of(instance), instance.scale)
         });
         surfaces.fold(MergedSurface::default(), MergedSurface::merged_with)

@@ -126,7 +126,7 @@ impl ObjectInfo {
         Self {
             bounds: chain.bounds(),
             triangles: coarsest.mesh.triangles.len() as u64,
-            error: coarsest.error,
+            error: coarsest.error_under(chain.error_model),
         }
     }
 }

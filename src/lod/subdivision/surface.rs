@@ -54,6 +54,7 @@ impl Subdivision {
         let mut error = TAIL * steps[steps.len() - 1];
         for level in &mut levels {
             level.error = error;
+            level.visible_error = error;
             error += steps.pop().unwrap_or(0.0);
         }
         let sphere = Sphere::of(levels[0].mesh.vertices.positions.iter().copied());

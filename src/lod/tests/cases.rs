@@ -344,3 +344,32 @@ fn a_cone_of_two_huge_fans_reduces() {
     let cone = Mesh::new(Vertices::from_positions(positions), triangles);
     assert!(reduced(&cone, 0.01, "").iter().all(|level| open_edges(level).is_empty()));
 }
+
+#[test]
+fn the_best_quality_does_not_swell_a_wire_into_blades() {
+    let mut wire = shapes::sheet(4, 24, |uv| {
+        let kink = (uv.y * 24.0).round() % 2.0;
+        let around = glam::Vec2::from_angle(uv.x.fract() * std::f32::consts::TAU) * 0.002;
+        (around + glam::Vec2::X * 0.05 * kink).extend(1.2 * uv.y)
+    });
+    wire.vertices.uv_sets.clear();
+    let error = |quality: &str| {
+        let text = format!("ratios = [0.3]; simplify.quality = '{quality}'");
+        chain_of(wire.clone().with_smooth_normals(), &text).levels[1].error
+    };
+    let [fast, best] = ["fast", "best"].map(error);
+    assert!(fast < 0.005 && best <= 1.25 * fast, "{fast} {best}");
+}
+
+#[test]
+fn locks_that_put_a_target_out_of_reach_do_not_wreck_the_rest() {
+    let mut mesh = shapes::icosphere(3);
+    for stud in 0..60 {
+        let corner = shapes::icosphere(2).vertices.positions[stud] * 1.01;
+        mesh.append(&shapes::sheet(3, 1, |uv| corner + uv.extend(0.0) * 0.01));
+    }
+    let mesh = Mesh::new(mesh.vertices, mesh.triangles);
+    let level = chain_of(mesh, "ratios = [0.2]; simplify.lock_border = true").levels.remove(1);
+    assert_eq!(level.stopped_by, StopReason::Locked);
+    assert!(level.error < 0.1, "{}", level.error);
+}

@@ -1,9 +1,11 @@
 //! Chains of procedural meshes, checked through what they promise.
 
+mod appearance;
 mod cases;
 mod foliage;
 mod properties;
 mod skins;
+mod visible_error;
 
 use glam::Vec3;
 use rustc_hash::FxHashMap;
@@ -31,6 +33,7 @@ fn chain_for(model: &Model, text: &str) -> Chain {
     for [finer, coarser] in chain.levels.array_windows() {
         assert!((1..finer.mesh.triangles.len()).contains(&coarser.mesh.triangles.len()), "{text}");
         assert!(finer.error <= coarser.error && coarser.error.is_finite(), "{text}");
+        assert!(finer.visible_error <= coarser.visible_error && coarser.visible_error.is_finite());
         assert!(coarser.mesh.vertices.positions.iter().all(|position| position.is_finite()));
         assert_eq!(finer.mesh.parts.len(), coarser.mesh.parts.len());
         assert_morph_is_exact(finer, &coarser.mesh);

@@ -72,7 +72,7 @@ fn every_method_keeps_closed_meshes_closed_and_if_asked_their_genus() {
     for seed in 0..60 {
         let rng = &mut fastrand::Rng::with_seed(seed);
         let mut mesh = torus(rng.u32(12..30), rng.u32(6..14), 0.1 + 0.4 * rng.f32());
-        mesh.transform(Affine3A::from_translation(Vec3::X * 2.2));
+        mesh.transform(Affine3A::from_translation(Vec3::X * 2.8));
         mesh.append(&bumpy_sphere(2));
         let keeps = seed % 2 == 0;
         let method = random_method(rng);
@@ -109,9 +109,8 @@ fn the_thread_count_changes_nothing() {
             let text = format!("threads = {threads}; simplify.quality = '{quality}'");
             build_chains(&model, &settings(&text), &Progress::default()).unwrap().remove(0).levels
         });
-        assert!(
-            one.iter().map(|l| (&l.mesh, l.error)).eq(three.iter().map(|l| (&l.mesh, l.error)))
-        );
+        let summary = |level: Level| (level.mesh, level.error, level.visible_error);
+        assert!(one.into_iter().map(summary).eq(three.into_iter().map(summary)));
     }
 }
 

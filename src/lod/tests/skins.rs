@@ -98,3 +98,40 @@ fn a_blend_shape_on_a_flat_sheet_survives_and_counts_as_error() {
         level.error
     );
 }
+
+#[test]
+fn blend_shapes_that_cancel_each_other_are_each_within_the_error() {
+    let mut mesh = shapes::sheet(30, 30, |uv| uv.extend(0.0));
+    let bulge = |weight: usize| {
+        let center = Vec3::new(0.1 + 0.1 * (weight % 8) as f32, 0.5, 0.0);
+        let height = if weight < 8 { 0.2 } else { -0.2 };
+        let offset = |p: &Vec3| Vec3::Z * height * (-60.0 * p.distance_squared(center)).exp();
+        let positions = mesh.vertices.positions.iter().map(offset).collect();
+        BlendShape { positions, weight, ..BlendShape::default() }
+    };
+    mesh.vertices.blend_shapes = (0..16).map(bulge).collect();
+    let mut model = model_of(mesh);
+    model.rig.nodes = vec![Node { weights: vec![0.0; 16], ..Node::default() }];
+    let level = chain_for(&model, "ratios = [0.05]").levels.remove(1);
+    for shape in 0..16 {
+        let mut pose = model.rig.rest_pose();
+        pose.weights[0][shape] = 1.0;
+        assert!(posed_distance(&model, &pose, &level.mesh) <= level.error * 1.03);
+    }
+}
+
+#[test]
+fn a_clip_that_moves_the_root_far_away_hardly_changes_the_bounds() {
+    let mut model = arm();
+    let still = chain_for(&model, "levels = 1").sphere;
+    let channel = Channel {
+        node: 0,
+        property: Property::Translation,
+        interpolation: Interpolation::Linear,
+        times: vec![0.0, 1.0],
+        values: vec![0.0, 0.0, 0.0, 50.0, 0.0, 0.0],
+    };
+    model.rig.animations.push(Animation { name: "run".into(), channels: vec![channel] });
+    let running = chain_for(&model, "levels = 1").sphere;
+    assert!(running.center.distance(still.center) < 1e-4 && running.radius < 1.3 * still.radius);
+}

@@ -1,4 +1,5 @@
-//! A four-way bounding volume hierarchy that finds the closest point of a surface.
+//! A four-way bounding volume hierarchy that finds the closest point of a surface, and where a ray
+//! hits it.
 
 use glam::{Vec3, Vec3A, Vec4};
 use rayon::prelude::*;
@@ -10,7 +11,7 @@ use crate::mesh::{Aabb, Mesh};
 /// Below this many triangles, handing work to another thread costs more than doing it.
 const PARALLEL_TRIANGLES: usize = 4096;
 
-/// A BVH for closest-point queries on triangles. It keeps its own copy of the geometry.
+/// A BVH for closest-point and ray queries on triangles. It keeps its own copy of the geometry.
 ///
 /// A *slot* is a triangle's position in the BVH: four times its leaf, plus its SIMD lane.
 pub struct TriangleBvh {
@@ -113,6 +114,25 @@ impl TriangleBvh {
         })
     }
 
+    /// The first triangle on a ray that `accepts` passes, and how far along the ray it is. No
+    /// component of `direction` may be zero.
+    pub fn first_hit(
+        &self,
+        origin: Vec3,
+        direction: Vec3,
+        accepts: impl Fn(usize) -> bool,
+    ) -> Option<(usize, f32)> {
+        let (origin, direction) = (Vec3x4::splat(origin), Vec3x4::splat(direction));
+        let (slot, distance) = self.traverse(
+            |node| origin.ray_distances_to_boxes(direction, node.min, node.max),
+            |leaf| origin.ray_distances_to_triangles(direction, leaf),
+            f32::INFINITY,
+            0.0,
+            |slot| accepts(self.triangle(slot)),
+        )?;
+        Some((self.triangle(slot), distance))
+    }
+
     /// The closest triangle to each point, and its distance. This is fastest if consecutive points
     /// are near each other. The BVH must not be empty.
     pub fn closest_to_each(
@@ -157,17 +177,36 @@ impl TriangleBvh {
         self.bounds
     }
 
-    /// Traverses nearer children first, and skips those that cannot beat the squared distance
-    /// `best`. The search ends early once `best` is down to `enough`.
+    /// The closest slot to a point. `best`, `enough` and the result are squared distances.
     #[inline]
     fn search(
         &self,
         point: Vec3,
-        mut best: f32,
+        best: f32,
         enough: f32,
         accepts: impl Fn(usize) -> bool,
     ) -> Option<(usize, f32)> {
         let point = Vec3x4::splat(point);
+        self.traverse(
+            |node| point.squared_distances_to_boxes(node.min, node.max),
+            |leaf| point.squared_distances_to_triangles(leaf),
+            best,
+            enough,
+            accepts,
+        )
+    }
+
+    /// Traverses nearer children first, and skips those that cannot beat the distance `best`. The
+    /// search ends early once `best` is down to `enough`.
+    #[inline(always)]
+    fn traverse(
+        &self,
+        to_children: impl Fn(&BvhNode) -> Vec4,
+        to_triangles: impl Fn(&[Vec3x4; 3]) -> Vec4,
+        mut best: f32,
+        enough: f32,
+        accepts: impl Fn(usize) -> bool,
+    ) -> Option<(usize, f32)> {
         let mut found = None;
         // The stack holds three children for each of at most 16 levels.
         let mut stack = [(0u32, 0f32); 52];
@@ -180,7 +219,7 @@ impl TriangleBvh {
             }
             if child & LEAF != 0 {
                 let leaf = (child & !LEAF) as usize;
-                let distances = point.squared_distances_to_triangles(&self.leaves[leaf]);
+                let distances = to_triangles(&self.leaves[leaf]);
                 for lane in lanes_below(distances, best) {
                     if distances[lane] < best && accepts(leaf * 4 + lane) {
                         best = distances[lane];
@@ -190,7 +229,7 @@ impl TriangleBvh {
                 continue;
             }
             let node = &self.nodes[child as usize];
-            let distances = point.squared_distances_to_boxes(node.min, node.max);
+            let distances = to_children(node);
             let first = count;
             for lane in lanes_below(distances, best) {
                 stack[count] = (node.children[lane], distances[lane]);

@@ -1,4 +1,4 @@
-//! Point-triangle distance, four at a time and without branches.
+//! Distances from points and along rays to triangles and boxes, four at a time and without branches.
 
 use std::ops::{Mul, Sub};
 
@@ -61,6 +61,37 @@ impl Vec3x4 {
         let inside = v.cmpge(Vec4::ZERO) & w.cmpge(Vec4::ZERO) & (v + w).cmple(Vec4::ONE);
         let gap = ap - ab * v - ac * w;
         Vec4::select(inside, gap.dot(gap).min(to_outline), to_outline)
+    }
+
+    /// How far along a ray from this point the box in each lane begins, or infinity if it is missed.
+    #[inline]
+    pub fn ray_distances_to_boxes(self, direction: Self, min: Self, max: Self) -> Vec4 {
+        let slab = |origin: Vec4, direction: Vec4, min: Vec4, max: Vec4| {
+            let is_rising = direction.cmpgt(Vec4::ZERO);
+            let (first, last) =
+                (Vec4::select(is_rising, min, max), Vec4::select(is_rising, max, min));
+            ((first - origin) / direction, (last - origin) / direction)
+        };
+        let x = slab(self.x, direction.x, min.x, max.x);
+        let y = slab(self.y, direction.y, min.y, max.y);
+        let z = slab(self.z, direction.z, min.z, max.z);
+        let entry = x.0.max(y.0).max(z.0).max(Vec4::ZERO);
+        let exit = x.1.min(y.1).min(z.1);
+        // The margin keeps rounding from missing a flat box.
+        Vec4::select(entry.cmple(exit * 1.000_001), entry, Vec4::INFINITY)
+    }
+
+    /// How far along a ray from this point either side of the triangle in each lane is hit, or
+    /// infinity (Möller and Trumbore 1997).
+    #[inline]
+    pub fn ray_distances_to_triangles(self, direction: Self, &[a, b, c]: &[Self; 3]) -> Vec4 {
+        let (ab, ac, ap) = (b - a, c - a, self - a);
+        let (across_ac, across_ab) = (direction.cross(ac), ap.cross(ab));
+        let scale = ab.dot(across_ac).recip();
+        let (v, w) = (ap.dot(across_ac) * scale, direction.dot(across_ab) * scale);
+        let distance = ac.dot(across_ab) * scale;
+        let inside = v.cmpge(Vec4::ZERO) & w.cmpge(Vec4::ZERO) & (v + w).cmple(Vec4::ONE);
+        Vec4::select(inside & distance.cmpgt(Vec4::ZERO), distance, Vec4::INFINITY)
     }
 
     #[inline]

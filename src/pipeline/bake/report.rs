@@ -8,6 +8,7 @@ use serde::Serialize;
 use super::clusters::DagReport;
 use crate::diagnostic::{self, Diagnostic};
 use crate::lod::{ErrorKind, StopReason};
+use crate::mesh::DrawCost;
 use crate::pipeline::Asset;
 use crate::pipeline::batch::Failures;
 use crate::select::LodThresholds;
@@ -35,10 +36,13 @@ pub struct ObjectReport {
 #[derive(Serialize)]
 struct LevelReport {
     triangles: usize,
+    #[serde(flatten)]
+    cost: DrawCost,
     target: Option<usize>,
     stopped_by: StopReason,
     error: f32,
     error_kind: ErrorKind,
+    visible_error: f32,
     /// The distance at which the level begins.
     distance: f32,
     screen_size: Option<f32>,
@@ -67,10 +71,12 @@ impl ObjectReport {
             let levels = chain.levels.iter().zip([None].into_iter().chain(switches.map(Some))).map(
                 |(level, switch)| LevelReport {
                     triangles: level.mesh.triangles.len(),
+                    cost: DrawCost::of(&asset.model, [&*level.mesh]),
                     target: level.target,
                     stopped_by: level.stopped_by,
                     error: level.error,
                     error_kind: level.error_kind,
+                    visible_error: level.visible_error,
                     distance: switch.map_or(0.0, |switch| switch.distance),
                     screen_size: switch.map(|switch| switch.screen_size),
                 },
@@ -90,14 +96,14 @@ impl fmt::Display for BakeReport {
         for object in &self.objects {
             writeln!(
                 f,
-                "{}\n  level   triangles        error    begins at",
+                "{}\n  level   triangles        error      visible    begins at",
                 object.name.escape_debug()
             )?;
             for (index, level) in object.levels.iter().enumerate() {
                 write!(
                     f,
-                    "  {index:>5} {:>11} {:>12.3e} {:>12.2}",
-                    level.triangles, level.error, level.distance
+                    "  {index:>5} {:>11} {:>12.3e} {:>12.3e} {:>12.2}",
+                    level.triangles, level.error, level.visible_error, level.distance
                 )?;
                 match level.error_kind {
                     ErrorKind::Hausdorff => {}

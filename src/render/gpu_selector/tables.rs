@@ -29,6 +29,7 @@ pub struct ObjectRow {
 #[derive(Clone, Copy, Pod, Zeroable)]
 pub struct LevelRow {
     pub error: f32,
+    pub shape_error: f32,
     pub triangles: u32,
     pub morph_share: f32,
     pub is_impostor: u32,
@@ -68,6 +69,7 @@ impl LodTables {
                 let submesh_count = geometry.submeshes.len() as u32;
                 tables.levels.push(LevelRow {
                     error: level.error,
+                    shape_error: level.shape_error,
                     triangles: level.triangles,
                     morph_share: level.morph_share,
                     is_impostor: level.is_impostor.into(),

@@ -17,6 +17,7 @@ const FOCAL_PX: f32 = 623.5383;
 fn lod_info(levels: &[(f32, u32)]) -> LodInfo {
     let levels = levels.iter().map(|&(error, triangles)| LodLevel {
         error,
+        shape_error: error,
         triangles,
         materials: 1,
         morph_share: 1.0,
@@ -29,6 +30,7 @@ fn lod_info(levels: &[(f32, u32)]) -> LodInfo {
         scale: 1.0,
         bounds: Aabb { min: Vec3::NEG_ONE, max: Vec3::ONE },
         levels: levels.collect(),
+        error_model: crate::settings::ErrorModel::Shape,
         authored_sizes: Vec::new(),
         disc_coverage: 1.0,
         blended: false,

@@ -3,10 +3,11 @@
 
 mod cards;
 mod coverage;
+mod pruning;
 mod raster;
 mod thinning;
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use glam::{Vec2, Vec3, Vec3A};
 
@@ -19,6 +20,7 @@ use super::history::CollapseHistory;
 use super::reducer::Reducer;
 use crate::mesh::Mesh;
 use crate::progress::{Cancelled, Progress};
+use crate::raster::get_or_build;
 use crate::settings::Quality;
 use coverage::Coverage;
 use raster::CardTriangle;
@@ -43,22 +45,29 @@ pub(super) struct FoliageReducer<'a> {
     pub reducer: Reducer<'a>,
     /// For each card, its placement, or `None` once it has been thinned out.
     placements: Vec<Option<CardPlacement>>,
-    coverage: Arc<Coverage>,
+    /// The source's coverage, which is drawn on first use.
+    coverage: Arc<OnceLock<Coverage>>,
+    /// The cards that go before any are thinned, in order. Empty unless pictures judge the levels.
+    pruning_order: Arc<[u32]>,
     /// The current coverage error, in normalised space.
     pub error: f32,
 }
 
 impl<'a> FoliageReducer<'a> {
     pub fn new(source: &'a SourceMesh<'a>) -> Self {
-        let placement = |(card, own): (u32, &Card)| {
-            Some(CardPlacement { card, center: own.center, scale: 1.0 })
+        let placements = original_placements(source);
+        let pruning_order = (source.views_for(source.cards.len() / 2))
+            .map(|(views, spacing)| pruning::pruning_order(source, views, spacing))
+            .unwrap_or_default();
+        let reducer = Reducer::new(source, |source_triangle| source.is_card(source_triangle));
+        let mut foliage = Self {
+            source,
+            reducer,
+            placements,
+            coverage: Arc::default(),
+            pruning_order: pruning_order.into(),
+            error: 0.0,
         };
-        let placements: Vec<_> = (0..).zip(&source.cards).map(placement).collect();
-        let coverage =
-            Arc::new(Coverage::new(&card_triangles(source, source.mesh, 0.., &placements)));
-        let reducer =
-            Reducer::new(source, |source_triangle| source.is_card(source_triangle), false);
-        let mut foliage = Self { source, reducer, placements, coverage, error: 0.0 };
         let sizes = foliage.sizes();
         foliage.reducer.lock(|point| {
             source.card_at(point).is_some_and(|card| sizes[card] <= MIN_CARD_TRIANGLES)
@@ -76,9 +85,25 @@ impl<'a> FoliageReducer<'a> {
         // collapse.
         let plain = self.sizes().iter().map(|&size| size.min(MIN_CARD_TRIANGLES)).sum();
         let halfway = (target * self.reducer.triangle_count()).isqrt();
-        self.reducer.reduce(halfway.max(plain), history, &progress.stage(0.1))?;
+        self.reducer.collapse(halfway.max(plain), history, &progress.stage(0.1))?;
+        self.prune(target);
         self.thin(target, history);
+        // Refinement against pictures matches the coverage, and the colours with it.
+        if self.source.views_for(target).is_some() {
+            return progress.advance(0.9);
+        }
         self.match_coverage(&progress.stage(0.9))
+    }
+
+    /// Removes the cards that matter least, while there are more than `target` triangles.
+    fn prune(&mut self, target: usize) {
+        let sizes = self.sizes();
+        let mut count = self.reducer.triangle_count();
+        for &card in self.pruning_order.iter() {
+            if count > target && self.placements[card as usize].take().is_some() {
+                count -= sizes[card as usize];
+            }
+        }
     }
 
     /// Applies the placement of a source vertex's card to a position in the mesh's space.
@@ -135,7 +160,7 @@ impl<'a> FoliageReducer<'a> {
                 (placements.len() * share / size(placements)).clamp(1, placements.len());
             let kept = loop {
                 let kept = if count < placements.len() {
-                    thinning::thin(placements, count, &source.cards, &self.coverage.views)
+                    thinning::thin(placements, count, &source.cards)
                 } else {
                     placements.to_vec()
                 };
@@ -162,8 +187,12 @@ impl<'a> FoliageReducer<'a> {
     fn match_coverage(&mut self, progress: &Progress) -> Result<(), Cancelled> {
         let source = self.source;
         let cards = extract(source, &[self.reducer.surface()], |_| false, |_, position| position);
+        let coverage = get_or_build(&self.coverage, || {
+            let placements = original_placements(source);
+            Coverage::new(&card_triangles(source, source.mesh, 0.., &placements))
+        });
         let draw = |placements: &[_]| {
-            self.coverage.draw(&card_triangles(
+            coverage.draw(&card_triangles(
                 source,
                 &cards.mesh,
                 cards.source_triangles.iter().copied(),
@@ -173,13 +202,19 @@ impl<'a> FoliageReducer<'a> {
         let rounds = if source.settings.quality == Quality::Best { 6 } else { 3 };
         let mut maps = draw(&self.placements);
         for _ in 0..rounds {
-            self.coverage.adjust(&maps, &source.cards, &mut self.placements);
+            coverage.adjust(&maps, &source.cards, &mut self.placements);
             maps = draw(&self.placements);
             progress.advance(1.0 / rounds as f32)?;
         }
-        self.error = self.coverage.error(&maps);
+        self.error = coverage.error(&maps);
         Ok(())
     }
+}
+
+fn original_placements(source: &SourceMesh) -> Vec<Option<CardPlacement>> {
+    let placement =
+        |(card, own): (u32, &Card)| Some(CardPlacement { card, center: own.center, scale: 1.0 });
+    (0..).zip(&source.cards).map(placement).collect()
 }
 
 /// The triangles of a mesh that are on surviving cards, moved and scaled by their placements.

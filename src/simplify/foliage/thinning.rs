@@ -1,20 +1,16 @@
 //! Thinning of leaf cards: one card stays for each cluster of neighbours, grown to the cluster's
 //! area.
 
-use glam::Vec3A;
+use glam::{Vec3, Vec3A};
 
 use super::coverage::VIEWS;
-use super::raster::OrthoView;
 use super::{Card, CardPlacement};
 use crate::mesh::Aabb;
+use crate::raster::view_directions;
 
 /// Keeps `count` of the cards, with the same spatial distribution as all of them.
-pub fn thin(
-    placements: &mut [CardPlacement],
-    count: usize,
-    cards: &[Card],
-    views: &[OrthoView],
-) -> Vec<CardPlacement> {
+pub fn thin(placements: &mut [CardPlacement], count: usize, cards: &[Card]) -> Vec<CardPlacement> {
+    let views = &view_directions(VIEWS, None);
     let mut selector =
         CardSelector { cards, views, missing_area: [0.0; VIEWS], kept: Vec::with_capacity(count) };
     if count > 0 {
@@ -25,7 +21,7 @@ pub fn thin(
 
 struct CardSelector<'a> {
     cards: &'a [Card],
-    views: &'a [OrthoView],
+    views: &'a [Vec3],
     /// For each view, the projected area that the cards chosen so far are short of. Chosen at
     /// random, a few dozen cards cover a tenth more from one side than from another.
     missing_area: [f32; VIEWS],
@@ -53,8 +49,8 @@ impl CardSelector<'_> {
         let card = |placement: &CardPlacement| &self.cards[placement.card as usize];
         let area =
             |placement: &CardPlacement| card(placement).area * placement.scale * placement.scale;
-        let projected_share = |placement: &CardPlacement, view: &OrthoView| {
-            card(placement).normal.dot(view.towards_eye).abs()
+        let projected_share = |placement: &CardPlacement, to_eye: &Vec3| {
+            card(placement).normal.dot((*to_eye).into()).abs()
         };
         let total: f32 = cluster.iter().map(area).sum();
         let center =

@@ -7,7 +7,7 @@ use crate::measure::{Flight, Summary};
 use crate::pipeline::{BuildSettings, Library};
 use crate::progress::Progress;
 use crate::scene::{PresetPath, Workspace};
-use crate::settings::{Layout, Policy, Quality, Settings, Transition};
+use crate::settings::{ErrorModel, Layout, Policy, Quality, Settings, Transition};
 use crate::viewer::{FrameStats, RenderBackend, Viewer};
 
 const REVEAL: usize = 100;
@@ -15,6 +15,7 @@ const REVEAL: usize = 100;
 static FOREST: LazyLock<Arc<Library>> = LazyLock::new(|| {
     let mut workspace = Workspace::default();
     workspace.settings.chain.simplify.quality = Quality::Fast;
+    workspace.settings.chain.error_model = ErrorModel::Shape;
     Arc::new(Library::build(BuildSettings::of(&workspace), None, &Progress::default()).unwrap())
 });
 

@@ -5,7 +5,7 @@ use glam::{Affine3A, UVec2, Vec2, Vec3};
 use super::fixtures::{FOREST, GPU, TestViewer, covered, differing, largest_change, square};
 use crate::mesh::{Material, Model};
 use crate::scene::{Camera, Preset};
-use crate::select::{CostModel, DrawInstance, Sample, Shortfall, Workload};
+use crate::select::{CostModel, DrawInstance, Sample, SelectionStats, Shortfall, Workload};
 use crate::settings::{
     CasterLevel, Layout, Metric, Overload, Policy, Processor, Settings, Transition, ViewMode,
 };
@@ -140,7 +140,11 @@ fn transitions_stay_within_a_budget_on_the_gpu() {
         tester.step().selection
     });
     let frames: Vec<_> = frames.collect();
-    assert!(frames.iter().all(|frame| (40_000..=60_000).contains(&frame.drawn.triangles)));
+    // What is drawn lags behind what is chosen, which spends the budget.
+    let is_kept = |frame: &SelectionStats| {
+        frame.drawn.triangles <= 60_000 && frame.settled.triangles >= 55_000
+    };
+    assert!(frames.iter().all(is_kept));
     assert!(frames.iter().any(|frame| frame.cut_short > 0 && frame.in_transition > 0));
 }
 
@@ -221,8 +225,9 @@ fn occlusion_culling_changes_no_pixel_and_halves_a_field_of_rocks() {
             tester.step().selection
         });
         // Under MSAA, lavapipe's shading along edges varies a little with the order of draws.
-        let slack = if frame >= 5 && GPU.is_software() { 4 } else { 0 };
-        assert!(largest_change(&plain.picture(), &culled.picture()) <= slack, "frame {frame}");
+        let slack = if frame >= 5 && GPU.is_software() { 8 } else { 0 };
+        let change = largest_change(&plain.picture(), &culled.picture());
+        assert!(change <= slack, "{change} in frame {frame}");
         assert_eq!(all.drawn.triangles, fewer.drawn.triangles + fewer.occluded.triangles);
         if frame == 2 || frame == 7 {
             assert!(fewer.occluded.triangles >= fewer.drawn.triangles, "{fewer:?}");

@@ -15,21 +15,22 @@ use crate::mesh::{Material, Model, shapes};
 use crate::pipeline::{Asset, BuildSettings, Library};
 use crate::progress::Progress;
 use crate::scene::{Camera, Workspace};
-use crate::settings::{Edit, Layout, Metric, Policy, Processor, Settings, Transition, ViewMode};
+use crate::settings::{
+    Edit, ErrorModel, Layout, Metric, Policy, Processor, Settings, Transition, ViewMode,
+};
 use crate::viewer::{FrameInput, FrameStats, RenderBackend, Viewer};
 
 static BALLS: LazyLock<Arc<Library>> = LazyLock::new(|| {
-    let ball = Model::from_mesh(
-        "ball",
-        shapes::icosphere(2).with_smooth_normals(),
-        vec![Material::default()],
-    );
-    let workspace = Workspace { inputs: vec!["ball".into()], ..settings_of(0, 1).into() };
-    let asset =
-        Asset::build(ball, &BuildSettings::of(&workspace).settings, None, &Progress::default())
-            .unwrap();
-    Arc::new(Library::new(BuildSettings::of(&workspace), vec![asset]))
+    let ball = shapes::icosphere(2).with_smooth_normals();
+    library_of(Model::from_mesh("ball", ball, vec![Material::default()]), settings_of(0, 1))
 });
+
+fn library_of(model: Model, settings: Settings) -> Arc<Library> {
+    let workspace = Workspace { inputs: vec!["ball".into()], ..settings.into() };
+    let build_settings = BuildSettings::of(&workspace);
+    let asset = Asset::build(model, &build_settings.settings, None, &Progress::default()).unwrap();
+    Arc::new(Library::new(build_settings, vec![asset]))
+}
 
 impl From<Settings> for Workspace {
     fn from(settings: Settings) -> Self {
@@ -42,6 +43,7 @@ fn settings_of(seed: u64, instances: u32) -> Settings {
     settings.scene.layout = Layout::Field;
     settings.scene.instances = instances;
     settings.scene.seed = seed;
+    settings.chain.error_model = ErrorModel::Shape;
     settings.hlod.enabled = true;
     settings.hlod.leaf_size = Some(6);
     settings.hlod.proxy_triangles = 400;
@@ -63,8 +65,11 @@ struct SimulatedScene {
 
 impl SimulatedScene {
     fn new(settings: Settings) -> Self {
-        let content =
-            Content::prepare(Arc::clone(&BALLS), None, None, &Progress::default()).unwrap();
+        Self::of(Arc::clone(&BALLS), settings)
+    }
+
+    fn of(library: Arc<Library>, settings: Settings) -> Self {
+        let content = Content::prepare(library, None, None, &Progress::default()).unwrap();
         let mut viewer =
             Viewer::new(RenderBackend::simulated(1), content, &settings.scene).unwrap();
         viewer.await_proxies(&settings.hlod, &Progress::default());
@@ -270,6 +275,26 @@ fn a_proxy_waits_for_its_members_and_its_own_error_and_does_not_flicker() {
         // Once all is in view, receding only ever shortens the traversal.
         assert!(visited[20..].is_sorted_by(|a, b| a >= b) && visited[59] == 1, "{visited:?}");
     }
+}
+
+#[test]
+fn a_last_level_that_looks_wrong_does_not_keep_proxies_out() {
+    let [fine, mut coarse] = [2, 1].map(|depth| shapes::icosphere(depth).with_smooth_normals());
+    coarse.parts[0].material = 1;
+    let red = Material { base_color: glam::Vec4::new(1.0, 0.0, 0.0, 1.0), ..Material::default() };
+    let mut model = Model::from_mesh("ball", fine, vec![Material::default(), red]);
+    model.objects[0].levels.push(Arc::new(coarse));
+    let [by_shape, by_pictures] = [ErrorModel::Shape, ErrorModel::Visible].map(|error_model| {
+        let mut settings = settings_of(1, 100);
+        settings.chain.error_model = error_model;
+        settings.transition.style = Transition::Hard;
+        let mut simulated =
+            SimulatedScene::of(library_of(model.clone(), settings.clone()), settings);
+        let frame_at = |step| simulated.frame(from_afar(30.0 * 1.3f32.powi(step), 0.0));
+        (0..20).map(frame_at).map(|frame| frame.selection.proxies.members).collect::<Vec<_>>()
+    });
+    assert!(by_shape.iter().zip(&by_pictures).all(|(a, b)| a <= b), "{by_shape:?} {by_pictures:?}");
+    assert!(by_pictures[0] < 100 && by_shape[19] == 100, "{by_shape:?} {by_pictures:?}");
 }
 
 #[test]

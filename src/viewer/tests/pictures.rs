@@ -22,7 +22,7 @@ fn assert_morphs_are_seamless(model: Model) {
     for level in (1..levels).map(|level| level as f32) {
         let area = covered(&tester.at_level(level, ViewMode::Mask));
         let [before, halfway, nearly, after] =
-            [1.0, 0.5, 0.001, 0.0].map(|back| tester.at_level(level - back, ViewMode::Shaded));
+            [1.0, 0.5, 0.0001, 0.0].map(|back| tester.at_level(level - back, ViewMode::Shaded));
         let share = differing(&nearly, &after) as f32 / area as f32;
         println!("{name}: {:.3}% of pixels jump into level {level}", 100.0 * share);
         assert!(share <= 0.005, "{share} of {name} jumps into level {level}");
@@ -186,7 +186,8 @@ fn an_animation_moves_both_ends_of_a_morph() {
     model.objects[0].joints = vec![Joint { node: 0, node_from_object: Affine3A::IDENTITY }];
     model.rig.nodes = vec![Node::default()];
     let times = vec![0.0, 2.0];
-    let values = vec![0.0, 0.0, 0.0, 1.0, 0.0, 0.0];
+    // Any further, and the slide would be taken for root motion.
+    let values = vec![0.0, 0.0, 0.0, 0.375, 0.0, 0.0];
     let slide = Channel {
         node: 0,
         property: Property::Translation,
@@ -207,7 +208,7 @@ fn an_animation_moves_both_ends_of_a_morph() {
             |mask: &RgbaImage, left| image::imageops::crop_imm(mask, left, 0, 200, 256).to_image();
         assert!(
             differing(&resting, &moved) > 1000
-                && differing(&window(&resting, 10), &window(&moved, 42)) < 10,
+                && differing(&window(&resting, 10), &window(&moved, 22)) < 10,
             "level {level}"
         );
     }

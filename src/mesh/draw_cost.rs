@@ -1,0 +1,37 @@
+//! What meshes cost to draw, beside their triangles.
+
+use std::collections::BTreeSet;
+
+use serde::Serialize;
+
+use super::{Mesh, Model};
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+pub struct DrawCost {
+    /// The vertices that triangles use.
+    pub vertices: usize,
+    /// The parts that have triangles, each of which an engine draws with one call.
+    pub draws: usize,
+    /// The texels of the images that those parts' materials use, without mips.
+    pub texels: u64,
+}
+
+impl DrawCost {
+    /// The cost of some of a model's meshes together. An image counts once.
+    pub fn of<'a>(model: &Model, meshes: impl IntoIterator<Item = &'a Mesh>) -> Self {
+        let mut cost = Self::default();
+        let mut images = BTreeSet::new();
+        for mesh in meshes {
+            cost.vertices += mesh.used_vertices().into_iter().filter(|&is_used| is_used).count();
+            for part in mesh.parts.iter().filter(|part| !part.triangles.is_empty()) {
+                cost.draws += 1;
+                images.extend(model.materials[part.material].textures().map(|map| map.image));
+            }
+        }
+        let texels = |image: usize| {
+            let (width, height) = model.images[image].pixels.dimensions();
+            u64::from(width) * u64::from(height)
+        };
+        Self { texels: images.into_iter().map(texels).sum(), ..cost }
+    }
+}
