@@ -11,6 +11,7 @@ use super::queue::CollapseQueue;
 use super::surface::{DEAD, WorkingSurface};
 use super::{SourceMesh, StopReason};
 use crate::progress::{Cancelled, Progress};
+use crate::raster::get_or_build;
 use crate::settings::{Operator, Quality};
 
 /// The smallest fraction of its triangles that a round keeps, just under a chain's usual ratio.
@@ -96,11 +97,9 @@ impl<'a> Reducer<'a> {
         progress: &Progress,
     ) -> Result<f32, Cancelled> {
         let source = self.source;
-        if self.reference.get().is_none() {
-            let solids = WorkingSurface::new(source, |triangle| !source.is_card(triangle));
-            _ = self.reference.set(QuerySurface::new(&solids));
-        }
-        let reference = self.reference.get().expect("just set");
+        let reference = get_or_build(&self.reference, || {
+            QuerySurface::new(&WorkingSurface::new(source, |triangle| !source.is_card(triangle)))
+        });
         fit(source, reference, &mut self.surface, history, progress)
     }
 
