@@ -9,8 +9,6 @@ mod common;
 
 use std::error::Error;
 use std::path::Path;
-use std::process::Stdio;
-use std::time::Duration;
 
 use common::number;
 use plotters::prelude::*;
@@ -65,27 +63,10 @@ fn memory() {
     const INSTANCES: [u32; 2] = [10_000, 10_000_000];
     let peaks = INSTANCES.map(|instances| {
         let words = format!("{LARGE} --instances {instances} --frames 3");
-        let mut child = common::command("bench", None, &words)
-            .stdout(Stdio::null())
-            .spawn()
-            .expect("it starts");
-        let mut peak = 0;
-        while let Some(bytes) = peak_bytes(child.id()) {
-            peak = bytes;
-            std::thread::sleep(Duration::from_millis(5));
-        }
-        assert!(child.wait().expect("it ends").success());
-        peak as f64
+        common::peak_bytes(&mut common::command("bench", None, &words)) as f64
     });
     let each = (peaks[1] - peaks[0]) / f64::from(INSTANCES[1] - INSTANCES[0]);
     println!("peak {:.0} MB, {each:.0} bytes for each instance added", peaks[1] / 1e6);
-}
-
-/// A process's peak resident memory, or `None` once it has ended.
-fn peak_bytes(process: u32) -> Option<u64> {
-    let status = std::fs::read_to_string(format!("/proc/{process}/status")).ok()?;
-    let line = status.lines().find(|line| line.starts_with("VmHWM:"))?;
-    Some(1024 * line.split_whitespace().nth(1)?.parse::<u64>().ok()?)
 }
 
 fn replay() {

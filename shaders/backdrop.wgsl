@@ -1,7 +1,7 @@
 // The ground and the sky, drawn after the instances so that only what shows is shaded.
 
 #import frame::{frame, fullscreen_triangle_corner}
-#import lighting::{SKY_LIGHT, SUN, apply_haze, sky, tone_map}
+#import lighting::{SUN, ambient, apply_haze, environment, has_environment_map, sky, tone_map}
 #import shadows::sun_visibility
 
 struct GroundUniform {
@@ -53,7 +53,7 @@ fn ground_fragment(in: Fragment) -> @location(0) vec4f {
     let albedo = mix(ground.dark.rgb, ground.light.rgb, saturate(2.2 * patches + 1.6 * tufts - 1.4));
     // The ground casts no shadow, and so needs no normal bias.
     let shadow = sun_visibility(in.offset, vec3f(0.0), 0.0, vec2f(0.0, 1.0), false);
-    let light = albedo * (SUN * frame.to_sun.y * shadow + SKY_LIGHT) * contact.r;
+    let light = albedo * (SUN * frame.to_sun.y * shadow + ambient(vec3f(0.0, 1.0, 0.0))) * contact.r;
     return vec4f(tone_map(apply_haze(light, length(in.offset) * ground.haze.x)), 1.0);
 }
 
@@ -68,6 +68,9 @@ fn sky_vertex(@builtin(vertex_index) index: u32) -> Fragment {
 @fragment
 fn sky_fragment(in: Fragment) -> @location(0) vec4f {
     let direction = normalize(in.offset);
+    if has_environment_map() {
+        return vec4f(tone_map(environment(direction, 0.1)), 1.0);
+    }
     let height = saturate(direction.y);
     let cloud_noise = textureSample(noise_map, noise_sampler, 0.11 * direction.xz / (height + 0.12)).r;
     let cloud = smoothstep(0.52, 0.72, cloud_noise) * saturate(height * 9.0);

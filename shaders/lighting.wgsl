@@ -1,7 +1,16 @@
-// One sun under a gradient sky. Light is scaled so that white paper facing a light of 1 shows as 1.
+// One sun, under a gradient sky or an environment map. Light is scaled so that white paper facing a
+// light of 1 shows as 1.
 
 #import frame::{frame, safe_normalize}
 
+override ENVIRONMENT_MAP: bool = false;
+
+// Equirectangular, with mips that are prefiltered for a roughness from 0 to 1. Rust: `EnvironmentMap`.
+@group(0) @binding(3) var environment_map: texture_2d<f32>;
+@group(0) @binding(4) var environment_sampler: sampler;
+
+const LAST_ENVIRONMENT_MIP = 4.0;
+const PI = 3.14159265;
 const SUN = vec3f(1.55, 1.38, 1.12);
 const ZENITH = vec3f(0.13, 0.31, 0.72);
 const HORIZON = vec3f(0.62, 0.72, 0.82);
@@ -16,13 +25,41 @@ struct SurfacePoint {
     occlusion: f32,
 }
 
+fn has_environment_map() -> bool {
+    return ENVIRONMENT_MAP;
+}
+
+fn environment(direction: vec3f, roughness: f32) -> vec3f {
+    // The offset keeps `atan2` defined at the poles.
+    let uv = vec2f(0.5 + atan2(direction.z, direction.x + 1e-9) / (2.0 * PI), acos(clamp(direction.y, -1.0, 1.0)) / PI);
+    return textureSampleLevel(environment_map, environment_sampler, uv, roughness * LAST_ENVIRONMENT_MIP).rgb;
+}
+
 fn sky(direction: vec3f) -> vec3f {
     let low = 1.0 - saturate(direction.y);
     return mix(ZENITH, HORIZON, low * low * low * low);
 }
 
 fn ambient(normal: vec3f) -> vec3f {
+    if ENVIRONMENT_MAP {
+        return environment(normal, 1.0);
+    }
     return mix(frame.bounce, SKY_LIGHT, 0.5 + 0.5 * normal.y);
+}
+
+// The light that a surface reflects from around the mirror direction.
+fn reflection(mirrored: vec3f, roughness: f32) -> vec3f {
+    if ENVIRONMENT_MAP {
+        return environment(mirrored, roughness);
+    }
+    // The mirror image of sky and ground blurs into their ambient light.
+    let sharp = mix(frame.bounce, sky(mirrored), saturate(0.5 + 6.0 * mirrored.y));
+    return mix(sharp, ambient(mirrored), saturate(1.5 * roughness));
+}
+
+// Every environment map has the same mean radiance, and its haze is a little darker than that.
+fn haze_color() -> vec3f {
+    return select(HORIZON, vec3f(0.25), ENVIRONMENT_MAP);
 }
 
 // The weight (1 - cos θ)⁵ of Schlick's approximation to the Fresnel term.
@@ -57,10 +94,7 @@ fn shade(s: SurfacePoint, to_eye: vec3f, sun: f32) -> vec3f {
     let fresnel = mix(f0, vec3f(1.0), schlick_weight(dot(halfway, to_eye)));
     let specular = fresnel * (d_ggx(n_h, alpha) * v_smith(n_l, n_v, alpha));
 
-    // With no environment map, the mirror image of sky and ground blurs into their ambient light.
-    let mirrored = reflect(-to_eye, s.normal);
-    let sharp = mix(frame.bounce, sky(mirrored), saturate(0.5 + 6.0 * mirrored.y));
-    let reflected = mix(sharp, ambient(mirrored), saturate(1.5 * s.roughness));
+    let reflected = reflection(reflect(-to_eye, s.normal), s.roughness);
     let ambient_fresnel = mix(f0, max(f0, vec3f(1.0 - s.roughness)), schlick_weight(n_v));
 
     return (diffuse + specular) * SUN * sun + (diffuse * ambient(s.normal) + ambient_fresnel * reflected) * s.occlusion;
@@ -78,7 +112,7 @@ fn transmittance(depth: f32) -> f32 {
 }
 
 fn apply_haze(light: vec3f, depth: f32) -> vec3f {
-    return mix(HORIZON, light, transmittance(depth));
+    return mix(haze_color(), light, transmittance(depth));
 }
 
 // The curve is linear up to a knee, so that most colours show as authored. Above it they roll off

@@ -2,7 +2,7 @@
 
 #import frame::{frame, safe_normalize, to_eye}
 #import instance::{DrawInstance, headlight_shading, instance_transform, is_dithered_away, tier_fade, wireframe_depth}
-#import lighting::{HORIZON, SUN, SurfacePoint, ambient, apply_haze, matte_albedo, shade, tone_map, transmittance}
+#import lighting::{SUN, SurfacePoint, ambient, apply_haze, haze_color, matte_albedo, shade, tone_map, transmittance}
 #import pipeline::{
     ALPHA_TEST_CUTOFF, ALPHA_TEST_KEEP_TRANSLUCENT, ALPHA_TEST_NONE, ALPHA_TEST_STOCHASTIC, SHADING_LEVEL_COLOR,
     SHADING_LIT, SHADING_MASK, SHADING_NORMAL_AND_DEPTH, SHADING_SHADOW_CASTER, SHADING_VERTEX_COLOR, SHADING_WIREFRAME,
@@ -175,7 +175,7 @@ fn shaded(in: Fragment, front: bool, albedo: vec3f) -> vec3f {
     if shading_tier() == TIER_MATTE_TO_VERTEX {
         light = mix(lit_per_pixel(in, front, albedo), light, in.amounts.z);
     }
-    return tone_map(mix(HORIZON, light + emissive, in.front_light.a));
+    return tone_map(mix(haze_color(), light + emissive, in.front_light.a));
 }
 
 fn white_noise(position: vec3f) -> f32 {

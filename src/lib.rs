@@ -20,6 +20,7 @@
 mod api;
 #[cfg(feature = "window")]
 mod app;
+mod atlas;
 mod cli;
 mod diagnostic;
 mod formats;

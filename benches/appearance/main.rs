@@ -1,12 +1,12 @@
 //! How lodscope's levels look beside meshoptimizer's, at equal triangle counts.
 //!
-//! `cargo bench --bench appearance -- [assets] [picture]` runs the named sections, or all. `assets`
-//! reads `$LODSCOPE_MODELS/assets`, and `picture` draws the one in the README.
+//! `cargo bench --bench appearance -- [assets] [picture] [proxies] [baking]` runs the named sections,
+//! or all. `picture` draws the one in the README, and the others read `$LODSCOPE_MODELS/assets`.
 
 #[path = "../common/mod.rs"]
-#[allow(dead_code, reason = "this benchmark reads no numbers from reports")]
 mod common;
 mod cottage;
+mod proxies;
 mod sheet;
 
 use std::path::Path;
@@ -31,7 +31,12 @@ const ASSETS: [&str; 7] = [
 const REDUCTIONS: [(usize, u32); 2] = [(4, 256), (16, 128)];
 
 fn main() {
-    common::run_sections(&[("assets", assets), ("picture", picture)]);
+    common::run_sections(&[
+        ("assets", assets),
+        ("picture", picture),
+        ("proxies", proxies::appearance),
+        ("baking", proxies::baking),
+    ]);
 }
 
 fn assets() {

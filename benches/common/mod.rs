@@ -1,7 +1,7 @@
 //! What the benchmarks that drive the binary share.
 
 use std::path::{Path, PathBuf};
-use std::process::Command;
+use std::process::{Command, Stdio};
 
 use serde_json::Value;
 
@@ -30,6 +30,25 @@ pub fn lodscope(subcommand: &str, input: Option<&Path>, words: &str) -> Value {
     let output = command.output().expect("the binary starts");
     assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
     serde_json::from_slice(&output.stdout).expect("one JSON document")
+}
+
+/// Runs a command to its end, and returns the most memory that it held. That is zero except on Linux.
+#[allow(dead_code, reason = "not every benchmark needs it")]
+pub fn peak_bytes(command: &mut Command) -> u64 {
+    let mut child = command.stdout(Stdio::null()).spawn().expect("the binary starts");
+    let status = format!("/proc/{}/status", child.id());
+    let high_water_mark = || -> Option<u64> {
+        let status = std::fs::read_to_string(&status).ok()?;
+        let line = status.lines().find_map(|line| line.strip_prefix("VmHWM:"))?;
+        line.trim().trim_end_matches(" kB").parse().ok()
+    };
+    let mut peak_kib = 0;
+    while let Some(kib) = high_water_mark() {
+        peak_kib = kib;
+        std::thread::sleep(std::time::Duration::from_millis(5));
+    }
+    assert!(child.wait().expect("it was started").success());
+    peak_kib << 10
 }
 
 pub fn number(report: &Value, pointer: &str) -> f64 {

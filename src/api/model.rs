@@ -112,7 +112,8 @@ impl Model {
         })
     }
 
-    /// Builds a chain for each object, in the order of [`Self::meshes`].
+    /// Builds a chain for each object, in the order of [`Self::meshes`]. Proxy levels need materials
+    /// of their own, so only [`Self::bake`] builds those.
     pub fn build_chains(&self, options: &Options) -> Vec<Chain> {
         let chains = lod::build_chains(&self.inner, &options.0, &Default::default());
         chains.expect("nobody can cancel it").into_iter().map(Chain::new).collect()

@@ -7,13 +7,14 @@ use std::time::{Duration, Instant};
 use rfd::{AsyncFileDialog, FileHandle};
 
 use crate::formats::{HEIGHTMAP_EXTENSIONS, MODEL_EXTENSIONS};
-use crate::settings::LevelFile;
+use crate::settings::{ENVIRONMENT_EXTENSIONS, LevelFile};
 
 pub enum DialogResult {
     Open(Vec<PathBuf>),
     SaveWorkspace(PathBuf),
     Export(PathBuf),
     ReplaceLevel(LevelFile),
+    Environment(PathBuf),
     OpenPath(PathBuf),
     SavePath(PathBuf),
     /// The system has no dialog to show.
@@ -52,6 +53,13 @@ impl Dialogs {
             DialogResult::ReplaceLevel(LevelFile { object: Some(object), level, file: path(file) })
         };
         self.ask(|| models(&format!("Replace level {level}"), &[]).pick_file(), answer);
+    }
+
+    pub fn open_environment(&mut self) {
+        let kind = "Environment map";
+        let dialog =
+            AsyncFileDialog::new().set_title(kind).add_filter(kind, ENVIRONMENT_EXTENSIONS);
+        self.ask(|| dialog.pick_file(), |file| DialogResult::Environment(path(file)));
     }
 
     pub fn open_path(&mut self) {

@@ -4,7 +4,9 @@ use crate::diagnostic::{Code, Diagnostic};
 use crate::formats;
 use crate::pipeline::{BuildSettings, Ground};
 use crate::scene::Workspace;
-use crate::settings::{HeightmapSettings, ImportSettings, TechniquesInUse, ViewSettings};
+use crate::settings::{
+    HeightmapSettings, ImportSettings, ProxySettings, TechniquesInUse, ViewSettings,
+};
 
 /// A warning for each group of settings that is changed from its defaults, but applies to no
 /// technique in use or to none of the inputs.
@@ -28,6 +30,11 @@ pub fn ineffective_flags(workspace: &Workspace) -> Vec<Diagnostic> {
     {
         let message = "the heightmap flags apply only to a heightmap among the inputs";
         warnings.push(ineffective(message).setting("heightmap"));
+    }
+    let proxies = &settings.chain.proxies;
+    if !proxies.is_enabled() && *proxies != ProxySettings::default() {
+        let message = "--atlas, --proxy-influences and --proxy-joints apply only to proxy levels";
+        warnings.push(ineffective(message).setting("proxies"));
     }
     if let Some(reason) = settings.view.mode.why_no_effect(techniques) {
         warnings.push(ineffective(reason).setting(ViewSettings::mode.info.key()));

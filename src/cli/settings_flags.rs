@@ -47,6 +47,7 @@ impl Sections for WorkspaceSections {
         Heading::LargeScenes,
         Heading::Hlod,
         Heading::Levels,
+        Heading::Proxies,
         Heading::Simplifier,
         Heading::Import,
     ];

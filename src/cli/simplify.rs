@@ -4,9 +4,9 @@ use std::path::PathBuf;
 
 use super::declared_flags::{DeclaredFlags, Sections};
 use super::named_flags::PartFlags;
-use super::output::{self, OutputFlags};
+use super::output::{self, BadUsage, OutputFlags};
 use crate::pipeline::simplify::{self, Target};
-use crate::settings::{ChainSettings, Heading, Limits};
+use crate::settings::{ChainSettings, Heading, Limits, ProxySettings};
 
 const PIXELS: Limits<f32> = Limits::new(1.0, 100_000.0);
 
@@ -22,6 +22,9 @@ pub struct Command {
     output: OutputFlags,
     #[command(flatten)]
     target: TargetFlags,
+    /// Make one mesh of the visible surface, with one baked material
+    #[arg(long, conflicts_with = "error", help_heading = Heading::Proxies.title())]
+    proxy: bool,
     #[command(flatten)]
     settings: DeclaredFlags<Self>,
     #[command(flatten)]
@@ -29,7 +32,7 @@ pub struct Command {
 }
 
 impl Sections for Command {
-    const HEADINGS: &[Heading] = &[Heading::Simplifier, Heading::Import];
+    const HEADINGS: &[Heading] = &[Heading::Proxies, Heading::Simplifier, Heading::Import];
 }
 
 #[derive(clap::Args)]
@@ -65,6 +68,11 @@ impl Command {
     pub fn run(self) -> anyhow::Result<()> {
         let mut settings = self.settings.into_settings();
         self.parts.apply(&mut settings.chain);
+        settings.chain.proxies.from = self.proxy.then_some(1);
+        settings.check().map_err(BadUsage)?;
+        if !self.proxy && settings.chain.proxies != ProxySettings::default() {
+            Err(BadUsage("--atlas, --proxy-influences and --proxy-joints need --proxy".into()))?;
+        }
         let target = self.target.target();
         let report = output::with_progress_bar("Simplifying", |progress| {
             simplify::simplify_file(

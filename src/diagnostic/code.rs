@@ -112,6 +112,8 @@ pub enum Code {
     PartNotRemoved,
     /// A level that was asked for gives way to the next almost at once.
     BriefLevel,
+    /// A proxy keeps the morph targets of only one of the meshes that it stands for.
+    LostMorphTargets,
     /// Level 1 begins only when the object is tiny.
     LateSwitch,
     /// An object has no area, or would have too many triangles.

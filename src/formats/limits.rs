@@ -22,6 +22,8 @@ pub const POLYGON_CORNERS: Limit = Limit { max: 100_000, what: "corners in one f
 pub const TEXTURE_SIDE: Limit = Limit { max: 65_536, what: "pixels a side" };
 pub const TEXTURE_PIXELS: Limit = Limit { max: 1 << 28, what: "pixels" };
 pub const MODEL_PIXELS: Limit = Limit { max: 1 << 31, what: "pixels in all textures" };
+/// A 16K map.
+pub const ENVIRONMENT_PIXELS: Limit = Limit { max: 1 << 27, what: "pixels" };
 pub const HEIGHTMAP_SIDE: Limit =
     Limit { max: crate::settings::HeightmapSettings::SIDE.max as u64, what: "samples a side" };
 pub const HEIGHTMAP_SAMPLES: Limit = Limit { max: 1 << 28, what: "samples" };

@@ -153,13 +153,15 @@ fn read_tileset(path: &Path) -> Result<Tileset, ReadError> {
 
 pub fn read_tile(tile: &ProxyTile) -> Result<Proxy, ReadError> {
     let mut model = super::read_one_file(&tile.file, &ImportSettings::default())?;
-    if model.placements.len() != 1 || model.images.len() != 1 {
-        let fault = invalid!("it is not one mesh with one atlas");
+    if model.placements.len() != 1 || model.objects[0].levels[0].parts.len() != 1 {
+        let fault = invalid!("it is not one mesh with one material");
         return Err(ReadError { path: tile.file.clone(), fault });
     }
     let origin = Affine3A::from_translation(std::mem::take(&mut model.origin).as_vec3());
     Arc::make_mut(&mut model.objects[0].levels[0]).transform(origin);
-    model.images[0].encoded = None;
+    for image in &mut model.images {
+        image.encoded = None;
+    }
     Ok(Proxy { model, error: tile.error })
 }
 

@@ -97,7 +97,8 @@ fn referenced_files(workspace: &mut Workspace) -> impl Iterator<Item = &mut Path
         .replace_levels
         .iter_mut()
         .map(|replacement| &mut replacement.file);
-    workspace.inputs.iter_mut().chain(replacements)
+    let environment = workspace.settings.view.environment.file_mut();
+    workspace.inputs.iter_mut().chain(replacements).chain(environment)
 }
 
 fn parse(text: &str) -> Result<Workspace, String> {

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::hausdorff_error::HausdorffError;
 use super::source_object::SourceObject;
-use super::{Chain, Level, closest_morph};
+use super::{Chain, Level, Origin, closest_morph};
 use crate::diagnostic::{Code, Diagnostic};
 use crate::mesh::Mesh;
 use crate::progress::{Cancelled, Progress};
@@ -70,7 +70,8 @@ fn insert(
         finer.morph = None;
         let error = hausdorff.error(mesh, &mesh.triangles, finer.error, &progress)?;
         let visible_error = source.visible_error(mesh, error, &progress)?.max(finer.visible_error);
-        let level = Level { mesh: mesh.clone(), error, visible_error, ..Level::default() };
+        let origin = Origin::of_coarse_level(source.model(), mesh);
+        let level = Level { mesh: mesh.clone(), error, visible_error, origin, ..Level::default() };
         levels.splice(number..levels.len().min(number + 1), [level]);
         for coarser in &mut levels[number..] {
             coarser.error = coarser.error.max(error);

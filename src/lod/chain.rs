@@ -7,7 +7,7 @@ use serde::Serialize;
 use super::Impostor;
 use super::subdivision::Subdivision;
 use crate::diagnostic::Diagnostic;
-use crate::mesh::{Aabb, Mesh, Sphere, Vertices};
+use crate::mesh::{Aabb, Mesh, Model, Sphere, Vertices};
 use crate::settings::ErrorModel;
 use crate::simplify::StopReason;
 
@@ -42,6 +42,16 @@ impl Chain {
             subdivision: None,
             is_authored: false,
             error_model: ErrorModel::Shape,
+        }
+    }
+
+    /// Raises each level's errors to those of the level before.
+    pub(super) fn make_errors_rise(&mut self) {
+        for number in 1..self.levels.len() {
+            if let [.., finer, level] = &mut self.levels[..=number] {
+                level.error = level.error.max(finer.error);
+                level.visible_error = level.visible_error.max(finer.visible_error);
+            }
         }
     }
 
@@ -86,6 +96,7 @@ pub struct Level {
     /// [`StopReason::Target`] unless an error target or an obstacle ended the reduction.
     pub stopped_by: StopReason,
     pub diagnostics: Vec<Diagnostic>,
+    pub origin: Origin,
     /// The impostor, which only the last level can have. `mesh` is then a quad that is never drawn.
     pub impostor: Option<Arc<Impostor>>,
 }
@@ -93,6 +104,30 @@ pub struct Level {
 impl Level {
     pub fn error_under(&self, model: ErrorModel) -> f32 {
         model.choose(self.visible_error, self.error)
+    }
+}
+
+/// Where a level came from.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Origin {
+    /// Level 0.
+    #[default]
+    Source,
+    /// It came with the model, or from a file that replaces it.
+    Authored,
+    /// Simplified or subdivided.
+    Generated,
+    /// One mesh with a baked material, and a second for any glass.
+    Proxy,
+    Impostor,
+}
+
+impl Origin {
+    /// The origin of a level that was read from a file, and is not level 0.
+    pub fn of_coarse_level(model: &Model, mesh: &Mesh) -> Self {
+        let is_baked = mesh.parts.iter().all(|part| model.materials[part.material].is_baked);
+        if is_baked { Self::Proxy } else { Self::Authored }
     }
 }
 

@@ -2,7 +2,7 @@
 
 use super::level_builder::{LevelBuilder, MeasuredLevel, ReductionTarget};
 use super::source_object::SourceObject;
-use super::{Chain, Level, morph, rules};
+use super::{Chain, Level, Origin, morph, rules};
 use crate::diagnostic::{Code, Diagnostic};
 use crate::progress::{Cancelled, Progress};
 use crate::settings::{ChainSettings, ErrorModel, MAX_LEVELS, TargetDisplay};
@@ -28,11 +28,7 @@ pub fn generated_chain(
     if targets.is_empty() {
         return progress.advance(1.0).map(|()| chain);
     }
-    let first_without = |part| {
-        rules::rules_for(model, source.index, part, settings)
-            .filter_map(|rule| rule.remove_from)
-            .min()
-    };
+    let first_without = |part| rules::first_level_without(model, source.index, part, settings);
     let removals: Vec<_> = mesh.parts.iter().map(first_without).collect();
     // Removals and replacements name levels by their numbers, which must then stay as they are.
     let may_omit_levels = settings.has_default_targets()
@@ -108,14 +104,14 @@ pub fn generated_chain(
             error: measured.error,
             error_kind: measured.error_kind,
             visible_error,
-            morph: None,
             target: target.triangles(),
             stopped_by: measured.stopped_by,
             diagnostics: lost
                 .into_iter()
                 .map(|lost| lost.object(&object.name).level(number))
                 .collect(),
-            impostor: None,
+            origin: Origin::Generated,
+            ..Level::default()
         });
         reductions.push(measured.reduction);
     }

@@ -2,8 +2,8 @@
 
 use std::borrow::Cow;
 
-use super::poses::Poses;
 use crate::mesh::Mesh;
+use crate::mesh::Poses;
 use crate::mesh::distance::{TriangleBvh, hausdorff_bound};
 use crate::progress::{Cancelled, Progress};
 

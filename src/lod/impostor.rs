@@ -118,6 +118,7 @@ impl Chain {
             error,
             error_kind: ErrorKind::Impostor,
             visible_error,
+            origin: super::Origin::Impostor,
             impostor: Some(Arc::new(impostor)),
             ..Level::default()
         });

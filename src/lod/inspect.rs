@@ -2,9 +2,9 @@
 
 use rayon::prelude::*;
 
-use super::poses::Poses;
 use super::visibility::{Visibility, triangle_visibility};
 use super::{Level, VertexClass, rules, visible_error};
+use crate::mesh::Poses;
 use crate::mesh::distance::TriangleBvh;
 use crate::mesh::{Mesh, Model};
 use crate::progress::Progress;

@@ -25,6 +25,16 @@ pub fn rules_for<'a>(
     settings.rules.iter().filter(move |rule| names.contains(&&rule.name))
 }
 
+/// The first level that a rule leaves a part out of.
+pub fn first_level_without(
+    model: &Model,
+    object: usize,
+    part: &Part,
+    settings: &ChainSettings,
+) -> Option<usize> {
+    rules_for(model, object, part, settings).filter_map(|rule| rule.remove_from).min()
+}
+
 /// Prepares one of an object's meshes for the simplifier.
 pub fn source_mesh<'a>(
     model: &'a Model,

@@ -1,12 +1,12 @@
 //! An object's level 0, with what its other levels are built from and measured against.
 
-use super::poses::Poses;
 use super::rules;
 use super::visibility::triangle_visibility;
 use super::visible_error::VisibleError;
+use crate::mesh::Poses;
 use crate::mesh::{Mesh, Model, Object};
 use crate::progress::{Cancelled, Progress};
-use crate::raster::{MaterialSamplers, SourceViews};
+use crate::raster::{MaterialSamplers, RasterMesh, SourceViews};
 use crate::settings::{ChainSettings, Views};
 use crate::simplify::SourceMesh;
 
@@ -62,6 +62,16 @@ impl<'a> SourceObject<'a> {
     pub fn visible_error(
         &self,
         level: &Mesh,
+        shape_error: f32,
+        progress: &Progress,
+    ) -> Result<f32, Cancelled> {
+        self.visible_error_of(self.views.raster_mesh(level), shape_error, progress)
+    }
+
+    /// The same for a level with materials of its own.
+    pub fn visible_error_of(
+        &self,
+        level: RasterMesh,
         shape_error: f32,
         progress: &Progress,
     ) -> Result<f32, Cancelled> {

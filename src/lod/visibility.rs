@@ -3,7 +3,7 @@
 use glam::Vec3;
 use rayon::prelude::*;
 
-use super::poses::Poses;
+use crate::mesh::Poses;
 use crate::mesh::distance::TriangleBvh;
 use crate::mesh::{Alpha, Material, Mesh, Vertices};
 use crate::progress::{Cancelled, Progress};
@@ -130,7 +130,7 @@ impl<'a> RayTest<'a> {
             rays += 1;
             let origin = (a + b + c + 3.0 * [a, b, c][ray % 3]) / 6.0;
             let blocks = |other: usize| other != triangle && self.is_opaque(other);
-            match self.bvh.first_hit(origin, direction, blocks) {
+            match self.bvh.first_hit(origin, direction, f32::INFINITY, blocks) {
                 None if self.views.up.is_some_and(|up| up.dot(direction) < 0.0) => {}
                 None => return Visibility::Seen(1.0 / (1 + ray) as f32),
                 Some((blocker, distance)) => {
@@ -154,8 +154,7 @@ impl<'a> RayTest<'a> {
 
     fn is_opaque(&self, triangle: usize) -> bool {
         let material = self.material(triangle);
-        let transmits = |name: &str| name == "KHR_materials_transmission";
-        material.alpha == Alpha::Opaque && !material.extensions.iter().any(|e| transmits(&e.name))
+        material.alpha == Alpha::Opaque && !material.is_transmissive()
     }
 
     fn material(&self, triangle: usize) -> &Material {

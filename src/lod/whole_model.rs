@@ -6,7 +6,7 @@ use super::build::on_threads;
 use super::level_builder::{LevelBuilder, ReductionTarget};
 use super::source_object::SourceObject;
 use super::triangle_budget::distribute_triangle_budget;
-use super::{ErrorKind, StopReason, rules};
+use super::{ErrorKind, Level, StopReason, proxy, rules};
 use crate::diagnostic::Diagnostic;
 use crate::mesh::{Material, Model, Object};
 use crate::progress::{Cancelled, Progress};
@@ -103,6 +103,17 @@ pub fn simplify_model(
             remaining_shares -= shares[object];
             let progress = progress.stage(size(object) as f32 / total.max(1) as f32);
             let source = SourceObject::new(&materials, object, settings.views);
+            if settings.proxies.is_enabled() {
+                let pixel_size = min_pixel_size / scale;
+                return result.bake_object(
+                    &source,
+                    object_target,
+                    pixel_size,
+                    scale,
+                    settings,
+                    &progress,
+                );
+            }
             let start = Instant::now();
             let prepared =
                 source.prepare(settings, min_pixel_size / scale, &progress.stage(0.1))?;
@@ -123,7 +134,9 @@ pub fn simplify_model(
             reason => reason,
         };
     }
-    if settings.simplify.positions_only {
+    if settings.proxies.is_enabled() {
+        result.model.remove_unused_materials();
+    } else if settings.simplify.positions_only {
         for material in &mut result.model.materials {
             drop_textures(material);
         }
@@ -157,29 +170,62 @@ impl Simplified {
         self.evaluations += builder.simplifier.evaluations();
 
         // A mesh of only degenerate triangles reduces to nothing, so it is kept as it was.
-        let (reduced, error) = if measured.reduction.mesh.triangles.is_empty() {
-            (mesh.clone(), 0.0)
+        let level = if measured.reduction.mesh.triangles.is_empty() {
+            Level { mesh: mesh.clone(), stopped_by: measured.stopped_by, ..Level::default() }
         } else {
-            self.visible_error = self.visible_error.max(measured.visible_error * scale);
-            (measured.reduction.mesh, measured.error * scale)
+            let label = format!("{:?}", object.name);
+            let lost =
+                rules::lost_materials(model, &label, mesh, &measured.reduction.mesh, |_| false);
+            Level {
+                mesh: measured.reduction.mesh,
+                error: measured.error,
+                error_kind: measured.error_kind,
+                visible_error: measured.visible_error,
+                stopped_by: measured.stopped_by,
+                diagnostics: lost.into_iter().map(|lost| lost.object(&object.name)).collect(),
+                ..Level::default()
+            }
         };
-
-        let label = format!("{:?}", object.name);
-        let lost = rules::lost_materials(model, &label, mesh, &reduced, |_| false);
-        self.diagnostics.extend(lost.into_iter().map(|lost| lost.object(&object.name)));
-        self.triangles += reduced.triangles.len();
-        if error > self.error {
-            self.error = error;
-            self.error_kind = measured.error_kind;
-        }
-        if !measured.stopped_by.is_target_met() {
-            self.stopped_by = measured.stopped_by;
-        }
-        let name = object.name.clone();
-        let joints = object.joints.clone();
-        self.model.objects[source.index] =
-            Object { name, levels: vec![reduced], joints, ..Object::default() };
+        self.replace_object(source, level, scale);
         Ok(())
+    }
+
+    /// Replaces an object with its proxy. `pixel_size` is the side of the smallest pixel at which it
+    /// will be seen, or zero.
+    fn bake_object(
+        &mut self,
+        source: &SourceObject,
+        target: ReductionTarget,
+        pixel_size: f32,
+        scale: f32,
+        settings: &ChainSettings,
+        progress: &Progress,
+    ) -> Result<(), Cancelled> {
+        let start = Instant::now();
+        let baked = proxy::bake_alone(source, target, pixel_size, settings, progress)?;
+        self.simplifying += start.elapsed();
+        let level = match baked {
+            Some(baked) => baked.add_to(&mut self.model, &source.object().name),
+            None => Level { mesh: source.object().levels[0].clone(), ..Level::default() },
+        };
+        self.replace_object(source, level, scale);
+        Ok(())
+    }
+
+    fn replace_object(&mut self, source: &SourceObject, level: Level, scale: f32) {
+        self.diagnostics.extend(level.diagnostics);
+        self.triangles += level.mesh.triangles.len();
+        self.visible_error = self.visible_error.max(level.visible_error * scale);
+        if level.error * scale > self.error {
+            self.error = level.error * scale;
+            self.error_kind = level.error_kind;
+        }
+        if !level.stopped_by.is_target_met() {
+            self.stopped_by = level.stopped_by;
+        }
+        let Object { name, joints, .. } = source.object().clone();
+        self.model.objects[source.index] =
+            Object { name, levels: vec![level.mesh], joints, ..Object::default() };
     }
 }
 

@@ -88,12 +88,17 @@ impl Mesh {
         corners.into_iter().map(|corner| value(corner as usize)).collect()
     }
 
+    /// A mesh of one part from some of the triangles, with only the vertices that they use.
+    pub fn subset(&self, triangles: impl IntoIterator<Item = usize>) -> Mesh {
+        let mut triangles: Vec<_> = triangles.into_iter().map(|t| self.triangles[t]).collect();
+        let used = compact_indices(&mut triangles, self.vertices.len());
+        Mesh::new(self.vertices.gather(&used), triangles)
+    }
+
     /// Copies one part into a mesh of its own.
     pub fn extract(&self, part: &Part) -> Mesh {
-        let mut triangles = self.triangles[part.triangles.clone()].to_vec();
-        let used = compact_indices(&mut triangles, self.vertices.len());
-        let parts = vec![Part { triangles: 0..triangles.len(), ..part.clone() }];
-        Mesh { vertices: self.vertices.gather(&used), triangles, parts }
+        let parts = vec![Part { triangles: 0..part.triangles.len(), ..part.clone() }];
+        Mesh { parts, ..self.subset(part.triangles.clone()) }
     }
 }
 

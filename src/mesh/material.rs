@@ -27,6 +27,9 @@ pub struct Material {
     pub alpha: Alpha,
     pub double_sided: bool,
     pub unlit: bool,
+    /// Whether it was baked for a proxy. Exports keep that in the material's extras.
+    #[serde(skip)]
+    pub is_baked: bool,
     #[serde(skip)]
     pub extensions: Vec<MaterialExtension>,
 }
@@ -50,6 +53,7 @@ impl Default for Material {
             alpha: Alpha::Opaque,
             double_sided: false,
             unlit: false,
+            is_baked: false,
             extensions: Vec::new(),
         }
     }
@@ -66,6 +70,10 @@ impl Material {
         ];
         let kept = self.extensions.iter().flat_map(|extension| &extension.textures);
         drawn.into_iter().flatten().chain(kept.map(|(_, texture)| texture))
+    }
+
+    pub fn is_transmissive(&self) -> bool {
+        self.extensions.iter().any(|extension| extension.name == "KHR_materials_transmission")
     }
 
     /// The mean metalness and roughness, with the metallic-roughness map averaged in, and 1 in Z if

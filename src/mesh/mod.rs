@@ -9,6 +9,7 @@ mod material;
 pub mod mips;
 mod model;
 mod normals;
+mod poses;
 mod rig;
 mod root_motion;
 mod rows;
@@ -31,6 +32,7 @@ pub use material::{
     Alpha, EncodedImage, Image, Material, MaterialExtension, Texture, UvTransform, Wrap,
 };
 pub use model::{Model, Object, Placement};
+pub use poses::Poses;
 pub use rig::{Animation, Channel, Interpolation, Joint, Node, Pose, Property, Rig};
 pub use root_motion::RootMotion;
 pub use rows::Rows;

@@ -7,6 +7,7 @@ use std::sync::Arc;
 
 use glam::{Affine3A, DVec3, Vec3};
 
+use super::weld::Renumbering;
 use super::{Aabb, Image, Joint, Material, Mesh, Rig, Sphere, Vertices, largest_scale};
 use crate::diagnostic::Diagnostic;
 use crate::settings::Views;
@@ -94,6 +95,38 @@ impl Model {
             materials,
             ..Self::default()
         }
+    }
+
+    /// Adds another model's materials and images, and returns the index of its first material.
+    pub fn append_materials(&mut self, other: &Self) -> usize {
+        let first_material = self.materials.len();
+        let first_image = self.images.len();
+        self.images.extend_from_slice(&other.images);
+        self.materials.extend_from_slice(&other.materials);
+        for material in &mut self.materials[first_material..] {
+            material.remap_images(|image| Some(first_image + image));
+        }
+        first_material
+    }
+
+    /// Removes the materials that no level draws with, and the images that only they use.
+    pub fn remove_unused_materials(&mut self) {
+        let mut materials = Renumbering::new(self.materials.len());
+        for mesh in self.objects.iter_mut().flat_map(|object| &mut object.levels) {
+            let parts = &mut Arc::make_mut(mesh).parts;
+            parts.retain(|part| !part.triangles.is_empty());
+            for part in parts {
+                part.material = materials.number(part.material as u32) as usize;
+            }
+        }
+        let material = |&old: &u32| self.materials[old as usize].clone();
+        self.materials = materials.old_from_new.iter().map(material).collect();
+        let mut images = Renumbering::new(self.images.len());
+        for material in &mut self.materials {
+            material.remap_images(|image| Some(images.number(image as u32) as usize));
+        }
+        self.images =
+            images.old_from_new.iter().map(|&old| self.images[old as usize].clone()).collect();
     }
 
     /// For each object, the largest scale of any of its placements.

@@ -185,6 +185,14 @@ fn unit_rotation(components: &[f32]) -> Quat {
 }
 
 impl Pose {
+    /// Each joint's transform from the object's space to the model's.
+    pub fn palette(&self, joints: &[Joint]) -> Vec<Affine3A> {
+        joints
+            .iter()
+            .map(|joint| self.model_from_node[joint.node] * joint.node_from_object)
+            .collect()
+    }
+
     /// The positions, normals and tangents of `vertices` in this pose: blend shapes, then skin.
     pub fn deform(&self, vertices: &Vertices, joints: &[Joint]) -> Vertices {
         let mut posed = Vertices {
@@ -207,10 +215,9 @@ impl Pose {
                 }
             }
         }
-        let palette: Vec<_> =
-            joints.iter().map(|j| self.model_from_node[j.node] * j.node_from_object).collect();
+        let palette = self.palette(joints);
         for vertex in 0..posed.len() {
-            let skin = blended_joint(vertices, vertex, &palette);
+            let skin = vertices.blended_joint(vertex, &palette);
             posed.positions[vertex] = skin.transform_point3(posed.positions[vertex]);
             if let Some(normal) = posed.normals.get_mut(vertex) {
                 *normal = (normal_matrix(skin.matrix3) * *normal).normalize_or_zero();
@@ -224,18 +231,20 @@ impl Pose {
     }
 }
 
-/// The weighted sum of a vertex's joint matrices; the identity for a rigid vertex.
-fn blended_joint(vertices: &Vertices, vertex: usize, palette: &[Affine3A]) -> Affine3A {
-    let mut sum = Affine3A::ZERO;
-    let mut rigid = true;
-    for influences in vertices.influence_sets.iter().map(|set| set[vertex]) {
-        for (joint, weight) in influences.joints.into_iter().zip(influences.weights) {
-            if weight != 0.0 {
-                sum.matrix3 += palette[usize::from(joint)].matrix3 * weight;
-                sum.translation += palette[usize::from(joint)].translation * weight;
-                rigid = false;
+impl Vertices {
+    /// The weighted sum of a vertex's joint matrices; the identity for a rigid vertex.
+    pub fn blended_joint(&self, vertex: usize, palette: &[Affine3A]) -> Affine3A {
+        let mut sum = Affine3A::ZERO;
+        let mut rigid = true;
+        for influences in self.influence_sets.iter().map(|set| set[vertex]) {
+            for (joint, weight) in influences.joints.into_iter().zip(influences.weights) {
+                if weight != 0.0 {
+                    sum.matrix3 += palette[usize::from(joint)].matrix3 * weight;
+                    sum.translation += palette[usize::from(joint)].translation * weight;
+                    rigid = false;
+                }
             }
         }
+        if rigid { Affine3A::IDENTITY } else { sum }
     }
-    if rigid { Affine3A::IDENTITY } else { sum }
 }

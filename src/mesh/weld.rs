@@ -23,6 +23,15 @@ pub fn corner_values<T: Copy>(values: &[T], [a, b, c]: [u32; 3]) -> [T; 3] {
     [values[a as usize], values[b as usize], values[c as usize]]
 }
 
+/// For each triangle, a vertex that stands for all the triangles that are connected to it through
+/// shared positions.
+pub fn connected_components(positions: &[Vec3], triangles: &[[u32; 3]]) -> Vec<u32> {
+    let points = first_occurrences(positions.iter().copied().map(position_key));
+    let over_points = triangles.iter().map(|&triangle| corner_values(&points, triangle));
+    let roots = UnionFind::connected(points.len(), over_points.clone()).into_roots();
+    over_points.map(|[point, ..]| roots[point as usize]).collect()
+}
+
 /// Disjoint sets of indices, with path halving. Each set is identified by its root member.
 #[derive(Clone, Debug, Default)]
 pub struct UnionFind {

@@ -11,7 +11,7 @@ use super::{BuildSettings, Error, ImpostorBackend};
 use crate::diagnostic::Diagnostic;
 use crate::formats::{self, ProxyTile};
 use crate::lod::hlod::ProxyKey;
-use crate::lod::{Chain, ModelLods};
+use crate::lod::{Chain, ModelLods, bake_proxy_levels};
 use crate::mesh::{Aabb, Model, Object, Placement, Sphere};
 use crate::progress::Progress;
 use crate::scene::builtin::Species;
@@ -65,8 +65,13 @@ impl Asset {
         progress: &Progress,
     ) -> Result<Self, Error> {
         let impostor_share = if chain.impostors.enabled { 0.3 } else { 0.0 };
-        let mut lods =
-            ModelLods::build(&model, geometry, chain, &progress.stage(1.0 - impostor_share))?;
+        let has_proxies = chain.proxies.is_enabled() && geometry.kind == Representation::Chain;
+        let proxy_share = if has_proxies { 0.5 } else { 0.0 };
+        let level_share = 1.0 - impostor_share - proxy_share;
+        let mut lods = ModelLods::build(&model, geometry, chain, &progress.stage(level_share))?;
+        if has_proxies && let ModelLods::Chains(chains) = &mut lods {
+            bake_proxy_levels(&mut model, chains, chain, &progress.stage(proxy_share))?;
+        }
         let progress = progress.stage(impostor_share);
         match &mut lods {
             ModelLods::Chains(chains) if chain.impostors.enabled => {

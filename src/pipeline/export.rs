@@ -196,5 +196,7 @@ fn one_level(baked: &Model, level: usize) -> Model {
         screen_coverage: Vec::new(),
         ..object.clone()
     });
-    Model { objects: objects.collect(), ..baked.clone() }
+    let mut model = Model { objects: objects.collect(), ..baked.clone() };
+    model.remove_unused_materials();
+    model
 }

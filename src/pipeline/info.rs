@@ -9,6 +9,7 @@ use serde::Serialize;
 use super::Error;
 use crate::diagnostic::{self, Diagnostic};
 use crate::formats;
+use crate::lod::Origin;
 use crate::lod::clusters::Dag;
 use crate::mesh::{Aabb, Alpha, HeightField, Model, Sphere};
 use crate::settings::Settings;
@@ -61,6 +62,7 @@ struct ObjectInfo {
 
 #[derive(Serialize)]
 struct LevelInfo {
+    origin: Origin,
     triangles: usize,
     vertices: usize,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -126,6 +128,11 @@ impl InfoReport {
         }
         let objects = model.objects.iter().zip(placements).map(|(object, placements)| {
             let levels = object.levels.iter().enumerate().map(|(level, mesh)| LevelInfo {
+                origin: if level == 0 {
+                    Origin::Source
+                } else {
+                    Origin::of_coarse_level(model, mesh)
+                },
                 triangles: mesh.triangles.len(),
                 vertices: mesh.vertices.len(),
                 screen_coverage: object.screen_coverage.get(level).copied(),

@@ -7,6 +7,7 @@ use rayon::prelude::*;
 use super::{Error, Library};
 use crate::formats::{self, ProxyTile};
 use crate::lod::hlod::{Proxy, ProxySources, Tree};
+use crate::mesh::Model;
 use crate::progress::Progress;
 use crate::scene::Scene;
 use crate::settings::{HlodSettings, ProxyMode};
@@ -47,9 +48,9 @@ pub struct ProxyBuilder<'a> {
 
 impl ProxyBuilder<'_> {
     pub fn run(&self, progress: &Progress) -> Result<(), Error> {
-        let sources = ProxySources::new(
-            self.library.assets.iter().map(|asset| (&asset.model, asset.lods.chains())),
-        );
+        let models = self.library.assets.iter().map(|asset| (&asset.model, asset.lods.chains()));
+        let mut materials = Model::default();
+        let sources = ProxySources::new(models, &mut materials);
         let missing =
             self.tree.nodes.iter().zip(self.stored).filter(|(_, stored)| stored.is_none());
         let bytes: u64 = missing.filter_map(|(node, _)| Some(node.budget?.bytes)).sum();

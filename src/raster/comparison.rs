@@ -3,8 +3,9 @@
 use glam::Vec3;
 use rayon::prelude::*;
 
-use super::{OrthoView, Picture, SourceViews, VisibilityBuffer, view_directions};
-use crate::mesh::Mesh;
+use super::{
+    OrthoView, Picture, RasterMesh, SourceViews, VisibilityBuffer, view_directions, view_of_turn,
+};
 
 /// Compares levels of about one size with their source.
 pub struct Comparer<'a> {
@@ -52,16 +53,14 @@ impl<'a> Comparer<'a> {
     /// makes of each. Successive `turn`s take different views.
     pub fn compare<T: Send>(
         &self,
-        level: &Mesh,
+        level: RasterMesh,
         count: usize,
         turn: usize,
         judge: impl Fn(&Comparison) -> T + Sync,
     ) -> Vec<T> {
-        let stride = self.references.len() / count;
         let in_view = |index: usize| {
-            // At a fixed stride, the views of a Fibonacci spiral can line up on one meridian.
-            let source = &self.references[index * stride + (turn + index / 2) % stride];
-            let level = self.views.draw(level, &source.view);
+            let source = &self.references[view_of_turn(Self::VIEWS, count, turn, index)];
+            let level = VisibilityBuffer::draw(level, &source.view);
             let level_picture = Picture::of(&level);
             let difference = level_picture.minus(&source.picture).blurred();
             judge(&Comparison { views: self.views, source, level, level_picture, difference })

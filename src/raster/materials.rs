@@ -2,7 +2,7 @@
 
 use std::sync::{Arc, OnceLock};
 
-use glam::{Affine2, Vec2, Vec3A};
+use glam::{Affine2, Vec2, Vec3A, Vec4};
 use image::RgbaImage;
 
 use crate::mesh::mips::{self, TexelKind, linear_from_srgb};
@@ -15,6 +15,7 @@ const MAX_MIP_SIDE: u32 = 1024;
 pub struct MaterialSamplers<'a> {
     pub model: &'a Model,
     samplers: Vec<OnceLock<MaterialSampler>>,
+    data_maps: Vec<OnceLock<DataMaps>>,
     /// For each image, its mips as colour and as data. Many materials may share one atlas.
     shared_mips: Vec<[OnceLock<Arc<[RgbaImage]>>; 2]>,
 }
@@ -30,6 +31,12 @@ pub(super) struct MaterialSampler {
     pub emissive_map: Option<TextureSampler>,
 }
 
+/// The maps of a material that only baking reads.
+pub(super) struct DataMaps {
+    pub metallic_roughness: Option<TextureSampler>,
+    pub occlusion: Option<TextureSampler>,
+}
+
 pub(super) struct TextureSampler {
     pub uv_set: usize,
     pub image_from_uv: Affine2,
@@ -37,6 +44,9 @@ pub(super) struct TextureSampler {
     /// The linear value of each code.
     decoded: [f32; 256],
     mips: Arc<[RgbaImage]>,
+    /// The image itself, which may be larger than the first of `mips`.
+    original: Arc<RgbaImage>,
+    is_magnified_by_nearest: bool,
 }
 
 impl<'a> MaterialSamplers<'a> {
@@ -44,6 +54,7 @@ impl<'a> MaterialSamplers<'a> {
         Self {
             model,
             samplers: model.materials.iter().map(|_| OnceLock::new()).collect(),
+            data_maps: model.materials.iter().map(|_| OnceLock::new()).collect(),
             shared_mips: model.images.iter().map(|_| Default::default()).collect(),
         }
     }
@@ -71,6 +82,15 @@ impl<'a> MaterialSamplers<'a> {
         })
     }
 
+    pub(super) fn data_maps(&self, index: usize) -> &DataMaps {
+        let material = &self.model.materials[index];
+        let texture = |map| self.texture(map, TexelKind::Data);
+        get_or_build(&self.data_maps[index], || DataMaps {
+            metallic_roughness: material.metallic_roughness_map.map(texture),
+            occlusion: material.occlusion_map.map(texture),
+        })
+    }
+
     /// Exporters often mark a material as masked although its texture cuts nothing out.
     fn has_empty_mask(&self, material: &Material) -> bool {
         let (Alpha::Mask(_), Some(map)) = (material.alpha, material.base_color_map) else {
@@ -88,6 +108,8 @@ impl<'a> MaterialSamplers<'a> {
             uv_set: texture.uv_set,
             image_from_uv: texture.transform.matrix(),
             wrap: texture.wrap,
+            original: Arc::clone(&self.model.images[texture.image].pixels),
+            is_magnified_by_nearest: texture.nearest,
             decoded: std::array::from_fn(|code| match kind {
                 TexelKind::Data => code as f32 / 255.0,
                 _ => linear_from_srgb(code as u8),
@@ -132,11 +154,38 @@ impl TextureSampler {
         Vec3A::new(decoded(r), decoded(g), decoded(b))
     }
 
+    /// A bilinear sample of the mip that suits this area of the image. Colours come out linear.
+    pub fn filtered(&self, at: Vec2, area_per_sample: f32) -> Vec4 {
+        let texels = area_per_sample * (self.mips[0].width() * self.mips[0].height()) as f32;
+        let is_magnified = texels < 1.0;
+        let mip = if is_magnified { &self.original } else { self.mip_for(area_per_sample) };
+        let decode = |[r, g, b, a]: [u8; 4]| {
+            let [r, g, b] = [r, g, b].map(|code| self.decoded[usize::from(code)]);
+            Vec4::new(r, g, b, f32::from(a) / 255.0)
+        };
+        if is_magnified && self.is_magnified_by_nearest {
+            return decode(self.nearest(mip, at));
+        }
+        let at = at * Vec2::new(mip.width() as f32, mip.height() as f32) - 0.5;
+        let (x, y) = (floor(at.x), floor(at.y));
+        let share = (at - Vec2::new(x as f32, y as f32)).max(Vec2::ZERO).min(Vec2::ONE);
+        let row = |y: i32| {
+            let left = decode(self.texel(mip, x, y));
+            left.lerp(decode(self.texel(mip, x.saturating_add(1), y)), share.x)
+        };
+        row(y).lerp(row(y.saturating_add(1)), share.y)
+    }
+
     /// Pictures are blurred before they are compared, so bilinear filtering would only cost time.
     #[inline(always)]
     fn nearest(&self, mip: &RgbaImage, at: Vec2) -> [u8; 4] {
-        let x = wrapped(floor(at.x * mip.width() as f32), mip.width(), self.wrap[0]);
-        let y = wrapped(floor(at.y * mip.height() as f32), mip.height(), self.wrap[1]);
+        self.texel(mip, floor(at.x * mip.width() as f32), floor(at.y * mip.height() as f32))
+    }
+
+    #[inline(always)]
+    fn texel(&self, mip: &RgbaImage, x: i32, y: i32) -> [u8; 4] {
+        let x = wrapped(x, mip.width(), self.wrap[0]);
+        let y = wrapped(y, mip.height(), self.wrap[1]);
         mip.as_raw().as_chunks().0[(y * mip.width() + x) as usize]
     }
 }

@@ -5,6 +5,7 @@
 //! everywhere. So a build server measures what the artist's machine does.
 
 mod comparison;
+mod material_sample;
 mod materials;
 mod picture;
 mod scan;
@@ -16,9 +17,11 @@ mod view;
 mod visibility;
 
 pub use comparison::{Comparer, Comparison};
+pub use material_sample::MaterialSample;
 pub use materials::{MaterialSamplers, get_or_build};
 pub use picture::{Appearance, Picture};
+pub use scan::for_each_span;
 pub use source_views::SourceViews;
 pub use surface::{RasterMesh, SurfaceSample};
-pub use view::{OrthoView, mirrored_above, view_directions};
+pub use view::{OrthoView, mirrored_above, view_directions, view_of_turn};
 pub use visibility::{Fragment, VisibilityBuffer};

@@ -108,10 +108,10 @@ impl Mul<f32> for Appearance {
 }
 
 #[derive(Clone)]
-pub struct Picture {
+pub struct Picture<Pixel = Appearance> {
     pub width: usize,
     /// Row by row, from the bottom.
-    pub pixels: Vec<Appearance>,
+    pub pixels: Vec<Pixel>,
 }
 
 impl Picture {
@@ -121,7 +121,13 @@ impl Picture {
         buffer.for_each_surface(|sample, surface| pixels[sample] = Appearance::of(&surface));
         Self { width: buffer.view.width, pixels }
     }
+}
 
+impl<Pixel> Picture<Pixel>
+where
+    Pixel: Copy + Default + AddAssign,
+    Pixel: Add<Output = Pixel> + Sub<Output = Pixel> + Mul<f32, Output = Pixel>,
+{
     pub fn height(&self) -> usize {
         self.pixels.len() / self.width
     }
@@ -135,7 +141,7 @@ impl Picture {
     /// The next mip.
     pub fn halved(&self) -> Self {
         let width = self.width.div_ceil(2);
-        let mut pixels = vec![Appearance::default(); width * self.height().div_ceil(2)];
+        let mut pixels = vec![Pixel::default(); width * self.height().div_ceil(2)];
         for (y, row) in self.pixels.chunks(self.width).enumerate() {
             for (x, &pixel) in row.iter().enumerate() {
                 pixels[y / 2 * width + x / 2] += pixel * 0.25;
@@ -148,9 +154,9 @@ impl Picture {
     pub fn blurred(&self) -> Self {
         let reach = BLUR.len() / 2;
         let mut pixels = Vec::with_capacity(self.pixels.len());
-        let mut column_sums = vec![Appearance::default(); self.width + 2 * reach];
+        let mut column_sums = vec![Pixel::default(); self.width + 2 * reach];
         for y in 0..self.height() {
-            column_sums.fill(Appearance::default());
+            column_sums.fill(Pixel::default());
             for (tap, weight) in BLUR.into_iter().enumerate() {
                 let row = (y + tap).checked_sub(reach);
                 let row = row.and_then(|row| self.pixels.chunks(self.width).nth(row));

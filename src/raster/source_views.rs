@@ -110,6 +110,6 @@ impl<'a> SourceViews<'a> {
     }
 
     pub fn raster_mesh<'m>(&'m self, mesh: &'m Mesh) -> RasterMesh<'m> {
-        RasterMesh { mesh, posed: &mesh.vertices, materials: self.materials }
+        RasterMesh::new(mesh, self.materials)
     }
 }

@@ -7,7 +7,7 @@ use image::RgbaImage;
 
 use super::materials::{MaterialSampler, MaterialSamplers, TextureSampler};
 use crate::mesh::weld::corner_values;
-use crate::mesh::{Alpha, Mesh, Vertices};
+use crate::mesh::{Alpha, Material, Mesh, Vertices};
 
 /// A mesh in one pose, with its materials.
 #[derive(Clone, Copy)]
@@ -16,6 +16,17 @@ pub struct RasterMesh<'a> {
     /// The positions, normals and tangents to draw with. UVs and colours are the mesh's own.
     pub posed: &'a Vertices,
     pub materials: &'a MaterialSamplers<'a>,
+}
+
+impl<'a> RasterMesh<'a> {
+    /// A mesh as it is stored.
+    pub fn new(mesh: &'a Mesh, materials: &'a MaterialSamplers<'a>) -> Self {
+        Self { mesh, posed: &mesh.vertices, materials }
+    }
+
+    pub fn material_of(&self, triangle: usize) -> &'a Material {
+        &self.materials.model.materials[self.mesh.part_of(triangle).material]
+    }
 }
 
 /// What one sample sees. Colours are linear.

@@ -21,6 +21,14 @@ pub fn view_directions(count: usize, up: Option<Vec3>) -> Vec<Vec3> {
     (0..count).zip(turns).map(direction).collect()
 }
 
+/// One of `count` indices into `total` directions, spread from pole to pole. Successive `turn`s take
+/// different ones.
+pub fn view_of_turn(total: usize, count: usize, turn: usize, index: usize) -> usize {
+    let stride = total / count;
+    // At a fixed stride, the views of a Fibonacci spiral can line up on one meridian.
+    index * stride + (turn + index / 2) % stride
+}
+
 /// A direction to the eye, mirrored in the horizon if `up` is given and it lies below.
 pub fn mirrored_above(to_eye: Vec3, up: Option<Vec3>) -> Vec3 {
     up.filter(|up| up.dot(to_eye) < 0.0).map_or(to_eye, |up| to_eye.reflect(up))

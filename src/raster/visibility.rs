@@ -1,12 +1,15 @@
 //! A visibility buffer: the nearest triangle at each sample. Materials are evaluated afterwards,
 //! once for each sample that is covered.
 
+use std::ops::{Add, Mul};
+
 use glam::{Vec2, Vec3, Vec3A, Vec3Swizzles};
 
 use super::materials::MaterialSampler;
 use super::scan::for_each_span;
 use super::surface::ScreenTriangle;
 use super::{OrthoView, RasterMesh, SurfaceSample};
+use crate::mesh::Mesh;
 use crate::mesh::weld::corner_values;
 
 const NO_TRIANGLE: u32 = u32::MAX;
@@ -18,6 +21,18 @@ pub struct Fragment {
     /// The barycentric weights of its corners.
     pub weights: Vec3,
     pub is_front: bool,
+}
+
+impl Fragment {
+    /// A vertex attribute of `mesh` at this point.
+    #[inline]
+    pub fn interpolate<T>(&self, mesh: &Mesh, values: &[T]) -> T
+    where
+        T: Copy + Add<Output = T> + Mul<f32, Output = T>,
+    {
+        let [a, b, c] = corner_values(values, mesh.triangles[self.triangle as usize]);
+        a * self.weights.x + b * self.weights.y + c * self.weights.z
+    }
 }
 
 pub struct VisibilityBuffer<'a> {

@@ -9,6 +9,7 @@ use super::frame::FrameBinding;
 use super::pipelines::{PipelineOutput, RenderPipelineOptions, Shader};
 use super::{FrameContext, Gpu, bindings, ground_maps};
 use crate::scene::{Preset, Scene};
+use crate::settings::Environment;
 
 /// The ground's rings. Each is four times the last, so the outermost ends a hundredth of a degree
 /// below the horizon.
@@ -29,8 +30,8 @@ pub struct GroundUniform {
 
 pub struct BackdropPass {
     shader: Shader,
-    /// Ground and sky, by sample count and by whether there are shadows.
-    pipelines: HashMap<(u32, bool), [wgpu::RenderPipeline; 2]>,
+    /// Ground and sky, by sample count and by whether there are shadows and an environment map.
+    pipelines: HashMap<(u32, bool, bool), [wgpu::RenderPipeline; 2]>,
     layout: wgpu::BindGroupLayout,
     noise: (wgpu::TextureView, wgpu::Sampler),
     uniform: wgpu::Buffer,
@@ -76,29 +77,34 @@ impl BackdropPass {
         }
         gpu.queue.write_buffer(&self.uniform, 0, bytemuck::bytes_of(&GroundUniform::of(frame)));
         let shadows = !frame.selection.cascades.is_empty();
-        let [ground, sky] = self.pipelines.entry((samples, shadows)).or_insert_with(|| {
-            // From below the ground is not drawn, so that a model can be seen from there.
-            let primitive = wgpu::PrimitiveState {
-                topology: wgpu::PrimitiveTopology::TriangleStrip,
-                cull_mode: Some(wgpu::Face::Back),
-                ..Default::default()
-            };
-            [["ground_vertex", "ground_fragment"], ["sky_vertex", "sky_fragment"]].map(
-                |entry_points| {
-                    self.shader.render_pipeline(
-                        gpu,
-                        &RenderPipelineOptions {
-                            entry_points,
-                            constants: &[("shadows::SHADOWS", shadows.into())],
-                            buffers: &[],
-                            primitive,
-                            output: PipelineOutput::Opaque,
-                            samples,
-                        },
-                    )
-                },
-            )
-        });
+        let has_map = frame.settings.view.environment != Environment::Sky;
+        let [ground, sky] =
+            self.pipelines.entry((samples, shadows, has_map)).or_insert_with(|| {
+                // From below the ground is not drawn, so that a model can be seen from there.
+                let primitive = wgpu::PrimitiveState {
+                    topology: wgpu::PrimitiveTopology::TriangleStrip,
+                    cull_mode: Some(wgpu::Face::Back),
+                    ..Default::default()
+                };
+                [["ground_vertex", "ground_fragment"], ["sky_vertex", "sky_fragment"]].map(
+                    |entry_points| {
+                        self.shader.render_pipeline(
+                            gpu,
+                            &RenderPipelineOptions {
+                                entry_points,
+                                constants: &[
+                                    ("shadows::SHADOWS", shadows.into()),
+                                    ("lighting::ENVIRONMENT_MAP", has_map.into()),
+                                ],
+                                buffers: &[],
+                                primitive,
+                                output: PipelineOutput::Opaque,
+                                samples,
+                            },
+                        )
+                    },
+                )
+            });
         commands.set_bind_group(1, self.group.as_ref(), &[]);
         if frame.selection.scene.ground.is_none() {
             commands.set_pipeline(ground);

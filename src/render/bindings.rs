@@ -1,6 +1,7 @@
 //! Bind groups, whose bindings count up from 0. The usual shape is sampled textures, then a
 //! uniform buffer.
 
+use glam::UVec2;
 use image::RgbaImage;
 use wgpu::util::DeviceExt;
 
@@ -86,27 +87,33 @@ pub fn group(
 
 /// `mips` runs from the largest down.
 pub fn texture(gpu: &Gpu, label: &str, mips: &[RgbaImage], srgb: bool) -> wgpu::TextureView {
+    let format =
+        if srgb { wgpu::TextureFormat::Rgba8UnormSrgb } else { wgpu::TextureFormat::Rgba8Unorm };
+    let texels = mips.iter().map(|mip| mip.as_raw().as_slice()).collect::<Vec<_>>().concat();
+    texture_of(gpu, label, format, mips[0].dimensions().into(), mips.len(), &texels)
+}
+
+/// `texels` holds all the mips, from the largest down.
+pub fn texture_of(
+    gpu: &Gpu,
+    label: &str,
+    format: wgpu::TextureFormat,
+    size: UVec2,
+    mips: usize,
+    texels: &[u8],
+) -> wgpu::TextureView {
     let descriptor = wgpu::TextureDescriptor {
         label: Some(label),
-        size: wgpu::Extent3d {
-            width: mips[0].width(),
-            height: mips[0].height(),
-            depth_or_array_layers: 1,
-        },
-        mip_level_count: mips.len() as u32,
+        size: wgpu::Extent3d { width: size.x, height: size.y, depth_or_array_layers: 1 },
+        mip_level_count: mips as u32,
         sample_count: 1,
         dimension: wgpu::TextureDimension::D2,
-        format: if srgb {
-            wgpu::TextureFormat::Rgba8UnormSrgb
-        } else {
-            wgpu::TextureFormat::Rgba8Unorm
-        },
+        format,
         usage: wgpu::TextureUsages::TEXTURE_BINDING,
         view_formats: &[],
     };
-    let texels = mips.iter().map(|mip| mip.as_raw().as_slice()).collect::<Vec<_>>().concat();
     let texture =
-        gpu.device.create_texture_with_data(&gpu.queue, &descriptor, Default::default(), &texels);
+        gpu.device.create_texture_with_data(&gpu.queue, &descriptor, Default::default(), texels);
     texture.create_view(&Default::default())
 }
 

@@ -1,8 +1,9 @@
-//! What every pass shares: the frame's uniforms and the shadow maps.
+//! What every pass shares: the frame's uniforms, the shadow maps and the environment map.
 
 use bytemuck::{Pod, Zeroable};
 use glam::{Mat4, Vec2, Vec3, Vec4};
 
+use super::environment::EnvironmentMap;
 use super::{FrameContext, Gpu, bindings, targets};
 use crate::mesh::mips;
 use crate::scene::{CASCADES, Camera, Preset, View};
@@ -102,11 +103,22 @@ impl FrameBinding {
             multisampled: false,
         };
         let sampler = wgpu::BindingType::Sampler(wgpu::SamplerBindingType::Comparison);
-        let types = [bindings::UNIFORM, maps, sampler];
+        let environment = bindings::texture_2d(true, false);
+        let filtering = wgpu::BindingType::Sampler(wgpu::SamplerBindingType::Filtering);
+        let types = [bindings::UNIFORM, maps, sampler, environment, filtering];
         bindings::layout_of(gpu, "frame", wgpu::ShaderStages::VERTEX_FRAGMENT, types)
     }
 
-    pub fn new(gpu: &Gpu, shadow_maps: Option<&wgpu::Texture>) -> Self {
+    /// The binding of a pass that has no shadows and no environment map.
+    pub fn plain(gpu: &Gpu) -> Self {
+        Self::new(gpu, None, &EnvironmentMap::of_sky(gpu))
+    }
+
+    pub fn new(
+        gpu: &Gpu,
+        shadow_maps: Option<&wgpu::Texture>,
+        environment: &EnvironmentMap,
+    ) -> Self {
         let buffer =
             gpu.empty_buffer("frame", wgpu::BufferUsages::UNIFORM, size_of::<FrameUniform>());
         let maps = shadow_maps.cloned().unwrap_or_else(|| targets::shadow_maps(gpu, 1));
@@ -115,10 +127,14 @@ impl FrameBinding {
             compare: Some(wgpu::CompareFunction::GreaterEqual),
             ..Default::default()
         });
+        let wrap = [wgpu::AddressMode::Repeat, wgpu::AddressMode::ClampToEdge];
+        let filtering = bindings::sampler(gpu, wrap, false);
         let resources = [
             buffer.as_entire_binding(),
             wgpu::BindingResource::TextureView(&maps),
             wgpu::BindingResource::Sampler(&sampler),
+            wgpu::BindingResource::TextureView(&environment.view),
+            wgpu::BindingResource::Sampler(&filtering),
         ];
         Self { group: bindings::group_of(gpu, &Self::layout(gpu), resources), buffer }
     }

@@ -33,6 +33,8 @@ pub enum GpuError {
     Lost,
     #[error("{0}")]
     Unsupported(String),
+    #[error("cannot use the environment {0}")]
+    Environment(String),
     #[error("the graphics adapter failed: {0}")]
     Failed(String),
 }

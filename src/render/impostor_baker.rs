@@ -43,7 +43,7 @@ impl<'a> ImpostorBaker<'a> {
         // Each view is two units wide and deep.
         let view =
             View::orthographic(&Camera::default(), size.as_vec2(), 2.0 * grid as f32, [-1.0, 1.0]);
-        let frame = FrameBinding::new(gpu, None);
+        let frame = FrameBinding::plain(gpu);
         frame.write(gpu, &FrameUniform::unlit(&view));
         let targets = Targets::new(gpu, size, 1);
         Ok(Self {

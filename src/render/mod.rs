@@ -13,6 +13,7 @@ pub mod clusters;
 mod compare;
 mod depth_pyramid;
 mod draw;
+mod environment;
 mod frame;
 mod geometry;
 mod gpu;

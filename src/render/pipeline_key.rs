@@ -14,13 +14,21 @@ pub struct PassContext<'a> {
     pub resources: &'a Resources,
     pub samples: u32,
     pub has_shadows: bool,
+    pub has_environment_map: bool,
     pub has_shading_lod: bool,
 }
 
 impl<'a> PassContext<'a> {
     pub fn offscreen(shading: ShadingMode, resources: &'a Resources) -> Self {
         let kind = PassKind::Offscreen(shading);
-        Self { kind, resources, samples: 1, has_shadows: false, has_shading_lod: false }
+        Self {
+            kind,
+            resources,
+            samples: 1,
+            has_shadows: false,
+            has_environment_map: false,
+            has_shading_lod: false,
+        }
     }
 }
 
@@ -91,6 +99,7 @@ pub struct PipelineKey {
     /// n, which fades into the next.
     tier: u8,
     has_shadows: bool,
+    has_environment_map: bool,
     samples: u32,
 }
 
@@ -134,6 +143,7 @@ impl PipelineKey {
             },
             tier: tier.filter(|_| is_lit).map_or(0, |tier| 1 + tier as u8),
             has_shadows: is_lit && pass.has_shadows,
+            has_environment_map: is_lit && pass.has_environment_map,
             samples: pass.samples,
         })
     }
@@ -160,6 +170,7 @@ impl PipelineKey {
                 ("pipeline::ALPHA_TEST", (self.alpha_test as u8).into()),
                 ("pipeline::TIER", self.tier.into()),
                 ("shadows::SHADOWS", self.has_shadows.into()),
+                ("lighting::ENVIRONMENT_MAP", self.has_environment_map.into()),
             ],
             buffers,
             primitive: wgpu::PrimitiveState {

@@ -2,6 +2,7 @@
 
 use super::backdrop::BackdropPass;
 use super::compare::ComparePass;
+use super::environment::EnvironmentMap;
 use super::frame::{FrameBinding, FrameUniform};
 use super::pipeline_key::{PassContext, PassKind};
 use super::shadows::ShadowPass;
@@ -11,7 +12,7 @@ use super::timestamps::{FrameQueries, GpuTimer, Pass};
 use super::{DepthPyramid, Draw, FrameContext, FrameKind, Gpu, GpuError, GpuTime};
 use crate::scene::Scene;
 use crate::select::Bucket;
-use crate::settings::ViewMode;
+use crate::settings::{Environment, ViewMode};
 
 /// The horizon's colour, after tone mapping.
 const PLAIN_BACKGROUND: wgpu::Color = wgpu::Color { r: 0.58, g: 0.67, b: 0.76, a: 1.0 };
@@ -20,6 +21,7 @@ pub struct Renderer {
     gpu: Gpu,
     targets: Targets,
     frame_binding: FrameBinding,
+    environment_map: EnvironmentMap,
     surface: SurfacePipelines,
     backdrop: BackdropPass,
     compare: ComparePass,
@@ -35,7 +37,8 @@ impl Renderer {
         Self {
             gpu: gpu.clone(),
             targets: Targets::new(gpu, glam::UVec2::ONE, 1),
-            frame_binding: FrameBinding::new(gpu, None),
+            frame_binding: FrameBinding::plain(gpu),
+            environment_map: EnvironmentMap::of_sky(gpu),
             surface: SurfacePipelines::default(),
             backdrop: BackdropPass::new(gpu),
             compare: ComparePass::new(gpu),
@@ -63,6 +66,7 @@ impl Renderer {
         let gpu = &self.gpu.clone();
         let culls_occluded = frame.selects_on_gpu && frame.selection.settings.occlusion_culling;
         self.prepare_targets(frame, culls_occluded);
+        self.prepare_frame_binding(frame)?;
         for technique in techniques.iter_mut() {
             technique.upload(gpu, frame)?;
         }
@@ -107,7 +111,7 @@ impl Renderer {
         gpu.check()
     }
 
-    /// Makes or resizes the textures that the frame needs, and uploads its uniforms.
+    /// Makes or resizes the textures that the frame draws into.
     fn prepare_targets(&mut self, frame: &FrameContext, culls_occluded: bool) {
         let gpu = &self.gpu;
         let view = &frame.settings.view;
@@ -119,11 +123,26 @@ impl Renderer {
         if culls_occluded && self.depth_pyramid.is_none() {
             self.depth_pyramid = Some(DepthPyramid::new(gpu, &self.targets));
         }
-        if !frame.selection.cascades.is_empty() && self.shadows.is_none() {
-            let shadows = self.shadows.insert(ShadowPass::new(gpu));
-            self.frame_binding = FrameBinding::new(gpu, Some(&shadows.maps));
+    }
+
+    /// Makes the shadow maps and the environment map that the frame needs, and uploads its uniforms.
+    fn prepare_frame_binding(&mut self, frame: &FrameContext) -> Result<(), GpuError> {
+        let gpu = &self.gpu;
+        let environment = &frame.settings.view.environment;
+        let has_new_environment = *environment != self.environment_map.environment;
+        if has_new_environment {
+            self.environment_map = EnvironmentMap::new(gpu, environment)?;
+        }
+        let has_first_shadows = !frame.selection.cascades.is_empty() && self.shadows.is_none();
+        if has_first_shadows {
+            self.shadows = Some(ShadowPass::new(gpu));
+        }
+        if has_new_environment || has_first_shadows {
+            let shadow_maps = self.shadows.as_ref().map(|shadows| &shadows.maps);
+            self.frame_binding = FrameBinding::new(gpu, shadow_maps, &self.environment_map);
         }
         self.frame_binding.write(gpu, &FrameUniform::of(frame));
+        Ok(())
     }
 
     /// The camera's view comes first, and clears the targets. The late view draws over it.
@@ -204,6 +223,7 @@ impl Renderer {
             resources: frame.resources,
             samples: self.targets.samples,
             has_shadows: !frame.selection.cascades.is_empty(),
+            has_environment_map: frame.settings.view.environment != Environment::Sky,
             has_shading_lod: frame.selection.shading_tiers() > 1,
         }
     }

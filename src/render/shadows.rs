@@ -23,7 +23,7 @@ impl ShadowPass {
                 array_layer_count: Some(1),
                 ..Default::default()
             });
-            (view, FrameBinding::new(gpu, None))
+            (view, FrameBinding::plain(gpu))
         });
         Self { maps, cascades }
     }

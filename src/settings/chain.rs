@@ -3,7 +3,7 @@
 use clap::ValueEnum;
 use serde::{Deserialize, Serialize};
 
-use super::{Choice, Heading, ImpostorSettings, Limits, Value, settings};
+use super::{Choice, Heading, ImpostorSettings, Limits, ProxySettings, Value, settings};
 
 /// The most levels in a chain, level 0 included.
 pub const MAX_LEVELS: usize = 16;
@@ -45,6 +45,8 @@ settings! {
             range(1, 1024), flag(Heading::Simplifier, "--threads N"), default_text("all cores");
         /// How each level is simplified.
         simplify: SimplifySettings = SimplifySettings::default();
+        /// The levels that are baked into one mesh and one material.
+        proxies: ProxySettings = ProxySettings::default();
         /// The impostor that may end each chain.
         impostors: ImpostorSettings = ImpostorSettings::default();
         /// Special treatment for named nodes and materials.
@@ -93,6 +95,12 @@ impl ChainSettings {
             } else if !is_in_order {
                 return Err(format!("{key} must {direction} from each level to the next"));
             }
+        }
+        if self.proxies.is_enabled() && !self.errors.is_empty() {
+            return Err("a proxy cannot keep within errors; give triangles or ratios".into());
+        }
+        if self.proxies.is_enabled() && self.simplify.positions_only {
+            return Err("a proxy has UVs and normals, which positions_only drops".into());
         }
         if lists.iter().filter(|list| list.1 > 0).count() > 1 {
             return Err("give only one of ratios, triangles and errors".into());

@@ -6,7 +6,7 @@ use clap::{Arg, ArgAction, ArgMatches, ValueEnum};
 use glam::{UVec2, Vec2};
 
 use super::limits::TIMES;
-use super::{Choice, LevelFile, Setting, Value, name_of};
+use super::{Choice, Environment, LevelFile, Setting, Value, name_of};
 
 /// A section of `--help`. A command takes the flags of whole sections.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -21,6 +21,7 @@ pub enum Heading {
     LargeScenes,
     Hlod,
     Levels,
+    Proxies,
     Simplifier,
     Import,
     Pops,
@@ -39,6 +40,7 @@ impl Heading {
             Self::LargeScenes => "Large scenes",
             Self::Hlod => "Hierarchical LOD",
             Self::Levels => "Levels",
+            Self::Proxies => "Proxies",
             Self::Simplifier => "Simplifier",
             Self::Import => "Import",
             Self::Pops => "Pops",
@@ -182,6 +184,16 @@ impl FlagValue for Vec2 {
                 limits.parse(text).map(Vec2::splat)
             }
         })
+    }
+}
+
+impl FlagValue for Environment {
+    fn add_parser<T: Value>(arg: Arg, _: &Setting<T>) -> Arg {
+        arg.value_parser(str::parse::<Self>)
+    }
+
+    fn text(&self) -> Option<String> {
+        Some(self.clone().into())
     }
 }
 

@@ -4,9 +4,9 @@
 //! come from the [`Compatibility`] of each technique, which is stated here and nowhere else.
 
 use super::{
-    AnySetting, ChainSettings, GeometrySettings, HlodSettings, Layout, Processor, Representation,
-    SelectSettings, Settings, ShadingSettings, SimplifySettings, SubdivisionSettings,
-    TerrainSettings, TransitionSettings, ViewMode, ViewSettings,
+    AnySetting, ChainSettings, GeometrySettings, HlodSettings, Layout, Processor, ProxySettings,
+    Representation, SelectSettings, Settings, ShadingSettings, SimplifySettings,
+    SubdivisionSettings, TerrainSettings, TransitionSettings, ViewMode, ViewSettings,
 };
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -40,6 +40,17 @@ const CHAIN: Compatibility = Compatibility {
         LEVEL_SETTINGS,
         FITTING,
         CHAIN_TARGETS,
+        SettingSet::new(
+            &[
+                &ProxySettings::from,
+                &ProxySettings::levels,
+                &ProxySettings::atlas,
+                &ProxySettings::influences,
+                &ProxySettings::joints,
+            ],
+            "Only chains have proxy levels",
+        )
+        .warning("proxy levels apply only to --geometry chain"),
         SettingSet::new(&[&ViewSettings::animation], "Only chains are animated"),
         SettingSet::new(
             &[&ChainSettings::error_model, &ChainSettings::hidden],

@@ -4,7 +4,7 @@ use clap::ValueEnum;
 use glam::UVec2;
 use serde::{Deserialize, Serialize};
 
-use super::{Choice, Heading, Limits, MAX_LEVELS, settings};
+use super::{Choice, Environment, Heading, Limits, MAX_LEVELS, settings};
 
 settings! {
     pub struct ViewSettings in settings.view, invalidates Nothing {
@@ -44,6 +44,9 @@ settings! {
         sun_elevation_deg: f32 = 35.0 =>
             range(0.0, 90.0), flag(Heading::Look, "--sun-elevation DEG"), label("Sun height"),
             unit("°");
+        /// What surrounds the scene and shows in reflections: sky, studio, or an HDR or EXR file.
+        environment: Environment = Environment::Sky =>
+            flag(Heading::Look, "--environment ENVIRONMENT"), label("Environment");
         /// Brighten or darken the picture, in stops.
         exposure: f32 = 0.0 =>
             range(-4.0, 4.0), flag(Heading::Look, "--exposure STOPS"), label("Exposure");

@@ -50,6 +50,7 @@ mod wedges;
 pub use extract::Reduction;
 pub use foliage::AlphaMask;
 pub use history::{CollapseMap, Destination};
+pub use refine::fit_positions;
 pub use seams::{VertexClass, vertex_classes};
 pub use sequence::CollapseSequence;
 pub use source::{PartOptions, SourceMesh};
@@ -143,7 +144,7 @@ impl<'a> Simplifier<'a> {
         target: usize,
         progress: &Progress,
     ) -> Result<(Reduction, StopReason), Cancelled> {
-        if self.triangle_count() > target && self.source.is_judged_by_pictures() {
+        if self.triangle_count() > target && self.source.has_visibility() {
             self.drop_hidden();
         }
         let has_work = self.triangle_count() > target;

@@ -29,7 +29,7 @@ impl DifferenceMap {
             };
             comparison.difference.pixels.iter().enumerate().filter_map(charge).collect::<Vec<_>>()
         };
-        let views = comparer.compare(&level.mesh, VIEWS, 0, of_view);
+        let views = comparer.compare(comparer.views.raster_mesh(&level.mesh), VIEWS, 0, of_view);
         let mut of_triangles = vec![0.0; source.mesh.triangles.len()];
         for (triangle, difference) in views.into_iter().flatten() {
             of_triangles[triangle as usize] += difference;

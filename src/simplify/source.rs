@@ -141,6 +141,11 @@ impl<'a> SourceMesh<'a> {
         Self { has_uniform_weights: true, ..self }
     }
 
+    /// Weights each triangle by the share of it that can be seen. One that has none may be dropped.
+    pub fn with_visibility(self, visibility: Vec<f32>) -> Self {
+        Self { visibility, ..self }
+    }
+
     /// Makes reductions aim for the source's look, in `views` with pixels of `min_pixel_size` or
     /// more. Each triangle is weighted by its `visibility`, and may be dropped if it has none.
     pub fn judged_by_pictures(
@@ -150,6 +155,10 @@ impl<'a> SourceMesh<'a> {
         min_pixel_size: f32,
     ) -> Self {
         Self { views: Some(views), visibility, min_pixel_size, ..self }
+    }
+
+    pub(super) fn has_visibility(&self) -> bool {
+        !self.visibility.is_empty()
     }
 
     pub fn is_judged_by_pictures(&self) -> bool {

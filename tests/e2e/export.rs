@@ -14,7 +14,7 @@ use crate::support::{Run, real_model};
 const QUICK: &str = "--quality fast --levels 3";
 const ENGINES: [&str; 5] = ["unity", "unreal", "godot", "three", "bevy"];
 
-fn node(script: &str, arguments: &[PathBuf]) -> Value {
+pub fn node(script: &str, arguments: &[PathBuf]) -> Value {
     let script = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/node").join(script);
     let output =
         Command::new("node").arg(script).args(arguments).output().expect("Node is installed");

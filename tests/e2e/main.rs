@@ -8,6 +8,7 @@ mod generation;
 mod headless;
 mod hlod;
 mod process;
+mod proxies;
 mod released;
 mod scale;
 mod structure;

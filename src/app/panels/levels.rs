@@ -8,7 +8,8 @@ use crate::app::session::Session;
 use crate::lod::{ErrorKind, Level};
 use crate::select::{LodInfo, LodThresholds};
 use crate::settings::{
-    ErrorModel, Metric, NO_LEVELS, ObjectSettings, Policy, SelectSettings, SwitchPoints,
+    ErrorModel, Metric, NO_LEVELS, ObjectSettings, Policy, ProxySettings, SelectSettings,
+    SwitchPoints,
 };
 
 pub fn show(ui: &mut Ui, session: &mut Session) {
@@ -97,12 +98,13 @@ fn table(ui: &mut Ui, session: &mut Session) {
     let metric = LodThresholds::new(lod_info, &settings.select).metric();
     let mut values: Vec<_> = switches.iter().map(|switch| switch.value(metric)).collect();
     let mut edited = None;
-    egui::Grid::new("levels").striped(true).min_col_width(28.0).spacing([8.0, 1.0]).show(
+    egui::Grid::new("levels").striped(true).min_col_width(28.0).spacing([5.0, 1.0]).show(
         ui,
         |ui| {
             for (title, help) in [
                 ("Level", "Right-click a level to replace it from a file"),
                 ("Triangles", "Orange where the target was missed; hover there to see why"),
+                ("Proxy", "Bake it into one mesh with one material, which looks more like level 0"),
                 ("Error ε", "Its measured difference from level 0, in the object's units"),
                 ("From", "The distance from the sphere's centre at which it begins"),
                 ("Threshold", "Drag or type to set where this level begins"),
@@ -125,7 +127,13 @@ fn table(ui: &mut Ui, session: &mut Session) {
                         dialogs.replace_level(library.lod_infos[focus.object].name.clone(), number);
                     }
                 });
-                describe(ui, level, settings.chain.error_model);
+                triangles(ui, level);
+                if number > 0 && number < chain.meshes().len() && chain.subdivision.is_none() {
+                    proxy_switch(ui, &mut settings.chain.proxies, number, chain.meshes().len());
+                } else {
+                    ui.label("");
+                }
+                error(ui, level, settings.chain.error_model);
                 match number.checked_sub(1).map(|from| (from, switches.get(from))) {
                     None => {}
                     Some((_, None)) => {
@@ -156,7 +164,16 @@ fn table(ui: &mut Ui, session: &mut Session) {
     }
 }
 
-fn describe(ui: &mut Ui, level: &Level, error_model: ErrorModel) {
+fn proxy_switch(ui: &mut Ui, proxies: &mut ProxySettings, level: usize, level_count: usize) {
+    let mut is_proxy = proxies.includes(level);
+    let response = ui.add(egui::Checkbox::without_text(&mut is_proxy));
+    widgets::name(&response, &format!("Level {level} is a proxy"));
+    if response.changed() {
+        proxies.set(level, is_proxy, level_count);
+    }
+}
+
+fn triangles(ui: &mut Ui, level: &Level) {
     let triangles = RichText::new(match level.impostor {
         Some(_) => "impostor".into(),
         None => level.mesh.triangles.len().to_string(),
@@ -170,6 +187,9 @@ fn describe(ui: &mut Ui, level: &Level, error_model: ErrorModel) {
         }
         None => ui.label(triangles),
     };
+}
+
+fn error(ui: &mut Ui, level: &Level, error_model: ErrorModel) {
     let by_shape = match level.error_kind {
         ErrorKind::Hausdorff => "No point of either surface is further than this from the other",
         ErrorKind::Coverage => "A coverage error: how much the picture of its leaves changes",

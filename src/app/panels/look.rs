@@ -1,18 +1,32 @@
-//! The sun, antialiasing and the animation.
+//! The light, antialiasing and the animation.
 
 use egui::Ui;
 
 use super::setting_row::setting;
 use super::widgets::row;
 use crate::app::session::Session;
-use crate::settings::{Limits, ViewSettings};
+use crate::settings::{Environment, Limits, ViewSettings};
 
 pub fn show(ui: &mut Ui, session: &mut Session) {
+    environment(ui, session);
     setting(ViewSettings::sun_yaw_deg).show(ui, session);
     setting(ViewSettings::sun_elevation_deg).show(ui, session);
     setting(ViewSettings::exposure).show(ui, session);
     setting(ViewSettings::msaa).show(ui, session);
     animation(ui, session);
+}
+
+fn environment(ui: &mut Ui, session: &mut Session) {
+    let declared = ViewSettings::environment.info;
+    let environment = &mut session.workspace.settings.view.environment;
+    let choices = |ui: &mut Ui| {
+        ui.selectable_value(environment, Environment::Sky, "sky");
+        ui.selectable_value(environment, Environment::Studio, "studio");
+        if ui.selectable_label(matches!(environment, Environment::File(_)), "file…").clicked() {
+            session.dialogs.open_environment();
+        }
+    };
+    row(declared.label, declared.help()).show(ui, |ui| ui.horizontal(choices).response);
 }
 
 fn animation(ui: &mut Ui, session: &mut Session) {

@@ -18,6 +18,7 @@ mod menu;
 mod overlay;
 mod plots;
 mod pops;
+mod proxies;
 mod scene;
 mod selection;
 mod setting_row;
@@ -58,6 +59,7 @@ pub struct Panels {
     gizmos: gizmos::GizmoOptions,
     hlod: hlod::HlodPanel,
     pops: pops::PopsPanel,
+    atlas: proxies::AtlasPanel,
     calculator: calculator::Calculator,
     export: export::ExportPanel,
 }
@@ -70,6 +72,7 @@ impl Default for Panels {
             gizmos: Default::default(),
             hlod: Default::default(),
             pops: Default::default(),
+            atlas: Default::default(),
             calculator: Default::default(),
             export: Default::default(),
         }
@@ -129,6 +132,7 @@ impl Panels {
     /// Drops the textures that were on a lost device.
     pub fn forget_textures(&mut self) {
         self.pops = Default::default();
+        self.atlas = Default::default();
     }
 
     fn sections(&mut self, ui: &mut Ui, session: &mut Session) {
@@ -160,6 +164,7 @@ impl Panels {
             Tab::Generate => {
                 section("Representation", true, &mut geometry::show);
                 section("Simplifier", true, &mut generate::show);
+                section("Proxy levels", false, &mut proxies::settings);
                 section("Impostors", false, &mut large_scenes::impostors);
                 section("Hierarchical LOD", false, &mut |ui, session| {
                     self.hlod.show(ui, session, &mut self.gizmos.node_boxes)
@@ -177,6 +182,7 @@ impl Panels {
                 section("Look closely", true, &mut |ui, session| {
                     inspect::show(ui, session, &mut self.gizmos)
                 });
+                section("Atlas", true, &mut |ui, session| self.atlas.show(ui, session));
                 section("Instances", true, &mut edits::show);
                 section("Bookmarks", true, &mut inspect::bookmarks);
                 section("Light and animation", true, &mut look::show);

@@ -185,6 +185,9 @@ impl Session {
             DialogResult::ReplaceLevel(replacement) => {
                 self.workspace.settings.import.replace_levels.push(replacement)
             }
+            DialogResult::Environment(file) => {
+                self.workspace.settings.view.environment = crate::settings::Environment::File(file)
+            }
             DialogResult::OpenPath(file) => self.messages.report(self.flights.load(file)),
             DialogResult::SavePath(file) => self.messages.report(self.flights.save(file)),
             DialogResult::Unavailable => self.messages.show_error(

@@ -12,6 +12,7 @@ use egui_kittest::kittest::Queryable;
 use super::panels::Panels;
 use super::session::CloseAction;
 use super::{Launch, Session};
+use crate::lod::Origin;
 use crate::mesh::{Material, Model, shapes};
 use crate::render::Gpu;
 use crate::scene::{PathChoice, Workspace};
@@ -132,6 +133,23 @@ fn the_panels_change_the_settings_and_the_scene_follows() {
     let viewer = &app.session().open.as_ref().unwrap().viewer;
     assert_eq!(viewer.library().build_settings.settings.chain.simplify.operator, Operator::Vertex);
     assert!(viewer.content().debug_colors.is_some() && viewer.scene().instances.len() >= 1000);
+}
+
+#[test]
+fn a_level_is_switched_to_a_proxy_and_back_and_its_atlas_shows() {
+    let mut app = App::with_a_ball();
+    let origins = |app: &App| -> Vec<Origin> {
+        let chain = app.harness.state().open.as_ref().unwrap().viewer.library().chain(0).unwrap();
+        chain.levels.iter().map(|level| level.origin).collect()
+    };
+    app.session().workspace.settings.chain.proxies.atlas = Some(32);
+    app.click("Generate/Level 2 is a proxy");
+    app.until("it is baked", |app| origins(app).contains(&Origin::Proxy));
+    assert_eq!(origins(&app)[..3], [Origin::Source, Origin::Generated, Origin::Proxy]);
+    app.click("Inspect/studio");
+    assert!(app.shows("Normal, 32×32"));
+    app.click("Generate/Level 2 is a proxy");
+    app.until("it is simplified again", |app| !origins(app).contains(&Origin::Proxy));
 }
 
 #[test]

@@ -24,7 +24,7 @@ fn variant<T: ValueEnum>(index: usize) -> T {
 
 /// The settings that are varied. Layouts with built-in models are left to the soak, since each
 /// takes seconds to build.
-const PARAMETERS: [Parameter; 24] = [
+const PARAMETERS: [Parameter; 26] = [
     (3, |s, n| s.scene.layout = [Layout::Single, Layout::Field, Layout::Lineup][n]),
     (4, |s, n| s.geometry.kind = variant(n)),
     (11, |s, n| s.view.mode = variant(n)),
@@ -44,6 +44,8 @@ const PARAMETERS: [Parameter; 24] = [
     (2, |s, n| s.view.msaa = n > 0),
     (2, |s, n| s.hlod.enabled = n > 0),
     (2, |s, n| s.chain.impostors.enabled = n > 0),
+    (2, |s, n| s.chain.proxies.levels = [vec![], vec![2]][n].clone()),
+    (2, |s, n| s.view.environment = [Environment::Sky, Environment::Studio][n].clone()),
     (2, |s, n| s.view.ortho_height = (n > 0).then_some(6.0)),
     (2, |s, n| s.transition.band = (n > 0).then_some(0.2)),
     (2, |s, n| s.control.target_triangles = (n == 0).then_some(20_000)),
@@ -66,6 +68,7 @@ impl App {
         settings.geometry.subdivision.depth = 1;
         settings.chain.impostors.views = 4;
         settings.chain.impostors.view_px = 16;
+        settings.chain.proxies.atlas = Some(32);
         settings.chain.simplify.quality = Quality::Fast;
         app
     }

@@ -107,6 +107,7 @@ fn convert(
             _ => Alpha::Opaque,
         },
         double_sided: own.double_sided,
+        is_baked: own.extras["lodscope"]["proxy"] == true,
         ..Material::default()
     };
     for (name, properties) in &own.extensions {

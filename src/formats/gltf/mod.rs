@@ -115,9 +115,9 @@ fn warn_of_extensions(document: &Document, source: &mut SourceFile) {
 /// targets.
 fn warn_of_extras(document: &Document, source: &mut SourceFile) {
     let holds_more = |extras: &serde_json::Value| match extras.as_object() {
-        Some(keys) => {
-            keys.keys().any(|key| !["targetNames", "MSFT_screencoverage"].contains(&&key[..]))
-        }
+        Some(keys) => keys
+            .keys()
+            .any(|key| !["targetNames", "MSFT_screencoverage", "lodscope"].contains(&&key[..])),
         None => !extras.is_null(),
     };
     let meshes = document.meshes.iter().filter(|mesh| holds_more(&mesh.extras));

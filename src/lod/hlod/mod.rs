@@ -5,14 +5,10 @@
 //! its proxy depends on. So an edit needs no bookkeeping: the tree is made again, a proxy whose
 //! key is still in it is kept, and none can be stale.
 
-mod baker;
 mod budget;
-mod charts;
 mod geometry;
-mod material_sampler;
 mod proxy;
 mod sources;
-mod surface;
 #[cfg(test)]
 mod tests;
 mod tree;

@@ -3,36 +3,49 @@
 use std::f32::consts::FRAC_1_SQRT_2;
 use std::sync::Arc;
 
-use glam::Vec4;
+use glam::Vec3;
 
-use super::baker::TextureBaker;
 use super::budget::ProxyBudget;
 use super::geometry::ProxyGeometry;
-use super::material_sampler::MaterialSampler;
-use super::surface::MergedSurface;
-use super::{Node, ProxySources, Tree, charts};
+use super::sources::MergedSurface;
+use super::{Node, ProxySources, Tree};
+use crate::atlas::{Atlas, BakeSource, Layer, Layout, Maps};
 use crate::mesh::distance::{TriangleBvh, hausdorff_bound};
-use crate::mesh::{Aabb, Alpha, Image, Material, Mesh, Model, Texture, Wrap};
+use crate::mesh::{Aabb, Mesh, Model, Poses};
 use crate::progress::{Cancelled, Progress};
+use crate::raster::{MaterialSamplers, RasterMesh, SourceViews};
 use crate::scene::Scene;
-use crate::settings::ProxyMode;
+use crate::settings::{ProxyMode, ProxySettings, Views};
 
 /// Sizes count the CPU's copy and the GPU's, where an atlas also has mips.
 const VERTEX_BYTES: u64 = 32 + 52;
 const TRIANGLE_BYTES: u64 = 12 + 12;
 const THREE_TEXELS_BYTES: u64 = 12 + 16;
 
-/// The most triangles that a proxy is merged from directly. With more, an edit would take seconds
-/// to work its way up to the root.
+/// The most triangles that a proxy is merged from directly, or baked from. With more, an edit would
+/// take seconds to work its way up to the root.
 const MAX_MERGED_TRIANGLES: u64 = 250_000;
 
 /// The most triangles merged in the finest mode. A leaf that has more at level 0 is merged from the
 /// finest levels that fit.
 const MAX_FINE_TRIANGLES: u64 = 2_000_000;
 
+/// The finest texel that is worth baking, as a share of the proxy's error. The error is about a pixel
+/// where the proxy begins, but a controller that is short of time brings it nearer.
+const TEXEL_IN_ERRORS: f32 = 0.35;
+/// The most source triangles, and the largest atlas, of a proxy whose texels are fitted to pictures.
+/// A district of a city would take seconds, and its buildings are too small to gain by it.
+const MAX_FITTED_TRIANGLES: usize = 50_000;
+const MAX_FITTED_SIDE: u32 = 192;
+/// About how many texels of an atlas a triangle's gutters take, and the share of the rest that is used.
+const GUTTER_TEXELS_PER_TRIANGLE: f32 = 10.0;
+const PACKING_EFFICIENCY: f32 = 0.6;
+/// An atlas this small costs next to nothing, so a lone building gets it if its budget allows.
+const MIN_WANTED_TEXELS: f32 = 128.0 * 128.0;
+
 #[derive(Clone, Debug)]
 pub struct Proxy {
-    /// One object in the world's space, with one material whose one image is the atlas.
+    /// One object in the world's space, with one material.
     pub model: Model,
     /// The greater of half a texel's diagonal and a bound on the Hausdorff distance to the members'
     /// level 0. It is never less than a child's error.
@@ -51,7 +64,28 @@ impl Proxy {
         mode: ProxyMode,
         progress: &Progress,
     ) -> Result<Self, Cancelled> {
+        let budget = node.budget.expect("it may have a proxy");
         let is_light = node.coarsest_triangles <= MAX_MERGED_TRIANGLES && mode != ProxyMode::Finest;
+        let proxy = if children.is_empty() || is_light {
+            Self::of_members(node, tree.members(node), scene, sources, mode, budget, progress)?
+        } else {
+            Self::of_children(children, budget, progress)?
+        };
+        Ok(Self {
+            error: children.iter().map(|child| child.error).fold(proxy.error, f32::max),
+            ..proxy
+        })
+    }
+
+    fn of_members(
+        node: &Node,
+        members: &[u32],
+        scene: &Scene,
+        sources: &ProxySources,
+        mode: ProxyMode,
+        budget: ProxyBudget,
+        progress: &Progress,
+    ) -> Result<Self, Cancelled> {
         let max_triangles = match mode {
             ProxyMode::Merge => 0,
             // The extra half refines the worst members. Otherwise one poor level among a thousand
@@ -59,81 +93,28 @@ impl Proxy {
             ProxyMode::Simplify => node.coarsest_triangles * 3 / 2,
             ProxyMode::Finest => MAX_FINE_TRIANGLES,
         };
-        let surface = if children.is_empty() || is_light {
-            sources.merge(scene, tree.members(node), max_triangles)
-        } else {
-            children
-                .iter()
-                .map(|c| c.surface())
-                .fold(MergedSurface::default(), MergedSurface::merged_with)
-        };
-        let proxy = Self::of(&surface, node.budget.expect("it may have a proxy"), progress)?;
-        Ok(Self {
-            error: children.iter().map(|child| child.error).fold(proxy.error, f32::max),
-            ..proxy
-        })
+        let surface = sources.merge(scene, members, max_triangles, f32::MIN);
+        let shape = Shape::of(&surface, budget, progress)?;
+        // Coarse levels have lost the windows and beams that texels can still show.
+        let finer = (max_triangles < MAX_MERGED_TRIANGLES)
+            .then(|| sources.merge(scene, members, MAX_MERGED_TRIANGLES, shape.finest_texel()));
+        let source = finer.as_ref().filter(|finer| finer.error < surface.error).unwrap_or(&surface);
+        shape.bake(RasterMesh::new(&source.mesh, &sources.materials), budget, progress)
     }
 
-    fn of(
-        surface: &MergedSurface,
+    fn of_children(
+        children: &[Arc<Self>],
         budget: ProxyBudget,
         progress: &Progress,
     ) -> Result<Self, Cancelled> {
-        let mut geometry = ProxyGeometry::whole(&surface.mesh);
-        let mut max_distance = 0.0;
-        let bvh = (geometry.source_triangles.len() > budget.triangles)
-            .then(|| TriangleBvh::of(&surface.mesh));
-        if let Some(bvh) = &bvh {
-            let negligible = surface.error.max(
-                1e-3 * Aabb::of(surface.mesh.vertices.positions.iter().copied()).size().length(),
-            );
-            geometry = geometry.reduced(bvh, budget.triangles, negligible, &progress.stage(0.0))?;
-            max_distance =
-                hausdorff_bound(bvh, &TriangleBvh::of(&geometry.mesh), 0.0, &progress.stage(0.0))?;
+        let mut materials = Model::default();
+        let mut surface = MergedSurface::default();
+        for child in children {
+            surface.add(child.mesh(), materials.append_materials(&child.model), child.error);
         }
-        let ProxyGeometry { mesh: geometry, source_triangles } = geometry;
-        let error = surface.error + max_distance;
-
-        let baker = TextureBaker {
-            surface,
-            bvh: bvh.as_ref(),
-            geometry: &geometry,
-            source_triangles: &source_triangles,
-            max_distance,
-        };
-        let samplers = || {
-            source_triangles
-                .iter()
-                .map(|&source_triangle| surface.sampler(source_triangle as usize))
-        };
-        let charts = charts::segment(&geometry, |triangle| {
-            surface.sampler(source_triangles[triangle] as usize).has_holes
-        });
-        let mesh_bytes = mesh_bytes(baker.count_vertices(&charts), geometry.triangles.len());
-        let max_texels = (budget.bytes - mesh_bytes) * 3 / THREE_TEXELS_BYTES;
-        // When a proxy is first drawn its error is about a pixel, so finer texels would not show.
-        let layout = charts::pack(charts, max_texels, 0.7 * error);
-        let (mesh, atlas) = rayon::join(|| baker.mesh(&layout), || baker.atlas(&layout));
-        progress.advance(1.0)?;
-
-        let areas = source_triangles
-            .iter()
-            .map(|&source_triangle| surface.area_normal(source_triangle as usize).length());
-        let finish: Vec4 = samplers().zip(areas).map(|(s, area)| s.finish.extend(1.0) * area).sum();
-        let finish = finish.truncate() / finish.w.max(f32::MIN_POSITIVE);
-        let material = Material {
-            name: "proxy".into(),
-            base_color_map: Some(Texture { wrap: [Wrap::Clamp; 2], ..Texture::default() }),
-            metallic: finish.x,
-            roughness: finish.y,
-            unlit: finish.z > 0.5,
-            alpha: if samplers().any(|s| s.has_holes) { Alpha::Mask(0.5) } else { Alpha::Opaque },
-            double_sided: samplers().any(|sampler| sampler.double_sided),
-            ..Material::default()
-        };
-        let images = vec![Image { name: "atlas".into(), pixels: Arc::new(atlas), encoded: None }];
-        let model = Model { images, ..Model::from_mesh("proxy", mesh, vec![material]) };
-        Ok(Self { model, error: error.max(FRAC_1_SQRT_2 * layout.texel) })
+        let samplers = MaterialSamplers::new(&materials);
+        let shape = Shape::of(&surface, budget, progress)?;
+        shape.bake(RasterMesh::new(&surface.mesh, &samplers), budget, progress)
     }
 
     pub fn mesh(&self) -> &Arc<Mesh> {
@@ -145,13 +126,73 @@ impl Proxy {
         mesh_bytes(self.mesh().vertices.len(), self.mesh().triangles.len())
             + texels.sum::<u64>() * THREE_TEXELS_BYTES / 3
     }
+}
 
-    fn surface(&self) -> MergedSurface {
-        let Model { materials, images, .. } = &self.model;
-        let sampler = |material: usize| {
-            Arc::new(MaterialSampler::new(&materials[material], images, u32::MAX))
-        };
-        MergedSurface::new(self.mesh(), materials, sampler, self.error)
+/// A proxy before it is baked.
+struct Shape {
+    mesh: Mesh,
+    error: f32,
+}
+
+impl Shape {
+    fn of(
+        surface: &MergedSurface,
+        budget: ProxyBudget,
+        progress: &Progress,
+    ) -> Result<Self, Cancelled> {
+        let whole = ProxyGeometry::whole(&surface.mesh);
+        if whole.mesh.triangles.len() <= budget.triangles {
+            return Ok(Self { mesh: whole.mesh, error: surface.error });
+        }
+        let bvh = TriangleBvh::of(&surface.mesh);
+        let size = Aabb::of(surface.mesh.vertices.positions.iter().copied()).size().length();
+        let negligible = surface.error.max(1e-3 * size);
+        let mesh = whole.reduced(&bvh, budget.triangles, negligible, &progress.stage(0.0))?.mesh;
+        let distance = hausdorff_bound(&bvh, &TriangleBvh::of(&mesh), 0.0, &progress.stage(0.0))?;
+        Ok(Self { mesh, error: surface.error + distance })
+    }
+
+    fn finest_texel(&self) -> f32 {
+        TEXEL_IN_ERRORS * self.error
+    }
+
+    /// Glass is baked as a mask, since a proxy is one draw.
+    fn bake(
+        &self,
+        source: RasterMesh,
+        budget: ProxyBudget,
+        progress: &Progress,
+    ) -> Result<Proxy, Cancelled> {
+        let solid = |mesh: &Mesh| vec![Layer::Solid; mesh.triangles.len()];
+        let bvh = TriangleBvh::of(source.mesh);
+        let source = BakeSource::new(source, &bvh, solid(source.mesh));
+        let side = self.atlas_side(&source, budget);
+        let layers = solid(&self.mesh);
+        let layout = Layout::new(&self.mesh, &layers, side, Maps::Colors, &progress.stage(0.3))?;
+        let error = self.error.max(FRAC_1_SQRT_2 * layout.texel_size());
+        let mut atlas = Atlas::cast_rays(layout, &source, &progress.stage(0.7))?;
+        let RasterMesh { mesh, materials, .. } = source.mesh;
+        if mesh.triangles.len() <= MAX_FITTED_TRIANGLES && side <= MAX_FITTED_SIDE {
+            let views = SourceViews::new(materials, 0, mesh, Views::All);
+            atlas.fit_to_pictures(&source, &views, &Poses::default(), &progress.stage(0.0))?;
+        }
+        Ok(Proxy { model: atlas.encode(&source, Maps::Colors), error })
+    }
+
+    /// The side that gives the finest useful texel, or the largest that the budget allows even if no
+    /// two triangles share a vertex.
+    fn atlas_side(&self, source: &BakeSource, budget: ProxyBudget) -> u32 {
+        let triangles = self.mesh.triangles.len();
+        let glows = source.materials().any(|own| own.unlit || own.emissive != Vec3::ZERO);
+        let bytes_per_map =
+            (budget.bytes - mesh_bytes(3 * triangles, triangles)) / (1 + glows as u64);
+        let max_texels = bytes_per_map * 3 / THREE_TEXELS_BYTES;
+        let areas = self.mesh.triangles.iter().map(|&t| self.mesh.area_normal(t).length() / 2.0);
+        let wanted = areas.sum::<f32>() / self.finest_texel().powi(2) / PACKING_EFFICIENCY
+            + GUTTER_TEXELS_PER_TRIANGLE * triangles as f32;
+        let side = max_texels.min(wanted.max(MIN_WANTED_TEXELS) as u64).isqrt() as u32;
+        // Block compression needs a multiple of four.
+        side.clamp(ProxySettings::MIN_ATLAS, ProxySettings::MAX_ATLAS) / 4 * 4
     }
 }
 

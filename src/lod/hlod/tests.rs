@@ -47,7 +47,9 @@ impl Fixture {
 
     /// Builds the proxy of each node that has a budget, by node id.
     fn proxies(&self, tree: &Tree, mode: ProxyMode) -> Vec<Option<Arc<Proxy>>> {
-        let sources = ProxySources::new([(&self.model, &self.chains[..])].into_iter());
+        let mut materials = Model::default();
+        let sources =
+            ProxySources::new([(&self.model, &self.chains[..])].into_iter(), &mut materials);
         let mut proxies = vec![None; tree.nodes.len()];
         for (id, node) in
             tree.nodes.iter().enumerate().rev().filter(|(_, node)| node.budget.is_some())
@@ -74,14 +76,21 @@ impl Fixture {
     }
 }
 
-/// The atlas's texel at the proxy's closest point to `point`.
+/// The atlas's texel at the proxy's closest point to `point`, with each channel that is near 0 or
+/// 255 rounded to that.
 fn texel_at(proxy: &Proxy, point: Vec3) -> [u8; 4] {
     let mesh = proxy.mesh();
-    let atlas = &proxy.model.images[0].pixels;
+    let atlas = &proxy.model.images[proxy.model.materials[0].base_color_map.unwrap().image].pixels;
     let closest = TriangleBvh::of(mesh).closest(point).unwrap();
     let uvs = corner_values(&mesh.vertices.uv_sets[0], mesh.triangles[closest.triangle]);
     let uv: Vec2 = (0..3).map(|corner| uvs[corner] * closest.barycentrics[corner]).sum();
-    atlas.get_pixel((uv.x * atlas.width() as f32) as u32, (uv.y * atlas.height() as f32) as u32).0
+    let texel = atlas
+        .get_pixel((uv.x * atlas.width() as f32) as u32, (uv.y * atlas.height() as f32) as u32);
+    texel.0.map(|code| match code {
+        ..32 => 0,
+        240.. => 255,
+        between => between,
+    })
 }
 
 fn textured_square(pixels: RgbaImage, tiles: f32, alpha: Alpha) -> Model {
@@ -206,7 +215,7 @@ fn what_is_finer_than_a_texel_keeps_its_mean_light_and_its_coverage() {
             .root();
     let atlas = &proxy.model.images[0].pixels;
     let inner = image::imageops::crop_imm(&**atlas, 2, 2, 32, 32).to_image();
-    let coverage = inner.pixels().filter(|texel| texel[3] > 0).count() as f32 / 1024.0;
+    let coverage = inner.pixels().filter(|texel| texel[3] >= 128).count() as f32 / 1024.0;
     assert!(
         (coverage - 0.25).abs() < 0.03 && inner.pixels().all(|texel| texel[0].abs_diff(188) <= 1),
         "{coverage}"

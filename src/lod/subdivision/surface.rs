@@ -8,7 +8,7 @@ use glam::{Vec3, Vec4};
 use rayon::prelude::*;
 
 use super::{Depth, Subdivision};
-use crate::lod::{Chain, ErrorKind, Level, Morph};
+use crate::lod::{Chain, ErrorKind, Level, Morph, Origin};
 use crate::mesh::distance::{TriangleBvh, hausdorff_bound};
 use crate::mesh::{Mesh, Sphere, Vertices};
 use crate::progress::{Cancelled, Progress};
@@ -47,6 +47,7 @@ impl Subdivision {
                 mesh: Arc::new(mesh),
                 morph,
                 error_kind: ErrorKind::LimitSurface,
+                origin: Origin::Generated,
                 ..Level::default()
             });
         }

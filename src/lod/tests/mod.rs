@@ -4,6 +4,7 @@ mod appearance;
 mod cases;
 mod foliage;
 mod properties;
+mod proxies;
 mod skins;
 mod visible_error;
 

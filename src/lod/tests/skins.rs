@@ -11,7 +11,7 @@ use crate::mesh::{
 };
 
 /// A straight tube from z = -2 to 2, whose upper half follows a second bone.
-fn arm() -> Model {
+pub fn arm() -> Model {
     let mut mesh = shapes::sheet(16, 80, |uv| {
         (Vec2::from_angle(uv.x.fract() * TAU) * 0.3).extend(uv.y * 4.0 - 2.0)
     });
@@ -27,7 +27,7 @@ fn arm() -> Model {
     model
 }
 
-fn bend() -> Animation {
+pub fn bend() -> Animation {
     let channel = Channel {
         node: 1,
         property: Property::Rotation,
@@ -38,7 +38,7 @@ fn bend() -> Animation {
     Animation { name: "bend".into(), channels: vec![channel] }
 }
 
-fn posed_distance(model: &Model, pose: &Pose, level: &Mesh) -> f32 {
+pub fn posed_distance(model: &Model, pose: &Pose, level: &Mesh) -> f32 {
     let object = &model.objects[0];
     let posed = |mesh: &Mesh| {
         TriangleBvh::new(&pose.deform(&mesh.vertices, &object.joints).positions, &mesh.triangles)

@@ -13,8 +13,8 @@ use std::sync::OnceLock;
 use rayon::prelude::*;
 
 use self::difference::{Difference, MAX_IN_WINDOW, perceived};
-use super::poses::Poses;
 use crate::mesh::Mesh;
+use crate::mesh::Poses;
 use crate::progress::{Cancelled, Progress};
 use crate::raster::{
     Comparer, Comparison, OrthoView, Picture, RasterMesh, SourceViews, VisibilityBuffer,
@@ -51,7 +51,7 @@ impl VisibleError {
         &self,
         views: &SourceViews,
         poses: &Poses,
-        level: &Mesh,
+        level: RasterMesh,
         shape_error: f32,
         progress: &Progress,
     ) -> Result<f32, Cancelled> {
@@ -63,7 +63,7 @@ impl VisibleError {
         let references =
             get_or_build(&self.references, || draw_references(views, poses, pixel_size / 2.0));
         let compare = |reference: &Reference| {
-            let picture = draw(views, poses, level, reference.pose, &reference.view);
+            let picture = draw(level, poses, reference.pose, &reference.view);
             let differences = differences_by_mip([reference.picture.clone(), picture], mips);
             progress.advance(1.0 / references.len() as f32).map(|()| differences)
         };
@@ -80,6 +80,16 @@ impl VisibleError {
     }
 }
 
+/// The perceived difference between a level's pictures and the source's, summed over their samples.
+pub fn picture_difference(comparer: &Comparer, level: RasterMesh) -> f32 {
+    let of_view = |comparison: &Comparison| {
+        // At the full resolution, the noise of sampling would outweigh the difference.
+        let difference = comparison.difference.halved().blurred();
+        difference.pixels.iter().map(|pixel| perceived(pixel.length())).sum::<f32>()
+    };
+    comparer.compare(level, Comparer::VIEWS, 0, of_view).into_iter().sum()
+}
+
 /// For each vertex of a level, how different the picture around it is from level 0's where the level
 /// begins. It is 1 where that alone would set the visible error.
 pub fn vertex_differences(views: &SourceViews, level: &Mesh, visible_error: f32) -> Vec<f32> {
@@ -91,7 +101,8 @@ pub fn vertex_differences(views: &SourceViews, level: &Mesh, visible_error: f32)
     };
     // The weighted sum of the differences, and of the weights.
     let mut sums = vec![(0.0, f32::MIN_POSITIVE); level.vertices.len()];
-    for (fragment, difference) in comparer.compare(level, Comparer::VIEWS, 0, of_view).concat() {
+    let seen = comparer.compare(views.raster_mesh(level), Comparer::VIEWS, 0, of_view);
+    for (fragment, difference) in seen.concat() {
         let vertices = level.triangles[fragment.triangle as usize];
         for (vertex, weight) in vertices.into_iter().zip(fragment.weights.to_array()) {
             sums[vertex as usize].0 += weight * perceived(difference);
@@ -106,21 +117,14 @@ fn draw_references(views: &SourceViews, poses: &Poses, spacing: f32) -> Vec<Refe
     let reference = |(index, to_eye)| {
         let pose = poses.for_view(index, count);
         let view = views.view(&poses.posed(pose, views.source), to_eye, spacing);
-        Reference { view, pose, picture: draw(views, poses, views.source, pose, &view) }
+        Reference { view, pose, picture: draw(views.raster_mesh(views.source), poses, pose, &view) }
     };
     view_directions(count, views.up).into_par_iter().enumerate().map(reference).collect()
 }
 
-fn draw(
-    views: &SourceViews,
-    poses: &Poses,
-    mesh: &Mesh,
-    pose: Option<usize>,
-    view: &OrthoView,
-) -> Picture {
-    let posed = poses.posed(pose, mesh);
-    let raster_mesh = RasterMesh { mesh, posed: &posed, materials: views.materials };
-    Picture::of(&VisibilityBuffer::draw(raster_mesh, view)).halved()
+fn draw(stored: RasterMesh, poses: &Poses, pose: Option<usize>, view: &OrthoView) -> Picture {
+    let posed = poses.posed(pose, stored.mesh);
+    Picture::of(&VisibilityBuffer::draw(RasterMesh { posed: &posed, ..stored }, view)).halved()
 }
 
 fn differences_by_mip(mut pictures: [Picture; 2], mips: u32) -> Vec<Difference> {

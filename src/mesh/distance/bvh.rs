@@ -114,19 +114,20 @@ impl TriangleBvh {
         })
     }
 
-    /// The first triangle on a ray that `accepts` passes, and how far along the ray it is. No
+    /// The first triangle on a ray that `accepts` passes, and how far along the ray it is, if that is under `max_distance`. No
     /// component of `direction` may be zero.
     pub fn first_hit(
         &self,
         origin: Vec3,
         direction: Vec3,
+        max_distance: f32,
         accepts: impl Fn(usize) -> bool,
     ) -> Option<(usize, f32)> {
         let (origin, direction) = (Vec3x4::splat(origin), Vec3x4::splat(direction));
         let (slot, distance) = self.traverse(
             |node| origin.ray_distances_to_boxes(direction, node.min, node.max),
             |leaf| origin.ray_distances_to_triangles(direction, leaf),
-            f32::INFINITY,
+            max_distance,
             0.0,
             |slot| accepts(self.triangle(slot)),
         )?;

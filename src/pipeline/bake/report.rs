@@ -7,7 +7,7 @@ use serde::Serialize;
 
 use super::clusters::DagReport;
 use crate::diagnostic::{self, Diagnostic};
-use crate::lod::{ErrorKind, StopReason};
+use crate::lod::{ErrorKind, Origin, StopReason};
 use crate::mesh::DrawCost;
 use crate::pipeline::Asset;
 use crate::pipeline::batch::Failures;
@@ -35,6 +35,7 @@ pub struct ObjectReport {
 
 #[derive(Serialize)]
 struct LevelReport {
+    origin: Origin,
     triangles: usize,
     #[serde(flatten)]
     cost: DrawCost,
@@ -70,6 +71,7 @@ impl ObjectReport {
                 LodThresholds::new(&lod_info, select).switches(&lod_info, select.threshold_display);
             let levels = chain.levels.iter().zip([None].into_iter().chain(switches.map(Some))).map(
                 |(level, switch)| LevelReport {
+                    origin: level.origin,
                     triangles: level.mesh.triangles.len(),
                     cost: DrawCost::of(&asset.model, [&*level.mesh]),
                     target: level.target,
@@ -110,6 +112,9 @@ impl fmt::Display for BakeReport {
                     ErrorKind::Coverage => write!(f, "  coverage error")?,
                     ErrorKind::Impostor => write!(f, "  impostor")?,
                     ErrorKind::LimitSurface => write!(f, "  from the limit surface")?,
+                }
+                if level.origin == Origin::Proxy {
+                    write!(f, "  proxy")?;
                 }
                 if let Some(target) =
                     level.target.filter(|_| level.stopped_by != StopReason::Target)

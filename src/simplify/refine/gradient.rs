@@ -95,8 +95,16 @@ impl Gradient {
             difference: comparison.difference.pixels.iter().map(|pixel| pixel.length()).sum(),
         };
         gradient.add_shading(&samples);
-        gradient.add_edges(&samples, corners);
+        gradient.add_edges(&samples, &corners.points);
         gradient.add_layer_order(&samples, source, corners);
+        gradient
+    }
+
+    /// The gradient of the picture's edges alone. `triangles` holds each triangle's points.
+    pub fn of_edges(comparison: &Comparison, triangles: &[[u32; 3]], point_count: usize) -> Self {
+        let points = vec![Quadric::default(); point_count];
+        let mut gradient = Self { points, normals: Vec::new(), difference: 0.0 };
+        gradient.add_edges(&Samples::of(comparison), triangles);
         gradient
     }
 
@@ -127,7 +135,7 @@ impl Gradient {
 
     /// Takes the change between each two neighbouring samples for an edge, which moves with the
     /// nearer of them. That covers silhouettes, creases, textures and alpha masks alike.
-    fn add_edges(&mut self, samples: &Samples, corners: &Corners) {
+    fn add_edges(&mut self, samples: &Samples, triangles: &[[u32; 3]]) {
         let Comparison { level, level_picture, .. } = samples.comparison;
         let view = &level.view;
         for first in 0..view.sample_count() - view.width {
@@ -146,7 +154,7 @@ impl Gradient {
                     // sides of a thin wire would cancel.
                     let at = Vec2::new((first % view.width) as f32, (first / view.width) as f32);
                     let fragment = level.fragment_near(fragment.triangle, at + step / 2.0);
-                    self.pull(corners, fragment, axis, -slope / curvature, curvature);
+                    self.pull(triangles, fragment, axis, -slope / curvature, curvature);
                 }
             }
         }
@@ -189,7 +197,7 @@ impl Gradient {
                 let distance = depth * facing.abs() + LAYER_GAP;
                 let curvature = gain / (distance * distance + LAYER_GAP);
                 self.pull(
-                    corners,
+                    &corners.points,
                     fragment,
                     normal * facing.signum() * sign,
                     distance / 2.0,
@@ -204,14 +212,14 @@ impl Gradient {
     /// steps cannot diverge although all points move at once.
     fn pull(
         &mut self,
-        corners: &Corners,
+        triangles: &[[u32; 3]],
         fragment: Fragment,
         direction: Vec3,
         distance: f32,
         curvature: f32,
     ) {
         let term = Quadric::square_of(Vec3A::from(direction), -distance, curvature);
-        let points = corners.points[fragment.triangle as usize];
+        let points = triangles[fragment.triangle as usize];
         for (point, weight) in points.into_iter().zip(fragment.weights.to_array()) {
             self.points[point as usize] += term.scaled(weight);
         }

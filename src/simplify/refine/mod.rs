@@ -20,9 +20,9 @@ use self::normals::SharedNormals;
 use super::quadric::Quadric;
 use super::{Reduction, SourceMesh};
 use crate::mesh::Mesh;
-use crate::mesh::weld::{Renumbering, corner_values};
+use crate::mesh::weld::{Renumbering, corner_values, first_occurrences, position_key};
 use crate::progress::{Cancelled, Progress};
-use crate::raster::{Comparer, Comparison};
+use crate::raster::{Comparer, Comparison, RasterMesh};
 
 const STEPS: usize = 16;
 const VIEWS_PER_STEP: usize = 4;
@@ -71,19 +71,15 @@ pub(super) fn refine(
 ) -> Result<Reduction, Cancelled> {
     let (mut corners, mut points) = split_into_corners(source, &level);
     let mut normals = SharedNormals::new(source, &level);
-    let face_normals: Vec<_> = level
-        .mesh
-        .triangles
-        .iter()
-        .map(|&t| level.mesh.area_normal(t).normalize_or_zero())
-        .collect();
+    let face_normals = face_normals(&level.mesh);
     for step in 0..STEPS {
         let of_view =
             |comparison: &Comparison| Gradient::of(comparison, source, &corners, points.len());
-        let gradients = comparer.compare(&corners.mesh, VIEWS_PER_STEP, step, of_view);
+        let drawn = comparer.views.raster_mesh(&corners.mesh);
+        let gradients = comparer.compare(drawn, VIEWS_PER_STEP, step, of_view);
         let gradient = gradients.into_iter().reduce(Gradient::sum).expect("a step has views");
 
-        let memory = MEMORY.0 + (MEMORY.1 - MEMORY.0) * step as f32 / STEPS as f32;
+        let memory = memory(step);
         let before: Vec<_> = points.iter().map(|point| point.position).collect();
         for (point, quadric) in points.iter_mut().zip(&gradient.points) {
             point.step(quadric, memory, comparer.spacing);
@@ -102,6 +98,52 @@ pub(super) fn refine(
     normals.snap_to_faces(&corners.mesh);
     normals.write(&mut corners.mesh);
     Ok(merge_corners(level, &corners.mesh, &normals))
+}
+
+/// The positions at which a mesh with materials of its own looks most like the source. Its textures
+/// move with it. Vertices that are in one place stay so. The corners of the triangles that `is_fixed` accepts do not move.
+pub fn fit_positions(
+    comparer: &Comparer,
+    level: RasterMesh,
+    is_fixed: impl Fn(usize) -> bool,
+    progress: &Progress,
+) -> Result<Vec<Vec3>, Cancelled> {
+    let mesh = level.mesh;
+    let mut posed = mesh.vertices.clone();
+    let point_of_vertex = first_occurrences(posed.positions.iter().copied().map(position_key));
+    let triangles: Vec<_> =
+        mesh.triangles.iter().map(|&triangle| corner_values(&point_of_vertex, triangle)).collect();
+    let point = |&position| Point { is_fixed: false, ..Point::at(position) };
+    let mut points: Vec<_> = posed.positions.iter().map(point).collect();
+    for (triangle, corners) in triangles.iter().enumerate() {
+        for &point in corners {
+            points[point as usize].is_fixed |= is_fixed(triangle);
+        }
+    }
+    let face_normals = face_normals(mesh);
+    for step in 0..STEPS {
+        let of_view =
+            |comparison: &Comparison| Gradient::of_edges(comparison, &triangles, points.len());
+        let drawn = RasterMesh { posed: &posed, ..level };
+        let gradients = comparer.compare(drawn, VIEWS_PER_STEP, step, of_view);
+        let gradient = gradients.into_iter().reduce(Gradient::sum).expect("a step has views");
+        for (point, quadric) in points.iter_mut().zip(&gradient.points) {
+            point.step(quadric, memory(step), comparer.spacing);
+        }
+        undo_flips(&mut points, &triangles, &face_normals, &posed.positions);
+        posed.positions = point_of_vertex.iter().map(|&p| points[p as usize].position).collect();
+        progress.advance(1.0 / STEPS as f32)?;
+    }
+    Ok(posed.positions)
+}
+
+/// The share of the earlier stiffness that a step keeps.
+fn memory(step: usize) -> f32 {
+    MEMORY.0 + (MEMORY.1 - MEMORY.0) * step as f32 / STEPS as f32
+}
+
+fn face_normals(mesh: &Mesh) -> Vec<Vec3> {
+    mesh.triangles.iter().map(|&triangle| mesh.area_normal(triangle).normalize_or_zero()).collect()
 }
 
 fn split_into_corners(source: &SourceMesh, level: &Reduction) -> (Corners, Vec<Point>) {

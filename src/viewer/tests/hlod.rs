@@ -343,7 +343,10 @@ fn proxies_cover_and_shadow_what_their_members_do() {
             tester.settled_picture()
         });
         assert_eq!(tester.step().selection.proxies.members, if hlod { 200 } else { 0 });
-        [area, differing(&lit, &shadowed)].map(|pixels| pixels as f32)
+        // Shadows also change the tier of a proxy's shading, by a few codes.
+        let in_shadow =
+            lit.pixels().zip(shadowed.pixels()).filter(|(a, b)| a[1].abs_diff(b[1]) > 16);
+        [area, in_shadow.count()].map(|pixels| pixels as f32)
     });
     assert!(
         (0..2).all(|at| (proxies[at] / members[at] - 1.0).abs() < 0.25),

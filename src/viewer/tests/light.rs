@@ -10,7 +10,7 @@ use super::fixtures::{
 };
 use crate::mesh::{Material, Mesh, Model, Texture, shapes};
 use crate::scene::{Camera, Orbit};
-use crate::settings::{CasterLevel, Processor, Settings, Transition, ViewMode};
+use crate::settings::{CasterLevel, Environment, Processor, Settings, Transition, ViewMode};
 
 fn matte(mesh: Mesh) -> Model {
     let grey = Vec3::splat(0.4).extend(1.0);
@@ -181,4 +181,31 @@ fn shadows_hold_still_while_the_camera_turns() {
     let after = image::imageops::rotate180(&darkening(&mut tester, 0.0));
     assert!(before.iter().filter(|&&codes| codes > 20).count() > 500);
     assert!(before.iter().zip(after.iter()).all(|(a, b)| a.abs_diff(*b) <= 3));
+}
+
+#[test]
+fn a_mirror_shows_the_environment_and_roughness_blurs_it() {
+    // The map is red towards +X and blue towards −X.
+    let folder = tempfile::tempdir().unwrap();
+    let file = folder.path().join("halves.hdr");
+    let color = |x: u32| if (16..48).contains(&x) { [1.0, 0.0, 0.0] } else { [0.0, 0.0, 1.0] };
+    image::Rgb32FImage::from_fn(64, 32, |x, _| image::Rgb(color(x))).save(&file).unwrap();
+    let redness_left_and_right = |roughness: f32| {
+        let metal = Material { metallic: 1.0, roughness, ..Material::default() };
+        let ball =
+            Model::from_mesh("ball", shapes::icosphere(3).with_smooth_normals(), vec![metal]);
+        let mut tester = TestViewer::flat(ball, ViewMode::Shaded);
+        tester.settings.view.environment = Environment::File(file.clone());
+        // The sun is behind the ball.
+        tester.settings.view.sun_yaw_deg = 180.0;
+        tester.settings.view.sun_elevation_deg = 0.0;
+        let picture = tester.settled_picture();
+        [118, 138]
+            .map(|x| picture.get_pixel(x, 128).0)
+            .map(|[r, _, b, _]| i32::from(r) - i32::from(b))
+    };
+    let [left, right] = redness_left_and_right(0.0);
+    assert!(left < -140 && right > 140, "{left}, {right}");
+    let [left, right] = redness_left_and_right(1.0);
+    assert!((-100..-20).contains(&left) && (20..100).contains(&right), "{left}, {right}");
 }

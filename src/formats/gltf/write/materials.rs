@@ -66,6 +66,9 @@ fn describe(glb: &mut GltfBuilder, material: &Material) -> Value {
         Alpha::Blend => entry["alphaMode"] = "BLEND".into(),
     }
     entry["doubleSided"] = material.double_sided.into();
+    if material.is_baked {
+        entry["extras"]["lodscope"]["proxy"] = true.into();
+    }
     if material.unlit {
         glb.extend(&mut entry, "KHR_materials_unlit", json!({}));
     }

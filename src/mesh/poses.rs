@@ -4,13 +4,14 @@ use std::borrow::Cow;
 
 use glam::Vec3;
 
-use crate::mesh::{Joint, Mesh, Model, Object, Pose, RootMotion, Sphere, Vertices};
+use super::{Joint, Mesh, Model, Object, Pose, RootMotion, Sphere, Vertices};
 
 /// The most poses sampled from animations. Every pose costs a whole error measurement at each
 /// level.
 const MAX_ANIMATED_POSES: usize = 24;
 
 /// The sampled poses of an object. There are none if it never deforms.
+#[derive(Default)]
 pub struct Poses<'a> {
     joints: &'a [Joint],
     samples: Vec<Pose>,
