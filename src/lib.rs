@@ -41,6 +41,7 @@ mod settings;
 mod simplify;
 #[cfg(test)]
 mod tests;
+mod units;
 #[cfg(feature = "gpu")]
 mod viewer;
 

@@ -1,17 +1,19 @@
-// Assembles this folder's level files into a prefab of LODGroups. Written by lodscope.
+// Makes a variant of this folder's asset, with a LODGroup for each object. Written by lodscope.
 //
 // Importer: glTFast (com.unity.cloud.gltfast), from the Package Manager.
 // The thresholds hold for a vertical field of view of {{fov_deg}} degrees, a viewport {{height_px}} pixels
-// high, and the LOD bias that is set when this runs. They carry the cross-fade, which needs a
-// shader that supports it; Unity has no hysteresis.
+// high, and the LOD bias that is set when this runs. Unity has no hysteresis. A cross-fade,
+// if the export asked for one, needs a shader that supports it, which glTFast's do not.
 //
 // Copy the folder into Assets, and choose its entry under Tools > lodscope.
 
 #if UNITY_EDITOR
 using System;
+using System.Collections.Generic;
 using System.IO;
 using System.Linq;
 using System.Runtime.CompilerServices;
+using System.Text.RegularExpressions;
 using UnityEditor;
 using UnityEngine;
 
@@ -25,7 +27,8 @@ namespace Lodscope.Export_{{identifier}}
         [Serializable]
         class Data
         {
-            public string name;
+            public string file;
+            public string[] collision_meshes;
             public bool cross_fade;
             // Zero where distance drives the fade.
             public float fade_seconds;
@@ -35,8 +38,6 @@ namespace Lodscope.Export_{{identifier}}
         [Serializable]
         class Chain
         {
-            public string name;
-            public float[] center;
             public float size;
             public Level[] levels;
             public Placement[] placements;
@@ -45,15 +46,22 @@ namespace Lodscope.Export_{{identifier}}
         [Serializable]
         class Level
         {
-            public string file;
             public float height, fade_width;
         }
 
         [Serializable]
         class Placement
         {
-            public float[] translation, rotation, scale;
             public float reach;
+            public Group[] groups;
+        }
+
+        // The levels of one of the asset's nodes.
+        [Serializable]
+        class Group
+        {
+            public float[] center;
+            public string[] nodes;
         }
 
         [MenuItem("Tools/lodscope/Assemble {{identifier}}")]
@@ -61,15 +69,15 @@ namespace Lodscope.Export_{{identifier}}
         {
             string folder = OwnFolder();
             Data data = JsonUtility.FromJson<Data>(File.ReadAllText(folder + "/lods.json"));
-            var root = new GameObject(data.name);
+            var root = (GameObject)PrefabUtility.InstantiatePrefab(Load(folder + "/" + data.file));
             try
             {
+                ILookup<string, Transform> nodes = root.GetComponentsInChildren<Transform>(true).ToLookup(node => node.name);
+                foreach (Transform hull in data.collision_meshes.Distinct().SelectMany(name => nodes[name]))
+                    MakeCollider(hull);
                 foreach (Chain chain in data.objects)
-                {
-                    GameObject[] models = chain.levels.Select(level => Load(folder + "/" + level.file)).ToArray();
                     foreach (Placement placement in chain.placements)
-                        Place(data, chain, models, placement, root.transform);
-                }
+                        AddLodGroup(data, chain, placement, nodes);
                 string file = Path.GetFileName(folder) + ".prefab";
                 Selection.activeObject = PrefabUtility.SaveAsPrefabAsset(root, folder + "/" + file);
             }
@@ -84,29 +92,42 @@ namespace Lodscope.Export_{{identifier}}
             }
         }
 
-        static void Place(Data data, Chain chain, GameObject[] models, Placement placement, Transform root)
+        static void MakeCollider(Transform hull)
         {
-            Transform pivot = new GameObject(chain.name).transform;
-            pivot.SetParent(root, false);
-            float[] turn = placement.rotation;
-            pivot.localPosition = Vector(placement.translation);
-            pivot.localRotation = new Quaternion(turn[0], turn[1], turn[2], turn[3]);
-            pivot.localScale = Vector(placement.scale);
+            if (!hull.TryGetComponent(out MeshFilter filter))
+                return;
+            hull.GetComponent<Renderer>().enabled = false;
+            MeshCollider collider = hull.gameObject.AddComponent<MeshCollider>();
+            collider.sharedMesh = filter.sharedMesh;
+            collider.convex = Regex.IsMatch(hull.name, "^U(CX|BX|CP|SP)_|convcolonly");
+        }
 
-            LODGroup group = pivot.gameObject.AddComponent<LODGroup>();
+        static void AddLodGroup(Data data, Chain chain, Placement placement, ILookup<string, Transform> nodes)
+        {
+            IEnumerable<Transform> Level(int index) => placement.groups.SelectMany(own => nodes[own.nodes[index]]);
+            Transform[] hosts = Level(0).Select(level => level.parent).ToArray();
+            Transform owner = hosts[0];
+            while (!hosts.All(host => host.IsChildOf(owner)))
+                owner = owner.parent;
+            // A GameObject takes only one LODGroup.
+            if (owner.TryGetComponent(out LODGroup _))
+                owner = Level(0).First();
+
+            LODGroup group = owner.gameObject.AddComponent<LODGroup>();
             group.fadeMode = data.cross_fade ? LODFadeMode.CrossFade : LODFadeMode.None;
             group.animateCrossFading = data.cross_fade && data.fade_seconds > 0;
             group.SetLODs(chain.levels.Select((level, index) =>
             {
-                var model = (GameObject)PrefabUtility.InstantiatePrefab(models[index], pivot);
-                Renderer[] renderers = model.GetComponentsInChildren<Renderer>();
+                Renderer[] renderers = Level(index).SelectMany(node => node.GetComponentsInChildren<Renderer>(true)).ToArray();
                 return new LOD(level.height, renderers) { fadeTransitionWidth = level.fade_width };
             }).ToArray());
 
             // After SetLODs, which measures its own. Unity multiplies the size by scale and bias.
-            float scale = Mathf.Max(placement.scale.Max(axis => Mathf.Abs(axis)), 1e-12f);
-            group.localReferencePoint = Vector(chain.center);
-            group.size = chain.size * placement.reach / (scale * QualitySettings.lodBias);
+            Vector3 scale = owner.lossyScale;
+            float largest = Mathf.Max(Mathf.Abs(scale.x), Mathf.Abs(scale.y), Mathf.Abs(scale.z), 1e-12f);
+            Vector3 center = hosts[0].TransformPoint(Vector(placement.groups[0].center));
+            group.localReferencePoint = owner.InverseTransformPoint(center);
+            group.size = chain.size * placement.reach / (largest * QualitySettings.lodBias);
         }
 
         static GameObject Load(string path)

@@ -3,6 +3,7 @@
 Importer: Interchange's glTF importer, in Unreal Engine 5, with the Python Editor Script Plugin.
 The screen sizes hold for a vertical field of view of {{fov_deg}} degrees and a viewport {{height_px}}
 pixels high. Unreal has no hysteresis, and its dithered transition takes a time of its own.
+The file of level 0 holds the collision shapes and the sockets.
 
 Choose this file under Tools > Execute Python Script. It imports into /Game/Lodscope, and
 places every object in the open level.

@@ -46,7 +46,7 @@ struct LevelRow {
     upgrade: u32,
     first_submesh: u32,
     submesh_count: u32,
-    materials: u32,
+    draws: u32,
 }
 
 // The bounding sphere of a cell of instances, or of a region of cells.

@@ -155,7 +155,7 @@ fn allocate_buckets(@builtin(global_invocation_id) thread: vec3u) {
     var start = 0u;
     if entries > 0u {
         start = min(atomicAdd(&counters.stats.entries, entries), arrayLength(&draw_list));
-        atomicAdd(&counters.stats.draws, level.materials);
+        atomicAdd(&counters.stats.draws, level.draws);
         atomicStore(&counters.buckets[bucket], start);
     }
     for (var submesh = level.first_submesh; submesh < level.first_submesh + level.submesh_count; submesh++) {

@@ -67,7 +67,7 @@ impl Texture {
             "a texture needs four bytes for each pixel",
         )?;
         let pixels = RgbaImage::from_raw(width, height, rgba).expect("the length is checked");
-        Ok(Self(Image { name: "texture".into(), pixels: Arc::new(pixels), encoded: None }))
+        Ok(Self(Image::new("texture", pixels)))
     }
 
     /// The width and height, in pixels.

@@ -7,13 +7,14 @@ use std::time::{Duration, Instant};
 use rfd::{AsyncFileDialog, FileHandle};
 
 use crate::formats::{HEIGHTMAP_EXTENSIONS, MODEL_EXTENSIONS};
-use crate::settings::{ENVIRONMENT_EXTENSIONS, LevelFile};
+use crate::settings::{ENVIRONMENT_EXTENSIONS, LevelFile, TextureLink};
 
 pub enum DialogResult {
     Open(Vec<PathBuf>),
     SaveWorkspace(PathBuf),
     Export(PathBuf),
     ReplaceLevel(LevelFile),
+    RelinkTexture(TextureLink),
     Environment(PathBuf),
     OpenPath(PathBuf),
     SavePath(PathBuf),
@@ -44,7 +45,8 @@ impl Dialogs {
     }
 
     pub fn export(&mut self, suggested: &Path) {
-        let dialog = AsyncFileDialog::new().set_title("Export").add_filter("GLB", &["glb"]);
+        let dialog =
+            AsyncFileDialog::new().set_title("Export").add_filter("GLB or FBX", &["glb", "fbx"]);
         self.ask(|| beside(dialog, suggested).save_file(), |file| DialogResult::Export(path(file)));
     }
 
@@ -53,6 +55,12 @@ impl Dialogs {
             DialogResult::ReplaceLevel(LevelFile { object: Some(object), level, file: path(file) })
         };
         self.ask(|| models(&format!("Replace level {level}"), &[]).pick_file(), answer);
+    }
+
+    pub fn relink_texture(&mut self, texture: String) {
+        let dialog = AsyncFileDialog::new().set_title(format!("Locate {texture}"));
+        let answer = |file| DialogResult::RelinkTexture(TextureLink { texture, file: path(file) });
+        self.ask(|| dialog.pick_file(), answer);
     }
 
     pub fn open_environment(&mut self) {

@@ -221,7 +221,7 @@ impl Encoder<'_> {
             let texels: Vec<_> = self.nearest.par_iter().map(|&t| codes(t as usize)).collect();
             let pixels = RgbaImage::from_raw(side, side, texels.into_flattened());
             let pixels = Arc::new(pixels.expect("there is a code for each texel"));
-            self.images.push(Image { name: name.into(), pixels, encoded: None });
+            self.images.push(Image::new(name, pixels));
             self.images.len() - 1
         });
         Some(Texture { image, wrap: [Wrap::Clamp; 2], ..Texture::default() })

@@ -9,16 +9,16 @@ use crate::formats;
 use crate::pipeline::bake::{self, Outputs, Plan, TilesetBake};
 use crate::settings::{Engine, GeometrySettings, Representation};
 
-/// Build chains for models, or folders of them, and write each as a GLB with MSFT_lod
+/// Build chains for models, or folders of them, and write each as a GLB with MSFT_lod or as FBX
 #[derive(clap::Args)]
 pub struct Command {
-    /// The .glb or .lodc to write, or a folder for one an input. With --hlod on, the tileset's folder
+    /// The .glb, .fbx or .lodc to write, or a folder for one an input. With --hlod on, the tileset's folder
     #[arg(short, long, value_name = "OUT")]
     output: PathBuf,
     /// Also write NAME_LOD0.glb, NAME_LOD1.glb, ... into this folder
     #[arg(long, value_name = "DIR")]
     split: Option<PathBuf>,
-    /// Also write level files and a script that assembles them, into NAME_ENGINE beside the GLB
+    /// Also write the asset and a script that sets its switch points, into NAME_ENGINE beside OUT
     #[arg(long)]
     engine: Option<Engine>,
     /// Write a cluster DAG as a .lodc file, in place of a chain

@@ -95,11 +95,14 @@ impl SettingsFlags {
             settings.view.size = display.size;
         }
         self.clear_superseded(settings);
-        // `--replace-level` adds to the workspace's replacements.
+        // `--replace-level` and `--relink` add to the workspace's lists.
+        let mut links = std::mem::take(&mut settings.import.relink_textures);
+        links.extend(self.declared.get(ImportSettings::relink_textures).unwrap_or_default());
         let mut replacements = std::mem::take(&mut settings.import.replace_levels);
         replacements.extend(self.declared.get(ImportSettings::replace_levels).unwrap_or_default());
         self.declared.apply(settings);
         settings.import.replace_levels = replacements;
+        settings.import.relink_textures = links;
 
         self.camera.apply_target(settings);
         self.thresholds.apply(self.declared.get(SelectSettings::metric), &mut settings.select)?;

@@ -30,9 +30,14 @@ fn a_bad_number_in_any_flag_is_told_the_range() {
     let root = command_line();
     let mut errors = 0;
     for arg in root.get_subcommands().flat_map(clap::Command::get_arguments) {
-        let is_text = [TypeId::of::<String>(), TypeId::of::<PathBuf>()]
-            .iter()
-            .any(|id| arg.get_value_parser().type_id() == *id);
+        let is_text = [
+            TypeId::of::<String>(),
+            TypeId::of::<PathBuf>(),
+            TypeId::of::<crate::settings::Environment>(),
+            TypeId::of::<crate::settings::TextureLink>(),
+        ]
+        .iter()
+        .any(|id| arg.get_value_parser().type_id() == *id);
         if !arg.get_action().takes_values() || !arg.get_possible_values().is_empty() || is_text {
             continue;
         }

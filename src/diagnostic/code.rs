@@ -22,9 +22,9 @@ pub enum Code {
     UndrawnVertexColors,
     /// An offset is subtracted from the model, and exports add it back.
     FarFromOrigin,
-    /// Meshes that are named as collision shapes are left out.
+    /// Meshes that are named as collision shapes are exported, but not drawn.
     CollisionMesh,
-    /// Meshes outside the default scene are left out.
+    /// Scenes other than the default, and meshes outside it, are left out.
     UnusedMesh,
 
     // Reading a file's structure.
@@ -36,9 +36,9 @@ pub enum Code {
     UnknownRecords,
     /// An FBX file breaks its format's rules, and is read all the same.
     IrregularFile,
-    /// Cameras or lights are left out.
+    /// An FBX file's cameras or lights are left out.
     CameraOrLight,
-    /// Custom properties of meshes or materials are left out.
+    /// Custom properties of primitives, skins or textures are left out.
     CustomProperties,
     /// A glTF extension is left out.
     UnsupportedExtension,
@@ -122,7 +122,7 @@ pub enum Code {
     RestPoseOnly,
     /// An animated object gets no impostor.
     AnimatedImpostor,
-    /// An impostor takes the place of authored levels or thresholds.
+    /// An impostor takes the place of levels that are less accurate than it.
     ImpostorReplacesLevels,
     /// Some objects get no impostor, since the atlases would pass their memory limit.
     ImpostorMemory,
@@ -132,6 +132,8 @@ pub enum Code {
     FormatLoss,
     /// The engine takes fewer levels than a chain has.
     EngineLevelLimit,
+    /// The engine does not draw the transition that was asked for.
+    EngineTransition,
     /// An engine's transform cannot hold a placement's shear.
     ShearedPlacement,
 
@@ -175,6 +177,7 @@ impl Code {
             | Self::UndrawnExtension
             | Self::HeightmapByteOrder
             | Self::InexactMorph
+            | Self::ImpostorReplacesLevels
             | Self::AnimatedImpostor => Severity::Info,
             Self::TruncatedFile
             | Self::UnreadableLevel

@@ -15,8 +15,8 @@ use super::binding::{self, NodeTransforms, Skeleton, nearly_equal};
 use super::error::{Fault, invalid, quoted};
 use super::inputs::Inputs;
 use super::level_names::{self, LevelName};
-use super::limits;
 use super::source::{AuthoredChain, Draw, SourceFile};
+use super::{helper_names, limits};
 use crate::diagnostic::{Code, Diagnostic};
 use crate::mesh::{Aabb, Mesh, Model, Node, Object, Placement, Sphere};
 use crate::settings::{Grouping, MAX_LEVELS};
@@ -36,9 +36,9 @@ struct DrawGroup {
 pub fn assemble(mut source: SourceFile, grouping: Grouping) -> Result<Model, Fault> {
     source.draws.retain(|draw| !draw.geometry.mesh.triangles.is_empty() && draw.copies() > 0);
     limits::INSTANCES.check(source.draws.iter().map(Draw::copies).sum::<usize>())?;
-    level_names::find_named_chains(&mut source);
     source.model.authored_triangles = count_authored_triangles(&source);
-    leave_out_collision_hulls(&mut source);
+    helper_names::set_helpers_aside(&mut source)?;
+    level_names::find_named_chains(&mut source);
     source.recenter_far_nodes();
 
     let transforms = NodeTransforms::new(&source);
@@ -102,23 +102,6 @@ fn count_authored_triangles(source: &SourceFile) -> u64 {
     };
     let triangles = |draw: &Draw| draw.geometry.mesh.triangles.len() as u64 * draw.copies() as u64;
     source.draws.iter().filter(in_scene).map(triangles).sum()
-}
-
-/// Assets made for Unreal carry their collision shapes as meshes with these prefixes.
-fn leave_out_collision_hulls(source: &mut SourceFile) {
-    let nodes = &source.model.rig.nodes;
-    let is_hull = |draw: &Draw| {
-        ["UCX_", "UBX_", "UCP_", "USP_"].iter().any(|&p| nodes[draw.node].name.starts_with(p))
-    };
-    let hulls = source.draws.iter().filter(|draw| is_hull(draw)).count();
-    if hulls < source.draws.len() {
-        source.draws.retain(|draw| !is_hull(draw));
-        source.inputs.warn_left_out(
-            Code::CollisionMesh,
-            hulls,
-            "collision meshes named UCX_, UBX_, UCP_ or USP_",
-        );
-    }
 }
 
 fn group_draws(

@@ -1,14 +1,14 @@
 //! Impostors as two PNGs each, and one JSON file that says how they are laid out.
 
-use std::io;
 use std::path::{Path, PathBuf};
 
-use image::codecs::png::PngEncoder;
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::output::UniqueStems;
-use super::{WriteError, create_folder_of, refuse_overwriting, write_atomically};
+use super::output_folder::{OutputFolder, replace_folder};
+use super::{WriteError, images};
 use crate::lod::Impostor;
+use crate::mesh::Image;
 
 pub struct Atlas<'a> {
     pub object: &'a str,
@@ -25,48 +25,46 @@ pub fn write_atlases(
     atlases: &[Atlas],
     inputs: &[PathBuf],
 ) -> Result<Vec<PathBuf>, WriteError> {
-    let mut stems = UniqueStems::default();
-    let mut images = Vec::new();
-    let mut entries = Vec::new();
-    for &Atlas { object, impostor, distance, screen_size } in atlases {
-        let stem = stems.unique(object);
-        let viewpoints = impostor.viewpoints;
-        let [color, surface] = ["color", "normal_depth"].map(|map| format!("{stem}_{map}.png"));
-        let view = |cell: glam::UVec2| {
-            let [right, up, direction] = viewpoints.axes(cell).to_cols_array_2d();
-            json!({ "column": cell.x, "row": cell.y, "direction": direction, "right": right, "up": up })
-        };
-        entries.push(json!({
-            "object": object,
-            "color": color,
-            "normal_depth": surface,
-            "layout": viewpoints.layout,
-            "grid": viewpoints.grid,
-            "view_px": impostor.view_px(),
-            "center": impostor.center,
-            "half_side": impostor.half_side,
-            "metallic": impostor.metallic,
-            "roughness": impostor.roughness,
-            "distance": distance,
-            "screen_size": screen_size,
-            "views": viewpoints.cells().map(view).collect::<Vec<_>>(),
-        }));
-        images.push((folder.join(color), &impostor.color[0]));
-        images.push((folder.join(surface), &impostor.surface[0]));
-    }
+    replace_folder(folder, inputs, &[], |folder| {
+        let mut stems = UniqueStems::default();
+        let mut entries = Vec::new();
+        for &Atlas { object, impostor, distance, screen_size } in atlases {
+            let viewpoints = impostor.viewpoints;
+            let view = |cell: glam::UVec2| {
+                let [right, up, direction] = viewpoints.axes(cell).to_cols_array_2d();
+                json!({ "column": cell.x, "row": cell.y, "direction": direction, "right": right, "up": up })
+            };
+            let mut entry = write_maps(folder, &stems.unique(object), impostor)?;
+            entry["object"] = object.into();
+            entry["distance"] = distance.into();
+            entry["screen_size"] = screen_size.into();
+            entry["views"] = viewpoints.cells().map(view).collect();
+            entries.push(entry);
+        }
+        let document = json!({ "impostor_layout_version": 1, "impostors": entries });
+        folder.write("layout.json", format!("{document:#}"))
+    })
+}
 
-    let layout = folder.join("layout.json");
-    let files: Vec<_> = images.iter().map(|(file, _)| file).chain([&layout]).cloned().collect();
-    for file in &files {
-        refuse_overwriting(file, inputs)?;
+/// Writes an impostor's two maps, and returns what a shader needs to know of them.
+pub(super) fn write_maps(
+    folder: &mut OutputFolder,
+    stem: &str,
+    impostor: &Impostor,
+) -> Result<Value, WriteError> {
+    let mut entry = json!({
+        "layout": impostor.viewpoints.layout,
+        "grid": impostor.viewpoints.grid,
+        "view_px": impostor.view_px(),
+        "center": impostor.center,
+        "half_side": impostor.half_side,
+        "metallic": impostor.metallic,
+        "roughness": impostor.roughness,
+    });
+    for (key, mips) in [("color", &impostor.color), ("normal_depth", &impostor.surface)] {
+        let name = format!("{stem}_{key}.png");
+        folder.write(&name, images::encode(&Image::new(key, mips[0].clone())).bytes)?;
+        entry[key] = name.into();
     }
-    create_folder_of(&layout)?;
-    for (file, image) in &images {
-        write_atomically(file, |out| {
-            image.write_with_encoder(PngEncoder::new(out)).map_err(io::Error::other)
-        })?;
-    }
-    let document = json!({ "impostor_layout_version": 1, "impostors": entries });
-    write_atomically(&layout, |out| Ok(serde_json::to_writer_pretty(out, &document)?))?;
-    Ok(files)
+    Ok(entry)
 }

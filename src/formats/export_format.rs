@@ -7,13 +7,14 @@ use super::WriteError;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum ExportFormat {
     Glb,
+    Fbx,
     Obj,
     Ply,
     Stl,
 }
 
 impl ExportFormat {
-    pub const ALL: [Self; 4] = [Self::Glb, Self::Obj, Self::Ply, Self::Stl];
+    pub const ALL: [Self; 5] = [Self::Glb, Self::Fbx, Self::Obj, Self::Ply, Self::Stl];
 
     /// The format that a path's extension names, in any letter case.
     pub fn of(path: &Path) -> Result<Self, WriteError> {
@@ -22,9 +23,15 @@ impl ExportFormat {
         format.ok_or_else(|| WriteError::UnknownFormat(path.to_owned()))
     }
 
+    /// Whether one file can hold a whole chain.
+    pub fn holds_levels(self) -> bool {
+        matches!(self, Self::Glb | Self::Fbx)
+    }
+
     pub fn extension(self) -> &'static str {
         match self {
             Self::Glb => "glb",
+            Self::Fbx => "fbx",
             Self::Obj => "obj",
             Self::Ply => "ply",
             Self::Stl => "stl",

@@ -7,9 +7,10 @@ use std::{fs, io};
 
 use rustc_hash::FxHashSet;
 
-use super::error::{Fault, invalid, one_line};
+use super::error::{Fault, invalid, one_line, quoted};
 use super::limits;
 use crate::diagnostic::{Code, Diagnostic};
+use crate::settings::TextureLink;
 
 /// The most diagnostics that are listed. Further ones are only counted, so that one fault in every
 /// mesh leaves a readable list.
@@ -22,6 +23,7 @@ pub struct Inputs {
     /// The messages of all diagnostics, listed or not.
     messages: FxHashSet<String>,
     pub bytes_read: u64,
+    pub texture_links: Vec<TextureLink>,
 }
 
 /// Decodes text as UTF-8, or as its byte-order mark says.
@@ -36,8 +38,13 @@ pub fn lines(text: &str) -> impl Iterator<Item = &str> {
 
 impl Inputs {
     pub fn new(model: &Path) -> Self {
-        let files = vec![model.to_owned()];
-        Self { files, diagnostics: Vec::new(), messages: FxHashSet::default(), bytes_read: 0 }
+        Self {
+            files: vec![model.to_owned()],
+            diagnostics: Vec::new(),
+            messages: FxHashSet::default(),
+            bytes_read: 0,
+            texture_links: Vec::new(),
+        }
     }
 
     pub fn model_path(&self) -> &Path {
@@ -67,6 +74,11 @@ impl Inputs {
         if count > 0 {
             self.warn(code, format_args!("{what} are left out ({count})"));
         }
+    }
+
+    pub fn warn_of_texture(&mut self, reference: &str, fault: Fault) {
+        let message = format!("texture {} is not drawn: {fault}", quoted(reference));
+        self.record(Diagnostic::new(Code::UnreadableTexture, message).texture(reference));
     }
 
     pub fn into_files_and_diagnostics(mut self) -> (Vec<PathBuf>, Vec<Diagnostic>) {
@@ -110,20 +122,30 @@ impl Inputs {
     }
 
     /// Like [`Self::locate`]. As texture paths are often those of the author's machine, it also
-    /// looks for the bare name in the folders where downloads and exporters put textures.
+    /// looks for the bare name in the folders where downloads and exporters put textures, and
+    /// beside those that the user has relinked.
     pub fn locate_texture(&mut self, reference: &str) -> Result<PathBuf, Fault> {
+        if let Some(link) = self.texture_links.iter().rfind(|link| link.replaces(reference)) {
+            self.files.push(link.file.clone());
+            return Ok(link.file.clone());
+        }
         let extracted = format!("{}.fbm", self.model_name());
-        self.locate_among(reference, &["", "textures", "../textures", &extracted])
+        let mut folders: Vec<_> =
+            ["", "textures", "../textures", &extracted].map(PathBuf::from).into();
+        for link in &self.texture_links {
+            folders.push(std::path::absolute(&link.file)?.with_file_name(""));
+        }
+        self.locate_among(reference, &folders)
     }
 
-    fn locate_among(&mut self, reference: &str, folders: &[&str]) -> Result<PathBuf, Fault> {
+    fn locate_among(&mut self, reference: &str, folders: &[PathBuf]) -> Result<PathBuf, Fault> {
         let reference = reference.trim().replace('\\', "/");
         let home = self.model_path().parent().unwrap_or(Path::new("")).to_owned();
         // On Windows, merely opening //host/share would reach the network.
         let remote = reference.starts_with("//") || reference.contains("://");
         let as_written = (!remote).then(|| PathBuf::from(&reference));
         let name = reference.rsplit('/').next().unwrap_or_default();
-        let elsewhere = folders.iter().map(|folder| Path::new(folder).join(name));
+        let elsewhere = folders.iter().map(|folder| folder.join(name));
         let found = as_written.iter().cloned().chain(elsewhere).find_map(|path| find(&home, &path));
         self.files.extend(found.clone().or(as_written.map(|path| home.join(path))));
         found.ok_or_else(|| {

@@ -4,17 +4,15 @@
 use std::hash::BuildHasher;
 use std::path::PathBuf;
 use std::rc::Rc;
-use std::sync::Arc;
 
 use glam::{Vec2, Vec3};
 use image::{Rgba, RgbaImage};
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
-use super::error::{Fault, quoted};
 use super::source::SourceFile;
-use crate::diagnostic::{Code, Diagnostic};
+use crate::diagnostic::Code;
 use crate::mesh::weld::position_key;
-use crate::mesh::{Alpha, Image, Material, Mesh, Part, Texture};
+use crate::mesh::{Alpha, Image, Material, Mesh, MissingTexture, Part, Texture, TextureSlot};
 
 /// A material whose opacity, roughness and metalness are in maps of their own.
 #[derive(Default)]
@@ -34,20 +32,31 @@ pub struct TextureFiles {
 }
 
 impl TextureFiles {
-    /// Loads an image from `embedded`, or else from the file `reference`, and returns its index in
-    /// the model. A failure is a warning.
-    pub fn load(
+    /// Loads a material's texture from `embedded`, or else from the file `wanted.reference`. If that
+    /// fails, `wanted` joins the `missing`.
+    pub fn texture(
+        &mut self,
+        wanted: MissingTexture,
+        embedded: Option<&[u8]>,
+        missing: &mut Vec<MissingTexture>,
+        source: &mut SourceFile,
+    ) -> Option<Texture> {
+        let sampling = wanted.sampling;
+        let image = self.load(&wanted.reference, embedded, source);
+        if image.is_none() && embedded.is_none() {
+            missing.push(wanted);
+        }
+        image.map(|image| Texture { image, ..sampling })
+    }
+
+    /// Returns the image's index in the model. A failure is a warning.
+    fn load(
         &mut self,
         reference: &str,
         embedded: Option<&[u8]>,
         source: &mut SourceFile,
     ) -> Option<usize> {
-        let warn = |source: &mut SourceFile, fault: Fault| {
-            let message = format!("texture {} is left out: {fault}", quoted(reference));
-            source
-                .inputs
-                .record(Diagnostic::new(Code::UnreadableTexture, message).texture(reference));
-        };
+        let warn = |source: &mut SourceFile, fault| source.inputs.warn_of_texture(reference, fault);
         let path = match embedded {
             Some(_) => Ok(PathBuf::from(reference.replace('\\', "/"))),
             None => source.inputs.locate_texture(reference),
@@ -76,7 +85,10 @@ impl LegacyMaterial {
         let images = &mut source.model.images;
         // In modelling tools a colour map replaces the colour instead of multiplying it. Maya even
         // writes black beside one.
-        if material.base_color_map.is_some() {
+        let mut missing = material.passthrough.missing_textures.iter();
+        if material.base_color_map.is_some()
+            || missing.any(|map| map.slot == TextureSlot::BaseColor)
+        {
             material.base_color = Vec3::ONE.extend(material.base_color.w);
         }
         if material.emissive_map.is_some() && material.emissive == Vec3::ZERO {
@@ -156,7 +168,7 @@ fn combine(
         let uv = (Vec2::new(x as f32, y as f32) + 0.5) / Vec2::new(width as f32, height as f32);
         Rgba(mix(inputs.map(|input| input.map_or(Rgba([255; 4]), |pixels| texel(pixels, uv)))))
     });
-    images.push(Image { name, pixels: Arc::new(pixels), encoded: None });
+    images.push(Image::new(name, pixels));
     images.len() - 1
 }
 

@@ -31,6 +31,12 @@ impl LevelName {
     }
 }
 
+/// A name without its level number, unless that is all of it.
+pub fn without_level(name: &str) -> String {
+    let chain = LevelName::parse(name).map(|name| name.chain);
+    chain.filter(|chain| !chain.is_empty()).unwrap_or_else(|| name.into())
+}
+
 /// What identifies a named chain: the node that its levels are under, and its name.
 type ChainKey = (Option<usize>, String);
 
@@ -63,6 +69,7 @@ pub fn find_named_chains(source: &mut SourceFile) {
 
     let mut chain_of = FxHashMap::default();
     let mut level_of: Vec<Option<ChainLevel>> = Vec::new();
+    let mut level_nodes = Vec::new();
     for (index, (node, member)) in nodes.iter().zip(&membership).enumerate() {
         let own = member.as_ref().filter(|(chain_key, _)| levels_of[chain_key].len() > 1);
         let own = own.map(|(chain_key @ (parent, name), number)| {
@@ -82,9 +89,13 @@ pub fn find_named_chains(source: &mut SourceFile) {
             if level == 0 {
                 source.chains[chain].node.get_or_insert(index);
             }
+            level_nodes.push((index, level));
             ChainLevel { chain, level }
         });
         level_of.push(own.or(node.parent.and_then(|parent| level_of[parent])));
+    }
+    for (node, level) in level_nodes {
+        source.model.rig.nodes[node].level = Some(level);
     }
     for draw in &mut source.draws {
         draw.level = draw.level.or(level_of[draw.node]);

@@ -11,20 +11,25 @@ pub mod engines;
 mod environment;
 mod error;
 mod export_format;
+mod export_scene;
 mod fbx;
+mod features;
 mod flatten;
 mod gltf;
 mod heightmap;
+mod helper_names;
 mod images;
 mod inputs;
 mod legacy_material;
 mod level_files;
+mod level_model;
 mod level_names;
 mod limits;
 mod lodc;
 mod obj;
 mod origin;
 mod output;
+mod output_folder;
 mod ply;
 mod polygons;
 mod source;
@@ -44,7 +49,7 @@ pub use camera_path::{read_camera_path, write_camera_path};
 pub use environment::read_environment;
 use error::Fault;
 pub use error::{ReadError, WriteError};
-use export_format::ExportFormat;
+pub use export_format::ExportFormat;
 pub use heightmap::{HEIGHTMAP_EXTENSIONS, is_heightmap, read_heightmap};
 pub use level_files::chain_of_file;
 pub use limits::MAX_COORDINATE;
@@ -122,6 +127,7 @@ pub fn write_model(path: &Path, model: &Model) -> Result<(), WriteError> {
     refuse_overwriting(path, &model.files)?;
     match format {
         ExportFormat::Glb => gltf::write(path, model),
+        ExportFormat::Fbx => fbx::write(path, model),
         ExportFormat::Obj => obj::write(path, model),
         ExportFormat::Ply => ply::write(path, model),
         ExportFormat::Stl => stl::write(path, model),
@@ -139,12 +145,12 @@ pub fn losses(path: &Path, model: &Model) -> Option<Diagnostic> {
     let format = ExportFormat::of(path).ok()?;
     let kept = match format {
         ExportFormat::Glb => return None,
+        ExportFormat::Fbx => fbx::SUPPORTED_FEATURES,
         ExportFormat::Obj => obj::SUPPORTED_FEATURES,
         ExportFormat::Ply => ply::SUPPORTED_FEATURES,
         ExportFormat::Stl => stl::SUPPORTED_FEATURES,
     };
-    let lost = flatten::features(model).filter(|feature| !kept.contains(feature));
-    let names: Vec<_> = lost.map(flatten::Feature::name).collect();
+    let names = features::names(model, |feature| !kept.contains(feature));
     if names.is_empty() {
         return None;
     }

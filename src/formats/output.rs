@@ -12,14 +12,15 @@ use super::WriteError;
 /// The temporary files and folders that are being written.
 static TEMPORARY_PATHS: Mutex<Vec<PathBuf>> = Mutex::new(Vec::new());
 
-fn temporary_paths() -> MutexGuard<'static, Vec<PathBuf>> {
+/// The temporary paths. An interrupt waits to end the process while the result is held.
+pub(super) fn uninterrupted() -> MutexGuard<'static, Vec<PathBuf>> {
     TEMPORARY_PATHS.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 /// Removes all temporary files, for a process that is about to end. No new file is begun while the
 /// result is held.
 pub fn remove_temporary_files() -> impl Sized {
-    let temporary_paths = temporary_paths();
+    let temporary_paths = uninterrupted();
     for temporary in temporary_paths.iter().rev() {
         let _ = fs::remove_file(temporary).or_else(|_| fs::remove_dir_all(temporary));
     }
@@ -91,7 +92,7 @@ pub fn write_together<T, E: From<WriteError>>(
     let temporary = temporary_in(nearest, |temporary| fs::create_dir(temporary)).map_err(failed)?;
     let file = temporary.path().join(path.file_name().unwrap_or_default());
     let result = write(&file).and_then(|value| {
-        let _not_interrupted = temporary_paths();
+        let _not_interrupted = uninterrupted();
         move_all(temporary.path(), folder, &file).map_err(failed)?;
         Ok(value)
     });
@@ -99,12 +100,12 @@ pub fn write_together<T, E: From<WriteError>>(
     result
 }
 
-fn temporary_in<T>(
+pub(super) fn temporary_in<T>(
     folder: &Path,
     make: impl Fn(&Path) -> io::Result<T>,
 ) -> io::Result<NamedTempFile<T>> {
     tempfile::Builder::new().prefix(".lodscope-").make_in(folder.join("."), |temporary| {
-        let mut temporary_paths = temporary_paths();
+        let mut temporary_paths = uninterrupted();
         temporary_paths.retain(|earlier| earlier.exists());
         make(temporary).inspect(|_| temporary_paths.push(temporary.into()))
     })

@@ -40,6 +40,7 @@ pub struct SourceFile<'a> {
     pub node_matrices: FxHashMap<usize, Affine3A>,
     /// The root node that applies the user's up axis and unit scale, if those are not the defaults.
     pub root: Option<usize>,
+    chain_of_object: FxHashMap<String, usize>,
     stored_triangles: usize,
 }
 
@@ -96,7 +97,8 @@ impl Draw {
 
 impl<'a> SourceFile<'a> {
     pub fn new(path: &Path, settings: &'a ImportSettings) -> Self {
-        let inputs = Inputs::new(path);
+        let mut inputs = Inputs::new(path);
+        inputs.texture_links.clone_from(&settings.relink_textures);
         let mut model = Model { name: inputs.model_name(), ..Model::default() };
         let rotation = match settings.up {
             UpAxis::Auto | UpAxis::Y => Quat::IDENTITY,
@@ -118,6 +120,7 @@ impl<'a> SourceFile<'a> {
             skins: Vec::new(),
             chains: Vec::new(),
             node_matrices: FxHashMap::default(),
+            chain_of_object: FxHashMap::default(),
             stored_triangles: 0,
         }
     }
@@ -140,6 +143,27 @@ impl<'a> SourceFile<'a> {
     pub fn parent_from_node(&self, node: usize) -> Affine3A {
         let matrix = self.node_matrices.get(&node).copied();
         matrix.unwrap_or_else(|| self.model.rig.nodes[node].parent_from_node())
+    }
+
+    /// Adds a chain, and returns its index. Chains of one `object`, which an export has spread over
+    /// several nodes, become one again.
+    pub fn add_chain(&mut self, chain: AuthoredChain, object: Option<String>) -> usize {
+        let next = self.chains.len();
+        let Some(name) = object else {
+            self.chains.push(chain);
+            return next;
+        };
+        let index = *self.chain_of_object.entry(name.clone()).or_insert(next);
+        match self.chains.get_mut(index) {
+            // A node's last switch may be delayed, so the earliest of all is the object's.
+            Some(first) => {
+                for (own, other) in first.screen_coverage.iter_mut().zip(chain.screen_coverage) {
+                    *own = own.max(other);
+                }
+            }
+            None => self.chains.push(AuthoredChain { name, node: None, ..chain }),
+        }
+        index
     }
 
     /// Draws a mesh once, at a node of its own.

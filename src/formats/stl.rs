@@ -5,7 +5,8 @@ use std::path::Path;
 use glam::{DVec3, Vec3};
 
 use super::error::{Fault, invalid, quoted};
-use super::flatten::{self, Feature};
+use super::features::Feature;
+use super::flatten;
 use super::source::{NO_MATERIAL, SourceFile};
 use super::{WriteError, inputs, legacy_material, limits};
 use crate::diagnostic::Code;

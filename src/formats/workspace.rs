@@ -91,14 +91,11 @@ fn real_folder(file: &Path) -> io::Result<PathBuf> {
 }
 
 fn referenced_files(workspace: &mut Workspace) -> impl Iterator<Item = &mut PathBuf> {
-    let replacements = workspace
-        .settings
-        .import
-        .replace_levels
-        .iter_mut()
-        .map(|replacement| &mut replacement.file);
+    let import = &mut workspace.settings.import;
+    let replacements = import.replace_levels.iter_mut().map(|replacement| &mut replacement.file);
+    let textures = import.relink_textures.iter_mut().map(|link| &mut link.file);
     let environment = workspace.settings.view.environment.file_mut();
-    workspace.inputs.iter_mut().chain(replacements).chain(environment)
+    workspace.inputs.iter_mut().chain(replacements).chain(textures).chain(environment)
 }
 
 fn parse(text: &str) -> Result<Workspace, String> {

@@ -14,9 +14,7 @@ use crate::settings::MAX_LEVELS;
 /// The object's levels as they are, with their measured errors and closest-point morphs.
 pub fn authored_chain(source: &SourceObject, progress: &Progress) -> Result<Chain, Cancelled> {
     let object = source.object();
-    let finest = &object.levels[0];
-    let levels = vec![Level { mesh: finest.clone(), ..Level::default() }];
-    let mut chain = Chain::new(source.poses.sphere(finest), levels);
+    let mut chain = source.chain_of_one();
     let coarse = object.levels[1..].iter().filter(|mesh| !mesh.triangles.is_empty());
     let mut meshes: BTreeMap<_, _> = (1..MAX_LEVELS).zip(coarse).collect();
     meshes.extend(object.replacements.iter().map(|(&number, mesh)| (number, mesh)));

@@ -6,7 +6,8 @@ use rayon::prelude::*;
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
 use super::authored::{authored_chain, with_replacements};
-use super::generated::generated_chain;
+use super::generated::generate_levels;
+use super::merge::merge_far_levels;
 use super::source_object::SourceObject;
 use super::{Chain, rules, unique_triangles};
 use crate::mesh::Model;
@@ -28,14 +29,18 @@ pub fn build_chains(
             progress.stage(object.levels[0].triangles.len() as f32 / total.max(1) as f32);
         let source = SourceObject::new(&materials, index, settings.views);
         let chain = if object.levels.len() > 1 && !settings.regenerate {
-            authored_chain(&source, &progress)?
+            let authored_share = if settings.extend { 0.3 } else { 0.9 };
+            let authored = authored_chain(&source, &progress.stage(authored_share))?;
+            generate_levels(authored, &source, settings, &progress.stage(1.0 - authored_share))?
         } else {
-            with_replacements(generated_chain(&source, settings, &progress)?, &source, &progress)?
+            let generated = generate_levels(source.chain_of_one(), &source, settings, &progress)?;
+            with_replacements(generated, &source, &progress)?
         };
         Ok(Chain { error_model: settings.error_model, ..chain })
     };
     let objects = (0..model.objects.len()).into_par_iter();
-    let chains = on_threads(settings, || objects.map(build).collect::<Result<_, _>>())?;
+    let mut chains = on_threads(settings, || objects.map(build).collect::<Result<Vec<_>, _>>())?;
+    merge_far_levels(model, &mut chains, settings);
     Ok(rules::with_unmatched(chains, model, settings))
 }
 

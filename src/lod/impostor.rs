@@ -10,6 +10,10 @@ use super::{Chain, ErrorKind, Level};
 use crate::mesh::{Aabb, Mesh, Vertices};
 use crate::settings::{ImpostorLayout, MAX_LEVELS};
 
+/// After a level that was asked for, the impostor counts as having at least this many times its
+/// error. The level would otherwise never be drawn.
+const MIN_ERROR_GROWTH: f32 = 1.5;
+
 #[derive(Clone, Debug)]
 pub struct Impostor {
     pub viewpoints: Viewpoints,
@@ -97,13 +101,17 @@ impl Impostor {
 }
 
 impl Chain {
-    /// Makes the impostor the last level, and removes the mesh levels that are no more accurate
-    /// than it.
-    pub fn append_impostor(&mut self, impostor: Impostor) {
-        let error = impostor.error();
-        let is_better = |level: &&Level| level.error_under(self.error_model) < error;
-        let better = self.levels.iter().take_while(is_better).count();
-        self.levels.truncate(better.clamp(1, MAX_LEVELS - 1));
+    /// Makes the impostor the last level. Unless the mesh levels were `asked_for`, those that are no
+    /// more accurate than it are removed.
+    pub fn append_impostor(&mut self, impostor: Impostor, asked_for: bool) {
+        let mut error = impostor.error();
+        let is_kept = |level: &&Level| asked_for || level.error_under(self.error_model) < error;
+        let kept = self.levels.iter().take_while(is_kept).count();
+        self.levels.truncate(kept.clamp(1, MAX_LEVELS - 1));
+        if asked_for {
+            let finer = self.levels[self.levels.len() - 1].error_under(self.error_model);
+            error = error.max(MIN_ERROR_GROWTH * finer);
+        }
         let finer = self.levels.last_mut().expect("level 0 stays");
         finer.morph = None;
         // Both errors must rise along the chain, although only one decided what is kept.

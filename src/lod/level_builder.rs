@@ -123,6 +123,14 @@ impl<'a> LevelBuilder<'a> {
         Ok(measured)
     }
 
+    /// The level that removing parts has left, with no collapses.
+    pub fn without_removed_parts(
+        &mut self,
+        progress: &Progress,
+    ) -> Result<MeasuredLevel, Cancelled> {
+        self.reduce_to_count(self.simplifier.triangle_count(), progress)
+    }
+
     fn reduce_to_count(
         &mut self,
         count: usize,

@@ -12,6 +12,7 @@ pub mod hlod;
 mod impostor;
 mod inspect;
 mod level_builder;
+mod merge;
 mod model_lods;
 mod morph;
 pub mod progressive;

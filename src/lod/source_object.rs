@@ -1,8 +1,10 @@
 //! An object's level 0, with what its other levels are built from and measured against.
 
-use super::rules;
+use std::sync::Arc;
+
 use super::visibility::triangle_visibility;
 use super::visible_error::VisibleError;
+use super::{Chain, Level, rules};
 use crate::mesh::Poses;
 use crate::mesh::{Mesh, Model, Object};
 use crate::progress::{Cancelled, Progress};
@@ -39,6 +41,11 @@ impl<'a> SourceObject<'a> {
 
     pub fn mesh(&self) -> &'a Mesh {
         self.views.source
+    }
+
+    pub fn chain_of_one(&self) -> Chain {
+        let mesh = Arc::clone(&self.object().levels[0]);
+        Chain::new(self.poses.sphere(&mesh), vec![Level { mesh, ..Level::default() }])
     }
 
     /// Prepares level 0 for the simplifier. `min_pixel_size` is the side of the smallest pixel at

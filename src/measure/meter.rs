@@ -17,7 +17,7 @@ use crate::progress::Progress;
 use crate::raster::mirrored_above;
 use crate::render::{Gpu, GpuError};
 use crate::scene::{Camera, Scene};
-use crate::select::{LodThresholds, Switch};
+use crate::select::Switch;
 use crate::settings::{Compare, Processor, Settings, TargetDisplay, Transition, ViewMode};
 use crate::viewer::{FrameInput, RenderBackend, Viewer};
 
@@ -119,9 +119,7 @@ impl PopMeter {
     pub fn switch_sites(&self) -> Vec<SwitchSite> {
         let select = &self.settings.select;
         let of_object = self.library.lod_infos.iter().enumerate().flat_map(|(object, lod_info)| {
-            let switches =
-                LodThresholds::new(lod_info, select).switches(lod_info, select.threshold_display);
-            switches.enumerate().map(move |(from, switch)| SwitchSite {
+            lod_info.switches(select).enumerate().map(move |(from, switch)| SwitchSite {
                 object,
                 from,
                 distance: switch.distance,

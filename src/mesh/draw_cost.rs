@@ -10,9 +10,9 @@ use super::{Mesh, Model};
 pub struct DrawCost {
     /// The vertices that triangles use.
     pub vertices: usize,
-    /// The parts that have triangles, each of which an engine draws with one call.
+    /// The draw calls that an engine makes.
     pub draws: usize,
-    /// The texels of the images that those parts' materials use, without mips.
+    /// The texels of the images that the materials use, without mips.
     pub texels: u64,
 }
 
@@ -23,8 +23,8 @@ impl DrawCost {
         let mut images = BTreeSet::new();
         for mesh in meshes {
             cost.vertices += mesh.used_vertices().into_iter().filter(|&is_used| is_used).count();
-            for part in mesh.parts.iter().filter(|part| !part.triangles.is_empty()) {
-                cost.draws += 1;
+            cost.draws += mesh.draws();
+            for part in mesh.drawn_parts() {
                 images.extend(model.materials[part.material].textures().map(|map| map.image));
             }
         }

@@ -1,4 +1,4 @@
-//! Metallic-roughness materials and their images, with glTF's meaning for every field.
+//! Metallic-roughness materials, with glTF's meaning for every field.
 //!
 //! Cluster files store materials under these field names, so the names must not change.
 
@@ -6,6 +6,8 @@ use std::sync::Arc;
 
 use glam::{Affine2, Vec2, Vec3, Vec4};
 use serde::{Deserialize, Serialize};
+
+use super::{Image, MaterialPassthrough};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Material {
@@ -32,6 +34,8 @@ pub struct Material {
     pub is_baked: bool,
     #[serde(skip)]
     pub extensions: Vec<MaterialExtension>,
+    #[serde(skip)]
+    pub passthrough: MaterialPassthrough,
 }
 
 impl Default for Material {
@@ -55,21 +59,33 @@ impl Default for Material {
             unlit: false,
             is_baked: false,
             extensions: Vec::new(),
+            passthrough: MaterialPassthrough::default(),
         }
     }
 }
 
 impl Material {
     pub fn textures(&self) -> impl Iterator<Item = &Texture> {
+        self.slots().map(|(_, texture)| texture)
+    }
+
+    /// Each texture with its slot.
+    pub fn slots(&self) -> impl Iterator<Item = (TextureSlot, &Texture)> {
         let drawn = [
-            &self.base_color_map,
-            &self.metallic_roughness_map,
-            &self.normal_map,
-            &self.occlusion_map,
-            &self.emissive_map,
+            (TextureSlot::BaseColor, &self.base_color_map),
+            (TextureSlot::MetallicRoughness, &self.metallic_roughness_map),
+            (TextureSlot::Normal, &self.normal_map),
+            (TextureSlot::Occlusion, &self.occlusion_map),
+            (TextureSlot::Emissive, &self.emissive_map),
         ];
-        let kept = self.extensions.iter().flat_map(|extension| &extension.textures);
-        drawn.into_iter().flatten().chain(kept.map(|(_, texture)| texture))
+        let kept = self.extensions.iter().flat_map(|extension| {
+            extension.textures.iter().map(|(key, texture)| {
+                let slot =
+                    TextureSlot::Extension { name: extension.name.clone(), key: key.clone() };
+                (slot, texture)
+            })
+        });
+        drawn.into_iter().filter_map(|(slot, map)| Some((slot, map.as_ref()?))).chain(kept)
     }
 
     pub fn is_transmissive(&self) -> bool {
@@ -87,8 +103,15 @@ impl Material {
     }
 
     /// Replaces each texture's image index with `new(index)`, and removes the texture if that is
-    /// `None`.
+    /// `None`. The same is done to the material's variants.
     pub fn remap_images(&mut self, mut new: impl FnMut(usize) -> Option<usize>) {
+        self.remap_own_images(&mut new);
+        for variant in &mut self.passthrough.variants {
+            Arc::make_mut(&mut variant.material).remap_own_images(&mut new);
+        }
+    }
+
+    fn remap_own_images(&mut self, new: &mut impl FnMut(usize) -> Option<usize>) {
         let drawn = [
             &mut self.base_color_map,
             &mut self.metallic_roughness_map,
@@ -111,8 +134,23 @@ impl Material {
 pub struct MaterialExtension {
     pub name: String,
     pub properties: serde_json::Map<String, serde_json::Value>,
-    /// The properties that are textures, by key.
+    /// The textures, by key. What else their references say, such as a scale, is in `properties`.
     pub textures: Vec<(String, Texture)>,
+}
+
+/// What a material uses a texture for.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum TextureSlot {
+    BaseColor,
+    MetallicRoughness,
+    Normal,
+    Occlusion,
+    Emissive,
+    Extension { name: String, key: String },
+    // OBJ and FBX have maps of their own for what glTF packs into the first two.
+    Opacity,
+    Roughness,
+    Metallic,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -133,6 +171,9 @@ pub struct Texture {
     pub wrap: [Wrap; 2],
     /// Whether magnification uses the nearest texel, as pixel art and palettes need.
     pub nearest: bool,
+    /// glTF's `magFilter` and `minFilter` as the file states them, which an export passes on.
+    #[serde(skip)]
+    pub stated_filters: [Option<u32>; 2],
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -170,19 +211,4 @@ impl UvTransform {
         // V points down, so a counter-clockwise turn is a negative angle.
         Affine2::from_scale_angle_translation(self.scale, -self.rotation, self.offset)
     }
-}
-
-#[derive(Clone, Debug, PartialEq)]
-pub struct Image {
-    pub name: String,
-    /// Whether these are sRGB or linear depends on the material slot that samples them.
-    pub pixels: Arc<image::RgbaImage>,
-    /// The PNG or JPEG that `pixels` was decoded from, which an export passes on unchanged.
-    pub encoded: Option<EncodedImage>,
-}
-
-#[derive(Clone, Debug, PartialEq)]
-pub struct EncodedImage {
-    pub format: image::ImageFormat,
-    pub bytes: Arc<[u8]>,
 }

@@ -5,10 +5,13 @@ mod corners;
 pub mod distance;
 mod draw_cost;
 mod height_field;
+mod image;
 mod material;
 pub mod mips;
 mod model;
+mod motion;
 mod normals;
+mod passthrough;
 mod poses;
 mod rig;
 mod root_motion;
@@ -19,6 +22,7 @@ mod tangents;
 mod vertices;
 pub mod weld;
 
+use std::collections::BTreeSet;
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -28,10 +32,14 @@ pub use bounds::{Aabb, Sphere, largest_scale, morton_order};
 pub use corners::{compact_indices, split_vertices};
 pub use draw_cost::DrawCost;
 pub use height_field::{HeightField, cell_gradient};
-pub use material::{
-    Alpha, EncodedImage, Image, Material, MaterialExtension, Texture, UvTransform, Wrap,
-};
+pub use image::{EncodedImage, Image};
+pub use material::{Alpha, Material, MaterialExtension, Texture, TextureSlot, UvTransform, Wrap};
 pub use model::{Model, Object, Placement};
+pub use motion::{Motion, MovedBy};
+pub use passthrough::{
+    FilePassthrough, HelperMesh, MaterialPassthrough, MaterialVariant, MissingTexture,
+    NodePassthrough,
+};
 pub use poses::Poses;
 pub use rig::{Animation, Channel, Interpolation, Joint, Node, Pose, Property, Rig};
 pub use root_motion::RootMotion;
@@ -54,7 +62,8 @@ pub struct Part {
     pub triangles: Range<usize>,
     /// An index into [`Model::materials`].
     pub material: usize,
-    /// The node whose transform is baked into these vertices, as an index into [`Rig::nodes`].
+    /// The node that draws the part, as an index into [`Rig::nodes`]. Its transform is baked into
+    /// the vertices. In a far level it may be another than in level 0.
     pub node: Option<usize>,
     /// The authored polygons and creases. Generated levels and plain triangle meshes have none.
     pub faces: Option<Arc<Faces>>,
@@ -104,6 +113,17 @@ impl Mesh {
             is_used[vertex as usize] = true;
         }
         is_used
+    }
+
+    /// The parts that have triangles.
+    pub fn drawn_parts(&self) -> impl Iterator<Item = &Part> {
+        self.parts.iter().filter(|part| !part.triangles.is_empty())
+    }
+
+    /// The draw calls that an engine makes for the mesh: one for each node and material.
+    pub fn draws(&self) -> usize {
+        let batches = self.drawn_parts().map(|part| (part.node, part.material));
+        batches.collect::<BTreeSet<_>>().len()
     }
 
     pub fn part_of(&self, triangle: usize) -> &Part {

@@ -8,7 +8,10 @@ use std::sync::Arc;
 use glam::{Affine3A, DVec3, Vec3};
 
 use super::weld::Renumbering;
-use super::{Aabb, Image, Joint, Material, Mesh, Rig, Sphere, Vertices, largest_scale};
+use super::{
+    Aabb, FilePassthrough, HelperMesh, Image, Joint, Material, Mesh, Rig, Sphere, Vertices,
+    largest_scale,
+};
 use crate::diagnostic::Diagnostic;
 use crate::settings::Views;
 
@@ -35,6 +38,8 @@ pub struct Model {
     /// Whether the file had no normals, so that the meshes' normals were computed on import.
     pub computed_normals: bool,
     pub copyright: Option<String>,
+    pub helpers: Vec<HelperMesh>,
+    pub passthrough: FilePassthrough,
 }
 
 /// The unit of level of detail: one sphere, one level at a time, one list of thresholds.
@@ -63,6 +68,19 @@ pub struct Placement {
     pub model_from_object: Affine3A,
     /// The node that places the object, as an index into [`Rig::nodes`].
     pub node: Option<usize>,
+}
+
+impl Object {
+    pub fn is_animated(&self) -> bool {
+        !self.joints.is_empty() || !self.levels[0].vertices.blend_shapes.is_empty()
+    }
+}
+
+impl Placement {
+    /// Whether the object's vertices are in the model's space, where its parts' own nodes put them.
+    pub fn is_in_place(&self) -> bool {
+        self.node.is_none() && self.model_from_object == Affine3A::IDENTITY
+    }
 }
 
 impl Model {
@@ -109,10 +127,11 @@ impl Model {
         first_material
     }
 
-    /// Removes the materials that no level draws with, and the images that only they use.
+    /// Removes the materials that no mesh has, and the images that only they use.
     pub fn remove_unused_materials(&mut self) {
         let mut materials = Renumbering::new(self.materials.len());
-        for mesh in self.objects.iter_mut().flat_map(|object| &mut object.levels) {
+        let levels = self.objects.iter_mut().flat_map(|object| &mut object.levels);
+        for mesh in levels.chain(self.helpers.iter_mut().map(|helper| &mut helper.mesh)) {
             let parts = &mut Arc::make_mut(mesh).parts;
             parts.retain(|part| !part.triangles.is_empty());
             for part in parts {

@@ -2,8 +2,8 @@
 
 use glam::{Affine3A, Mat3, Quat, Vec3, Vec4};
 
-use super::Vertices;
 use super::vertices::normal_matrix;
+use super::{NodePassthrough, Vertices};
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Rig {
@@ -23,8 +23,9 @@ pub struct Node {
     pub weights: Vec<f32>,
     /// The names of the node's blend shapes, if the file gives them.
     pub weight_names: Vec<String>,
-    /// The author's own properties, which an export passes on.
-    pub extras: serde_json::Map<String, serde_json::Value>,
+    /// The level of an authored chain that this node and its descendants are.
+    pub level: Option<usize>,
+    pub passthrough: NodePassthrough,
 }
 
 /// A node that moves vertices: a bone, or an animated node whose parts follow it rigidly.
@@ -39,6 +40,8 @@ pub struct Joint {
 pub struct Animation {
     pub name: String,
     pub channels: Vec<Channel>,
+    /// The author's own properties, which an export passes on.
+    pub extras: serde_json::Value,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -84,7 +87,8 @@ impl Default for Node {
             scale: Vec3::ONE,
             weights: Vec::new(),
             weight_names: Vec::new(),
-            extras: serde_json::Map::new(),
+            level: None,
+            passthrough: NodePassthrough::default(),
         }
     }
 }
@@ -117,6 +121,11 @@ impl Node {
 }
 
 impl Rig {
+    /// A node, its parent, and so on up to a root.
+    pub fn ancestry(&self, node: usize) -> impl Iterator<Item = usize> {
+        std::iter::successors(Some(node), |&node| self.nodes[node].parent)
+    }
+
     pub fn rest_pose(&self) -> Pose {
         self.pose(&Animation::default(), 0.0)
     }

@@ -76,8 +76,7 @@ impl Asset {
         match &mut lods {
             ModelLods::Chains(chains) if chain.impostors.enabled => {
                 let backend = impostors.ok_or(Error::NoImpostorBackend)?;
-                let diagnostics =
-                    append_impostors(&model, chains, chain.impostors, backend, &progress)?;
+                let diagnostics = append_impostors(&model, chains, chain, backend, &progress)?;
                 model.diagnostics.extend(diagnostics);
             }
             _ => progress.advance(1.0)?,

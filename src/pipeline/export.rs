@@ -5,33 +5,65 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::Asset;
-use crate::diagnostic::Diagnostic;
+use crate::diagnostic::{Code, Diagnostic};
 use crate::formats::engines::{self, ObjectSwitches, SwitchPoint};
 use crate::formats::{self, Atlas, WriteError};
-use crate::lod::{Chain, Level, ModelLods};
+use crate::lod::Chain;
 use crate::mesh::{Model, Object, largest_scale};
 use crate::select::{LodInfo, LodThresholds};
 use crate::settings::{Engine, Metric, SelectSettings, Settings, name_of};
 
-/// Writes one GLB with `MSFT_lod`; with `split`, a GLB a level too; and for an `engine`, its files
-/// in a folder `NAME_ENGINE` beside the first. Impostors go into `NAME_impostors`, and the rest
-/// is written as if there were none. Returns the files.
+/// What an export wrote, and what it could not keep.
+pub struct Exported {
+    pub files: Vec<PathBuf>,
+    pub losses: Vec<Diagnostic>,
+}
+
+/// Writes one GLB or FBX file with all levels; with `split`, a file for each level too; and for an
+/// `engine`, its files in a folder `NAME_ENGINE` beside the first. Impostors go into
+/// `NAME_impostors`.
 pub fn write_chains(
     asset: &Asset,
     settings: &Settings,
     output: &Path,
     split: Option<&Path>,
     engine: Option<Engine>,
-) -> Result<Vec<PathBuf>, WriteError> {
-    let atlases = atlases(asset, &settings.select);
-    let asset = &without_impostors(asset);
+) -> Result<Exported, WriteError> {
     let baked = with_chains(asset, &settings.select);
+    let mut losses = Vec::from_iter(formats::losses(output, &baked));
+    losses.extend(unbaked_variants(asset));
+    let mut files = write_models(&baked, output, split)?;
+
+    let atlases = atlases(asset, &settings.select);
+    if !atlases.is_empty() {
+        let folder = output.with_file_name(stem_with(output, "_impostors"));
+        files.extend(formats::write_atlases(&folder, &atlases, &baked.files)?);
+        if engine.is_none() {
+            let message = "a model file holds no impostors, so its chains end with their last mesh; \
+                           the exports for Godot and three.js draw them";
+            losses.push(Diagnostic::new(Code::FormatLoss, message).in_file(output));
+        }
+    }
+    if let Some(engine) = engine {
+        let switches = object_switches(asset, &baked, settings);
+        losses.extend(engines::losses(&baked, &switches, engine, settings.transition));
+        let folder = engine_folder(output, engine);
+        files.extend(engines::write(&folder, baked, switches, engine, settings)?);
+    }
+    Ok(Exported { files, losses })
+}
+
+fn write_models(
+    baked: &Model,
+    output: &Path,
+    split: Option<&Path>,
+) -> Result<Vec<PathBuf>, WriteError> {
     let mut files = vec![(output.to_owned(), None)];
     if let Some(folder) = split {
         let levels = baked.objects.iter().map(|object| object.levels.len()).max().unwrap_or(0);
-        let file =
-            |level| (folder.join(stem_with(output, &format!("_LOD{level}.glb"))), Some(level));
-        files.extend((0..levels).map(file));
+        let extension = formats::ExportFormat::of(output)?.extension();
+        let name = |level| stem_with(output, &format!("_LOD{level}.{extension}"));
+        files.extend((0..levels).map(|level| (folder.join(name(level)), Some(level))));
     }
     for (file, _) in &files {
         formats::refuse_overwriting(file, &baked.files)?;
@@ -39,21 +71,11 @@ pub fn write_chains(
     for (file, level) in &files {
         formats::create_folder_of(file)?;
         match *level {
-            Some(level) => formats::write_model(file, &one_level(&baked, level))?,
-            None => formats::write_model(file, &baked)?,
+            Some(level) => formats::write_model(file, &one_level(baked, level))?,
+            None => formats::write_model(file, baked)?,
         }
     }
-    let mut files: Vec<_> = files.into_iter().map(|(file, _)| file).collect();
-    if let Some(engine) = engine {
-        let folder = engine_folder(output, engine);
-        let switches = object_switches(asset, &baked, settings);
-        files.extend(engines::write(&folder, &baked, &switches, engine, settings)?);
-    }
-    if !atlases.is_empty() {
-        let folder = output.with_file_name(stem_with(output, "_impostors"));
-        files.extend(formats::write_atlases(&folder, &atlases, &baked.files)?);
-    }
-    Ok(files)
+    Ok(files.into_iter().map(|(file, _)| file).collect())
 }
 
 pub fn engine_folder(output: &Path, engine: Engine) -> PathBuf {
@@ -65,13 +87,20 @@ pub fn stem_with(file: &Path, ending: &str) -> OsString {
     [file.file_stem().unwrap_or_default(), ending.as_ref()].into_iter().collect()
 }
 
+fn unbaked_variants(asset: &Asset) -> Option<Diagnostic> {
+    let materials = &asset.model.materials;
+    let has_variants = materials.iter().any(|material| !material.passthrough.variants.is_empty());
+    let is_baked = materials.iter().any(|material| material.is_baked)
+        || asset.lods.chains().iter().any(|chain| chain.impostor().is_some());
+    let message = "proxies and impostors show the default materials under every variant";
+    (has_variants && is_baked).then(|| Diagnostic::new(Code::FormatLoss, message))
+}
+
 /// The atlas of each object that has an impostor, with the switch point at which the impostor
 /// begins.
 fn atlases<'a>(asset: &'a Asset, select: &SelectSettings) -> Vec<Atlas<'a>> {
     let atlas = |((object, chain), lod_info): ((&'a Object, &'a Chain), LodInfo)| {
-        let mut switches =
-            LodThresholds::new(&lod_info, select).switches(&lod_info, select.threshold_display);
-        let switch = switches.nth(lod_info.coarsest().checked_sub(1)?);
+        let switch = lod_info.switches(select).nth(lod_info.coarsest().checked_sub(1)?);
         Some(Atlas {
             object: &object.name,
             impostor: chain.impostor()?,
@@ -82,49 +111,12 @@ fn atlases<'a>(asset: &'a Asset, select: &SelectSettings) -> Vec<Atlas<'a>> {
     asset.objects().zip(asset.lod_infos()).filter_map(atlas).collect()
 }
 
-pub(super) fn without_impostors(asset: &Asset) -> Asset {
-    let meshes = |chain: &Chain| {
-        // Morphs are not copied: an export holds none, and they are most of a level's memory.
-        let bare = |level: &Level| Level {
-            mesh: Arc::clone(&level.mesh),
-            error: level.error,
-            visible_error: level.visible_error,
-            ..Level::default()
-        };
-        let levels = chain.meshes().iter().map(bare).collect();
-        Chain { error_model: chain.error_model, ..Chain::new(chain.sphere, levels) }
-    };
-    Asset {
-        model: asset.model.clone(),
-        lods: ModelLods::Chains(asset.lods.chains().iter().map(meshes).collect()),
-        tiles: Default::default(),
-        ..*asset
-    }
-}
-
-/// What an engine's files cannot keep of the asset.
-pub fn losses(asset: &Asset, engine: Option<Engine>) -> Vec<Diagnostic> {
-    let longest = asset.lods.chains().iter().map(|chain| chain.meshes().len()).max().unwrap_or(0);
-    engine.map_or_else(Vec::new, |engine| engines::losses(&asset.model, longest, engine))
-}
-
-/// The model as if its author had made the levels that are in use, and set their thresholds.
+/// The model as if its author had made the mesh levels that are in use, and set their thresholds.
 pub(super) fn with_chains(asset: &Asset, select: &SelectSettings) -> Model {
     let objects = asset.objects().zip(asset.lod_infos()).map(|((object, chain), lod_info)| {
-        let lod_thresholds = LodThresholds::new(&lod_info, select);
-        let culled_below = if lod_thresholds.cull_threshold() > 0.0 {
-            lod_thresholds.cull_threshold()
-        } else {
-            select.cull_px / select.threshold_display.height_px()
-        };
-        let mut screen_coverage: Vec<_> = lod_thresholds
-            .switches(&lod_info, select.threshold_display)
-            .map(|switch| switch.screen_size)
-            .collect();
-        // The last value is the size below which the object is culled. The values must descend, and
-        // every level should be seen before that.
-        screen_coverage
-            .push(screen_coverage.last().map_or(culled_below, |last| culled_below.min(last / 2.0)));
+        let switches = lod_info.switches(select).take(chain.meshes().len() - 1);
+        let mut screen_coverage: Vec<_> = switches.map(|switch| switch.screen_size).collect();
+        screen_coverage.push(lod_info.culled_below(select));
         let levels = &chain.levels[..screen_coverage.len()];
         Object {
             levels: levels.iter().map(|level| Arc::clone(&level.mesh)).collect(),
@@ -141,10 +133,10 @@ fn object_switches(asset: &Asset, baked: &Model, settings: &Settings) -> Vec<Obj
     let select = &settings.select;
     let display = select.threshold_display;
     let mut placements = vec![Vec::new(); baked.objects.len()];
-    for placement in &baked.placements {
-        placements[placement.object].push(placement.model_from_object);
+    for (index, placement) in baked.placements.iter().enumerate() {
+        placements[placement.object].push(index);
     }
-    let of_object = |(index, mut lod_info): (usize, LodInfo)| {
+    let of_object = |((mut lod_info, chain), placements): ((LodInfo, &Chain), Vec<usize>)| {
         let lod_thresholds = LodThresholds::new(&lod_info, select);
         // Projected error falls with the distance to the sphere's surface, not to its centre.
         let surface =
@@ -158,34 +150,33 @@ fn object_switches(asset: &Asset, baked: &Model, settings: &Settings) -> Vec<Obj
                 fades_until: relaxed(fade),
             }
         };
-        let switch_points =
-            lod_thresholds.switches(&lod_info, display).map(|s| switch_point(s.distance)).collect();
-        let culled_below = baked.objects[index].screen_coverage.last().filter(|&&size| size > 0.0);
+        let switch_points: Vec<_> =
+            lod_info.switches(select).map(|switch| switch_point(switch.distance)).collect();
+        let culled_below = Some(lod_info.culled_below(select)).filter(|&size| size > 0.0);
         let culled_beyond = culled_below.map(|size| lod_info.size_times_distance(display) / size);
 
         // Distances that were given by hand stay as they are at any scale, and others follow it.
         let scale = lod_info.scale;
         let mut first_switch_at = |scale| {
             lod_info.scale = scale;
-            lod_thresholds
-                .switches(&lod_info, display)
-                .next()
-                .map_or(scale, |switch| switch.distance)
+            let mut switches = lod_thresholds.switches(&lod_info, display);
+            switches.next().map_or(scale, |switch| switch.distance)
         };
         let first_switch = first_switch_at(scale).max(f32::MIN_POSITIVE);
-        let placements = placements[index]
-            .iter()
-            .map(|&placed| (placed, first_switch_at(largest_scale(placed.matrix3)) / first_switch));
+        let with_reach = |index: usize| {
+            let own_scale = largest_scale(baked.placements[index].model_from_object.matrix3);
+            (index, first_switch_at(own_scale) / first_switch)
+        };
         ObjectSwitches {
-            sphere: asset.lods.chains()[index].sphere,
+            sphere: chain.sphere,
             scale,
+            impostor: chain.levels[switch_points.len()].impostor.clone(),
             switch_points,
             culled_beyond,
-            placements: placements.collect(),
-            origin: baked.origin,
+            placements: placements.into_iter().map(with_reach).collect(),
         }
     };
-    asset.lod_infos().enumerate().map(of_object).collect()
+    asset.lod_infos().zip(asset.lods.chains()).zip(placements).map(of_object).collect()
 }
 
 /// The model at one level. An object with a shorter chain stays at its coarsest level.

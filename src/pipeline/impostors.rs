@@ -7,7 +7,7 @@ use crate::diagnostic::{Code, Diagnostic};
 use crate::lod::{Chain, Impostor};
 use crate::mesh::Model;
 use crate::progress::Progress;
-use crate::settings::ImpostorSettings;
+use crate::settings::{ChainSettings, ImpostorSettings};
 
 /// What draws the views of impostors. It is the one step of a build that needs a GPU.
 pub trait ImpostorBackend: Sync {
@@ -26,10 +26,11 @@ pub type BakeImpostor<'a> = Box<dyn FnMut(&Chain) -> Result<Impostor, Error> + '
 pub(super) fn append_impostors(
     model: &Model,
     chains: &mut [Chain],
-    settings: ImpostorSettings,
+    chain_settings: &ChainSettings,
     backend: &dyn ImpostorBackend,
     progress: &Progress,
 ) -> Result<Vec<Diagnostic>, Error> {
+    let settings = chain_settings.impostors;
     let mut bake = backend.baker(model, settings)?;
     // An atlas is two maps of four bytes a texel, and a third as much again for their mips.
     let atlas_bytes = u64::from(settings.grid() * settings.view_px).pow(2) * 8 * 4 / 3;
@@ -49,12 +50,17 @@ pub(super) fn append_impostors(
             over_memory += 1;
         } else if is_worthwhile {
             atlases_left -= 1;
-            chain.append_impostor(bake(chain)?);
-            if object.levels.len() > 1 {
-                let level = chain.meshes().len();
+            let asked_for = chain.is_authored
+                || !object.replacements.is_empty()
+                || !chain_settings.has_default_targets()
+                || chain_settings.proxies.is_enabled();
+            let before = chain.levels.len();
+            chain.append_impostor(bake(chain)?, asked_for);
+            let level = chain.meshes().len();
+            if level < before {
                 let message = format!(
-                    "\"{name}\" has an impostor as its level {level}, in place of any authored \
-                     levels from there on and of any thresholds in its file"
+                    "\"{name}\" has an impostor as its level {level}, in place of the meshes from \
+                     there on"
                 );
                 let replaced = Diagnostic::new(Code::ImpostorReplacesLevels, message);
                 diagnostics.push(replaced.object(name).level(level));

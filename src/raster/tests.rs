@@ -88,7 +88,7 @@ fn the_nearer_surface_shows_except_through_its_alpha_mask() {
     let mut model = Model::from_mesh("layers", mesh, vec![masked, red]);
     let texel = |x, _| image::Rgba([0, 255, 0, if x == 0 { 0 } else { 255 }]);
     let pixels = Arc::new(image::RgbaImage::from_fn(4, 4, texel));
-    model.images.push(Image { name: "mask".into(), pixels, encoded: None });
+    model.images.push(Image::new("mask", pixels));
 
     let albedos: Vec<_> = surfaces(&model, Vec3::Z).iter().map(|s| s.albedo).collect();
     let mean = albedos.iter().sum::<Vec3A>() / albedos.len() as f32;

@@ -130,7 +130,7 @@ fn selection_reads_and_writes_what_rust_does() {
         first_level, coarsest_level, coarsest_level_in_use, cheapest_level, metric, follows_scale,
         cull_threshold, importance);
     assert_same_layout!("select/bindings", LevelRow: error, shape_error, triangles, morph_share, is_impostor,
-        threshold, upgrade, first_submesh, submesh_count, materials);
+        threshold, upgrade, first_submesh, submesh_count, draws);
     assert_same_layout!("select/bindings", CullNode: center, radius, max_instance_radius,
         updated_frame, drawn_frame, _padding);
     assert_same_layout!("select/counters", StatCounters: entries, draws, in_transition, switches,

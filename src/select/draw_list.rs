@@ -196,9 +196,9 @@ impl DrawList {
         }
     }
 
-    /// The draw calls that the buckets of chains' levels take: one for each material.
+    /// The draw calls that the buckets of chains' levels take in an engine.
     pub(super) fn count_draws(&self, lod_infos: &[LodInfo]) -> u32 {
-        self.buckets.iter().map(|b| lod_infos[b.object].levels[b.level].materials).sum()
+        self.buckets.iter().map(|b| lod_infos[b.object].levels[b.level].draws).sum()
     }
 
     pub(super) fn clear(&mut self) {

@@ -24,7 +24,8 @@ pub struct LodInfo {
     pub levels: Vec<LodLevel>,
     /// Which error the levels' ε is.
     pub error_model: ErrorModel,
-    /// The file's own switch points; see [`crate::mesh::Object::screen_coverage`].
+    /// The file's own switch points; see [`crate::mesh::Object::screen_coverage`]. The chain may
+    /// have more levels than those.
     pub authored_sizes: Vec<f32>,
     /// The share of its sphere's disc that it covers on screen, averaged over all directions.
     pub disc_coverage: f32,
@@ -39,7 +40,7 @@ pub struct LodLevel {
     /// How far its seen surface may be from level 0's, by which shadow lookups are offset.
     pub shape_error: f32,
     pub triangles: u32,
-    pub materials: u32,
+    pub draws: u32,
     /// The part of the step to the next level that a morph can cover. A dither does the rest.
     pub morph_share: f32,
     pub is_impostor: bool,
@@ -73,7 +74,7 @@ impl LodLevel {
             error: 0.0,
             shape_error: 0.0,
             triangles: mesh.triangles.len() as u32,
-            materials: used_materials(mesh).len() as u32,
+            draws: mesh.draws() as u32,
             morph_share: 0.0,
             is_impostor: false,
         }
@@ -81,7 +82,7 @@ impl LodLevel {
 }
 
 fn used_materials(mesh: &Mesh) -> BTreeSet<usize> {
-    mesh.parts.iter().filter(|part| !part.triangles.is_empty()).map(|part| part.material).collect()
+    mesh.drawn_parts().map(|part| part.material).collect()
 }
 
 impl LodInfo {
@@ -114,10 +115,7 @@ impl LodInfo {
             info.levels =
                 chain.levels.iter().map(|level| LodLevel::of(level, chain.error_model)).collect();
             // The file's switch points mean nothing for any other levels than its own.
-            if chain.is_authored
-                && object.levels.len() == chain.levels.len()
-                && chain.impostor().is_none()
-            {
+            if chain.is_authored && object.levels.len() <= chain.levels.len() {
                 info.authored_sizes.clone_from(&object.screen_coverage);
             }
         }

@@ -16,8 +16,8 @@ pub struct SelectionStats {
     pub occluded: Workload,
     /// Entries that did not fit the GPU's draw list, and so were not drawn. The list then grows.
     pub overflow: u32,
-    /// Draw calls as an engine would count them: one for each material of each bucket that holds an
-    /// instance. The renderer makes more where it draws faces or blends in two passes.
+    /// Draw calls as an engine would count them: one for each node and material of each bucket that
+    /// holds an instance. The renderer's own number differs.
     pub draws: u32,
     /// An instance in transition counts once, at the finer of its two levels.
     pub instances_per_level: [u32; MAX_LEVELS],

@@ -13,6 +13,10 @@ use super::{ErrorTolerance, LodInfo};
 use crate::diagnostic::{Code, Diagnostic};
 use crate::settings::{MAX_LEVELS, Metric, SelectSettings, TargetDisplay};
 
+/// A level that follows a file's own begins at no more than this share of the size at which the one
+/// before does. The file may switch later than τ would, and the new level would then hide its last.
+const MAX_SIZE_AFTER_AUTHORED: f32 = 0.7;
+
 /// One object's thresholds.
 #[derive(Clone, Copy, Debug)]
 pub struct LodThresholds {
@@ -70,11 +74,27 @@ impl LodInfo {
         2.0 * self.placed_radius() * display.focal_px() / display.height_px()
     }
 
+    /// Where levels 1, 2, ... begin on the target display, as far as they are in use. Whatever
+    /// shows or writes a switch point takes it from here.
+    pub fn switches(&self, settings: &SelectSettings) -> impl Iterator<Item = Switch> + use<'_> {
+        LodThresholds::new(self, settings).switches(self, settings.threshold_display)
+    }
+
+    /// The share of the screen's height below which an export has the object culled.
+    pub fn culled_below(&self, settings: &SelectSettings) -> f32 {
+        let authored = LodThresholds::new(self, settings).cull_threshold;
+        if authored > 0.0 {
+            return authored;
+        }
+        // The sizes must descend, and every level should be seen before the object goes.
+        let last = self.switches(settings).last().map_or(f32::INFINITY, |last| last.screen_size);
+        (settings.cull_px / settings.threshold_display.height_px()).min(last / 2.0)
+    }
+
     /// Warns if level 0 is needed until the object is tiny, which makes its chain of little use.
     pub fn late_switch_diagnostic(&self, settings: &SelectSettings) -> Option<Diagnostic> {
         const USEFUL_PX: f32 = 32.0;
-        let first =
-            LodThresholds::new(self, settings).switches(self, settings.threshold_display).next()?;
+        let first = self.switches(settings).next()?;
         let size_px = first.screen_size * settings.threshold_display.height_px();
         (size_px < USEFUL_PX).then(|| {
             let message = format!(
@@ -97,13 +117,13 @@ impl LodThresholds {
             .get(&lod_info.name)
             .map_or(&[][..], |object| object.thresholds.of(metric));
         let from_settings = if own.is_empty() { settings.thresholds.of(metric) } else { own };
-        let (metric, given, cull_threshold) = match lod_info.authored_sizes.split_last() {
-            Some((&last, sizes)) if from_settings.is_empty() && settings.authored_thresholds => {
-                (Metric::Size, sizes, last)
-            }
-            _ => (metric, from_settings, 0.0),
+        let uses_file = from_settings.is_empty() && settings.authored_thresholds;
+        let authored = lod_info.authored_sizes.split_last().filter(|_| uses_file);
+        let (metric, given, cull_threshold) = match authored {
+            Some((&last, sizes)) => (Metric::Size, sizes, last),
+            None => (metric, from_settings, 0.0),
         };
-        let count = if given.is_empty() {
+        let count = if given.is_empty() || authored.is_some() {
             lod_info.levels.len()
         } else {
             lod_info.levels.len().min(given.len() + 1)
@@ -130,10 +150,14 @@ impl LodThresholds {
                 (Metric::Distance, None) => 1.0 / distance_within_tolerance(),
                 (Metric::Distance, Some(&distance)) => 1.0 / distance,
             };
-            thresholds[level] = threshold.min(thresholds[level - 1]);
+            let follows_authored = authored.is_some() && level > given.len();
+            let max_share = if follows_authored { MAX_SIZE_AFTER_AUTHORED } else { 1.0 };
+            thresholds[level] = threshold.min(max_share * thresholds[level - 1]);
         }
         // A file may begin a level at a size of zero, which nothing reaches.
         let count = thresholds[..count].iter().take_while(|&&threshold| threshold > 0.0).count();
+        // A level that would begin after the file has culled the object is of no use.
+        let count = thresholds[..count].iter().take_while(|&&own| own >= cull_threshold).count();
         Self { metric, thresholds, count, cull_threshold, follows_scale: given.is_empty() }
     }
 

@@ -33,6 +33,16 @@ settings! {
             within(Self::ERROR), flag(Heading::Levels, "--errors E,E"), exclusive("targets");
         /// Ignore authored levels, and generate all from level 0.
         regenerate: bool = false => flag(Heading::Levels, "--regenerate"), label("Regenerate");
+        /// Keep authored levels, and generate further ones after them. Listed targets are for those.
+        extend: bool = false => flag(Heading::Levels, "--extend"), label("Extend");
+        /// Reduce level 0 too, to this many triangles. Errors are still measured against the source.
+        max_triangles: Option<usize> = None =>
+            within(Self::TRIANGLES), flag(Heading::Levels, "--max-triangles N"),
+            default_text("level 0 is the source");
+        /// From this level on, meshes that never move apart are merged, to save draw calls.
+        merge_from: Option<usize> = None =>
+            range(1, MAX_LEVELS), flag(Heading::Levels, "--merge-from LEVEL"),
+            default_text("2, or the last level if that is 1"), label("Merge meshes from"), suggest(2);
         /// Which of its two errors a level is built for, and selected by.
         error_model: ErrorModel = ErrorModel::Visible =>
             flag(Heading::Simplifier, "--error-model MODEL"), label("Error model");
@@ -95,6 +105,9 @@ impl ChainSettings {
             } else if !is_in_order {
                 return Err(format!("{key} must {direction} from each level to the next"));
             }
+        }
+        if self.extend && self.regenerate {
+            return Err("extend keeps the authored levels, which regenerate drops; give one".into());
         }
         if self.proxies.is_enabled() && !self.errors.is_empty() {
             return Err("a proxy cannot keep within errors; give triangles or ratios".into());
@@ -285,7 +298,7 @@ impl Choice for Foliage {}
 
 impl PartRule {
     pub const IMPORTANCE: Limits<f32> = Limits::new(0.01, 100.0);
-    pub const REMOVE_FROM: Limits<usize> = Limits::new(1, MAX_LEVELS - 1);
+    pub const REMOVE_FROM: Limits<usize> = Limits::new(0, MAX_LEVELS - 1);
 }
 
 impl Default for PartRule {
@@ -313,7 +326,7 @@ mod tests {
         assert_eq!(error("ratio = nan"), "ratio must be a number from 0.01 to 0.9");
         assert_eq!(error("ratios = [0.1, 0.5]"), "ratios must fall from each level to the next");
         assert!(error("simplify.uv_weight = -1").starts_with("uv_weight must"));
-        assert!(error("rules = [{ name = 'a', remove_from = 0 }]").starts_with("remove_from"));
+        assert!(error("rules = [{ name = 'a', remove_from = 16 }]").starts_with("remove_from"));
         assert!(error("errors = [1]\ntriangles = [9]").starts_with("give only one"));
         assert_eq!(ChainSettings::default().check(), Ok(()));
     }

@@ -16,4 +16,6 @@ pub enum Engine {
     Three,
     /// A Bevy module that spawns entities with a VisibilityRange
     Bevy,
+    /// A Blender script that imports every level under its own node, and hides the coarse ones
+    Blender,
 }

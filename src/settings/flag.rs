@@ -6,7 +6,7 @@ use clap::{Arg, ArgAction, ArgMatches, ValueEnum};
 use glam::{UVec2, Vec2};
 
 use super::limits::TIMES;
-use super::{Choice, Environment, LevelFile, Setting, Value, name_of};
+use super::{Choice, Environment, LevelFile, Setting, TextureLink, Value, name_of};
 
 /// A section of `--help`. A command takes the flags of whole sections.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -200,6 +200,16 @@ impl FlagValue for Environment {
 impl FlagValue for Vec<LevelFile> {
     fn add_parser<T: Value>(arg: Arg, _: &Setting<T>) -> Arg {
         arg.value_parser(str::parse::<LevelFile>).action(ArgAction::Append)
+    }
+
+    fn read(matches: &ArgMatches, id: &str) -> Option<Self> {
+        Some(matches.get_many(id)?.cloned().collect())
+    }
+}
+
+impl FlagValue for Vec<TextureLink> {
+    fn add_parser<T: Value>(arg: Arg, _: &Setting<T>) -> Arg {
+        arg.value_parser(str::parse::<TextureLink>).action(ArgAction::Append)
     }
 
     fn read(matches: &ArgMatches, id: &str) -> Option<Self> {

@@ -26,6 +26,9 @@ settings! {
         /// Take one level from a file. Name the object if there are several. May be repeated.
         replace_levels: Vec<LevelFile> = Vec::new() =>
             flag(Heading::Import, "--replace-level [OBJECT:]LEVEL=FILE");
+        /// Read a texture from another file. Other missing ones are looked for beside it. May be repeated.
+        relink_textures: Vec<TextureLink> = Vec::new() =>
+            flag(Heading::Import, "--relink TEXTURE=FILE");
     }
 }
 
@@ -96,6 +99,43 @@ impl FromStr for LevelFile {
         };
         let level = Self::LEVEL.parse(level).map_err(|error| format!("the level {error}"))?;
         Ok(Self { object, level, file: file.into() })
+    }
+}
+
+/// A file that stands in for a texture that a model refers to.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct TextureLink {
+    /// The texture's path as the model gives it, or the end of that path.
+    pub texture: String,
+    pub file: PathBuf,
+}
+
+impl TextureLink {
+    pub fn replaces(&self, reference: &str) -> bool {
+        let path = |text: &str| PathBuf::from(text.trim().replace('\\', "/").to_lowercase());
+        path(reference).ends_with(path(&self.texture))
+    }
+}
+
+impl Value for TextureLink {
+    type Number = ();
+
+    fn validate(&self, _: &str, _: Option<Limits<()>>) -> Result<(), String> {
+        if self.texture.trim().is_empty() { Err("texture must be a name".into()) } else { Ok(()) }
+    }
+}
+
+impl FromStr for TextureLink {
+    type Err = String;
+
+    /// Reads `TEXTURE=FILE`.
+    fn from_str(text: &str) -> Result<Self, String> {
+        let (texture, file) = text
+            .split_once('=')
+            .filter(|(texture, file)| !texture.is_empty() && !file.is_empty())
+            .ok_or("must be TEXTURE=FILE, as in bark.png=textures/bark_2k.png")?;
+        Ok(Self { texture: texture.into(), file: file.into() })
     }
 }
 

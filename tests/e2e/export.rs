@@ -12,7 +12,7 @@ use crate::headless::{TestDir, number};
 use crate::support::{Run, real_model};
 
 const QUICK: &str = "--quality fast --levels 3";
-const ENGINES: [&str; 5] = ["unity", "unreal", "godot", "three", "bevy"];
+const ENGINES: [&str; 6] = ["unity", "unreal", "godot", "three", "bevy", "blender"];
 
 pub fn node(script: &str, arguments: &[PathBuf]) -> Value {
     let script = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/node").join(script);
@@ -26,16 +26,16 @@ pub fn node(script: &str, arguments: &[PathBuf]) -> Value {
     serde_json::from_slice(&output.stdout).unwrap()
 }
 
-fn list(value: &Value) -> &[Value] {
+pub fn list(value: &Value) -> &[Value] {
     value.as_array().unwrap_or_else(|| panic!("{value} is not a list"))
 }
 
-fn read_json(file: PathBuf) -> Value {
+pub fn read_json(file: PathBuf) -> Value {
     serde_json::from_slice(&fs::read(file).unwrap()).unwrap()
 }
 
 #[track_caller]
-fn assert_within(share: f64, found: &Value, expected: f64) {
+pub fn assert_within(share: f64, found: &Value, expected: f64) {
     assert!((number(found) - expected).abs() <= share * expected.abs(), "{found} for {expected}");
 }
 
@@ -116,7 +116,6 @@ fn every_level_of_every_placement_keeps_its_world_bounds_and_one_texture() {
             "bake box.gltf -o box.glb --split levels --engine three {QUICK} --screen-sizes 0.2,0.1"
         );
         let baked = dir.run(&words).json();
-        assert!(baked["warnings"].to_string().contains("(extras) of materials"));
         let run = node("dolly.mjs", &[dir.path("box_three")]);
         assert_eq!(run["count"], list(&nodes).len());
         assert_eq!(run["images"], 1);
@@ -197,7 +196,7 @@ fn a_folder_is_mirrored_past_bad_files_and_reproducibly() {
     let mut alone = elsewhere.run(&format!("bake -o out --threads 1 {options}"));
     alone.arg(elsewhere.path("Ring.OBJ")).json();
     let files = contents(&elsewhere.path("out"));
-    assert!(files.len() == 9 && files == contents(&dir.path("in/out/deep")));
+    assert!(files.len() == 11 && files == contents(&dir.path("in/out/deep")));
     assert!(dir.run("bake in -o in").stderr_on_exit(2).contains("another folder"));
 }
 
@@ -281,7 +280,7 @@ fn real_exports_are_valid_read_back_the_same_and_run_in_three() {
         }
     }
     let others = [level_files(&dir.path("bevy")), level_files(&dir.path("unreal"))].concat();
-    assert_eq!(node("validate.mjs", &others), json!(vec![[(); 0]; 6]));
+    assert_eq!(node("validate.mjs", &others), json!(vec![[(); 0]; 8]));
 }
 
 #[test]

@@ -286,6 +286,25 @@ fn damaged_workspaces_cluster_files_and_heightmaps_load_or_are_refused() {
 }
 
 #[test]
+fn a_damaged_ktx2_texture_is_at_worst_a_warning() {
+    let dir = crate::headless::TestDir::new();
+    crate::game_assets::write_props(&dir.path(""));
+    let mut random = fastrand::Rng::with_seed(1);
+    let samples: [&[u8]; 2] =
+        [include_bytes!("../fixtures/paint-etc1s.ktx2"), include_bytes!("../fixtures/paint-uastc.ktx2")];
+    let mut drawn = 0;
+    for sample in samples.iter().cycle().take(400) {
+        let mut bytes = sample.to_vec();
+        for _ in 0..2 {
+            bytes[random.usize(12..sample.len())] = random.u8(..);
+        }
+        fs::write(dir.path("paint.png"), bytes).unwrap();
+        drawn += dir.run("info props.gltf").json()["images"].as_array().unwrap().len();
+    }
+    assert!((1..400).contains(&drawn), "{drawn}");
+}
+
+#[test]
 #[cfg(unix)]
 #[ignore = "needs LODSCOPE_MODELS"]
 fn damaged_compressed_and_binary_fbx_files_load_or_are_refused() {

@@ -2,6 +2,7 @@
 
 use serde_json::Value;
 
+use crate::export::{list, node};
 use crate::headless::{TestDir, number};
 use crate::support::Run;
 
@@ -47,12 +48,13 @@ fn a_bake_is_a_tileset_whose_tiles_are_loaded_only_when_needed() {
     let tileset: Value =
         serde_json::from_slice(&std::fs::read(dir.path("moved/tileset.json")).unwrap()).unwrap();
     let all = tiles(&tileset["root"]);
-    assert!(tileset["asset"]["version"] == "1.1" && baked["tiles"] == all.len());
+    assert!(tileset["asset"]["version"] == "1.1");
+    assert_eq!(baked["tiles"], all.iter().filter(|tile| tile["children"].is_array()).count());
     for tile in &all {
         let file = format!("moved/{}", tile["content"]["uri"].as_str().unwrap());
         assert!(dir.path(&file).is_file());
         let error = number(&tile["geometricError"]);
-        assert!(tiles(tile).iter().all(|below| number(&below["geometricError"]) <= error));
+        assert!(tiles(tile)[1..].iter().all(|below| number(&below["geometricError"]) < error));
     }
     // In 3D Tiles Z is up, so a flat field's box is thinnest along Z.
     let halves = [3, 7, 11].map(|at| number(&tileset["root"]["boundingVolume"]["box"][at]));
@@ -73,6 +75,23 @@ fn a_bake_is_a_tileset_whose_tiles_are_loaded_only_when_needed() {
     std::fs::write(dir.path(&root), b"glTF").unwrap();
     assert!(dir.run(&far).stderr_on_exit(0).contains("built again"));
     assert_eq!(dir.run(&far).json()["instances_in_proxies"], 300);
+}
+
+#[test]
+fn another_client_refines_a_tileset_to_the_real_objects() {
+    let dir = TestDir::new();
+    dir.run("bake ring.obj --scene field --instances 60 --hlod on --quality fast -o out").json();
+    let targets = ["1000", "0.001"].map(Into::into);
+    let shown = node("refine.mjs", &[[dir.path("out/tileset.json")].as_slice(), &targets].concat());
+    assert!((1.0..60.0 * 9216.0 / 20.0).contains(&number(&shown[0]["triangles"])), "{shown}");
+    assert_eq!(shown[1]["triangles"], 60 * 9216);
+    for side in 0..6 {
+        let [proxy, objects] = [0, 1].map(|at| number(&shown[at]["bounds"][side]));
+        assert!((proxy - objects).abs() < 1.0, "{shown}");
+    }
+    let tiles = dir.path("out/tiles").read_dir().unwrap().map(|entry| entry.unwrap().path());
+    let errors = node("validate.mjs", &tiles.collect::<Vec<_>>());
+    assert!(list(&errors).iter().all(|own| list(own).is_empty()), "{errors}");
 }
 
 #[test]

@@ -3,14 +3,8 @@
 import { readFile } from "node:fs/promises";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
-import { Box3, PerspectiveCamera, Vector3 } from "three";
-
-// What a browser has and Node lacks. Images are fetched, but not decoded.
-globalThis.self = globalThis;
-globalThis.ProgressEvent = class extends Event {};
-globalThis.fetch = async (request) => new Response(await readFile(new URL(request.url ?? request)));
-let images = 0;
-globalThis.createImageBitmap = async () => ({ number: images++ });
+import { AnimationMixer, Box3, PerspectiveCamera, Vector3 } from "three";
+import { loaded } from "./browser.mjs";
 
 // The script lies outside this package, so its imports of three are resolved from here.
 const folder = process.argv[2];
@@ -39,18 +33,43 @@ function switches(lod, inwards) {
   return inwards ? found.reverse() : found;
 }
 
-function describe({ object }) {
-  let triangles = 0;
-  object.traverse((mesh) => (triangles += mesh.isMesh ? mesh.geometry.index.count / 3 : 0));
-  const { min, max } = new Box3().setFromObject(object, true);
-  return { triangles, bounds: [...min, ...max] };
+/** One level of all the LODs of a placement. */
+function describe(lods, level) {
+  const [box, meshes] = [new Box3(), []];
+  for (const { object } of lods.map((lod) => lod.levels[level])) {
+    box.expandByObject(object, true);
+    object.traverse((mesh) => mesh.isMesh && meshes.push(mesh));
+  }
+  const triangles = meshes.reduce((sum, mesh) => sum + mesh.geometry.index.count / 3, 0);
+  return { triangles, draws: meshes.length, bounds: [...box.min, ...box.max] };
 }
 
-const placements = root.children.slice(0, 4).map(({ name, children: [lod] }) => ({
-  name,
-  center: [...lod.getWorldPosition(new Vector3())],
-  levels: lod.levels.map(describe),
-  coming_in: switches(lod, true),
-  going_out: switches(lod, false),
+const nodes = {};
+root.traverse((node) => {
+  const position = [...node.getWorldPosition(new Vector3())];
+  nodes[node.userData.name] = { position, visible: node.visible, parent: node.parent?.userData.name };
+});
+
+const data = JSON.parse(await readFile(join(folder, "lods.json"), "utf8"));
+const lodOf = ({ nodes: [name] }) => root.getObjectByName(name).parent;
+const all = data.objects.flatMap((chain) => chain.placements);
+const lodsOfPlacements = all.slice(0, 4).map(({ groups }) => groups.map(lodOf));
+const levelsOf = (lods) => lods[0].levels.map((_, level) => describe(lods, level));
+const placements = lodsOfPlacements.map((lods) => ({
+  name: lods[0].userData.object,
+  center: [...lods[0].getWorldPosition(new Vector3())],
+  levels: levelsOf(lods),
+  coming_in: switches(lods[0], true),
+  going_out: switches(lods[0], false),
 }));
-console.log(JSON.stringify({ count: root.children.length, images, placements }));
+
+// One mixer plays the first clip to 0.9 s.
+let posed;
+if (root.animations.length > 0) {
+  const mixer = new AnimationMixer(root);
+  mixer.clipAction(root.animations[0]).play();
+  mixer.setTime(0.9);
+  root.updateMatrixWorld(true);
+  posed = levelsOf(lodsOfPlacements[0]);
+}
+console.log(JSON.stringify({ count: all.length, images: loaded.images, placements, nodes, posed }));

@@ -3,10 +3,11 @@
 use clap::ValueEnum;
 use egui::Ui;
 
-use super::widgets::{self, row, significant};
+use super::widgets::{self, row};
 use crate::app::session::Session;
 use crate::select::calculator::{self, Screen};
 use crate::settings::{Metric, NO_LEVELS, SwitchPoints};
+use crate::units::significant;
 
 #[derive(Clone, Copy, Default, PartialEq, ValueEnum)]
 enum Extent {

@@ -76,11 +76,8 @@ impl ExportPanel {
             });
         row("Level files", "Also write NAME_LOD0.glb, NAME_LOD1.glb, ...")
             .check(ui, Field { value: &mut session.tasks.split, default: Some(false) });
-        ui.weak("The GLB to write. An engine's folder goes beside it");
-        let file = self
-            .levels
-            .edit(ui, "Export file", session.suggested_file("_lod.glb"))
-            .with_extension("glb");
+        ui.weak("The GLB or FBX file to write. An engine's folder goes beside it");
+        let file = self.levels.edit(ui, "Export file", session.suggested_file("_lod.glb"));
         let build_settings = BuildSettings::of(&session.workspace);
         let why_disabled = if build_settings.inputs.is_empty() {
             Some("Open a model of yours first")

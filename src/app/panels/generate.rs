@@ -42,7 +42,10 @@ fn targets(ui: &mut Ui, session: &mut Session) {
     {
         session.workspace.settings.chain.clear_target_lists();
     }
-    setting(ChainSettings::regenerate).show(ui, session);
+    let ChainSettings { extend, regenerate, .. } = session.workspace.settings.chain;
+    setting(ChainSettings::regenerate).only_if(!extend, "Extend is on").show(ui, session);
+    setting(ChainSettings::extend).only_if(!regenerate, "Regenerate is on").show(ui, session);
+    setting(ChainSettings::merge_from).show(ui, session);
 }
 
 fn simplifier(ui: &mut Ui, session: &mut Session) {
@@ -110,6 +113,13 @@ pub fn import(ui: &mut Ui, session: &mut Session) {
             ui.small_button("Forget")
                 .on_hover_text("Go back to the level that it replaced")
                 .clicked()
+        });
+        !line.inner
+    });
+    session.workspace.settings.import.relink_textures.retain(|link| {
+        let line = ui.horizontal_wrapped(|ui| {
+            ui.label(format!("{} is {}", link.texture, link.file.display()));
+            ui.small_button("Forget").on_hover_text("Go back to the model's own path").clicked()
         });
         !line.inner
     });

@@ -10,6 +10,7 @@ use crate::pipeline::Ground;
 use crate::settings::{
     GeometrySettings, HeightmapSettings, Settings, SubdivisionSettings, TerrainSettings,
 };
+use crate::units;
 
 pub fn show(ui: &mut Ui, session: &mut Session) {
     let is_baked = session.workspace.inputs.iter().any(|input| formats::is_cluster_file(input));
@@ -64,7 +65,7 @@ fn progressive(ui: &mut Ui, session: &mut Session) {
         }
         ui.label(format!("{splits_made} of {all_splits}"))
     });
-    ui.weak(format!("The splits take {} MiB", widgets::mib(bytes as u64)));
+    ui.weak(format!("The splits take {}", units::bytes(bytes as u64)));
 }
 
 fn clusters(ui: &mut Ui, session: &mut Session) {
@@ -73,8 +74,8 @@ fn clusters(ui: &mut Ui, session: &mut Session) {
         return;
     };
     let [used, all] = stream.pool_bytes();
-    let rate = widgets::mib(stream.bytes_per_second as u64);
-    let text = format!("{} of {} MiB, reading {rate} MiB/s", widgets::mib(used), widgets::mib(all));
+    let rate = units::bytes(stream.bytes_per_second as u64);
+    let text = format!("{} of {}, reading {rate}/s", units::bytes(used), units::bytes(all));
     widgets::name(&ui.add(egui::ProgressBar::new(used as f32 / all as f32).text(text)), "Pool use");
 }
 

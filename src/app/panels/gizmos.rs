@@ -3,11 +3,12 @@
 use egui::{Align2, Color32, FontId, Painter, Pos2, Rect, Response, Stroke, Ui};
 use glam::{Vec2, Vec3};
 
-use super::widgets::{count, level_color};
+use super::widgets::level_color;
 use crate::app::session::Session;
 use crate::app::shortcuts;
 use crate::scene::View;
 use crate::settings::Compare;
+use crate::units::count;
 use crate::viewer::HlodState;
 
 const MAGNIFIER_POINTS: f32 = 220.0;

@@ -5,9 +5,10 @@ use std::time::{Duration, Instant};
 use egui::Ui;
 
 use super::setting_row::setting;
-use super::widgets::{count, mib, row};
+use super::widgets::row;
 use crate::app::session::Session;
 use crate::settings::{HlodSettings, ProxyMode};
+use crate::units::{self, count};
 
 /// How long the count of draws without proxies is cached: it takes a selection over every instance.
 const RECOUNT_AFTER: Duration = Duration::from_millis(500);
@@ -50,10 +51,10 @@ impl HlodPanel {
         let Some(hlod) = open.viewer.hlod() else { return };
         ui.label(format!("{} draws with HLOD, {without} without", latest.selection.draws));
         ui.label(format!(
-            "{} of {} proxies in memory, {} MiB",
+            "{} of {} proxies in memory, {}",
             count(hlod.proxies().flatten().count() as u64),
             count(hlod.tree.nodes.len() as u64),
-            mib(hlod.bytes()),
+            units::bytes(hlod.bytes()),
         ));
         if let Some(fraction) = hlod.progress() {
             ui.add(egui::ProgressBar::new(fraction).text(format!("{} to build", hlod.missing())));

@@ -5,12 +5,14 @@ use egui::{RichText, Ui};
 use super::setting_row::setting;
 use super::widgets::{self, row};
 use crate::app::session::Session;
+use crate::diagnostic::Code;
 use crate::lod::{ErrorKind, Level};
 use crate::select::{LodInfo, LodThresholds};
 use crate::settings::{
     ErrorModel, Metric, NO_LEVELS, ObjectSettings, Policy, ProxySettings, SelectSettings,
     SwitchPoints,
 };
+use crate::units::significant;
 
 pub fn show(ui: &mut Ui, session: &mut Session) {
     if let Some(lod_info) = session.lod_info().cloned() {
@@ -51,7 +53,7 @@ fn thresholds(ui: &mut Ui, session: &mut Session, lod_info: LodInfo) {
     }
 }
 
-pub fn warnings(ui: &mut Ui, session: &Session) {
+pub fn warnings(ui: &mut Ui, session: &mut Session) {
     let Some(open) = &session.open else { return };
     let warnings = open.viewer.content().diagnostics(&session.workspace.settings.select);
     if !warnings.is_empty() {
@@ -62,6 +64,12 @@ pub fn warnings(ui: &mut Ui, session: &Session) {
             |ui| {
                 for warning in &warnings {
                     ui.label(&warning.message);
+                    if let (Code::UnreadableTexture, Some(texture)) =
+                        (warning.code, &warning.subject.texture)
+                        && ui.button("Locate…").on_hover_text("Choose the texture's file").clicked()
+                    {
+                        session.dialogs.relink_texture(texture.clone());
+                    }
                 }
             },
         );
@@ -140,7 +148,7 @@ fn table(ui: &mut Ui, session: &mut Session) {
                         ui.weak("unused");
                     }
                     Some((from, Some(switch))) => {
-                        ui.label(widgets::significant(switch.distance));
+                        ui.label(significant(switch.distance));
                         if threshold(ui, &mut values[from], metric, number) {
                             edited = Some(from);
                         }
@@ -196,10 +204,10 @@ fn error(ui: &mut Ui, level: &Level, error_model: ErrorModel) {
         ErrorKind::LimitSurface => "Its distance from the smooth surface that subdivision tends to",
         ErrorKind::Impostor => "An impostor: one of its texels, and the parallax between its views",
     };
-    ui.label(widgets::significant(level.error_under(error_model))).on_hover_text(format!(
+    ui.label(significant(level.error_under(error_model))).on_hover_text(format!(
         "Visible error {}: it looks like level 0 where a pixel is this large\nShape error {}: {by_shape}",
-        widgets::significant(level.visible_error),
-        widgets::significant(level.error),
+        significant(level.visible_error),
+        significant(level.error),
     ));
 }
 
@@ -217,7 +225,7 @@ fn threshold(ui: &mut Ui, value: &mut f32, metric: Metric, level: usize) -> bool
         .clamp_existing_to_range(false)
         .speed(speed);
     let response =
-        ui.add(field.suffix(unit).custom_formatter(|value, _| widgets::significant(value as f32)));
+        ui.add(field.suffix(unit).custom_formatter(|value, _| significant(value as f32)));
     widgets::name(&response, &format!("Threshold of level {level}"));
     response.changed()
 }

@@ -2,11 +2,12 @@
 
 use egui::{Align2, Color32, Rect, RichText, Ui};
 
-use super::widgets::{self, count, significant};
+use super::widgets;
 use crate::app::session::Session;
 use crate::app::session::tour::{STOPS, Tour};
 use crate::app::{camera_control, shortcuts};
 use crate::select::{ClusterCounts, SelectionStats, Shortfall};
+use crate::units::{count, significant};
 use crate::viewer::{FrameStats, Inspection};
 
 pub fn show(ui: &Ui, picture: Rect, session: &mut Session, show_controls: bool) {

@@ -3,11 +3,11 @@
 use egui::{Color32, RichText, Ui};
 use egui_plot::{HLine, Line, LineStyle, Plot, PlotUi, Span};
 
-use super::widgets::{count, significant};
 use crate::app::session::{HISTORY_FRAMES, Session};
 use crate::measure::{MAX_PLOTTED_ERROR_PX, policy_color};
 use crate::render::PASS_NAMES;
 use crate::settings::{ControlSettings, Policy, name_of};
+use crate::units::{count, significant};
 use crate::viewer::FrameStats;
 
 const PREDICTED: Color32 = Color32::from_gray(215);

@@ -7,10 +7,11 @@ use egui::{Button, RichText, TextureHandle, Ui};
 use image::RgbImage;
 
 use super::setting_row::setting;
-use super::widgets::{self, significant};
+use super::widgets;
 use crate::app::session::Session;
 use crate::measure::{SwitchPops, around_window};
 use crate::settings::{NO_LEVELS, PopSettings, Transition, TransitionSettings, name_of};
+use crate::units::significant;
 
 const PICTURE_POINTS: f32 = 154.0;
 

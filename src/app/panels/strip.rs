@@ -2,10 +2,11 @@
 
 use egui::{Color32, FontId, Rect, Sense, Ui};
 
-use super::widgets::{self, level_color, significant};
+use super::widgets::{self, level_color};
 use crate::app::session::Session;
 use crate::select::LodThresholds;
 use crate::settings::{Metric, SelectSettings, SwitchPoints};
+use crate::units::significant;
 
 /// The screen sizes at the strip's two ends, as shares of the screen's height. The scale between
 /// them is logarithmic.

@@ -9,6 +9,7 @@ use egui::{Color32, Response, Slider, Ui};
 use glam::UVec2;
 
 use crate::settings::{Limits, Settings, Transition, name_of};
+use crate::units::significant;
 
 const UNTICKED: &str = "Tick the box to use it";
 const NAME_WIDTH: f32 = 112.0;
@@ -224,10 +225,6 @@ pub fn advanced(ui: &mut Ui, title: &str, add: impl FnOnce(&mut Ui)) {
     egui::CollapsingHeader::new(title).show_unindented(ui, add);
 }
 
-pub fn mib(bytes: u64) -> String {
-    significant(bytes as f32 / (1 << 20) as f32)
-}
-
 pub fn swatch(ui: &mut Ui, color: Color32) {
     let (rect, _) = ui.allocate_exact_size(egui::Vec2::splat(10.0), egui::Sense::hover());
     ui.painter().rect_filled(rect, 2.0, color);
@@ -236,23 +233,6 @@ pub fn swatch(ui: &mut Ui, color: Color32) {
 pub fn level_color(level: usize) -> Color32 {
     let [r, g, b] = crate::render::level_color(level);
     Color32::from_rgb(r, g, b)
-}
-
-/// Formats three significant digits, or all those before the point.
-pub fn significant(value: f32) -> String {
-    let decimals = (2.0 - value.abs().log10().floor()).clamp(0.0, 9.0) as usize;
-    let text = format!("{value:.decimals$}");
-    if text.contains('.') { text.trim_end_matches('0').trim_end_matches('.').into() } else { text }
-}
-
-/// Formats a count as 950, 12.3k or 1.25M.
-pub fn count(value: u64) -> String {
-    match value as f32 {
-        large @ 1e9.. => significant(large / 1e9) + "G",
-        large @ 1e6.. => significant(large / 1e6) + "M",
-        large @ 1e4.. => significant(large / 1e3) + "k",
-        _ => value.to_string(),
-    }
 }
 
 /// Gives a control with no text of its own a name for screen readers.

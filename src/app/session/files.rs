@@ -29,6 +29,7 @@ impl Session {
             || !settings.scene.edits.is_empty()
             || !settings.chain.rules.is_empty()
             || !settings.import.replace_levels.is_empty()
+            || !settings.import.relink_textures.is_empty()
             || !bookmarks.is_empty();
         let only_models = matches!(&action, CloseAction::Open(files) if !files.iter().any(|file| formats::is_workspace(file)));
         if self.document.has_unsaved_changes(&self.workspace) && (has_more || !only_models) {
@@ -65,6 +66,7 @@ impl Session {
                     settings.scene.layout = Layout::Single;
                 }
                 settings.import.replace_levels.clear();
+                settings.import.relink_textures.clear();
                 settings.chain.rules.clear();
                 settings.select.objects.clear();
                 settings.scene.edits.clear();
@@ -184,6 +186,9 @@ impl Session {
             }
             DialogResult::ReplaceLevel(replacement) => {
                 self.workspace.settings.import.replace_levels.push(replacement)
+            }
+            DialogResult::RelinkTexture(link) => {
+                self.workspace.settings.import.relink_textures.push(link)
             }
             DialogResult::Environment(file) => {
                 self.workspace.settings.view.environment = crate::settings::Environment::File(file)

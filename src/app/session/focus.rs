@@ -38,11 +38,7 @@ impl Session {
     /// Where the levels of the object in focus begin.
     pub fn switches(&self) -> Vec<Switch> {
         let select = &self.workspace.settings.select;
-        self.lod_info().map_or_else(Vec::new, |lod_info| {
-            LodThresholds::new(lod_info, select)
-                .switches(lod_info, select.threshold_display)
-                .collect()
-        })
+        self.lod_info().map_or_else(Vec::new, |lod_info| lod_info.switches(select).collect())
     }
 
     /// The clicked instance, or else the first of the object in focus.

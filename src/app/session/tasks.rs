@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::Session;
-use crate::formats;
+use crate::formats::{self, ExportFormat};
 use crate::jobs::Job;
 use crate::measure::{self, PopMeter, SwitchPops, Tuning, WeakLevel};
 use crate::pipeline::{self, BuildSettings, Library, export};
@@ -100,7 +100,12 @@ impl Session {
     /// The GLBs that a typed name stands for. Several inputs each get one, with their number.
     pub fn export_files(&self, name: &Path) -> Vec<PathBuf> {
         let count = BuildSettings::of(&self.workspace).inputs.len();
-        let ending = |number| if count > 1 { format!("_{number}.glb") } else { ".glb".into() };
+        let format = ExportFormat::of(name).ok().filter(|format| format.holds_levels());
+        let extension = format.unwrap_or(ExportFormat::Glb).extension();
+        let ending = |number| match count {
+            1 => format!(".{extension}"),
+            _ => format!("_{number}.{extension}"),
+        };
         (1..=count)
             .map(|number| name.with_file_name(export::stem_with(name, &ending(number))))
             .collect()
@@ -115,9 +120,9 @@ impl Session {
             for (asset, file) in library.assets.iter().zip(&files) {
                 formats::refuse_overwriting(file, &library.files())?;
                 let split = file.parent().filter(|_| split);
-                written.extend(export::write_chains(asset, settings, file, split, engine)?);
-                let notes = export::losses(asset, engine).into_iter();
-                losses.extend(notes.map(|loss| format!("\nNote: {loss}.")));
+                let exported = export::write_chains(asset, settings, file, split, engine)?;
+                written.extend(exported.files);
+                losses.extend(exported.losses.iter().map(|loss| format!("\nNote: {loss}.")));
                 progress.advance(1.0 / files.len() as f32)?;
             }
             let Some(first) = written.first() else {

@@ -2,14 +2,14 @@
 //!
 //! No level may show nearer than its switch distance, so every margin lies beyond it.
 
+use std::sync::Arc;
+
 use glam::{Affine3A, DVec3, Vec3, Vec3Swizzles};
 use serde_json::{Value, json};
 
-use crate::mesh::{Aabb, Node, Object, Sphere};
-use crate::settings::{Engine, Settings, TargetDisplay, Transition, TransitionSettings};
-
-/// Unreal's `MAX_STATIC_MESH_LODS`.
-pub const UNREAL_LEVELS: usize = 8;
+use crate::lod::Impostor;
+use crate::mesh::{Aabb, Model, Node, Sphere};
+use crate::settings::{Engine, Settings, TargetDisplay};
 
 /// One object's switch points. Distances are from its sphere's centre, at its largest placement.
 pub struct ObjectSwitches {
@@ -19,10 +19,10 @@ pub struct ObjectSwitches {
     /// The switches to levels 1, 2 and so on.
     pub switch_points: Vec<SwitchPoint>,
     pub culled_beyond: Option<f32>,
-    /// Each placement, with the factor by which its switch distances are scaled.
-    pub placements: Vec<(Affine3A, f32)>,
-    /// The model's origin, which is added to every placement.
-    pub origin: DVec3,
+    /// The last level, if it is in use and no mesh.
+    pub impostor: Option<Arc<Impostor>>,
+    /// Each placement's index in the model, with the factor by which its distances are scaled.
+    pub placements: Vec<(usize, f32)>,
 }
 
 /// The distances at which one level gives way to the next.
@@ -36,29 +36,26 @@ pub struct SwitchPoint {
     pub fades_until: f32,
 }
 
-/// Whether the export cross-fades. No engine geomorphs, so a cross-fade stands in for that too.
-pub fn cross_fades(transition: TransitionSettings) -> bool {
-    transition.style != Transition::Hard && (transition.band.is_some() || transition.seconds > 0.0)
-}
-
 pub fn is_sheared(transform: Affine3A) -> bool {
     let nearest = Node::from_matrix(transform).parent_from_node().matrix3;
     !nearest.abs_diff_eq(transform.matrix3, 1e-3 * crate::mesh::largest_scale(nearest))
 }
 
-/// An object's entry in `lods.json`, without its levels' file names.
+/// An object's entry in `lods.json`, without its files. Their origin is `pivot`.
 pub fn describe(
-    object: &Object,
+    model: &Model,
+    object: usize,
     object_switches: &ObjectSwitches,
+    pivot: Vec3,
+    fades: bool,
     engine: Engine,
     settings: &Settings,
 ) -> Value {
     let display = settings.select.threshold_display;
-    let fades = cross_fades(settings.transition);
+    let object = &model.objects[object];
     let (switch_points, cull) = strictly_increasing(object_switches);
     let Sphere { center, radius } = object_switches.sphere;
-    let mut entry =
-        json!({ "name": object.name, "center": direction(center, engine), "radius": radius });
+    let mut entry = json!({ "name": object.name, "center": direction(center - pivot, engine), "radius": radius });
     let mut levels = match engine {
         Engine::Unity => {
             let side = Aabb::of(object.levels[0].vertices.positions.iter().copied()).size();
@@ -72,14 +69,17 @@ pub fn describe(
         Engine::Godot => godot(&switch_points, fades),
         Engine::Three => three(&switch_points),
         Engine::Bevy => bevy(&switch_points, cull, fades),
+        Engine::Blender => vec![json!({}); switch_points.len() + 1],
     };
     for (level, switch_point) in levels.iter_mut().zip([LEVEL_0].iter().chain(&switch_points)) {
         level["begins_at"] = switch_point.distance.into();
     }
     entry["levels"] = levels.into();
     entry["culled_beyond"] = cull.unwrap_or(0.0).into();
-    let place = |&(transform, distance_scale)| {
-        placement(transform, distance_scale, object_switches.origin, engine)
+    let place = |&(index, distance_scale): &(usize, f32)| {
+        let transform =
+            model.placements[index].model_from_object * Affine3A::from_translation(pivot);
+        placement(transform, distance_scale, model.origin, engine)
     };
     entry["placements"] = object_switches.placements.iter().map(place).collect();
     entry
@@ -145,8 +145,7 @@ fn unreal(switch_points: &[SwitchPoint], radius: f32, display: TargetDisplay) ->
     let half_side = half_height(display) * (display.size.x as f32 / display.height_px()).min(1.0);
     let sizes: Vec<_> = switch_points.iter().map(|h| radius / (h.distance * half_side)).collect();
     let finest = sizes.first().map_or(1.0, |first| (2.0 * first).max(1.0));
-    let sizes = [finest].into_iter().chain(sizes).take(UNREAL_LEVELS);
-    sizes.map(|size| json!({ "screen_size": size })).collect()
+    [finest].into_iter().chain(sizes).map(|size| json!({ "screen_size": size })).collect()
 }
 
 /// Godot's visibility ranges. A margin reaches to both sides of its distance, and is the fade if
@@ -183,7 +182,7 @@ fn bevy(switch_points: &[SwitchPoint], cull: Option<f32>, fades: bool) -> Vec<Va
 
 /// Converts a vector as each engine's glTF importer does: Unity's mirrors X, and Unreal's swaps Y
 /// and Z.
-fn direction(vector: Vec3, engine: Engine) -> Vec3 {
+pub fn direction(vector: Vec3, engine: Engine) -> Vec3 {
     match engine {
         Engine::Unity => vector.with_x(-vector.x),
         Engine::Unreal => vector.xzy(),

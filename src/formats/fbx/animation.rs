@@ -66,11 +66,9 @@ pub fn read(scene: &ufbx::Scene, nodes: &[usize], source: &mut SourceFile) {
             let rest = &source.model.rig.nodes[node].weights;
             channels.extend(channel(node, Property::Weights, weight_keys(&curves, rest), rest));
         }
-        source
-            .model
-            .rig
-            .animations
-            .extend((!channels.is_empty()).then_some(Animation { name, channels }));
+        if !channels.is_empty() {
+            source.model.rig.animations.push(Animation { name, channels, ..Animation::default() });
+        }
     }
 }
 

@@ -7,7 +7,7 @@ use super::vector;
 use crate::diagnostic::Code;
 use crate::formats::legacy_material::{LegacyMaterial, TextureFiles};
 use crate::formats::source::{PLAIN_GREY, SourceFile};
-use crate::mesh::{Material, Texture, UvTransform, Wrap};
+use crate::mesh::{Material, MissingTexture, Texture, TextureSlot, UvTransform, Wrap};
 
 /// Adds every material, so that each has its `typed_id` as its index.
 pub fn read(scene: &ufbx::Scene, source: &mut SourceFile) {
@@ -16,34 +16,45 @@ pub fn read(scene: &ufbx::Scene, source: &mut SourceFile) {
         let pbr = &own.pbr;
         let fbx = &own.fbx;
         let mut drawn = Vec::new();
-        let mut map = |slots: &[&MaterialMap]| {
-            let texture = slots.iter().find_map(|slot| slot.texture.as_ref())?;
+        let mut missing = Vec::new();
+        let mut map = |slot, maps: &[&MaterialMap]| {
+            let texture = maps.iter().find_map(|map| map.texture.as_ref())?;
             drawn.push(texture.element.typed_id);
-            load(texture, scene, &mut files, source)
+            let (wanted, embedded) = describe(texture, slot, scene)?;
+            files.texture(wanted, embedded, &mut missing, source)
         };
+        // lodscope writes metalness and roughness in the Phong slots that Blender uses for them. In
+        // other Phong materials, the second is a gloss map.
+        let is_ours = scene.metadata.creator.starts_with("lodscope");
+        let metalness = if is_ours { &fbx.reflection_factor } else { &pbr.metalness };
+        let has_roughness = is_ours || own.features.pbr.enabled;
         let material = Material {
             name: own.element.name.to_string(),
             base_color: (color(&pbr.base_color, PLAIN_GREY) * number(&pbr.base_factor, 1.0))
                 .min(Vec3::ONE)
                 .extend(opacity(own)),
-            base_color_map: map(&[&pbr.base_color, &fbx.diffuse_color]),
-            metallic: number(&pbr.metalness, 0.0),
+            base_color_map: map(TextureSlot::BaseColor, &[&pbr.base_color, &fbx.diffuse_color]),
+            metallic: number(metalness, 0.0),
             roughness: number(&pbr.roughness, Material::default().roughness),
-            normal_map: map(&[&pbr.normal_map, &fbx.normal_map]),
-            occlusion_map: map(&[&pbr.ambient_occlusion]),
+            normal_map: map(TextureSlot::Normal, &[&pbr.normal_map, &fbx.normal_map]),
+            occlusion_map: map(TextureSlot::Occlusion, &[&pbr.ambient_occlusion]),
             emissive: color(&pbr.emission_color, 0.0) * color(&pbr.emission_factor, 1.0).x,
-            emissive_map: map(&[&pbr.emission_color]),
+            emissive_map: map(TextureSlot::Emissive, &[&pbr.emission_color]),
             double_sided: own.features.double_sided.enabled,
             ..Material::default()
         };
-        let legacy = LegacyMaterial {
+        let opacities = [&pbr.opacity, &fbx.transparency_color, &fbx.transparency_factor];
+        let roughnesses = [&pbr.roughness, &fbx.specular_exponent];
+        let mut legacy = LegacyMaterial {
             material,
-            opacity_map: map(&[&pbr.opacity, &fbx.transparency_color, &fbx.transparency_factor]),
-            // In a Phong material, the texture in this slot is a gloss map.
-            roughness_map: own.features.pbr.enabled.then(|| map(&[&pbr.roughness])).flatten(),
-            metallic_map: map(&[&pbr.metalness]),
-            bump_map: map(&[&fbx.bump]),
+            opacity_map: map(TextureSlot::Opacity, &opacities),
+            roughness_map: has_roughness
+                .then(|| map(TextureSlot::Roughness, &roughnesses))
+                .flatten(),
+            metallic_map: map(TextureSlot::Metallic, &[metalness]),
+            bump_map: map(TextureSlot::Normal, &[&fbx.bump]),
         };
+        legacy.material.passthrough.missing_textures = missing;
         for other in
             own.textures.iter().filter(|other| !drawn.contains(&other.texture.element.typed_id))
         {
@@ -75,12 +86,12 @@ fn opacity(material: &ufbx::Material) -> f32 {
     number(&material.pbr.opacity, 1.0 - transparency)
 }
 
-fn load(
-    texture: &ufbx::Texture,
-    scene: &ufbx::Scene,
-    files: &mut TextureFiles,
-    source: &mut SourceFile,
-) -> Option<Texture> {
+/// The file of a texture and how it is sampled, and the file's content if that is embedded.
+fn describe<'a>(
+    texture: &'a ufbx::Texture,
+    slot: TextureSlot,
+    scene: &'a ufbx::Scene,
+) -> Option<(MissingTexture, Option<&'a [u8]>)> {
     // A layered or shader texture leads to the files that it is made of.
     let file = texture.file_textures.first().map_or(texture, |file| file);
     let names = [&file.relative_filename, &file.absolute_filename, &file.element.name];
@@ -91,7 +102,6 @@ fn load(
         .into_iter()
         .chain(shared.map(|shared| &shared.content))
         .find(|bytes| !bytes.is_empty());
-    let image = files.load(name, embedded.map(|bytes| &bytes[..]), source)?;
 
     let named_set =
         |mesh: &ufbx::Mesh| mesh.uv_sets.iter().position(|set| *set.name == *file.uv_set);
@@ -99,8 +109,7 @@ fn load(
     let angle = 2.0 * own.rotation.z.atan2(own.rotation.w) as f32;
     let [offset, scale]: [Vec2; 2] = [own.translation, own.scale].map(|v| vector(v).truncate());
     let is_transformed = file.has_uv_transform && (offset + scale + angle).is_finite();
-    Some(Texture {
-        image,
+    let sampling = Texture {
         uv_set: (&scene.meshes).into_iter().find_map(named_set).unwrap_or(0),
         transform: if is_transformed {
             UvTransform::from_bottom_left(offset, angle, scale)
@@ -109,6 +118,8 @@ fn load(
         },
         wrap: [file.wrap_u, file.wrap_v]
             .map(|mode| if mode == ufbx::WrapMode::Clamp { Wrap::Clamp } else { Wrap::Repeat }),
-        nearest: false,
-    })
+        ..Texture::default()
+    };
+    let wanted = MissingTexture { slot, reference: name.to_string(), sampling };
+    Some((wanted, embedded.map(|bytes| &bytes[..])))
 }

@@ -1,22 +1,29 @@
-//! FBX, ASCII and binary, through ufbx.
+//! FBX. ASCII and binary files are read through ufbx, and binary ones are written.
 
 mod animation;
 mod materials;
 mod meshes;
+mod write;
 
 use std::rc::Rc;
 
 use glam::{Affine3A, DQuat, DVec3, Vec3};
 use rustc_hash::FxHashMap;
-use ufbx::ErrorType;
+use ufbx::{ErrorType, PropType};
 
 use super::error::{Fault, invalid, quoted};
 use super::legacy_material;
 use super::limits::{self, Limit};
 use super::source::{AuthoredChain, ChainLevel, Draw, SourceFile};
 use crate::diagnostic::Code;
-use crate::mesh::{Joint, Node};
+use crate::mesh::{Joint, Node, NodePassthrough};
 use crate::settings::UpAxis;
+pub use write::{SUPPORTED_FEATURES, write};
+
+/// The user properties by which an export ties an object's `LodGroup`s together. They mean what
+/// `extras.lodscope.object` and `share` do in a GLB.
+const OBJECT_PROPERTY: &str = "lodscope_object";
+const SHARE_PROPERTY: &str = "lodscope_share";
 
 pub fn read(bytes: &[u8], source: &mut SourceFile) -> Result<(), Fault> {
     let scene = load(bytes, source)?;
@@ -128,8 +135,13 @@ fn read_nodes(
         .collect();
     let mut nodes = vec![0; scene.nodes.len()];
     let mut levels = vec![None; scene.nodes.len()];
-    let mut stack: Vec<(&ufbx::Node, _, _)> = vec![(&scene.root_node, None, None)];
+    let mut stack: Vec<(&ufbx::Node, _, Option<ChainLevel>)> = vec![(&scene.root_node, None, None)];
     while let Some((own, parent, level)) = stack.pop() {
+        let mut extras = user_properties(own);
+        let object = extras.remove(OBJECT_PROPERTY).and_then(|name| name.as_str().map(Into::into));
+        let share = extras.remove(SHARE_PROPERTY).and_then(|share| share.as_f64());
+        let is_level =
+            own.parent.as_ref().is_some_and(|p| groups.contains_key(&p.element.typed_id));
         let ufbx::Transform { translation, rotation: q, scale } = own.local_transform;
         let node = source.add_node(Node {
             name: if own.is_root {
@@ -141,19 +153,17 @@ fn read_nodes(
             translation: vector(translation),
             rotation: DQuat::from_xyzw(q.x, q.y, q.z, q.w).normalize().as_quat(),
             scale: vector(scale),
+            level: level.filter(|_| is_level).map(|at| at.level),
+            passthrough: NodePassthrough { extras, ..NodePassthrough::default() },
             ..Node::default()
         })?;
         let id = own.element.typed_id;
         nodes[id as usize] = node;
         levels[id as usize] = level;
         let chain = groups.get(&id).map(|group| {
-            source.chains.push(chain(
-                group,
-                &own.element.name,
-                node,
-                scene.settings.unit_meters * f64::from(source.settings.unit_scale),
-            ));
-            source.chains.len() - 1
+            let unit = scene.settings.unit_meters * f64::from(source.settings.unit_scale);
+            let chain = chain(group, &own.element.name, node, unit, share.unwrap_or(1.0));
+            source.add_chain(chain, object)
         });
         for (index, child) in own.children.iter().enumerate().rev() {
             stack.push((
@@ -166,7 +176,24 @@ fn read_nodes(
     Ok((nodes, levels))
 }
 
-fn chain(group: &ufbx::LodGroup, name: &str, node: usize, unit: f64) -> AuthoredChain {
+/// The properties that the author added to a node.
+fn user_properties(node: &ufbx::Node) -> serde_json::Map<String, serde_json::Value> {
+    let entry = |property: &ufbx::Prop| {
+        let ufbx::Vec4 { x, y, z, .. } = property.value_vec4;
+        let value = match property.type_ {
+            PropType::Boolean => (property.value_int != 0).into(),
+            PropType::Integer => property.value_int.into(),
+            PropType::Number | PropType::Distance => x.into(),
+            PropType::Vector | PropType::Color => [x, y, z].into(),
+            _ => property.value_str.to_string().into(),
+        };
+        (property.name.to_string(), value)
+    };
+    let properties = node.element.props.props.iter();
+    properties.filter(|own| own.flags.has_any(ufbx::PropFlags::USER_DEFINED)).map(entry).collect()
+}
+
+fn chain(group: &ufbx::LodGroup, name: &str, node: usize, unit: f64, share: f64) -> AuthoredChain {
     let starts = group
         .lod_levels
         .iter()
@@ -180,7 +207,7 @@ fn chain(group: &ufbx::LodGroup, name: &str, node: usize, unit: f64) -> Authored
         ..AuthoredChain::default()
     };
     if group.relative_distances {
-        chain.screen_coverage = starts.map(|percent| (percent / 100.0) as f32).collect();
+        chain.screen_coverage = starts.map(|percent| (percent / 100.0 / share) as f32).collect();
     } else {
         chain.distances = starts.map(|distance| (distance * unit) as f32).collect();
     }

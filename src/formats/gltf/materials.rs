@@ -1,6 +1,8 @@
 //! Reads glTF materials and their images.
 
 use std::borrow::Cow;
+use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use glam::{Vec2, Vec3, Vec4};
 use rayon::prelude::*;
@@ -10,16 +12,17 @@ use serde_json::{Map, Value};
 use super::accessors::{self, LoadedDocument};
 use super::schema::{self, Document, TextureInfo};
 use super::{MAX_SETS, entry};
-use crate::diagnostic::{Code, Diagnostic};
-use crate::formats::error::{Fault, invalid, quoted};
+use crate::diagnostic::Code;
+use crate::formats::error::{Fault, invalid};
 use crate::formats::source::SourceFile;
-use crate::mesh::{Alpha, Material, MaterialExtension, Texture, UvTransform, Wrap};
+use crate::mesh::{
+    Alpha, Image, Material, MaterialExtension, MaterialPassthrough, MaterialVariant,
+    MissingTexture, Texture, TextureSlot, UvTransform, Wrap,
+};
 
-/// Whether an export keeps a material extension. These extensions refer to nothing but textures, so
-/// they can be copied without being understood.
-pub fn is_passed_through(extension: &str) -> bool {
-    extension.starts_with("KHR_materials_") && extension != "KHR_materials_variants"
-}
+/// The prefix of the material extensions that an export keeps. They refer to nothing but textures,
+/// so they can be copied without being understood.
+pub const PASSED_THROUGH: &str = "KHR_materials_";
 
 pub fn read(data: &LoadedDocument, source: &mut SourceFile) -> Result<(), Fault> {
     // Until the images are decoded, textures hold the document's image indices.
@@ -28,27 +31,117 @@ pub fn read(data: &LoadedDocument, source: &mut SourceFile) -> Result<(), Fault>
         let material = convert(material, data.document, source);
         materials.push(material.map_err(|fault| fault.at(format_args!("material {index}")))?);
     }
-    let mut wanted: Vec<_> =
-        materials.iter().flat_map(Material::textures).map(|t| t.image).collect();
-    wanted.sort_unstable();
-    wanted.dedup();
-    let loaded = load_images(&wanted, data, source);
+    let wanted = materials.iter().flat_map(Material::textures).map(|texture| texture.image);
+    let loaded = load_images(wanted.collect(), data, source);
     for material in &mut materials {
-        material.remap_images(|image| loaded[wanted.partition_point(|&other| other < image)]);
+        let missing = |(slot, &sampling): (TextureSlot, &Texture)| {
+            let reference = file_of(&data.document.images[sampling.image])?;
+            let is_missing = !loaded.contains_key(&sampling.image);
+            is_missing.then_some(MissingTexture { slot, reference, sampling })
+        };
+        material.passthrough.missing_textures = material.slots().filter_map(missing).collect();
+        material.remap_images(|image| loaded.get(&image).copied());
+    }
+    // A material has the variants of the first primitive that uses it.
+    let mut is_used = vec![false; materials.len()];
+    for primitive in data.document.meshes.iter().flat_map(|mesh| &mesh.primitives) {
+        if let Some(index) = primitive.material.filter(|&index| is_used.get(index) == Some(&false))
+        {
+            materials[index].passthrough.variants = variants(primitive, &materials, data)?;
+            is_used[index] = true;
+        }
     }
     source.model.materials = materials;
     Ok(())
 }
 
-/// Adds the images that can be read to the model, and returns their indices there.
-fn load_images(
-    wanted: &[usize],
+/// The index of a primitive's material in the model. A primitive that has other variants than its
+/// material gets a copy of that.
+pub fn with_variants(
+    index: usize,
+    primitive: &schema::Primitive,
     data: &LoadedDocument,
     source: &mut SourceFile,
-) -> Vec<Option<usize>> {
-    let fetch = |&index: &usize| {
+) -> Result<usize, Fault> {
+    let materials = &mut source.model.materials;
+    let authored = &materials[..data.document.materials.len()];
+    let variants = variants(primitive, authored, data)?;
+    if entry(authored, index, "material")?.passthrough.variants == variants {
+        return Ok(index);
+    }
+    let mut copy = authored[index].clone();
+    copy.passthrough.variants = variants;
+    Ok(materials.iter().position(|other| *other == copy).unwrap_or_else(|| {
+        materials.push(copy);
+        materials.len() - 1
+    }))
+}
+
+fn variants(
+    primitive: &schema::Primitive,
+    materials: &[Material],
+    data: &LoadedDocument,
+) -> Result<Vec<MaterialVariant>, Fault> {
+    let mut variants = Vec::new();
+    for mapping in &primitive.extensions.variants.mappings {
+        data.count_allocation(1, size_of::<Material>())?;
+        let mut material = entry(materials, mapping.material, "material")?.clone();
+        material.passthrough.variants.clear();
+        let material = Arc::new(material);
+        for &variant in &mapping.variants {
+            let name =
+                &entry(&data.document.extensions.variants.variants, variant, "variant")?["name"];
+            let name = name.as_str().unwrap_or_default().into();
+            variants.push(MaterialVariant { name, material: Arc::clone(&material) });
+        }
+    }
+    Ok(variants)
+}
+
+/// The path of an image that is a file of its own.
+fn file_of(image: &schema::Image) -> Option<String> {
+    let uri = image.uri.as_deref().filter(|uri| !uri.starts_with("data:"))?;
+    Some(percent_encoding::percent_decode_str(uri).decode_utf8_lossy().into_owned())
+}
+
+/// Adds the images that can be read to the model. Returns their indices there, by those in the
+/// document.
+fn load_images(
+    mut wanted: Vec<usize>,
+    data: &LoadedDocument,
+    source: &mut SourceFile,
+) -> BTreeMap<usize, usize> {
+    wanted.sort_unstable();
+    wanted.dedup();
+    let images = decode_images(wanted, data, source);
+
+    // A KTX2 image that has a fallback is kept with that, and the fallback is drawn.
+    let pairs = data.document.textures.iter().filter_map(|texture| {
+        let ktx2 = texture.extensions.get(schema::BASIS_UNIVERSAL)?.source?;
+        let fallback = texture.source.filter(|fallback| images.contains_key(fallback))?;
+        (ktx2 < data.document.images.len()).then_some((fallback, ktx2))
+    });
+    let ktx2_of: BTreeMap<_, _> = pairs.collect();
+    let ktx2_images = decode_images(ktx2_of.values().copied().collect(), data, source);
+
+    let add = |(index, mut image): (usize, Image)| {
+        if let Some(other) = ktx2_of.get(&index).and_then(|ktx2| ktx2_images.get(ktx2)) {
+            image.ktx2.clone_from(&other.ktx2);
+        }
+        source.model.images.push(image);
+        (index, source.model.images.len() - 1)
+    };
+    images.into_iter().map(add).collect()
+}
+
+/// Decodes some of the document's images. Each failure is a warning.
+fn decode_images(
+    wanted: Vec<usize>,
+    data: &LoadedDocument,
+    source: &mut SourceFile,
+) -> BTreeMap<usize, Image> {
+    let fetch = |index: usize| {
         let image = &data.document.images[index];
-        let file = image.uri.clone().filter(|uri| !uri.starts_with("data:"));
         let bytes = match (&image.uri, image.buffer_view) {
             (_, Some(view)) => data
                 .view(view)
@@ -56,23 +149,20 @@ fn load_images(
             (Some(uri), _) => accessors::read_uri(uri, true, source).map(Cow::from),
             _ => Err(invalid!("it has no data")),
         };
-        (file.or(image.name.clone()).unwrap_or(format!("image {index}")), bytes)
+        (index, file_of(image).or(image.name.clone()).unwrap_or(format!("image {index}")), bytes)
     };
-    let files: Vec<_> = wanted.iter().map(fetch).collect();
+    let files: Vec<_> = wanted.into_iter().map(fetch).collect();
     let decoder = &source.image_decoder;
     let decoded: Vec<_> = files
         .into_par_iter()
-        .map(|(name, bytes)| (bytes.and_then(|bytes| decoder.decode(&name, &bytes)), name))
+        .map(|(index, name, bytes)| {
+            (index, bytes.and_then(|bytes| decoder.decode(&name, &bytes)), name)
+        })
         .collect();
-    let add = |(image, name): (Result<_, Fault>, String)| {
-        let warn = |fault| {
-            let message = format!("texture {} is left out: {fault}", quoted(&name));
-            source.inputs.record(Diagnostic::new(Code::UnreadableTexture, message).texture(&name))
-        };
-        source.model.images.push(image.map_err(warn).ok()?);
-        Some(source.model.images.len() - 1)
+    let readable = |(index, image, name): (usize, Result<_, Fault>, String)| {
+        Some((index, image.map_err(|fault| source.inputs.warn_of_texture(&name, fault)).ok()?))
     };
-    decoded.into_iter().map(add).collect()
+    decoded.into_iter().filter_map(readable).collect()
 }
 
 fn convert(
@@ -108,6 +198,7 @@ fn convert(
         },
         double_sided: own.double_sided,
         is_baked: own.extras["lodscope"]["proxy"] == true,
+        passthrough: MaterialPassthrough { extras: own.extras.clone(), ..Default::default() },
         ..Material::default()
     };
     for (name, properties) in &own.extensions {
@@ -136,7 +227,7 @@ fn convert(
                 Code::UnsupportedExtension,
                 "the coarse levels of materials (MSFT_lod) are not used",
             ),
-            _ if is_passed_through(name) => {
+            _ if name.starts_with(PASSED_THROUGH) => {
                 material.extensions.push(keep(name, properties, document)?)
             }
             _ => source
@@ -165,6 +256,9 @@ fn keep(
             let info =
                 TextureInfo::deserialize(value).map_err(|error| invalid!("{key}: {error}"))?;
             textures.extend(texture(&info, document)?.map(|texture| (key.clone(), texture)));
+            let mut rest = value.as_object().cloned().unwrap_or_default();
+            rest.retain(|key, _| !["index", "texCoord", "extensions"].contains(&&key[..]));
+            properties.insert(key.clone(), rest.into());
         } else if key != "extensions" {
             properties.insert(key.clone(), value.clone());
         }
@@ -198,6 +292,7 @@ fn texture(info: &TextureInfo, document: &Document) -> Result<Option<Texture>, F
             scale: transform.scale.map_or(Vec2::ONE, Vec2::from),
         },
         wrap: sampler.map(|sampler| [sampler.wrap_s, sampler.wrap_t].map(wrap)).unwrap_or_default(),
-        nearest: sampler.is_some_and(|sampler| sampler.mag_filter == schema::NEAREST),
+        nearest: sampler.is_some_and(|sampler| sampler.mag_filter == Some(schema::NEAREST)),
+        stated_filters: sampler.map_or([None; 2], |own| [own.mag_filter, own.min_filter]),
     }))
 }

@@ -8,12 +8,13 @@ mod primitives;
 pub(super) mod schema;
 mod write;
 
-pub use write::{to_text, write};
+pub use write::{ExternalFiles, GltfFile, write};
 
 use super::error::{Fault, invalid, quoted};
 use super::inputs;
 use super::source::SourceFile;
 use crate::diagnostic::Code;
+use crate::mesh::FilePassthrough;
 use schema::Document;
 
 const GLB_MAGIC: [u8; 4] = *b"glTF";
@@ -34,6 +35,7 @@ const SUPPORTED_EXTENSIONS: &[&str] = &[
     "KHR_materials_unlit",
     "KHR_mesh_quantization",
     "KHR_meshopt_compression",
+    "KHR_texture_basisu",
     "KHR_texture_transform",
     "MSFT_lod",
 ];
@@ -42,6 +44,14 @@ pub fn read(bytes: &[u8], source: &mut SourceFile) -> Result<(), Fault> {
     let (json, binary) = if bytes.starts_with(&GLB_MAGIC) { chunks(bytes)? } else { (bytes, None) };
     let document = parse(inputs::text(json).trim_end_matches('\0'))?;
     source.model.copyright = document.asset.copyright.clone();
+    let scene = document.scenes.get(document.scene.unwrap_or(0));
+    source.model.passthrough = FilePassthrough {
+        asset_extras: document.asset.extras.clone(),
+        root_extras: document.extras.clone(),
+        scene_name: scene.and_then(|scene| scene.name.clone()),
+        scene_extras: scene.map(|scene| scene.extras.clone()).unwrap_or_default(),
+        variants: document.extensions.variants.variants.clone(),
+    };
     warn_of_extensions(&document, source);
     warn_of_extras(&document, source);
     let data = accessors::LoadedDocument::load(&document, binary, source)?;
@@ -102,7 +112,7 @@ fn parse(json: &str) -> Result<Document, Fault> {
 fn warn_of_extensions(document: &Document, source: &mut SourceFile) {
     let names = document.extensions_used.iter().chain(&document.extensions_required);
     for name in names.filter(|name| !SUPPORTED_EXTENSIONS.contains(&name.as_str())) {
-        if materials::is_passed_through(name) {
+        if name.starts_with(materials::PASSED_THROUGH) || name == schema::LIGHTS {
             let message = format!("extension {name} is not drawn, but a GLB export keeps it");
             source.inputs.warn(Code::UndrawnExtension, message);
         } else {
@@ -111,27 +121,23 @@ fn warn_of_extensions(document: &Document, source: &mut SourceFile) {
     }
 }
 
-/// Warns of the `extras` that are lost. Only a node's are kept, and a mesh's names for its morph
-/// targets.
+/// Warns of the `extras` that no export keeps.
 fn warn_of_extras(document: &Document, source: &mut SourceFile) {
-    let holds_more = |extras: &serde_json::Value| match extras.as_object() {
-        Some(keys) => keys
-            .keys()
-            .any(|key| !["targetNames", "MSFT_screencoverage", "lodscope"].contains(&&key[..])),
-        None => !extras.is_null(),
-    };
-    let meshes = document.meshes.iter().filter(|mesh| holds_more(&mesh.extras));
-    source.inputs.warn_left_out(
-        Code::CustomProperties,
-        meshes.count(),
-        "custom properties (extras) of meshes",
-    );
-    let materials = document.materials.iter().filter(|material| holds_more(&material.extras));
-    source.inputs.warn_left_out(
-        Code::CustomProperties,
-        materials.count(),
-        "custom properties (extras) of materials",
-    );
+    let primitives = document.meshes.iter().flat_map(|mesh| &mesh.primitives);
+    let of_nodes = document.nodes.iter().map(|node| &node.extras);
+    let lists: [(&str, Vec<_>); 6] = [
+        ("primitives", primitives.map(|primitive| &primitive.extras).collect()),
+        ("skins", document.skins.iter().map(|skin| &skin.extras).collect()),
+        ("textures", document.textures.iter().map(|texture| &texture.extras).collect()),
+        ("samplers", document.samplers.iter().map(|sampler| &sampler.extras).collect()),
+        ("images", document.images.iter().map(|image| &image.extras).collect()),
+        ("nodes that are not JSON objects", of_nodes.filter(|own| !own.is_object()).collect()),
+    ];
+    for (owners, extras) in lists {
+        let count = extras.into_iter().filter(|extras| !extras.is_null()).count();
+        let what = format!("custom properties (extras) of {owners}");
+        source.inputs.warn_left_out(Code::CustomProperties, count, &what);
+    }
 }
 
 /// An entry of one of the document's lists.

@@ -1,9 +1,10 @@
 //! Reads the default scene: its nodes, their `MSFT_lod` chains, skins and animations.
 
 use std::rc::Rc;
+use std::sync::Arc;
 
 use glam::{Affine3A, Mat4, Quat, Vec3, Vec4};
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashSet;
 use serde::Deserialize;
 use serde_json::Value;
 
@@ -15,7 +16,7 @@ use crate::formats::error::{Fault, invalid, quoted};
 use crate::formats::level_names::LevelName;
 use crate::formats::limits;
 use crate::formats::source::{AuthoredChain, ChainLevel, Draw, Geometry, SourceFile};
-use crate::mesh::{Animation, Channel, Interpolation, Joint, Node, Property};
+use crate::mesh::{Animation, Channel, Interpolation, Joint, Node, NodePassthrough, Property};
 
 struct NodeReader<'a, 'b> {
     data: &'a LoadedDocument<'a>,
@@ -25,7 +26,6 @@ struct NodeReader<'a, 'b> {
     rig_nodes: Vec<Option<usize>>,
     coarse_nodes: FxHashSet<usize>,
     moved_nodes: FxHashSet<usize>,
-    chain_of_object: FxHashMap<String, usize>,
 }
 
 /// A glTF node that is waiting to be read, with what it inherits.
@@ -60,7 +60,6 @@ pub fn read(data: &LoadedDocument, source: &mut SourceFile) -> Result<(), Fault>
             .filter(|c| c.target.path != "weights")
             .filter_map(|c| c.target.node)
             .collect(),
-        chain_of_object: FxHashMap::default(),
     };
     let roots = if document.scenes.is_empty() {
         (0..parents.len()).filter(|&node| parents[node].is_none()).collect()
@@ -92,11 +91,8 @@ pub fn read(data: &LoadedDocument, source: &mut SourceFile) -> Result<(), Fault>
     }
     let unused = reader.geometries.iter().filter(|geometry| geometry.is_none()).count();
     source.inputs.warn_left_out(Code::UnusedMesh, unused, "meshes outside the default scene");
-    source.inputs.warn_left_out(
-        Code::CameraOrLight,
-        document.nodes.iter().filter(|node| node.camera.is_some()).count(),
-        "cameras",
-    );
+    let scenes = document.scenes.len().saturating_sub(1);
+    source.inputs.warn_left_out(Code::UnusedMesh, scenes, "scenes other than the default");
     Ok(())
 }
 
@@ -202,15 +198,35 @@ impl NodeReader<'_, '_> {
         {
             return Ok(rig_node);
         }
-        let mesh_name = || self.data.document.meshes.get(own.mesh?)?.name.clone();
-        let name = own.name.clone().or_else(mesh_name).unwrap_or_default();
-        let mut extras = own.extras.as_object().cloned().unwrap_or_default();
-        extras.retain(|key, _| key != "MSFT_screencoverage" && key != "lodscope");
-        let node =
-            self.source.add_node(Node { name, parent: visit.parent, extras, ..transform })?;
+        let passthrough = self.passthrough(own)?;
+        let mesh_name = || passthrough.mesh_name.as_deref().map(String::from);
+        let node = self.source.add_node(Node {
+            name: own.name.clone().or_else(mesh_name).unwrap_or_default(),
+            parent: visit.parent,
+            level: visit.finest.and(visit.level).map(|at| at.level),
+            passthrough,
+            ..transform
+        })?;
         self.source.node_matrices.extend(own.matrix.map(|_| (node, matrix)));
         self.rig_nodes[visit.node].get_or_insert(node);
         Ok(node)
+    }
+
+    fn passthrough(&self, own: &schema::Node) -> Result<NodePassthrough, Fault> {
+        let document = self.data.document;
+        let mut extras = own.extras.as_object().cloned().unwrap_or_default();
+        extras.retain(|key, _| key != "MSFT_screencoverage" && key != "lodscope");
+        let mesh = own.mesh.and_then(|mesh| document.meshes.get(mesh));
+        let shared = |index: Option<usize>, list: &[Arc<Value>], what| {
+            index.map(|index| entry(list, index, what).cloned()).transpose()
+        };
+        Ok(NodePassthrough {
+            extras,
+            mesh_name: mesh.and_then(|mesh| mesh.name.clone()),
+            mesh_extras: mesh.map(|mesh| Arc::clone(&mesh.extras)),
+            camera: shared(own.camera, &document.cameras, "camera")?,
+            light: shared(own.extensions.light.light, &document.extensions.lights.lights, "light")?,
+        })
     }
 
     /// The index of the chain that begins at this node, or that this node is a further part of.
@@ -219,29 +235,18 @@ impl NodeReader<'_, '_> {
         if own.extensions.lod.ids.is_empty() && ours.object.is_none() {
             return None;
         }
-        let next = self.source.chains.len();
-        let chain = ours
-            .object
-            .clone()
-            .map_or(next, |name| *self.chain_of_object.entry(name).or_insert(next));
-        if chain == next {
-            let name = &self.source.model.rig.nodes[node].name;
-            let stated =
-                Vec::<f64>::deserialize(&own.extras["MSFT_screencoverage"]).unwrap_or_default();
-            self.source.chains.push(AuthoredChain {
-                node: ours.object.is_none().then_some(node),
-                name: ours.object.unwrap_or_else(|| {
-                    LevelName::parse(name).map_or(name.clone(), |name| name.chain)
-                }),
-                screen_coverage: stated
-                    .iter()
-                    .map(|value| (value / ours.share.unwrap_or(1.0)) as f32)
-                    .collect(),
-                errors: ours.errors,
-                ..AuthoredChain::default()
-            });
-        }
-        Some(chain)
+        let name = &self.source.model.rig.nodes[node].name;
+        let stated =
+            Vec::<f64>::deserialize(&own.extras["MSFT_screencoverage"]).unwrap_or_default();
+        let share = ours.share.unwrap_or(1.0);
+        let chain = AuthoredChain {
+            node: Some(node),
+            name: LevelName::parse(name).map_or(name.clone(), |name| name.chain),
+            screen_coverage: stated.iter().map(|value| (value / share) as f32).collect(),
+            errors: ours.errors,
+            ..AuthoredChain::default()
+        };
+        Some(self.source.add_chain(chain, ours.object))
     }
 
     fn geometry(&mut self, index: usize) -> Result<Rc<Geometry>, Fault> {
@@ -369,11 +374,10 @@ impl NodeReader<'_, '_> {
                     .record(Diagnostic::new(Code::DamagedAnimation, message).animation(&name));
             }
         }
-        self.source
-            .model
-            .rig
-            .animations
-            .extend((!channels.is_empty()).then_some(Animation { name, channels }));
+        if !channels.is_empty() {
+            let animation = Animation { name, channels, extras: own.extras.clone() };
+            self.source.model.rig.animations.push(animation);
+        }
         Ok(())
     }
 }

@@ -4,7 +4,7 @@ use glam::{Vec2, Vec3, Vec4};
 
 use super::accessors::{self, AccessorView, LoadedDocument};
 use super::schema::{self, Attributes, Primitive};
-use super::{MAX_SETS, compression, entry};
+use super::{MAX_SETS, compression, entry, materials};
 use crate::diagnostic::Code;
 use crate::formats::error::{Fault, invalid};
 use crate::formats::limits;
@@ -36,7 +36,7 @@ pub fn read_mesh(
         }
         let mut own = read_primitive(primitive, mode, data, source)?;
         own.parts[0].material = match primitive.material {
-            Some(index) => entry(&data.document.materials, index, "material").map(|_| index)?,
+            Some(index) => materials::with_variants(index, primitive, data, source)?,
             None => NO_MATERIAL,
         };
         if all.triangles.is_empty() {

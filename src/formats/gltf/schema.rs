@@ -4,6 +4,7 @@
 //! accessors panic on quantized data, so these are plain structs whose indices are checked in use.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use serde::Deserialize;
 use serde_json::{Map, Value};
@@ -27,6 +28,10 @@ pub const REPEAT: u32 = 10497;
 pub const CLAMP_TO_EDGE: u32 = 33071;
 pub const MIRRORED_REPEAT: u32 = 33648;
 
+pub const BASIS_UNIVERSAL: &str = "KHR_texture_basisu";
+pub const LIGHTS: &str = "KHR_lights_punctual";
+pub const VARIANTS: &str = "KHR_materials_variants";
+
 /// Accessors by attribute name.
 pub type Attributes = BTreeMap<String, usize>;
 
@@ -48,14 +53,35 @@ optional! {
         pub accessors: Vec<Accessor>,
         pub buffer_views: Vec<BufferView>,
         pub buffers: Vec<Buffer>,
+        pub cameras: Vec<Arc<Value>>,
+        pub extensions: DocumentExtensions,
+        pub extras: Value,
+    }
+
+    pub struct DocumentExtensions {
+        #[serde(rename = "KHR_lights_punctual")]
+        pub lights: Lights,
+        #[serde(rename = "KHR_materials_variants")]
+        pub variants: Variants,
+    }
+
+    pub struct Lights {
+        pub lights: Vec<Arc<Value>>,
+    }
+
+    pub struct Variants {
+        pub variants: Vec<Value>,
     }
 
     pub struct Asset {
         pub version: String,
         pub copyright: Option<String>,
+        pub extras: Value,
     }
 
     pub struct Scene {
+        pub name: Option<String>,
+        pub extras: Value,
         pub nodes: Vec<usize>,
     }
 
@@ -79,6 +105,12 @@ optional! {
         pub lod: Lod,
         #[serde(rename = "EXT_mesh_gpu_instancing")]
         pub instancing: Instancing,
+        #[serde(rename = "KHR_lights_punctual")]
+        pub light: NodeLight,
+    }
+
+    pub struct NodeLight {
+        pub light: Option<usize>,
     }
 
     pub struct Lod {
@@ -90,10 +122,10 @@ optional! {
     }
 
     pub struct Mesh {
-        pub name: Option<String>,
+        pub name: Option<Arc<str>>,
         pub primitives: Vec<Primitive>,
         pub weights: Vec<f32>,
-        pub extras: Value,
+        pub extras: Arc<Value>,
     }
 
     pub struct Primitive {
@@ -103,11 +135,23 @@ optional! {
         pub mode: Option<u32>,
         pub targets: Vec<Attributes>,
         pub extensions: PrimitiveExtensions,
+        pub extras: Value,
     }
 
     pub struct PrimitiveExtensions {
         #[serde(rename = "KHR_draco_mesh_compression")]
         pub draco: Option<Draco>,
+        #[serde(rename = "KHR_materials_variants")]
+        pub variants: VariantMappings,
+    }
+
+    pub struct VariantMappings {
+        pub mappings: Vec<VariantMapping>,
+    }
+
+    pub struct VariantMapping {
+        pub material: usize,
+        pub variants: Vec<usize>,
     }
 
     pub struct Draco {
@@ -118,12 +162,14 @@ optional! {
     pub struct Skin {
         pub joints: Vec<usize>,
         pub inverse_bind_matrices: Option<usize>,
+        pub extras: Value,
     }
 
     pub struct Animation {
         pub name: Option<String>,
         pub channels: Vec<Channel>,
         pub samplers: Vec<AnimationSampler>,
+        pub extras: Value,
     }
 
     pub struct Channel {
@@ -196,6 +242,7 @@ optional! {
         pub sampler: Option<usize>,
         pub source: Option<usize>,
         pub extensions: BTreeMap<String, TextureSource>,
+        pub extras: Value,
     }
 
     pub struct TextureSource {
@@ -203,7 +250,9 @@ optional! {
     }
 
     pub struct Sampler {
-        pub mag_filter: u32,
+        pub mag_filter: Option<u32>,
+        pub min_filter: Option<u32>,
+        pub extras: Value,
         pub wrap_s: u32,
         pub wrap_t: u32,
     }
@@ -212,6 +261,7 @@ optional! {
         pub name: Option<String>,
         pub uri: Option<String>,
         pub buffer_view: Option<usize>,
+        pub extras: Value,
     }
 
     pub struct Accessor {

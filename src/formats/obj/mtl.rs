@@ -11,7 +11,7 @@ use crate::formats::error::{Fault, quoted};
 use crate::formats::inputs;
 use crate::formats::legacy_material::{LegacyMaterial, TextureFiles};
 use crate::formats::source::{PLAIN_GREY, SourceFile};
-use crate::mesh::{Texture, UvTransform, Wrap};
+use crate::mesh::{Material, MissingTexture, Texture, TextureSlot, UvTransform, Wrap};
 
 struct Library {
     /// The library's folder, relative to the OBJ file. Its texture paths start from there.
@@ -101,11 +101,11 @@ fn define(
     for &(keyword, rest) in statements {
         let material = &mut legacy.material;
         let fraction = || number(rest).map(|value| value.clamp(0.0, 1.0));
-        let mut map = || {
+        let mut map = |slot, material: &mut Material| {
             let (sampling, file) = map_options(rest);
             let path = Path::new(folder).join(file.replace('\\', "/"));
-            let image = files.load(&path.to_string_lossy(), None, source)?;
-            Some(Texture { image, ..sampling })
+            let wanted = MissingTexture { slot, reference: path.display().to_string(), sampling };
+            files.texture(wanted, None, &mut material.passthrough.missing_textures, source)
         };
         let mut apply = || {
             match keyword.to_lowercase().as_str() {
@@ -122,13 +122,13 @@ fn define(
                 }
                 "pr" => material.roughness = fraction()?,
                 "pm" => material.metallic = fraction()?,
-                "map_kd" => material.base_color_map = map(),
-                "map_ke" => material.emissive_map = map(),
-                "norm" | "map_kn" => material.normal_map = map(),
-                "bump" | "map_bump" => legacy.bump_map = map(),
-                "map_d" => legacy.opacity_map = map(),
-                "map_pr" => legacy.roughness_map = map(),
-                "map_pm" => legacy.metallic_map = map(),
+                "map_kd" => material.base_color_map = map(TextureSlot::BaseColor, material),
+                "map_ke" => material.emissive_map = map(TextureSlot::Emissive, material),
+                "norm" | "map_kn" => material.normal_map = map(TextureSlot::Normal, material),
+                "bump" | "map_bump" => legacy.bump_map = map(TextureSlot::Normal, material),
+                "map_d" => legacy.opacity_map = map(TextureSlot::Opacity, material),
+                "map_pr" => legacy.roughness_map = map(TextureSlot::Roughness, material),
+                "map_pm" => legacy.metallic_map = map(TextureSlot::Metallic, material),
                 // The ambient map is nearly always the colour map again.
                 "map_ka" => {}
                 other => {

@@ -9,10 +9,11 @@ use std::sync::Arc;
 use glam::{DVec3, Vec3};
 
 use crate::formats::error::one_line;
-use crate::formats::flatten::{self, Feature, number_distinct};
+use crate::formats::features::Feature;
+use crate::formats::flatten::{self, number_distinct};
 use crate::formats::{WriteError, images, refuse_overwriting, safe_file_name, write_atomically};
 use crate::mesh::weld::position_key;
-use crate::mesh::{Alpha, EncodedImage, Image, Mesh, Model, Texture, UvTransform};
+use crate::mesh::{Alpha, EncodedImage, Mesh, Model, Texture, TextureSlot, UvTransform};
 
 pub const SUPPORTED_FEATURES: &[Feature] = &[
     Feature::Normals,
@@ -180,21 +181,25 @@ fn describe_materials(
             let Some(Texture { image, .. }) = map else { continue };
             let whole = &model.images[image];
             let EncodedImage { format, bytes } =
-                images::encode(&channel.map_or(whole.clone(), |c| grey(whole, c)));
+                images::encode(&channel.map_or(whole.clone(), |channel| whole.channel(channel)));
             let suffix = channel.map_or("", |_| &keyword[3..]);
             let file = format!("{stem}_{image}{suffix}.{}", format.extensions_str()[0]);
             let _ = writeln!(text, "{keyword} {file}");
             files.insert(file, bytes);
         }
+        for missing in &material.passthrough.missing_textures {
+            let keyword = match missing.slot {
+                TextureSlot::BaseColor => "map_Kd",
+                TextureSlot::Opacity => "map_d",
+                TextureSlot::Emissive => "map_Ke",
+                TextureSlot::Normal => "map_Bump",
+                TextureSlot::Roughness => "map_Pr",
+                TextureSlot::Metallic => "map_Pm",
+                _ => continue,
+            };
+            let _ = writeln!(text, "{keyword} {}", one_line(&missing.reference));
+        }
         text.push('\n');
     }
     text
-}
-
-fn grey(image: &Image, channel: usize) -> Image {
-    let mut pixels = image::RgbaImage::clone(&image.pixels);
-    for pixel in pixels.pixels_mut() {
-        pixel.0 = [pixel[channel], pixel[channel], pixel[channel], 255];
-    }
-    Image { name: String::new(), pixels: Arc::new(pixels), encoded: None }
 }

@@ -10,7 +10,7 @@ use crate::formats::legacy_material::{self, LegacyMaterial, TextureFiles};
 use crate::formats::polygons::{FaceStyle, Polygons};
 use crate::formats::source::{NO_MATERIAL, SourceFile};
 use crate::formats::{images, inputs, limits};
-use crate::mesh::{Part, Texture};
+use crate::mesh::{Material, MissingTexture, Part, Texture, TextureSlot};
 
 pub fn read(bytes: &[u8], source: &mut SourceFile) -> Result<(), Fault> {
     let (header, body) = values::split_header(bytes)?;
@@ -75,14 +75,18 @@ pub fn read(bytes: &[u8], source: &mut SourceFile) -> Result<(), Fault> {
 fn textured_parts(comments: &[String], source: &mut SourceFile) -> Vec<Part> {
     let mut files = TextureFiles::default();
     let names = comments.iter().filter_map(|comment| comment.strip_prefix("TextureFile"));
-    let mut material = |name: &str| {
-        let image = files.load(name.trim(), None, source)?;
-        let mut legacy = LegacyMaterial::default();
-        legacy.material.name = name.trim().into();
-        legacy.material.base_color_map = Some(Texture { image, ..Texture::default() });
-        Some(legacy.add_to(source))
+    let material = |name: &str| {
+        let mut material = Material { name: name.trim().into(), ..Material::default() };
+        let wanted = MissingTexture {
+            slot: TextureSlot::BaseColor,
+            reference: name.trim().into(),
+            sampling: Texture::default(),
+        };
+        let missing = &mut material.passthrough.missing_textures;
+        material.base_color_map = files.texture(wanted, None, missing, source);
+        LegacyMaterial { material, ..LegacyMaterial::default() }.add_to(source)
     };
-    let materials = names.map(|name| material(name).unwrap_or(NO_MATERIAL)).chain([NO_MATERIAL]);
+    let materials = names.map(material).chain([NO_MATERIAL]);
     materials.map(|material| Part { material, ..Part::default() }).collect()
 }
 

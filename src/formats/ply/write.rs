@@ -6,7 +6,8 @@ use std::path::Path;
 use glam::DVec3;
 
 use crate::formats::WriteError;
-use crate::formats::flatten::{self, Feature};
+use crate::formats::features::Feature;
+use crate::formats::flatten;
 use crate::mesh::{Mesh, Model};
 
 pub const SUPPORTED_FEATURES: &[Feature] =

@@ -59,8 +59,8 @@ fn an_object_of_several_nodes_reads_back_as_one_with_its_hierarchy() {
         for node in &model.rig.nodes {
             let kept = back.rig.nodes.iter().find(|other| other.name == node.name).unwrap();
             assert_eq!(
-                (kept.translation, kept.scale, &kept.extras),
-                (node.translation, node.scale, &node.extras)
+                (kept.translation, kept.scale, &kept.passthrough.extras),
+                (node.translation, node.scale, &node.passthrough.extras)
             );
         }
     }
@@ -138,16 +138,20 @@ fn flat_formats_keep_the_shape_and_say_what_they_lose() {
 fn each_extension_writes_its_own_format_and_any_other_writes_nothing() {
     let folder = Folder::new();
     let model = three_balls().with_nodes(json!([{ "mesh": 2 }])).read();
-    for name in ["out.fbx", "out.gltf", "out.txt", "out"] {
+    for name in ["out.gltf", "out.txt", "out"] {
         let path = folder.0.path().join(name);
         let message = write_model(&path, &model).unwrap_err().to_string();
-        assert!(message.ends_with("its name must end in .glb, .obj, .ply, .stl"), "{message}");
+        assert!(
+            message.ends_with("its name must end in .glb, .fbx, .obj, .ply, .stl"),
+            "{message}"
+        );
     }
     assert_eq!(folder.0.path().read_dir().unwrap().count(), 0);
 
     for format in ExportFormat::ALL {
         let signature = match format {
             ExportFormat::Glb => "glTF",
+            ExportFormat::Fbx => "Kaydara FBX Binary",
             ExportFormat::Obj => "v ",
             ExportFormat::Ply => "ply\n",
             ExportFormat::Stl => "Binary STL",

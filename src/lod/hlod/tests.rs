@@ -6,11 +6,13 @@ use glam::{Affine3A, Vec2, Vec3};
 use image::{Rgba, RgbaImage};
 
 use super::*;
+use crate::atlas::{Atlas, BakeSource, Layer, Maps};
 use crate::lod::{Chain, build_chains};
 use crate::mesh::distance::{TriangleBvh, hausdorff_bound};
 use crate::mesh::weld::corner_values;
 use crate::mesh::{Alpha, Image, Material, Mesh, Model, Sphere, Texture, shapes};
 use crate::progress::Progress;
+use crate::raster::{MaterialSamplers, RasterMesh};
 use crate::scene::{Scene, SceneDimensions};
 use crate::settings::{HlodSettings, Layout, ProxyMode, SplitBy};
 
@@ -87,8 +89,8 @@ fn texel_at(proxy: &Proxy, point: Vec3) -> [u8; 4] {
     let texel = atlas
         .get_pixel((uv.x * atlas.width() as f32) as u32, (uv.y * atlas.height() as f32) as u32);
     texel.0.map(|code| match code {
-        ..32 => 0,
-        240.. => 255,
+        ..48 => 0,
+        224.. => 255,
         between => between,
     })
 }
@@ -100,7 +102,7 @@ fn textured_square(pixels: RgbaImage, tiles: f32, alpha: Alpha) -> Model {
     }
     let material =
         Material { base_color_map: Some(Texture::default()), alpha, ..Material::default() };
-    let images = vec![Image { name: "image".into(), pixels: Arc::new(pixels), encoded: None }];
+    let images = vec![Image::new("image", pixels)];
     Model { images, ..Model::from_mesh("square", mesh, vec![material]) }
 }
 
@@ -206,15 +208,21 @@ fn a_tiling_texture_repeats_in_the_atlas_with_its_holes() {
     }
 }
 
+/// A small proxy is then fitted to pictures, in which such a mask vanishes as it does in the viewer.
 #[test]
 fn what_is_finer_than_a_texel_keeps_its_mean_light_and_its_coverage() {
     let speckles =
         RgbaImage::from_fn(4, 4, |x, y| Rgba([255 * (x % 2) as u8, 0, 0, 255 * u8::from(y == 0)]));
-    let proxy =
-        Fixture::new(textured_square(speckles, 900.0, Alpha::Mask(0.5)), [Vec3::ZERO].into_iter())
-            .root();
-    let atlas = &proxy.model.images[0].pixels;
-    let inner = image::imageops::crop_imm(&**atlas, 2, 2, 32, 32).to_image();
+    let model = textured_square(speckles, 900.0, Alpha::Mask(0.5));
+    let mesh = &model.objects[0].levels[0];
+    let materials = MaterialSamplers::new(&model);
+    let bvh = TriangleBvh::of(mesh);
+    let layers = vec![Layer::Solid; 2];
+    let progress = &Progress::default();
+    let layout = crate::atlas::Layout::new(mesh, &layers, 128, Maps::Colors, progress).unwrap();
+    let source = BakeSource::new(RasterMesh::new(mesh, &materials), &bvh, layers);
+    let baked = Atlas::cast_rays(layout, &source, progress).unwrap().encode(&source, Maps::Colors);
+    let inner = image::imageops::crop_imm(&*baked.images[0].pixels, 48, 48, 32, 32).to_image();
     let coverage = inner.pixels().filter(|texel| texel[3] >= 128).count() as f32 / 1024.0;
     assert!(
         (coverage - 0.25).abs() < 0.03 && inner.pixels().all(|texel| texel[0].abs_diff(188) <= 1),

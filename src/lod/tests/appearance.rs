@@ -1,7 +1,6 @@
 //! How each level of a default chain looks, at the size at which it begins.
 
 use std::f32::consts::{PI, TAU};
-use std::sync::Arc;
 
 use glam::{Affine3A, Quat, Vec2, Vec3A, Vec4};
 
@@ -112,7 +111,7 @@ fn layered(layers: [(Mesh, Material); 2]) -> Model {
 
 fn image_of(side: u32, texel: impl Fn(u32, u32) -> [u8; 4]) -> Image {
     let pixels = image::RgbaImage::from_fn(side, side, |x, y| image::Rgba(texel(x, y)));
-    Image { name: "image".into(), pixels: Arc::new(pixels), encoded: None }
+    Image::new("image", pixels)
 }
 
 /// A point of the unit sphere, by its longitude and its latitude from the south pole.

@@ -79,7 +79,7 @@ fn colored(color: Vec3) -> Material {
 }
 
 fn image_of(pixels: RgbaImage) -> Image {
-    Image { name: "image".into(), pixels: Arc::new(pixels), encoded: None }
+    Image::new("image", pixels)
 }
 
 #[track_caller]

@@ -35,7 +35,7 @@ pub fn bend() -> Animation {
         times: vec![0.0, 1.0],
         values: [Quat::IDENTITY, Quat::from_rotation_x(FRAC_PI_2)].map(|q| q.to_array()).concat(),
     };
-    Animation { name: "bend".into(), channels: vec![channel] }
+    Animation { name: "bend".into(), channels: vec![channel], ..Animation::default() }
 }
 
 pub fn posed_distance(model: &Model, pose: &Pose, level: &Mesh) -> f32 {
@@ -131,7 +131,11 @@ fn a_clip_that_moves_the_root_far_away_hardly_changes_the_bounds() {
         times: vec![0.0, 1.0],
         values: vec![0.0, 0.0, 0.0, 50.0, 0.0, 0.0],
     };
-    model.rig.animations.push(Animation { name: "run".into(), channels: vec![channel] });
+    model.rig.animations.push(Animation {
+        name: "run".into(),
+        channels: vec![channel],
+        ..Animation::default()
+    });
     let running = chain_for(&model, "levels = 1").sphere;
     assert!(running.center.distance(still.center) < 1e-4 && running.radius < 1.3 * still.radius);
 }

@@ -1,4 +1,4 @@
-//! Baking: each model as a GLB of chains or as a cluster file, or a whole scene as a tileset.
+//! Baking: each model as a GLB or FBX file of chains or as a cluster file, or a whole scene as a tileset.
 
 mod clusters;
 mod plan;
@@ -56,14 +56,10 @@ fn bake_model(
         report.objects = ObjectReport::all(&asset, input, select).collect();
         diagnostics
             .extend(asset.lod_infos().filter_map(|info| info.late_switch_diagnostic(select)));
-        diagnostics.extend(export::losses(&asset, engine));
-        export::write_chains(
-            &asset,
-            settings,
-            &output,
-            plan.split_folder(model).as_deref(),
-            engine,
-        )?
+        let split = plan.split_folder(model);
+        let exported = export::write_chains(&asset, settings, &output, split.as_deref(), engine)?;
+        diagnostics.extend(exported.losses);
+        exported.files
     };
     report.files = files.iter().map(|file| file.display().to_string()).collect();
     for mut diagnostic in diagnostics {

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
-use crate::formats::WriteError;
+use crate::formats::{self, ExportFormat, WriteError};
 use crate::pipeline::model_files::{self, ModelFile};
 use crate::pipeline::{BuildSettings, Error};
 use crate::scene::Workspace;
@@ -13,7 +13,7 @@ use crate::settings::{Engine, Representation};
 pub struct Outputs {
     /// The file to write, or a folder for one file an input.
     pub path: PathBuf,
-    /// A folder for a GLB of each level.
+    /// A folder for a file of each level.
     pub split: Option<PathBuf>,
     pub engine: Option<Engine>,
 }
@@ -47,10 +47,15 @@ impl Plan {
         let output = &outputs.path;
         let extension = if is_clusters { "lodc" } else { "glb" };
         let output_is_file = output.extension().is_some() && !output.is_dir();
-        let has_extension = output.extension().is_some_and(|e| e.eq_ignore_ascii_case(extension));
+        let has_extension = if is_clusters {
+            formats::is_cluster_file(output)
+        } else {
+            ExportFormat::of(output).is_ok_and(ExportFormat::holds_levels)
+        };
         if output_is_file && !has_extension {
             let output = output.display();
-            return Err(Error::Usage(format!("{output} must end in .{extension}, or be a folder")));
+            let endings = if is_clusters { ".lodc" } else { ".glb or .fbx" };
+            return Err(Error::Usage(format!("{output} must end in {endings}, or be a folder")));
         }
         let mut models = model_files::find(inputs)?;
         if output_is_file && (models.len() > 1 || inputs.iter().any(|input| input.is_dir())) {
@@ -83,7 +88,7 @@ impl Plan {
         self.inputs_by_destination.len() > 1
     }
 
-    /// The GLB or cluster file that `model` is baked to.
+    /// The model file or cluster file that `model` is baked to.
     pub(super) fn destination(&self, model: &ModelFile) -> Result<PathBuf, Error> {
         let output = if self.output_is_file {
             self.outputs.path.clone()
@@ -102,7 +107,7 @@ impl Plan {
         Ok(output)
     }
 
-    /// The folder for the GLB of each of `model`'s levels, if those are asked for.
+    /// The folder for the file of each of `model`'s levels, if those are asked for.
     pub(super) fn split_folder(&self, model: &ModelFile) -> Option<PathBuf> {
         let subfolder = model.relative.parent().unwrap_or(Path::new(""));
         self.outputs.split.as_ref().map(|folder| folder.join(subfolder))

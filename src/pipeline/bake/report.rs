@@ -11,8 +11,8 @@ use crate::lod::{ErrorKind, Origin, StopReason};
 use crate::mesh::DrawCost;
 use crate::pipeline::Asset;
 use crate::pipeline::batch::Failures;
-use crate::select::LodThresholds;
 use crate::settings::SelectSettings;
+use crate::units::{length, percent};
 
 #[derive(Default, Serialize)]
 pub struct BakeReport {
@@ -67,8 +67,7 @@ impl ObjectReport {
         select: &SelectSettings,
     ) -> impl Iterator<Item = Self> {
         asset.lod_infos().zip(asset.lods.chains()).map(move |(lod_info, chain)| {
-            let switches =
-                LodThresholds::new(&lod_info, select).switches(&lod_info, select.threshold_display);
+            let switches = lod_info.switches(select);
             let levels = chain.levels.iter().zip([None].into_iter().chain(switches.map(Some))).map(
                 |(level, switch)| LevelReport {
                     origin: level.origin,
@@ -96,17 +95,18 @@ impl ObjectReport {
 impl fmt::Display for BakeReport {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         for object in &self.objects {
+            writeln!(f, "{}", object.name.escape_debug())?;
             writeln!(
                 f,
-                "{}\n  level   triangles        error      visible    begins at",
-                object.name.escape_debug()
+                "  level  triangles   vertices  draws  begins at  screen height  visible error  shape error"
             )?;
             for (index, level) in object.levels.iter().enumerate() {
-                write!(
-                    f,
-                    "  {index:>5} {:>11} {:>12.3e} {:>12.3e} {:>12.2}",
-                    level.triangles, level.error, level.visible_error, level.distance
-                )?;
+                let DrawCost { vertices, draws, .. } = level.cost;
+                let size = level.screen_size.map_or("-".into(), percent);
+                let [distance, visible, shape] =
+                    [level.distance, level.visible_error, level.error].map(length);
+                write!(f, "  {index:>5} {:>10} {vertices:>10} {draws:>6}", level.triangles)?;
+                write!(f, " {distance:>10} {size:>14} {visible:>14} {shape:>12}")?;
                 match level.error_kind {
                     ErrorKind::Hausdorff => {}
                     ErrorKind::Coverage => write!(f, "  coverage error")?,

@@ -144,7 +144,7 @@ fn write_files(
     ProxyBuilder { library, scene, tree, mode, stored, on_built }.run(&progress.stage(0.8))?;
     let tileset =
         Tileset { settings: settings.hlod, tiles: tiles.into_inner().expect("never poisoned") };
-    formats::write_tileset(path, tree, model.origin, &tileset)?;
+    formats::write_tileset(path, tree, scene, model, &tileset)?;
     Ok(tileset.tiles)
 }
 
@@ -163,7 +163,7 @@ fn as_one_model(library: &Library, scene: &Scene, settings: &Settings) -> Model 
         },
         ..Model::default()
     };
-    let of_asset = |asset: &Asset| export::with_chains(&export::without_impostors(asset), select);
+    let of_asset = |asset: &Asset| export::with_chains(asset, select);
     for mut model in library.assets.iter().map(of_asset) {
         for (index, object) in model.objects.iter().enumerate() {
             let level = |level: &Arc<Mesh>| {

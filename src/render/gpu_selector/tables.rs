@@ -37,7 +37,7 @@ pub struct LevelRow {
     pub upgrade: u32,
     pub first_submesh: u32,
     pub submesh_count: u32,
-    pub materials: u32,
+    pub draws: u32,
 }
 
 pub struct LodTables {
@@ -77,7 +77,7 @@ impl LodTables {
                     upgrade: upgrade.map_or(number, |&[_, to]| to).into(),
                     first_submesh: tables.submesh_count,
                     submesh_count,
-                    materials: level.materials,
+                    draws: level.draws,
                 });
                 tables.submesh_count += submesh_count;
             }

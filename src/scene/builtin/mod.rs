@@ -116,11 +116,7 @@ impl Species {
                 let (mesh, facade) = town::building(random, model.materials.len());
                 let base_color_map =
                     Some(Texture { image: model.images.len(), ..Texture::default() });
-                model.images.push(Image {
-                    name: name.into(),
-                    pixels: Arc::new(facade),
-                    encoded: None,
-                });
+                model.images.push(Image::new(name, facade));
                 model.materials.push(Material {
                     name: name.into(),
                     base_color_map,

@@ -19,7 +19,7 @@ fn lod_info(levels: &[(f32, u32)]) -> LodInfo {
         error,
         shape_error: error,
         triangles,
-        materials: 1,
+        draws: 1,
         morph_share: 1.0,
         is_impostor: false,
     });

@@ -119,7 +119,7 @@ pub fn painted(mut mesh: Mesh, color: Vec3) -> Mesh {
 }
 
 pub fn with_image(mesh: Mesh, material: Material, pixels: RgbaImage) -> Model {
-    let image = Image { name: "image".into(), pixels: Arc::new(pixels), encoded: None };
+    let image = Image::new("image", pixels);
     Model { images: vec![image], ..Model::from_mesh("model", mesh, vec![material]) }
 }
 

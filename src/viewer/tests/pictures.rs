@@ -195,7 +195,8 @@ fn an_animation_moves_both_ends_of_a_morph() {
         times,
         values,
     };
-    model.rig.animations = vec![Animation { name: "slide".into(), channels: vec![slide] }];
+    model.rig.animations =
+        vec![Animation { name: "slide".into(), channels: vec![slide], ..Animation::default() }];
 
     let mut tester = TestViewer::flat(model, ViewMode::Mask);
     for level in [0.0, 0.5, 1.9] {

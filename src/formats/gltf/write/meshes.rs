@@ -1,95 +1,41 @@
-//! Writes meshes: a primitive for each part, ordered for the vertex cache.
+//! Writes meshes and their morph targets.
 
 use bytemuck::cast_slice;
-use glam::{Vec2, Vec3, Vec4};
+use glam::Vec3;
 use serde_json::{Value, json};
 
-use super::{ARRAY_BUFFER, ELEMENT_ARRAY_BUFFER, GltfBuilder, named, schema};
-use crate::mesh::{Alpha, Material, Mesh, Model, Vertices};
+use super::materials::MaterialUse;
+use super::{ARRAY_BUFFER, ELEMENT_ARRAY_BUFFER, GltfBuilder, named, schema, with_extras};
+use crate::formats::export_scene::ExportMesh;
+use crate::mesh::{Mesh, Rig, Vertices};
 
-/// Adds a mesh with a primitive for each one-part submesh, and the morph targets whose weights the
-/// node `owner` holds.
-pub fn add(
-    glb: &mut GltfBuilder,
-    name: &str,
-    submeshes: Vec<Mesh>,
-    owner: Option<usize>,
-    model: &Model,
-) -> usize {
-    let owner = owner.map(|node| (node, &model.rig.nodes[node]));
-    let mut entry = named(name);
-    let primitive = |mut submesh: Mesh| {
-        let index = submesh.parts[0].material;
-        let material = &model.materials[index];
-        order_for_drawing(&mut submesh, material);
-        fill_missing_attributes(&mut submesh, material);
+pub fn add(glb: &mut GltfBuilder, mesh: &ExportMesh, materials: &[MaterialUse], rig: &Rig) {
+    let mut entry = with_extras(named(&mesh.name), mesh.extras.as_deref().unwrap_or_default());
+    let primitive = |own: &Mesh| {
+        let MaterialUse { index, variants } = &materials[own.parts[0].material];
         let mut primitive = json!({
-            "attributes": attributes(glb, &submesh.vertices),
-            "indices": indices(glb, &submesh),
+            "attributes": attributes(glb, &own.vertices),
+            "indices": indices(glb, own),
             "material": index,
         });
-        if let Some((node, own)) = owner {
-            primitive["targets"] = (0..own.weights.len())
-                .map(|weight| target(glb, &submesh.vertices, node, weight))
-                .collect();
+        if !variants.is_empty() {
+            glb.extend(&mut primitive, schema::VARIANTS, json!({ "mappings": variants }));
+        }
+        if let Some(node) = mesh.weights_node {
+            let weights = 0..rig.nodes[node].weights.len();
+            primitive["targets"] =
+                weights.map(|weight| target(glb, &own.vertices, node, weight)).collect();
         }
         primitive
     };
-    entry["primitives"] = submeshes.into_iter().map(primitive).collect();
-    if let Some((_, own)) = owner {
-        entry["weights"] = json!(own.weights);
-        if own.weight_names.len() == own.weights.len() {
-            entry["extras"]["targetNames"] = json!(own.weight_names);
+    entry["primitives"] = mesh.primitives.iter().map(primitive).collect();
+    if let Some(node) = mesh.weights_node.map(|node| &rig.nodes[node]) {
+        entry["weights"] = json!(node.weights);
+        if node.weight_names.len() == node.weights.len() {
+            entry["extras"]["targetNames"] = json!(node.weight_names);
         }
     }
-    glb.push("meshes", entry)
-}
-
-fn order_for_drawing(submesh: &mut Mesh, material: &Material) {
-    let indices = submesh.triangles.as_flattened_mut();
-    let count = submesh.vertices.len();
-    // The order of blended triangles shows, and their author may have chosen it.
-    if material.alpha != Alpha::Blend {
-        meshopt::optimize_vertex_cache_in_place(indices, count);
-    }
-    let order = meshopt::optimize_vertex_fetch(indices, &(0..count as u32).collect::<Vec<_>>());
-    submesh.vertices = submesh.vertices.gather(&order);
-}
-
-/// Fills in missing attributes. glTF has no way to leave out an attribute for some vertices, or one
-/// that a texture needs.
-fn fill_missing_attributes(submesh: &mut Mesh, material: &Material) {
-    if submesh.vertices.normals.iter().all(|&normal| normal == Vec3::ZERO) {
-        submesh.vertices.normals.clear();
-    } else if submesh.vertices.normals.contains(&Vec3::ZERO) {
-        let whole = submesh.clone();
-        submesh.vertices.normals = submesh.split_by_corner(|corner| {
-            let triangle = whole.triangles[corner / 3];
-            let [a, b, c] = whole.corners(triangle);
-            let own = whole.vertices.normals[triangle[corner % 3] as usize];
-            own.try_normalize().unwrap_or((b - a).cross(c - a).normalize_or(Vec3::Y))
-        });
-    }
-    let vertices = &mut submesh.vertices;
-    if vertices.normals.is_empty() || vertices.tangents.iter().all(|t| t.truncate() == Vec3::ZERO) {
-        vertices.tangents.clear();
-    }
-    for normal in &mut vertices.normals {
-        *normal = normal.normalize_or(Vec3::Y);
-    }
-    for (tangent, normal) in vertices.tangents.iter_mut().zip(&vertices.normals) {
-        *tangent = tangent
-            .truncate()
-            .normalize_or(normal.any_orthonormal_vector())
-            .extend(tangent.w.signum());
-    }
-    let uv_sets =
-        material.textures().map(|map| map.uv_set + 1).fold(vertices.uv_sets.len(), usize::max);
-    vertices.uv_sets.resize(uv_sets, vec![Vec2::ZERO; vertices.len()]);
-    for color in vertices.color_sets.iter_mut().flatten() {
-        *color = color.clamp(Vec4::ZERO, Vec4::ONE);
-    }
-    vertices.normalize_influences();
+    glb.push("meshes", entry);
 }
 
 fn attributes(glb: &mut GltfBuilder, vertices: &Vertices) -> Value {

@@ -1,142 +1,64 @@
 //! Writes what moves or repeats a mesh: skins, animations and instance transforms.
 
-use std::io;
+use std::sync::Arc;
 
 use glam::{Affine3A, Mat4, Vec4};
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 use serde_json::{Value, json};
 
-use super::{GltfBuilder, named};
-use crate::formats::binding::nearly_equal;
-use crate::mesh::{Influences, Interpolation, Joint, Mesh, Node, Property, Rig};
+use super::{GltfBuilder, named, with_extras};
+use crate::formats::export_scene::ExportScene;
+use crate::mesh::{Interpolation, Joint, Node, Property, Rig};
 
-/// A written node, and its inverse bind matrix.
-type WrittenJoint = (usize, Affine3A);
-
-fn joints_in_use(submeshes: &[Mesh]) -> impl Iterator<Item = usize> {
-    let influences = submeshes.iter().flat_map(|submesh| {
-        (0..submesh.vertices.len()).flat_map(|v| submesh.vertices.influences(v))
-    });
-    influences.map(|(joint, _)| usize::from(joint))
+pub fn add_skin(glb: &mut GltfBuilder, joints: &[Joint]) {
+    let matrix = |joint: &Joint| Mat4::from(joint.node_from_object).to_cols_array();
+    let matrices: Vec<_> = joints.iter().flat_map(matrix).collect();
+    let nodes: Vec<_> = joints.iter().map(|joint| joint.node).collect();
+    let entry = json!({ "joints": nodes, "inverseBindMatrices": glb.floats(&matrices, 16, None) });
+    glb.push("skins", entry);
 }
 
-/// Whether the submeshes follow only the node that they are put under, and so need no skin.
-pub fn is_rigid(
-    submeshes: &[Mesh],
-    joints: &[Joint],
-    host: Option<usize>,
-    host_from_object: Affine3A,
-) -> bool {
-    joints_in_use(submeshes).all(|joint| {
-        Some(joints[joint].node) == host
-            && nearly_equal(joints[joint].node_from_object, host_from_object)
-    })
-}
-
+/// Writes each list of instances once, although every level's node has it.
 #[derive(Default)]
-pub struct SkinWriter {
-    skins: Vec<Vec<WrittenJoint>>,
+pub struct InstanceWriter {
+    written: FxHashMap<*const [Affine3A], Value>,
 }
 
-impl SkinWriter {
-    /// Finds or adds a skin for the submeshes, and renumbers their joints for it. The skin has the
-    /// whole skeleton, but each node only once. Vertices with no weight are bound to `anchor`.
-    pub fn add(
-        &mut self,
-        glb: &mut GltfBuilder,
-        submeshes: &mut [Mesh],
-        mut joints: Vec<WrittenJoint>,
-        anchor: WrittenJoint,
-    ) -> io::Result<usize> {
-        let anchor_slot =
-            u16::try_from(joints.len()).map_err(|_| io::Error::other("too many joints"))?;
-        for vertices in submeshes.iter_mut().map(|submesh| &mut submesh.vertices) {
-            if vertices.influence_sets.is_empty() {
-                vertices.influence_sets.push(vec![Influences::default(); vertices.len()]);
+impl InstanceWriter {
+    /// Returns the properties of `EXT_mesh_gpu_instancing`.
+    pub fn add(&mut self, glb: &mut GltfBuilder, instances: &Arc<[Affine3A]>) -> Value {
+        let write = || {
+            let [mut translations, mut rotations, mut scales] = [const { Vec::new() }; 3];
+            for &instance in instances.iter() {
+                let Node { translation, rotation, scale, .. } = Node::from_matrix(instance);
+                translations.extend(translation.to_array());
+                rotations.extend(rotation.to_array());
+                scales.extend(scale.to_array());
             }
-            for vertex in 0..vertices.len() {
-                if vertices.influences(vertex).next().is_none() {
-                    vertices.influence_sets[0][vertex] = Influences {
-                        joints: [anchor_slot, 0, 0, 0],
-                        weights: [1.0, 0.0, 0.0, 0.0],
-                    };
-                }
-            }
-        }
-        let used: FxHashSet<_> = joints_in_use(submeshes).collect();
-        joints.extend(used.contains(&joints.len()).then_some(anchor));
-        let mut by_need: Vec<_> = (0..joints.len()).collect();
-        by_need.sort_by_key(|joint| !used.contains(joint));
-        let mut chosen = FxHashMap::default();
-        for joint in by_need {
-            _ = chosen.entry(joints[joint].0).or_insert(joint);
-        }
-        let kept: Vec<_> =
-            (0..joints.len()).filter(|&joint| chosen[&joints[joint].0] == joint).collect();
-        let slots: Vec<_> = joints
-            .iter()
-            .map(|(node, _)| kept.partition_point(|&k| k < chosen[node]) as u16)
-            .collect();
-        for four in
-            submeshes.iter_mut().flat_map(|submesh| &mut submesh.vertices.influence_sets).flatten()
-        {
-            four.joints =
-                four.joints.map(|joint| slots.get(usize::from(joint)).copied().unwrap_or(0));
-        }
-
-        let skin: Vec<_> = kept.into_iter().map(|joint| joints[joint]).collect();
-        if let Some(existing) = self.skins.iter().position(|other| *other == skin) {
-            return Ok(existing);
-        }
-        let matrices: Vec<_> =
-            skin.iter().flat_map(|&(_, matrix)| Mat4::from(matrix).to_cols_array()).collect();
-        let nodes: Vec<_> = skin.iter().map(|(node, _)| node).collect();
-        let entry =
-            json!({ "joints": nodes, "inverseBindMatrices": glb.floats(&matrices, 16, None) });
-        self.skins.push(skin);
-        Ok(glb.push("skins", entry))
+            json!({ "attributes": {
+                "TRANSLATION": glb.floats(&translations, 3, None),
+                "ROTATION": glb.floats(&rotations, 4, None),
+                "SCALE": glb.floats(&scales, 3, None),
+            }})
+        };
+        self.written.entry(Arc::as_ptr(instances)).or_insert_with(write).clone()
     }
-
-    pub fn spans_several_roots(&self, nodes: &[Value]) -> bool {
-        let mut root_of: Vec<_> = (0..nodes.len()).collect();
-        for (index, node) in nodes.iter().enumerate() {
-            for child in node["children"].as_array().into_iter().flatten().filter_map(Value::as_u64)
-            {
-                root_of[child as usize] = root_of[index];
-            }
-        }
-        self.skins
-            .iter()
-            .any(|skin| skin.iter().any(|(node, _)| root_of[*node] != root_of[skin[0].0]))
-    }
-}
-
-/// The properties of `EXT_mesh_gpu_instancing`.
-pub fn instances(glb: &mut GltfBuilder, instances: &[Node]) -> Value {
-    let translations: Vec<_> =
-        instances.iter().flat_map(|node| node.translation.to_array()).collect();
-    let rotations: Vec<_> = instances.iter().flat_map(|node| node.rotation.to_array()).collect();
-    let scales: Vec<_> = instances.iter().flat_map(|node| node.scale.to_array()).collect();
-    json!({ "attributes": {
-        "TRANSLATION": glb.floats(&translations, 3, None),
-        "ROTATION": glb.floats(&rotations, 4, None),
-        "SCALE": glb.floats(&scales, 3, None),
-    }})
 }
 
 /// Writes the rig's animations. A channel of morph weights drives the node of every level.
-pub fn add_animations(
-    glb: &mut GltfBuilder,
-    rig: &Rig,
-    written: &[Option<usize>],
-    weight_targets: &FxHashMap<usize, Vec<usize>>,
-) {
+pub fn add_animations(glb: &mut GltfBuilder, rig: &Rig, scene: &ExportScene) {
+    let mut weight_targets: FxHashMap<usize, Vec<usize>> = FxHashMap::default();
+    for (index, node) in scene.nodes.iter().enumerate() {
+        if let Some(owner) = node.content.mesh.and_then(|mesh| scene.meshes[mesh].weights_node) {
+            weight_targets.entry(owner).or_default().push(index);
+        }
+    }
     for animation in &rig.animations {
         let mut samplers = Vec::new();
         let mut channels = Vec::new();
         let mut inputs = FxHashMap::default();
         for channel in &animation.channels {
-            let own = written[channel.node].as_slice();
+            let own = scene.from_rig[channel.node].as_slice();
             let (path, width, nodes) = match channel.property {
                 Property::Translation => ("translation", 3, own),
                 Property::Rotation => ("rotation", 4, own),
@@ -173,7 +95,7 @@ pub fn add_animations(
             samplers.push(json!({ "input": input, "output": glb.floats(&values, width, None), "interpolation": interpolation }));
         }
         if !channels.is_empty() {
-            let mut entry = named(&animation.name);
+            let mut entry = with_extras(named(&animation.name), &animation.extras);
             entry["samplers"] = samplers.into();
             entry["channels"] = channels.into();
             glb.push("animations", entry);
