@@ -21,6 +21,7 @@ mod api;
 #[cfg(feature = "window")]
 mod app;
 mod atlas;
+mod cache;
 mod cli;
 mod diagnostic;
 mod formats;

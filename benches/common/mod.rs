@@ -19,6 +19,9 @@ pub fn run_sections(sections: &[(&str, fn())]) {
 pub fn command(subcommand: &str, input: Option<&Path>, words: &str) -> Command {
     let mut command = Command::new(env!("CARGO_BIN_EXE_lodscope"));
     command.args([subcommand, "--json"]).args(input).args(words.split_whitespace());
+    if !words.contains("--cache") {
+        command.args(["--cache", "off"]);
+    }
     command
 }
 

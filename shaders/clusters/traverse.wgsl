@@ -18,14 +18,15 @@ fn enqueue(instance: u32, node: u32, node_error: u32) {
     }
 }
 
-// Culls an instance, or a node above instances, by frustum and by size.
+// Culls an instance, or a node above instances, by frustum, size and distance.
 fn visit_scene_node(index: u32) {
     let node = nodes[index];
     let is_instance = index - params.first_instance_node < arrayLength(&instances);
     let center_distance = distance(node.center, selection.views[LOD_VIEW].eye);
-    let size_px = 2.0 * node.error * px_per_unit_at(LOD_VIEW, center_distance - select(node.radius, 0.0, is_instance));
+    let nearest_center = center_distance - select(node.radius, 0.0, is_instance);
+    let size_px = 2.0 * node.error * px_per_unit_at(LOD_VIEW, nearest_center);
     let view_mask = frustum_cull(node.center, node.radius);
-    if view_mask == 0u || size_px < selection.cull_px {
+    if view_mask == 0u || size_px < selection.cull_px || nearest_center > selection.draw_distance {
         return;
     }
     if !is_instance {

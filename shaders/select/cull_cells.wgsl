@@ -5,13 +5,13 @@
 #import select::frustum::frustum_cull
 #import select::uniform::{LOD_VIEW, px_per_unit_at, selection}
 
-// Whether the node is in a frustum, and holds an instance that is large enough or still fading out.
+// Whether the node is in a frustum, and holds an instance that is large and near enough or still fading out.
 fn is_node_visible(node: u32) -> bool {
     let nearest = distance(cull_nodes[node].center, selection.views[LOD_VIEW].eye) - cull_nodes[node].radius;
     let size_px = 2.0 * cull_nodes[node].max_instance_radius * px_per_unit_at(LOD_VIEW, nearest);
     let was_drawn = atomicLoad(&cull_nodes[node].drawn_frame) + 1u == selection.frame_number;
-    let is_large_enough = size_px >= selection.cull_px * (1.0 - selection.hysteresis);
-    return (is_large_enough || was_drawn) && frustum_cull(cull_nodes[node].center, cull_nodes[node].radius) != 0u;
+    let is_shown = size_px >= selection.cull_px * (1.0 - selection.hysteresis) && nearest <= selection.draw_distance;
+    return (is_shown || was_drawn) && frustum_cull(cull_nodes[node].center, cull_nodes[node].radius) != 0u;
 }
 
 fn is_replaced_by_proxies(cell: u32) -> bool {

@@ -29,7 +29,9 @@ fn plan_cheapest_levels(@builtin(global_invocation_id) thread: vec3u, @builtin(n
     for (var slots = visible_slots(thread, workgroups); next_slot(&slots); ) {
         let visible = cull_instance(slots.slot);
         var state = load_state(slots.slot);
-        let shown = visible.view_mask != 0u && visible.size_px >= selection.cull_px * hysteresis_scale(state);
+        let shown = visible.view_mask != 0u
+            && visible.size_px >= selection.cull_px * hysteresis_scale(state)
+            && visible.center_distance <= selection.draw_distance;
         state.planned = LodChoice(objects[visible.instance.object].cheapest_level, shown);
         store_state(slots.slot, state);
         if shown {

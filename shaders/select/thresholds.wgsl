@@ -38,6 +38,7 @@ fn choose_by_thresholds(visible: VisibleInstance, previous: InstanceState) -> In
     let with_hysteresis = clamp(previous.choice.level, coarsest_past_hysteresis, coarsest_allowed);
     let level = select(coarsest_allowed, with_hysteresis, previous.was_in_view);
     let shown = visible.size_px >= selection.cull_px * hysteresis_scale(previous)
+        && visible.center_distance <= selection.draw_distance
         && value >= objects[object].cull_threshold * hysteresis_scale(previous);
 
     let uses_band = selection.transition_band > 0.0;

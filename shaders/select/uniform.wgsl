@@ -46,6 +46,7 @@ struct SelectionUniform {
     hysteresis: f32,
     hysteresis_weight: f32,
     cull_px: f32,
+    draw_distance: f32,
     transition_style: u32,
     // The share of a transition that this frame covers; negative if transitions take no time.
     transition_step: f32,

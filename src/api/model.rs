@@ -115,7 +115,8 @@ impl Model {
     /// Builds a chain for each object, in the order of [`Self::meshes`]. Proxy levels need materials
     /// of their own, so only [`Self::bake`] builds those.
     pub fn build_chains(&self, options: &Options) -> Vec<Chain> {
-        let chains = lod::build_chains(&self.inner, &options.0, &Default::default());
+        let chains =
+            lod::build_chains(&self.inner, &options.0, &Default::default(), &Default::default());
         chains.expect("nobody can cancel it").into_iter().map(Chain::new).collect()
     }
 
@@ -124,7 +125,7 @@ impl Model {
     /// error, since those are drawn on a GPU.
     pub fn bake(&self, options: &Options, progress: &Progress) -> Result<Baked, Error> {
         let settings = Settings { chain: options.0.clone(), ..Settings::default() };
-        match Asset::build(self.inner.clone(), &settings, None, &progress.0) {
+        match Asset::build(self.inner.clone(), &settings, &Default::default(), &progress.0) {
             Ok(asset) => Ok(Baked::new(asset)),
             Err(pipeline::Error::Cancelled(_)) => Err(Error::Cancelled),
             Err(error) => Err(Error::Invalid(error.to_string())),

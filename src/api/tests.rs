@@ -188,7 +188,13 @@ fn baking_impostors_is_an_error() {
 #[test]
 fn levels_are_selected_where_the_viewer_switches() {
     let chain = &Model::new(ball()).build_chains(&Options::default())[0];
-    let lods = crate::lod::build_chains(&ball(), &Default::default(), &Default::default()).unwrap();
+    let lods = crate::lod::build_chains(
+        &ball(),
+        &Default::default(),
+        &Default::default(),
+        &Default::default(),
+    )
+    .unwrap();
     let lod_info = LodInfo::new(&ball(), &ModelLods::Chains(lods), 0, 1.0);
     let settings = Default::default();
     let thresholds = LodThresholds::new(&lod_info, &settings);

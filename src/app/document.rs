@@ -4,7 +4,6 @@ use std::path::PathBuf;
 
 use egui::util::undoer::{self, Undoer};
 
-use crate::formats::{self, WriteError};
 use crate::scene::Workspace;
 use crate::settings::{Settings, ViewSettings};
 
@@ -26,11 +25,9 @@ impl Document {
         self.saved != part_worth_saving(workspace)
     }
 
-    pub fn save(&mut self, file: PathBuf, workspace: &Workspace) -> Result<(), WriteError> {
-        formats::write_workspace(&file, workspace)?;
+    pub fn mark_saved(&mut self, file: PathBuf, workspace: &Workspace) {
         self.file = Some(file);
         self.saved = part_worth_saving(workspace);
-        Ok(())
     }
 
     /// Records whatever has changed as one step of undo. Call it between edits, not during a drag.

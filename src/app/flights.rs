@@ -97,6 +97,10 @@ impl Flights {
         if let Activity::Rocking { switch, .. } = self.activity { Some(switch) } else { None }
     }
 
+    pub fn is_comparing(&self) -> bool {
+        matches!(self.activity, Activity::Comparing { .. })
+    }
+
     pub fn start_comparing(&mut self, scene: &Scene) {
         self.stop();
         let path = self.path.over(scene);
@@ -133,7 +137,7 @@ impl Flights {
             Activity::Playing { path, seconds } => {
                 Some(format!("Playing, {seconds:.0} of {:.0} s", path.seconds()))
             }
-            Activity::Rocking { .. } => Some("Rocking across a threshold; move to stop".into()),
+            Activity::Rocking { .. } => Some("Looping a switch; move to stop".into()),
             Activity::Comparing { flight, .. } => {
                 let policy = crate::settings::name_of(flight.trace().policy);
                 Some(format!("Flying with {policy} selection, {:.0}%", 100.0 * flight.fraction()))

@@ -3,8 +3,9 @@
 use std::sync::Arc;
 
 use super::messages::Messages;
+use crate::cache::Cache;
 use crate::jobs::{Content, DebugColors, Job, Watch};
-use crate::pipeline::{self, BuildSettings, Library};
+use crate::pipeline::{self, BuildContext, BuildSettings, Library};
 use crate::render::Gpu;
 use crate::scene::Workspace;
 
@@ -26,6 +27,7 @@ impl LoadRequest {
 
 #[derive(Default)]
 pub struct Loader {
+    cache: Cache,
     running: Option<Load>,
     watch: Option<Watch>,
     /// The same models in their previous representation, kept so that switching back builds
@@ -43,6 +45,10 @@ struct Load {
 }
 
 impl Loader {
+    pub fn new(cache: Cache) -> Self {
+        Self { cache: cache.with_memory(), ..Self::default() }
+    }
+
     /// Starts whatever work `wanted` needs, unless `hold` is set, and returns its result when there
     /// is one.
     pub fn update(
@@ -62,7 +68,7 @@ impl Loader {
             && current.is_some_and(|content| content.debug_colors == wanted.debug_colors);
         if self.watch.as_ref().is_some_and(Watch::changed) || missed_a_change {
             self.previous = None;
-            let running = Load::start(wanted, None, gpu, up_to_date);
+            let running = Load::start(wanted, None, gpu, &self.cache, up_to_date);
             self.running = Some(Load { files_changed: true, ..running });
         } else if !up_to_date && self.running.is_none() && !hold {
             let built = library.cloned().or(self
@@ -74,7 +80,7 @@ impl Loader {
                     .map(|content| Arc::clone(&content.library))
                     .filter(|old| old.build_settings.has_same_sources(&wanted.build_settings));
             }
-            self.running = Some(Load::start(wanted, built, gpu, false));
+            self.running = Some(Load::start(wanted, built, gpu, &self.cache, false));
         }
 
         let result = self.running.as_mut()?.job.poll()?;
@@ -123,16 +129,20 @@ impl Load {
         request: LoadRequest,
         library: Option<Arc<Library>>,
         gpu: &Gpu,
+        cache: &Cache,
         is_reload: bool,
     ) -> Self {
         let LoadRequest { build_settings, debug_colors } = request.clone();
         let gpu = gpu.clone();
+        let cache = cache.clone();
         let job = Job::spawn(move |progress| {
             let building = if library.is_some() { 0.0 } else { 0.9 };
             let library = match library {
                 Some(library) => library,
                 None => {
-                    Library::build(build_settings, Some(&gpu), &progress.stage(building))?.into()
+                    cache.start_build();
+                    let context = BuildContext { impostors: Some(&gpu), cache };
+                    Library::build(build_settings, &context, &progress.stage(building))?.into()
                 }
             };
             Content::prepare(library, debug_colors, Some(&gpu), &progress.stage(1.0 - building))

@@ -1,12 +1,15 @@
 //! The window. [`Session`] holds what is open and draws it; the panels are thin views of it.
 
+mod adapter_defaults;
 mod camera_control;
 mod dialogs;
 mod document;
 mod flights;
+mod history;
 mod loader;
 mod messages;
 mod panels;
+mod presets;
 pub mod recent;
 mod session;
 mod shortcuts;
@@ -36,6 +39,11 @@ pub struct Launch {
     pub has_instances_flag: bool,
     /// Whether `--target-ms` was given. If not, a software adapter raises the target.
     pub has_target_ms_flag: bool,
+    /// Whether `--msaa` was given. If not, a hardware adapter turns it on.
+    pub has_msaa_flag: bool,
+    pub cache: crate::cache::Cache,
+    /// The folder of the user's own presets.
+    pub preset_folder: Option<std::path::PathBuf>,
     pub adapter: crate::settings::AdapterChoice,
     /// The file that stores the list of recent files.
     pub recent_list: Option<std::path::PathBuf>,

@@ -6,14 +6,16 @@ use egui::Key;
 use super::session::{CloseAction, Session};
 use crate::settings::{Policy, Representation, ViewMode};
 
-pub const SHORTCUTS: [(&str, &str); 12] = [
+pub const SHORTCUTS: [(&str, &str); 14] = [
     ("1 2 3 4", "static, reactive, predictive, off"),
     ("T", "next transition"),
+    ("B", "loop the last switch, and go back"),
+    ("V", "compare the levels in a grid"),
     ("L  X", "colour by level, wireframe"),
     ("K", "chains or clusters"),
     ("C  M", "freeze LOD, magnifier"),
     ("G  Ins  Del", "move it here, copy it, delete it"),
-    ("Esc", "let go of it"),
+    ("Esc", "cancel a job, or let go of the instance"),
     ("P", "screenshot"),
     ("Ctrl O  S  Q", "open, save, quit"),
     ("Ctrl Z  Y", "undo, redo"),
@@ -49,7 +51,9 @@ pub fn handle(context: &egui::Context, session: &mut Session) {
             (Key::F, false) => session.frame_subject(),
             (Key::Insert, false) => session.duplicate_instance(),
             (Key::Delete | Key::Backspace, false) => session.delete_instance(),
-            (Key::Escape, false) => session.select_instance(None),
+            (Key::B, false) => session.loop_last_switch(),
+            (Key::V, false) => session.show_grid(!session.shows_grid()),
+            (Key::Escape, false) => escape(context, session),
             (Key::S, true) => session.save(),
             (Key::Z, true) if !context.input(|input| input.modifiers.shift) => {
                 session.document.undo(&mut session.workspace)
@@ -59,6 +63,20 @@ pub fn handle(context: &egui::Context, session: &mut Session) {
             (Key::Q, true) => session.request_close(CloseAction::Quit),
             _ => {}
         }
+    }
+}
+
+/// Ends the topmost of: a menu, a job, the grid, a flight and the choice of an instance.
+fn escape(context: &egui::Context, session: &mut Session) {
+    if egui::Popup::is_any_open(context) || session.cancel_job() {
+        return;
+    }
+    if session.shows_grid() {
+        session.show_grid(false);
+    } else if session.flights.status().is_some() {
+        session.flights.stop();
+    } else {
+        session.select_instance(None);
     }
 }
 

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use anyhow::Context;
 use glam::UVec2;
 use wgpu::CurrentSurfaceTexture;
+use wgpu::util::DeviceExt;
 use winit::window::Window;
 
 use crate::render::{Gpu, GpuError, Renderer};
@@ -12,6 +13,9 @@ use crate::settings::AdapterChoice;
 
 pub struct Swapchain {
     pub gpu: Gpu,
+    /// The device that draws the scene, if that is not `gpu`. A software adapter can take seconds
+    /// for a frame, and the panels would wait behind it in one queue.
+    pub scene_gpu: Option<Gpu>,
     /// egui's id for the viewer's picture.
     pub picture: egui::TextureId,
     window: Arc<Window>,
@@ -52,7 +56,20 @@ impl Swapchain {
             Renderer::new(&gpu).picture(),
             wgpu::FilterMode::Nearest,
         );
-        Ok(Self { gpu, picture, window, instance, surface: Some(surface), config, painter })
+        // Under GL, all devices share one context.
+        let scene_gpu = (gpu.is_software() && gpu.info.backend != wgpu::Backend::Gl)
+            .then(|| gpu.second_device())
+            .transpose()?;
+        Ok(Self {
+            gpu,
+            scene_gpu,
+            picture,
+            window,
+            instance,
+            surface: Some(surface),
+            config,
+            painter,
+        })
     }
 
     /// Creates a new device and swap chain for the same window.
@@ -101,6 +118,25 @@ impl Swapchain {
             wgpu::FilterMode::Nearest,
             self.picture,
         );
+    }
+
+    /// Shows a picture that was read back from [`Self::scene_gpu`].
+    pub fn upload_picture(&mut self, picture: &image::RgbaImage) {
+        let (width, height) = picture.dimensions();
+        let descriptor = wgpu::TextureDescriptor {
+            label: Some("picture"),
+            size: wgpu::Extent3d { width, height, depth_or_array_layers: 1 },
+            mip_level_count: 1,
+            sample_count: 1,
+            dimension: wgpu::TextureDimension::D2,
+            format: wgpu::TextureFormat::Rgba8Unorm,
+            usage: wgpu::TextureUsages::TEXTURE_BINDING,
+            view_formats: &[],
+        };
+        let Gpu { device, queue, .. } = &self.gpu;
+        let texture =
+            device.create_texture_with_data(queue, &descriptor, Default::default(), picture);
+        self.set_picture(&texture.create_view(&Default::default()));
     }
 
     pub fn present(

@@ -1,6 +1,7 @@
 //! The operating system's window, and its input.
 
 use std::sync::Arc;
+use std::time::{Duration, Instant};
 
 use anyhow::Context;
 use glam::UVec2;
@@ -8,7 +9,7 @@ use winit::event::WindowEvent;
 use winit::event_loop::ActiveEventLoop;
 
 use super::panels::{self, Panels};
-use super::session::Session;
+use super::session::{Interaction, Session};
 use super::swapchain::Swapchain;
 use crate::render::{Gpu, adapters};
 use crate::settings::AdapterChoice;
@@ -16,6 +17,13 @@ use crate::settings::AdapterChoice;
 /// The smallest window, in points, that shows the panels at full size. In a smaller one they
 /// shrink, so that the picture keeps its share.
 const FULL_SIZE_POINTS: egui::Vec2 = egui::vec2(1024.0, 576.0);
+
+/// The user counts as working the panels for this long after the pointer has moved or clicked there.
+const PANEL_USE: Duration = Duration::from_millis(400);
+/// The longest waits for a frame, while the panels are in use and while they are not. Painting them
+/// takes a software adapter's cores, and so would show in the time of a frame that runs meanwhile.
+const MAX_WAIT_IN_USE: Duration = Duration::from_millis(15);
+const MAX_WAIT: Duration = Duration::from_millis(150);
 
 pub struct Window {
     window: Arc<winit::window::Window>,
@@ -25,6 +33,7 @@ pub struct Window {
     /// Input that is kept for the next frame.
     backlog: Vec<egui::Event>,
     panels: Panels,
+    last_panel_use: Option<Instant>,
     /// The zoom that was last set to fit the panels into the window.
     fitting_zoom: f32,
     title: String,
@@ -68,13 +77,15 @@ impl Window {
             adapter,
             backlog: Vec::new(),
             panels: Panels::default(),
+            last_panel_use: None,
             fitting_zoom: 1.0,
             title: String::new(),
         })
     }
 
+    /// The device that draws the scene.
     pub fn gpu(&self) -> &Gpu {
-        &self.swapchain.gpu
+        self.swapchain.scene_gpu.as_ref().unwrap_or(&self.swapchain.gpu)
     }
 
     pub fn handle(&mut self, event: &WindowEvent) {
@@ -84,7 +95,7 @@ impl Window {
     }
 
     pub fn redraw(&mut self, session: &mut Session) -> anyhow::Result<()> {
-        if self.swapchain.gpu.is_lost() {
+        if self.swapchain.gpu.is_lost() || self.gpu().is_lost() {
             self.recover(session)
                 .context("the graphics device was lost, and no other could be started")?;
         }
@@ -102,16 +113,18 @@ impl Window {
             let _ = self.window.set_cursor_position(winit::dpi::PhysicalPosition::new(to.x, to.y));
         }
 
-        session.update(context.input(|input| input.pointer.any_down() || input.is_scrolling()))?;
+        session.update(self.interaction(&context))?;
         // egui's painter would panic on the buffers of a lost device.
         if !self.swapchain.gpu.is_lost() {
-            if let Some(picture) = session.picture() {
-                self.swapchain.set_picture(picture);
+            if self.swapchain.scene_gpu.is_none() {
+                session.picture().inspect(|picture| self.swapchain.set_picture(picture));
+            } else if let Some(picture) = session.take_picture() {
+                self.swapchain.upload_picture(&picture);
             }
             self.swapchain.present(&context, output, frame);
         }
         if session.is_paused() {
-            std::thread::sleep(std::time::Duration::from_millis(50));
+            std::thread::sleep(Duration::from_millis(50));
         }
 
         let title = session.title();
@@ -123,13 +136,27 @@ impl Window {
         Ok(())
     }
 
+    fn interaction(&mut self, context: &egui::Context) -> Interaction {
+        let is_active = context.input(|input| {
+            input.pointer.is_moving() || input.pointer.any_pressed() || input.pointer.any_released()
+        });
+        if is_active && !self.panels.has_pointer_in_picture() {
+            self.last_panel_use = Some(Instant::now());
+        }
+        let uses_panels = self.last_panel_use.is_some_and(|last| last.elapsed() < PANEL_USE);
+        Interaction {
+            is_dragging: context.input(|input| input.pointer.any_down() || input.is_scrolling()),
+            uses_panels,
+            max_wait: Some(if uses_panels { MAX_WAIT_IN_USE } else { MAX_WAIT }),
+        }
+    }
+
     /// Replaces a lost device. egui is restarted too, since its font textures were on the old one.
     fn recover(&mut self, session: &mut Session) -> anyhow::Result<()> {
         self.swapchain.renew(&self.adapter)?;
         self.input = new_input(&self.window, &self.swapchain.gpu);
         self.fitting_zoom = 1.0;
-        self.panels.forget_textures();
-        session.replace_device(self.swapchain.gpu.clone())
+        session.replace_device(self.gpu().clone())
     }
 
     fn fit_panels(&mut self, context: &egui::Context) {
@@ -159,6 +186,8 @@ impl Window {
 fn new_input(window: &winit::window::Window, gpu: &Gpu) -> egui_winit::State {
     let context = egui::Context::default();
     panels::set_style(&context);
+    // A press and its release reach egui in different frames, however long those take.
+    context.options_mut(|options| options.input_options.max_click_duration = f64::INFINITY);
     let scale = window.scale_factor() as f32;
     let largest_side = gpu.device.limits().max_texture_dimension_2d;
     egui_winit::State::new(

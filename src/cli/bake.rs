@@ -5,7 +5,9 @@ use std::path::PathBuf;
 use super::gpu;
 use super::output::{self, OutputFlags};
 use super::settings_flags::SettingsFlags;
+use crate::cache::Cache;
 use crate::formats;
+use crate::pipeline::BuildContext;
 use crate::pipeline::bake::{self, Outputs, Plan, TilesetBake};
 use crate::settings::{Engine, GeometrySettings, Representation};
 
@@ -31,16 +33,20 @@ pub struct Command {
 }
 
 impl Command {
-    pub fn run(mut self) -> anyhow::Result<()> {
+    pub fn run(mut self, cache: Cache) -> anyhow::Result<()> {
         let adapter = self.settings.gpu.clone();
         if self.clusters || formats::is_cluster_file(&self.output) {
             self.settings.declared.imply(GeometrySettings::kind, Representation::Clusters);
         }
         let workspace = self.settings.into_targeted_workspace(&[Representation::Clusters])?;
-        let outputs = Outputs { path: self.output, split: self.split, engine: self.engine };
-        if workspace.settings.hlod.enabled {
+        let settings = &workspace.settings;
+        let writes_chains = !settings.hlod.enabled && settings.geometry.kind.has_levels();
+        let engine = self.engine.or(settings.export.engine.filter(|_| writes_chains));
+        let outputs = Outputs { path: self.output, split: self.split, engine };
+        if settings.hlod.enabled {
+            let context = &BuildContext { impostors: None, cache };
             let tileset = output::with_progress_bar("Building chains", |progress| {
-                TilesetBake::build_chains(workspace, outputs, progress)
+                TilesetBake::build_chains(workspace, outputs, context, progress)
             })?;
             output::warn_all(&tileset.diagnostics);
             let report =
@@ -51,8 +57,9 @@ impl Command {
         let plan = Plan::new(&workspace, outputs)?;
         let needs_gpu = workspace.settings.chain.impostors.enabled;
         let impostors = needs_gpu.then(|| gpu::impostor_backend(&adapter)).transpose()?;
+        let context = &BuildContext { impostors: impostors.as_deref(), cache };
         let report = output::with_progress_bar("Building", |progress| {
-            bake::bake_models(&plan, &workspace, impostors.as_deref(), progress)
+            bake::bake_models(&plan, &workspace, context, progress)
         });
         output::warn_all(&report.diagnostics);
         if !report.failures.is_only_file() {

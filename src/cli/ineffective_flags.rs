@@ -32,7 +32,7 @@ pub fn ineffective_flags(workspace: &Workspace) -> Vec<Diagnostic> {
         warnings.push(ineffective(message).setting("heightmap"));
     }
     let proxies = &settings.chain.proxies;
-    if !proxies.is_enabled() && *proxies != ProxySettings::default() {
+    if !settings.chain.has_proxies() && *proxies != ProxySettings::default() {
         let message = "--atlas, --proxy-influences and --proxy-joints apply only to proxy levels";
         warnings.push(ineffective(message).setting("proxies"));
     }

@@ -23,6 +23,9 @@ use std::process::ExitCode;
 
 use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 
+use crate::cache::Cache;
+use crate::settings::OnOff;
+
 /// A level-of-detail viewer: fly through thousands of instances of a model and see where it pops.
 #[derive(Parser)]
 #[command(version, args_conflicts_with_subcommands = true)]
@@ -31,13 +34,16 @@ struct CommandLine {
     command: Option<Command>,
     #[command(flatten)]
     view: settings_flags::SettingsFlags,
+    /// Reuse levels that were built before. LODSCOPE_CACHE_DIR names their folder
+    #[arg(long, global = true, default_value = "on", help_heading = "Cache")]
+    cache: OnOff,
 }
 
 #[derive(Subcommand)]
 enum Command {
-    Info(info::Command),
-    Simplify(simplify::Command),
-    Bake(bake::Command),
+    Info(Box<info::Command>),
+    Simplify(Box<simplify::Command>),
+    Bake(Box<bake::Command>),
     #[command(flatten)]
     Gpu(Box<gpu::Command>),
     Calc(calc::Command),
@@ -79,15 +85,16 @@ pub fn run_command_line() -> ExitCode {
         // other threads still use it.
         unsafe { libc::_exit(130) }
     });
+    let cache = if parsed.cache == OnOff::On { Cache::of_user() } else { Cache::default() };
     let outcome = match parsed.command {
         Some(Command::Info(command)) => command.run(),
         Some(Command::Simplify(command)) => command.run(),
-        Some(Command::Bake(command)) => command.run(),
-        Some(Command::Gpu(command)) => command.run(),
+        Some(Command::Bake(command)) => command.run(cache),
+        Some(Command::Gpu(command)) => command.run(cache),
         Some(Command::Calc(command)) => command.run(),
         Some(Command::Completions(command)) => command.run(command_line()),
         #[cfg(feature = "window")]
-        None => view::run(parsed.view),
+        None => view::run(parsed.view, cache),
         #[cfg(not(feature = "window"))]
         None => Err(output::MissingFeature { needed_by: "the viewer", feature: "window" }.into()),
     };

@@ -3,6 +3,7 @@
 use std::ffi::OsString;
 
 use super::output::MissingFeature;
+use crate::cache::Cache;
 use crate::pipeline::ImpostorBackend;
 use crate::settings::AdapterChoice;
 
@@ -22,7 +23,7 @@ pub struct AnyArguments {
 }
 
 impl Command {
-    pub fn run(self) -> anyhow::Result<()> {
+    pub fn run(self, _: Cache) -> anyhow::Result<()> {
         Err(MissingFeature { needed_by: "this command", feature: "gpu" }.into())
     }
 }

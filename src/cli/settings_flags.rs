@@ -1,6 +1,6 @@
 //! The flags that the viewer shares with every command that takes a workspace.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use super::camera_flags::CameraFlags;
 use super::declared_flags::{DeclaredFlags, Sections};
@@ -8,12 +8,12 @@ use super::ineffective_flags::ineffective_flags;
 use super::named_flags::NamedFlags;
 use super::output::{self, BadUsage};
 use super::threshold_flags::ThresholdFlags;
-use crate::formats;
+use crate::formats::{self, ProfileError};
 use crate::scene::{Orbit, Workspace};
 use crate::settings::{
-    AdapterChoice, ChainSettings, ControlSettings, GeometrySettings, Heading, ImportSettings,
-    Layout, Metric, Representation, SceneSettings, SelectSettings, Settings, SwitchPoints,
-    ViewSettings, name_of,
+    AdapterChoice, ChainSettings, ControlSettings, FitSettings, GeometrySettings, Heading,
+    ImportSettings, Layout, Metric, Profile, ProxySettings, Representation, SceneSettings,
+    SelectSettings, Settings, ViewSettings, name_of,
 };
 
 #[derive(clap::Args)]
@@ -21,6 +21,9 @@ pub struct SettingsFlags {
     /// glTF, GLB, OBJ, PLY, STL or FBX models, cluster files (.lodc) and a heightmap, a baked tileset (.json), or one workspace (.toml)
     #[arg(value_name = "INPUT")]
     inputs: Vec<PathBuf>,
+    /// A preset for the display, tolerance and levels: desktop, mobile, vr, web, one that you saved, or a file
+    #[arg(long, visible_alias = "preset", value_name = "NAME|FILE")]
+    profile: Option<PathBuf>,
     #[command(flatten)]
     pub declared: DeclaredFlags<WorkspaceSections>,
     #[command(flatten)]
@@ -79,9 +82,12 @@ impl SettingsFlags {
         Ok(workspace)
     }
 
-    /// The defaults, overridden by a workspace file, overridden by the flags.
+    /// The defaults, overridden in turn by a workspace file, a profile and the flags.
     pub fn into_workspace(mut self) -> anyhow::Result<Workspace> {
         let mut workspace = self.workspace_without_flags()?;
+        if let Some(name) = &self.profile {
+            read_profile(name)?.apply(&mut workspace.settings);
+        }
         let ineffective_before = ineffective_flags(&workspace);
         let settings = &mut workspace.settings;
 
@@ -147,20 +153,34 @@ impl SettingsFlags {
             select.authored_thresholds = false;
         }
         if flags.has(SelectSettings::tau_px) {
-            select.thresholds = SwitchPoints::default();
-            for object in select.objects.values_mut() {
-                object.thresholds = SwitchPoints::default();
-            }
+            select.clear_thresholds();
         }
         if flags.has(ControlSettings::target_ms) {
             control.target_triangles = None;
         }
-        if flags.has(ChainSettings::ratio)
+        let is_fitted = flags.has(FitSettings::distances) || flags.has(FitSettings::screen_sizes);
+        if is_fitted {
+            select.clear_thresholds();
+            chain.levels = None;
+        }
+        if flags.has(ChainSettings::levels) || flags.has(ProxySettings::from) {
+            chain.plans.clear();
+        }
+        if is_fitted
+            || flags.has(ChainSettings::ratio)
             || flags.has(ChainSettings::ratios)
             || flags.has(ChainSettings::triangles)
             || flags.has(ChainSettings::errors)
         {
-            chain.clear_target_lists();
+            chain.clear_targets();
         }
+    }
+}
+
+/// An unknown name is a usage error, and a file that cannot be read is not.
+pub fn read_profile(name: &Path) -> anyhow::Result<Profile> {
+    match formats::read_profile(name, formats::user_profile_folder().as_deref()) {
+        Err(unknown @ ProfileError::Unknown(..)) => Err(BadUsage(unknown.to_string()))?,
+        outcome => Ok(outcome?),
     }
 }

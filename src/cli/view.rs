@@ -4,9 +4,11 @@ use anyhow::Context;
 
 use super::settings_flags::SettingsFlags;
 use crate::app::{self, Launch};
+use crate::cache::Cache;
+use crate::formats;
 use crate::settings::{ControlSettings, SceneSettings, ViewSettings};
 
-pub fn run(flags: SettingsFlags) -> anyhow::Result<()> {
+pub fn run(flags: SettingsFlags, cache: Cache) -> anyhow::Result<()> {
     super::gpu::join_thread_pool();
     let size = flags.declared.get(ViewSettings::size).unwrap_or(ViewSettings::DEFAULT_SIZE);
     let mut launch = Launch {
@@ -15,6 +17,9 @@ pub fn run(flags: SettingsFlags) -> anyhow::Result<()> {
         path: flags.camera.path()?,
         has_instances_flag: flags.declared.has(SceneSettings::instances),
         has_target_ms_flag: flags.declared.has(ControlSettings::target_ms),
+        has_msaa_flag: flags.declared.has(ViewSettings::msaa),
+        cache,
+        preset_folder: formats::user_profile_folder(),
         adapter: flags.gpu.clone(),
         recent_list: app::recent::default_list_file(),
         workspace: flags.into_workspace()?,

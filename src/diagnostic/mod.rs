@@ -6,12 +6,12 @@ use std::fmt::{self, Display};
 use std::path::Path;
 
 use serde::ser::SerializeStruct;
-use serde::{Serialize, Serializer};
+use serde::{Deserialize, Serialize, Serializer};
 
 pub use code::Code;
 
 /// Something that the user should know, and that does not stop the work.
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Diagnostic {
     pub code: Code,
     pub severity: Severity,
@@ -20,7 +20,7 @@ pub struct Diagnostic {
     pub subject: Subject,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Severity {
     /// Nothing needs to be mended.
@@ -32,7 +32,7 @@ pub enum Severity {
 }
 
 /// What a diagnostic is about, as far as that is known.
-#[derive(Clone, Debug, Default, PartialEq, Serialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Subject {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub file: Option<String>,
@@ -48,7 +48,7 @@ pub struct Subject {
     pub animation: Option<String>,
     /// The setting's key in a workspace file.
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub setting: Option<&'static str>,
+    pub setting: Option<String>,
 }
 
 impl Diagnostic {
@@ -92,8 +92,8 @@ impl Diagnostic {
         self
     }
 
-    pub fn setting(mut self, key: &'static str) -> Self {
-        self.subject.setting = Some(key);
+    pub fn setting(mut self, key: &str) -> Self {
+        self.subject.setting = Some(key.into());
         self
     }
 

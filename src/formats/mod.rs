@@ -32,6 +32,7 @@ mod output;
 mod output_folder;
 mod ply;
 mod polygons;
+mod profile;
 mod source;
 mod stl;
 #[cfg(test)]
@@ -58,6 +59,7 @@ pub use output::{
     create_folder_of, refuse_overwriting, remove_temporary_files, safe_file_name, write_atomically,
     write_png, write_together,
 };
+pub use profile::{ProfileError, profile_names, read_profile, save_profile, user_profile_folder};
 use source::SourceFile;
 pub use tileset::{
     ProxyTile, Tileset, is_tileset, read_tile, read_tileset_with_scene, scene_of_tileset,

@@ -9,8 +9,8 @@ use serde::{Deserialize, Serialize};
 use super::{WriteError, write_atomically};
 use crate::scene::{Bookmark, Camera, Workspace};
 use crate::settings::{
-    ChainSettings, ControlSettings, ErrorModel, GeometrySettings, HlodSettings, ImportSettings,
-    Layout, PopSettings, SceneSettings, SelectSettings, Settings, TerrainSettings,
+    ChainSettings, ControlSettings, ErrorModel, ExportSettings, GeometrySettings, HlodSettings,
+    ImportSettings, Layout, PopSettings, SceneSettings, SelectSettings, Settings, TerrainSettings,
     TransitionSettings, ViewSettings,
 };
 
@@ -35,6 +35,7 @@ struct WorkspaceFile {
     import: ImportSettings,
     control: ControlSettings,
     view: ViewSettings,
+    export: ExportSettings,
     camera: Option<Camera>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     bookmarks: Vec<Bookmark>,
@@ -95,7 +96,8 @@ fn referenced_files(workspace: &mut Workspace) -> impl Iterator<Item = &mut Path
     let replacements = import.replace_levels.iter_mut().map(|replacement| &mut replacement.file);
     let textures = import.relink_textures.iter_mut().map(|link| &mut link.file);
     let environment = workspace.settings.view.environment.file_mut();
-    workspace.inputs.iter_mut().chain(replacements).chain(textures).chain(environment)
+    let of_settings = replacements.chain(textures).chain(environment);
+    workspace.inputs.iter_mut().chain(of_settings).chain(&mut workspace.settings.export.file)
 }
 
 fn parse(text: &str) -> Result<Workspace, String> {
@@ -189,6 +191,7 @@ impl From<WorkspaceFile> for Workspace {
             import,
             control,
             view,
+            export,
             camera,
             bookmarks,
             ..
@@ -208,6 +211,7 @@ impl From<WorkspaceFile> for Workspace {
                 control,
                 view,
                 pops,
+                export,
             },
             camera,
             bookmarks,
@@ -229,6 +233,7 @@ impl From<Workspace> for WorkspaceFile {
             control,
             view,
             pops,
+            export,
         } = settings;
         Self {
             workspace_version: Some(VERSION),
@@ -244,6 +249,7 @@ impl From<Workspace> for WorkspaceFile {
             import,
             control,
             view,
+            export,
             camera,
             bookmarks,
         }

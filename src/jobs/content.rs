@@ -13,10 +13,11 @@ use crate::settings::SelectSettings;
 const MAX_OBJECT_DIAGNOSTICS: usize = 12;
 
 /// A library, ready to be drawn.
+#[derive(Clone)]
 pub struct Content {
     pub library: Arc<Library>,
     pub debug_colors: Option<DebugColors>,
-    pub resources: Resources,
+    pub resources: Arc<Resources>,
 }
 
 impl Content {
@@ -39,7 +40,7 @@ impl Content {
                 progress.advance(1.0 / library.assets.len() as f32)?;
             }
         }
-        Ok(Self { library, debug_colors, resources })
+        Ok(Self { library, debug_colors, resources: resources.into() })
     }
 
     /// The diagnostics about files, then the first few about objects.

@@ -36,6 +36,16 @@ pub fn with_replacements(
     Ok(chain)
 }
 
+/// Ends a chain with one of the object's own levels.
+pub fn append(
+    chain: &mut Chain,
+    mesh: &Arc<Mesh>,
+    source: &SourceObject,
+    progress: &Progress,
+) -> Result<(), Cancelled> {
+    insert(chain, vec![(chain.levels.len(), mesh)], source, progress)
+}
+
 /// Makes each mesh the level of its number, from the finest on, and joins it to its neighbours.
 fn insert(
     chain: &mut Chain,
@@ -117,7 +127,9 @@ mod tests {
             .replacements
             .extend(replacements.into_iter().map(|(n, mesh)| (n, Arc::new(mesh))));
         let settings = ChainSettings { regenerate, ..ChainSettings::default() };
-        build_chains(&model, &settings, &Progress::default()).unwrap().remove(0)
+        build_chains(&model, &settings, &Default::default(), &Progress::default())
+            .unwrap()
+            .remove(0)
     }
 
     fn ball(subdivisions: u32, radius: f32) -> Mesh {

@@ -2,24 +2,27 @@
 
 use std::sync::Arc;
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use super::Impostor;
 use super::subdivision::Subdivision;
+use crate::cache::as_json;
 use crate::diagnostic::Diagnostic;
 use crate::mesh::{Aabb, Mesh, Model, Sphere, Vertices};
-use crate::settings::ErrorModel;
+use crate::settings::{ErrorModel, Metric};
 use crate::simplify::StopReason;
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Chain {
     /// The bounding sphere of level 0, over all sampled poses.
     pub sphere: Sphere,
     /// At most [`crate::settings::MAX_LEVELS`], none of them empty.
     pub levels: Vec<Level>,
     /// Diagnostics about the whole chain. Each level has its own as well.
+    #[serde(with = "as_json")]
     pub diagnostics: Vec<Diagnostic>,
     /// Set if the levels are depths of subdivision. The GPU then computes their vertices from this.
+    #[serde(skip)]
     pub subdivision: Option<Arc<Subdivision>>,
     /// Whether the levels came with the file, so that the file's switch points apply to them.
     pub is_authored: bool,
@@ -79,7 +82,7 @@ impl Chain {
     }
 }
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Level {
     pub mesh: Arc<Mesh>,
     /// The geometric error ε in the object's units, measured against level 0 unless `error_kind`
@@ -95,9 +98,13 @@ pub struct Level {
     pub target: Option<usize>,
     /// [`StopReason::Target`] unless an error target or an obstacle ended the reduction.
     pub stopped_by: StopReason,
+    /// The switch point that it was built for, at which it then begins.
+    pub fitted_to: Option<(Metric, f32)>,
+    #[serde(with = "as_json")]
     pub diagnostics: Vec<Diagnostic>,
     pub origin: Origin,
     /// The impostor, which only the last level can have. `mesh` is then a quad that is never drawn.
+    #[serde(skip)]
     pub impostor: Option<Arc<Impostor>>,
 }
 
@@ -108,7 +115,7 @@ impl Level {
 }
 
 /// Where a level came from.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Origin {
     /// Level 0.
@@ -131,7 +138,7 @@ impl Origin {
     }
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum ErrorKind {
     /// An upper bound on the two-sided Hausdorff distance.
@@ -147,7 +154,7 @@ pub enum ErrorKind {
 
 /// A geomorph: where each vertex of a level ends in the next level. A vertex is split where its
 /// corners end differently.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Morph {
     /// For each split vertex, the level's vertex that it starts as.
     pub sources: Vec<u32>,

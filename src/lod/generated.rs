@@ -1,37 +1,49 @@
 //! Levels that are simplified from an object's source mesh.
 
+use super::fit::ViewedObject;
 use super::level_builder::{LevelBuilder, MeasuredLevel, ReductionTarget};
 use super::source_object::SourceObject;
-use super::{Chain, Level, Origin, closest_morph, morph, rules};
+use super::targets::{LevelTarget, ignored_targets};
+use super::{Chain, Level, Origin, authored, closest_morph, morph, rules};
+use crate::cache::Cache;
 use crate::diagnostic::{Code, Diagnostic};
 use crate::mesh::Mesh;
 use crate::progress::{Cancelled, Progress};
-use crate::settings::{ChainSettings, ErrorModel, MAX_LEVELS, TargetDisplay};
+use crate::settings::{ChainSettings, ErrorModel, TargetDisplay};
 use crate::simplify::Reduction;
 
-/// A chain of no set length ends at about this many triangles. Fewer would save nothing beside
-/// the cost of an instance.
-pub(super) const MIN_TRIANGLES: usize = 24;
 /// A level is worth its memory and its switch only if it ends this many times as far away as it
 /// begins.
 const MIN_DISTANCE_RATIO: f32 = 1.2;
 
 /// Adds the levels that the settings ask for to a chain of level 0 and any authored levels, and
-/// reduces level 0 if they ask for that.
+/// reduces level 0 if they ask for that. `cache` is keyed by the object.
 pub fn generate_levels(
     mut chain: Chain,
     source: &SourceObject,
     settings: &ChainSettings,
+    cache: &Cache,
     progress: &Progress,
 ) -> Result<Chain, Cancelled> {
     let mesh = source.mesh();
-    let first_without =
-        |part| rules::first_level_without(source.model(), source.index, part, settings);
-    let removals: Vec<_> = mesh.parts.iter().map(first_without).collect();
-    let budget = settings.max_triangles.filter(|&budget| budget < mesh.triangles.len());
-    let reduces_level_0 = budget.is_some() || removals.contains(&Some(0));
-    let targets = targets(&chain, budget, settings);
-    chain.diagnostics.extend(ignored_targets(&chain, &source.object().name, &targets, settings));
+    let removals = rules::removals(source.model(), source.index, settings);
+    let name = &source.object().name;
+    let plan = settings.plans.get(name);
+    let viewing = settings.fit.viewing.filter(|_| plan.is_none());
+    let viewed = viewing.map(|own| ViewedObject::new(own, source.model(), source.index, &chain));
+    let (first, targets) = match plan {
+        Some(plan) => {
+            let mut targets = LevelTarget::of_plan(plan, settings.error_model);
+            (targets.next().and_then(LevelTarget::reduction), targets.collect())
+        }
+        None => {
+            let budget = settings.max_triangles.filter(|&budget| budget < mesh.triangles.len());
+            let targets = LevelTarget::after(&chain, budget, viewed, settings);
+            chain.diagnostics.extend(ignored_targets(&chain, name, targets.len(), settings));
+            (budget.map(ReductionTarget::Triangles), targets)
+        }
+    };
+    let reduces_level_0 = first.is_some() || removals.contains(&Some(0));
     if targets.is_empty() && !reduces_level_0 {
         return progress.advance(1.0).map(|()| chain);
     }
@@ -39,12 +51,16 @@ pub fn generate_levels(
     let prepared = source.prepare(settings, 0.0, &progress.stage(0.05))?;
     // Removals and replacements name levels by their numbers, which must then stay as they are.
     let may_omit_levels = settings.has_default_targets()
+        && plan.is_none()
         && removals.iter().all(Option::is_none)
         && source.object().replacements.is_empty();
+    let cache = rules::keyed_by_simplifier(cache, source.model(), source.index, settings);
     let mut generator = LevelGenerator {
         source,
         settings,
-        builder: LevelBuilder::new(source, &prepared),
+        builder: LevelBuilder::new(source, &prepared).with_cache(cache),
+        viewed,
+        is_planned: plan.is_some(),
         is_removed: vec![false; removals.len()],
         removals,
         may_omit_levels,
@@ -61,7 +77,7 @@ pub fn generate_levels(
         stage
     };
     if reduces_level_0 {
-        generator.reduce_level_0(budget, &next_stage(0.45))?;
+        generator.reduce_level_0(first, &next_stage(0.45))?;
     }
     for target in targets {
         if !generator.add_level(target, &next_stage(0.45))? {
@@ -76,6 +92,10 @@ struct LevelGenerator<'a> {
     source: &'a SourceObject<'a>,
     settings: &'a ChainSettings,
     builder: LevelBuilder<'a>,
+    /// Set if levels are fitted, or if there is a draw distance.
+    viewed: Option<ViewedObject>,
+    /// Whether every target must give a level, whatever that saves.
+    is_planned: bool,
     /// For each part, the first level that a rule leaves it out of, and whether that has been done.
     removals: Vec<Option<usize>>,
     is_removed: Vec<bool>,
@@ -97,7 +117,7 @@ impl LevelGenerator<'_> {
         for part in 0..self.removals.len() {
             if !self.is_removed[part] && self.removals[part].is_some_and(|first| first <= number) {
                 self.is_removed[part] = true;
-                if !self.builder.simplifier.remove_part(part) {
+                if !self.builder.remove_part(part) {
                     let what = "keeps a part that was to be removed, since nothing else is left";
                     self.warn(number, Code::PartNotRemoved, what);
                 }
@@ -107,17 +127,18 @@ impl LevelGenerator<'_> {
 
     fn reduce_level_0(
         &mut self,
-        budget: Option<usize>,
+        target: Option<ReductionTarget>,
         progress: &Progress,
     ) -> Result<(), Cancelled> {
         self.remove_parts(0);
-        let measured = match budget {
-            Some(count) => self.builder.next_level(ReductionTarget::Triangles(count), progress)?,
+        let measured = match target {
+            Some(target) => self.builder.next_level(target, progress)?,
             None => self.builder.without_removed_parts(progress).map(Some)?,
         };
         let Some(measured) = measured.filter(|own| !own.reduction.mesh.triangles.is_empty()) else {
             return Ok(());
         };
+        let budget = target.and_then(ReductionTarget::triangles);
         let mut level = self.level(0, &measured, budget, self.source.mesh());
         let authored = self.chain.levels.get(1);
         level.morph =
@@ -129,29 +150,48 @@ impl LevelGenerator<'_> {
     }
 
     /// Adds a level, unless it would save next to nothing. Returns whether more can follow.
-    fn add_level(
-        &mut self,
-        target: ReductionTarget,
-        progress: &Progress,
-    ) -> Result<bool, Cancelled> {
+    fn add_level(&mut self, target: LevelTarget, progress: &Progress) -> Result<bool, Cancelled> {
         let number = self.chain.levels.len();
+        let (reduction, fitted_to) = match target {
+            LevelTarget::Authored(own) => return self.add_authored(own, progress).map(|()| true),
+            LevelTarget::Reduced(reduction) => (reduction, None),
+            LevelTarget::Fitted { max_error, switch_point } => {
+                (ReductionTarget::Error(self.settings.error_model, max_error), Some(switch_point))
+            }
+        };
         self.remove_parts(number);
-        let measured = self.builder.next_level(target, progress)?;
+        let mut measured = self.builder.next_level(reduction, progress)?;
+        if self.is_planned && measured.is_none() {
+            measured = Some(self.builder.without_removed_parts(&progress.stage(0.0))?);
+        }
 
         let previous = &self.chain.levels[number - 1];
         let obstacle =
             measured.as_ref().map(|own| own.stopped_by).filter(|stop| !stop.is_target_met());
-        let Some(measured) = measured.filter(|measured| is_worth_a_level(measured, previous))
-        else {
+        let is_kept = |measured: &MeasuredLevel| {
+            self.is_planned && !measured.reduction.mesh.triangles.is_empty()
+                || is_worth_a_level(measured, previous)
+        };
+        let Some(measured) = measured.filter(is_kept) else {
             let is_expected = number == self.given_levels || self.settings.levels.is_some();
-            if let Some(obstacle) = obstacle.filter(|_| is_expected) {
+            if let Some((_, value)) = fitted_to {
+                let what = format!(
+                    "does not begin at {value}: nothing coarser is within the tolerance there"
+                );
+                self.warn(number, Code::LevelNotBuilt, &what);
+            } else if let Some(obstacle) = obstacle.filter(|_| is_expected) {
                 let what = format!("is left out because {}", obstacle.explanation());
                 self.warn(number, Code::LevelNotBuilt, &what);
             }
             return Ok(obstacle.is_none());
         };
+        let error = measured.error_under(self.settings.error_model);
+        if self.viewed.is_some_and(|viewed| !viewed.is_ever_drawn(error)) {
+            return Ok(false);
+        }
 
-        let is_previous_brief = self.settings.error_model == ErrorModel::Visible
+        let is_previous_brief = fitted_to.is_none()
+            && self.settings.error_model == ErrorModel::Visible
             && number > self.given_levels
             && is_brief(self.chain.sphere.radius, previous.visible_error, measured.visible_error);
         if is_previous_brief && self.may_omit_levels {
@@ -165,20 +205,28 @@ impl LevelGenerator<'_> {
         let number = self.chain.levels.len();
         let finer = &self.chain.levels[number - 1].mesh;
         let coarser = &measured.reduction.mesh;
-        let follows_authored = self.chain.is_authored && number == self.given_levels;
+        let follows_authored =
+            number > 1 && self.chain.levels[number - 1].origin != Origin::Generated;
         let morph = if follows_authored {
             closest_morph::from_closest_points(finer, coarser)
         } else {
-            let map =
-                self.builder.simplifier.collapse_map(self.reductions.last(), &measured.reduction);
+            let map = self.builder.collapse_map(self.reductions.last(), &measured.reduction);
             morph::from_collapse_map(&map, finer, coarser)
         };
         let origin = if follows_authored { self.source.mesh() } else { finer };
-        let level = self.level(number, &measured, target.triangles(), origin);
+        let level =
+            Level { fitted_to, ..self.level(number, &measured, reduction.triangles(), origin) };
         self.chain.levels[number - 1].morph = Some(morph);
         self.chain.levels.push(level);
         self.reductions.push(measured.reduction);
         Ok(true)
+    }
+
+    /// Adds the file's level of this number, or its last if it has since lost that one.
+    fn add_authored(&mut self, number: usize, progress: &Progress) -> Result<(), Cancelled> {
+        let own = &self.source.object().levels;
+        let mesh = own.iter().take(number + 1).rfind(|mesh| !mesh.triangles.is_empty());
+        authored::append(&mut self.chain, mesh.unwrap_or(&own[0]), self.source, progress)
     }
 
     /// Makes a level of a reduction, with a warning for each material of `finer` that it has lost.
@@ -230,63 +278,4 @@ fn level_label(object: &str, number: usize) -> String {
 fn about_level(object: &str, number: usize, code: Code, what: &str) -> Diagnostic {
     let message = format!("{} {what}", level_label(object, number));
     Diagnostic::new(code, message).object(object).level(number)
-}
-
-/// The targets for the levels after those that a chain has. `budget` is that of level 0.
-fn targets(chain: &Chain, budget: Option<usize>, settings: &ChainSettings) -> Vec<ReductionTarget> {
-    if chain.is_authored && !settings.extend {
-        return Vec::new();
-    }
-    let count_of = |level: &Level| level.mesh.triangles.len();
-    let finest = budget.unwrap_or(count_of(&chain.levels[0]));
-    let last = chain.levels.iter().map(count_of).fold(finest, usize::min);
-    let error = |&error| ReductionTarget::Error(ErrorModel::Shape, error);
-    let mut targets: Vec<_> = settings.errors.iter().map(error).collect();
-    targets.extend(settings.triangles.iter().map(|&count| ReductionTarget::Triangles(count)));
-    targets.extend(
-        settings.ratios.iter().map(|&ratio| ReductionTarget::share_of(finest, ratio.into())),
-    );
-    if targets.is_empty() {
-        let after = |level: usize| {
-            (last as f64 * f64::from(settings.ratio).powi(level as i32) * (1.0 + 1e-6)) as usize
-        };
-        let min_triangles = if settings.levels.is_some() { 1 } else { MIN_TRIANGLES };
-        let levels = (1..MAX_LEVELS).take_while(|&level| after(level - 1) >= 2 * min_triangles);
-        targets.extend(
-            levels.map(|level| ReductionTarget::Triangles(after(level).max(min_triangles))),
-        );
-    }
-    if chain.is_authored {
-        targets.retain(|target| target.triangles().is_none_or(|count| count < last));
-    }
-    targets.truncate(settings.levels.unwrap_or(MAX_LEVELS).saturating_sub(chain.levels.len()));
-    targets
-}
-
-/// Warns if the settings ask an authored chain for levels that it does not get.
-fn ignored_targets(
-    chain: &Chain,
-    name: &str,
-    targets: &[ReductionTarget],
-    settings: &ChainSettings,
-) -> Option<Diagnostic> {
-    let count = chain.levels.len();
-    let listed = settings.triangles.len() + settings.ratios.len();
-    let message = if !chain.is_authored {
-        return None;
-    } else if settings.extend && (targets.is_empty() || targets.len() < listed) {
-        format!(
-            "{name:?} gets {} further levels, since its {count} authored ones reach {} triangles",
-            targets.len(),
-            chain.levels[count - 1].mesh.triangles.len()
-        )
-    } else if !settings.extend && !settings.has_default_targets() {
-        format!(
-            "{name:?} keeps its {count} authored levels, whatever the level count and the targets \
-             say; --extend adds to them, and --regenerate replaces them"
-        )
-    } else {
-        return None;
-    };
-    Some(Diagnostic::new(Code::IneffectiveSetting, message).object(name))
 }

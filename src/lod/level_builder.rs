@@ -6,16 +6,20 @@ use std::time::{Duration, Instant};
 use super::ErrorKind;
 use super::hausdorff_error::HausdorffError;
 use super::source_object::SourceObject;
+use crate::cache::Cache;
 use crate::mesh::Mesh;
 use crate::progress::{Cancelled, Progress};
 use crate::settings::ErrorModel;
-use crate::simplify::{Reduction, Simplifier, SourceMesh, StopReason};
+use crate::simplify::{Checkpoint, CollapseMap, Reduction, Simplifier, SourceMesh, StopReason};
 
 /// The bisections of the range in which an error target's triangle count lies. Four leave 4%.
 const BISECTIONS: u32 = 4;
 /// The least and greatest fraction of a level's triangles that leaf cards get by shape. One lost
 /// twig can outweigh all change in the leaves by error, but not to the eye.
 const CARD_SHARES: (f32, f32) = (0.3, 0.9);
+
+/// A larger source keeps no checkpoints, which would take several times its own memory.
+const MAX_CHECKPOINTED_TRIANGLES: usize = 2_000_000;
 
 /// What a reduction aims for.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -39,6 +43,7 @@ impl ReductionTarget {
 }
 
 /// A simplified mesh with its measured errors.
+#[derive(Clone)]
 pub struct MeasuredLevel {
     pub reduction: Reduction,
     pub error: f32,
@@ -55,8 +60,19 @@ impl MeasuredLevel {
 
 /// The simplify-and-measure loop of one object.
 pub struct LevelBuilder<'a> {
-    pub simplifier: Simplifier<'a>,
+    simplifier: Simplifier<'a>,
     meter: ErrorMeter<'a>,
+    /// Keyed by all that has been done to the simplifier. A build that begins as an earlier one did
+    /// takes those levels from here, and goes on from the last.
+    cache: Cache,
+}
+
+/// A level, and the builder's state after it.
+#[derive(Clone)]
+struct Step {
+    measured: Option<MeasuredLevel>,
+    simplifier: Checkpoint,
+    card_share: f32,
 }
 
 /// Runs reductions and measures their errors.
@@ -99,7 +115,29 @@ impl<'a> LevelBuilder<'a> {
             card_share: simplifier.card_share.clamp(CARD_SHARES.0, CARD_SHARES.1),
             time: Duration::ZERO,
         };
-        Self { simplifier, meter }
+        Self { simplifier, meter, cache: Cache::default() }
+    }
+
+    /// `cache` must be keyed by all that the source was prepared from.
+    pub fn with_cache(self, cache: Cache) -> Self {
+        let is_small = self.meter.object.mesh().triangles.len() <= MAX_CHECKPOINTED_TRIANGLES;
+        if is_small { Self { cache, ..self } } else { self }
+    }
+
+    pub fn evaluations(&self) -> u64 {
+        self.simplifier.evaluations()
+    }
+
+    /// See [`Simplifier::remove_part`].
+    pub fn remove_part(&mut self, part: usize) -> bool {
+        self.cache = self.cache.keyed(&("remove part", part));
+        self.simplifier.remove_part(part)
+    }
+
+    /// See [`Simplifier::collapse_map`].
+    pub fn collapse_map(&mut self, finer: Option<&Reduction>, coarser: &Reduction) -> CollapseMap {
+        self.cache = self.cache.keyed("collapse map");
+        self.simplifier.collapse_map(finer, coarser)
     }
 
     pub fn time_measuring(&self) -> Duration {
@@ -112,9 +150,11 @@ impl<'a> LevelBuilder<'a> {
         target: ReductionTarget,
         progress: &Progress,
     ) -> Result<Option<MeasuredLevel>, Cancelled> {
-        let measured = match target {
-            ReductionTarget::Triangles(count) => Some(self.reduce_to_count(count, progress)?),
-            ReductionTarget::Error(model, limit) => self.reduce_to_error(model, limit, progress)?,
+        self.cache = self.cache.keyed(&target);
+        let measured = if self.cache.has_memory() {
+            self.reduce_or_restore(target, progress)?
+        } else {
+            self.reduce(target, progress)?
         };
         if let Some(measured) = &measured {
             self.meter.min_error = measured.error;
@@ -128,7 +168,39 @@ impl<'a> LevelBuilder<'a> {
         &mut self,
         progress: &Progress,
     ) -> Result<MeasuredLevel, Cancelled> {
-        self.reduce_to_count(self.simplifier.triangle_count(), progress)
+        let target = ReductionTarget::Triangles(self.simplifier.triangle_count());
+        Ok(self.next_level(target, progress)?.expect("a count gives a level"))
+    }
+
+    fn reduce_or_restore(
+        &mut self,
+        target: ReductionTarget,
+        progress: &Progress,
+    ) -> Result<Option<MeasuredLevel>, Cancelled> {
+        let mut is_restored = true;
+        let step = self.cache.clone().memoize(|| {
+            is_restored = false;
+            let measured = self.reduce(target, progress)?;
+            let simplifier = self.simplifier.checkpoint();
+            Ok(Step { measured, simplifier, card_share: self.meter.card_share })
+        })?;
+        if is_restored {
+            self.simplifier.restore(step.simplifier);
+            self.meter.card_share = step.card_share;
+            progress.advance(1.0)?;
+        }
+        Ok(step.measured)
+    }
+
+    fn reduce(
+        &mut self,
+        target: ReductionTarget,
+        progress: &Progress,
+    ) -> Result<Option<MeasuredLevel>, Cancelled> {
+        match target {
+            ReductionTarget::Triangles(count) => self.reduce_to_count(count, progress).map(Some),
+            ReductionTarget::Error(model, limit) => self.reduce_to_error(model, limit, progress),
+        }
     }
 
     fn reduce_to_count(

@@ -10,6 +10,7 @@ use super::clusters::{self, Dag};
 use super::progressive::Progressive;
 use super::subdivision::{self, Subdivision};
 use super::{Chain, build_chains, rules, unique_triangles};
+use crate::cache::Cache;
 use crate::diagnostic::{Code, Diagnostic};
 use crate::mesh::{Mesh, Model, Sphere};
 use crate::progress::{Cancelled, Progress};
@@ -37,14 +38,16 @@ impl Default for ModelLods {
 }
 
 impl ModelLods {
+    /// `cache` is keyed by the model, and holds chains.
     pub fn build(
         model: &Model,
         geometry: &GeometrySettings,
         settings: &ChainSettings,
+        cache: &Cache,
         progress: &Progress,
     ) -> Result<Self, Cancelled> {
         Ok(match geometry.kind {
-            Representation::Chain => Self::Chains(build_chains(model, settings, progress)?),
+            Representation::Chain => Self::Chains(build_chains(model, settings, cache, progress)?),
             Representation::Subdivision => {
                 let subdivide = |object, share, progress: &_| {
                     subdivide(model, object, &geometry.subdivision, share, progress)

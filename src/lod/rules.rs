@@ -1,6 +1,7 @@
 //! Applies the user's per-part rules: importance, locks and removal.
 
 use super::Chain;
+use crate::cache::Cache;
 use crate::diagnostic::{Code, Diagnostic};
 use crate::mesh::{Mesh, Model, Part};
 use crate::settings::{ChainSettings, PartRule};
@@ -68,6 +69,28 @@ pub fn part_options(
         }
     };
     mesh.parts.iter().map(options).collect()
+}
+
+/// Narrows `cache` by all that decides how an object's source is simplified, but not how far.
+pub fn keyed_by_simplifier(
+    cache: &Cache,
+    model: &Model,
+    object: usize,
+    settings: &ChainSettings,
+) -> Cache {
+    let treatment = |part| {
+        let rules = || rules_for(model, object, part, settings);
+        (rules().map(|rule| rule.importance).product::<f32>(), rules().any(|rule| rule.lock))
+    };
+    let parts: Vec<_> = model.objects[object].levels[0].parts.iter().map(treatment).collect();
+    let ChainSettings { error_model, views, hidden, simplify, .. } = settings;
+    cache.keyed(&(parts, error_model, views, hidden, simplify, settings.builds_by_appearance()))
+}
+
+/// For each part of an object's source, the first level that a rule leaves it out of.
+pub fn removals(model: &Model, object: usize, settings: &ChainSettings) -> Vec<Option<usize>> {
+    let parts = model.objects[object].levels[0].parts.iter();
+    parts.map(|part| first_level_without(model, object, part, settings)).collect()
 }
 
 /// A diagnostic for each rule that matches no part.

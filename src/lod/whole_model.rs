@@ -167,7 +167,7 @@ impl Simplified {
         };
         self.measuring += builder.time_measuring();
         self.simplifying += start.elapsed() - builder.time_measuring();
-        self.evaluations += builder.simplifier.evaluations();
+        self.evaluations += builder.evaluations();
 
         // A mesh of only degenerate triangles reduces to nothing, so it is kept as it was.
         let level = if measured.reduction.mesh.triangles.is_empty() {

@@ -16,10 +16,10 @@ use crate::pipeline::{self, Library};
 use crate::progress::Progress;
 use crate::raster::mirrored_above;
 use crate::render::{Gpu, GpuError};
-use crate::scene::{Camera, Scene};
+use crate::scene::Camera;
 use crate::select::Switch;
-use crate::settings::{Compare, Processor, Settings, TargetDisplay, Transition, ViewMode};
-use crate::viewer::{FrameInput, RenderBackend, Viewer};
+use crate::settings::{Settings, TargetDisplay, Transition, ViewMode};
+use crate::viewer::{FrameInput, ObjectViewer};
 
 /// Two by two pixels of four samples each make sixteen samples a pixel.
 const SUPERSAMPLING: u32 = 2;
@@ -89,12 +89,10 @@ pub fn directions(count: u32, rotation: f32) -> Vec<Vec3> {
 }
 
 pub struct PopMeter {
-    viewer: Viewer,
+    viewer: ObjectViewer,
     library: Arc<Library>,
     /// The user's settings, from which each picture's are derived.
     settings: Settings,
-    /// The object that the viewer's scene holds.
-    isolated_object: usize,
 }
 
 impl PopMeter {
@@ -106,9 +104,7 @@ impl PopMeter {
         // The meter uploads the library again, since the window poses the copy that it draws.
         let content =
             Content::prepare(Arc::clone(&library), None, Some(gpu), &Progress::default())?;
-        let viewer =
-            Viewer::of_scene(RenderBackend::real(gpu), content, scene_of_object(&library, 0));
-        Ok(Self { viewer, library, settings: settings.clone(), isolated_object: 0 })
+        Ok(Self { viewer: ObjectViewer::new(gpu, content), library, settings: settings.clone() })
     }
 
     pub fn library(&self) -> Arc<Library> {
@@ -168,10 +164,6 @@ impl PopMeter {
         direction: Vec3,
         styles: &[Transition],
     ) -> Result<Vec<Pop>, GpuError> {
-        if self.isolated_object != site.object {
-            self.isolated_object = site.object;
-            self.viewer.set_scene(scene_of_object(&self.library, site.object));
-        }
         let (asset, index) = self.library.asset_of(site.object);
         let up = asset.model.seen_only_from(index, self.settings.chain.views);
         let direction = -mirrored_above(-direction, up);
@@ -182,10 +174,7 @@ impl PopMeter {
         };
         let mut render_at = |style, t: f32| -> Result<Arc<RgbImage>, GpuError> {
             settings.transition.style = style;
-            settings.select.forced_level = Some(site.from as f32 + t);
-            self.viewer.frame(&settings, &input)?;
-            let picture = self.viewer.renderer().expect("the meter has a GPU").capture()?;
-            self.viewer.timed(&settings, true);
+            let picture = self.viewer.draw(site.object, site.from as f32 + t, &settings, &input)?;
             Ok(Arc::new(crate::mesh::mips::half_size(&picture).convert()))
         };
 
@@ -225,25 +214,12 @@ impl PopMeter {
         let size = display.size.min(UVec2::splat(side));
 
         let mut settings = self.settings.clone();
-        settings.hlod.enabled = false;
-        let select = &mut settings.select;
-        select.frustum_culling = false;
-        select.occlusion_culling = false;
-        select.processor = Processor::Cpu;
         let view = &mut settings.view;
         view.size = size * SUPERSAMPLING;
         view.fov_deg = display.matching_fov_deg(size.y);
-        view.ortho_height = None;
         view.mode = ViewMode::Shaded;
-        view.compare = Compare::Off;
-        view.backdrop = false;
         view.msaa = true;
         view.dither_px = SUPERSAMPLING;
         settings
     }
-}
-
-fn scene_of_object(library: &Library, object: usize) -> Scene {
-    let (asset, index) = library.asset_of(object);
-    Scene::of_object(object as u32, asset.lods.sphere(index), library.lod_infos[object].scale)
 }

@@ -61,7 +61,7 @@ impl Tuning {
             directions: directions(settings.pops.directions * 3 / 2, DIRECTION_ROTATION),
             style: settings.transition.style,
             budget: settings.pops.max_pop,
-            progress,
+            progress: progress.clone(),
         };
         let switches: usize = library.lod_infos.iter().map(LodInfo::coarsest).sum();
         let mut sites = Vec::new();
@@ -76,11 +76,12 @@ impl Tuning {
                 // The first guess is where the level's error covers one pixel.
                 let guess =
                     lod_info.scale * (lod_info.radius + lod_info.levels[from + 1].error * focal_px);
+                search.progress = progress.stage(0.6 / switches as f32);
                 let distance = search
                     .nearest(SwitchSite { object, from, distance: guess.max(nearest) }, nearest)?;
                 distances.push(distance);
                 sites.push(SwitchSite { object, from, distance });
-                progress.advance(0.6 / switches as f32)?;
+                search.progress.advance(1.0)?;
             }
             weak_levels.extend(weak_levels_of(lod_info, &distances, &settings.select));
         }
@@ -106,7 +107,8 @@ struct DistanceSearch<'a> {
     directions: Vec<Vec3>,
     style: Transition,
     budget: f32,
-    progress: &'a Progress,
+    /// What is left of the current switch's share.
+    progress: Progress,
 }
 
 impl DistanceSearch<'_> {
@@ -150,7 +152,10 @@ impl DistanceSearch<'_> {
 
     fn is_within_budget(&mut self, site: SwitchSite) -> Result<bool, pipeline::Error> {
         for index in 0..self.directions.len() {
-            self.progress.advance(0.0)?;
+            // How many pictures a search takes is not known, so each takes a share of what is left.
+            let share = 0.4 / self.directions.len() as f32;
+            self.progress.advance(share)?;
+            self.progress = self.progress.stage(1.0 - share);
             if self.meter.measure_from(site, self.directions[index], &[self.style])?[0].score()
                 > self.budget
             {

@@ -2,11 +2,11 @@
 
 use std::collections::BTreeSet;
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use super::{Mesh, Model};
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct DrawCost {
     /// The vertices that triangles use.
     pub vertices: usize,
@@ -17,6 +17,11 @@ pub struct DrawCost {
 }
 
 impl DrawCost {
+    /// The textures' memory with mips, compressed to a byte a texel as BC7 and 4×4 ASTC are.
+    pub fn texture_bytes(self) -> u64 {
+        self.texels * 4 / 3
+    }
+
     /// The cost of some of a model's meshes together. An image counts once.
     pub fn of<'a>(model: &Model, meshes: impl IntoIterator<Item = &'a Mesh>) -> Self {
         let mut cost = Self::default();

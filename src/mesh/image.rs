@@ -3,8 +3,11 @@
 use std::sync::Arc;
 
 use image::{ImageFormat, RgbaImage};
+use serde::{Deserialize, Serialize};
 
-#[derive(Clone, Debug, PartialEq)]
+/// It is serialised without its files.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(into = "StoredImage", try_from = "StoredImage")]
 pub struct Image {
     pub name: String,
     /// Whether these are sRGB or linear depends on the material slot that samples them.
@@ -19,6 +22,27 @@ pub struct Image {
 pub struct EncodedImage {
     pub format: ImageFormat,
     pub bytes: Arc<[u8]>,
+}
+
+#[derive(Serialize, Deserialize)]
+struct StoredImage {
+    name: String,
+    size: (u32, u32),
+    texels: Vec<u8>,
+}
+
+impl From<Image> for StoredImage {
+    fn from(Image { name, pixels, .. }: Image) -> Self {
+        Self { name, size: pixels.dimensions(), texels: pixels.to_vec() }
+    }
+}
+
+impl TryFrom<StoredImage> for Image {
+    type Error = &'static str;
+
+    fn try_from(StoredImage { name, size, texels }: StoredImage) -> Result<Self, Self::Error> {
+        Ok(Self::new(name, RgbaImage::from_raw(size.0, size.1, texels).ok_or("too few texels")?))
+    }
 }
 
 impl Image {

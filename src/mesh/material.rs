@@ -130,7 +130,7 @@ impl Material {
 }
 
 /// A glTF material extension that is not drawn, but that an export passes on.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct MaterialExtension {
     pub name: String,
     pub properties: serde_json::Map<String, serde_json::Value>,

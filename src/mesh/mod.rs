@@ -27,6 +27,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use glam::{Affine3A, Vec3};
+use serde::{Deserialize, Serialize};
 
 pub use bounds::{Aabb, Sphere, largest_scale, morton_order};
 pub use corners::{compact_indices, split_vertices};
@@ -47,7 +48,7 @@ pub use rows::Rows;
 pub use vertices::{BlendShape, Influences, Vertices, meshopt_positions};
 
 /// Indexed triangles, counter-clockwise from the front, in the space of their [`Object`].
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Mesh {
     pub vertices: Vertices,
     pub triangles: Vec<[u32; 3]>,
@@ -57,7 +58,7 @@ pub struct Mesh {
 }
 
 /// The triangles that one node draws with one material.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Part {
     pub triangles: Range<usize>,
     /// An index into [`Model::materials`].
@@ -70,7 +71,7 @@ pub struct Part {
 }
 
 /// The polygons that a part was triangulated from, which subdivision needs.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Faces {
     /// The number of consecutive triangles that each polygon became.
     pub triangle_counts: Vec<u32>,
@@ -78,7 +79,7 @@ pub struct Faces {
 }
 
 /// An edge that subdivision keeps sharp.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Crease {
     /// A triangle that has the edge, counted from the part's first.
     pub triangle: usize,

@@ -157,6 +157,13 @@ impl Model {
         scales
     }
 
+    /// One object's entry in [`Self::largest_scales`], or 1 if it has no size anywhere.
+    pub fn largest_scale_of(&self, object: usize) -> f32 {
+        let own = self.placements.iter().filter(|placement| placement.object == object);
+        let scales = own.map(|placement| largest_scale(placement.model_from_object.matrix3));
+        scales.reduce(f32::max).filter(|&scale| scale > 0.0).unwrap_or(1.0)
+    }
+
     /// One of an object's meshes in the rest pose, with no skin or morph targets left.
     pub fn at_rest<'a>(&self, object: usize, mesh: &'a Mesh) -> Cow<'a, Mesh> {
         if !mesh.vertices.deforms() {

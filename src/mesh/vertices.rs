@@ -1,9 +1,10 @@
 //! Vertex attributes, as a structure of arrays.
 
 use glam::{Affine3A, Mat3A, Vec2, Vec3, Vec4};
+use serde::{Deserialize, Serialize};
 
 /// The attributes of a mesh's vertices. Each array is either empty or as long as `positions`.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Vertices {
     pub positions: Vec<Vec3>,
     /// Unit vectors. A zero or absent normal means flat shading, as glTF defines it.
@@ -21,14 +22,14 @@ pub struct Vertices {
 }
 
 /// Indices into [`super::Object::joints`], and their weights.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Influences {
     pub joints: [u16; 4],
     pub weights: [f32; 4],
 }
 
 /// Offsets that are added to the vertices, scaled by one of a node's weights.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct BlendShape {
     /// The node that holds the weight, as an index into [`super::Rig::nodes`].
     pub node: usize,

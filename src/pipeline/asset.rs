@@ -8,16 +8,25 @@ use rustc_hash::FxHashMap;
 use super::build_settings::name_suffix;
 use super::impostors::append_impostors;
 use super::{BuildSettings, Error, ImpostorBackend};
+use crate::cache::Cache;
 use crate::diagnostic::Diagnostic;
 use crate::formats::{self, ProxyTile};
 use crate::lod::hlod::ProxyKey;
-use crate::lod::{Chain, ModelLods, bake_proxy_levels};
+use crate::lod::{Chain, ModelLods, bake_proxy_levels, cache_of_model};
 use crate::mesh::{Aabb, Model, Object, Placement, Sphere};
 use crate::progress::Progress;
 use crate::scene::builtin::Species;
 use crate::scene::{Prototype, Workspace};
 use crate::select::LodInfo;
 use crate::settings::{Representation, Settings};
+
+/// What a build uses besides its settings.
+#[derive(Clone, Default)]
+pub struct BuildContext<'a> {
+    /// It is needed only if the settings ask for impostors.
+    pub impostors: Option<&'a dyn ImpostorBackend>,
+    pub cache: Cache,
+}
 
 #[derive(Debug)]
 pub struct Asset {
@@ -35,7 +44,7 @@ impl Asset {
         path: &Path,
         input: usize,
         build_settings: &BuildSettings,
-        impostors: Option<&dyn ImpostorBackend>,
+        context: &BuildContext,
         progress: &Progress,
     ) -> Result<Self, Error> {
         if formats::is_cluster_file(path) {
@@ -46,36 +55,41 @@ impl Asset {
             let lods = ModelLods::Clusters { dags, diagnostics: Vec::new() };
             return Ok(Self { model, lods, input, tiles: FxHashMap::default() });
         }
-        let import = &build_settings.import_of(input);
+        let settings = &build_settings.of_input(input);
+        let import = &settings.import;
         let (model, tiles) = if formats::is_tileset(path) {
             formats::read_tileset_with_scene(path, import)?
         } else {
             (formats::read_model(path, import)?, FxHashMap::default())
         };
         progress.advance(0.1)?;
-        let asset = Self::build(model, &build_settings.settings, impostors, &progress.stage(0.9))?;
+        let asset = Self::build(model, settings, context, &progress.stage(0.9))?;
         Ok(Self { input, tiles, ..asset })
     }
 
-    /// Builds a model's levels. `impostors` is needed only if the settings ask for impostors.
+    /// Builds a model's levels.
     pub fn build(
         mut model: Model,
         Settings { chain, geometry, .. }: &Settings,
-        impostors: Option<&dyn ImpostorBackend>,
+        context: &BuildContext,
         progress: &Progress,
     ) -> Result<Self, Error> {
         let impostor_share = if chain.impostors.enabled { 0.3 } else { 0.0 };
-        let has_proxies = chain.proxies.is_enabled() && geometry.kind == Representation::Chain;
+        let is_chain = geometry.kind == Representation::Chain;
+        let cache =
+            &if is_chain { cache_of_model(&context.cache, &model) } else { Cache::default() };
+        let has_proxies = is_chain && chain.has_proxies();
         let proxy_share = if has_proxies { 0.5 } else { 0.0 };
         let level_share = 1.0 - impostor_share - proxy_share;
-        let mut lods = ModelLods::build(&model, geometry, chain, &progress.stage(level_share))?;
+        let mut lods =
+            ModelLods::build(&model, geometry, chain, cache, &progress.stage(level_share))?;
         if has_proxies && let ModelLods::Chains(chains) = &mut lods {
-            bake_proxy_levels(&mut model, chains, chain, &progress.stage(proxy_share))?;
+            bake_proxy_levels(&mut model, chains, chain, cache, &progress.stage(proxy_share))?;
         }
         let progress = progress.stage(impostor_share);
         match &mut lods {
             ModelLods::Chains(chains) if chain.impostors.enabled => {
-                let backend = impostors.ok_or(Error::NoImpostorBackend)?;
+                let backend = context.impostors.ok_or(Error::NoImpostorBackend)?;
                 let diagnostics = append_impostors(&model, chains, chain, backend, &progress)?;
                 model.diagnostics.extend(diagnostics);
             }
@@ -89,14 +103,14 @@ impl Asset {
     pub fn read_input(
         path: &Path,
         workspace: &Workspace,
-        impostors: Option<&dyn ImpostorBackend>,
+        context: &BuildContext,
         progress: &Progress,
     ) -> Result<Self, Error> {
         let settings = &workspace.settings;
         let mut build_settings = BuildSettings::of(workspace);
         build_settings.settings.import = settings.import.clone();
         let input = build_settings.inputs.iter().position(|input| input == path).unwrap_or(0);
-        let asset = Self::read(path, input, &build_settings, impostors, progress)?;
+        let asset = Self::read(path, input, &build_settings, context, progress)?;
         // Without thresholds for single objects, the names need no suffix, so a file's result does
         // not depend on the other inputs.
         Ok(Self { input: if settings.select.objects.is_empty() { 0 } else { input }, ..asset })

@@ -6,8 +6,8 @@ use crate::formats;
 use crate::scene::builtin::Species;
 use crate::scene::{Preset, Workspace};
 use crate::settings::{
-    Grouping, HeightmapSettings, ImportSettings, Invalidates, Layout, LevelFile, Representation,
-    Settings, TechniquesInUse,
+    Grouping, HeightmapSettings, Invalidates, Layout, LevelFile, Representation, Settings,
+    TechniquesInUse,
 };
 
 #[derive(Clone, Debug, PartialEq)]
@@ -33,6 +33,7 @@ impl BuildSettings {
     pub fn of(Workspace { inputs, settings, .. }: &Workspace) -> Self {
         let layout = settings.scene.layout;
         let mut for_levels = settings.affecting(Invalidates::Levels);
+        for_levels.chain.fit = settings.chain.fit.for_selection(&settings.select);
         let grouping = &mut for_levels.import.objects;
         if *grouping == Grouping::Auto && settings.hlod.enabled && layout == Layout::Single {
             *grouping = Grouping::Nodes;
@@ -82,20 +83,23 @@ impl BuildSettings {
         Self { species: &[], ground: Ground::Plane, ..Self::of(workspace) }
     }
 
-    /// The import settings for one input: only its own replacement levels, under its own object
+    /// The settings for one input: only its own replacement levels and plans, under its own object
     /// names.
-    pub(super) fn import_of(&self, input: usize) -> ImportSettings {
-        let for_input = |replacement: &LevelFile| {
-            let name = replacement.object.as_deref();
-            let claim = |other| Some((other, name?.strip_suffix(&name_suffix(other))?));
-            let later = (1..self.inputs.len()).find_map(claim);
-            let (owner, name) = later.map_or((0, name), |(other, name)| (other, Some(name)));
-            (owner == input)
-                .then(|| LevelFile { object: name.map(Into::into), ..replacement.clone() })
+    pub(super) fn of_input(&self, input: usize) -> Settings {
+        let own_name = |name: &str| {
+            let claim = |other| Some((other, name.strip_suffix(&name_suffix(other))?));
+            let (owner, name) = (1..self.inputs.len()).find_map(claim).unwrap_or((0, name));
+            (owner == input).then(|| name.to_owned())
         };
-        let replace_levels =
-            self.settings.import.replace_levels.iter().filter_map(for_input).collect();
-        ImportSettings { replace_levels, ..self.settings.import.clone() }
+        let mut settings = self.settings.clone();
+        settings.import.replace_levels.retain_mut(|LevelFile { object, .. }| match object {
+            Some(name) => own_name(name).map(|own| *name = own).is_some(),
+            None => input == 0,
+        });
+        let plans = std::mem::take(&mut settings.chain.plans).into_iter();
+        settings.chain.plans =
+            plans.filter_map(|(name, plan)| Some((own_name(&name)?, plan))).collect();
+        settings
     }
 }
 

@@ -128,6 +128,31 @@ pub(super) fn with_chains(asset: &Asset, select: &SelectSettings) -> Model {
     Model { objects: objects.collect(), ..asset.model.clone() }
 }
 
+/// The number that each of an object's switches gets in an engine.
+pub fn engine_values(lod_info: &LodInfo, settings: &Settings, engine: Engine) -> Vec<f32> {
+    let longest_side = lod_info.size.max_element() * lod_info.scale;
+    let switch_points = switch_points(lod_info, settings);
+    engines::switch_values(&switch_points, longest_side, lod_info.placed_radius(), engine, settings)
+}
+
+fn switch_points(
+    lod_info: &LodInfo,
+    Settings { select, transition, .. }: &Settings,
+) -> Vec<SwitchPoint> {
+    // Projected error falls with the distance to the sphere's surface, not to its centre.
+    let is_by_error = LodThresholds::new(lod_info, select).metric() == Metric::Error;
+    let surface = if is_by_error { lod_info.placed_radius() } else { 0.0 };
+    let switch_point = |distance: f32| {
+        let relaxed = |share: f32| surface + (distance - surface) / (1.0 - share);
+        SwitchPoint {
+            distance,
+            coarsens_at: relaxed(select.hysteresis),
+            fades_until: relaxed(transition.band.unwrap_or(select.hysteresis)),
+        }
+    };
+    lod_info.switches(select).map(|switch| switch_point(switch.distance)).collect()
+}
+
 /// Every object's switch points as distances, and how they change with each placement.
 fn object_switches(asset: &Asset, baked: &Model, settings: &Settings) -> Vec<ObjectSwitches> {
     let select = &settings.select;
@@ -138,20 +163,7 @@ fn object_switches(asset: &Asset, baked: &Model, settings: &Settings) -> Vec<Obj
     }
     let of_object = |((mut lod_info, chain), placements): ((LodInfo, &Chain), Vec<usize>)| {
         let lod_thresholds = LodThresholds::new(&lod_info, select);
-        // Projected error falls with the distance to the sphere's surface, not to its centre.
-        let surface =
-            if lod_thresholds.metric() == Metric::Error { lod_info.placed_radius() } else { 0.0 };
-        let switch_point = |distance: f32| {
-            let relaxed = |share: f32| surface + (distance - surface) / (1.0 - share);
-            let fade = settings.transition.band.unwrap_or(select.hysteresis);
-            SwitchPoint {
-                distance,
-                coarsens_at: relaxed(select.hysteresis),
-                fades_until: relaxed(fade),
-            }
-        };
-        let switch_points: Vec<_> =
-            lod_info.switches(select).map(|switch| switch_point(switch.distance)).collect();
+        let switch_points = switch_points(&lod_info, settings);
         let culled_below = Some(lod_info.culled_below(select)).filter(|&size| size > 0.0);
         let culled_beyond = culled_below.map(|size| lod_info.size_times_distance(display) / size);
 

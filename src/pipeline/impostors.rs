@@ -53,6 +53,7 @@ pub(super) fn append_impostors(
             let asked_for = chain.is_authored
                 || !object.replacements.is_empty()
                 || !chain_settings.has_default_targets()
+                || chain_settings.plans.contains_key(name)
                 || chain_settings.proxies.is_enabled();
             let before = chain.levels.len();
             chain.append_impostor(bake(chain)?, asked_for);

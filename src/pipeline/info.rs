@@ -186,7 +186,15 @@ impl InfoReport {
 impl Display for InfoReport {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         let [x, y, z] = [0, 1, 2].map(|axis| self.bounds.max[axis] - self.bounds.min[axis]);
-        writeln!(f, "triangles  {}", self.triangles)?;
+        write!(f, "triangles  {}", self.triangles)?;
+        let of_level_0 =
+            |object: &ObjectInfo| (object.placements * object.levels[0].triangles) as u64;
+        let finest: u64 = self.objects.iter().map(of_level_0).sum();
+        let has_levels = self.objects.iter().any(|object| object.levels.len() > 1);
+        if has_levels && finest < self.triangles {
+            write!(f, " in all levels together, and {finest} at level 0")?;
+        }
+        writeln!(f)?;
         writeln!(f, "size       {x} × {y} × {z}")?;
         writeln!(f, "radius     {}", self.radius)?;
         if let Some([columns, rows]) = self.samples {
@@ -211,7 +219,7 @@ impl Display for InfoReport {
                     write!(f, ", down to {:.2}% of the screen's height", 100.0 * coverage)?;
                 }
                 if let Some(error) = level.error {
-                    write!(f, ", error {error}")?;
+                    write!(f, ", error {}", crate::units::length(error))?;
                 }
             }
         }

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use rayon::prelude::*;
 
 use super::build_settings::Ground;
-use super::{Asset, BuildSettings, Error, ImpostorBackend};
+use super::{Asset, BuildContext, BuildSettings, Error};
 use crate::diagnostic::Diagnostic;
 use crate::formats;
 use crate::lod::Chain;
@@ -34,7 +34,7 @@ pub struct Library {
 impl Library {
     pub fn build(
         build_settings: BuildSettings,
-        impostors: Option<&dyn ImpostorBackend>,
+        context: &BuildContext,
         progress: &Progress,
     ) -> Result<Self, Error> {
         let (field, terrain_diagnostics) = match &build_settings.ground {
@@ -51,12 +51,13 @@ impl Library {
         let asset_count = build_settings.inputs.len() + build_settings.species.len();
         let share = progress.stage(1.0 / asset_count.max(1) as f32);
         let read = |(input, path): (usize, &PathBuf)| {
-            Asset::read(path, input, &build_settings, impostors, &share)
+            Asset::read(path, input, &build_settings, context, &share)
         };
         let inputs = build_settings.inputs.par_iter().enumerate();
         let mut assets = inputs.map(read).collect::<Result<Vec<_>, _>>()?;
         let generate = |species: &Species| {
-            Asset::build(species.model(), &build_settings.settings, impostors, &share)
+            let model = context.cache.keyed(species).memoize(|| Ok::<_, Error>(species.model()))?;
+            Asset::build(model, &build_settings.settings, context, &share)
         };
         let built_in = build_settings.species.par_iter().map(generate);
         assets.extend(built_in.collect::<Result<Vec<_>, _>>()?);

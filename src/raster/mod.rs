@@ -9,6 +9,7 @@ mod material_sample;
 mod materials;
 mod picture;
 mod scan;
+mod shaded;
 mod source_views;
 mod surface;
 #[cfg(test)]
@@ -21,6 +22,7 @@ pub use material_sample::MaterialSample;
 pub use materials::{MaterialSamplers, get_or_build};
 pub use picture::{Appearance, Picture};
 pub use scan::for_each_span;
+pub use shaded::{PORTRAIT_DIRECTION, shaded_picture};
 pub use source_views::SourceViews;
 pub use surface::{RasterMesh, SurfaceSample};
 pub use view::{OrthoView, mirrored_above, view_directions, view_of_turn};

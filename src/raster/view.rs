@@ -54,7 +54,15 @@ impl OrthoView {
         // The view is rolled, or the upright edges of a building would all fall between the same
         // two columns of samples.
         let level = Vec3::Y.cross(to_eye).normalize_or(Vec3::X);
-        let right = (level + 0.13 * to_eye.cross(level)).normalize();
+        Self::new(points, to_eye, (level + 0.13 * to_eye.cross(level)).normalize(), spacing)
+    }
+
+    /// As [`Self::framing`], with a level horizon.
+    pub fn upright(points: &[Vec3], to_eye: Vec3, spacing: f32) -> Self {
+        Self::new(points, to_eye, Vec3::Y.cross(to_eye).normalize_or(Vec3::X), spacing)
+    }
+
+    fn new(points: &[Vec3], to_eye: Vec3, right: Vec3, spacing: f32) -> Self {
         let up = to_eye.cross(right);
         let (min, max) = points.iter().fold((Vec2::ZERO, Vec2::ZERO), |(min, max), point| {
             let offset = point - points[0];

@@ -59,6 +59,11 @@ impl Gpu {
         Self::open(adapters::find(instance, surface, choice)?, Self::OPTIONAL)
     }
 
+    /// Another device on the same adapter, with a queue of its own.
+    pub fn second_device(&self) -> Result<Self, GpuError> {
+        Self::open(self.adapter.clone(), Self::OPTIONAL)
+    }
+
     #[cfg(test)]
     pub fn without_optional_features(&self) -> Self {
         Self::open(self.adapter.clone(), Features::empty()).unwrap()

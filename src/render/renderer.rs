@@ -1,5 +1,7 @@
 //! Records and submits the passes of a frame.
 
+use std::time::Duration;
+
 use super::backdrop::BackdropPass;
 use super::compare::ComparePass;
 use super::environment::EnvironmentMap;
@@ -234,9 +236,9 @@ impl Renderer {
         self.timer.next_time(&self.gpu)
     }
 
-    /// Waits until at most this many frames are unfinished.
-    pub fn throttle(&self, frames_in_flight: usize) {
-        self.timer.throttle(&self.gpu, frames_in_flight);
+    /// Waits until at most this many frames are unfinished. Returns false on a timeout.
+    pub fn throttle(&self, frames_in_flight: usize, timeout: Option<Duration>) -> bool {
+        self.timer.throttle(&self.gpu, frames_in_flight, timeout)
     }
 
     /// The last frame, as sRGB values in a texture that does not decode them.

@@ -1,6 +1,7 @@
 //! Everything of the loaded models that lives on the GPU.
 
-use std::sync::LazyLock;
+use std::collections::HashMap;
+use std::sync::{LazyLock, Mutex};
 
 use rayon::prelude::*;
 
@@ -26,7 +27,12 @@ pub struct Resources {
     pub(super) materials: Vec<BoundMaterial>,
     /// What this adapter cannot show as authored.
     pub diagnostics: Vec<Diagnostic>,
+    /// For each object id and level, the pose that its buffers hold.
+    poses: Mutex<HashMap<(usize, usize), PoseTime>>,
 }
+
+/// An animation's index and a time in it, or `None` for the rest pose.
+type PoseTime = Option<(usize, f32)>;
 
 pub(super) struct ChainResources {
     pub levels: Vec<LevelGeometry>,
@@ -72,8 +78,20 @@ impl Resources {
         Ok(())
     }
 
-    pub fn pose(&self, gpu: &Gpu, object: usize, level: usize, pose: &Pose, joints: &[Joint]) {
-        self.chains[object].levels[level].pose(gpu, pose, joints);
+    /// Uploads a level in the pose that `pose` gives, unless it has that of `time` already.
+    pub fn pose(
+        &self,
+        gpu: &Gpu,
+        object: usize,
+        level: usize,
+        time: PoseTime,
+        joints: &[Joint],
+        pose: impl FnOnce() -> Pose,
+    ) {
+        let previous = self.poses.lock().expect("never poisoned").insert((object, level), time);
+        if previous != Some(time) {
+            self.chains[object].levels[level].pose(gpu, &pose(), joints);
+        }
     }
 }
 

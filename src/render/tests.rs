@@ -121,7 +121,7 @@ fn selection_reads_and_writes_what_rust_does() {
         size_px, near, orthographic);
     assert_same_layout!("select/uniform", SelectionUniform: views, clip_from_offset, inspected,
         saved_per_pixel, shading_px, constant_cost, cost_per_instance, cost_per_pixel, rule, rule_value,
-        hysteresis, hysteresis_weight, cull_px, transition_style, transition_step, transition_band,
+        hysteresis, hysteresis_weight, cull_px, draw_distance, transition_style, transition_step, transition_band,
         focus, motion_per_px, drops_instances, frustum_culling, occlusion_culling, caster_offset,
         uses_normal_bias, view_count, shading_tiers, frame_number, submesh_count, ground_height,
         has_hlod);

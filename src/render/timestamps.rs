@@ -2,7 +2,7 @@
 
 use std::collections::VecDeque;
 use std::sync::mpsc::{Receiver, TryRecvError};
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use super::Gpu;
 use super::buffers::map_on_submit;
@@ -111,7 +111,7 @@ impl GpuTimer {
             let commands = encoder.finish();
             let start = Instant::now();
             let submission = gpu.queue.submit([commands]);
-            wait(gpu, &submission);
+            wait(gpu, &submission, None);
             let time = GpuTime { total_ms: start.elapsed().as_secs_f64() * 1e3, passes_ms: None };
             return self.in_flight.push_back((number, submission, FrameTime::Known(time)));
         };
@@ -127,14 +127,18 @@ impl GpuTimer {
         self.in_flight.push_back((number, submission, FrameTime::Pending(queries, mapped)));
     }
 
-    /// Waits until at most this many frames are unfinished.
-    pub fn throttle(&self, gpu: &Gpu, frames_in_flight: usize) {
+    /// Waits until at most this many frames are unfinished. Returns false if that takes longer than
+    /// `timeout`.
+    pub fn throttle(&self, gpu: &Gpu, frames_in_flight: usize, timeout: Option<Duration>) -> bool {
         for (_, submission, time) in self.in_flight.iter().rev().skip(frames_in_flight) {
-            wait(gpu, submission);
+            if !wait(gpu, submission, timeout) {
+                return false;
+            }
             if let FrameTime::Pending(_, mapped) = time {
                 let _ = mapped.recv();
             }
         }
+        true
     }
 
     /// The number and time of the oldest frame not yet reported, if the GPU has finished it.
@@ -157,11 +161,10 @@ impl GpuTimer {
     }
 }
 
-fn wait(gpu: &Gpu, submission: &wgpu::SubmissionIndex) {
-    // A lost device is reported by the next draw.
-    let _ = gpu
-        .device
-        .poll(wgpu::PollType::Wait { submission_index: Some(submission.clone()), timeout: None });
+/// Returns false on a timeout. A lost device is reported by the next draw.
+fn wait(gpu: &Gpu, submission: &wgpu::SubmissionIndex, timeout: Option<Duration>) -> bool {
+    let until_done = wgpu::PollType::Wait { submission_index: Some(submission.clone()), timeout };
+    !matches!(gpu.device.poll(until_done), Err(wgpu::PollError::Timeout))
 }
 
 impl QueryBuffers {

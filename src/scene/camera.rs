@@ -26,6 +26,15 @@ pub struct Orbit {
 }
 
 impl SceneDimensions {
+    /// Whether there are instances in every direction from the centre. A field of a few copies is
+    /// not even one ring of them.
+    fn surrounds_the_camera(&self) -> bool {
+        const MIN_FIELD_RADII: f32 = 8.0;
+        let is_small =
+            self.layout == Layout::Field && self.bounds.radius < MIN_FIELD_RADII * self.unit;
+        self.layout.is_scattered() && !is_small
+    }
+
     /// The sphere that a view of the whole scene must contain. A lineup is a row, and so only has
     /// to fit the view's width.
     pub fn framed_sphere(&self, view: &ViewSettings) -> Sphere {
@@ -62,7 +71,7 @@ impl Camera {
         };
         match orbit.distance {
             Some(distance) => camera.facing(dimensions.bounds.center, distance),
-            None if dimensions.layout.is_scattered() => camera,
+            None if dimensions.surrounds_the_camera() => camera,
             None => camera.framing(dimensions.framed_sphere(view), view),
         }
     }

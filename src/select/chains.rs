@@ -17,6 +17,16 @@ pub struct ChainSelector {
     draw_list: DrawList,
 }
 
+/// An instance in the camera's view that has chosen another level.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct InstanceSwitch {
+    pub instance: usize,
+    pub from: usize,
+    pub to: usize,
+    /// Its sphere's diameter on the display that levels are chosen for.
+    pub size_px: f32,
+}
+
 impl ChainSelector {
     /// `lod_infos` is indexed by object id.
     pub fn new(lod_infos: Vec<LodInfo>) -> Self {
@@ -73,6 +83,22 @@ impl ChainSelector {
         let chunk = self.chunks.iter().rfind(|chunk| chunk.first_instance <= instance)?;
         let state = chunk.states.get(instance - chunk.first_instance)?;
         (state.was_in_view && state.visibility > 0.0).then_some(state.fractional_level)
+    }
+
+    /// The switches of the last frame.
+    pub fn switches(&self) -> impl Iterator<Item = InstanceSwitch> {
+        self.chunks.iter().flat_map(|chunk| {
+            chunk.visible.iter().filter(|visible| visible.is_in_camera_view()).filter_map(
+                |visible| {
+                    Some(InstanceSwitch {
+                        instance: chunk.first_instance + visible.slot,
+                        from: visible.switched_from?.into(),
+                        to: visible.choice.level.into(),
+                        size_px: visible.size_px,
+                    })
+                },
+            )
+        })
     }
 
     /// The result of the last [`Self::select`].

@@ -148,10 +148,13 @@ impl Chunk {
     /// Adopts this frame's choices, and moves every transition one frame towards its choice.
     pub fn advance_transitions(&mut self, input: &SelectionInput) {
         let step = input.transition_step();
-        for &VisibleInstance { slot, choice, level_in_band, .. } in &self.visible {
+        for visible in &mut self.visible {
+            let VisibleInstance { slot, choice, level_in_band, .. } = *visible;
             let state = &mut self.states[slot];
             let is_change_visible = state.was_in_view && (state.visibility > 0.0 || choice.shown);
             self.switches += u32::from(is_change_visible && state.choice != choice);
+            visible.switched_from = Some(state.choice.level)
+                .filter(|&from| is_change_visible && choice.shown && from != choice.level);
             match step.filter(|_| is_change_visible) {
                 Some(step) => state.advance_towards(choice, step),
                 None => *state = InstanceState::settled(choice),

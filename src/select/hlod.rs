@@ -306,8 +306,10 @@ impl HlodCut {
     ) {
         let node = &traversal.tree.nodes[draw.node];
         let input = traversal.input;
-        let px_per_unit = input.lod_view.px_per_unit(node.bounds.distance(input.lod_view.eye));
-        if node.bounds.size().length() * px_per_unit < input.settings.cull_px {
+        let distance = node.bounds.distance(input.lod_view.eye);
+        let px_per_unit = input.lod_view.px_per_unit(distance);
+        let is_too_small = node.bounds.size().length() * px_per_unit < input.settings.cull_px;
+        if is_too_small || distance > input.draw_distance() {
             return;
         }
         let mut workload =

@@ -74,6 +74,12 @@ impl SelectionInput<'_> {
         if self.settings.shading.enabled { shading::TIERS } else { 1 }
     }
 
+    /// No instance is shown whose centre is further than this from the LOD view's eye.
+    pub fn draw_distance(&self) -> f32 {
+        let applies = !matches!(self.rule, Rule::ForcedLevel(_)) && !self.lod_view.orthographic;
+        self.settings.draw_distance.filter(|_| applies).unwrap_or(f32::MAX)
+    }
+
     /// Predictive selection multiplies the benefit of the detail that an instance already has by
     /// this. Benefit falls with the square of distance, so it gives the same band of distances as
     /// hysteresis gives thresholds.

@@ -6,7 +6,7 @@ use glam::Vec3;
 
 use crate::lod::{Level, ModelLods};
 use crate::mesh::{Aabb, Alpha, Mesh, Model};
-use crate::settings::ErrorModel;
+use crate::settings::{ErrorModel, Metric};
 
 #[derive(Clone, Debug)]
 pub struct LodInfo {
@@ -27,6 +27,8 @@ pub struct LodInfo {
     /// The file's own switch points; see [`crate::mesh::Object::screen_coverage`]. The chain may
     /// have more levels than those.
     pub authored_sizes: Vec<f32>,
+    /// The switch points that levels 1, 2, ... were built for, if they were.
+    pub fitted: Option<(Metric, Vec<f32>)>,
     /// The share of its sphere's disc that it covers on screen, averaged over all directions.
     pub disc_coverage: f32,
     /// Whether it has a blended material, so that its instances must be drawn from back to front.
@@ -106,6 +108,7 @@ impl LodInfo {
             levels: vec![LodLevel::of_mesh(finest)],
             error_model: ErrorModel::Shape,
             authored_sizes: Vec::new(),
+            fitted: None,
             disc_coverage: coverage.min(1.0),
             blended: used_materials(finest).iter().any(is_blended),
         };
@@ -114,6 +117,9 @@ impl LodInfo {
             info.error_model = chain.error_model;
             info.levels =
                 chain.levels.iter().map(|level| LodLevel::of(level, chain.error_model)).collect();
+            let fitted = || chain.levels[1..].iter().map_while(|level| level.fitted_to);
+            info.fitted =
+                fitted().next().map(|(metric, _)| (metric, fitted().map(|(_, at)| at).collect()));
             // The file's switch points mean nothing for any other levels than its own.
             if chain.is_authored && object.levels.len() <= chain.levels.len() {
                 info.authored_sizes.clone_from(&object.screen_coverage);

@@ -39,7 +39,7 @@ mod tolerance;
 mod transition;
 mod visible_instance;
 
-pub use chains::ChainSelector;
+pub use chains::{ChainSelector, InstanceSwitch};
 pub use controller::Controller;
 pub use cost::{CostModel, Sample, Workload};
 pub use draw_list::{Bucket, DrawInstance, DrawList};

@@ -77,18 +77,23 @@ impl LodInfo {
     /// Where levels 1, 2, ... begin on the target display, as far as they are in use. Whatever
     /// shows or writes a switch point takes it from here.
     pub fn switches(&self, settings: &SelectSettings) -> impl Iterator<Item = Switch> + use<'_> {
-        LodThresholds::new(self, settings).switches(self, settings.threshold_display)
+        let draw_distance = settings.draw_distance.unwrap_or(f32::INFINITY);
+        let all = LodThresholds::new(self, settings).switches(self, settings.threshold_display);
+        all.take_while(move |switch| switch.distance <= draw_distance)
     }
 
     /// The share of the screen's height below which an export has the object culled.
     pub fn culled_below(&self, settings: &SelectSettings) -> f32 {
+        let size_at = |distance| self.size_times_distance(settings.threshold_display) / distance;
+        let at_draw_distance = settings.draw_distance.map_or(0.0, size_at);
         let authored = LodThresholds::new(self, settings).cull_threshold;
         if authored > 0.0 {
-            return authored;
+            return authored.max(at_draw_distance);
         }
         // The sizes must descend, and every level should be seen before the object goes.
         let last = self.switches(settings).last().map_or(f32::INFINITY, |last| last.screen_size);
-        (settings.cull_px / settings.threshold_display.height_px()).min(last / 2.0)
+        let by_size = settings.cull_px / settings.threshold_display.height_px();
+        by_size.min(last / 2.0).max(at_draw_distance)
     }
 
     /// Warns if level 0 is needed until the object is tiny, which makes its chain of little use.
@@ -109,7 +114,7 @@ impl LodInfo {
 
 impl LodThresholds {
     /// In order of precedence: the settings' thresholds for this object, those for all objects,
-    /// those in the object's file, and those derived from τ.
+    /// those that its levels were fitted to, those in its file, and those derived from τ.
     pub fn new(lod_info: &LodInfo, settings: &SelectSettings) -> Self {
         let metric = settings.metric;
         let own = settings
@@ -119,11 +124,13 @@ impl LodThresholds {
         let from_settings = if own.is_empty() { settings.thresholds.of(metric) } else { own };
         let uses_file = from_settings.is_empty() && settings.authored_thresholds;
         let authored = lod_info.authored_sizes.split_last().filter(|_| uses_file);
-        let (metric, given, cull_threshold) = match authored {
-            Some((&last, sizes)) => (Metric::Size, sizes, last),
-            None => (metric, from_settings, 0.0),
+        let fitted = lod_info.fitted.as_ref().filter(|_| from_settings.is_empty());
+        let (metric, given, cull_threshold) = match (fitted, authored) {
+            (Some((metric, points)), _) => (*metric, &points[..], 0.0),
+            (None, Some((&last, sizes))) => (Metric::Size, sizes, last),
+            (None, None) => (metric, from_settings, 0.0),
         };
-        let count = if given.is_empty() || authored.is_some() {
+        let count = if from_settings.is_empty() {
             lod_info.levels.len()
         } else {
             lod_info.levels.len().min(given.len() + 1)
@@ -147,7 +154,8 @@ impl LodThresholds {
                     lod_info.size_times_distance(settings.threshold_display) / distance
                 }
                 (Metric::Size, Some(&screen_size)) => screen_size,
-                (Metric::Distance, None) => 1.0 / distance_within_tolerance(),
+                (Metric::Distance, None) if given.is_empty() => 1.0 / distance_within_tolerance(),
+                (Metric::Distance, None) => 1.0 / (lod_info.scale * distance_within_tolerance()),
                 (Metric::Distance, Some(&distance)) => 1.0 / distance,
             };
             let follows_authored = authored.is_some() && level > given.len();

@@ -40,6 +40,8 @@ pub struct VisibleInstance {
     /// Pixels whose dither value is below this belong to an HLOD proxy that is fading.
     pub dither_start: f32,
     pub was_in_view: bool,
+    /// The level that it had chosen in the last frame, if it has visibly switched from that.
+    pub switched_from: Option<u8>,
 }
 
 impl VisibleInstance {
@@ -59,6 +61,7 @@ impl VisibleInstance {
         }
         let center_distance = instance.center.distance(lod_view.eye);
         let size_px = 2.0 * radius * lod_view.px_per_unit(center_distance);
+        let hysteresis_scale = state.hysteresis_scale(settings.hysteresis);
         Some(Self {
             slot,
             object: instance.object as usize,
@@ -75,12 +78,14 @@ impl VisibleInstance {
             benefit_weight: 0.0,
             choice: LodChoice {
                 level: 0,
-                shown: size_px >= settings.cull_px * state.hysteresis_scale(settings.hysteresis),
+                shown: size_px >= settings.cull_px * hysteresis_scale
+                    && center_distance <= input.draw_distance(),
             },
             shading_tier: 0.0,
             level_in_band: None,
             dither_start: 0.0,
             was_in_view: state.was_in_view,
+            switched_from: None,
         })
     }
 

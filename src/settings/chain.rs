@@ -1,9 +1,14 @@
 //! How chains are built.
 
+use std::collections::BTreeMap;
+
 use clap::ValueEnum;
 use serde::{Deserialize, Serialize};
 
-use super::{Choice, Heading, ImpostorSettings, Limits, ProxySettings, Value, settings};
+use super::{
+    Choice, FitSettings, Heading, ImpostorSettings, LevelPlan, Limits, ProxySettings, Value,
+    settings,
+};
 
 /// The most levels in a chain, level 0 included.
 pub const MAX_LEVELS: usize = 16;
@@ -11,13 +16,13 @@ pub const MAX_LEVELS: usize = 16;
 const WEIGHT: Limits<f32> = Limits::new(0.0, 100.0);
 
 settings! {
-    /// At most one of `ratios`, `triangles` and `errors` is given. It lists a target for each level
-    /// after level 0, in place of `ratio`.
+    /// At most one of `ratios`, `triangles`, `errors` and `fit` is given. It lists a target for each
+    /// level after level 0, in place of `ratio`.
     pub struct ChainSettings in settings.chain, invalidates Levels, checked by check_lists {
         /// Each level's share of the triangles of the one before.
         ratio: f32 = 0.25 =>
             range(0.01, 0.9), flag(Heading::Levels, "--ratio R"), exclusive("targets"),
-            label("Ratio");
+            label("Each level keeps"), unit("%");
         /// The number of levels, level 0 included.
         levels: Option<usize> = None =>
             range(1, MAX_LEVELS), flag(Heading::Levels, "--levels N"),
@@ -31,10 +36,12 @@ settings! {
         /// The most error that each level may have, in the model's units.
         errors: Vec<f32> = Vec::new() =>
             within(Self::ERROR), flag(Heading::Levels, "--errors E,E"), exclusive("targets");
+        /// The switch points that levels are built for.
+        fit: FitSettings = FitSettings::default();
         /// Ignore authored levels, and generate all from level 0.
-        regenerate: bool = false => flag(Heading::Levels, "--regenerate"), label("Regenerate");
+        regenerate: bool = false => flag(Heading::Levels, "--regenerate"), label("Replace authored");
         /// Keep authored levels, and generate further ones after them. Listed targets are for those.
-        extend: bool = false => flag(Heading::Levels, "--extend"), label("Extend");
+        extend: bool = false => flag(Heading::Levels, "--extend"), label("Extend authored");
         /// Reduce level 0 too, to this many triangles. Errors are still measured against the source.
         max_triangles: Option<usize> = None =>
             within(Self::TRIANGLES), flag(Heading::Levels, "--max-triangles N"),
@@ -42,7 +49,7 @@ settings! {
         /// From this level on, meshes that never move apart are merged, to save draw calls.
         merge_from: Option<usize> = None =>
             range(1, MAX_LEVELS), flag(Heading::Levels, "--merge-from LEVEL"),
-            default_text("2, or the last level if that is 1"), label("Merge meshes from"), suggest(2);
+            default_text("2, or the last level if that is 1"), label("Merge from level"), suggest(2);
         /// Which of its two errors a level is built for, and selected by.
         error_model: ErrorModel = ErrorModel::Visible =>
             flag(Heading::Simplifier, "--error-model MODEL"), label("Error model");
@@ -61,6 +68,9 @@ settings! {
         impostors: ImpostorSettings = ImpostorSettings::default();
         /// Special treatment for named nodes and materials.
         rules: Vec<PartRule> = Vec::new();
+        /// The levels of single objects, by name, in place of all that decides their number and size.
+        #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+        plans: BTreeMap<String, LevelPlan> = BTreeMap::new();
     }
 }
 
@@ -72,6 +82,7 @@ impl ChainSettings {
     /// Whether a list gives each level its own target, in place of `ratio`.
     pub fn has_target_list(&self) -> bool {
         !(self.ratios.is_empty() && self.triangles.is_empty() && self.errors.is_empty())
+            || self.fit.switch_points().is_some()
     }
 
     /// Whether nothing is said of how many levels there are, or how large.
@@ -87,7 +98,22 @@ impl ChainSettings {
             && self.errors.is_empty()
     }
 
-    pub fn clear_target_lists(&mut self) {
+    pub fn has_proxies(&self) -> bool {
+        let mut planned = self.plans.values().flat_map(|plan| &plan.0);
+        self.proxies.is_enabled() || planned.any(|level| level.proxy)
+    }
+
+    /// The proxy settings of one object, whose plan may name its proxies.
+    pub fn proxies_of(&self, object: &str) -> ProxySettings {
+        let Some(LevelPlan(plan)) = self.plans.get(object) else { return self.proxies.clone() };
+        let levels = (0..plan.len()).filter(|&level| plan[level].proxy).collect();
+        ProxySettings { from: None, levels, ..self.proxies.clone() }
+    }
+
+    /// Clears every list of targets and every plan, which leaves the levels to `ratio`.
+    pub fn clear_targets(&mut self) {
+        self.plans.clear();
+        self.fit = FitSettings::default();
         self.ratios.clear();
         self.triangles.clear();
         self.errors.clear();
@@ -112,11 +138,12 @@ impl ChainSettings {
         if self.proxies.is_enabled() && !self.errors.is_empty() {
             return Err("a proxy cannot keep within errors; give triangles or ratios".into());
         }
-        if self.proxies.is_enabled() && self.simplify.positions_only {
+        if self.has_proxies() && self.simplify.positions_only {
             return Err("a proxy has UVs and normals, which positions_only drops".into());
         }
-        if lists.iter().filter(|list| list.1 > 0).count() > 1 {
-            return Err("give only one of ratios, triangles and errors".into());
+        let is_fitted = self.fit.switch_points().is_some();
+        if lists.iter().filter(|list| list.1 > 0).count() + usize::from(is_fitted) > 1 {
+            return Err("give only one of ratios, triangles, errors and fit".into());
         }
         Ok(())
     }
@@ -149,16 +176,16 @@ settings! {
         positions_only: bool = false => flag(Heading::Simplifier, "--positions-only");
         /// How much a change of shading costs.
         normal_weight: f32 = 1.0 =>
-            within(WEIGHT), flag(Heading::Simplifier, "--normal-weight W"), label("Normal weight");
+            within(WEIGHT), flag(Heading::Simplifier, "--normal-weight W"), label("Normal weight"), unit("×");
         /// How much a sliding texture costs.
         uv_weight: f32 = 1.0 =>
-            within(WEIGHT), flag(Heading::Simplifier, "--uv-weight W"), label("UV weight");
+            within(WEIGHT), flag(Heading::Simplifier, "--uv-weight W"), label("UV weight"), unit("×");
         /// How much a change of vertex colour costs.
         color_weight: f32 = 1.0 =>
-            within(WEIGHT), flag(Heading::Simplifier, "--color-weight W"), label("Colour weight");
+            within(WEIGHT), flag(Heading::Simplifier, "--color-weight W"), label("Colour weight"), unit("×");
         /// How much a change of skin weights or blend shapes costs.
         skin_weight: f32 = 1.0 =>
-            within(WEIGHT), flag(Heading::Simplifier, "--skin-weight W"), label("Skin weight");
+            within(WEIGHT), flag(Heading::Simplifier, "--skin-weight W"), label("Skin weight"), unit("×");
     }
 }
 

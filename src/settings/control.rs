@@ -26,17 +26,18 @@ settings! {
 settings! {
     #[derive(Copy)]
     pub struct ReactiveSettings in settings.control.reactive, invalidates Nothing {
-        /// Reactive: c changes by (target / measured) to this power; too much overshoots.
-        gain: f32 = 1.0 => range(0.01, 4.0), flag(Heading::Selection, "--gain G"), label("Gain");
-        /// Reactive: c holds while the frame time is within this fraction of the target.
+        /// Reactive: the detail c changes by (target / measured) to this power; too much overshoots.
+        gain: f32 = 1.0 =>
+            range(0.01, 4.0), flag(Heading::Selection, "--gain G"), label("Gain"), unit("×");
+        /// Reactive: the detail holds while the frame time is within this fraction of the target.
         dead_band: f32 = 0.1 =>
-            range(0.0, 0.5), flag(Heading::Selection, "--dead-band F"), label("Dead band");
-        /// Reactive: the least c; the error allowed is τ / c, so this bounds how coarse levels get.
+            range(0.0, 0.5), flag(Heading::Selection, "--dead-band F"), label("Dead band"), unit("%");
+        /// Reactive: the least detail c. The error allowed is τ / c, so this bounds how coarse levels get.
         min_c: f32 = 0.01 =>
-            range(0.001, 1.0), flag(Heading::Selection, "--min-c C"), label("Least detail");
-        /// Reactive: the greatest c, which limits detail finer than τ when there is time to spare.
+            range(0.001, 1.0), flag(Heading::Selection, "--min-c C"), label("Least detail"), unit("%");
+        /// Reactive: the most detail c, which it rises to when there is time to spare.
         max_c: f32 = 2.0 =>
-            range(1.0, 1000.0), flag(Heading::Selection, "--max-c C"), label("Most detail");
+            range(1.0, 1000.0), flag(Heading::Selection, "--max-c C"), label("Most detail"), unit("%");
     }
 }
 
@@ -44,11 +45,12 @@ settings! {
     #[derive(Copy)]
     pub struct PredictiveSettings in settings.control.predictive, invalidates Nothing {
         /// Predictive: the share of its benefit that an instance loses in a corner of the screen.
-        focus: f32 = 0.3 => range(0.0, 0.99), flag(Heading::Selection, "--focus F"), label("Focus");
+        focus: f32 = 0.3 =>
+            range(0.0, 0.99), flag(Heading::Selection, "--focus F"), label("Favour centre"), unit("%");
         /// Predictive: how much less an instance matters as it moves across the screen.
         // The benefit is divided by 1 + motion × the speed, in screen heights a second.
         motion: f32 = 0.2 =>
-            range(0.0, 10.0), flag(Heading::Selection, "--motion W"), label("Motion");
+            range(0.0, 10.0), flag(Heading::Selection, "--motion W"), label("Favour still"), unit("×");
         /// Predictive: what to do when even the coarsest levels do not fit.
         overload: Overload = Overload::Overrun =>
             flag(Heading::Selection, "--overload OVERLOAD"), label("If nothing fits");

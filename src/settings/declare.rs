@@ -101,6 +101,7 @@ pub struct SettingInfo {
     pub invalidates: Invalidates,
     /// The name of its row in the window.
     pub label: &'static str,
+    /// The unit that the window shows. Under `%`, it shows a hundred times the value.
     pub unit: &'static str,
     /// Describes a default that depends on other things.
     pub default_text: Option<&'static str>,

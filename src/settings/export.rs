@@ -1,7 +1,24 @@
-//! The engines that levels can be exported for.
+//! Where levels are exported, and for which engine.
+
+use std::path::PathBuf;
 
 use clap::ValueEnum;
 use serde::{Deserialize, Serialize};
+
+use super::{Choice, settings};
+
+settings! {
+    pub struct ExportSettings in settings.export, invalidates Nothing {
+        /// Also write the asset and a script that sets its switch points in this engine.
+        engine: Option<Engine> = None => label("Engine");
+        /// The GLB or FBX file that the window last exported to.
+        file: Option<PathBuf> = None;
+        /// Also write NAME_LOD0.glb, NAME_LOD1.glb and so on.
+        level_files: bool = false => label("A file a level");
+    }
+}
+
+impl Choice for Engine {}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]

@@ -104,7 +104,7 @@ impl<C: Choice> FlagValue for C {
 }
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
-enum OnOff {
+pub enum OnOff {
     On,
     Off,
 }

@@ -15,7 +15,7 @@ settings! {
             flag(Heading::Import, "--up AXIS"), ignore_case(), label("Up axis");
         /// Multiply every length by this: 0.001 turns millimetres into metres.
         unit_scale: f32 = 1.0 =>
-            range(1e-6, 1e6), flag(Heading::Import, "--unit-scale FACTOR"), label("Unit scale");
+            range(1e-6, 1e6), flag(Heading::Import, "--unit-scale FACTOR"), label("Unit scale"), unit("×");
         /// Where an OBJ, PLY or FBX file has no normals, edges sharper than this stay hard.
         crease_angle: f32 = 60.0 =>
             range(0.0, 180.0), flag(Heading::Import, "--crease-angle DEG"), label("Crease angle"),
@@ -74,6 +74,10 @@ pub struct LevelFile {
 
 impl LevelFile {
     pub const LEVEL: Limits<usize> = Limits::new(0, MAX_LEVELS - 1);
+
+    pub fn is_for(&self, object: &str) -> bool {
+        self.object.as_ref().is_none_or(|own| own == object)
+    }
 }
 
 impl Value for LevelFile {

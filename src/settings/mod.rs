@@ -6,7 +6,7 @@
 //! ```text
 //! /// τ, the largest projected error allowed.
 //! tau_px: f32 = 1.0 =>
-//!     range(0.01, 1000.0), flag(Heading::Thresholds, "--tau PX"), label("Error τ"), unit("px");
+//!     range(0.01, 1000.0), flag(Heading::Thresholds, "--tau PX"), label("Tolerance"), unit("px");
 //! ```
 //!
 //! Code reads it as the plain field `settings.select.tau_px`, and a panel shows it with
@@ -18,13 +18,16 @@ mod control;
 mod declare;
 mod environment;
 mod export;
+mod fit;
 mod flag;
 mod geometry;
 mod hlod;
 mod import;
 mod impostor;
+mod level_plan;
 mod limits;
 mod pops;
+mod profile;
 mod proxy;
 mod root;
 mod scene;
@@ -42,13 +45,16 @@ use declare::settings;
 pub use declare::{AnySetting, Invalidates, Setting, all_settings};
 pub use environment::*;
 pub use export::*;
-pub use flag::Heading;
+pub use fit::*;
+pub use flag::{Heading, OnOff};
 pub use geometry::*;
 pub use hlod::*;
 pub use import::*;
 pub use impostor::*;
+pub use level_plan::*;
 pub use limits::Limits;
 pub use pops::*;
+pub use profile::*;
 pub use proxy::*;
 pub use root::*;
 pub use scene::*;

@@ -1,8 +1,8 @@
 //! All groups of settings together.
 
 use super::{
-    ChainSettings, ControlSettings, GeometrySettings, HlodSettings, ImportSettings, PopSettings,
-    SceneSettings, SelectSettings, TargetDisplay, TerrainSettings, TransitionSettings,
+    ChainSettings, ControlSettings, ExportSettings, GeometrySettings, HlodSettings, ImportSettings,
+    PopSettings, SceneSettings, SelectSettings, TargetDisplay, TerrainSettings, TransitionSettings,
     ViewSettings, settings,
 };
 
@@ -30,6 +30,8 @@ settings! {
         view: ViewSettings = ViewSettings::default();
         /// How popping is measured.
         pops: PopSettings = PopSettings::default();
+        /// Where the levels are written, and for which engine.
+        export: ExportSettings = ExportSettings::default();
     }
 }
 
@@ -47,8 +49,7 @@ impl Settings {
 
     /// The screen that levels are chosen for: the target display, or else the viewport.
     pub fn lod_display(&self) -> TargetDisplay {
-        self.select
-            .target_display
-            .unwrap_or(TargetDisplay { size: self.view.size, fov_deg: self.view.fov_deg })
+        let size = self.view.lod_size.unwrap_or(self.view.size);
+        self.select.target_display.unwrap_or(TargetDisplay { size, fov_deg: self.view.fov_deg })
     }
 }

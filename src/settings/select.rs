@@ -18,17 +18,21 @@ settings! {
             flag(Heading::Selection, "--select SELECT"), label("Policy");
         /// What the thresholds compare.
         metric: Metric = Metric::Error =>
-            flag(Heading::Thresholds, "--metric METRIC"), label("Metric");
-        /// τ, the largest projected error allowed: how far a level may be from level 0 on screen.
+            flag(Heading::Thresholds, "--metric METRIC"), label("Switch by");
+        /// How far a level may differ from level 0 on screen: τ, the largest projected error.
         tau_px: f32 = 1.0 =>
-            range(0.01, 1000.0), flag(Heading::Thresholds, "--tau PX"), label("Error τ"), unit("px");
+            range(0.01, 1000.0), flag(Heading::Thresholds, "--tau PX"), label("Tolerance"), unit("px");
         /// How far past its threshold a coarser level must be to take over; at 0, levels flicker.
         hysteresis: f32 = 0.15 =>
-            range(0.0, 0.9), flag(Heading::Thresholds, "--hysteresis F"), label("Hysteresis");
+            range(0.0, 0.9), flag(Heading::Thresholds, "--hysteresis F"), label("Hysteresis"), unit("%");
         /// Do not draw instances whose bounding sphere is narrower than this.
         cull_px: f32 = 1.0 =>
             range(0.0, 1000.0), flag(Heading::Thresholds, "--cull-pixels PX"), label("Cull below"),
             unit("px");
+        /// Draw no instance whose centre is further away than this, and build no level for beyond it.
+        draw_distance: Option<f32> = None =>
+            within(SwitchPoints::DISTANCE), flag(Heading::Thresholds, "--draw-distance D"),
+            default_text("no limit"), label("Draw distance"), unit("m"), suggest(100.0);
         /// Skip instances outside the view frustum.
         frustum_culling: bool = true =>
             flag(Heading::Selection, "--culling CULLING"), label("Frustum");
@@ -54,7 +58,7 @@ settings! {
         /// `Session::draw` set it.
         #[serde(skip)]
         threshold_display: TargetDisplay = TargetDisplay::default() => transient();
-        /// Follow a file's own switch points, rather than τ.
+        /// Follow a file's own switch points, rather than the tolerance.
         authored_thresholds: bool = true =>
             flag(Heading::Thresholds, "--authored-thresholds AUTHORED_THRESHOLDS"),
             default_text("on, unless --tau or --metric error|distance is given"),
@@ -79,6 +83,14 @@ impl SelectSettings {
         *self.objects.entry(object.into()).or_default().thresholds.of_mut(metric) = values;
     }
 
+    /// Leaves every switch point to the tolerance, or to the model's file.
+    pub fn clear_thresholds(&mut self) {
+        self.thresholds = SwitchPoints::default();
+        for object in self.objects.values_mut() {
+            object.thresholds = SwitchPoints::default();
+        }
+    }
+
     fn check_occlusion(&self) -> Result<(), String> {
         if self.occlusion_culling && self.processor == Processor::Cpu {
             return Err("occlusion culling needs selection on the GPU".into());
@@ -92,7 +104,7 @@ impl SelectSettings {
 pub enum Policy {
     /// Fixed thresholds: the same quality whatever a frame costs
     Static,
-    /// Thresholds scaled by a factor c that follows the measured frame time
+    /// Detail rises and falls with the measured frame time
     Reactive,
     /// The most benefit whose predicted cost fits the target frame time
     Predictive,
@@ -138,11 +150,6 @@ pub struct TargetDisplay {
 }
 
 impl TargetDisplay {
-    /// The target display that the window suggests.
-    pub fn full_hd(fov_deg: f32) -> Self {
-        Self { size: UVec2::new(1920, 1080), fov_deg }
-    }
-
     pub fn height_px(self) -> f32 {
         self.size.y as f32
     }
@@ -295,7 +302,7 @@ settings! {
         /// Drive transitions by distance in place of time, over this fraction past each threshold.
         band: Option<f32> = None =>
             range(0.01, 0.9), flag(Heading::Selection, "--transition-band F"),
-            label("Distance band"), suggest(0.1);
+            label("Distance band"), unit("%"), suggest(0.1);
     }
 }
 

@@ -4,8 +4,8 @@
 //! come from the [`Compatibility`] of each technique, which is stated here and nowhere else.
 
 use super::{
-    AnySetting, ChainSettings, GeometrySettings, HlodSettings, Layout, Processor, ProxySettings,
-    Representation, SelectSettings, Settings, ShadingSettings, SimplifySettings,
+    AnySetting, ChainSettings, FitSettings, GeometrySettings, HlodSettings, Layout, Processor,
+    ProxySettings, Representation, SelectSettings, Settings, ShadingSettings, SimplifySettings,
     SubdivisionSettings, TerrainSettings, TransitionSettings, ViewMode, ViewSettings,
 };
 
@@ -176,6 +176,8 @@ const CHAIN_TARGETS: SettingSet = SettingSet {
         &ChainSettings::ratios,
         &ChainSettings::triangles,
         &ChainSettings::errors,
+        &FitSettings::distances,
+        &FitSettings::screen_sizes,
         &ChainSettings::regenerate,
         &SimplifySettings::positions_only,
     ],

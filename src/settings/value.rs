@@ -35,6 +35,10 @@ impl Value for String {
     type Number = ();
 }
 
+impl Value for std::path::PathBuf {
+    type Number = ();
+}
+
 macro_rules! numeric_values {
     ($($type:ty: $number:ty = $numbers:expr;)+) => {$(
         impl Value for $type {

@@ -14,12 +14,16 @@ settings! {
         #[serde(skip)]
         size: UVec2 = Self::DEFAULT_SIZE =>
             within(Self::SIDE_PX), flag(Heading::Camera, "--size WxH"), transient();
+        /// The size that levels are chosen for without a target display, in place of the viewport's.
+        /// The window sets it, so that no threshold depends on the layout of its panels.
+        #[serde(skip)]
+        lod_size: Option<UVec2> = None => transient();
         /// The vertical field of view; a narrower one magnifies errors, and so needs finer levels.
         fov_deg: f32 = Self::DEFAULT_FOV_DEG =>
             range(0.1, 170.0), flag(Heading::Camera, "--fov DEG"), label("Field of view"), unit("°");
         /// Use an orthographic view of this height, in which distance does not change the level.
         ortho_height: Option<f32> = None =>
-            range(1e-6, 1e9), flag(Heading::Camera, "--ortho HEIGHT"), label("Orthographic");
+            range(1e-6, 1e9), flag(Heading::Camera, "--ortho HEIGHT"), label("Orthographic"), unit("m");
         /// Antialias with four samples a pixel.
         msaa: bool = false => flag(Heading::Look, "--msaa MSAA"), label("MSAA");
         /// Cast shadows from the sun, in the shaded view.
@@ -33,7 +37,7 @@ settings! {
         compare: Compare = Compare::Off => flag(Heading::Look, "--compare COMPARE"), label("Compare");
         /// The level that the picture is compared with.
         reference_level: usize = 0 =>
-            range(0, MAX_LEVELS - 1), flag(Heading::Look, "--reference-level L"), label("Reference");
+            range(0, MAX_LEVELS - 1), flag(Heading::Look, "--reference-level L"), label("Reference level");
         /// How far across the picture the reference reaches in a wipe.
         wipe: f32 = 0.5 => range(0.0, 1.0);
         /// The sun's direction: the yaw of a camera that has the sun at its back.
@@ -49,7 +53,7 @@ settings! {
             flag(Heading::Look, "--environment ENVIRONMENT"), label("Environment");
         /// Brighten or darken the picture, in stops.
         exposure: f32 = 0.0 =>
-            range(-4.0, 4.0), flag(Heading::Look, "--exposure STOPS"), label("Exposure");
+            range(-4.0, 4.0), flag(Heading::Look, "--exposure STOPS"), label("Exposure"), unit("stops");
         /// Play the animation of this name, on every level of each model that has it.
         animation: Option<String> = None =>
             flag(Heading::Look, "--animation NAME"), label("Animation");

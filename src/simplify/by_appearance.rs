@@ -68,7 +68,7 @@ impl Simplifier<'_> {
 
     /// Moves weight, and triangles, towards where `trial` looks worst.
     fn reweight(&mut self, trial: &mut Self, differences: &DifferenceMap) {
-        let point_count = trial.solid.surface().positions.len();
+        let point_count = trial.solid.surface.positions.len();
         let factors = differences.weight_factors(self.source, &mut trial.history, point_count);
         self.solid.reweight(&factors);
 

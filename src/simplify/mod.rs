@@ -22,6 +22,7 @@
 mod attribute_quadrics;
 mod by_appearance;
 mod channels;
+mod checkpoint;
 mod collapse;
 mod correspondences;
 mod cost;
@@ -47,6 +48,7 @@ mod transfer;
 mod walk;
 mod wedges;
 
+pub use checkpoint::Checkpoint;
 pub use extract::Reduction;
 pub use foliage::AlphaMask;
 pub use history::{CollapseMap, Destination};
@@ -213,7 +215,7 @@ impl<'a> Simplifier<'a> {
 
     /// The mesh as it is now, with every attribute, ordered for the vertex cache.
     fn extract(&self) -> Reduction {
-        let surfaces: Vec<_> = self.reducers().map(Reducer::surface).collect();
+        let surfaces: Vec<_> = self.reducers().map(|reducer| &reducer.surface).collect();
         let place = |id, at| self.foliage.as_ref().map_or(at, |foliage| foliage.place(id, at));
         extract::extract(
             self.source,

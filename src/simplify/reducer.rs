@@ -23,10 +23,10 @@ const MIN_KEPT: f32 = 0.24;
 #[derive(Clone)]
 pub struct Reducer<'a> {
     source: &'a SourceMesh<'a>,
-    surface: WorkingSurface,
+    pub surface: WorkingSurface,
     /// The unsimplified surface, to which levels are fitted. It is made on first use.
     reference: Arc<OnceLock<QuerySurface>>,
-    rounds: u32,
+    pub rounds: u32,
     /// Decides how many collapses a pass takes.
     pub pass_quality: Quality,
     pub evaluations: u64,
@@ -43,10 +43,6 @@ impl<'a> Reducer<'a> {
             pass_quality: source.settings.quality,
             evaluations: 0,
         }
-    }
-
-    pub fn surface(&self) -> &WorkingSurface {
-        &self.surface
     }
 
     pub fn source_triangles(&self) -> &[u32] {

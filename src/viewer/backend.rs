@@ -1,5 +1,7 @@
 //! What frames are submitted to: an adapter, or the simulated clock in its place.
 
+use std::time::Duration;
+
 use super::simulator::Simulator;
 use crate::render::{Gpu, GpuTime, Renderer};
 use crate::scene::Scene;
@@ -42,11 +44,12 @@ impl RenderBackend {
     }
 
     /// Keeps the CPU from running ahead. A software adapter is waited for at once, since
-    /// whatever ran beside it would take its cores and show in its time.
-    pub(super) fn throttle(&self) {
-        if let Self::Gpu(renderer) = self {
-            renderer.throttle(if renderer.gpu().is_software() { 0 } else { FRAMES_IN_FLIGHT });
-        }
+    /// whatever ran beside it would take its cores and show in its time. Returns false on a timeout.
+    pub(super) fn throttle(&self, timeout: Option<Duration>) -> bool {
+        self.renderer().is_none_or(|renderer| {
+            let frames = if renderer.gpu().is_software() { 0 } else { FRAMES_IN_FLIGHT };
+            renderer.throttle(frames, timeout)
+        })
     }
 
     /// The submission number and time of the oldest finished frame that is not yet reported.
@@ -54,7 +57,7 @@ impl RenderBackend {
         match self {
             Self::Gpu(renderer) => {
                 if wait {
-                    renderer.throttle(0);
+                    renderer.throttle(0, None);
                 }
                 renderer.next_time()
             }

@@ -3,7 +3,7 @@
 use crate::render::GpuTime;
 use crate::scene::{Camera, Cascades, Scene, View};
 use crate::select::{Rule, SelectionInput, SelectionStats};
-use crate::settings::{Processor, Settings, Transition, TransitionSettings};
+use crate::settings::{Policy, Processor, Settings, Transition, TransitionSettings};
 
 /// What the caller of [`super::Viewer::frame`] gives besides the settings.
 #[derive(Clone, Copy, Debug, Default)]
@@ -58,6 +58,7 @@ impl FrameViews {
 pub struct FrameStats {
     /// The number under which the frame was submitted, and its time comes back.
     pub submission: u64,
+    pub policy: Policy,
     pub rule: Rule,
     /// Whether the LOD view was frozen.
     pub frozen: bool,

@@ -5,6 +5,7 @@ use glam::Vec3;
 use super::Viewer;
 use crate::mesh::{Mesh, Sphere};
 use crate::scene::View;
+use crate::select::InstanceSwitch;
 
 /// Picking tests the finest level that has at most this many triangles.
 const PICKING_TRIANGLES: usize = 10_000;
@@ -72,6 +73,13 @@ impl Viewer {
             screen_size: size_px / lod_view.size_px.y,
             px_per_unit: instance.scale * lod_view.px_per_unit(distance - sphere.radius),
         })
+    }
+
+    /// The instances that switched in the last frame. Selection on the GPU only counts them.
+    pub fn switches(&self) -> impl Iterator<Item = InstanceSwitch> {
+        let chains = self.scene_renderer.techniques.cpu_chains.iter();
+        let on_cpu = chains.filter(|_| self.selected_on_gpu == Some(false));
+        on_cpu.flat_map(|chains| chains.selector.switches())
     }
 
     fn fractional_level(&self, index: usize) -> Option<f32> {

@@ -7,6 +7,7 @@ mod cluster_stream;
 mod frame;
 mod hlod_state;
 mod inspection;
+mod object_viewer;
 mod posing;
 mod scene_renderer;
 mod simulator;
@@ -22,6 +23,7 @@ pub use cluster_stream::ClusterStream;
 pub use frame::{FrameInput, FrameStats};
 pub use hlod_state::HlodState;
 pub use inspection::Inspection;
+pub use object_viewer::ObjectViewer;
 
 use self::calibration::Calibration;
 use self::frame::FrameViews;
@@ -52,6 +54,9 @@ pub struct Viewer {
     /// The visible frames that are waiting for their times, each with the part of its selection
     /// statistics that the CPU knows.
     in_flight: VecDeque<(FrameStats, SelectionStats)>,
+    /// The longest that a frame waits for the adapter to keep up. Without it, there is no limit.
+    pub max_wait: Option<Duration>,
+    is_behind: bool,
 }
 
 impl Viewer {
@@ -75,6 +80,8 @@ impl Viewer {
             selected_on_gpu: None,
             latest_gpu_stats: SelectionStats::default(),
             in_flight: VecDeque::new(),
+            max_wait: None,
+            is_behind: false,
         }
     }
 
@@ -126,6 +133,7 @@ impl Viewer {
         };
         let stats = FrameStats {
             submission,
+            policy: settings.select.policy,
             rule,
             frozen: input.frozen.is_some(),
             selected_on_gpu,
@@ -137,8 +145,18 @@ impl Viewer {
             ms: 0.0,
         };
         self.in_flight.push_back((stats, cpu_stats));
-        self.scene_renderer.backend.throttle();
+        self.await_adapter();
         Ok(stats)
+    }
+
+    /// Waits up to [`Self::max_wait`] for the adapter to be ready for another frame.
+    pub fn await_adapter(&mut self) {
+        self.is_behind = !self.scene_renderer.backend.throttle(self.max_wait);
+    }
+
+    /// Whether the last wait for the adapter timed out.
+    pub fn is_behind(&self) -> bool {
+        self.is_behind
     }
 
     /// The oldest frame whose time has come back, which the controller also learns from. With

@@ -8,9 +8,6 @@ use crate::render::Gpu;
 
 #[derive(Default)]
 pub struct Poser {
-    /// For each object id and level, the animation and time that its buffers hold. `None` is the
-    /// rest pose.
-    uploaded_poses: HashMap<(usize, usize), Option<(usize, f32)>>,
     /// For each object id.
     roots: HashMap<usize, RootMotion>,
 }
@@ -36,17 +33,16 @@ impl Poser {
                 .animations
                 .iter()
                 .position(|candidate| Some(candidate.name.as_str()) == animation);
-            let wanted = playing.map(|index| {
+            let time = playing.map(|index| {
                 (index, seconds % rig.animations[index].seconds().max(f32::MIN_POSITIVE))
             });
-            if self.uploaded_poses.insert((id, level), wanted) != Some(wanted) {
+            content.resources.pose(gpu, id, level, time, &object.joints, || {
                 let root = self.roots.entry(id).or_insert_with(|| RootMotion::of(rig, object));
-                let pose = wanted.map_or_else(
+                time.map_or_else(
                     || rig.rest_pose(),
                     |(index, seconds)| root.pose_in_place(rig, &rig.animations[index], seconds),
-                );
-                content.resources.pose(gpu, id, level, &pose, &object.joints);
-            }
+                )
+            });
         }
     }
 }

@@ -193,7 +193,7 @@ fn a_folder_is_mirrored_past_bad_files_and_reproducibly() {
     }
     let elsewhere = TestDir::new();
     fs::rename(elsewhere.path("ring.obj"), elsewhere.path("Ring.OBJ")).unwrap();
-    let mut alone = elsewhere.run(&format!("bake -o out --threads 1 {options}"));
+    let mut alone = elsewhere.run(&format!("bake -o out --cache off --threads 1 {options}"));
     alone.arg(elsewhere.path("Ring.OBJ")).json();
     let files = contents(&elsewhere.path("out"));
     assert!(files.len() == 11 && files == contents(&dir.path("in/out/deep")));

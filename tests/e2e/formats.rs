@@ -290,8 +290,10 @@ fn a_damaged_ktx2_texture_is_at_worst_a_warning() {
     let dir = crate::headless::TestDir::new();
     crate::game_assets::write_props(&dir.path(""));
     let mut random = fastrand::Rng::with_seed(1);
-    let samples: [&[u8]; 2] =
-        [include_bytes!("../fixtures/paint-etc1s.ktx2"), include_bytes!("../fixtures/paint-uastc.ktx2")];
+    let samples: [&[u8]; 2] = [
+        include_bytes!("../fixtures/paint-etc1s.ktx2"),
+        include_bytes!("../fixtures/paint-uastc.ktx2"),
+    ];
     let mut drawn = 0;
     for sample in samples.iter().cycle().take(400) {
         let mut bytes = sample.to_vec();

@@ -34,6 +34,85 @@ fn simplify(folder: &TempDir, model: impl AsRef<Path>, words: &str) -> Command {
     command
 }
 
+fn bake(folder: &TempDir, words: &str) -> Vec<serde_json::Value> {
+    let mut command = lodscope();
+    command.current_dir(folder.path()).words("bake hills.obj -o a.glb").words(words);
+    command.json()["objects"][0]["levels"].as_array().unwrap().clone()
+}
+
+fn column(levels: &[serde_json::Value], key: &str) -> Vec<f64> {
+    levels.iter().skip(1).map(|level| level[key].as_f64().unwrap()).collect()
+}
+
+#[test]
+fn fitted_levels_begin_where_they_were_asked_to_and_fewer_triangles_would_not_do() {
+    let folder = hills();
+    let fitted = bake(&folder, "--fit-distances 4,12,400 --draw-distance 100 --error-model shape");
+    let distances: Vec<_> = column(&fitted, "distance").iter().map(|own| own.round()).collect();
+    assert_eq!(distances, [4.0, 12.0]);
+    let by_tolerance = |share: f64| {
+        let [a, b] = [0, 1].map(|level| (share * column(&fitted, "triangles")[level]) as usize);
+        column(&bake(&folder, &format!("--triangles {a},{b} --error-model shape")), "distance")
+    };
+    assert!(by_tolerance(0.7).iter().zip(&distances).all(|(own, asked)| own > asked));
+    let focal_px = 360.0 / 30f64.to_radians().tan();
+    for (error, distance) in column(&fitted, "error").iter().zip(distances) {
+        assert!(error * focal_px / (distance - 0.7) < 1.02, "{error} at {distance}");
+    }
+
+    let sizes = column(&bake(&folder, "--fit-screen-sizes 0.25,0.05"), "screen_size");
+    assert!((sizes[0] - 0.25).abs() < 1e-5 && (sizes[1] - 0.05).abs() < 1e-5, "{sizes:?}");
+}
+
+#[test]
+fn a_draw_distance_ends_the_chain_and_a_preset_gives_way_to_flags() {
+    let folder = hills();
+    let whole = column(&bake(&folder, ""), "distance");
+    let cut = bake(&folder, &format!("--draw-distance {}", 1.01 * whole[0]));
+    assert!(whole.len() > 1 && cut.len() == 2);
+    let exported = lodscope().arg("info").arg(folder.path().join("a.glb")).json();
+    let culled = exported["objects"][0]["levels"][1]["screen_coverage"].as_f64().unwrap();
+    assert!((1.01 * culled / column(&cut, "screen_size")[0] - 1.0).abs() < 1e-3);
+
+    assert_eq!(bake(&folder, "--profile web").len(), 3);
+    assert_eq!(bake(&folder, "--preset web --levels 2").len(), 2);
+    assert!(
+        lodscope()
+            .words("bake a.obj -o a.glb --profile phone")
+            .stderr_on_exit(2)
+            .contains("mobile")
+    );
+}
+
+#[test]
+fn an_export_is_the_same_from_the_cache_from_a_damaged_one_and_without_one() {
+    let folder = hills();
+    let cache = folder.path().join("cache");
+    let bytes = |words: &str| {
+        let mut command = lodscope();
+        command.current_dir(folder.path()).env("LODSCOPE_CACHE_DIR", &cache);
+        command
+            .words("bake hills.obj -o a.glb --levels 3 --proxy-from 2 --atlas 32")
+            .words(words)
+            .json();
+        fs::read(folder.path().join("a.glb")).unwrap()
+    };
+    let afresh = bytes("--cache off");
+    assert!(!cache.exists());
+    assert!(bytes("") == afresh && bytes("") == afresh);
+    let entries: Vec<_> = cache.read_dir().unwrap().map(|entry| entry.unwrap().path()).collect();
+    assert_eq!(entries.len(), 2, "a chain and a proxy");
+    for entry in entries {
+        let whole = fs::read(&entry).unwrap();
+        fs::write(entry, &whole[..whole.len() / 2]).unwrap();
+    }
+    assert!(bytes("") == afresh);
+
+    let text = fs::read_to_string(folder.path().join("hills.obj")).unwrap();
+    fs::write(folder.path().join("hills.obj"), text.replacen("v 0 0 0", "v 0 1 0", 1)).unwrap();
+    assert!(bytes("") == bytes("--cache off") && bytes("") != afresh);
+}
+
 #[test]
 fn every_format_holds_the_triangles_that_were_reported() {
     let folder = hills();

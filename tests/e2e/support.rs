@@ -10,6 +10,8 @@ pub fn lodscope() -> Command {
     command.env_remove("DISPLAY").env_remove("WAYLAND_DISPLAY");
     // A separate configuration folder leaves the user's own list of recent files alone.
     command.env("XDG_CONFIG_HOME", env!("CARGO_TARGET_TMPDIR"));
+    // So does a separate cache, which also spares the tests building the same levels again.
+    command.env("LODSCOPE_CACHE_DIR", concat!(env!("CARGO_TARGET_TMPDIR"), "/cache"));
     command
 }
 

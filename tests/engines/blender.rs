@@ -18,7 +18,9 @@ fn assert_has_level(fbx: &Value, glb: &Value, level: usize) -> usize {
     let meshes = glb.as_object().unwrap().iter().filter(|(_, own)| !own["mesh"].is_null());
     let compare = |(name, own): (&String, &Value)| {
         let expected = &own["mesh"];
-        let names = [format!("{name}_LOD{level}"), name.clone()];
+        // From glTF, Blender moves the skinned mesh of an animated node into a numbered object.
+        let node = name.strip_suffix(".001").filter(|node| !glb[node].is_null()).unwrap_or(name);
+        let names = [format!("{node}_LOD{level}"), node.to_owned()];
         let found = names.iter().map(|name| &fbx[name]["mesh"]).find(|mesh| !mesh.is_null());
         let found = found.unwrap_or_else(|| panic!("{name} is not in {fbx}"));
         for key in ["triangles", "shapes"] {

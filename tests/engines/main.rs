@@ -97,7 +97,8 @@ fn overlap(a: &RgbImage, b: &RgbImage) -> f64 {
 }
 
 /// Asserts that an impostor has the outline of a mesh, and about its light in each quadrant, where
-/// both cover the picture.
+/// both cover the picture. The nearest views are up to 7° off, which moves the terminator; a normal
+/// with a wrong axis would move it across the ball.
 #[track_caller]
 fn assert_looks_like(impostor: &RgbImage, mesh: &RgbImage) {
     assert!(overlap(impostor, mesh) > 0.85, "{}", overlap(impostor, mesh));
@@ -112,6 +113,6 @@ fn assert_looks_like(impostor: &RgbImage, mesh: &RgbImage) {
             greens.iter().sum::<f64>() / greens.len() as f64
         };
         let [found, expected] = [impostor, mesh].map(mean_green);
-        assert!((found - expected).abs() < 12.0, "{found} for {expected}");
+        assert!((found - expected).abs() < 25.0, "{found} for {expected}");
     }
 }

@@ -67,7 +67,7 @@ impl Calculator {
         )
         .max(calculator::OBJECT_SIZE.min);
         ui.weak(format!(
-            "{} units, on {} pixels across {:.1}°",
+            "{} m, on {} pixels across {:.1}°",
             significant(size as f32),
             screen.resolution,
             screen.hfov_deg
@@ -76,18 +76,18 @@ impl Calculator {
             ui,
             &mut self.pixels,
             calculator::PIXELS,
-            "",
+            "px",
         );
         let mut distance = screen.distance(size, self.pixels);
         if row("Distance", "Where it is that size")
-            .slider(ui, &mut distance, calculator::DISTANCE, "")
+            .slider(ui, &mut distance, calculator::DISTANCE, "m")
             .changed()
         {
             self.pixels = screen.pixels(size, distance);
         }
         ui.weak(format!(
-            "There, a detail under {} units is less than a pixel",
-            significant(screen.smallest_detail(distance) as f32)
+            "There, a detail under {} is less than a pixel",
+            crate::units::length(screen.smallest_detail(distance) as f32)
         ));
 
         ui.add_space(4.0);

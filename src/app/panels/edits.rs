@@ -16,7 +16,7 @@ pub fn show(ui: &mut Ui, session: &mut Session) {
                 let axes =
                     edit.offset.as_mut().iter_mut().zip(["Offset X", "Offset Y", "Offset Z"]);
                 let drags = axes.map(|(value, label)| {
-                    let drag = ui.add(DragValue::new(value).speed(step));
+                    let drag = ui.add(DragValue::new(value).speed(step).suffix(" m"));
                     name(&drag, label);
                     drag
                 });

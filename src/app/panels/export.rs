@@ -5,10 +5,21 @@ use std::path::PathBuf;
 use clap::ValueEnum;
 use egui::{Button, Ui};
 
+use super::setting_row::setting;
 use super::widgets::{self, Field, row};
 use crate::app::session::Session;
 use crate::pipeline::BuildSettings;
-use crate::settings::{Engine, name_of};
+use crate::settings::{Engine, ExportSettings};
+
+const ENGINES: [(Option<Engine>, &str); 7] = [
+    (None, "Any: one file only"),
+    (Some(Engine::Unity), "Unity"),
+    (Some(Engine::Unreal), "Unreal"),
+    (Some(Engine::Godot), "Godot"),
+    (Some(Engine::Three), "three.js"),
+    (Some(Engine::Bevy), "Bevy"),
+    (Some(Engine::Blender), "Blender"),
+];
 
 #[derive(Default)]
 pub struct ExportPanel {
@@ -60,24 +71,16 @@ impl ExportPanel {
     }
 
     pub fn levels(&mut self, ui: &mut Ui, session: &mut Session) {
-        let engine = Field { value: &mut session.tasks.engine, default: Some(None) };
-        row("Engine", "Adds level files, and a script that assembles them with your thresholds")
-            .edit(ui, engine, |ui, engine| {
-                let menu = egui::ComboBox::from_id_salt("engine")
-                    .width(190.0)
-                    .selected_text(engine.map_or("none: only MSFT_lod".into(), name_of));
-                let entries = |ui: &mut Ui| {
-                    ui.selectable_value(engine, None, "none: only MSFT_lod");
-                    for &variant in Engine::value_variants() {
-                        ui.selectable_value(engine, Some(variant), name_of(variant));
-                    }
-                };
-                menu.show_ui(ui, entries).response
-            });
-        row("Level files", "Also write NAME_LOD0.glb, NAME_LOD1.glb, ...")
-            .check(ui, Field { value: &mut session.tasks.split, default: Some(false) });
+        engine(ui, &mut session.workspace.settings.export.engine);
+        setting(ExportSettings::level_files).show(ui, session);
         ui.weak("The GLB or FBX file to write. An engine's folder goes beside it");
-        let file = self.levels.edit(ui, "Export file", session.suggested_file("_lod.glb"));
+        let stored = session.workspace.settings.export.file.clone();
+        let suggested = stored.unwrap_or_else(|| session.suggested_file("_lod.glb"));
+        let file = self.levels.edit(ui, "Export file", suggested.clone());
+        if file != suggested && file.file_name().is_some() {
+            self.levels.suggested.clone_from(&file);
+            session.workspace.settings.export.file = Some(file.clone());
+        }
         let build_settings = BuildSettings::of(&session.workspace);
         let why_disabled = if build_settings.inputs.is_empty() {
             Some("Open a model of yours first")
@@ -125,6 +128,22 @@ impl ExportPanel {
             session.pending_close = None;
         }
     }
+}
+
+fn engine(ui: &mut Ui, engine: &mut Option<Engine>) {
+    let declared = ExportSettings::engine.info;
+    row(declared.label, declared.help()).edit(ui, Field::from(&mut *engine), |ui, engine| {
+        let buttons = |ui: &mut Ui| {
+            for (own, name) in ENGINES {
+                ui.selectable_value(engine, own, name);
+            }
+        };
+        ui.horizontal_wrapped(buttons).response
+    });
+    let help = engine.and_then(|engine| Some(engine.to_possible_value()?.get_help()?.to_string()));
+    let without =
+        "The file holds every level and its switch point, which most engines' importers ignore";
+    ui.weak(help.as_deref().unwrap_or(without));
 }
 
 fn save_button(ui: &mut Ui, session: &mut Session, file: PathBuf) {

@@ -7,14 +7,14 @@ use egui::Ui;
 use super::setting_row::setting;
 use super::widgets::{Field, advanced, row};
 use crate::app::session::Session;
-use crate::settings::{ChainSettings, ImportSettings, PartRule, SimplifySettings};
+use crate::settings::{ChainSettings, ImportSettings, PartRule, ProxySettings, SimplifySettings};
 
 pub fn show(ui: &mut Ui, session: &mut Session) {
-    targets(ui, session);
     setting(SimplifySettings::quality).show(ui, session);
     setting(ChainSettings::error_model).show(ui, session);
     setting(ChainSettings::views).show(ui, session);
     setting(ChainSettings::hidden).show(ui, session);
+    setting(ChainSettings::merge_from).show(ui, session);
     advanced(ui, "How it collapses", |ui| simplifier(ui, session));
     let models = session
         .open
@@ -28,24 +28,36 @@ pub fn show(ui: &mut Ui, session: &mut Session) {
     rules(ui, &mut session.workspace.settings.chain.rules, names);
 }
 
-fn targets(ui: &mut Ui, session: &mut Session) {
-    let has_list = session.workspace.settings.chain.has_target_list();
+/// What decides the levels of every object that has not been edited in the table.
+pub fn automatic_levels(ui: &mut Ui, session: &mut Session) {
+    const PLANNED: &str = "This object's levels are as you set them in the table";
+    let chain = &session.workspace.settings.chain;
+    let is_planned =
+        session.lod_info().is_some_and(|lod_info| chain.plans.contains_key(&lod_info.name));
+    let has_list = chain.has_target_list();
     setting(ChainSettings::ratio)
+        .only_if(!is_planned, PLANNED)
         .only_if(!has_list, "Each level has a target of its own")
         .show(ui, session);
-    setting(ChainSettings::levels).show(ui, session);
-    if has_list
-        && ui
-            .button("Use one ratio")
-            .on_hover_text("Forget the targets that were listed for each level")
-            .clicked()
+    setting(ChainSettings::levels).only_if(!is_planned, PLANNED).show(ui, session);
+    setting(ProxySettings::from).only_if(!is_planned, PLANNED).show(ui, session);
+    setting(ProxySettings::atlas)
+        .only_if(session.workspace.settings.chain.has_proxies(), "No level is a proxy")
+        .show(ui, session);
+    let help = "Forget the levels that were set in the table, listed or fitted";
+    if (has_list || is_planned)
+        && ui.button("Back to automatic levels").on_hover_text(help).clicked()
     {
-        session.workspace.settings.chain.clear_target_lists();
+        session.workspace.settings.chain.clear_targets();
+        session.follow_tolerance();
     }
     let ChainSettings { extend, regenerate, .. } = session.workspace.settings.chain;
-    setting(ChainSettings::regenerate).only_if(!extend, "Extend is on").show(ui, session);
-    setting(ChainSettings::extend).only_if(!regenerate, "Regenerate is on").show(ui, session);
-    setting(ChainSettings::merge_from).show(ui, session);
+    setting(ChainSettings::regenerate)
+        .only_if(!extend, "Authored levels are extended")
+        .show(ui, session);
+    setting(ChainSettings::extend)
+        .only_if(!regenerate, "Authored levels are replaced")
+        .show(ui, session);
 }
 
 fn simplifier(ui: &mut Ui, session: &mut Session) {
@@ -75,17 +87,10 @@ fn rules(ui: &mut Ui, rules: &mut Vec<PartRule>, names: BTreeSet<&String>) {
             ui,
             importance,
             PartRule::IMPORTANCE,
-            "",
+            "×",
         );
         let lock = Field::with_default(&mut rule.lock, defaults.lock);
         row("Lock", "It is the same in every level").check(ui, lock);
-        let level = Field::with_default(&mut rule.remove_from, defaults.remove_from);
-        row("Remove from", "The first level that lacks it").optional(
-            ui,
-            level,
-            1,
-            PartRule::REMOVE_FROM,
-        );
         !forget.inner
     });
     let menu = egui::ComboBox::from_id_salt("rule")

@@ -93,7 +93,7 @@ pub fn terrain(ui: &mut Ui, session: &mut Session) {
     let limits = HeightmapSettings::SPACING;
     if row("Spacing", "The distance between two columns. Rows keep in proportion")
         .only_if(has_file, NO_FILE)
-        .slider(ui, &mut between_columns, limits, "")
+        .slider(ui, &mut between_columns, limits, "m")
         .changed()
     {
         heightmap.spacing =

@@ -4,11 +4,10 @@ use egui::{Align2, Color32, FontId, Painter, Pos2, Rect, Response, Stroke, Ui};
 use glam::{Vec2, Vec3};
 
 use super::widgets::level_color;
-use crate::app::session::Session;
+use crate::app::session::{FLASH_SECONDS, Session};
 use crate::app::shortcuts;
 use crate::scene::View;
 use crate::settings::Compare;
-use crate::units::count;
 use crate::viewer::HlodState;
 
 const MAGNIFIER_POINTS: f32 = 220.0;
@@ -51,7 +50,9 @@ pub fn show(
         gizmo_painter.frustum(frozen, 3.0 * open.viewer.scene().dimensions.unit);
     }
     let ground_height = open.viewer.scene().dimensions.ground_height;
-    gizmo_painter.lineup_labels(session);
+    if session.seen.flashes_are_on {
+        gizmo_painter.flashes(session);
+    }
     if gizmos.rings {
         gizmo_painter.rings(session);
     }
@@ -173,28 +174,19 @@ impl GizmoPainter {
         }
     }
 
-    fn lineup_labels(&self, session: &Session) {
+    /// Rings each instance that has just switched, in the colour of its new level.
+    fn flashes(&self, session: &Session) {
+        const MIN_CAPTIONED_RADIUS: f32 = 20.0;
         let Some(open) = &session.open else { return };
-        let scene = open.viewer.scene();
-        let mut labelled = None;
-        let Some(lod_info) = session.lod_info() else { return };
-        for (instance, &level) in scene.instances.iter().zip(&scene.pinned_levels) {
-            if instance.object as usize != session.focus.object
-                || labelled.replace(level) == Some(level)
-            {
-                continue;
-            }
-            if let (Some(foot), Some(own)) = (
-                self.project(instance.center.with_y(scene.dimensions.ground_height)),
-                lod_info.levels.get(usize::from(level)),
-            ) {
-                let text = format!("{level}: {}", count(own.triangles.into()));
-                self.caption(
-                    foot + egui::vec2(0.0, 18.0),
-                    Align2::CENTER_TOP,
-                    text,
-                    level_color(level.into()),
-                );
+        for (switch, age) in &session.seen.flashes {
+            let Some(seen) = open.viewer.inspect(switch.instance, &self.view) else { continue };
+            let Some(center) = self.project(seen.sphere.center) else { continue };
+            let radius = (seen.size_px / 2.0 / self.pixels_per_point).max(3.0);
+            let color = level_color(switch.to).gamma_multiply(1.0 - (age / FLASH_SECONDS).powi(2));
+            self.painter.circle(center, radius, color.gamma_multiply(0.25), (2.0, color));
+            if radius > MIN_CAPTIONED_RADIUS {
+                let text = format!("{} to {}", switch.from, switch.to);
+                self.caption(center - egui::vec2(0.0, radius), Align2::CENTER_BOTTOM, text, color);
             }
         }
     }

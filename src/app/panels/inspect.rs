@@ -8,22 +8,12 @@ use super::widgets::{Field, row};
 use crate::app::session::Session;
 use crate::scene::Bookmark;
 use crate::settings::{
-    Compare, Layout, Limits, MAX_LEVELS, NO_LEVELS, SelectSettings, TransitionSettings,
-    ViewSettings,
+    Compare, Limits, MAX_LEVELS, NO_LEVELS, SelectSettings, TransitionSettings, ViewSettings,
 };
 
 pub fn show(ui: &mut Ui, session: &mut Session, gizmos: &mut GizmoOptions) {
     let chain = session.lod_info().map(|lod_info| lod_info.coarsest());
     let coarsest = chain.unwrap_or(MAX_LEVELS - 1);
-    let settings = &mut session.workspace.settings;
-    let mut lineup = settings.scene.layout == Layout::Lineup;
-    if row("Side by side", "Every level in a row")
-        .only_if(chain.is_some(), NO_LEVELS)
-        .check(ui, &mut lineup)
-        .changed()
-    {
-        settings.scene.layout = if lineup { Layout::Lineup } else { Layout::Single };
-    }
     setting(ViewSettings::compare).show(ui, session);
     setting(ViewSettings::reference_level.range(0, coarsest))
         .only_if(
@@ -32,7 +22,7 @@ pub fn show(ui: &mut Ui, session: &mut Session, gizmos: &mut GizmoOptions) {
         )
         .show(ui, session);
     setting(TransitionSettings::style).shortcut("T").show(ui, session);
-    setting(SelectSettings::forced_level.label("Scrub").range(0.0, coarsest as f32))
+    setting(SelectSettings::forced_level.label("Scrub levels").range(0.0, coarsest as f32))
         .show(ui, session);
     row("Rock across", "Dolly to and fro across a threshold. Moving the camera ends it")
         .only_if(chain.is_some(), NO_LEVELS)
@@ -55,6 +45,7 @@ pub fn show(ui: &mut Ui, session: &mut Session, gizmos: &mut GizmoOptions) {
         Field { value: &mut zoom, default: Some(None) },
         gizmos.zoom,
         Limits::new(2, 24),
+        "×",
     );
     gizmos.magnifier = zoom.is_some();
     gizmos.zoom = zoom.unwrap_or(gizmos.zoom);

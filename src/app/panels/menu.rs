@@ -9,8 +9,9 @@ use crate::app::session::{CloseAction, Session};
 use crate::settings::{Settings, ViewSettings, name_of};
 
 /// The parts of the window that the menus show and hide.
+#[derive(Default)]
 pub struct Toggles {
-    pub plots: bool,
+    pub hides_plots: bool,
     pub keys: bool,
 }
 
@@ -22,7 +23,8 @@ pub fn show(ui: &mut Ui, session: &mut Session, toggles: &mut Toggles) {
         ui.menu_button("View", |ui| {
             view_modes(ui, session);
             ui.separator();
-            ui.checkbox(&mut toggles.plots, "Plots").on_hover_text("Of the frames, under Select");
+            ui.checkbox(&mut toggles.hides_plots, "Hide the plots")
+                .on_hover_text("They are under Fly");
             ui.menu_button("Size of the panels", egui::gui_zoom::zoom_menu_buttons);
         });
         ui.menu_button("Tour", |ui| tour_stops(ui, session));
@@ -112,7 +114,15 @@ fn edit(ui: &mut Ui, Session { document, workspace, .. }: &mut Session) {
     }
 }
 
-pub fn recent_files(ui: &mut Ui, session: &mut Session) {
+pub fn files(ui: &mut Ui, session: &mut Session) {
+    let open = ui.button("Open a model, a heightmap or a workspace…");
+    if open.on_hover_text("Or drop it on the window").clicked() {
+        session.dialogs.open();
+    }
+    ui.horizontal_wrapped(|ui| recent_files(ui, session));
+}
+
+fn recent_files(ui: &mut Ui, session: &mut Session) {
     if session.recent.entries.is_empty() {
         ui.weak("No file has been opened yet");
     }

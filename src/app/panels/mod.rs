@@ -3,19 +3,24 @@
 mod calculator;
 mod conflicts;
 mod controller;
+mod controller_status;
 mod edits;
 mod export;
 mod flights;
+mod frame_cost;
 mod generate;
 mod geometry;
 mod gizmos;
 mod hlod;
 mod inspect;
 mod large_scenes;
+mod level_grid;
+mod level_table;
 mod levels;
 mod look;
 mod menu;
 mod overlay;
+mod parts;
 mod plots;
 mod pops;
 mod proxies;
@@ -23,6 +28,10 @@ mod scene;
 mod selection;
 mod setting_row;
 mod strip;
+mod targets;
+mod textures;
+mod threshold_unit;
+mod warnings;
 mod widgets;
 
 use clap::ValueEnum;
@@ -32,7 +41,9 @@ use super::session::Session;
 use super::shortcuts;
 
 const SIDE_WIDTH: f32 = 352.0;
-const PLOTS_HEIGHT: f32 = 146.0;
+/// The height of the plots or the table at first: a share of the window's, within a range of points.
+const DETAILS_SHARE: f32 = 0.29;
+const DETAILS_HEIGHT: egui::Rangef = egui::Rangef { min: 130.0, max: 300.0 };
 
 /// The tabs of the side panel, in the order in which they are used.
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
@@ -40,10 +51,10 @@ const PLOTS_HEIGHT: f32 = 146.0;
 enum Tab {
     /// Files, the scene, and the tour
     Open,
-    /// How levels are made
-    Generate,
-    /// How levels are chosen and changed
-    Select,
+    /// Make the levels: presets, budgets and distances
+    Levels,
+    /// Fly through many copies, see where they pop, and compare the policies
+    Fly,
     /// Ways to look closely at a level or a switch
     Inspect,
     /// Measure popping, and find the thresholds
@@ -53,8 +64,10 @@ enum Tab {
 }
 
 /// The state of the panels themselves.
+#[derive(Default)]
 pub struct Panels {
-    tab: Tab,
+    /// `None` until the first frame, which chooses by whether a model was given.
+    tab: Option<Tab>,
     toggles: menu::Toggles,
     gizmos: gizmos::GizmoOptions,
     hlod: hlod::HlodPanel,
@@ -62,21 +75,11 @@ pub struct Panels {
     atlas: proxies::AtlasPanel,
     calculator: calculator::Calculator,
     export: export::ExportPanel,
-}
-
-impl Default for Panels {
-    fn default() -> Self {
-        Self {
-            tab: Tab::Open,
-            toggles: menu::Toggles { plots: true, keys: false },
-            gizmos: Default::default(),
-            hlod: Default::default(),
-            pops: Default::default(),
-            atlas: Default::default(),
-            calculator: Default::default(),
-            export: Default::default(),
-        }
-    }
+    targets: targets::TargetsPanel,
+    levels: levels::LevelsPanel,
+    grid: level_grid::GridPanel,
+    second_plot: plots::Quantity,
+    has_pointer_in_picture: bool,
 }
 
 pub fn set_style(context: &egui::Context) {
@@ -101,102 +104,123 @@ impl Panels {
                 [egui::Key::H, egui::Key::F1].iter().any(|&key| pressed.contains(&(key, false)));
             self.gizmos.magnifier ^= pressed.contains(&(egui::Key::M, false));
         }
+        let first_tab = if session.workspace.inputs.is_empty() { Tab::Open } else { Tab::Levels };
+        let mut tab = self.tab.unwrap_or(first_tab);
         Panel::top("bar").show(ui, |ui| menu::show(ui, session, &mut self.toggles));
         Panel::left("settings").exact_size(SIDE_WIDTH).resizable(false).show(ui, |ui| {
             ui.add_space(3.0);
-            ui.horizontal(|ui| widgets::variants(ui, &mut self.tab, |_| None));
+            ui.horizontal(|ui| widgets::variants(ui, &mut tab, |_| None));
             ui.separator();
-            egui::ScrollArea::vertical()
-                .id_salt(self.tab as u8)
-                .auto_shrink(false)
-                .show(ui, |ui| self.sections(ui, session));
+            let area = egui::ScrollArea::vertical().id_salt(tab as u8).auto_shrink(false);
+            area.show(ui, |ui| self.sections(ui, session, tab));
         });
-        // The plots show only where frame cost is the subject, so that the picture has more room
-        // elsewhere.
+        self.tab = Some(tab);
+        self.below_the_picture(ui, session, tab);
+        egui::CentralPanel::no_frame().show(ui, |ui| {
+            let area = ui.max_rect();
+            self.has_pointer_in_picture = ui.rect_contains_pointer(area);
+            if session.shows_grid() {
+                self.grid.show(ui, session, self.levels.unit);
+            } else {
+                self.viewport(ui, session, picture);
+            }
+            overlay::show(ui, area, session, self.toggles.keys);
+        });
+        self.export.ask_about_unsaved_changes(ui, session);
+        textures::free_unused(ui.ctx());
+    }
+
+    pub fn has_pointer_in_picture(&self) -> bool {
+        self.has_pointer_in_picture
+    }
+
+    /// The strip, over the plots where frame cost is the subject and the table where levels are.
+    fn below_the_picture(&mut self, ui: &mut Ui, session: &mut Session, tab: Tab) {
+        let height = ui.available_height();
+        let details = |name| {
+            let panel =
+                Panel::bottom(name).default_size(DETAILS_HEIGHT.clamp(DETAILS_SHARE * height));
+            panel
+                .size_range(0.5 * DETAILS_HEIGHT.min..=(0.7 * height).max(DETAILS_HEIGHT.min))
+                .resizable(true)
+        };
         let is_about_time =
             session.tour.is_some() && session.workspace.settings.control.target_triangles.is_some();
-        if self.toggles.plots && (self.tab == Tab::Select || is_about_time) {
-            Panel::bottom("plots")
-                .default_size(PLOTS_HEIGHT)
-                .min_size(PLOTS_HEIGHT)
-                .resizable(true)
-                .show(ui, |ui| plots::show(ui, session));
+        let has_levels = session.lod_info().is_some();
+        if (tab == Tab::Fly || is_about_time) && !self.toggles.hides_plots {
+            details("plots").show(ui, |ui| plots::show(ui, session, &mut self.second_plot));
+        } else if has_levels && matches!(tab, Tab::Levels | Tab::Tune | Tab::Export) {
+            details("table").show(ui, |ui| self.levels.table(ui, session));
         }
-        if session.lod_info().is_some() {
-            Panel::bottom("strip").resizable(false).show(ui, |ui| strip::show(ui, session));
+        if has_levels {
+            Panel::bottom("strip").resizable(false).show(ui, |ui| self.levels.strip(ui, session));
         }
-        egui::CentralPanel::no_frame().show(ui, |ui| self.viewport(ui, session, picture));
-        self.export.ask_about_unsaved_changes(ui, session);
     }
 
-    /// Drops the textures that were on a lost device.
-    pub fn forget_textures(&mut self) {
-        self.pops = Default::default();
-        self.atlas = Default::default();
-    }
-
-    fn sections(&mut self, ui: &mut Ui, session: &mut Session) {
+    fn sections(&mut self, ui: &mut Ui, session: &mut Session, tab: Tab) {
         let mut section = |title: &str, open: bool, add: &mut dyn FnMut(&mut Ui, &mut Session)| {
             let header =
                 egui::CollapsingHeader::new(egui::RichText::new(title).strong()).default_open(open);
             header.show_unindented(ui, |ui| add(ui, session));
         };
-        match self.tab {
+        match tab {
             Tab::Open => {
-                section("Files", true, &mut |ui, session| {
-                    if ui
-                        .button("Open a model, a heightmap or a workspace…")
-                        .on_hover_text("Or drop it on the window")
-                        .clicked()
-                    {
-                        session.dialogs.open();
-                    }
-                    ui.horizontal_wrapped(|ui| menu::recent_files(ui, session));
-                    levels::warnings(ui, session);
-                });
-                section("Scene", true, &mut scene::show);
+                section("Files", true, &mut menu::files);
+                section("Layout and copies", true, &mut scene::layout);
                 section("Terrain", false, &mut geometry::terrain);
                 section("Import", false, &mut generate::import);
                 section("Six faults and their cures", true, &mut |ui, session| {
                     ui.horizontal_wrapped(|ui| menu::tour_stops(ui, session));
                 });
             }
-            Tab::Generate => {
-                section("Representation", true, &mut geometry::show);
-                section("Simplifier", true, &mut generate::show);
-                section("Proxy levels", false, &mut proxies::settings);
+            Tab::Levels => {
+                section("Presets", true, &mut |ui, session| self.targets.presets(ui, session));
+                section("Made for", true, &mut targets::display);
+                section("Fit levels to my distances", true, &mut |ui, session| {
+                    self.targets.fit(ui, session)
+                });
+                section("Automatic levels", true, &mut generate::automatic_levels);
+                section("Simplifier", false, &mut generate::show);
                 section("Impostors", false, &mut large_scenes::impostors);
                 section("Hierarchical LOD", false, &mut |ui, session| {
                     self.hlod.show(ui, session, &mut self.gizmos.node_boxes)
                 });
-                section("Levels", true, &mut levels::show);
+                section("Representation", false, &mut geometry::show);
             }
-            Tab::Select => {
+            Tab::Fly => {
+                section("Layout and copies", true, &mut scene::layout);
                 section("Selection", true, &mut selection::show);
-                section("Large scenes", false, &mut large_scenes::show);
+                section("Find a pop", true, &mut selection::find_pops);
+                section("Camera paths", true, &mut flights::show);
+                section("Thresholds and timing", false, &mut selection::thresholds_and_timing);
                 section("Controllers", false, &mut controller::show);
-                section("Camera paths", false, &mut flights::show);
-                section("Levels", true, &mut levels::show);
+                section("Large scenes", false, &mut large_scenes::show);
+                section("Frame cost", false, &mut frame_cost::show);
             }
             Tab::Inspect => {
                 section("Look closely", true, &mut |ui, session| {
                     inspect::show(ui, session, &mut self.gizmos)
                 });
                 section("Atlas", true, &mut |ui, session| self.atlas.show(ui, session));
-                section("Instances", true, &mut edits::show);
+                section("Instance", true, &mut edits::show);
                 section("Bookmarks", true, &mut inspect::bookmarks);
+                section("Lens", true, &mut scene::lens);
                 section("Light and animation", true, &mut look::show);
             }
             Tab::Tune => {
-                section("Target display", true, &mut scene::target_display);
-                section("Pops", true, &mut |ui, session| self.pops.show(ui, session));
+                section("Made for", true, &mut targets::display);
+                section("Pops", true, &mut |ui, session| {
+                    self.pops.show(ui, session, self.levels.unit)
+                });
                 section("Calculator", false, &mut |ui, session| self.calculator.show(ui, session));
             }
             Tab::Export => {
                 section("Workspace", true, &mut |ui, session| self.export.workspace(ui, session));
                 section("For an engine", true, &mut |ui, session| self.export.levels(ui, session));
-                section("Levels", true, &mut levels::show);
             }
+        }
+        if matches!(tab, Tab::Open | Tab::Levels | Tab::Export) {
+            warnings::show(ui, session);
         }
     }
 
@@ -224,6 +248,5 @@ impl Panels {
         } else {
             ui.painter().rect_filled(response.rect, 0.0, ui.visuals().extreme_bg_color);
         }
-        overlay::show(ui, response.rect, session, self.toggles.keys);
     }
 }

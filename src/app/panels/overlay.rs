@@ -7,16 +7,18 @@ use crate::app::session::Session;
 use crate::app::session::tour::{STOPS, Tour};
 use crate::app::{camera_control, shortcuts};
 use crate::select::{ClusterCounts, SelectionStats, Shortfall};
-use crate::units::{count, significant};
+use crate::units::{count, length, significant};
 use crate::viewer::{FrameStats, Inspection};
 
 pub fn show(ui: &Ui, picture: Rect, session: &mut Session, show_controls: bool) {
+    let shows_scene = !session.shows_grid();
     if let Some((index, subject)) =
-        session.subject().filter(|&(index, _)| session.focus.instance == Some(index))
+        session.subject().filter(|&(index, _)| shows_scene && session.focus.instance == Some(index))
     {
         card(ui, picture, Align2::LEFT_BOTTOM, false, |ui| instance(ui, session, index, &subject));
     }
-    if let Some(stats) = session.open.as_ref().and_then(|open| open.latest) {
+    if let Some(stats) = session.open.as_ref().and_then(|open| open.latest).filter(|_| shows_scene)
+    {
         card(ui, picture, Align2::LEFT_TOP, false, |ui| {
             statistics(ui, &stats, session);
             notes(ui, &stats.selection, session);
@@ -36,12 +38,8 @@ pub fn show(ui: &Ui, picture: Rect, session: &mut Session, show_controls: bool) 
                 let bar =
                     ui.add(egui::ProgressBar::new(fraction).desired_width(220.0).show_percentage());
                 widgets::name(&bar, "Progress");
-                if ui.button("Cancel").clicked() {
-                    if loading.is_some() {
-                        session.cancel_load();
-                    } else {
-                        session.tasks.cancel();
-                    }
+                if ui.button("Cancel").on_hover_text("Esc").clicked() {
+                    session.cancel_job();
                 }
             });
         });
@@ -86,11 +84,9 @@ fn statistics(
     FrameStats { selection, selected_on_gpu, .. }: &FrameStats,
     session: &Session,
 ) {
-    let recent =
-        crate::measure::Summary::of(session.history.iter().rev().take(15).map(|stats| stats.ms));
     ui.strong(format!(
         "{} ms   {} triangles",
-        significant(recent.p50 as f32),
+        significant(session.history.recent_ms() as f32),
         count(selection.drawn.triangles)
     ));
     ui.label(format!(
@@ -136,6 +132,9 @@ fn statistics(
         .filter(has_levels)
         .map_or(0, |open| open.viewer.library().max_levels());
     ui.horizontal(|ui| {
+        if levels > 0 {
+            ui.label("at each level");
+        }
         for (level, &instances) in selection.instances_per_level[..levels].iter().enumerate() {
             ui.spacing_mut().item_spacing.x = 2.0;
             widgets::swatch(ui, widgets::level_color(level));
@@ -190,10 +189,10 @@ fn tour_card(ui: &mut Ui, session: &mut Session, number: usize, cured: bool) {
                 session.visit(number, shows_cure);
             }
         }
-        if number > 0 && ui.button("Back").clicked() {
+        if ui.add_enabled(number > 0, egui::Button::new("Back")).clicked() {
             session.visit(number - 1, false);
         }
-        if number + 1 < STOPS.len() && ui.button("Next").clicked() {
+        if ui.add_enabled(number + 1 < STOPS.len(), egui::Button::new("Next")).clicked() {
             session.visit(number + 1, false);
         }
         if ui.button("End").on_hover_text("Back to what you had open").clicked() {
@@ -221,7 +220,7 @@ fn instance(ui: &mut Ui, session: &Session, index: usize, subject: &Inspection) 
     ui.strong(format!("{}, instance {index}", lod_info.name));
     ui.label(format!(
         "{} away, {} px wide",
-        significant(subject.distance),
+        length(subject.distance),
         significant(subject.size_px)
     ));
     let Some(position) = subject.position else {
@@ -231,11 +230,11 @@ fn instance(ui: &mut Ui, session: &Session, index: usize, subject: &Inspection) 
     let rho = lod_info.levels[position.ceil() as usize].error * subject.px_per_unit;
     ui.colored_label(
         widgets::level_color(position as usize),
-        format!("level {}, ρ = {} px", significant(position), significant(rho)),
+        format!("level {}, {} px of error", significant(position), significant(rho)),
     );
     let switches = session.switches();
     let at = |from: usize| {
-        switches.get(from).map(|switch| significant(session.switch_distance(switch, subject)))
+        switches.get(from).map(|switch| length(session.switch_distance(switch, subject)))
     };
     let nearer = (position as usize)
         .checked_sub(1)

@@ -1,272 +1,272 @@
-//! The controller at work: scrolling plots, and the cost model behind them.
+//! The controller at work: the frame's cost against its target, and what that does to the picture.
 
-use egui::{Color32, RichText, Ui};
-use egui_plot::{HLine, Line, LineStyle, Plot, PlotUi, Span};
+use clap::ValueEnum;
+use egui::{Align2, Color32, RichText, Ui};
+use egui_plot::{HLine, Line, LineStyle, Plot, PlotPoint, PlotUi, Span, Text, VLine};
 
-use crate::app::session::{HISTORY_FRAMES, Session};
-use crate::measure::{MAX_PLOTTED_ERROR_PX, policy_color};
-use crate::render::PASS_NAMES;
-use crate::settings::{ControlSettings, Policy, name_of};
+use super::{controller_status, widgets};
+use crate::app::history::{Change, HISTORY_FRAMES};
+use crate::app::session::Session;
+use crate::measure::{MAX_PLOTTED_ERROR_PX, Summary, policy_color};
+use crate::settings::{Policy, name_of};
 use crate::units::{count, significant};
 use crate::viewer::FrameStats;
 
-const PREDICTED: Color32 = Color32::from_gray(215);
 const TARGET: Color32 = Color32::from_rgb(240, 110, 100);
-const NUMBERS_WIDTH: f32 = 205.0;
+const MARK: Color32 = Color32::from_gray(200);
+/// The share of the width that the first plot has.
+const FIRST_SHARE: f32 = 0.6;
+/// The room above the highest value, for the labels of changes.
+const HEADROOM: f64 = 1.3;
 
-/// The frames of one line, from left to right.
+/// What a plot shows of each frame.
+#[derive(Clone, Copy, Default, PartialEq, ValueEnum)]
+pub enum Quantity {
+    /// The slower of the CPU and the GPU, without any wait for vsync
+    #[value(name = "Time")]
+    Time,
+    /// The triangles that are drawn
+    #[default]
+    #[value(name = "Triangles")]
+    Triangles,
+    /// The most that any instance differs from level 0 on screen
+    #[value(name = "Error")]
+    Error,
+    /// The detail that reactive selection asks for: c, by which it divides the tolerance
+    #[value(name = "Detail")]
+    Detail,
+}
+
+impl Quantity {
+    fn of(self, stats: &FrameStats) -> Option<f64> {
+        match self {
+            Self::Time => Some(stats.ms),
+            Self::Triangles => Some(stats.selection.drawn.triangles as f64),
+            Self::Error => Some(stats.selection.max_error_px.min(MAX_PLOTTED_ERROR_PX).into()),
+            Self::Detail => stats.c().map(|c| 100.0 * f64::from(c)),
+        }
+    }
+
+    pub fn text(self, value: f64) -> String {
+        match self {
+            Self::Time => significant(value as f32) + " ms",
+            Self::Triangles => count(value as u64),
+            Self::Error => significant(value as f32) + " px",
+            Self::Detail => significant(value as f32) + "%",
+        }
+    }
+
+    /// What the controllers hold, and their target for it.
+    pub fn controlled(session: &Session) -> (Self, f64) {
+        let control = &session.workspace.settings.control;
+        let budget = control.target_triangles.map(|triangles| (Self::Triangles, triangles.into()));
+        budget.unwrap_or((Self::Time, control.target_ms.into()))
+    }
+}
+
+/// The frames of one line, which all have one policy.
 struct Series<'a> {
-    policy: Policy,
     frames: Vec<&'a FrameStats>,
+    policy: Policy,
     /// The x coordinate of the first frame.
     first_x: usize,
 }
 
-pub fn show(ui: &mut Ui, session: &mut Session) {
-    let settings = &session.workspace.settings;
-    let control = &settings.control;
-    let traces = session.flights.all_traces().map(|trace| Series {
-        policy: trace.policy,
-        frames: trace.frames.iter().collect(),
-        first_x: 0,
-    });
-    let mut all: Vec<_> = traces.collect();
-    let comparing = !all.is_empty();
-    let frames = if comparing { session.flights.frames as usize } else { HISTORY_FRAMES };
-    if !comparing {
-        let first_x = HISTORY_FRAMES - session.history.len();
-        all.push(Series {
-            policy: settings.select.policy,
-            frames: session.history.iter().collect(),
-            first_x,
-        });
-    }
-    let chart = Chart { all: &all, frames, height: ui.available_height() - 24.0 };
-    let unit =
-        (ui.available_width() - NUMBERS_WIDTH - 4.0 * ui.spacing().item_spacing.x).max(0.0) / 5.0;
-
-    let mut back_to_live = false;
-    ui.horizontal_top(|ui| {
-        let title = if comparing { "Frame time, ms" } else { "Frame time, ms; predicted in white" };
-        chart.show(
-            ui,
-            title,
-            2.0 * unit,
-            |stats| Some(stats.ms),
-            |plot| {
-                if control.target_triangles.is_none() {
-                    target(plot, control.target_ms.into(), control);
-                }
-                if !comparing {
-                    plot.line(all[0].line(|stats| stats.predicted_ms).color(PREDICTED).width(1.0));
-                }
-            },
-        );
-        if settings.select.policy == Policy::Predictive && !comparing {
-            chart.show(
-                ui,
-                "Price λ",
-                unit,
-                |stats| stats.selection.value_threshold.map(f64::from),
-                |_| (),
-            );
-        } else {
-            chart.show(ui, "Factor c", unit, |stats| stats.c().map(f64::from), |_| ());
-        }
-        chart.show(
-            ui,
-            "Triangles",
-            unit,
-            |stats| Some(stats.selection.drawn.triangles as f64),
-            |plot| {
-                if let Some(triangles) = control.target_triangles {
-                    target(plot, triangles.into(), control);
-                }
-            },
-        );
-        chart.show(
-            ui,
-            "Worst error, px",
-            unit,
-            |stats| Some(stats.selection.max_error_px.min(MAX_PLOTTED_ERROR_PX).into()),
-            |_| (),
-        );
-        ui.vertical(|ui| {
-            ui.spacing_mut().item_spacing.y = 1.0;
-            if comparing {
-                back_to_live = comparison(ui, &all);
-            } else {
-                numbers(ui, session);
-            }
-        });
-    });
-    if back_to_live {
-        session.flights.stop();
-        session.flights.traces.clear();
-    }
-}
-
 struct Chart<'a> {
-    all: &'a [Series<'a>],
-    frames: usize,
-    height: f32,
+    all: Vec<Series<'a>>,
+    changes: Vec<&'a Change>,
+    frame_count: usize,
+    controlled: (Quantity, f64),
+    dead_band: f64,
 }
 
-impl Chart<'_> {
-    fn show(
-        &self,
-        ui: &mut Ui,
-        title: &str,
-        width: f32,
-        value: fn(&FrameStats) -> Option<f64>,
-        extras: impl FnOnce(&mut PlotUi),
-    ) {
-        let axis = |mark: egui_plot::GridMark, _: &_| {
-            if mark.value >= 1e4 {
-                count(mark.value as u64)
-            } else {
-                significant(mark.value as f32)
-            }
-        };
-        let plot = Plot::new(title)
-            .width(width)
-            .height(self.height)
-            .include_x(0.0)
-            .include_x(self.frames as f64)
-            .include_y(0.0)
-            // A line at zero would otherwise get an axis that runs below it.
-            .include_y(f64::from(
-                self.all
-                    .iter()
-                    .flat_map(|series| &series.frames)
-                    .all(|stats| value(stats).unwrap_or(0.0) == 0.0),
-            ))
-            .show_axes([false, true])
-            .show_grid([false, true])
-            .y_axis_formatter(axis)
-            .y_axis_min_width(32.0)
-            .y_grid_spacer(|input| round_marks(input.bounds.1))
-            .set_margin_fraction(egui::vec2(0.0, 0.08))
-            .allow_drag(false)
-            .allow_zoom(false)
-            .allow_scroll(false)
-            .allow_boxed_zoom(false)
-            .allow_axis_zoom_drag(false);
+/// `second` is the quantity that the user has chosen for the second plot.
+pub fn show(ui: &mut Ui, session: &mut Session, second: &mut Quantity) {
+    let is_comparing = session.flights.all_traces().next().is_some();
+    ui.add_space(2.0);
+    ui.horizontal(|ui| {
+        if is_comparing { comparison(ui, session) } else { controller_status::show(ui, session) }
+    });
+    let chart = if is_comparing { Chart::of_comparison(session) } else { Chart::live(session) };
+    let (controlled, _) = chart.controlled;
+    if *second == controlled {
+        *second = if controlled == Quantity::Time { Quantity::Triangles } else { Quantity::Time };
+    }
+    let width = ui.available_width() - ui.spacing().item_spacing.x;
+    ui.horizontal_top(|ui| {
         ui.vertical(|ui| {
-            ui.set_width(width);
-            ui.add(egui::Label::new(title).truncate());
-            let shown = plot.show(ui, |plot| {
-                extras(plot);
-                for series in self.all {
-                    plot.line(series.line(value).color(color(series.policy)));
+            ui.set_width(FIRST_SHARE * width);
+            ui.horizontal(|ui| {
+                ui.strong(if controlled == Quantity::Time {
+                    "Frame time"
+                } else {
+                    "Triangles a frame"
+                });
+                ui.colored_label(TARGET, "target and its dead band");
+                if !is_comparing {
+                    ui.colored_label(MARK, "ticks: levels switch");
                 }
             });
-            super::widgets::name(&shown.response, title);
+            chart.show(ui, controlled, !is_comparing);
         });
+        ui.vertical(|ui| {
+            let why_disabled = |own| (own == controlled).then(|| "The first plot shows it".into());
+            ui.horizontal(|ui| widgets::variants(ui, second, why_disabled));
+            chart.show(ui, *second, false);
+        });
+    });
+}
+
+impl<'a> Chart<'a> {
+    fn live(session: &'a Session) -> Self {
+        let frames: Vec<_> = session.history.frames.iter().collect();
+        let mut all = Vec::new();
+        let mut start = 0;
+        for run in frames.chunk_by(|a, b| a.policy == b.policy) {
+            // Each line begins at the last frame of the one before, so that they join.
+            let first = start.max(1) - 1;
+            start += run.len();
+            let first_x = HISTORY_FRAMES - frames.len() + first;
+            all.push(Series {
+                frames: frames[first..start].into(),
+                policy: run[0].policy,
+                first_x,
+            });
+        }
+        Self::new(session, all, session.history.changes.iter().collect(), HISTORY_FRAMES)
+    }
+
+    fn of_comparison(session: &'a Session) -> Self {
+        let all = session.flights.all_traces().map(|trace| Series {
+            frames: trace.frames.iter().collect(),
+            policy: trace.policy,
+            first_x: 0,
+        });
+        Self::new(session, all.collect(), Vec::new(), session.flights.frames as usize)
+    }
+
+    fn new(
+        session: &Session,
+        all: Vec<Series<'a>>,
+        changes: Vec<&'a Change>,
+        frame_count: usize,
+    ) -> Self {
+        let dead_band = session.workspace.settings.control.reactive.dead_band.into();
+        Self { all, changes, frame_count, controlled: Quantity::controlled(session), dead_band }
+    }
+
+    fn show(&self, ui: &mut Ui, quantity: Quantity, marks_switches: bool) {
+        let (controlled, target) = self.controlled;
+        let target = Some(target).filter(|_| quantity == controlled);
+        let values = self
+            .all
+            .iter()
+            .flat_map(|series| &series.frames)
+            .filter_map(|stats| quantity.of(stats));
+        let highest = values.chain(target).fold(0.0, f64::max);
+        let top = if highest > 0.0 { HEADROOM * highest } else { 1.0 };
+        let name = format!("Plot of {}", name_of(quantity).to_lowercase());
+        let plot = Plot::new(&name)
+            .show_axes([false, true])
+            .show_grid([false, true])
+            .show_x(false)
+            .show_y(false)
+            .y_axis_formatter(move |mark, _| quantity.text(mark.value))
+            .y_axis_min_width(46.0)
+            .y_grid_spacer(|input| round_marks(input.bounds.1))
+            .sense(egui::Sense::hover())
+            .allow_zoom(false)
+            .allow_scroll(false);
+        let shown = plot.show(ui, |plot| {
+            plot.set_plot_bounds_x(0.0..=self.frame_count as f64);
+            plot.set_plot_bounds_y(0.0..=top);
+            if let Some(target) = target {
+                self.target(plot, target);
+            }
+            if marks_switches {
+                self.switches(plot, top);
+            }
+            self.changes(plot, top, target.is_some());
+            for series in &self.all {
+                let points =
+                    series.points().filter_map(|(x, stats)| Some([x, quantity.of(stats)?]));
+                plot.line(
+                    Line::new("", Vec::from_iter(points)).color(color(series.policy)).width(2.0),
+                );
+            }
+        });
+        widgets::name(&shown.response, &name);
+    }
+
+    fn target(&self, plot: &mut PlotUi, target: f64) {
+        let band = Span::new("", target * (1.0 - self.dead_band)..=target * (1.0 + self.dead_band));
+        plot.span(band.axis(egui_plot::Axis::Y).fill(TARGET.gamma_multiply(0.2)).border_width(0.0));
+        plot.hline(HLine::new("", target).color(TARGET).style(LineStyle::dashed_dense()));
+        let text = RichText::new(self.controlled.0.text(target)).color(TARGET);
+        plot.text(Text::new("", PlotPoint::new(2.0, target), text).anchor(Align2::LEFT_BOTTOM));
+    }
+
+    /// A tick at each frame in which levels switch, which is taller the more of them do.
+    fn switches(&self, plot: &mut PlotUi, top: f64) {
+        for (x, stats) in
+            self.all.iter().flat_map(Series::points).filter(|(_, own)| own.selection.switches > 0)
+        {
+            let height = top * (0.06 + 0.01 * f64::from(stats.selection.switches).log2());
+            plot.line(Line::new("", vec![[x, 0.0], [x, height]]).color(MARK).width(1.0));
+        }
+    }
+
+    fn changes(&self, plot: &mut PlotUi, top: f64, has_labels: bool) {
+        for (index, change) in self.changes.iter().enumerate() {
+            let x = (self.frame_count - 1 - change.age) as f64;
+            plot.vline(VLine::new("", x).color(MARK).width(1.0).style(LineStyle::dotted_dense()));
+            if has_labels {
+                // Labels take turns on two lines, so that close ones do not overlap.
+                let text = format!("{}{} ", "\n".repeat(index % 2), change.text);
+                let label = Text::new("", PlotPoint::new(x, top), RichText::new(text).color(MARK));
+                plot.text(label.anchor(Align2::RIGHT_TOP));
+            }
+        }
     }
 }
 
-impl Series<'_> {
-    fn line(&self, value: fn(&FrameStats) -> Option<f64>) -> Line<'static> {
-        let points = (self.first_x..)
-            .zip(&self.frames)
-            .filter_map(|(x, stats)| Some([x as f64, value(stats)?]));
-        Line::new(name_of(self.policy), points.collect::<Vec<_>>())
+impl<'a> Series<'a> {
+    fn points(&self) -> impl Iterator<Item = (f64, &'a FrameStats)> {
+        (self.first_x..).zip(&self.frames).map(|(x, stats)| (x as f64, *stats))
     }
 }
 
 /// The marks of a y axis: zero, and two to four round numbers up to `top`.
 fn round_marks(top: f64) -> Vec<egui_plot::GridMark> {
     let decade = 10f64.powf((top / 2.0).log10().floor());
-    let step_size = [5.0, 2.0, 1.0]
-        .into_iter()
-        .map(|digit| digit * decade)
-        .find(|step| 2.0 * step <= top)
-        .unwrap_or(decade);
+    let steps = [5.0, 2.0, 1.0].map(|digit| digit * decade);
+    let step_size = steps.into_iter().find(|step| 2.0 * step <= top).unwrap_or(decade);
     // The larger step size makes egui_plot draw each mark and label at full strength.
     (0..=(top / step_size).min(9.0) as u32)
         .map(|index| egui_plot::GridMark { value: f64::from(index) * step_size, step_size: top })
         .collect()
 }
 
-fn color(policy: Policy) -> Color32 {
+pub fn color(policy: Policy) -> Color32 {
     let [r, g, b] = policy_color(policy);
     Color32::from_rgb(r, g, b)
 }
 
-/// Draws the target as a line, within the reactive controller's dead band.
-fn target(plot: &mut PlotUi, target: f64, control: &ControlSettings) {
-    let band = target * f64::from(control.reactive.dead_band);
-    plot.span(
-        Span::new("", target - band..=target + band)
-            .axis(egui_plot::Axis::Y)
-            .fill(TARGET.gamma_multiply(0.15))
-            .border_width(0.0),
-    );
-    plot.hline(HLine::new("target", target).color(TARGET).style(LineStyle::dashed_dense()));
-}
-
-/// Summarises each policy's flight. Returns whether to go back to the live plots.
-fn comparison(ui: &mut Ui, all: &[Series]) -> bool {
-    for series in all {
-        let summary = crate::measure::Summary::of(series.frames.iter().map(|stats| stats.ms));
-        ui.label(RichText::new(name_of(series.policy)).color(color(series.policy)));
-        ui.weak(format!(
-            "mean {} ms, worst {} ms",
-            significant(summary.mean as f32),
-            significant(summary.max as f32)
-        ));
-    }
-    ui.add_space(4.0);
-    ui.button("Back to live").on_hover_text("Leave the comparison").clicked()
-}
-
-/// The last frame's times, and the fitted cost model.
-fn numbers(ui: &mut Ui, session: &Session) {
-    let (Some(open), Some(stats)) = (&session.open, session.history.back()) else { return };
-    let Some(gpu) = stats.gpu else { return };
-    let ms = |value: f64| significant(value as f32);
-    ui.label(format!("GPU {} ms, CPU {} ms", ms(gpu.total_ms), ms(stats.cpu_ms))).on_hover_text(
-        format!("GPU time is from {}. Neither includes a wait for vsync", session.gpu.timing()),
-    );
-    match gpu.passes_ms {
-        Some(passes) => {
-            let parts: Vec<_> = PASS_NAMES
-                .iter()
-                .zip(passes)
-                .filter(|&(_, time)| time > 0.0)
-                .map(|(name, time)| format!("{name} {time:.1}"))
-                .collect();
-            ui.small(parts.join(", ")).on_hover_text("GPU time for each pass, in ms")
-        }
-        None => ui.small("No timestamps: timed from submit to done"),
-    };
-    ui.add_space(4.0);
-    let Some(model) = open.viewer.cost_model() else {
-        ui.weak("A cost model is fitted to this adapter once a policy holds a target time.");
-        return;
-    };
-    let ns = |value: f64| significant((value * 1e6) as f32);
-    ui.label(format!("{} ms a frame", ms(model.constant))).on_hover_text("The fitted cost model");
-    ui.label(format!("+ {} ns an instance", ns(model.per_instance)));
-    ui.label(format!("+ {} ns a triangle", ns(model.per_triangle)));
-    ui.label(format!("+ {} ns a covered pixel", ns(model.per_pixel))).on_hover_text(format!(
-        "Shading LOD saves {} ns of that when matte, and {} ns more when lit per vertex",
-        ns(model.saved_per_pixel[0]),
-        ns(model.saved_per_pixel[1])
-    ));
-    ui.add_space(4.0);
-    let share = 100.0 * model.geometry(stats.selection.drawn) / model.cost(stats.selection.drawn);
-    if share >= 50.0 {
-        ui.label(format!("Bound by geometry ({share:.0}%)"))
-            .on_hover_text("Coarser levels will make this frame faster");
-    } else {
+/// Each policy's mean and worst frame, and the way back to the live plots.
+fn comparison(ui: &mut Ui, session: &mut Session) {
+    let is_left = ui.button("Back to live").on_hover_text("Leave the comparison").clicked();
+    let (quantity, _) = Quantity::controlled(session);
+    for trace in session.flights.all_traces() {
+        let Summary { mean, max, .. } =
+            Summary::of(trace.frames.iter().filter_map(|stats| quantity.of(stats)));
+        let [mean, worst] = [mean, max].map(|value| quantity.text(value));
         ui.colored_label(
-            ui.visuals().warn_fg_color,
-            format!("Bound by fill ({:.0}%)", 100.0 - share),
-        )
-        .on_hover_text(
-            "Most of the time goes on pixels, which coarser levels cannot help. Shading LOD can",
+            color(trace.policy),
+            format!("{}\nmean {mean}, worst {worst}", name_of(trace.policy)),
         );
+    }
+    if is_left {
+        session.flights.stop();
+        session.flights.traces.clear();
     }
 }

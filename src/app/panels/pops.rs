@@ -3,15 +3,16 @@
 use std::sync::Arc;
 
 use clap::ValueEnum;
-use egui::{Button, RichText, TextureHandle, Ui};
-use image::RgbImage;
+use egui::{Button, RichText, TextureOptions, Ui};
+use image::buffer::ConvertBuffer;
+use image::{RgbImage, RgbaImage};
 
 use super::setting_row::setting;
-use super::widgets;
+use super::threshold_unit::ThresholdUnit;
+use super::{textures, widgets};
 use crate::app::session::Session;
 use crate::measure::{SwitchPops, around_window};
 use crate::settings::{NO_LEVELS, PopSettings, Transition, TransitionSettings, name_of};
-use crate::units::significant;
 
 const PICTURE_POINTS: f32 = 154.0;
 
@@ -19,12 +20,14 @@ const PICTURE_POINTS: f32 = 154.0;
 pub struct PopsPanel {
     /// The switch whose pictures are shown. Without one, the worst switch is shown.
     chosen: Option<usize>,
-    /// The shown switch's two worst frames, and the textures of those frames and of their heat map.
-    pictures: Option<([Arc<RgbImage>; 2], [TextureHandle; 3])>,
+    pictures: Option<Pictures>,
 }
 
+/// A switch's two worst frames, and the parts of those and of their heat map that are shown.
+type Pictures = ([Arc<RgbImage>; 2], [Arc<RgbaImage>; 3]);
+
 impl PopsPanel {
-    pub fn show(&mut self, ui: &mut Ui, session: &mut Session) {
+    pub fn show(&mut self, ui: &mut Ui, session: &mut Session, unit: ThresholdUnit) {
         let Some(has_switches) = session.lod_info().map(|lod_info| lod_info.coarsest() > 0) else {
             ui.weak(NO_LEVELS);
             return;
@@ -36,8 +39,7 @@ impl PopsPanel {
             .show(ui, session);
         setting(PopSettings::max_pop).show(ui, session);
         ui.horizontal(|ui| self.actions(ui, session, has_switches));
-        super::levels::object_choice(ui, session);
-        self.table(ui, session);
+        self.table(ui, session, unit);
         self.heat_map(ui, session);
         for level in &session.tasks.weak_levels {
             ui.colored_label(ui.visuals().warn_fg_color, level.to_string());
@@ -59,7 +61,7 @@ impl PopsPanel {
         }
         if action(
             "Auto-tune",
-            "Move each switch as near as the budget allows, whatever τ would say",
+            "Move each switch as near as the budget allows, whatever the tolerance",
         ) {
             session.tune();
         }
@@ -78,7 +80,8 @@ impl PopsPanel {
         }
     }
 
-    fn table(&mut self, ui: &mut Ui, session: &mut Session) {
+    fn table(&mut self, ui: &mut Ui, session: &mut Session, unit: ThresholdUnit) {
+        let values = unit.values(session);
         let switches = session.switches();
         let mut clicked = None;
         let settings = &session.workspace.settings;
@@ -86,8 +89,7 @@ impl PopsPanel {
             ui,
             |ui| {
                 ui.weak("Switch").on_hover_text("Click one to loop it and see its heat map");
-                ui.weak("Distance").on_hover_text("The distance from the sphere's centre");
-                ui.weak("Pixels").on_hover_text("The sphere's width there, in pixels");
+                ui.weak("At");
                 for &style in Transition::value_variants() {
                     ui.weak(name_of(style) + " ");
                 }
@@ -106,11 +108,7 @@ impl PopsPanel {
                             pops.map(|pops| pops.under(settings.transition.style).direction),
                         ));
                     }
-                    ui.label(significant(switch.distance));
-                    ui.label(format!(
-                        "{:.0}",
-                        switch.screen_size * settings.select.threshold_display.height_px()
-                    ));
+                    ui.label(unit.text(values[from]));
                     for &style in Transition::value_variants() {
                         let Some(score) = pops.map(|pops| pops.under(style).score()) else {
                             ui.weak("-").on_hover_text("Not measured at this threshold");
@@ -147,16 +145,11 @@ impl PopsPanel {
         self.pictures.take_if(|(frames, _)| {
             !(0..2).all(|index| Arc::ptr_eq(&frames[index], &pop.frames[index]))
         });
-        let (_, textures) = self.pictures.get_or_insert_with(|| {
-            let upload = |picture: &RgbImage| {
-                let crop = around_window(picture, pop.difference.window);
-                let image = egui::ColorImage::from_rgb(
-                    [crop.width() as usize, crop.height() as usize],
-                    &crop,
-                );
-                ui.ctx().load_texture("pop", image, egui::TextureOptions::NEAREST)
+        let (_, crops) = self.pictures.get_or_insert_with(|| {
+            let crop = |picture: &RgbImage| {
+                Arc::new(around_window(picture, pop.difference.window).convert())
             };
-            (pop.frames.clone(), [&*pop.frames[0], &pop.frames[1], &pop.heat_map()].map(upload))
+            (pop.frames.clone(), [&*pop.frames[0], &pop.frames[1], &pop.heat_map()].map(crop))
         });
         ui.add_space(4.0);
         ui.label(
@@ -167,10 +160,11 @@ impl PopsPanel {
             ))
             .small(),
         );
+        let textures =
+            crops.each_ref().map(|crop| textures::texture(ui.ctx(), crop, TextureOptions::NEAREST));
         let shown = (ui.input(|input| input.time) * 2.0) as usize % 2;
         ui.horizontal(|ui| {
-            for (texture, name) in [(&textures[shown], "Worst frames"), (&textures[2], "Heat map")]
-            {
+            for (texture, name) in [(textures[shown], "Worst frames"), (textures[2], "Heat map")] {
                 ui.add(
                     egui::Image::new(texture)
                         .fit_to_exact_size(egui::Vec2::splat(PICTURE_POINTS))

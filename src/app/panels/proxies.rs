@@ -1,31 +1,18 @@
-//! Proxy levels: which are baked, and their atlases.
+//! The atlases of proxy levels.
 
-use std::sync::Arc;
+use egui::{TextureOptions, Ui};
 
-use egui::{ColorImage, TextureHandle, TextureOptions, Ui};
-use image::RgbaImage;
-
-use super::setting_row::setting;
+use super::textures;
 use crate::app::session::Session;
 use crate::lod::Origin;
 use crate::mesh::{Material, Texture};
-use crate::settings::ProxySettings;
 
 const MAP_SIDE: f32 = 160.0;
-
-pub fn settings(ui: &mut Ui, session: &mut Session) {
-    setting(ProxySettings::from).show(ui, session);
-    setting(ProxySettings::atlas)
-        .only_if(session.workspace.settings.chain.proxies.is_enabled(), "No level is a proxy")
-        .show(ui, session);
-}
 
 /// Shows the maps of one proxy of the chosen object.
 #[derive(Default)]
 pub struct AtlasPanel {
     level: usize,
-    /// The images on show, each with its copy on the GPU.
-    uploaded: Vec<(Arc<RgbaImage>, TextureHandle)>,
 }
 
 impl AtlasPanel {
@@ -39,7 +26,7 @@ impl AtlasPanel {
         let proxies: Vec<_> =
             (0..levels.len()).filter(|&level| levels[level].origin == Origin::Proxy).collect();
         let Some(&first) = proxies.first() else {
-            ui.weak("Tick Proxy beside a level under Generate, and its maps show here");
+            ui.weak("Make a level a baked proxy under Levels, and its maps show here");
             return;
         };
         if !proxies.contains(&self.level) {
@@ -55,19 +42,15 @@ impl AtlasPanel {
         if maps.is_empty() {
             ui.weak("Its material is the same all over, so it needs no map");
         }
-        let mut earlier = std::mem::take(&mut self.uploaded);
         egui::Grid::new("atlas").show(ui, |ui| {
             for (index, (name, map)) in maps.into_iter().enumerate() {
                 let pixels = &model.images[map.image].pixels;
-                let kept = earlier.iter().position(|(own, _)| Arc::ptr_eq(own, pixels));
-                let texture =
-                    kept.map_or_else(|| upload(ui, pixels), |at| earlier.swap_remove(at).1);
+                let texture = textures::texture(ui.ctx(), pixels, TextureOptions::LINEAR);
                 ui.vertical(|ui| {
                     ui.small(format!("{name}, {}×{}", pixels.width(), pixels.height()));
-                    let image = egui::Image::new((texture.id(), egui::Vec2::splat(MAP_SIDE)));
+                    let image = egui::Image::new((texture.id, egui::Vec2::splat(MAP_SIDE)));
                     ui.add(image.alt_text(name));
                 });
-                self.uploaded.push((Arc::clone(pixels), texture));
                 if index % 2 == 1 {
                     ui.end_row();
                 }
@@ -84,10 +67,4 @@ fn named_maps(material: &Material) -> Vec<(&'static str, Texture)> {
         ("Emission", material.emissive_map),
     ];
     maps.into_iter().filter_map(|(name, map)| Some((name, map?))).collect()
-}
-
-fn upload(ui: &Ui, pixels: &RgbaImage) -> TextureHandle {
-    let size = [pixels.width() as usize, pixels.height() as usize];
-    let image = ColorImage::from_rgba_unmultiplied(size, pixels);
-    ui.ctx().load_texture("atlas", image, TextureOptions::LINEAR)
 }

@@ -158,7 +158,7 @@ macro_rules! numeric_controls {
                 _: impl Fn(Self) -> Option<String>,
             ) -> Response {
                 let limits = setting.limits();
-                row.optional(ui, field, setting.suggestion.unwrap_or(limits.min), limits)
+                row.optional(ui, field, setting.suggestion.unwrap_or(limits.min), limits, setting.info.unit)
             }
         }
     )+};

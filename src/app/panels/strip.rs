@@ -1,12 +1,13 @@
 //! One object's levels along a scale of screen size, with its thresholds and the camera to drag.
 
-use egui::{Color32, FontId, Rect, Sense, Ui};
+use egui::{Align2, Color32, FontId, Rect, Sense, Ui};
 
+use super::threshold_unit::ThresholdUnit;
 use super::widgets::{self, level_color};
 use crate::app::session::Session;
 use crate::select::LodThresholds;
-use crate::settings::{Metric, SelectSettings, SwitchPoints};
-use crate::units::significant;
+use crate::settings::{Metric, SelectSettings};
+use crate::units::{length, significant};
 
 /// The screen sizes at the strip's two ends, as shares of the screen's height. The scale between
 /// them is logarithmic.
@@ -34,10 +35,7 @@ impl SizeAxis {
         let response = ui.interact(rect, egui::Id::unique(("strip", name)), Sense::DRAG);
         widgets::name(&response, name);
         let response = response.on_hover_cursor(egui::CursorIcon::ResizeHorizontal);
-        let response = response.on_hover_text(format!(
-            "{name}: {}% of the screen's height. Drag it",
-            significant(100.0 * size)
-        ));
+        let response = response.on_hover_text(format!("{name}. Drag it"));
         response
             .interact_pointer_pos()
             .filter(|_| response.drag_delta().x != 0.0)
@@ -45,7 +43,7 @@ impl SizeAxis {
     }
 }
 
-pub fn show(ui: &mut Ui, session: &mut Session) {
+pub fn show(ui: &mut Ui, session: &mut Session, unit: ThresholdUnit) {
     let (whole, _) = ui.allocate_exact_size(
         egui::vec2(ui.available_width(), MARKER_HEIGHT + BAR_HEIGHT),
         Sense::hover(),
@@ -54,10 +52,15 @@ pub fn show(ui: &mut Ui, session: &mut Session) {
     let scale = SizeAxis(whole.with_min_y(whole.top() + MARKER_HEIGHT));
     let bar = scale.0;
     let switches = session.switches();
-    let mut sizes: Vec<_> = switches.iter().map(|switch| switch.screen_size).collect();
+    let sizes: Vec<_> = switches.iter().map(|switch| switch.screen_size).collect();
+    let values = unit.values(session);
     let select = &mut session.workspace.settings.select;
     let height_px = select.threshold_display.height_px();
-    let culled = select.cull_px / height_px;
+    let size_times_distance = lod_info.size_times_distance(select.threshold_display);
+    let by_size = select.cull_px / height_px;
+    let draw_distance =
+        select.draw_distance.filter(|distance| size_times_distance / distance > by_size);
+    let culled = draw_distance.map_or(by_size, |distance| size_times_distance / distance);
 
     let segment = |from: f32, to: f32, color: Color32, texts: &[String]| {
         let rect =
@@ -80,9 +83,9 @@ pub fn show(ui: &mut Ui, session: &mut Session) {
     };
     for level in 0..=sizes.len() {
         let begins = level.checked_sub(1).map(|from| switches[from]);
-        let detail = begins.map_or(lod_info.name.clone(), |switch| {
-            format!("{}%", significant(100.0 * switch.screen_size))
-        });
+        let value = level.checked_sub(1).map(|from| values[from]);
+        let long = value.map_or(lod_info.name.clone(), |value| unit.phrase(value));
+        let short = value.map(|value| format!("at {}", unit.text(value))).unwrap_or_default();
         let end = sizes.get(level).map_or(culled, |size| size.max(culled));
         let is_impostor = lod_info.levels[level].is_impostor;
         let name = if is_impostor { "Impostor".into() } else { format!("Level {level}") };
@@ -90,33 +93,35 @@ pub fn show(ui: &mut Ui, session: &mut Session) {
             begins.map_or(MAX_SIZE, |switch| switch.screen_size),
             end,
             level_color(level),
-            &[format!("{name}\n{detail}"), format!("{level}\n{detail}"), name, level.to_string()],
+            &[format!("{name}\n{long}"), format!("{name}\n{short}"), name, level.to_string()],
         );
     }
     segment(
         culled,
         MIN_SIZE,
         Color32::from_gray(110),
-        &[format!("Culled\n{} px", significant(select.cull_px))],
+        &[
+            match draw_distance {
+                Some(distance) => format!("Culled\nbeyond {}", length(distance)),
+                None => format!("Culled\nbelow {} px", significant(select.cull_px)),
+            },
+            "Culled".into(),
+        ],
     );
 
     if let Some(size) = scale.drag_handle(ui, "Cull point", culled, bar.y_range()) {
-        select.cull_px = if size <= MIN_SIZE * 1.01 {
-            0.0
+        if draw_distance.is_some() {
+            select.draw_distance = Some(size_times_distance / size);
+        } else if size <= MIN_SIZE * 1.01 {
+            select.cull_px = 0.0;
         } else {
-            (size * height_px).min(SelectSettings::cull_px.limits().max)
-        };
+            select.cull_px = (size * height_px).min(SelectSettings::cull_px.limits().max);
+        }
     }
-    for from in 0..sizes.len() {
-        if let Some(size) = scale.drag_handle(
-            ui,
-            &format!("Start of level {}", from + 1),
-            sizes[from],
-            bar.y_range(),
-        ) {
-            sizes[from] = size;
-            SwitchPoints::make_room(&mut sizes, from, Metric::Size);
-            select.set_thresholds(&lod_info.name, Metric::Size, sizes.clone());
+    for (from, &size) in sizes.iter().enumerate() {
+        let name = format!("Start of level {}", from + 1);
+        if let Some(size) = scale.drag_handle(ui, &name, size, bar.y_range()) {
+            session.move_switch(from, size_times_distance / size, unit.metric());
         }
     }
 
@@ -140,6 +145,11 @@ pub fn show(ui: &mut Ui, session: &mut Session) {
         egui::pos2(x, bar.top()),
     ];
     ui.painter().add(egui::Shape::convex_polygon(marker, Color32::WHITE, egui::Stroke::NONE));
+    let (side, anchor) =
+        if x < whole.center().x { (9.0, Align2::LEFT_TOP) } else { (-9.0, Align2::RIGHT_TOP) };
+    let text = format!("camera, {} away", length(subject.distance));
+    let place = egui::pos2(x + side, whole.top() - 1.0);
+    ui.painter().text(place, anchor, text, FontId::proportional(10.0), Color32::LIGHT_GRAY);
     ui.painter().vline(x, bar.y_range(), (1.0, Color32::from_white_alpha(70)));
     if let Some(size) =
         scale.drag_handle(ui, "Camera", subject.screen_size, (whole.top()..=bar.top()).into())

@@ -12,7 +12,7 @@ use crate::settings::{Limits, Settings, Transition, name_of};
 use crate::units::significant;
 
 const UNTICKED: &str = "Tick the box to use it";
-const NAME_WIDTH: f32 = 112.0;
+const NAME_WIDTH: f32 = 118.0;
 
 /// The value that a control edits, and the default that its reset button restores, if it has one.
 pub struct Field<'a, T> {
@@ -78,7 +78,9 @@ impl Row<'_> {
                 ui.set_min_size(size);
                 let label = explained(ui.label(self.name));
                 if let Some(default) = default.filter(|default| default != value) {
-                    let reset = ui.add(egui::Button::new("×").frame(false)).on_hover_text("Reset");
+                    let reset = ui
+                        .add(egui::Button::new("⟲").frame(false))
+                        .on_hover_text("Back to the default");
                     name(&reset, &format!("Reset {}", self.name));
                     if reset.clicked() {
                         *value = default;
@@ -136,6 +138,14 @@ impl Row<'_> {
         })
     }
 
+    /// A width and a height in pixels.
+    pub fn size(self, ui: &mut Ui, field: Field<UVec2>, limits: Limits<u32>) -> Response {
+        let row_name = self.name;
+        self.edit(ui, field, |ui, size| {
+            ui.horizontal(|ui| sides(ui, size, limits, row_name)).response
+        })
+    }
+
     /// A tick box with a width and a height, which start at `initial` when it is ticked.
     pub fn optional_size(
         self,
@@ -150,10 +160,8 @@ impl Row<'_> {
             let mut on = value.is_some();
             let mut size = value.unwrap_or(initial);
             let tick = ui.add(egui::Checkbox::without_text(&mut on));
-            for (side, what) in size.as_mut().iter_mut().zip(["width", "height"]) {
-                let number = ui.add_enabled(on, egui::DragValue::new(side).range(limits.range()));
-                name(&number.on_disabled_hover_text(&why_disabled), &format!("{row_name} {what}"));
-            }
+            let fields = ui.add_enabled_ui(on, |ui| sides(ui, &mut size, limits, row_name));
+            fields.response.on_disabled_hover_text(why_disabled);
             *value = on.then_some(size);
             tick
         })
@@ -166,6 +174,7 @@ impl Row<'_> {
         field: impl Into<Field<'v, Option<T>>>,
         initial: T,
         limits: Limits<T>,
+        unit: &str,
     ) -> Response {
         let why_disabled = self.why_disabled.clone().unwrap_or(UNTICKED.into());
         self.edit(ui, field.into(), |ui, value| {
@@ -173,11 +182,27 @@ impl Row<'_> {
             let response = ui.add(egui::Checkbox::without_text(&mut on));
             let mut number = value.unwrap_or(initial);
             ui.spacing_mut().slider_width -= response.rect.width() + ui.spacing().item_spacing.x;
-            let number_slider = ui.add_enabled(on, slider(&mut number, limits, ""));
+            let number_slider = ui.add_enabled(on, slider(&mut number, limits, unit));
             number_slider.labelled_by(response.id).on_disabled_hover_text(why_disabled);
             *value = on.then_some(number);
             response
         })
+    }
+}
+
+fn sides(ui: &mut Ui, size: &mut UVec2, limits: Limits<u32>, row_name: &str) {
+    for (side, what) in size.as_mut().iter_mut().zip(["width", "height"]) {
+        let field = egui::DragValue::new(side).range(limits.range()).suffix(" px");
+        name(&ui.add(field.update_while_editing(false)), &format!("{row_name} {what}"));
+    }
+}
+
+/// Reads a count as people type it: `1200`, `1,200`, `1 200` or `1.2k`.
+pub fn parse_count(text: &str) -> Option<f64> {
+    let digits = text.to_lowercase().replace([',', ' ', '_'], "");
+    match digits.strip_suffix('k') {
+        Some(thousands) => Some(1e3 * thousands.parse::<f64>().ok()?),
+        None => digits.parse().ok(),
     }
 }
 
@@ -191,14 +216,18 @@ fn slider<'a, T: Numeric + Display + FromStr>(
     let (min, max) = (limits.min.to_f64(), limits.max.to_f64());
     let spans_decades = if min > 0.0 { max / min >= 80.0 } else { min == 0.0 && max >= 60.0 };
     let is_angle = unit == "°";
-    let space = if is_angle || unit.is_empty() { "" } else { " " };
+    let space = if ["", "°", "%", "×"].contains(&unit) { "" } else { " " };
+    let scale = if unit == "%" { 100.0 } else { 1.0 };
     Slider::new(value, limits.range())
         .logarithmic(spans_decades && !is_angle)
         .smallest_positive(0.05)
         .clamping(egui::SliderClamping::Edits)
-        .custom_formatter(
-            |value, _| if T::INTEGRAL { format!("{value}") } else { significant(value as f32) },
-        )
+        .custom_formatter(move |value, _| {
+            if T::INTEGRAL { format!("{value}") } else { significant((scale * value) as f32) }
+        })
+        .custom_parser(move |text| {
+            Some(text.trim().trim_end_matches('%').parse::<f64>().ok()? / scale)
+        })
         .suffix(format!("{space}{unit}"))
 }
 

@@ -28,6 +28,7 @@ impl Session {
             || !settings.select.objects.is_empty()
             || !settings.scene.edits.is_empty()
             || !settings.chain.rules.is_empty()
+            || !settings.chain.plans.is_empty()
             || !settings.import.replace_levels.is_empty()
             || !settings.import.relink_textures.is_empty()
             || !bookmarks.is_empty();
@@ -56,7 +57,7 @@ impl Session {
     /// if they fail to.
     fn open_files(&mut self, files: Vec<PathBuf>) -> anyhow::Result<()> {
         let file = files.iter().find(|file| formats::is_workspace(file)).cloned();
-        let workspace = match &file {
+        let mut workspace = match &file {
             Some(file) => formats::read_workspace(file)?,
             None => {
                 let mut settings = self.workspace.settings.clone();
@@ -68,6 +69,8 @@ impl Session {
                 settings.import.replace_levels.clear();
                 settings.import.relink_textures.clear();
                 settings.chain.rules.clear();
+                settings.chain.plans.clear();
+                settings.export.file = None;
                 settings.select.objects.clear();
                 settings.scene.edits.clear();
                 settings.geometry.forced_triangles = None;
@@ -82,6 +85,7 @@ impl Session {
                 workspace
             }
         };
+        self.adapter_defaults.apply(&mut workspace.settings);
         let document = Document::new(file, &workspace);
         self.switch_to(DocumentState { workspace, document, tour: None });
         Ok(())
@@ -132,9 +136,11 @@ impl Session {
     /// Saves the workspace, and then carries out any close that was waiting for the save.
     pub fn save_as(&mut self, file: PathBuf) {
         let camera = self.workspace.camera.or(Some(self.camera));
-        let workspace = Workspace { camera, ..self.workspace.clone() };
-        match self.document.save(file.clone(), &workspace) {
+        let mut stored = Workspace { camera, ..self.workspace.clone() };
+        self.adapter_defaults.remove(&mut stored.settings);
+        match formats::write_workspace(&file, &stored) {
             Ok(()) => {
+                self.document.mark_saved(file.clone(), &self.workspace);
                 self.messages.show_info(format!("Saved {}.", file.display()));
                 self.recent.add(&[file]);
                 if let Some(action) = self.pending_close.take() {
@@ -181,6 +187,7 @@ impl Session {
             DialogResult::Export(chosen) => {
                 let files = self.export_files(&chosen);
                 if self.may_write(&chosen, &files) {
+                    self.workspace.settings.export.file = Some(chosen);
                     self.export(files);
                 }
             }

@@ -127,10 +127,9 @@ impl Session {
         let Some(switch) = self.switches().get(from).copied() else { return };
         let Some(open) = &self.open else { return };
         if !open.viewer.scene().pinned_levels.is_empty() {
-            return self.messages.show_info(
-                "Side by side, no level ever switches. Untick that under Inspect first.",
-            );
+            return self.messages.show_info("In a lineup no level switches. Close the grid first.");
         }
+        self.grid.is_open = false;
         let distance = self.switch_distance(&switch, &subject);
         let is_among_many = open.viewer.scene().instances.len() > 1;
         if let Some(direction) = direction {
@@ -145,6 +144,8 @@ impl Session {
         settings.select.policy = Policy::Static;
         settings.select.forced_level = None;
         settings.view.ortho_height = None;
+        // The field of view that is set here must not move the switch.
+        settings.select.target_display = Some(settings.lod_display());
         let limits = ViewSettings::fov_deg.limits();
         let own = self.focus.rocking_fov_deg.map_or(settings.view.fov_deg, |[own, _]| own);
         settings.view.fov_deg = settings

@@ -1,39 +1,57 @@
-//! What is open in the window, and one frame of it. Nothing here knows of winit.
+//! What is open in the window, kept up to date with the workspace. Nothing here knows of winit.
 
+mod drawing;
 mod editing;
 mod files;
 mod focus;
+mod grid;
+mod level_details;
+mod levels;
+mod seen_switches;
 mod tasks;
 pub mod tour;
 
-use std::collections::VecDeque;
 use std::sync::Arc;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 pub use self::files::CloseAction;
 use self::focus::Focus;
+pub use self::grid::GridRequest;
+use self::grid::LevelGrid;
+use self::level_details::LevelDetails;
+pub use self::levels::LevelEdit;
+pub use self::seen_switches::FLASH_SECONDS;
+use self::seen_switches::SeenSwitches;
 use self::tasks::Tasks;
 use self::tour::Tour;
 use super::Launch;
+use super::adapter_defaults::AdapterDefaults;
 use super::camera_control::CameraControl;
 use super::dialogs::Dialogs;
 use super::document::Document;
 use super::flights::Flights;
+use super::history::History;
 use super::loader::{LoadRequest, Loader};
 use super::messages::Messages;
+use super::presets::Presets;
 use super::recent::{self, Recent};
 use crate::jobs::{Content, DebugColors};
 use crate::pipeline::BuildSettings;
-use crate::render::{Gpu, GpuError};
+use crate::render::Gpu;
 use crate::scene::{Camera, Orbit, View, Workspace};
 use crate::settings::{self, Invalidates, Metric, TechniquesInUse, ViewSettings};
-use crate::viewer::{FrameInput, FrameStats, RenderBackend, Viewer};
+use crate::viewer::{FrameStats, RenderBackend, Viewer};
 
-/// How many frames the plots scroll through.
-pub const HISTORY_FRAMES: usize = 300;
-/// The instance count on a software adapter, which gives about ten frames a second on two cores.
-const SOFTWARE_INSTANCES: u32 = 1000;
-const SOFTWARE_TARGET_MS: f32 = 100.0;
+/// What the user is doing, as far as it bears on an update.
+#[derive(Clone, Copy, Default)]
+pub struct Interaction {
+    /// Whether a value is still changing, as a slider's is. Nothing is rebuilt meanwhile.
+    pub is_dragging: bool,
+    /// Whether the pointer has just moved or clicked outside the picture.
+    pub uses_panels: bool,
+    /// The longest that the update may wait for a frame.
+    pub max_wait: Option<Duration>,
+}
 
 pub struct Session {
     pub gpu: Gpu,
@@ -58,8 +76,12 @@ pub struct Session {
     pub messages: Messages,
     pub animation_seconds: f32,
     pub animation_paused: bool,
-    /// The statistics of the last frames whose times have arrived, oldest first.
-    pub history: VecDeque<FrameStats>,
+    pub history: History,
+    pub seen: SeenSwitches,
+    pub grid: LevelGrid,
+    pub details: LevelDetails,
+    pub presets: Presets,
+    adapter_defaults: AdapterDefaults,
     pub calibrating: bool,
     /// The last settings that passed validation, to revert to after a change that does not.
     valid_settings: settings::Settings,
@@ -85,6 +107,8 @@ pub struct LoadedScene {
     built_from: Workspace,
     /// The last view settings that were drawn without an error.
     last_drawn_view: ViewSettings,
+    /// Whether a frame has been drawn since [`Session::take_picture`].
+    has_new_picture: bool,
 }
 
 impl LoadedScene {
@@ -100,26 +124,21 @@ impl LoadedScene {
 }
 
 impl Session {
-    pub fn new(gpu: Gpu, launch: Launch) -> Self {
+    pub fn new(gpu: Gpu, mut launch: Launch) -> Self {
+        let adapter_defaults = AdapterDefaults::adopt(&gpu, &mut launch);
         let Launch {
-            mut workspace,
+            workspace,
             workspace_file,
             orbit,
             path,
-            has_instances_flag,
-            has_target_ms_flag,
             recent_list,
+            cache,
+            preset_folder,
             ..
         } = launch;
         let mut messages = Messages::default();
         if gpu.is_software() {
-            let settings = &mut workspace.settings;
-            if !has_instances_flag && workspace_file.is_none() {
-                settings.scene.instances = SOFTWARE_INSTANCES;
-            }
-            if !has_target_ms_flag && workspace_file.is_none() {
-                settings.control.target_ms = SOFTWARE_TARGET_MS;
-            }
+            let settings = &workspace.settings;
             messages.show_info(format!(
                 "This is a software adapter, not a GPU: fields hold {} instances and the target is {} ms.",
                 settings.scene.instances, settings.control.target_ms
@@ -139,14 +158,19 @@ impl Session {
             camera_control: CameraControl::default(),
             frozen: None,
             flights: Flights::new(path),
-            loader: Loader::default(),
+            loader: Loader::new(cache),
             dialogs: Dialogs::default(),
             recent: Recent::load(recent_list),
             tour: None,
             messages,
             animation_seconds: 0.0,
             animation_paused: false,
-            history: VecDeque::new(),
+            history: History::default(),
+            seen: SeenSwitches::default(),
+            grid: LevelGrid::default(),
+            details: LevelDetails::default(),
+            presets: Presets::load(preset_folder),
+            adapter_defaults,
             calibrating: false,
             first_orbit: orbit,
             last_frame: Instant::now(),
@@ -154,9 +178,9 @@ impl Session {
         }
     }
 
-    /// Brings the scene up to date with the workspace, and draws it. Nothing is rebuilt while
-    /// `dragging`, since a slider's value is still changing.
-    pub fn update(&mut self, dragging: bool) -> anyhow::Result<()> {
+    /// Brings the scene up to date with the workspace, and draws it.
+    pub fn update(&mut self, interaction: Interaction) -> anyhow::Result<()> {
+        let dragging = interaction.is_dragging;
         if let Some(answer) = self.dialogs.poll() {
             self.apply_dialog_result(answer);
         }
@@ -165,6 +189,7 @@ impl Session {
         }
         self.poll_task();
         self.revert_invalid_settings();
+        self.update_lod_display();
         let wanted = LoadRequest::of(&self.workspace);
         let current = self.open.as_ref().map(|open| open.viewer.content());
         let loaded = self.loader.update(wanted, current, dragging, &self.gpu, &mut self.messages);
@@ -184,23 +209,20 @@ impl Session {
                 self.document.checkpoint(&self.workspace);
             }
         }
-        if self.is_paused() {
-            return Ok(());
-        }
-        self.follow_rocked_switch();
-        if let Some(error) = self.draw().err().filter(|_| !self.gpu.is_lost()) {
-            self.messages.show_error(error);
-            self.flights.stop();
-            if let Some(open) = &self.open {
-                let settings::Settings { view, select, .. } = &mut self.workspace.settings;
-                view.clone_from(&open.last_drawn_view);
-                if open.viewer.why_cannot_select_on_gpu().is_some() {
-                    select.processor = settings::Processor::Auto;
-                    select.occlusion_culling = false;
-                }
-            }
+        if !self.is_paused() {
+            self.draw(interaction);
         }
         Ok(())
+    }
+
+    fn update_lod_display(&mut self) {
+        let settings = &mut self.workspace.settings;
+        settings.view.lod_size = Some(ViewSettings::DEFAULT_SIZE);
+        if settings.select.metric == Metric::Error || settings.select.target_display.is_some() {
+            // Size and distance thresholds keep the display that they were derived for, which is
+            // why they go wrong in a zoom.
+            settings.select.threshold_display = settings.lod_display();
+        }
     }
 
     /// Reverts a change that causes a conflict, or that the adapter does not support, and says why.
@@ -221,14 +243,6 @@ impl Session {
         }
     }
 
-    /// Whether drawing is paused. It is while another document loads, whose settings do not fit the
-    /// scene on screen. On a software adapter it also is during a measurement, which would
-    /// otherwise wait behind each of the window's frames.
-    pub fn is_paused(&self) -> bool {
-        self.previous_document.is_some()
-            || self.gpu.is_software() && self.tasks.progress().is_some()
-    }
-
     /// Puts newly loaded content on screen.
     fn adopt(&mut self, content: Content) -> anyhow::Result<()> {
         let settings = &self.workspace.settings;
@@ -240,6 +254,8 @@ impl Session {
             self.focus.object =
                 self.focus.object.min(viewer.library().lod_infos.len().saturating_sub(1));
         }
+        self.grid.forget_content();
+        self.seen.forget();
         self.loader.watch_files_of(viewer.content(), &mut self.messages);
         self.recent
             .add(self.document.file.as_ref().map_or(&self.workspace.inputs, std::slice::from_ref));
@@ -262,6 +278,7 @@ impl Session {
             latest: None,
             built_from: self.workspace.clone(),
             last_drawn_view: ViewSettings::default(),
+            has_new_picture: false,
         });
         if !same_subject {
             self.reset_for_new_scene();
@@ -277,6 +294,7 @@ impl Session {
             && open.has_library_of(&self.workspace)
         {
             open.viewer.set_scene(open.viewer.library().scene(&new.scene)?);
+            self.seen.forget();
             let is_new_layout = open.layout().layout != new.scene.layout;
             open.built_from.settings.copy_from(new, |info| info.invalidates == Invalidates::Scene);
             if is_new_layout {
@@ -295,7 +313,7 @@ impl Session {
         self.camera_control = CameraControl::over(dimensions, &self.camera);
         self.frozen = None;
         self.focus.instance = None;
-        self.history.clear();
+        self.history = History::default();
         self.flights.reset_for_new_scene(open.viewer.scene());
         open.viewer.restart();
     }
@@ -333,6 +351,13 @@ impl Session {
             use Invalidates::{Heightmap, Levels, Scene};
             matches!(info.invalidates, Levels | Heightmap | Scene)
         });
+        // Fitted levels are also built from the tolerance, the display and the draw distance.
+        if BuildSettings::of(built_from).settings.chain.fit
+            != settings.chain.fit.for_selection(&settings.select)
+        {
+            settings.select.clone_from(&built_from.settings.select);
+            settings.view.fov_deg = built_from.settings.view.fov_deg;
+        }
         // HLOD also decides how a file's meshes are grouped into objects.
         settings.hlod.enabled = built_from.settings.hlod.enabled;
         if DebugColors::for_view(settings.view.mode)
@@ -343,61 +368,16 @@ impl Session {
         self.loader.cancel();
     }
 
-    fn draw(&mut self) -> Result<(), GpuError> {
-        // The time step is capped, so that transitions and animations do not leap after a stall.
-        let seconds = std::mem::replace(&mut self.last_frame, Instant::now())
-            .elapsed()
-            .as_secs_f32()
-            .min(0.25);
-        self.guide_camera(seconds);
-        let inspected = self.subject().map(|(index, _)| index);
-        let Some(open) = &mut self.open else { return Ok(()) };
-        let settings = &mut self.workspace.settings;
-        if settings.select.metric == Metric::Error || settings.select.target_display.is_some() {
-            // Size and distance thresholds keep the display that they were derived for, which is
-            // why they go wrong in a zoom.
-            settings.select.threshold_display = settings.lod_display();
+    /// Cancels the load, or else the task, that is running. Returns whether there was one.
+    pub fn cancel_job(&mut self) -> bool {
+        if self.loader.progress().is_some() {
+            self.cancel_load();
+        } else if self.tasks.progress().is_some() {
+            self.tasks.cancel();
+        } else {
+            return false;
         }
-        if !self.animation_paused {
-            self.animation_seconds += seconds;
-        }
-
-        if let Some((camera, stats)) = self.flights.compare(&mut open.viewer, settings)? {
-            self.camera = camera;
-            open.latest = Some(stats);
-            return Ok(());
-        }
-        let seconds = self.flights.steer(&mut self.camera, seconds);
-        // Calibration waits for background work, which would slow its probes and spoil the cost
-        // model.
-        let is_building =
-            open.viewer.update_hlod(&settings.hlod).is_some_and(|hlod| hlod.progress().is_some());
-        for problem in open.viewer.take_errors() {
-            self.messages.show_error(problem);
-        }
-        let idle =
-            !is_building && self.loader.progress().is_none() && self.tasks.progress().is_none();
-        self.calibrating = idle && open.viewer.calibrate(settings)?;
-        let input = FrameInput {
-            camera: self.camera,
-            frozen: self.frozen,
-            seconds,
-            animation_seconds: self.animation_seconds,
-            inspected,
-            replay: false,
-        };
-        open.latest = Some(open.viewer.frame(settings, &input)?);
-        open.last_drawn_view.clone_from(&settings.view);
-        let settings = &self.workspace.settings;
-        if open.has_library_of(&self.workspace) {
-            // The viewer has taken on these settings, and rebuilds its proxies by itself.
-            open.built_from
-                .settings
-                .copy_from(settings, |info| info.invalidates == Invalidates::Proxies);
-        }
-        self.history.extend(std::iter::from_fn(|| open.viewer.timed(settings, false)));
-        self.history.drain(..self.history.len().saturating_sub(HISTORY_FRAMES));
-        Ok(())
+        true
     }
 
     /// Stops a replay or the tour from moving the camera, because the user has moved it.
@@ -413,6 +393,7 @@ impl Session {
         self.gpu = gpu;
         self.loader.cancel();
         self.tasks.cancel();
+        self.grid.forget_content();
         self.flights.stop();
         if let Some(open) = &mut self.open {
             let Content { library, debug_colors, .. } = open.viewer.content();
@@ -454,10 +435,6 @@ impl Session {
             .as_ref()
             .filter(|_| frozen)
             .map(|open| open.viewer.lod_view(&self.camera, &self.workspace.settings));
-    }
-
-    pub fn picture(&self) -> Option<&wgpu::TextureView> {
-        Some(self.open.as_ref()?.viewer.renderer()?.picture())
     }
 
     pub fn title(&self) -> String {

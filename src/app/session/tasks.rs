@@ -10,9 +10,9 @@ use crate::measure::{self, PopMeter, SwitchPops, Tuning, WeakLevel};
 use crate::pipeline::{self, BuildSettings, Library, export};
 use crate::progress::Progress;
 use crate::select::Switch;
-use crate::settings::{Engine, Settings, TargetDisplay};
+use crate::settings::{ExportSettings, Settings, TargetDisplay};
 
-/// The running task, and the results and options of all tasks.
+/// The running task, and the results of all tasks.
 #[derive(Default)]
 pub struct Tasks {
     running: Option<(Task, Job<TaskResult>)>,
@@ -20,9 +20,6 @@ pub struct Tasks {
     pub weak_levels: Vec<WeakLevel>,
     /// The display and the transition time that the pops were scored for.
     conditions: (TargetDisplay, f32),
-    pub engine: Option<Engine>,
-    /// Whether an export also writes a GLB for each level.
-    pub split: bool,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -58,7 +55,7 @@ impl Tasks {
     /// export goes on.
     pub fn forget(&mut self) {
         let running = self.running.take().filter(|(task, _)| *task == Task::Exporting);
-        *self = Self { running, engine: self.engine, split: self.split, ..Self::default() };
+        *self = Self { running, ..Self::default() };
     }
 
     /// The scores of a switch, unless it has moved since they were taken.
@@ -113,7 +110,7 @@ impl Session {
 
     /// Exports each input to its entry in `files`.
     pub fn export(&mut self, files: Vec<PathBuf>) {
-        let Tasks { engine, split, .. } = self.tasks;
+        let ExportSettings { engine, level_files: split, .. } = self.workspace.settings.export;
         self.start(Task::Exporting, move |library, settings, progress| {
             let mut written = Vec::new();
             let mut losses = String::new();
@@ -152,12 +149,6 @@ impl Session {
     ) {
         let Some(open) = &self.open else { return };
         let settings = &mut self.workspace.settings;
-        if settings.select.target_display.is_none() {
-            // Results must not depend on the size that the window happens to have.
-            settings.select.target_display = Some(TargetDisplay::full_hd(settings.view.fov_deg));
-            self.messages
-                .show_info("Thresholds are now for a 1920×1080 screen. Change that under Tune.");
-        }
         settings.select.threshold_display = settings.lod_display();
         let library = Arc::clone(&open.viewer.content().library);
         let settings = settings.clone();

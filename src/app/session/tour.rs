@@ -117,6 +117,8 @@ pub struct Tour {
 impl Session {
     pub fn visit(&mut self, stop: usize, cured: bool) {
         let mut workspace = Workspace::default();
+        workspace.settings.view.msaa = self.workspace.settings.view.msaa;
+        self.grid.is_open = false;
         (STOPS[stop].arrange)(&mut workspace.settings, cured);
         let seconds =
             self.tour.as_ref().filter(|tour| tour.stop == stop).and_then(|tour| tour.seconds);
@@ -174,8 +176,7 @@ impl Session {
             Motion::Zoom => {
                 let wide = ViewSettings::DEFAULT_FOV_DEG;
                 settings.view.fov_deg = wide * 0.06f32.powf(0.5 + 0.5 * swing(8.0));
-                settings.select.threshold_display =
-                    TargetDisplay { size: settings.view.size, fov_deg: wide };
+                settings.select.threshold_display = TargetDisplay::default();
                 orbit(34.0 * radius, 25.0, 5.0)
             }
             Motion::Reveal => {

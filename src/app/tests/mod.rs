@@ -1,5 +1,6 @@
 //! The whole window without winit: panels are clicked by their labels, over a real session.
 
+mod levels;
 mod recovery;
 mod soak;
 
@@ -12,7 +13,6 @@ use egui_kittest::kittest::Queryable;
 use super::panels::Panels;
 use super::session::CloseAction;
 use super::{Launch, Session};
-use crate::lod::Origin;
 use crate::mesh::{Material, Model, shapes};
 use crate::render::Gpu;
 use crate::scene::{PathChoice, Workspace};
@@ -39,6 +39,7 @@ impl App {
         let launch = Launch {
             workspace,
             recent_list: Some(folder.path().join("recent.json")),
+            preset_folder: Some(folder.path().join("presets")),
             ..Launch::default()
         };
         let mut panels = Panels::default();
@@ -47,7 +48,7 @@ impl App {
         };
         // The window is tall, so that no section needs scrolling to, and narrow, so that frames are
         // quick.
-        let harness = Harness::builder().with_size([900.0, 1500.0]).build_ui_state(
+        let harness = Harness::builder().with_size([1100.0, 1500.0]).build_ui_state(
             show,
             Session::new(Gpu::headless(&Default::default()).unwrap(), launch),
         );
@@ -63,7 +64,7 @@ impl App {
     fn step(&mut self) {
         self.harness.step();
         self.session().workspace.settings.view.size = glam::UVec2::new(160, 120);
-        self.session().update(false).unwrap();
+        self.session().update(Default::default()).unwrap();
     }
 
     fn steps(&mut self, count: usize) {
@@ -116,10 +117,10 @@ impl egui::DroppedFile for Dropped {
 #[test]
 fn the_panels_change_the_settings_and_the_scene_follows() {
     let mut app = App::with_a_ball();
-    app.click("field");
+    app.click("Open/field");
     app.click("View/deviation");
-    app.click("Generate/How it collapses/vertex");
-    app.click("Select/distance/dither/predictive");
+    app.click("Levels/Simplifier/How it collapses/vertex");
+    app.click("Fly/Thresholds and timing/distance/dither/predictive/Frame cost");
     let settings = app.session().workspace.settings.clone();
     assert_eq!(
         (settings.select.metric, settings.select.policy),
@@ -136,28 +137,11 @@ fn the_panels_change_the_settings_and_the_scene_follows() {
 }
 
 #[test]
-fn a_level_is_switched_to_a_proxy_and_back_and_its_atlas_shows() {
-    let mut app = App::with_a_ball();
-    let origins = |app: &App| -> Vec<Origin> {
-        let chain = app.harness.state().open.as_ref().unwrap().viewer.library().chain(0).unwrap();
-        chain.levels.iter().map(|level| level.origin).collect()
-    };
-    app.session().workspace.settings.chain.proxies.atlas = Some(32);
-    app.click("Generate/Level 2 is a proxy");
-    app.until("it is baked", |app| origins(app).contains(&Origin::Proxy));
-    assert_eq!(origins(&app)[..3], [Origin::Source, Origin::Generated, Origin::Proxy]);
-    app.click("Inspect/studio");
-    assert!(app.shows("Normal, 32×32"));
-    app.click("Generate/Level 2 is a proxy");
-    app.until("it is simplified again", |app| !origins(app).contains(&Origin::Proxy));
-}
-
-#[test]
 fn the_panel_moves_selection_to_the_gpu_and_back() {
     let mut app = App::with_a_ball();
     let selects_on_gpu =
         |app: &App| app.harness.state().open.as_ref().unwrap().latest.unwrap().selected_on_gpu;
-    app.click("Select/Large scenes/gpu");
+    app.click("Fly/Large scenes/gpu");
     app.until("the GPU selects", selects_on_gpu);
     app.click("cpu");
     app.until("the CPU selects", |app| !selects_on_gpu(app));
@@ -170,7 +154,7 @@ fn an_instance_is_copied_moved_and_deleted_under_hlod_and_each_step_undone() {
     settings.scene.layout = Layout::Field;
     settings.scene.instances = 60;
     settings.hlod.enabled = true;
-    app.click("Generate/Hierarchical LOD");
+    app.click("Levels/Hierarchical LOD");
     let scene =
         |app: &App| app.harness.state().open.as_ref().unwrap().viewer.scene().instances.clone();
     app.until("the proxies are built", |app| {
@@ -224,7 +208,7 @@ fn a_file_that_changes_is_reloaded_once_it_is_whole() {
     write_ball(&finer, 4);
     let bytes = std::fs::read(finer).unwrap();
     app.session().camera.yaw_deg = 77.0;
-    app.click("Select/hard");
+    app.click("Fly/hard");
 
     std::fs::write(&file, &bytes[..bytes.len() / 2]).unwrap();
     app.until("the half-written file is refused", |app| app.shows("the last good version stays"));
@@ -240,7 +224,7 @@ fn a_file_that_changes_is_reloaded_once_it_is_whole() {
 #[test]
 fn a_frozen_lod_camera_keeps_its_levels_from_afar() {
     let mut app = App::with_a_ball();
-    app.click("Select/hard");
+    app.click("Fly/hard");
     let level = |app: &mut App| {
         app.step();
         app.session()
@@ -265,7 +249,7 @@ fn a_frozen_lod_camera_keeps_its_levels_from_afar() {
 #[test]
 fn a_recorded_flight_is_saved_and_flown_under_three_policies() {
     let mut app = App::with_a_ball();
-    app.click("Select/Camera paths/Record");
+    app.click("Fly/Record");
     app.session().camera.position.z += 3.0;
     let end = app.session().camera;
     app.step();
@@ -298,8 +282,8 @@ fn each_edit_is_one_step_of_undo() {
         let settings = &app.session().workspace.settings;
         (settings.transition.style, settings.select.metric)
     };
-    app.click("Select/dither");
-    app.click("size");
+    app.click("Fly/dither");
+    app.click("Thresholds and timing/size");
     app.click("Edit/Undo");
     assert_eq!(choices(&mut app), (Transition::Dither, Metric::Error));
     app.click("Edit/Undo");
@@ -332,7 +316,7 @@ fn the_whole_job_tune_save_reopen_and_export() {
     let distance = app.session().subject().unwrap().1.distance;
     assert!(tuned.iter().any(|switch| (0.97..1.21).contains(&(distance / switch.distance))));
     app.until("it crosses the threshold", |app| {
-        app.harness.state().history.iter().any(|stats| stats.selection.switches > 0)
+        app.harness.state().history.frames.iter().any(|stats| stats.selection.switches > 0)
     });
     let (from, before) = app.session().flights.rocked_switch().unwrap();
     for factor in [0.5, 2.0] {
@@ -378,14 +362,14 @@ fn the_whole_job_tune_save_reopen_and_export() {
 #[test]
 fn a_changed_setting_can_be_reset_and_a_conflict_is_disabled_or_taken_back() {
     let mut app = App::with_a_ball();
-    app.click("Select/dither");
+    app.click("Fly/dither");
     app.click("Reset Transition");
     assert!(
         app.session().workspace.settings.transition.style == Transition::Morph
             && !app.shows("Reset Transition")
     );
 
-    app.click("Generate/progressive");
+    app.click("Levels/Representation/progressive");
     app.until("it is progressive", |app| app.shows("The splits take"));
     app.click("+");
     let before = app.session().workspace.settings.geometry.forced_triangles.unwrap();
@@ -406,7 +390,7 @@ fn one_switch_swaps_chains_and_clusters_without_building_either_again() {
     };
     let chains = library(&app);
     let camera = app.session().camera;
-    app.click("Generate/clusters");
+    app.click("Levels/Representation/clusters");
     app.until("pages stream", |app| app.shows("short of a page") && app.shows("Pool use"));
     app.click("chain");
     app.until("the same chains are back", |app| std::sync::Arc::ptr_eq(&library(app), &chains));
@@ -416,10 +400,10 @@ fn one_switch_swaps_chains_and_clusters_without_building_either_again() {
 #[test]
 fn each_stop_of_the_tour_draws_and_its_end_brings_the_users_work_back() {
     let mut app = App::with_a_ball();
-    app.click("Select/dither/Open");
+    app.click("Fly/dither");
     let workspace = app.session().workspace.clone();
     let camera = app.session().camera;
-    app.click("Popping");
+    app.click("Open/Popping");
     for (number, stop) in super::session::tour::STOPS.iter().enumerate() {
         app.until(stop.title, |app| app.shows(stop.fault) && !app.shows("Building levels"));
         let faulty = app.session().workspace.settings.clone();
@@ -444,7 +428,7 @@ fn a_recent_file_is_remembered_and_opens_again() {
     write_ball(&other, 1);
     app.session().request_close(CloseAction::Open(vec![other]));
     app.until("it is open", |app| app.triangles() == Some(80));
-    app.click("ball.glb");
+    app.click("Open/ball.glb");
     app.until("the first is back", |app| app.triangles() == Some(1280));
     let stored = super::recent::Recent::load(Some(app.folder.path().join("recent.json")));
     assert_eq!(
@@ -457,7 +441,7 @@ fn a_recent_file_is_remembered_and_opens_again() {
 fn a_lost_device_is_replaced_with_the_workspace_and_the_picture_intact() {
     for geometry in ["chain", "clusters", "progressive"] {
         let mut app = App::with_a_ball();
-        app.click(&format!("Select/hard/Generate/{geometry}"));
+        app.click(&format!("Fly/hard/Levels/Representation/{geometry}"));
         app.until("it is built", |app| !app.shows("Building levels"));
         let select = &mut app.session().workspace.settings.select;
         select.forced_level = Some(0.0);

@@ -13,7 +13,7 @@ fn a_load_that_fails_after_the_tour_leaves_the_workspace_to_come_back_to() {
     app.session().workspace.settings.chain.ratio = 0.5;
     app.session().save_as(file.clone());
     let saved = formats::read_workspace(&file).unwrap();
-    app.click("Popping");
+    app.click("Open/Popping");
     app.until("the tour is on", |app| app.triangles() != Some(1280));
 
     app.session().request_close(CloseAction::Open(vec![gone]));

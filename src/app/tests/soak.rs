@@ -166,7 +166,7 @@ fn every_pair_of_settings_draws_without_leaking_or_is_refused() {
         assert!(stops_growing(|| app.step(), || bytes_in_use(&gpu), 16 << 10), "{choices:?} leak");
         // The driver's heap and egui's caches vary by kilobytes from frame to frame. Without them,
         // the bound can be far tighter.
-        let without_panels = || app.session().update(false).unwrap();
+        let without_panels = || app.session().update(Default::default()).unwrap();
         let rust_heap = || allocator::LIVE_BYTES.load(Relaxed) as u64;
         assert!(stops_growing(without_panels, rust_heap, 32), "{choices:?} leak on the Rust heap");
     }
@@ -233,7 +233,12 @@ fn random_action(app: &mut App, files: &[PathBuf], random: &mut fastrand::Rng) {
         22 => {
             // These layouts take too long to build, so the load is started and then cancelled.
             settings.scene.layout = [Layout::Forest, Layout::Terrain][random.usize(..2)];
-            session.update(true).unwrap();
+            session
+                .update(crate::app::session::Interaction {
+                    is_dragging: true,
+                    ..Default::default()
+                })
+                .unwrap();
             session.cancel_load();
         }
         23 | 24 if session.loader.progress().is_some() => session.cancel_load(),
@@ -274,7 +279,7 @@ fn a_soak_neither_fails_nor_grows() {
         }
         app.harness.step();
         app.session().workspace.settings.view.size = size;
-        app.session().update(false).unwrap();
+        app.session().update(Default::default()).unwrap();
         for error in app.errors() {
             assert!(
                 !error.contains("adapter failed") && !error.contains("a fault in lodscope"),

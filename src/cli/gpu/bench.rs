@@ -6,6 +6,7 @@ use std::path::PathBuf;
 use serde::Serialize;
 
 use super::headless;
+use crate::cache::Cache;
 use crate::cli::output::{self, BadUsage, OutputFlags};
 use crate::cli::settings_flags::SettingsFlags;
 use crate::formats;
@@ -118,7 +119,7 @@ struct Row {
 }
 
 impl Command {
-    pub fn run(self) -> anyhow::Result<()> {
+    pub fn run(self, cache: Cache) -> anyhow::Result<()> {
         super::join_thread_pool();
         let adapter = self.settings.gpu.clone();
         if let Some(file) = &self.csv {
@@ -139,7 +140,7 @@ impl Command {
         let is_real = self.clock == Clock::Real;
         let needs_gpu = is_real || settings.chain.impostors.enabled;
         let gpu = needs_gpu.then(|| Gpu::headless(&adapter)).transpose()?;
-        let mut viewer = headless::viewer(&workspace, gpu.as_ref(), self.clock)?;
+        let mut viewer = headless::viewer(&workspace, gpu.as_ref(), self.clock, cache)?;
         let gpu = gpu.filter(|_| is_real);
         let mut inputs = viewer.library().files();
         inputs.extend(workspace_file);

@@ -1,26 +1,31 @@
 //! Setting up a viewer with no window.
 
+use crate::cache::Cache;
 use crate::cli::output::{self, BadUsage};
 use crate::diagnostic::{Code, Diagnostic};
 use crate::jobs::{Content, DebugColors};
-use crate::pipeline::{BuildSettings, ImpostorBackend, Library};
+use crate::pipeline::{BuildContext, BuildSettings, ImpostorBackend, Library};
 use crate::render::Gpu;
 use crate::scene::Workspace;
 use crate::settings::Clock;
 use crate::viewer::{RenderBackend, Viewer};
 
 /// Loads the workspace and prints its warnings. On the simulated clock, `gpu` only bakes impostors.
-pub fn viewer(workspace: &Workspace, gpu: Option<&Gpu>, clock: Clock) -> anyhow::Result<Viewer> {
+pub fn viewer(
+    workspace: &Workspace,
+    gpu: Option<&Gpu>,
+    clock: Clock,
+    cache: Cache,
+) -> anyhow::Result<Viewer> {
     let settings = &workspace.settings;
-    let impostors = gpu.map(|gpu| gpu as &dyn ImpostorBackend);
+    let context = &BuildContext { impostors: gpu.map(|gpu| gpu as &dyn ImpostorBackend), cache };
     let gpu = gpu.filter(|_| clock == Clock::Real);
     if let Some(reason) = gpu.and_then(|gpu| gpu.why_unsupported(settings)) {
         anyhow::bail!(reason);
     }
     let debug_colors = DebugColors::for_view(settings.view.mode);
     let content = output::with_progress_bar("Building chains", |progress| {
-        let library =
-            Library::build(BuildSettings::of(workspace), impostors, &progress.stage(0.9))?;
+        let library = Library::build(BuildSettings::of(workspace), context, &progress.stage(0.9))?;
         Content::prepare(library.into(), debug_colors, gpu, &progress.stage(0.1))
     })?;
     output::warn_all(&content.diagnostics(&settings.select));

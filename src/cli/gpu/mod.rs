@@ -7,6 +7,7 @@ mod render;
 mod scores;
 mod tune;
 
+use crate::cache::Cache;
 use crate::pipeline::ImpostorBackend;
 use crate::render::Gpu;
 use crate::settings::AdapterChoice;
@@ -20,12 +21,12 @@ pub enum Command {
 }
 
 impl Command {
-    pub fn run(self) -> anyhow::Result<()> {
+    pub fn run(self, cache: Cache) -> anyhow::Result<()> {
         match self {
-            Self::Render(command) => command.run(),
-            Self::Bench(command) => command.run(),
-            Self::Pops(command) => command.run(),
-            Self::Tune(command) => command.run(),
+            Self::Render(command) => command.run(cache),
+            Self::Bench(command) => command.run(cache),
+            Self::Pops(command) => command.run(cache),
+            Self::Tune(command) => command.run(cache),
         }
     }
 }

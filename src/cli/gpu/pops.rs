@@ -7,6 +7,7 @@ use std::sync::Arc;
 use serde::Serialize;
 
 use super::scores::Scores;
+use crate::cache::Cache;
 use crate::cli::declared_flags::{DeclaredFlags, Sections};
 use crate::cli::output::{self, BadUsage, OutputFlags, OverBudget};
 use crate::cli::settings_flags::SettingsFlags;
@@ -14,7 +15,7 @@ use crate::formats;
 use crate::measure::{self, PopMeter};
 use crate::pipeline::batch::Failures;
 use crate::pipeline::model_files::ModelFile;
-use crate::pipeline::{Asset, BuildSettings, Library};
+use crate::pipeline::{Asset, BuildContext, BuildSettings, Library};
 use crate::pipeline::{batch, model_files};
 use crate::progress::Progress;
 use crate::render::Gpu;
@@ -49,7 +50,7 @@ struct Report<'a> {
 }
 
 impl Command {
-    pub fn run(self) -> anyhow::Result<()> {
+    pub fn run(self, cache: Cache) -> anyhow::Result<()> {
         let adapter = self.settings.gpu.clone();
         let workspace_file = self.settings.workspace_file();
         let mut workspace = self.settings.into_targeted_workspace(&[])?;
@@ -64,6 +65,7 @@ impl Command {
         }
         let directions = measure::directions(settings.pops.directions, 0.0);
         let gpu = Gpu::headless(&adapter)?;
+        let context = &BuildContext { impostors: Some(&gpu), cache };
         let check_report_path = |inputs: &[PathBuf]| match &self.report {
             Some(report) => formats::refuse_overwriting(report, inputs),
             None => Ok(()),
@@ -71,7 +73,7 @@ impl Command {
         check_report_path(&[workspace.inputs.clone(), Vec::from_iter(workspace_file)].concat())?;
 
         let measure_file = |ModelFile { path, .. }: &ModelFile, progress: &Progress| {
-            let asset = Asset::read_input(path, &workspace, Some(&gpu), &progress.stage(0.2))?;
+            let asset = Asset::read_input(path, &workspace, context, &progress.stage(0.2))?;
             let build_settings =
                 BuildSettings { inputs: vec![path.clone()], ..build_settings.clone() };
             let library = Arc::new(Library::new(build_settings, vec![asset]));

@@ -6,6 +6,7 @@ use std::path::PathBuf;
 use serde::Serialize;
 
 use super::headless;
+use crate::cache::Cache;
 use crate::cli::output::{self, OutputFlags};
 use crate::cli::settings_flags::SettingsFlags;
 use crate::diagnostic::{Code, Diagnostic};
@@ -52,14 +53,14 @@ struct Report {
 }
 
 impl Command {
-    pub fn run(self) -> anyhow::Result<()> {
+    pub fn run(self, cache: Cache) -> anyhow::Result<()> {
         let adapter = self.settings.gpu.clone();
         output::check_file(&self.output, Some("png"))?;
         let orbit = self.settings.camera.orbit();
         let path = self.settings.camera.path()?;
         let workspace = self.settings.into_workspace()?;
         let gpu = Gpu::headless(&adapter)?;
-        let mut viewer = headless::viewer(&workspace, Some(&gpu), Clock::Real)?;
+        let mut viewer = headless::viewer(&workspace, Some(&gpu), Clock::Real, cache)?;
         formats::refuse_overwriting(&self.output, &viewer.library().files())?;
 
         let dimensions = &viewer.scene().dimensions;

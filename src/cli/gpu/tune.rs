@@ -7,12 +7,13 @@ use std::sync::Arc;
 use serde::Serialize;
 
 use super::scores::Scores;
+use crate::cache::Cache;
 use crate::cli::declared_flags::{DeclaredFlags, Sections};
 use crate::cli::output::{self, BadUsage, OutputFlags};
 use crate::cli::settings_flags::SettingsFlags;
 use crate::formats;
 use crate::measure::{PopMeter, Tuning, WeakLevel};
-use crate::pipeline::{Asset, BuildSettings, Library};
+use crate::pipeline::{Asset, BuildContext, BuildSettings, Library};
 use crate::render::Gpu;
 use crate::settings::{Heading, PopSettings};
 
@@ -46,7 +47,7 @@ struct Report {
 }
 
 impl Command {
-    pub fn run(self) -> anyhow::Result<()> {
+    pub fn run(self, cache: Cache) -> anyhow::Result<()> {
         let adapter = self.settings.gpu.clone();
         output::check_file(&self.output, Some("toml"))?;
         formats::refuse_overwriting(&self.output, self.settings.workspace_file().as_slice())?;
@@ -60,7 +61,7 @@ impl Command {
 
         let gpu = Gpu::headless(&adapter)?;
         let library = Arc::new(output::with_progress_bar("Building chains", |progress| {
-            Library::build(build_settings, Some(&gpu), progress)
+            Library::build(build_settings, &BuildContext { impostors: Some(&gpu), cache }, progress)
         })?);
         output::warn_all(library.assets.iter().flat_map(Asset::diagnostics));
         let mut meter = PopMeter::new(&gpu, Arc::clone(&library), &workspace.settings)?;

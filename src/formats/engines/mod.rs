@@ -60,6 +60,18 @@ pub fn write(
     })
 }
 
+/// The number that each switch has in the engine's inspector, for an object of this size.
+pub fn switch_values(
+    switch_points: &[SwitchPoint],
+    longest_side: f32,
+    radius: f32,
+    engine: Engine,
+    settings: &Settings,
+) -> Vec<f32> {
+    let fades = EngineSupport::of(engine).cross_fades(settings.transition);
+    units::switch_values(switch_points, longest_side, radius, fades, engine, settings)
+}
+
 /// Drops what the engine cannot take. [`losses`] warns of it.
 fn fit_to_engine(model: &mut Model, all_switches: &mut [ObjectSwitches], support: &EngineSupport) {
     for (object, switches) in model.objects.iter_mut().zip(all_switches) {

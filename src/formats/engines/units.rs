@@ -85,6 +85,33 @@ pub fn describe(
     entry
 }
 
+/// The number that each switch has in the engine's inspector. `fades` is as for [`describe`].
+pub fn switch_values(
+    switch_points: &[SwitchPoint],
+    longest_side: f32,
+    radius: f32,
+    fades: bool,
+    engine: Engine,
+    settings: &Settings,
+) -> Vec<f32> {
+    let display = settings.select.threshold_display;
+    let by_band = fades && settings.transition.band.is_some();
+    // Unity states where a level ends, and the others where it begins.
+    let (levels, key, first) = match engine {
+        Engine::Unity => {
+            (unity(switch_points, None, longest_side, display, by_band).1, "height", 0)
+        }
+        Engine::Unreal => (unreal(switch_points, radius, display), "screen_size", 1),
+        Engine::Godot => (godot(switch_points, fades), "begin", 1),
+        Engine::Three => (three(switch_points), "distance", 1),
+        Engine::Bevy | Engine::Blender => {
+            return switch_points.iter().map(|own| own.distance).collect();
+        }
+    };
+    let value = |level: &Value| level[key].as_f64().unwrap_or_default() as f32;
+    levels[first..first + switch_points.len()].iter().map(value).collect()
+}
+
 /// Where level 0 begins.
 const LEVEL_0: SwitchPoint = SwitchPoint { distance: 0.0, coarsens_at: 0.0, fades_until: 0.0 };
 

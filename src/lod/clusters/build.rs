@@ -14,8 +14,8 @@ use super::splitting::split;
 use super::{
     CLUSTER_TRIANGLES, Dag, DagInfo, Group, PageCluster, PageFormat, ROOT_ERROR, Store, page,
 };
-use crate::lod::generated::MIN_TRIANGLES;
 use crate::lod::rules;
+use crate::lod::targets::MIN_TRIANGLES;
 use crate::mesh::distance::TriangleBvh;
 use crate::mesh::{Aabb, Mesh, Model, Rows, Sphere};
 use crate::progress::{Cancelled, Progress};

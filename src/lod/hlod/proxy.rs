@@ -192,7 +192,7 @@ impl Shape {
             + GUTTER_TEXELS_PER_TRIANGLE * triangles as f32;
         let side = max_texels.min(wanted.max(MIN_WANTED_TEXELS) as u64).isqrt() as u32;
         // Block compression needs a multiple of four.
-        side.clamp(ProxySettings::MIN_ATLAS, ProxySettings::MAX_ATLAS) / 4 * 4
+        side.clamp(ProxySettings::ATLAS.min, ProxySettings::ATLAS.max) / 4 * 4
     }
 }
 

@@ -24,7 +24,9 @@ struct Fixture {
 
 impl Fixture {
     fn new(model: Model, places: impl Iterator<Item = Vec3>) -> Self {
-        let chains = build_chains(&model, &Default::default(), &Progress::default()).unwrap();
+        let chains =
+            build_chains(&model, &Default::default(), &Default::default(), &Progress::default())
+                .unwrap();
         let bounds = Sphere { center: Vec3::ZERO, radius: 100.0 };
         let mut scene = Scene::empty(SceneDimensions::around(Layout::Field, bounds, 1.0, 0.0));
         for place in places {

@@ -14,6 +14,8 @@ mod skin;
 use std::borrow::Cow;
 use std::sync::Arc;
 
+use serde::{Deserialize, Serialize};
+
 pub use alone::bake_alone;
 pub use levels::bake_proxy_levels;
 
@@ -22,7 +24,8 @@ use self::geometry::CandidateBuilder;
 use super::hausdorff_error::HausdorffError;
 use super::source_object::SourceObject;
 use super::{Level, Origin, rules};
-use crate::mesh::{Mesh, Model};
+use crate::cache::as_json;
+use crate::mesh::{Image, Material, MaterialExtension, Mesh, Model};
 use crate::progress::{Cancelled, Progress};
 use crate::raster::{MaterialSamplers, RasterMesh, SourceViews};
 use crate::settings::{ChainSettings, ProxySettings};
@@ -46,11 +49,15 @@ pub struct ProxyRequest {
 }
 
 /// A proxy level whose materials are not yet among its model's.
+#[derive(Clone, Serialize, Deserialize)]
 pub struct BakedLevel {
-    /// Its mesh's parts index the materials of `materials`.
+    /// Its mesh's parts index `materials`.
     pub level: Level,
-    /// A model that holds only the proxy's materials and images.
-    materials: Model,
+    materials: Vec<Material>,
+    /// Each material's extensions, which a material does not serialise.
+    #[serde(with = "as_json")]
+    extensions: Vec<Vec<MaterialExtension>>,
+    images: Vec<Image>,
 }
 
 /// The side of the atlas for a proxy that spans this many pixels.
@@ -97,19 +104,23 @@ impl BakedLevel {
             origin: Origin::Proxy,
             ..Level::default()
         };
-        Ok(Some(Self { level, materials: model }))
+        let extensions = model.materials.iter().map(|own| own.extensions.clone()).collect();
+        Ok(Some(Self { level, materials: model.materials, extensions, images: model.images }))
     }
 
     /// Adds the materials and images to `model` under names that begin with `name`, and returns the
     /// level that uses them there.
     pub fn add_to(mut self, model: &mut Model, name: &str) -> Level {
-        for material in &mut self.materials.materials {
+        for (material, extensions) in self.materials.iter_mut().zip(self.extensions) {
+            material.extensions = extensions;
+            material.is_baked = true;
             material.name = format!("{name} {}", material.name);
         }
-        for image in &mut self.materials.images {
+        for image in &mut self.images {
             image.name = format!("{name} {}", image.name);
         }
-        let first_material = model.append_materials(&self.materials);
+        let own = Model { materials: self.materials, images: self.images, ..Model::default() };
+        let first_material = model.append_materials(&own);
         for part in &mut Arc::make_mut(&mut self.level.mesh).parts {
             part.material += first_material;
         }

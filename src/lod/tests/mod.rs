@@ -29,7 +29,9 @@ fn model_of(mesh: Mesh) -> Model {
 
 /// Builds a chain, and checks what must hold for every chain.
 fn chain_for(model: &Model, text: &str) -> Chain {
-    let chain = build_chains(model, &settings(text), &Progress::default()).unwrap().remove(0);
+    let chain = build_chains(model, &settings(text), &Default::default(), &Progress::default())
+        .unwrap()
+        .remove(0);
     assert!(std::sync::Arc::ptr_eq(&chain.levels[0].mesh, &model.objects[0].levels[0]));
     for [finer, coarser] in chain.levels.array_windows() {
         assert!((1..finer.mesh.triangles.len()).contains(&coarser.mesh.triangles.len()), "{text}");

@@ -107,7 +107,10 @@ fn the_thread_count_changes_nothing() {
     for quality in ["fast", "best"] {
         let [one, three] = [1, 3].map(|threads| {
             let text = format!("threads = {threads}; simplify.quality = '{quality}'");
-            build_chains(&model, &settings(&text), &Progress::default()).unwrap().remove(0).levels
+            build_chains(&model, &settings(&text), &Default::default(), &Progress::default())
+                .unwrap()
+                .remove(0)
+                .levels
         });
         let summary = |level: Level| (level.mesh, level.error, level.visible_error);
         assert!(one.into_iter().map(summary).eq(three.into_iter().map(summary)));
@@ -118,8 +121,11 @@ fn the_thread_count_changes_nothing() {
 fn progress_ends_at_one_and_a_cancelled_build_stops() {
     let model = model_of(bumpy_sphere(3));
     let progress = Progress::default();
-    build_chains(&model, &settings(""), &progress).unwrap();
+    build_chains(&model, &settings(""), &Default::default(), &progress).unwrap();
     assert!(progress.fraction() > 0.99);
     progress.cancel();
-    assert_eq!(build_chains(&model, &settings(""), &progress).err(), Some(Cancelled));
+    assert_eq!(
+        build_chains(&model, &settings(""), &Default::default(), &progress).err(),
+        Some(Cancelled)
+    );
 }

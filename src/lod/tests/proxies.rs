@@ -321,8 +321,16 @@ fn a_chain_dithers_into_its_proxies_which_leave_out_removed_parts() {
         "triangles = [400, 100, 30]; proxies.from = 2; proxies.atlas = 64; \
          rules = [{ name = 'ball', remove_from = 3 }]",
     );
-    let mut chains = build_chains(&model, &settings, &Progress::default()).unwrap();
-    bake_proxy_levels(&mut model, &mut chains, &settings, &Progress::default()).unwrap();
+    let mut chains =
+        build_chains(&model, &settings, &Default::default(), &Progress::default()).unwrap();
+    bake_proxy_levels(
+        &mut model,
+        &mut chains,
+        &settings,
+        &Default::default(),
+        &Progress::default(),
+    )
+    .unwrap();
     let levels = &chains[0].levels;
     let origins: Vec<_> = levels.iter().map(|level| level.origin).collect();
     assert_eq!(origins, [Origin::Source, Origin::Generated, Origin::Proxy, Origin::Proxy]);

@@ -18,7 +18,8 @@ fn ball(subdivisions: u32, radius: f32) -> Mesh {
 fn errors_of(source: Mesh, level: Mesh, second_material: Material) -> (f32, f32) {
     let mut model = Model::from_mesh("shape", source, vec![Material::default(), second_material]);
     model.objects[0].levels.push(Arc::new(level));
-    let chains = build_chains(&model, &settings(""), &Progress::default()).unwrap();
+    let chains =
+        build_chains(&model, &settings(""), &Default::default(), &Progress::default()).unwrap();
     (chains[0].levels[1].error, chains[0].levels[1].visible_error)
 }
 

@@ -10,7 +10,7 @@ pub use report::BakeReport;
 pub use tileset::TilesetBake;
 
 use super::model_files::ModelFile;
-use super::{Asset, Error, ImpostorBackend, batch, export};
+use super::{Asset, BuildContext, Error, batch, export};
 use crate::progress::Progress;
 use crate::scene::Workspace;
 use crate::settings::Representation;
@@ -20,11 +20,11 @@ use report::ObjectReport;
 pub fn bake_models(
     plan: &Plan,
     workspace: &Workspace,
-    impostors: Option<&dyn ImpostorBackend>,
+    context: &BuildContext,
     progress: &Progress,
 ) -> BakeReport {
     let (reports, failures) = batch::run(&plan.models, progress, |model, progress| {
-        bake_model(model, plan, workspace, impostors, progress)
+        bake_model(model, plan, workspace, context, progress)
     });
     let mut whole = BakeReport { failures, ..BakeReport::default() };
     for report in reports {
@@ -37,13 +37,13 @@ fn bake_model(
     model: &ModelFile,
     plan: &Plan,
     workspace: &Workspace,
-    impostors: Option<&dyn ImpostorBackend>,
+    context: &BuildContext,
     progress: &Progress,
 ) -> Result<BakeReport, Error> {
     let settings = &workspace.settings;
     let input = &model.path;
     let output = plan.destination(model)?;
-    let asset = Asset::read_input(input, workspace, impostors, progress)?;
+    let asset = Asset::read_input(input, workspace, context, progress)?;
     let mut diagnostics: Vec<_> = asset.diagnostics().cloned().collect();
 
     let mut report = BakeReport::default();

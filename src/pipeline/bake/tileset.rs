@@ -14,7 +14,7 @@ use crate::formats::{self, ProxyTile, Tileset};
 use crate::lod::hlod::{Proxy, ProxyKey};
 use crate::mesh::{Mesh, Model, Object, Placement};
 use crate::pipeline::proxies::ProxyBuilder;
-use crate::pipeline::{Asset, BuildSettings, Error, Library, export};
+use crate::pipeline::{Asset, BuildContext, BuildSettings, Error, Library, export};
 use crate::progress::Progress;
 use crate::scene::{Instance, Scene, Workspace};
 use crate::settings::{Layout, SceneSettings, Settings};
@@ -44,11 +44,12 @@ impl TilesetBake {
     pub fn build_chains(
         mut workspace: Workspace,
         outputs: Outputs,
+        context: &BuildContext,
         progress: &Progress,
     ) -> Result<Self, Error> {
         let file = tileset_file(outputs)?;
         let had_impostors = std::mem::take(&mut workspace.settings.chain.impostors.enabled);
-        let library = Library::build(BuildSettings::of(&workspace), None, progress)?;
+        let library = Library::build(BuildSettings::of(&workspace), context, progress)?;
 
         let mut diagnostics = Vec::new();
         for (asset, input) in library.assets.iter().zip(&library.build_settings.inputs) {
@@ -128,7 +129,11 @@ fn write_files(
     let mut reopened = Workspace { inputs: vec![scene_file], ..Workspace::default() };
     reopened.settings.scene = SceneSettings { layout: Layout::Single, ..SceneSettings::default() };
     reopened.settings.hlod = settings.hlod;
-    let library = &Library::build(BuildSettings::of(&reopened), None, &progress.stage(0.2))?;
+    let library = &Library::build(
+        BuildSettings::of(&reopened),
+        &BuildContext::default(),
+        &progress.stage(0.2),
+    )?;
     let scene = &library.scene(&reopened.settings.scene)?;
     let tree = &library.tree(scene, &settings.hlod);
 

@@ -45,6 +45,7 @@ pub struct SelectionUniform {
     pub hysteresis: f32,
     pub hysteresis_weight: f32,
     pub cull_px: f32,
+    pub draw_distance: f32,
     pub transition_style: u32,
     pub transition_step: f32,
     pub transition_band: f32,
@@ -61,6 +62,7 @@ pub struct SelectionUniform {
     pub submesh_count: u32,
     pub ground_height: f32,
     pub has_hlod: u32,
+    pub _padding: [u32; 3],
 }
 
 impl ViewUniform {
@@ -117,6 +119,7 @@ impl SelectionUniform {
             hysteresis: settings.hysteresis,
             hysteresis_weight: input.hysteresis_weight(),
             cull_px: if let Rule::ForcedLevel(_) = input.rule { 0.0 } else { settings.cull_px },
+            draw_distance: input.draw_distance(),
             transition_style: transition.style as u32,
             transition_step: input.transition_step().unwrap_or(-1.0),
             transition_band: input.transition_band().unwrap_or(0.0),

@@ -32,6 +32,7 @@ fn lod_info(levels: &[(f32, u32)]) -> LodInfo {
         levels: levels.collect(),
         error_model: crate::settings::ErrorModel::Shape,
         authored_sizes: Vec::new(),
+        fitted: None,
         disc_coverage: 1.0,
         blended: false,
     }
@@ -288,6 +289,13 @@ fn a_long_jump_morphs_through_the_levels_between() {
         (0..70).map(|_| (fixture.from(300.0), fixture.drawn()[0].level_and_fade[0]).1).collect();
     levels.dedup();
     assert_eq!(levels, [0, 1, 2, 3]);
+}
+
+#[test]
+fn nothing_is_drawn_beyond_the_draw_distance() {
+    let mut fixture = Fixture::one_ball(Transition::Hard);
+    fixture.settings.select.draw_distance = Some(50.0);
+    assert_eq!([49.0, 51.0].map(|distance| fixture.from(distance).instances()), [1, 0]);
 }
 
 #[test]

@@ -31,7 +31,7 @@ const MIN_CARD_TRIANGLES: usize = 4;
 
 /// The current centre and scale of a card that has survived thinning.
 #[derive(Clone, Copy)]
-struct CardPlacement {
+pub(super) struct CardPlacement {
     card: u32,
     center: Vec3A,
     scale: f32,
@@ -44,7 +44,7 @@ pub(super) struct FoliageReducer<'a> {
     /// The remaining cards' triangles, at their original positions and sizes.
     pub reducer: Reducer<'a>,
     /// For each card, its placement, or `None` once it has been thinned out.
-    placements: Vec<Option<CardPlacement>>,
+    pub placements: Vec<Option<CardPlacement>>,
     /// The source's coverage, which is drawn on first use.
     coverage: Arc<OnceLock<Coverage>>,
     /// The cards that go before any are thinned, in order. Empty unless pictures judge the levels.
@@ -186,7 +186,7 @@ impl<'a> FoliageReducer<'a> {
     /// guess, since cards overlap and grow past the outline.
     fn match_coverage(&mut self, progress: &Progress) -> Result<(), Cancelled> {
         let source = self.source;
-        let cards = extract(source, &[self.reducer.surface()], |_| false, |_, position| position);
+        let cards = extract(source, &[&self.reducer.surface], |_| false, |_, position| position);
         let coverage = get_or_build(&self.coverage, || {
             let placements = original_placements(source);
             Coverage::new(&card_triangles(source, source.mesh, 0.., &placements))

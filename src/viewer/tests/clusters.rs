@@ -23,8 +23,13 @@ fn workspace(input: &std::path::Path) -> Workspace {
 
 static ASTEROID: LazyLock<Arc<Library>> = LazyLock::new(|| {
     let build_settings = BuildSettings::of(&workspace("model".as_ref()));
-    let asset =
-        Asset::build(asteroid(), &build_settings.settings, None, &Default::default()).unwrap();
+    let asset = Asset::build(
+        asteroid(),
+        &build_settings.settings,
+        &Default::default(),
+        &Default::default(),
+    )
+    .unwrap();
     Arc::new(Library::new(build_settings, vec![asset]))
 });
 
@@ -154,7 +159,8 @@ fn a_small_pool_or_a_damaged_file_gives_coarser_clusters_and_no_hole() {
     let open = |bytes: &[u8]| {
         std::fs::write(&file, bytes).unwrap();
         let library =
-            Library::build(BuildSettings::of(&workspace), None, &Default::default()).unwrap();
+            Library::build(BuildSettings::of(&workspace), &Default::default(), &Default::default())
+                .unwrap();
         TestViewer::of(&Arc::new(library), &GPU, workspace.settings.clone())
     };
 

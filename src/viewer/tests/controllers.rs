@@ -16,7 +16,10 @@ static FOREST: LazyLock<Arc<Library>> = LazyLock::new(|| {
     let mut workspace = Workspace::default();
     workspace.settings.chain.simplify.quality = Quality::Fast;
     workspace.settings.chain.error_model = ErrorModel::Shape;
-    Arc::new(Library::build(BuildSettings::of(&workspace), None, &Progress::default()).unwrap())
+    Arc::new(
+        Library::build(BuildSettings::of(&workspace), &Default::default(), &Progress::default())
+            .unwrap(),
+    )
 });
 
 fn fly(settings: &Settings, path: PresetPath, policy: Policy) -> Vec<FrameStats> {

@@ -24,7 +24,12 @@ pub static FOREST: LazyLock<Arc<Library>> = LazyLock::new(|| {
     workspace.settings.chain.simplify.quality = Quality::Fast;
     workspace.settings.chain.impostors.enabled = true;
     Arc::new(
-        Library::build(BuildSettings::of(&workspace), Some(&*GPU), &Progress::default()).unwrap(),
+        Library::build(
+            BuildSettings::of(&workspace),
+            &crate::pipeline::BuildContext { impostors: Some(&*GPU), ..Default::default() },
+            &Progress::default(),
+        )
+        .unwrap(),
     )
 });
 
@@ -60,8 +65,13 @@ impl TestViewer {
         workspace.settings.view.size = UVec2::splat(512);
         adjust(&mut workspace.settings);
         let build_settings = BuildSettings::of(&workspace);
-        let asset =
-            Asset::build(model, &build_settings.settings, Some(gpu), &Progress::default()).unwrap();
+        let asset = Asset::build(
+            model,
+            &build_settings.settings,
+            &crate::pipeline::BuildContext { impostors: Some(gpu), ..Default::default() },
+            &Progress::default(),
+        )
+        .unwrap();
         let library = Library::new(build_settings, vec![asset]);
         Self::of(&Arc::new(library), gpu, workspace.settings)
     }

@@ -19,6 +19,7 @@ fn on_cpu_and_gpu(seed: u64, adjust: impl Fn(&mut Settings)) -> [TestViewer; 2] 
         settings.view.size = UVec2::new(160, 90);
         settings.select.processor = processor;
         settings.select.cull_px = 4.0;
+        settings.select.draw_distance = Some(150.0);
         settings.transition.seconds = 0.11;
         adjust(&mut settings);
         let mut tester = TestViewer::of(&FOREST, &GPU, settings);

@@ -28,7 +28,9 @@ static BALLS: LazyLock<Arc<Library>> = LazyLock::new(|| {
 fn library_of(model: Model, settings: Settings) -> Arc<Library> {
     let workspace = Workspace { inputs: vec!["ball".into()], ..settings.into() };
     let build_settings = BuildSettings::of(&workspace);
-    let asset = Asset::build(model, &build_settings.settings, None, &Progress::default()).unwrap();
+    let asset =
+        Asset::build(model, &build_settings.settings, &Default::default(), &Progress::default())
+            .unwrap();
     Arc::new(Library::new(build_settings, vec![asset]))
 }
 

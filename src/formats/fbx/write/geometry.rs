@@ -36,6 +36,7 @@ pub fn add(
 ) {
     let mut written = vec![None; scene.meshes.len()];
     let mut bind_pose = Vec::new();
+    let all_bones = super::nodes::bones(scene);
     for (index, own) in scene.nodes.iter().enumerate() {
         let Some(mesh_index) = own.content.mesh else { continue };
         let mesh = &scene.meshes[mesh_index];
@@ -51,15 +52,25 @@ pub fn add(
             if let Some(joints) = skin {
                 let world_from_model = DMat4::from_translation(model.origin);
                 let in_world = world_from_model * widen(model_from_node);
-                let bones = joints.iter().map(|joint| Bone::new(joint, nodes, world_from_model));
-                let bones: Vec<_> = bones.collect();
+                let at_rest = |node| world_from_model * widen(scene.model_from_node(node));
+                let bone = |joint: &Joint| {
+                    let armature =
+                        scene.ancestry(joint.node).find(|node| !all_bones.contains(node));
+                    Bone::new(
+                        joint,
+                        nodes,
+                        world_from_model,
+                        armature.map_or(DMat4::IDENTITY, at_rest),
+                    )
+                };
+                let bones: Vec<_> = joints.iter().map(bone).collect();
                 add_skin(objects, id, &geometry.points, in_world, &bones);
                 bind_pose.push((nodes[index], in_world));
                 bind_pose.extend(bones.iter().map(|bone| (bone.id, bone.world_from_bone)));
                 // Importers take a node that the pose does not list to be at the origin.
                 let members = joints.iter().map(|joint| joint.node).chain([index]);
-                let ancestors: BTreeSet<_> = members.flat_map(|node| scene.ancestry(node)).collect();
-                let at_rest = |node| world_from_model * widen(scene.model_from_node(node));
+                let ancestors: BTreeSet<_> =
+                    members.flat_map(|node| scene.ancestry(node)).collect();
                 bind_pose.extend(ancestors.into_iter().map(|node| (nodes[node], at_rest(node))));
             }
             if let Some(node) = mesh.weights_node {
@@ -219,13 +230,21 @@ struct Bone {
     id: ObjectId,
     world_from_bone: DMat4,
     bone_from_world: DMat4,
+    /// Of the node above the skeleton. Without it, Blender misplaces a skin whose armature has a parent.
+    world_from_armature: DMat4,
 }
 
 impl Bone {
-    fn new(joint: &Joint, nodes: &[ObjectId], world_from_model: DMat4) -> Self {
+    fn new(
+        joint: &Joint,
+        nodes: &[ObjectId],
+        world_from_model: DMat4,
+        world_from_armature: DMat4,
+    ) -> Self {
         let model_from_bone = inverse(joint.node_from_object).unwrap_or_default();
         Self {
             id: nodes[joint.node],
+            world_from_armature,
             world_from_bone: world_from_model * widen(model_from_bone),
             bone_from_world: widen(joint.node_from_object) * world_from_model.inverse(),
         }
@@ -256,6 +275,7 @@ fn add_skin(
         }
         children.push(record!("Transform", matrix(bone.bone_from_world * world_from_mesh)));
         children.push(record!("TransformLink", matrix(bone.world_from_bone)));
+        children.push(record!("TransformAssociateModel", matrix(bone.world_from_armature)));
         let cluster = objects.add(["Deformer", "SubDeformer", "Cluster"], "", children);
         objects.connect(cluster, skin);
         objects.connect(bone.id, cluster);

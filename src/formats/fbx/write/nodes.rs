@@ -73,7 +73,7 @@ pub fn add(objects: &mut Objects, scene: &ExportScene, model: &Model) -> Vec<Obj
 }
 
 /// The joints of all skins, and the nodes that lie between two of them.
-fn bones(scene: &ExportScene) -> FxHashSet<usize> {
+pub fn bones(scene: &ExportScene) -> FxHashSet<usize> {
     let joints: FxHashSet<_> = scene.skins.iter().flatten().map(|joint| joint.node).collect();
     let mut bones = FxHashSet::default();
     for &joint in &joints {
