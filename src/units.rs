@@ -1,4 +1,4 @@
-//! Numbers as people read them.
+//! Numbers and names as people read them.
 
 /// Three significant digits, or all those before the point.
 pub fn significant(value: f32) -> String {
@@ -37,6 +37,12 @@ pub fn bytes(bytes: u64) -> String {
         kib @ ..1024.0 => format!("{} KiB", significant(kib)),
         kib => format!("{} MiB", significant(kib / 1024.0)),
     }
+}
+
+/// Escapes control characters, so that a name can neither break a line nor steer the terminal.
+pub fn printable(text: &str) -> String {
+    let escaped = |c: char| if c.is_control() { c.escape_default().to_string() } else { c.into() };
+    text.chars().map(escaped).collect()
 }
 
 #[cfg(test)]

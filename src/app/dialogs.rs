@@ -37,6 +37,11 @@ impl Dialogs {
         );
     }
 
+    pub fn open_folder(&mut self) {
+        let dialog = AsyncFileDialog::new().set_title("Audit a folder");
+        self.ask(|| dialog.pick_folder(), |folder| DialogResult::Open(vec![path(folder)]));
+    }
+
     pub fn save_workspace(&mut self, suggested: &Path) {
         self.ask(
             || beside(toml("Workspace"), suggested).save_file(),

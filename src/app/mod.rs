@@ -42,6 +42,8 @@ pub struct Launch {
     /// Whether `--msaa` was given. If not, a hardware adapter turns it on.
     pub has_msaa_flag: bool,
     pub cache: crate::cache::Cache,
+    /// What a folder among the inputs is audited for.
+    pub profile: crate::settings::Profile,
     /// The folder of the user's own presets.
     pub preset_folder: Option<std::path::PathBuf>,
     pub adapter: crate::settings::AdapterChoice,

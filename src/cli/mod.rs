@@ -1,5 +1,6 @@
 //! The command line: a file per subcommand.
 
+mod audit;
 mod bake;
 mod calc;
 mod camera_flags;
@@ -44,6 +45,7 @@ enum Command {
     Info(Box<info::Command>),
     Simplify(Box<simplify::Command>),
     Bake(Box<bake::Command>),
+    Audit(Box<audit::Command>),
     #[command(flatten)]
     Gpu(Box<gpu::Command>),
     Calc(calc::Command),
@@ -90,6 +92,7 @@ pub fn run_command_line() -> ExitCode {
         Some(Command::Info(command)) => command.run(),
         Some(Command::Simplify(command)) => command.run(),
         Some(Command::Bake(command)) => command.run(cache),
+        Some(Command::Audit(command)) => command.run(cache),
         Some(Command::Gpu(command)) => command.run(cache),
         Some(Command::Calc(command)) => command.run(),
         Some(Command::Completions(command)) => command.run(command_line()),

@@ -1,6 +1,6 @@
 //! The flags that the viewer shares with every command that takes a workspace.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use super::camera_flags::CameraFlags;
 use super::declared_flags::{DeclaredFlags, Sections};
@@ -62,6 +62,20 @@ impl SettingsFlags {
         self.inputs.iter().find(|input| formats::is_workspace(input)).cloned()
     }
 
+    /// An unknown name is a usage error, and a file that cannot be read is not.
+    pub fn profile(&self) -> anyhow::Result<Option<Profile>> {
+        let Some(name) = &self.profile else { return Ok(None) };
+        match formats::read_profile(name, formats::user_profile_folder().as_deref()) {
+            Err(unknown @ ProfileError::Unknown(..)) => Err(BadUsage(unknown.to_string()))?,
+            outcome => Ok(Some(outcome?)),
+        }
+    }
+
+    /// The workspace and the profile, which no output may replace.
+    pub fn own_files(&self) -> Vec<PathBuf> {
+        self.workspace_file().into_iter().chain(self.profile.clone()).collect()
+    }
+
     /// [`Self::into_workspace`] for a command that has no viewport, where `--size` and `--fov`
     /// name the target display. The representation must have levels, or be in `also_accepted`.
     pub fn into_targeted_workspace(
@@ -85,8 +99,8 @@ impl SettingsFlags {
     /// The defaults, overridden in turn by a workspace file, a profile and the flags.
     pub fn into_workspace(mut self) -> anyhow::Result<Workspace> {
         let mut workspace = self.workspace_without_flags()?;
-        if let Some(name) = &self.profile {
-            read_profile(name)?.apply(&mut workspace.settings);
+        if let Some(profile) = self.profile()? {
+            profile.apply(&mut workspace.settings);
         }
         let ineffective_before = ineffective_flags(&workspace);
         let settings = &mut workspace.settings;
@@ -174,13 +188,5 @@ impl SettingsFlags {
         {
             chain.clear_targets();
         }
-    }
-}
-
-/// An unknown name is a usage error, and a file that cannot be read is not.
-pub fn read_profile(name: &Path) -> anyhow::Result<Profile> {
-    match formats::read_profile(name, formats::user_profile_folder().as_deref()) {
-        Err(unknown @ ProfileError::Unknown(..)) => Err(BadUsage(unknown.to_string()))?,
-        outcome => Ok(outcome?),
     }
 }

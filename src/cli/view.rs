@@ -19,6 +19,7 @@ pub fn run(flags: SettingsFlags, cache: Cache) -> anyhow::Result<()> {
         has_target_ms_flag: flags.declared.has(ControlSettings::target_ms),
         has_msaa_flag: flags.declared.has(ViewSettings::msaa),
         cache,
+        profile: flags.profile()?.unwrap_or_default(),
         preset_folder: formats::user_profile_folder(),
         adapter: flags.gpu.clone(),
         recent_list: app::recent::default_list_file(),

@@ -5,8 +5,7 @@ use serde::{Deserialize, Serialize};
 use super::Severity;
 
 /// Scripts match on these names, so a released one never changes. `docs/reference.md` lists them.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[cfg_attr(test, derive(clap::ValueEnum))]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Code {
     // Reading geometry.
@@ -114,7 +113,7 @@ pub enum Code {
     BriefLevel,
     /// A proxy keeps the morph targets of only one of the meshes that it stands for.
     LostMorphTargets,
-    /// Level 1 begins only when the object is tiny.
+    /// A level begins long after it would look right, or level 1 only when the object is tiny.
     LateSwitch,
     /// An object has no area, or would have too many triangles.
     NotSubdivided,
@@ -126,6 +125,24 @@ pub enum Code {
     ImpostorReplacesLevels,
     /// Some objects get no impostor, since the atlases would pass their memory limit.
     ImpostorMemory,
+
+    // Auditing.
+    /// An object has no levels, or too few, where more would pay.
+    MissingLevels,
+    /// A level costs nearly as much as the one before.
+    WeakLevel,
+    /// A level begins while it still looks wrong.
+    EarlySwitch,
+    /// A level is shifted or rescaled, or has lost a material.
+    LevelMismatch,
+    /// A level that is small on screen takes many draw calls.
+    FarDraws,
+    /// A level exceeds a budget of the profile.
+    OverBudget,
+    /// A file cannot be read.
+    Unreadable,
+    /// The fix of a model could not be built or written.
+    NotFixed,
 
     // Exporting.
     /// The output's format cannot hold all of the model or scene.
@@ -182,6 +199,10 @@ impl Code {
             Self::TruncatedFile
             | Self::UnreadableLevel
             | Self::UnreadablePage
+            | Self::LevelMismatch
+            | Self::OverBudget
+            | Self::Unreadable
+            | Self::NotFixed
             | Self::MissingProxies => Severity::Error,
             _ => Severity::Warning,
         }

@@ -80,6 +80,14 @@ pub fn chain_of_file(path: &Path) -> Option<(PathBuf, usize)> {
     Some((path.with_file_name(format!("{chain}.{}", extension(path))), level))
 }
 
+/// The files of further levels that are read with a model.
+pub fn level_files_of(path: &Path) -> Vec<PathBuf> {
+    match LevelName::parse(&path.file_stem().unwrap_or_default().to_string_lossy()) {
+        Some(LevelName { chain, level: 0 }) => siblings(path, &chain),
+        _ => Vec::new(),
+    }
+}
+
 fn same_surface(a: &Mesh, b: &Mesh) -> bool {
     a.triangles == b.triangles && a.vertices.positions == b.vertices.positions
 }

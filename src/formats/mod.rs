@@ -52,7 +52,7 @@ use error::Fault;
 pub use error::{ReadError, WriteError};
 pub use export_format::ExportFormat;
 pub use heightmap::{HEIGHTMAP_EXTENSIONS, is_heightmap, read_heightmap};
-pub use level_files::chain_of_file;
+pub use level_files::{chain_of_file, level_files_of};
 pub use limits::MAX_COORDINATE;
 pub use lodc::{is_cluster_file, read_clusters, write_clusters};
 pub use output::{

@@ -12,6 +12,7 @@ use rayon::prelude::*;
 use super::FRAME_SECONDS;
 use super::difference::Difference;
 use crate::jobs::Content;
+use crate::lod::Origin;
 use crate::pipeline::{self, Library};
 use crate::progress::Progress;
 use crate::raster::mirrored_above;
@@ -52,6 +53,10 @@ pub struct SwitchPops {
     pub switch: Switch,
     /// The triangles of the two levels.
     pub triangles: [u32; 2],
+    /// Where the coarser level came from.
+    pub origin: Origin,
+    /// Whether the model's file has the coarser level.
+    pub is_in_file: bool,
     /// One for each style of transition, in the order of [`Transition`].
     pops: Vec<Pop>,
 }
@@ -140,6 +145,10 @@ impl PopMeter {
                 progress.advance(1.0 / (sites.len() * directions.len()) as f32)?;
             }
             let lod_info = &self.library.lod_infos[site.object];
+            let (asset, index) = self.library.asset_of(site.object);
+            let coarser = &asset.lods.chains()[index].levels[site.from + 1];
+            let own = &asset.model.objects[index];
+            let mut in_file = own.levels.iter().chain(own.replacements.values());
             Ok(SwitchPops {
                 object: site.object,
                 name: lod_info.name.clone(),
@@ -151,6 +160,8 @@ impl PopMeter {
                     self.settings.select.threshold_display,
                 ),
                 triangles: [site.from, site.from + 1].map(|level| lod_info.levels[level].triangles),
+                origin: coarser.origin,
+                is_in_file: in_file.any(|mesh| Arc::ptr_eq(mesh, &coarser.mesh)),
                 pops,
             })
         };

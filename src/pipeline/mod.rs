@@ -4,6 +4,7 @@
 //! returns a report that is both its JSON and, through `Display`, its text.
 
 mod asset;
+pub mod audit;
 pub mod bake;
 pub mod batch;
 mod build_settings;

@@ -1,5 +1,7 @@
 //! A profile: what a platform asks of levels. The window calls it a preset.
 
+use std::path::Path;
+
 use serde::{Deserialize, Serialize};
 
 use super::{ChainSettings, Limits, SelectSettings, Settings, SwitchPoints, TargetDisplay, Value};
@@ -59,6 +61,16 @@ pub struct Acceptance {
     pub input: Option<String>,
     /// Why the finding is accepted, for whoever reads the profile.
     pub reason: Option<String>,
+}
+
+impl Acceptance {
+    pub fn covers(&self, code: Code, input: &Path) -> bool {
+        let is_named = |name: &String| {
+            let name = name.replace('\\', "/");
+            input.ancestors().any(|path| path.ends_with(name.trim_start_matches("./")))
+        };
+        self.code == code && self.input.as_ref().is_none_or(is_named)
+    }
 }
 
 impl Profile {

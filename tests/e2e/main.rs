@@ -1,5 +1,6 @@
 //! End-to-end tests, through the binary. They are one crate so that they link once.
 
+mod audit;
 mod continuous;
 mod diagnostics;
 mod export;

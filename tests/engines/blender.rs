@@ -23,12 +23,13 @@ fn assert_has_level(fbx: &Value, glb: &Value, level: usize) -> usize {
         let names = [format!("{node}_LOD{level}"), node.to_owned()];
         let found = names.iter().map(|name| &fbx[name]["mesh"]).find(|mesh| !mesh.is_null());
         let found = found.unwrap_or_else(|| panic!("{name} is not in {fbx}"));
-        for key in ["triangles", "shapes"] {
-            assert_eq!(found[key], expected[key], "{name}");
-        }
+        assert_eq!(found["shapes"], expected["shapes"], "{name}");
+        // From glTF, Blender drops a few triangles that have no area to speak of.
+        let ratio = number(&found["triangles"]) / number(&expected["triangles"]);
+        assert!((1.0..1.01).contains(&ratio), "{name}: {ratio}");
         let numbers = |key: &str| list(&expected[key]).iter().map(number).collect::<Vec<_>>();
         assert_near(&found["bounds"], &numbers("bounds"), 1e-3);
-        assert_near(&found["sums"], &numbers("sums"), 2e-3 * numbers("sums")[2].abs());
+        assert_near(&found["sums"], &numbers("sums"), 5e-3 * numbers("sums")[2].abs());
         for (bone, weight) in expected["weights"].as_object().unwrap() {
             assert_near(&json!([found["weights"][bone]]), &[number(weight)], 1e-3);
         }

@@ -1,5 +1,6 @@
 //! Exports in the programs that take them. `scripts/test-engines` installs those, and runs this.
 
+mod audit_page;
 mod blender;
 #[path = "../e2e/game_assets.rs"]
 mod game_assets;
@@ -9,8 +10,9 @@ mod godot;
 mod support;
 mod three;
 
+use std::io::{BufRead, BufReader};
 use std::path::{Path, PathBuf};
-use std::process::Command;
+use std::process::{Command, Stdio};
 
 use image::RgbImage;
 use serde_json::Value;
@@ -60,6 +62,26 @@ fn output_of(command: &mut Command) -> String {
     let text = String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned();
     assert!(output.status.success(), "{command:?}\n{text}");
     text
+}
+
+/// Opens a page in Chromium, and returns the JSON that it logs after `RESULT`.
+fn result_in_chromium(project: &Project, page: &str) -> Value {
+    let mut chromium = Command::new("timeout")
+        .words("120 chromium")
+        .words("--headless --no-sandbox --allow-file-access-from-files --enable-unsafe-swiftshader")
+        .words("--use-angle=swiftshader --disable-background-networking --enable-logging=stderr")
+        .arg(format!("--user-data-dir={}", project.path("profile").display()))
+        .arg(project.path(page))
+        .stderr(Stdio::piped())
+        .spawn()
+        .unwrap();
+    let mut log = String::new();
+    let mut stderr = BufReader::new(chromium.stderr.take().unwrap());
+    while !log.contains("\nRESULT ") && stderr.read_line(&mut log).unwrap() > 0 {}
+    // `timeout` passes this signal on, which it could not do with that of `Child::kill`.
+    output_of(Command::new("kill").arg(chromium.id().to_string()));
+    chromium.wait().unwrap();
+    result_in(&log)
 }
 
 /// The JSON on the line of a program's output that begins with `RESULT`.

@@ -1,8 +1,5 @@
 //! three.js draws an export in Chromium. What needs no picture is tested in Node, by `e2e`.
 
-use std::io::{BufRead, BufReader};
-use std::process::{Command, Stdio};
-
 use base64::prelude::*;
 
 use super::*;
@@ -14,22 +11,7 @@ fn an_impostor_takes_over_and_looks_like_the_mesh() {
     let modules = own_file("../node/node_modules").canonicalize().unwrap();
     std::os::unix::fs::symlink(modules, project.path("node_modules")).unwrap();
     std::fs::copy(own_file("three.html"), project.path("index.html")).unwrap();
-    let mut chromium = Command::new("timeout")
-        .words("120 chromium")
-        .words("--headless --no-sandbox --allow-file-access-from-files --enable-unsafe-swiftshader")
-        .words("--use-angle=swiftshader --disable-background-networking --enable-logging=stderr")
-        .arg(format!("--user-data-dir={}", project.path("profile").display()))
-        .arg(project.path("index.html"))
-        .stderr(Stdio::piped())
-        .spawn()
-        .unwrap();
-    let mut log = String::new();
-    let mut stderr = BufReader::new(chromium.stderr.take().unwrap());
-    while !log.contains("\nRESULT ") && stderr.read_line(&mut log).unwrap() > 0 {}
-    // `timeout` passes this signal on, which it could not do with that of `Child::kill`.
-    output_of(Command::new("kill").arg(chromium.id().to_string()));
-    chromium.wait().unwrap();
-    let frames = result_in(&log);
+    let frames = result_in_chromium(&project, "index.html");
     let picture = |index: usize| {
         let (_, data) = frames[index]["picture"].as_str().unwrap().split_once(',').unwrap();
         image::load_from_memory(&BASE64_STANDARD.decode(data).unwrap()).unwrap().into_rgb8()

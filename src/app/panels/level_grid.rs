@@ -8,7 +8,7 @@ use crate::app::session::{GridRequest, Session};
 use crate::scene::Camera;
 use crate::settings::{Limits, TargetDisplay, ViewSettings};
 
-const CAPTION_POINTS: f32 = 18.0;
+const CAPTION_POINTS: f32 = 32.0;
 const GAP_POINTS: f32 = 2.0;
 const DEGREES_PER_POINT: f32 = 0.4;
 const SCROLL_POINTS_PER_DOUBLING: f32 = 200.0;
@@ -131,10 +131,9 @@ impl GridPanel {
         let values = unit.values(session);
         let cell = |level: usize, distance: f32| {
             let begins = level.checked_sub(1).and_then(|from| values.get(from));
-            let begins =
-                begins.map(|&value| format!(", {}", unit.phrase(value))).unwrap_or_default();
+            let begins = begins.map(|&value| unit.phrase(value)).unwrap_or_default();
             let caption =
-                format!("Level {level}: {} triangles{begins}", lod_info.levels[level].triangles);
+                format!("Level {level}: {} triangles\n{begins}", lod_info.levels[level].triangles);
             Cell { level, distance, caption }
         };
         if self.has_true_pixels {
@@ -175,7 +174,8 @@ impl GridPanel {
     }
 }
 
-/// The columns, and the size of a cell, that give each picture the largest square.
+/// The columns, and the size of a cell, that give each picture the largest square. Of equals, the
+/// fewest columns leave the least empty.
 fn layout(cells: usize, side_by_side: usize, area: Vec2) -> (usize, Vec2) {
     let with = |columns: usize| {
         (columns, area / Vec2::new(columns as f32, cells.div_ceil(columns).max(1) as f32))
@@ -183,6 +183,7 @@ fn layout(cells: usize, side_by_side: usize, area: Vec2) -> (usize, Vec2) {
     let square =
         |(_, size): &(usize, Vec2)| (size.x / side_by_side as f32).min(size.y - CAPTION_POINTS);
     (1..=cells.max(1))
+        .rev()
         .map(with)
         .max_by(|a, b| square(a).total_cmp(&square(b)))
         .expect("there is a column")

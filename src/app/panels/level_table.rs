@@ -169,9 +169,11 @@ fn triangles(ui: &mut Ui, session: &Session, row: &Row) -> Option<LevelEdit> {
         }
         name(&response, &format!("Triangles of level {}", row.number));
         let source = session.authored_triangles()[0];
-        let menu = ui.menu_button("⏷", |ui| round_budgets(ui, &mut count, source));
+        let menu = widgets::drop_down(ui, "", Default::default(), |ui| {
+            round_budgets(ui, &mut count, source)
+        });
         name(
-            &menu.response.on_hover_text("Choose a round budget"),
+            &menu.on_hover_text("Choose a round budget"),
             &format!("Budgets for level {}", row.number),
         );
     });
@@ -304,8 +306,8 @@ fn origin(ui: &mut Ui, session: &mut Session, row: &Row) -> Option<LevelEdit> {
         }
         wants_file = ui.button("From another file…").clicked();
     };
-    let menu = ui.menu_button(format!("{title} ⏷"), entries);
-    name(&menu.response, &format!("Origin of level {}", row.number));
+    let menu = widgets::drop_down(ui, title, Default::default(), entries);
+    name(&menu, &format!("Origin of level {}", row.number));
     if let Some(object) = session.lod_info().filter(|_| wants_file).map(|own| own.name.clone()) {
         session.dialogs.replace_level(object, row.number);
     }
@@ -322,13 +324,13 @@ fn actions(ui: &mut Ui, number: usize, count: usize, is_in_use: bool) -> Option<
             LevelEdit::Fit,
         ),
         (
-            "+",
+            "add",
             "Add a level after",
             "Add a level after this one",
             count < MAX_LEVELS,
             LevelEdit::AddAfter,
         ),
-        ("🗑", "Remove", "Remove this level", number > 0, LevelEdit::Remove),
+        ("remove", "Remove", "Remove this level", number > 0, LevelEdit::Remove),
     ];
     let mut edit = None;
     ui.horizontal(|ui| {

@@ -32,6 +32,9 @@ pub fn show(ui: &mut Ui, session: &mut Session, toggles: &mut Toggles) {
             toggles.keys ^= item(ui, "Keys", "H", None);
             ui.weak(concat!("lodscope ", env!("CARGO_PKG_VERSION")));
         });
+        if session.audit.report.is_some() {
+            ui.toggle_value(&mut session.audit.is_shown, "Audit's list");
+        }
         ui.with_layout(egui::Layout::right_to_left(egui::Align::Center), |ui| {
             let visuals = ui.visuals();
             let color = if session.gpu.is_software() {
@@ -79,6 +82,9 @@ fn file(ui: &mut Ui, session: &mut Session) {
     if item(ui, "Open…", "Ctrl O", None) {
         session.dialogs.open();
     }
+    if item(ui, "Audit a folder", "", None) {
+        session.dialogs.open_folder();
+    }
     ui.menu_button("Open recent", |ui| recent_files(ui, session));
     ui.separator();
     if item(ui, "Save", "Ctrl S", None) {
@@ -118,6 +124,10 @@ pub fn files(ui: &mut Ui, session: &mut Session) {
     let open = ui.button("Open a model, a heightmap or a workspace…");
     if open.on_hover_text("Or drop it on the window").clicked() {
         session.dialogs.open();
+    }
+    let audit = ui.button("Audit a folder…");
+    if audit.on_hover_text("List its models by what better levels would save").clicked() {
+        session.dialogs.open_folder();
     }
     ui.horizontal_wrapped(|ui| recent_files(ui, session));
 }

@@ -1,5 +1,6 @@
 //! The window's layout. Each panel is a file, and edits plain settings.
 
+mod audit;
 mod calculator;
 mod conflicts;
 mod controller;
@@ -78,6 +79,7 @@ pub struct Panels {
     targets: targets::TargetsPanel,
     levels: levels::LevelsPanel,
     grid: level_grid::GridPanel,
+    audit: audit::AuditPanel,
     second_plot: plots::Quantity,
     has_pointer_in_picture: bool,
 }
@@ -85,7 +87,7 @@ pub struct Panels {
 pub fn set_style(context: &egui::Context) {
     context.set_theme(egui::Theme::Dark);
     context.global_style_mut(|style| {
-        style.spacing.slider_width = 130.0;
+        style.spacing.slider_width = 120.0;
         style.spacing.item_spacing = egui::vec2(6.0, 3.0);
         style.spacing.button_padding.x = 5.0;
         style.interaction.selectable_labels = false;
@@ -115,11 +117,18 @@ impl Panels {
             area.show(ui, |ui| self.sections(ui, session, tab));
         });
         self.tab = Some(tab);
-        self.below_the_picture(ui, session, tab);
+        if !session.audit.is_shown {
+            self.below_the_picture(ui, session, tab);
+        }
         egui::CentralPanel::no_frame().show(ui, |ui| {
             let area = ui.max_rect();
             self.has_pointer_in_picture = ui.rect_contains_pointer(area);
-            if session.shows_grid() {
+            if session.audit.is_shown {
+                egui::Frame::central_panel(ui.style()).show(ui, |ui| {
+                    ui.set_min_size(ui.available_size());
+                    self.audit.show(ui, session);
+                });
+            } else if session.shows_grid() {
                 self.grid.show(ui, session, self.levels.unit);
             } else {
                 self.viewport(ui, session, picture);
@@ -147,7 +156,9 @@ impl Panels {
         let is_about_time =
             session.tour.is_some() && session.workspace.settings.control.target_triangles.is_some();
         let has_levels = session.lod_info().is_some();
-        if (tab == Tab::Fly || is_about_time) && !self.toggles.hides_plots {
+        if session.shows_grid() {
+            // The grid needs the room, and has the levels' counts in its captions.
+        } else if (tab == Tab::Fly || is_about_time) && !self.toggles.hides_plots {
             details("plots").show(ui, |ui| plots::show(ui, session, &mut self.second_plot));
         } else if has_levels && matches!(tab, Tab::Levels | Tab::Tune | Tab::Export) {
             details("table").show(ui, |ui| self.levels.table(ui, session));

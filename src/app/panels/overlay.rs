@@ -11,7 +11,7 @@ use crate::units::{count, length, significant};
 use crate::viewer::{FrameStats, Inspection};
 
 pub fn show(ui: &Ui, picture: Rect, session: &mut Session, show_controls: bool) {
-    let shows_scene = !session.shows_grid();
+    let shows_scene = session.shows_scene();
     if let Some((index, subject)) =
         session.subject().filter(|&(index, _)| shows_scene && session.focus.instance == Some(index))
     {
@@ -31,7 +31,8 @@ pub fn show(ui: &Ui, picture: Rect, session: &mut Session, show_controls: bool) 
         card(ui, picture, Align2::RIGHT_TOP, true, |ui| tour_card(ui, session, stop, cured));
     }
     let loading = session.loader.progress().map(|fraction| ("Building levels", fraction));
-    if let Some((label, fraction)) = loading.or(session.tasks.progress()) {
+    let auditing = session.audit.progress().map(|fraction| ("Auditing", fraction));
+    if let Some((label, fraction)) = auditing.or(loading).or(session.tasks.progress()) {
         card(ui, picture, Align2::CENTER_CENTER, true, |ui| {
             ui.horizontal(|ui| {
                 ui.label(label);

@@ -2,7 +2,6 @@
 
 use std::collections::BTreeMap;
 
-use egui::containers::menu::{MenuButton, MenuConfig};
 use egui::{PopupCloseBehavior, Ui};
 
 use super::widgets;
@@ -30,9 +29,8 @@ pub fn menu(
     let count_left_out =
         || tree().keys().filter(|path| is_left_out(rules, path[path.len() - 1], level)).count();
     let left_out = if rules.is_empty() { 0 } else { count_left_out() };
-    let title = if left_out == 0 { "all ⏷".into() } else { format!("less {left_out} ⏷") };
-    let config = MenuConfig::new().close_behavior(PopupCloseBehavior::CloseOnClickOutside);
-    let (response, _) = MenuButton::new(title).config(config).ui(ui, |ui| {
+    let title = if left_out == 0 { "all".into() } else { format!("{left_out} out") };
+    let response = widgets::drop_down(ui, &title, PopupCloseBehavior::CloseOnClickOutside, |ui| {
         ui.weak(format!("Untick what level {level} and those after it leave out"));
         widgets::name(
             &ui.add(egui::TextEdit::singleline(search).hint_text("Search")),

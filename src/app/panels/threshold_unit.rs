@@ -27,7 +27,7 @@ impl ThresholdUnit {
         if let Self::Engine(_) = self {
             *self = engine.unwrap_or_default();
         }
-        let title = format!("Unit: {} ⏷", self.name());
+        let title = format!("Unit: {}", self.name());
         let entries = |ui: &mut Ui| {
             for unit in [Self::Distance, Self::ScreenHeight, Self::Pixels, Self::Error]
                 .into_iter()
@@ -39,11 +39,8 @@ impl ThresholdUnit {
                 ui.weak("Choose an engine under Export for its own");
             }
         };
-        let menu = ui.menu_button(title, entries);
-        widgets::name(
-            &menu.response.on_hover_text("The unit of every threshold in the window"),
-            "Unit",
-        );
+        let menu = widgets::drop_down(ui, &title, Default::default(), entries);
+        widgets::name(&menu.on_hover_text("The unit of every threshold in the window"), "Unit");
     }
 
     fn name(self) -> &'static str {

@@ -5,14 +5,14 @@ use std::str::FromStr;
 
 use clap::ValueEnum;
 use egui::emath::Numeric;
-use egui::{Color32, Response, Slider, Ui};
+use egui::{Color32, PopupCloseBehavior, Response, Slider, Ui};
 use glam::UVec2;
 
 use crate::settings::{Limits, Settings, Transition, name_of};
 use crate::units::significant;
 
 const UNTICKED: &str = "Tick the box to use it";
-const NAME_WIDTH: f32 = 118.0;
+const NAME_WIDTH: f32 = 128.0;
 
 /// The value that a control edits, and the default that its reset button restores, if it has one.
 pub struct Field<'a, T> {
@@ -79,7 +79,7 @@ impl Row<'_> {
                 let label = explained(ui.label(self.name));
                 if let Some(default) = default.filter(|default| default != value) {
                     let reset = ui
-                        .add(egui::Button::new("⟲").frame(false))
+                        .add(egui::Button::new(egui::RichText::new("reset").small()).frame(false))
                         .on_hover_text("Back to the default");
                     name(&reset, &format!("Reset {}", self.name));
                     if reset.clicked() {
@@ -247,6 +247,22 @@ pub fn variants<T: ValueEnum + PartialEq>(
             *value = variant.clone();
         }
     }
+}
+
+/// A button that opens a menu. The fonts have no arrow, so one is painted after `text`.
+pub fn drop_down(
+    ui: &mut Ui,
+    text: &str,
+    closes: PopupCloseBehavior,
+    add: impl FnOnce(&mut Ui),
+) -> Response {
+    let response = ui.button(format!("{text}{}", if text.is_empty() { "  " } else { "    " }));
+    let tip = response.rect.right_center() + egui::vec2(-8.0, 2.5);
+    let corners = vec![tip, tip + egui::vec2(-3.5, -5.0), tip + egui::vec2(3.5, -5.0)];
+    let color = ui.style().interact(&response).text_color();
+    ui.painter().add(egui::Shape::convex_polygon(corners, color, egui::Stroke::NONE));
+    egui::Popup::menu(&response).close_behavior(closes).show(add);
+    response
 }
 
 /// A collapsed section for controls that are seldom needed.

@@ -21,15 +21,19 @@ impl Session {
             || self.gpu.is_software() && self.tasks.progress().is_some()
     }
 
+    pub fn shows_scene(&self) -> bool {
+        !self.shows_grid() && !self.audit.is_shown
+    }
+
     /// Draws a frame, unless the last is unfinished. A view that cannot be drawn is taken back.
     pub(super) fn draw(&mut self, interaction: Interaction) {
         let is_slow = self.history.frames.back().is_some_and(|stats| stats.ms > SLOW_FRAME_MS);
-        let shows_grid = self.shows_grid();
+        let is_hidden = !self.shows_scene();
         let Some(open) = &mut self.open else { return };
         open.viewer.max_wait = interaction.max_wait;
         if open.viewer.is_behind() {
             open.viewer.await_adapter();
-        } else if shows_grid || is_slow && interaction.uses_panels {
+        } else if is_hidden || is_slow && interaction.uses_panels {
             self.advance_time();
             // Nothing else may pace the window's loop.
             std::thread::sleep(Duration::from_millis(5));

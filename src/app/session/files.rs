@@ -22,6 +22,11 @@ impl Session {
     /// Closes the document, or first asks about unsaved changes. Settings carry over to other
     /// models, so opening those asks only if more than settings would be lost.
     pub fn request_close(&mut self, action: CloseAction) {
+        if let CloseAction::Open(files) = &action
+            && files.iter().any(|file| file.is_dir())
+        {
+            return self.audit.start(files.clone());
+        }
         self.end_tour();
         let Workspace { settings, bookmarks, .. } = &self.workspace;
         let has_more = self.document.file.is_some()
@@ -80,6 +85,7 @@ impl Session {
                         ..Default::default()
                     };
                 }
+                self.show_as_audited(&files, &mut settings);
                 let mut workspace = Workspace { inputs: files, settings, ..Workspace::default() };
                 formats::adopt_baked_settings(&mut workspace)?;
                 workspace
@@ -95,6 +101,7 @@ impl Session {
         &mut self,
         DocumentState { mut workspace, document, tour }: DocumentState,
     ) {
+        self.audit.is_shown = false;
         workspace.settings.view.size = self.workspace.settings.view.size;
         if workspace.settings.check().is_ok() {
             // Otherwise a setting that the adapter lacks would revert this document to the last

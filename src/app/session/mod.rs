@@ -1,5 +1,6 @@
 //! What is open in the window, kept up to date with the workspace. Nothing here knows of winit.
 
+mod audit;
 mod drawing;
 mod editing;
 mod files;
@@ -14,6 +15,7 @@ pub mod tour;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+use self::audit::FolderAudit;
 pub use self::files::CloseAction;
 use self::focus::Focus;
 pub use self::grid::GridRequest;
@@ -81,6 +83,7 @@ pub struct Session {
     pub grid: LevelGrid,
     pub details: LevelDetails,
     pub presets: Presets,
+    pub audit: FolderAudit,
     adapter_defaults: AdapterDefaults,
     pub calibrating: bool,
     /// The last settings that passed validation, to revert to after a change that does not.
@@ -127,15 +130,20 @@ impl Session {
     pub fn new(gpu: Gpu, mut launch: Launch) -> Self {
         let adapter_defaults = AdapterDefaults::adopt(&gpu, &mut launch);
         let Launch {
-            workspace,
+            mut workspace,
             workspace_file,
             orbit,
             path,
             recent_list,
             cache,
             preset_folder,
+            profile,
             ..
         } = launch;
+        let mut audit = FolderAudit::new(cache.clone(), profile);
+        if workspace.inputs.iter().any(|input| input.is_dir()) {
+            audit.start(std::mem::take(&mut workspace.inputs));
+        }
         let mut messages = Messages::default();
         if gpu.is_software() {
             let settings = &workspace.settings;
@@ -170,6 +178,7 @@ impl Session {
             grid: LevelGrid::default(),
             details: LevelDetails::default(),
             presets: Presets::load(preset_folder),
+            audit,
             adapter_defaults,
             calibrating: false,
             first_orbit: orbit,
@@ -209,6 +218,7 @@ impl Session {
                 self.document.checkpoint(&self.workspace);
             }
         }
+        self.poll_audit();
         if !self.is_paused() {
             self.draw(interaction);
         }
@@ -368,9 +378,11 @@ impl Session {
         self.loader.cancel();
     }
 
-    /// Cancels the load, or else the task, that is running. Returns whether there was one.
+    /// Cancels the job whose progress is on show. Returns whether there was one.
     pub fn cancel_job(&mut self) -> bool {
-        if self.loader.progress().is_some() {
+        if self.audit.progress().is_some() {
+            self.audit.cancel();
+        } else if self.loader.progress().is_some() {
             self.cancel_load();
         } else if self.tasks.progress().is_some() {
             self.tasks.cancel();

@@ -198,6 +198,24 @@ fn levels_are_fitted_to_typed_distances_and_a_preset_is_applied_and_saved() {
 }
 
 #[test]
+fn a_folder_is_listed_and_a_click_opens_an_asset_at_its_worst_switch() {
+    let mut app = App::with_a_ball();
+    let mut model = Model::from_mesh("rock", shapes::icosphere(3), vec![Material::default()]);
+    model.objects[0].levels.extend([2, 0].map(|depth| Arc::new(shapes::icosphere(depth))));
+    model.objects[0].screen_coverage = vec![0.3, 0.25, 0.0];
+    formats::write_model(&app.folder.path().join("early.glb"), &model).unwrap();
+    let folder = app.folder.path().into();
+    app.session().request_close(CloseAction::Open(vec![folder]));
+    app.until("it is audited", |app| app.shows("early-switch") && app.shows("missing-levels"));
+    app.click("early.glb");
+    app.until("it loops", |app| app.harness.state().flights.rocked_switch().is_some());
+    assert_eq!(app.counts(), [1280, 320, 20]);
+    assert_eq!(app.session().flights.rocked_switch().unwrap().0, 1);
+    app.click("Audit's list");
+    assert!(app.shows("early-switch"));
+}
+
+#[test]
 fn distances_do_not_depend_on_the_size_of_the_picture() {
     let mut app = App::with_a_ball();
     let before = app.distances();
@@ -252,7 +270,8 @@ fn a_switch_flashes_is_looped_by_one_key_and_escape_cancels_a_job() {
     app.harness.key_press(egui::Key::B);
     app.steps(3);
     assert_eq!(app.session().flights.rocked_switch(), Some((1, distance)));
-    app.click("Go back (B)");
+    app.harness.key_press(egui::Key::B);
+    app.steps(3);
     assert_eq!(app.session().camera, flown_to);
 
     app.session().workspace.settings.pops.directions = 500;

@@ -104,13 +104,24 @@ impl Command {
             .print(&Report { scores: Scores::new(all(), settings, &gpu), failures: &failures })?;
 
         let style = settings.transition.style;
-        let worst = all().map(|(_, pops)| pops.under(style).score()).fold(0.0, f32::max);
+        let worst =
+            all().max_by(|a, b| a.1.under(style).score().total_cmp(&b.1.under(style).score()));
         output::finish_batch(failures)?;
-        match self.max_pop {
-            Some(budget) if worst > budget => Err(OverBudget(format!(
-                "the worst {} pop is {worst:.4}, over {budget}",
-                name_of(style)
-            )))?,
+        match self.max_pop.zip(worst) {
+            Some((budget, (input, pops))) if pops.under(style).score() > budget => {
+                let note = if pops.is_in_file {
+                    ""
+                } else {
+                    ", which lodscope generated and the file does not have"
+                };
+                Err(OverBudget(format!(
+                    "the worst {} pop is {:.4}, over {budget}: in {input}, at level {} of {:?}{note}",
+                    name_of(style),
+                    pops.under(style).score(),
+                    pops.from + 1,
+                    pops.name,
+                )))?
+            }
             _ => Ok(()),
         }
     }

@@ -4,6 +4,7 @@ use std::fmt;
 
 use serde::Serialize;
 
+use crate::lod::Origin;
 use crate::measure::SwitchPops;
 use crate::render::Gpu;
 use crate::settings::{Settings, Transition};
@@ -21,6 +22,10 @@ struct Row {
     object: String,
     from: usize,
     to: usize,
+    /// Where level `to` came from.
+    origin: Origin,
+    /// Whether lodscope built that level itself, so that the file does not have it.
+    generated: bool,
     distance: f32,
     screen_size: f32,
     size_px: f32,
@@ -49,6 +54,8 @@ impl Scores {
                 object: pops.name.clone(),
                 from: pops.from,
                 to: pops.from + 1,
+                origin: pops.origin,
+                generated: !pops.is_in_file,
                 distance: pops.switch.distance,
                 screen_size: pops.switch.screen_size,
                 size_px: pops.switch.screen_size * settings.select.threshold_display.height_px(),
@@ -78,15 +85,16 @@ impl fmt::Display for Scores {
             writeln!(f, "{} in {}", rows[0].object.escape_debug(), rows[0].input)?;
             writeln!(
                 f,
-                "  switch    distance  size, px  error, px    hard  dither   blend   morph"
+                "  switch distance, m  size, px  error, px    hard  dither   blend   morph"
             )?;
-            for Row { from, to, distance, size_px, error_px, pop, .. } in rows {
+            for Row { from, to, distance, size_px, error_px, pop, generated, .. } in rows {
+                let note = if *generated { "  generated here, not in the file" } else { "" };
                 let scores = [pop.hard, pop.dither, pop.blend, pop.morph]
                     .map(|score| format!("{score:>8.3}"))
                     .concat();
                 writeln!(
                     f,
-                    "  {from:>2} > {to:<2}{distance:>11.2}{size_px:>10.0}{error_px:>11.2}{scores}"
+                    "  {from:>2} > {to:<2}{distance:>11.2}{size_px:>10.0}{error_px:>11.2}{scores}{note}"
                 )?;
             }
         }

@@ -50,7 +50,7 @@ impl Command {
     pub fn run(self, cache: Cache) -> anyhow::Result<()> {
         let adapter = self.settings.gpu.clone();
         output::check_file(&self.output, Some("toml"))?;
-        formats::refuse_overwriting(&self.output, self.settings.workspace_file().as_slice())?;
+        formats::refuse_overwriting(&self.output, &self.settings.own_files())?;
         let mut workspace = self.settings.into_targeted_workspace(&[])?;
         let build_settings = BuildSettings::of_models(&workspace);
         if build_settings.inputs.is_empty() {

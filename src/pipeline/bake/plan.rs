@@ -84,12 +84,16 @@ impl Plan {
         })
     }
 
+    pub fn models(&self) -> &[ModelFile] {
+        &self.models
+    }
+
     pub(super) fn has_several_destinations(&self) -> bool {
         self.inputs_by_destination.len() > 1
     }
 
     /// The model file or cluster file that `model` is baked to.
-    pub(super) fn destination(&self, model: &ModelFile) -> Result<PathBuf, Error> {
+    pub fn destination(&self, model: &ModelFile) -> Result<PathBuf, Error> {
         let output = if self.output_is_file {
             self.outputs.path.clone()
         } else {
