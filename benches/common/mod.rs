@@ -54,6 +54,7 @@ pub fn peak_bytes(command: &mut Command) -> u64 {
     peak_kib << 10
 }
 
+#[allow(dead_code, reason = "not every benchmark needs it")]
 pub fn number(report: &Value, pointer: &str) -> f64 {
     report.pointer(pointer).and_then(Value::as_f64).expect("a number")
 }

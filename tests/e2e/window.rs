@@ -11,11 +11,11 @@ use crate::headless::TestDir;
 use crate::support::{Run, lodscope, real_model};
 
 /// The positions of buttons in a 1280×720 window.
-const SELECT_TAB: &str = "150 42";
+const FLY_TAB: &str = "120 42";
 const POLICIES: [(&str, &str); 3] =
-    [("reactive", "197 97"), ("predictive", "260 97"), ("static", "148 97")];
+    [("reactive", "212 187"), ("predictive", "275 187"), ("static", "162 187")];
 const TRANSITIONS: [(&str, &str); 3] =
-    [("hard", "146 120"), ("dither", "187 120"), ("morph", "279 120")];
+    [("hard", "160 210"), ("dither", "201 210"), ("morph", "294 210")];
 
 struct KilledOnDrop(Child);
 
@@ -91,7 +91,7 @@ impl Desktop {
             .arg(&file)
             .status();
         assert!(status.expect("ImageMagick is installed").success());
-        image::open(file).unwrap().crop_imm(365, 230, 905, 220).to_rgb8()
+        image::open(file).unwrap().crop_imm(365, 220, 905, 220).to_rgb8()
     }
 
     /// Sends the xdotool command `once`, and then repeats `again` until a tenth of the picture has
@@ -114,7 +114,7 @@ impl Desktop {
 fn exercise_window(model: &Path) {
     let name = model.file_stem().unwrap().to_string_lossy();
     let mut desktop = Desktop::open(model);
-    desktop.xdotool(&format!("mousemove {SELECT_TAB} click 1 sleep 1"));
+    desktop.xdotool(&format!("mousemove {FLY_TAB} click 1 sleep 1"));
     let mut keys = ["w", "d", "s", "a"].into_iter().cycle();
     for (policy, button) in POLICIES {
         desktop.xdotool(&format!("mousemove {button} click 1"));

@@ -18,6 +18,8 @@ const MARK: Color32 = Color32::from_gray(200);
 const FIRST_SHARE: f32 = 0.6;
 /// The room above the highest value, for the labels of changes.
 const HEADROOM: f64 = 1.3;
+/// The room below a plot, in points, for the lower half of its lowest label.
+const BOTTOM_MARGIN: f32 = 8.0;
 
 /// What a plot shows of each frame.
 #[derive(Clone, Copy, Default, PartialEq, ValueEnum)]
@@ -164,9 +166,10 @@ impl<'a> Chart<'a> {
             .flat_map(|series| &series.frames)
             .filter_map(|stats| quantity.of(stats));
         let highest = values.chain(target).fold(0.0, f64::max);
-        let top = if highest > 0.0 { HEADROOM * highest } else { 1.0 };
+        let top = if highest > 0.0 { HEADROOM * highest } else { 10.0 };
         let name = format!("Plot of {}", name_of(quantity).to_lowercase());
         let plot = Plot::new(&name)
+            .height(ui.available_height() - BOTTOM_MARGIN)
             .show_axes([false, true])
             .show_grid([false, true])
             .show_x(false)
