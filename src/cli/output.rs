@@ -6,7 +6,7 @@ use std::path::Path;
 use std::process::ExitCode;
 use std::sync::LazyLock;
 use std::sync::mpsc::{self, RecvTimeoutError};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use indicatif::{MultiProgress, ProgressBar, ProgressStyle};
 use serde::Serialize;
@@ -15,6 +15,9 @@ use crate::diagnostic::Diagnostic;
 use crate::pipeline;
 use crate::pipeline::batch::{Failure, Failures};
 use crate::progress::Progress;
+use crate::units::printable;
+
+const LOG_INTERVAL: Duration = Duration::from_secs(5);
 
 /// Holds the progress bar, so that a warning can be printed above it.
 static PROGRESS_BARS: LazyLock<MultiProgress> = LazyLock::new(MultiProgress::new);
@@ -77,8 +80,12 @@ pub struct MissingFeature {
 }
 
 pub fn warn(diagnostic: &Diagnostic) {
-    // A write error is ignored, since there is nowhere else to report it.
-    let _ = PROGRESS_BARS.suspend(|| writeln!(io::stderr(), "warning: {diagnostic}"));
+    log(format_args!("warning: {diagnostic}"));
+}
+
+/// Writes one line to standard error. A failure is ignored, since there is nowhere to report it.
+fn log(line: impl Display) {
+    let _ = PROGRESS_BARS.suspend(|| writeln!(io::stderr(), "{}", printable(&line.to_string())));
 }
 
 pub fn warn_all<'a>(diagnostics: impl IntoIterator<Item = &'a Diagnostic>) {
@@ -92,12 +99,10 @@ pub fn finish_batch(Failures { mut list, batch_size }: Failures) -> anyhow::Resu
     if batch_size == 1 {
         return list.pop().map_or(Ok(()), |failure| Err(failure.error.into()));
     }
-    // Write errors are ignored, since there is nowhere else to report them.
-    let mut stderr = io::stderr().lock();
     for Failure { input, error } in &list {
         let cause = error.to_string();
-        let line = if cause.contains(input) { cause } else { format!("{input}: {cause}") };
-        let _ = writeln!(stderr, "failed: {}", line.replace(char::is_control, " "));
+        let line = if cause.contains(&printable(input)) { cause } else { format!("{input}: {cause}") };
+        log(format_args!("failed: {line}"));
     }
     let failed = list.len();
     anyhow::ensure!(
@@ -105,12 +110,12 @@ pub fn finish_batch(Failures { mut list, batch_size }: Failures) -> anyhow::Resu
         "{failed} of {batch_size} files failed; {} done",
         batch_size - failed
     );
-    let _ = writeln!(stderr, "{batch_size} files done");
+    log(format_args!("{batch_size} files done"));
     Ok(())
 }
 
 pub fn report_failure(error: anyhow::Error) -> ExitCode {
-    let _ = writeln!(io::stderr(), "error: {error:#}");
+    log(format_args!("error: {error:#}"));
     if error.is::<OverBudget>() {
         ExitCode::from(3)
     } else if error.is::<BadUsage>()
@@ -122,7 +127,8 @@ pub fn report_failure(error: anyhow::Error) -> ExitCode {
     }
 }
 
-/// Runs `work` behind a progress bar, which shows only on a terminal.
+/// Runs `work` behind a progress bar. Where standard error is not a terminal, a line is logged every
+/// few seconds instead.
 pub fn with_progress_bar<T>(label: &'static str, work: impl FnOnce(&Progress) -> T) -> T {
     const STEPS: u64 = 1000;
     let style =
@@ -132,10 +138,15 @@ pub fn with_progress_bar<T>(label: &'static str, work: impl FnOnce(&Progress) ->
     std::thread::scope(|scope| {
         let (_working, finished) = mpsc::channel::<()>();
         scope.spawn(move || {
+            let mut last_logged = Instant::now();
             while finished.recv_timeout(Duration::from_millis(100))
                 == Err(RecvTimeoutError::Timeout)
             {
                 bar.set_position((progress.fraction() * STEPS as f32) as u64);
+                if bar.is_hidden() && last_logged.elapsed() >= LOG_INTERVAL {
+                    last_logged = Instant::now();
+                    log(format_args!("progress: {label}, {:.0}%", 100.0 * progress.fraction()));
+                }
             }
             bar.finish_and_clear();
         });

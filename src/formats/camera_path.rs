@@ -25,8 +25,8 @@ pub struct CameraPathError {
 }
 
 pub fn read_camera_path(path: &Path) -> Result<CameraPath, CameraPathError> {
-    let text = std::fs::read_to_string(path).map_err(|error| error.to_string());
-    text.and_then(|text| parse(&text)).map_err(|cause| CameraPathError { path: path.into(), cause })
+    let bytes = std::fs::read(path).map_err(|error| error.to_string());
+    bytes.and_then(|bytes| parse(&super::inputs::text(&bytes))).map_err(|cause| CameraPathError { path: path.into(), cause })
 }
 
 pub fn write_camera_path(path: &Path, camera_path: &CameraPath) -> Result<(), WriteError> {

@@ -5,10 +5,11 @@ use std::path::{Path, PathBuf};
 
 use super::{ExportFormat, MODEL_EXTENSIONS};
 use crate::diagnostic::Diagnostic;
+use crate::units::printable;
 
 /// A model could not be read. Its message is one line that names the file and the cause.
 #[derive(Debug, thiserror::Error)]
-#[error("{}", one_line(&format!("{}: {fault}", path.display())))]
+#[error("{}", printable(&format!("{}: {fault}", path.display())))]
 pub struct ReadError {
     pub(super) path: PathBuf,
     pub(super) fault: Fault,
@@ -67,13 +68,7 @@ pub enum WriteError {
 }
 
 fn shown(path: &Path) -> String {
-    one_line(&path.to_string_lossy())
-}
-
-/// Replaces control characters, so that text from a file cannot break a message's line or steer the
-/// terminal.
-pub(super) fn one_line(text: &str) -> String {
-    text.replace(char::is_control, " ")
+    printable(&path.to_string_lossy())
 }
 
 /// A piece of a file for a message, quoted, and cut short if it is long.

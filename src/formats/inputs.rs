@@ -1,16 +1,20 @@
 //! The files that a model is read from, and the diagnostics that reading them gives.
 
 use std::borrow::Cow;
+use std::ffi::OsStr;
 use std::fmt::Display;
 use std::path::{Component, Path, PathBuf};
 use std::{fs, io};
 
+use encoding_rs::Encoding;
 use rustc_hash::FxHashSet;
+use unicode_normalization::UnicodeNormalization;
 
-use super::error::{Fault, invalid, one_line, quoted};
+use super::error::{Fault, invalid, quoted};
 use super::limits;
 use crate::diagnostic::{Code, Diagnostic};
 use crate::settings::TextureLink;
+use crate::units::printable;
 
 /// The most diagnostics that are listed. Further ones are only counted, so that one fault in every
 /// mesh leaves a readable list.
@@ -31,9 +35,29 @@ pub fn text(bytes: &[u8]) -> Cow<'_, str> {
     encoding_rs::UTF_8.decode(bytes).0
 }
 
+/// Removes a byte-order mark, and converts the UTF-16 that one declares. Other bytes stay as they
+/// are, so that names in a code page can be compared.
+pub fn without_byte_order_mark(bytes: &[u8]) -> Cow<'_, [u8]> {
+    match Encoding::for_bom(bytes) {
+        None => bytes.into(),
+        Some((encoding, length)) if encoding == encoding_rs::UTF_8 => bytes[length..].into(),
+        Some(_) => text(bytes).into_owned().into_bytes().into(),
+    }
+}
+
 /// Splits text into lines that end in LF, CRLF or CR.
-pub fn lines(text: &str) -> impl Iterator<Item = &str> {
-    text.lines().flat_map(|line| line.split('\r'))
+pub fn lines(text: &[u8]) -> impl Iterator<Item = &[u8]> {
+    let lines = text.split(|&byte| byte == b'\n');
+    lines.flat_map(|line| line.strip_suffix(b"\r").unwrap_or(line).split(|&byte| byte == b'\r'))
+}
+
+/// Parses a number as C's `printf` writes it: in any locale, and on Windows with `1.#IND` or
+/// `1.#INF` for one that is not finite.
+pub fn number(word: &str) -> Result<f64, Fault> {
+    word.parse().or_else(|_| match word.replace(',', ".") {
+        word if word.contains("1.#") => Ok(f64::NAN),
+        with_point => with_point.parse().map_err(|_| invalid!("{} is not a number", quoted(word))),
+    })
 }
 
 impl Inputs {
@@ -57,7 +81,7 @@ impl Inputs {
 
     /// Records a diagnostic, unless one with the same message came before.
     pub fn record(&mut self, mut diagnostic: Diagnostic) {
-        diagnostic.message = one_line(&diagnostic.message);
+        diagnostic.message = printable(&diagnostic.message);
         let is_new = self.messages.insert(diagnostic.message.clone());
         if is_new && self.diagnostics.len() < MAX_DIAGNOSTICS {
             self.diagnostics.push(diagnostic.in_file(&self.files[0]));
@@ -138,6 +162,11 @@ impl Inputs {
         self.locate_among(reference, &folders)
     }
 
+    /// Counts a texture that is not read among the model's files, so that no output replaces it.
+    pub fn note_unused_texture(&mut self, reference: &str) {
+        let _ = self.locate_texture(reference);
+    }
+
     fn locate_among(&mut self, reference: &str, folders: &[PathBuf]) -> Result<PathBuf, Fault> {
         let reference = reference.trim().replace('\\', "/");
         let home = self.model_path().parent().unwrap_or(Path::new("")).to_owned();
@@ -151,6 +180,8 @@ impl Inputs {
         found.ok_or_else(|| {
             if remote {
                 invalid!("it is on the network, which is never used")
+            } else if reference.contains(char::REPLACEMENT_CHARACTER) {
+                invalid!("its name is not UTF-8; save the file that names it as UTF-8")
             } else {
                 io::Error::new(io::ErrorKind::NotFound, "it was not found").into()
             }
@@ -158,17 +189,20 @@ impl Inputs {
     }
 }
 
-/// Follows a path as a file system that ignores letter case would.
+/// Follows a path as macOS would, which ignores letter case and how accents are composed.
 fn find(home: &Path, path: &Path) -> Option<PathBuf> {
+    let folded = |name: &OsStr| name.to_string_lossy().to_lowercase().nfc().collect::<String>();
     let step = |folder: PathBuf, component: Component| {
         let exact = folder.join(component);
         if exact.exists() {
             return Some(exact);
         }
-        let wanted = component.as_os_str().to_string_lossy().to_lowercase();
+        let wanted = folded(component.as_os_str());
         let names = fs::read_dir(folder.join(".")).ok()?.flatten().map(|entry| entry.file_name());
-        let name = names.filter(|name| name.to_string_lossy().to_lowercase() == wanted).min()?;
-        Some(folder.join(name))
+        let matches: Vec<_> = names.filter(|name| folded(name) == wanted).collect();
+        // Different names that are not UTF-8 can decode alike.
+        let is_ambiguous = matches.len() > 1 && wanted.contains(char::REPLACEMENT_CHARACTER);
+        Some(folder.join(matches.iter().min().filter(|_| !is_ambiguous)?))
     };
     path.components().try_fold(home.to_owned(), step).filter(|found| found.is_file())
 }

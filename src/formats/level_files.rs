@@ -7,7 +7,8 @@ use glam::Affine3A;
 use rustc_hash::FxHashMap;
 
 use super::binding::Skeleton;
-use super::error::{Fault, ReadError, invalid, one_line, quoted};
+use super::error::{Fault, ReadError, invalid, quoted};
+use crate::units::printable;
 use super::level_names::LevelName;
 use super::{extension, flatten, read_one_file};
 use crate::diagnostic::{Code, Diagnostic};
@@ -53,7 +54,7 @@ pub fn add_siblings(
                 None => {
                     let name = &model.objects[index].name;
                     let message =
-                        one_line(&format!("{file_name} has no level for {}", quoted(name)));
+                        printable(&format!("{file_name} has no level for {}", quoted(name)));
                     let absent = Diagnostic::new(Code::ObjectNotInLevel, message);
                     model.diagnostics.push(absent.in_file(sibling).object(name).level(number));
                 }
@@ -167,7 +168,7 @@ impl LevelImporter {
         ours.files.append(&mut model.files);
         for diagnostic in std::mem::take(&mut model.diagnostics) {
             if ours.diagnostics.iter().all(|own| own.message != diagnostic.message) {
-                ours.diagnostics.push(diagnostic.prefixed(one_line(file_name)));
+                ours.diagnostics.push(diagnostic.prefixed(printable(file_name)));
             }
         }
 
@@ -260,7 +261,7 @@ impl LevelImporter {
                 "{} is not animated in full: its joints or morph targets are not the model's",
                 self.file_name
             );
-            let mismatch = Diagnostic::new(Code::LevelRigMismatch, one_line(&message));
+            let mismatch = Diagnostic::new(Code::LevelRigMismatch, printable(&message));
             ours.diagnostics.push(mismatch.object(&object.name));
         }
         Ok(mesh)

@@ -65,8 +65,9 @@ pub fn write_atomically(
         let mut buffered = BufWriter::with_capacity(1 << 20, temporary.as_file());
         write(&mut buffered)?;
         buffered.into_inner()?.sync_all()?;
-        temporary.persist(path)?;
-        Ok(())
+        // On Windows, tempfile's own `persist` cannot replace a file that is open, as a cluster file
+        // in the viewer is. `fs::rename` can.
+        fs::rename(temporary.into_temp_path(), path)
     };
     attempt().map_err(|error| WriteError::Failed(path.to_owned(), error))
 }

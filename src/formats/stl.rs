@@ -4,7 +4,7 @@ use std::path::Path;
 
 use glam::{DVec3, Vec3};
 
-use super::error::{Fault, invalid, quoted};
+use super::error::{Fault, invalid};
 use super::features::Feature;
 use super::flatten;
 use super::source::{NO_MATERIAL, SourceFile};
@@ -20,7 +20,7 @@ const FACET_BYTES: usize = 50;
 
 pub fn read(bytes: &[u8], source: &mut SourceFile) -> Result<(), Fault> {
     let corners = if is_text(bytes) {
-        source.narrow_positions(&read_text(&inputs::text(bytes))?)
+        source.narrow_positions(&read_text(&inputs::without_byte_order_mark(bytes))?)
     } else {
         read_binary(bytes, source)?
     };
@@ -77,11 +77,12 @@ fn read_binary(bytes: &[u8], source: &mut SourceFile) -> Result<Vec<Vec3>, Fault
     Ok(facets.iter().flat_map(corners).collect())
 }
 
-fn read_text(text: &str) -> Result<Vec<DVec3>, Fault> {
+fn read_text(text: &[u8]) -> Result<Vec<DVec3>, Fault> {
     let mut corners = Vec::new();
     let mut outline = Vec::new();
     let mut is_open = false;
     for (number, line) in (1..).zip(inputs::lines(text)) {
+        let line = String::from_utf8_lossy(line);
         let mut words = line.split_whitespace();
         while let Some(word) = words.next() {
             let is = |keyword: &str| word.eq_ignore_ascii_case(keyword);
@@ -91,8 +92,7 @@ fn read_text(text: &str) -> Result<Vec<DVec3>, Fault> {
             } else if is("vertex") {
                 let mut coordinate = || {
                     let word = words.next().unwrap_or_default();
-                    word.parse()
-                        .map_err(|_| invalid!("line {number}: {} is not a number", quoted(word)))
+                    inputs::number(word).map_err(|fault| fault.at(format_args!("line {number}")))
                 };
                 outline.push(DVec3::new(coordinate()?, coordinate()?, coordinate()?));
             } else if is("endloop") {

@@ -53,9 +53,9 @@ pub fn is_workspace(path: &Path) -> bool {
 }
 
 pub fn read_workspace(path: &Path) -> Result<Workspace, WorkspaceError> {
-    let text = std::fs::read_to_string(path).map_err(|error| error.to_string());
-    let mut workspace = text
-        .and_then(|text| parse(&text))
+    let bytes = std::fs::read(path).map_err(|error| error.to_string());
+    let mut workspace = bytes
+        .and_then(|bytes| parse(&super::inputs::text(&bytes)))
         .map_err(|cause| WorkspaceError { path: path.into(), cause })?;
     let folder = path.parent().unwrap_or(Path::new(""));
     for file in referenced_files(&mut workspace) {
@@ -71,17 +71,24 @@ pub fn write_workspace(path: &Path, workspace: &Workspace) -> Result<(), WriteEr
         let folder = real_folder(path)?;
         for file in referenced_files(&mut workspace) {
             let absolute = real_folder(file)?.join(file.file_name().unwrap_or_default());
-            // On another drive there is no relative path.
-            let relative = pathdiff::diff_paths(&absolute, &folder).unwrap_or(absolute);
+            let relative = relative_path(&absolute, &folder);
             let text = relative
                 .to_str()
                 .ok_or_else(|| io::Error::other(format!("{} is not Unicode", file.display())))?;
+            // Windows takes a verbatim path only with backslashes.
+            let text = text.replace(r"\\?\UNC\", r"\\").replace(r"\\?\", "");
             *file = text.replace(std::path::MAIN_SEPARATOR, "/").into();
         }
         out.write_all(
             toml::to_string(&WorkspaceFile::from(workspace)).map_err(io::Error::other)?.as_bytes(),
         )
     })
+}
+
+/// The path from `folder` to `file`. On another drive there is none, and `file` stays absolute.
+fn relative_path(file: &Path, folder: &Path) -> PathBuf {
+    let is_on_same_drive = file.components().next() == folder.components().next();
+    pathdiff::diff_paths(file, folder).filter(|_| is_on_same_drive).unwrap_or(file.into())
 }
 
 /// The folder of `file`, with links resolved so that `..` leads to its real parent. A folder that

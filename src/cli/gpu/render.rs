@@ -108,7 +108,7 @@ impl Command {
 
 impl fmt::Display for Report {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        writeln!(f, "picture      {}", self.output)?;
+        writeln!(f, "picture      {}", crate::units::printable(&self.output))?;
         writeln!(f, "adapter      {}", self.adapter)?;
         writeln!(f, "triangles    {}", self.triangles)?;
         if self.occluded_triangles > 0 {

@@ -8,6 +8,7 @@ use crate::lod::Origin;
 use crate::measure::SwitchPops;
 use crate::render::Gpu;
 use crate::settings::{Settings, Transition};
+use crate::units::printable;
 
 #[derive(Serialize)]
 pub struct Scores {
@@ -82,7 +83,7 @@ impl fmt::Display for Scores {
             return writeln!(f, "There is only one level, so nothing can pop.");
         }
         for rows in self.switches.chunk_by(|a, b| (&a.input, &a.object) == (&b.input, &b.object)) {
-            writeln!(f, "{} in {}", rows[0].object.escape_debug(), rows[0].input)?;
+            writeln!(f, "{} in {}", rows[0].object.escape_debug(), printable(&rows[0].input))?;
             writeln!(
                 f,
                 "  switch distance, m  size, px  error, px    hard  dither   blend   morph"

@@ -90,6 +90,6 @@ impl fmt::Display for Report {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         self.scores.fmt(f)?;
         self.weak_levels.iter().try_for_each(|level| writeln!(f, "note: {level}"))?;
-        writeln!(f, "wrote {}", self.output)
+        writeln!(f, "wrote {}", crate::units::printable(&self.output))
     }
 }

@@ -58,6 +58,9 @@ pub fn read(scene: &ufbx::Scene, source: &mut SourceFile) {
         for other in
             own.textures.iter().filter(|other| !drawn.contains(&other.texture.element.typed_id))
         {
+            if let Some((unused, None)) = describe(&other.texture, TextureSlot::BaseColor, scene) {
+                source.inputs.note_unused_texture(&unused.reference);
+            }
             source.inputs.warn(
                 Code::UnsupportedTexture,
                 format_args!("{} textures are left out", other.material_prop),

@@ -10,6 +10,8 @@ mod write;
 
 pub use write::{ExternalFiles, GltfFile, write};
 
+use serde_json::Value;
+
 use super::error::{Fault, invalid, quoted};
 use super::inputs;
 use super::source::SourceFile;
@@ -104,9 +106,28 @@ fn parse(json: &str) -> Result<Document, Fault> {
         }
         Err(error) => {
             serde_json::from_str(json).map_or(Ok(()), |Version { asset }| check(&asset))?;
-            Err(invalid!("it is not valid glTF: {error}"))
+            parse_whole_floats(json).ok_or_else(|| invalid!("it is not valid glTF: {error}"))
         }
     }
+}
+
+/// Parses a document in which integers are written as `3.0`, which the specification allows.
+fn parse_whole_floats(json: &str) -> Option<Document> {
+    fn make_integers(value: &mut Value) {
+        match value {
+            Value::Array(items) => items.iter_mut().for_each(make_integers),
+            Value::Object(fields) => fields.values_mut().for_each(make_integers),
+            _ => {
+                let is_integer = |number: &f64| *number == *number as u32 as f64;
+                if let Some(number) = value.as_f64().filter(is_integer) {
+                    *value = (number as u32).into();
+                }
+            }
+        }
+    }
+    let mut value = serde_json::from_str(json).ok()?;
+    make_integers(&mut value);
+    serde_json::from_str(&value.to_string()).ok()
 }
 
 fn warn_of_extensions(document: &Document, source: &mut SourceFile) {

@@ -10,7 +10,29 @@ mod write;
 pub use read::read;
 pub use write::{SUPPORTED_FEATURES, write};
 
-use super::error::{Fault, invalid, quoted};
+use super::error::{Fault, invalid};
+use super::inputs;
+
+/// A name as its file has it. OBJ declares no encoding, so names are compared as bytes.
+#[derive(Clone, Default, PartialEq, Eq, Hash)]
+struct Name(Vec<u8>);
+
+impl Name {
+    /// All that follows a line's keyword.
+    fn in_statement(line: &[u8]) -> Self {
+        let mut pieces = line.trim_ascii().splitn(2, u8::is_ascii_whitespace);
+        let padded = pieces.nth(1).unwrap_or_default();
+        Self(padded.split(|&byte| byte == 0).next().unwrap_or_default().trim_ascii().into())
+    }
+
+    fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    fn text(&self) -> String {
+        String::from_utf8_lossy(&self.0).into()
+    }
+}
 
 /// Splits a line into its keyword and the rest.
 fn statement(line: &str) -> (&str, &str) {
@@ -29,13 +51,7 @@ fn numbers<const N: usize>(text: &str, min: usize) -> Result<([f64; N], usize), 
     let mut values = [0.0; N];
     let mut count = 0;
     for (value, word) in values.iter_mut().zip(words(text)) {
-        *value = word.parse().map_err(|_| {
-            if word.contains(',') {
-                invalid!("{} is not a number: decimals take a point, not a comma", quoted(word))
-            } else {
-                invalid!("{} is not a number", quoted(word))
-            }
-        })?;
+        *value = inputs::number(word)?;
         count += 1;
     }
     if count < min {

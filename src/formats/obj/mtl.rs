@@ -3,9 +3,10 @@
 use std::path::Path;
 
 use glam::{DVec3, Vec2, Vec3};
+use image::ImageFormat;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{numbers, statement, words};
+use super::{Name, numbers, statement, words};
 use crate::diagnostic::{Code, Diagnostic};
 use crate::formats::error::{Fault, quoted};
 use crate::formats::inputs;
@@ -16,41 +17,75 @@ use crate::mesh::{Material, MissingTexture, Texture, TextureSlot, UvTransform, W
 struct Library {
     /// The library's folder, relative to the OBJ file. Its texture paths start from there.
     folder: String,
-    text: String,
+    /// Each material's name, and the lines that follow it.
+    definitions: Vec<(Name, Vec<String>)>,
+}
+
+impl Library {
+    fn parse(folder: String, bytes: &[u8]) -> Self {
+        let mut definitions: Vec<(Name, Vec<String>)> = Vec::new();
+        for line in inputs::lines(&inputs::without_byte_order_mark(bytes)) {
+            let text = String::from_utf8_lossy(line);
+            if statement(&text).0 == "newmtl" {
+                definitions.push((Name::in_statement(line), Vec::new()));
+            } else if let Some((_, lines)) = definitions.last_mut() {
+                lines.push(text.into());
+            }
+        }
+        Self { folder, definitions }
+    }
+
+    /// The files of all its textures, drawn or not.
+    fn textures(&self) -> impl Iterator<Item = String> {
+        let lines = self.definitions.iter().flat_map(|(_, lines)| lines);
+        let maps = lines.map(|line| statement(line)).filter(|(keyword, _)| is_map(keyword));
+        maps.map(|(_, rest)| texture_path(&self.folder, map_options(rest).1))
+    }
+}
+
+fn is_map(keyword: &str) -> bool {
+    let keyword = keyword.to_lowercase();
+    keyword.starts_with("map_") || matches!(&*keyword, "bump" | "norm" | "disp" | "refl" | "decal")
+}
+
+fn texture_path(folder: &str, file: &str) -> String {
+    Path::new(folder).join(file.replace('\\', "/")).display().to_string()
 }
 
 /// Adds the materials that are `used`, in that order, and returns their indices by name.
 pub fn add_materials<'a>(
     references: &[String],
-    used: impl Iterator<Item = &'a str>,
+    used: impl Iterator<Item = &'a Name>,
     source: &mut SourceFile,
-) -> FxHashMap<&'a str, usize> {
+) -> FxHashMap<&'a Name, usize> {
     let mut seen = FxHashSet::default();
     let references = references.iter().filter(|&reference| seen.insert(reference));
     let libraries: Vec<_> = references.flat_map(|line| read_libraries(line, source)).collect();
     let mut definitions = FxHashMap::default();
     for library in &libraries {
-        let statements: Vec<_> = inputs::lines(&library.text).map(statement).collect();
-        for own in statements.chunk_by(|_, (keyword, _)| *keyword != "newmtl") {
-            if let [("newmtl", name), rest @ ..] = own {
-                definitions.entry(*name).or_insert((library.folder.as_str(), rest.to_vec()));
-            }
+        for (name, lines) in &library.definitions {
+            definitions.entry(name).or_insert((&library.folder, lines));
         }
+    }
+    for texture in libraries.iter().flat_map(Library::textures).collect::<FxHashSet<_>>() {
+        source.inputs.note_unused_texture(&texture);
     }
 
     let mut added = FxHashMap::default();
     let mut files = TextureFiles::default();
-    for name in used.filter(|name| !name.is_empty()) {
-        if added.contains_key(name) {
+    for key in used.filter(|name| !name.is_empty()) {
+        if added.contains_key(key) {
             continue;
         }
+        let name = &*key.text();
         let mut legacy = LegacyMaterial::default();
         legacy.material.name = name.into();
         // An undefined material keeps its name and slot, which an engine fills in later.
         legacy.material.base_color = Vec3::splat(PLAIN_GREY).extend(1.0);
-        match definitions.get(name) {
-            Some((folder, statements)) => {
-                define(&mut legacy, statements, folder, &mut files, source)
+        match definitions.get(key) {
+            Some((folder, lines)) => {
+                let statements: Vec<_> = lines.iter().map(|line| statement(line)).collect();
+                define(&mut legacy, &statements, folder, &mut files, source)
             }
             // Blender writes these names for no material.
             None if matches!(name, "None" | "(null)") => continue,
@@ -62,7 +97,7 @@ pub fn add_materials<'a>(
                     .record(Diagnostic::new(Code::UndefinedMaterial, message).material(name))
             }
         }
-        added.insert(name, legacy.add_to(source));
+        added.insert(key, legacy.add_to(source));
     }
     added
 }
@@ -81,9 +116,9 @@ fn read_libraries(line: &str, source: &mut SourceFile) -> Vec<Library> {
                 format_args!("material library {} is left out: {fault}", quoted(&name)),
             )
         };
-        let text = inputs::text(&bytes.map_err(warn).ok()?).into_owned();
+        let bytes = bytes.map_err(warn).ok()?;
         let folder = Path::new(&name).parent().filter(|folder| folder.is_relative());
-        Some(Library { folder: folder.unwrap_or(Path::new("")).to_string_lossy().into(), text })
+        Some(Library::parse(folder.unwrap_or(Path::new("")).to_string_lossy().into(), &bytes))
     };
     names.into_iter().filter_map(&mut read).collect()
 }
@@ -103,8 +138,7 @@ fn define(
         let fraction = || number(rest).map(|value| value.clamp(0.0, 1.0));
         let mut map = |slot, material: &mut Material| {
             let (sampling, file) = map_options(rest);
-            let path = Path::new(folder).join(file.replace('\\', "/"));
-            let wanted = MissingTexture { slot, reference: path.display().to_string(), sampling };
+            let wanted = MissingTexture { slot, reference: texture_path(folder, file), sampling };
             files.texture(wanted, None, &mut material.passthrough.missing_textures, source)
         };
         let mut apply = || {
@@ -131,9 +165,7 @@ fn define(
                 "map_pm" => legacy.metallic_map = map(TextureSlot::Metallic, material),
                 // The ambient map is nearly always the colour map again.
                 "map_ka" => {}
-                other => {
-                    return Ok(!other.starts_with("map_") && other != "disp" && other != "refl");
-                }
+                other => return Ok(!is_map(other)),
             }
             Ok::<_, Fault>(true)
         };
@@ -187,14 +219,15 @@ fn map_options(mut text: &str) -> (Texture, &str) {
         while let (word, after) = statement(rest)
             && !after.is_empty()
             && arguments.len() < max
-            && (arguments.is_empty() || word.parse::<f32>().is_ok())
+            && (arguments.is_empty() || inputs::number(word).is_ok())
         {
             arguments.push(word);
             rest = after;
         }
         let vector = |default: Vec2| {
-            let value =
-                |axis: usize| arguments.get(axis)?.parse().ok().filter(|v: &f32| v.is_finite());
+            let value = |axis: usize| {
+                Some(inputs::number(arguments.get(axis)?).ok()? as f32).filter(|v| v.is_finite())
+            };
             Vec2::from([0, 1].map(|axis| value(axis).unwrap_or(default[axis])))
         };
         match option {
@@ -206,7 +239,15 @@ fn map_options(mut text: &str) -> (Texture, &str) {
         text = rest;
     }
     let transform = UvTransform::from_bottom_left(offset, 0.0, scale);
-    (Texture { transform, wrap: [wrap; 2], ..Texture::default() }, text.trim_matches('"'))
+    (Texture { transform, wrap: [wrap; 2], ..Texture::default() }, file_name(text))
+}
+
+/// A file's name without quotes and any comment. 3ds Max puts `#` in names, so one begins a comment
+/// only after an image's extension.
+fn file_name(text: &str) -> &str {
+    let before_comments = text.match_indices('#').map(|(at, _)| &text[..at]);
+    let mut names = before_comments.map(|name| name.trim_end().trim_matches('"'));
+    names.find(|name| ImageFormat::from_path(name).is_ok()).unwrap_or(text.trim_matches('"'))
 }
 
 #[cfg(test)]

@@ -3,7 +3,7 @@
 use glam::{DVec3, Vec2, Vec3, Vec4};
 use rustc_hash::FxHashMap;
 
-use super::{mtl, numbers, statement, words};
+use super::{Name, mtl, numbers, statement, words};
 use crate::diagnostic::Code;
 use crate::formats::error::{Fault, invalid, quoted};
 use crate::formats::polygons::{FaceStyle, Polygons};
@@ -27,14 +27,14 @@ struct Parser {
     corner_normals: Vec<u32>,
     libraries: Vec<String>,
 
-    object: String,
-    group: String,
-    material: String,
+    object: Name,
+    group: Name,
+    material: Name,
     smoothing_group: Option<u32>,
     /// The part for the current object, group and material, once a face has needed it.
     part: Option<usize>,
     /// The index of the part for each object, group and material.
-    parts: FxHashMap<[String; 3], usize>,
+    parts: FxHashMap<[Name; 3], usize>,
 
     lines_and_points: usize,
     curves: usize,
@@ -42,18 +42,19 @@ struct Parser {
 }
 
 pub fn read(bytes: &[u8], source: &mut SourceFile) -> Result<(), Fault> {
-    let text = inputs::text(bytes);
+    let text = inputs::without_byte_order_mark(bytes);
     let mut parser = Parser::default();
-    let mut continued = String::new();
-    for (number, line) in (1..).zip(inputs::lines(&text).chain([""])) {
-        if let Some(start) = line.trim_end().strip_suffix('\\').filter(|_| !line.starts_with('#')) {
-            continued.extend([start, " "]);
+    let mut continued = Vec::new();
+    for (number, line) in (1..).zip(inputs::lines(&text).chain([&[][..]])) {
+        if let Some(start) = before_continuation(line) {
+            continued.extend(start);
+            continued.push(b' ');
             continue;
         }
         let parsed = if continued.is_empty() {
             parser.parse(line)
         } else {
-            parser.parse(&(std::mem::take(&mut continued) + line))
+            parser.parse(&[&std::mem::take(&mut continued), line].concat())
         };
         parsed.map_err(|fault| fault.at(format_args!("line {number}")))?;
     }
@@ -62,9 +63,17 @@ pub fn read(bytes: &[u8], source: &mut SourceFile) -> Result<(), Fault> {
     Ok(())
 }
 
+/// A line without its last backslash, if that joins the next line to it. After a byte that is not
+/// ASCII it does not: it is then the second half of a character in Shift-JIS, GBK or Big5.
+fn before_continuation(line: &[u8]) -> Option<&[u8]> {
+    let start = line.trim_ascii_end().strip_suffix(b"\\")?;
+    (!line.starts_with(b"#") && start.last().is_none_or(u8::is_ascii)).then_some(start)
+}
+
 impl Parser {
-    fn parse(&mut self, line: &str) -> Result<(), Fault> {
-        let (keyword, rest) = statement(line);
+    fn parse(&mut self, line: &[u8]) -> Result<(), Fault> {
+        let text = String::from_utf8_lossy(line);
+        let (keyword, rest) = statement(&text);
         match keyword {
             "v" => self.vertex(rest)?,
             "vt" => {
@@ -74,16 +83,16 @@ impl Parser {
             "vn" => self.normals.push(DVec3::from(numbers(rest, 3)?.0).as_vec3()),
             "f" => self.face(rest)?,
             "o" => {
-                self.object = rest.into();
-                self.group = String::new();
+                self.object = Name::in_statement(line);
+                self.group = Name::default();
                 self.part = None;
             }
             "g" => {
-                self.group = rest.into();
+                self.group = Name::in_statement(line);
                 self.part = None;
             }
             "usemtl" => {
-                self.material = rest.into();
+                self.material = Name::in_statement(line);
                 self.part = None;
             }
             "s" => self.smoothing_group = Some(rest.parse().unwrap_or(u32::from(rest == "on"))),
@@ -144,7 +153,7 @@ impl Parser {
             self.polygons.corner_points.push(point);
         }
         let part = *self.part.get_or_insert_with(|| {
-            let names = [&self.object, &self.group, &self.material].map(String::clone);
+            let names = [&self.object, &self.group, &self.material].map(Name::clone);
             let next = self.parts.len();
             *self.parts.entry(names).or_insert(next)
         });
@@ -202,20 +211,20 @@ impl Parser {
     fn add_parts(&self, source: &mut SourceFile) -> Result<Vec<Part>, Fault> {
         let mut names: Vec<_> = self.parts.iter().collect();
         names.sort_by_key(|(_, part)| **part);
-        let used = names.iter().map(|([.., material], _)| material.as_str());
+        let used = names.iter().map(|([.., material], _)| material);
         let materials = mtl::add_materials(&self.libraries, used, source);
 
         let mut nodes = FxHashMap::default();
         let mut parts = Vec::new();
         for ([object, group, material], _) in names {
             let mut node = None;
-            let model_name = source.inputs.model_name();
+            let model_name = Name(source.inputs.model_name().into());
             let path = [object, group].into_iter().filter(|name| !name.is_empty());
             for name in path.chain((object.is_empty() && group.is_empty()).then_some(&model_name)) {
                 let key = (node, name.clone());
                 if !nodes.contains_key(&key) {
                     let added = source.add_node(Node {
-                        name: name.clone(),
+                        name: name.text(),
                         parent: node,
                         ..Node::default()
                     })?;
@@ -223,7 +232,7 @@ impl Parser {
                 }
                 node = Some(nodes[&key]);
             }
-            let material = materials.get(material.as_str()).copied().unwrap_or(NO_MATERIAL);
+            let material = materials.get(material).copied().unwrap_or(NO_MATERIAL);
             parts.push(Part { material, node, ..Part::default() });
         }
         Ok(parts)

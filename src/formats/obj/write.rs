@@ -8,7 +8,6 @@ use std::sync::Arc;
 
 use glam::{DVec3, Vec3};
 
-use crate::formats::error::one_line;
 use crate::formats::features::Feature;
 use crate::formats::flatten::{self, number_distinct};
 use crate::formats::{WriteError, images, refuse_overwriting, safe_file_name, write_atomically};
@@ -136,7 +135,7 @@ fn base_color_uvs(mesh: &Mesh, model: &Model) -> Vec<glam::Vec2> {
 
 /// A name that stays on its line, and that no reader takes for a comment or a continuation.
 fn plain_name(name: &str) -> String {
-    one_line(name).trim().replace([' ', '#', '\\'], "_")
+    name.replace(char::is_control, " ").trim().replace([' ', '#', '\\'], "_")
 }
 
 fn material_names(model: &Model) -> Vec<String> {
@@ -197,7 +196,8 @@ fn describe_materials(
                 TextureSlot::Metallic => "map_Pm",
                 _ => continue,
             };
-            let _ = writeln!(text, "{keyword} {}", one_line(&missing.reference));
+            let reference = missing.reference.replace(char::is_control, " ");
+            let _ = writeln!(text, "{keyword} {reference}");
         }
         text.push('\n');
     }

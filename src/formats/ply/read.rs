@@ -13,7 +13,8 @@ use crate::formats::{images, inputs, limits};
 use crate::mesh::{Material, MissingTexture, Part, Texture, TextureSlot};
 
 pub fn read(bytes: &[u8], source: &mut SourceFile) -> Result<(), Fault> {
-    let (header, body) = values::split_header(bytes)?;
+    let bytes = inputs::without_byte_order_mark(bytes);
+    let (header, body) = values::split_header(&bytes)?;
     values::check_counts(&header, body)?;
     let text;
     let values = match header.encoding {

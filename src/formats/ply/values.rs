@@ -53,10 +53,7 @@ impl Values<'_> {
     pub fn next(&mut self, kind: &ScalarType) -> Result<f64, Fault> {
         let ended = || Fault::Truncated("it holds less than its header claims".into());
         match self {
-            Self::Text(words) => {
-                let word = words.next().ok_or_else(ended)?;
-                word.parse().map_err(|_| invalid!("{} is not a number", quoted(word)))
-            }
+            Self::Text(words) => inputs::number(words.next().ok_or_else(ended)?),
             Self::Binary { rest, is_big_endian } => {
                 macro_rules! read {
                     ($number:ty) => {{

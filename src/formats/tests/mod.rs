@@ -1,5 +1,6 @@
 //! Small generated files, which are read, exported and read again.
 
+mod as_saved;
 mod chains;
 mod compressed;
 mod exports;

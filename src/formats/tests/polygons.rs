@@ -116,8 +116,8 @@ fn damage_is_refused_with_its_cause() {
     let cases = [
         (
             "a.obj",
-            "v 0 0 0\nv 1,5 0 0".into(),
-            "line 2: \"1,5\" is not a number: decimals take a point",
+            "v 0 0 0\nv 1;5 0 0".into(),
+            "line 2: \"1;5\" is not a number",
         ),
         ("a.obj", "v 0 0 0\nf 1 2 3".into(), "vertex index 2 is out of range"),
         ("a.obj", "v 0 nan 0".into(), "line 1: a position is NaN"),

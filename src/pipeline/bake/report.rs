@@ -12,7 +12,7 @@ use crate::mesh::DrawCost;
 use crate::pipeline::Asset;
 use crate::pipeline::batch::Failures;
 use crate::settings::SelectSettings;
-use crate::units::{length, percent};
+use crate::units::{printable, length, percent};
 
 #[derive(Default, Serialize)]
 pub struct BakeReport {
@@ -125,6 +125,6 @@ impl fmt::Display for BakeReport {
             }
         }
         self.dags.iter().try_for_each(|dag| dag.fmt(f))?;
-        self.files.iter().try_for_each(|file| writeln!(f, "wrote {file}"))
+        self.files.iter().try_for_each(|file| writeln!(f, "wrote {}", printable(file)))
     }
 }

@@ -91,6 +91,7 @@ impl TilesetBake {
 impl fmt::Display for TilesetReport {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         let Self { tileset, instances, tiles, triangles, .. } = self;
+        let tileset = crate::units::printable(tileset);
         writeln!(
             f,
             "wrote {tileset}: {tiles} tiles of {triangles} triangles, for {instances} instances"
