@@ -16,10 +16,11 @@ fn main() {
 
 fn models() {
     let cache = tempfile::tempdir().expect("a folder");
-    let words = format!("--cache {}", cache.path().display());
+    
     for run in ["first", "second"] {
         let start = Instant::now();
-        let report = common::lodscope("audit", Some(&common::real_model("")), &words);
+        let mut command = common::command("audit", Some(&common::real_model("")), "--cache on");
+        let report = common::report_of(command.env("LODSCOPE_CACHE_DIR", cache.path()));
         let assets = report["assets"].as_array().expect("assets").len();
         println!("{run} run: {assets} assets in {:.2} s", start.elapsed().as_secs_f64());
     }

@@ -1,10 +1,11 @@
 // Transforming and shading triangles that have a glTF material. Meshes and clusters both use it.
 
-#import frame::{frame, safe_normalize, to_eye}
+#import frame::{dither_value, frame, safe_normalize, to_eye}
 #import instance::{DrawInstance, headlight_shading, instance_transform, is_dithered_away, tier_fade, wireframe_depth}
 #import lighting::{SUN, SurfacePoint, ambient, apply_haze, haze_color, matte_albedo, shade, tone_map, transmittance}
 #import pipeline::{
-    ALPHA_TEST_CUTOFF, ALPHA_TEST_KEEP_TRANSLUCENT, ALPHA_TEST_NONE, ALPHA_TEST_STOCHASTIC, SHADING_LEVEL_COLOR,
+    ALPHA_TEST_CUTOFF, ALPHA_TEST_KEEP_TRANSLUCENT, ALPHA_TEST_NONE, ALPHA_TEST_SCREEN_DOOR, ALPHA_TEST_STOCHASTIC,
+    SHADING_LEVEL_COLOR,
     SHADING_LIT, SHADING_MASK, SHADING_NORMAL_AND_DEPTH, SHADING_SHADOW_CASTER, SHADING_VERTEX_COLOR, SHADING_WIREFRAME,
     TIER_FULL_TO_MATTE, TIER_MATTE_TO_VERTEX, alpha_test, blends, dithers, is_depth_biased, sampled_maps, shading_mode,
     shading_tier,
@@ -210,6 +211,10 @@ fn shade_fragment(in: Fragment, front: bool) -> vec4f {
         // In an impostor's atlas each layer needs its own noise, so that coverage adds up. A
         // shadow's noise must not move.
         if base.a <= select(white_noise(in.position.xyz), caster_dither_value(vec2u(in.position.xy)), shading_mode() == SHADING_SHADOW_CASTER) {
+            discard;
+        }
+    } else if alpha_test() == ALPHA_TEST_SCREEN_DOOR {
+        if base.a <= dither_value(vec2u(in.position.xy) / frame.dither_px) {
             discard;
         }
     } else if alpha_test() != ALPHA_TEST_NONE {

@@ -26,7 +26,10 @@ pub fn command(subcommand: &str, input: Option<&Path>, words: &str) -> Command {
 }
 
 pub fn lodscope(subcommand: &str, input: Option<&Path>, words: &str) -> Value {
-    let mut command = command(subcommand, input, words);
+    report_of(&mut command(subcommand, input, words))
+}
+
+pub fn report_of(command: &mut Command) -> Value {
     // Without these malloc settings, page faults make a software adapter's frames up to twice as
     // slow.
     command.env("MALLOC_TRIM_THRESHOLD_", "1073741824").env("MALLOC_TOP_PAD_", "67108864");

@@ -1,4 +1,4 @@
-// The last three passes: a counting sort of the level draws into buckets, which fills the draw list
+// The last four passes: a counting sort of the level draws into buckets, which fills the draw list
 // and the indirect arguments. CPU: `select/draw_list.rs`.
 //
 // Two-pass occlusion culling runs them twice. The early run lists the shadow casters and whatever
@@ -10,7 +10,7 @@
     CELL_INSTANCES, PackedDrawInstance, REGION_CELLS, WORKGROUP_SIZE,
     cell_count, cull_nodes, depth_pyramid, draw_list, indirect_args, levels, next_slot, objects, visible_slots,
 }
-#import select::counters::{SUM_DRAWN, SUM_OCCLUDED, Workload, accumulate_workload, add_workloads, counters}
+#import select::counters::{SUM_DRAWN, SUM_OCCLUDED, Workload, accumulate_workload, add_workloads, counters, total_workload}
 #import select::knapsack::try_accept
 #import select::occlusion::is_box_occluded
 #import select::shading::choose_shading
@@ -158,10 +158,20 @@ fn allocate_buckets(@builtin(global_invocation_id) thread: vec3u) {
         atomicAdd(&counters.stats.draws, level.draws);
         atomicStore(&counters.buckets[bucket], start);
     }
+    let triangles = total_workload(SUM_DRAWN).triangles;
+    var room = min(entries, arrayLength(&draw_list) - start);
+    if triangles > selection.max_triangles {
+        room = min(room, u32(f32(entries) * (selection.max_triangles / triangles)));
+    }
     for (var submesh = level.first_submesh; submesh < level.first_submesh + level.submesh_count; submesh++) {
-        indirect_args[kind * selection.submesh_count + submesh].instance_count = min(entries, arrayLength(&draw_list) - start);
+        indirect_args[kind * selection.submesh_count + submesh].instance_count = room;
         indirect_args[kind * selection.submesh_count + submesh].first_instance = start;
     }
+}
+
+// The index in `indirect_args` of a bucket's first submesh, which has the bucket's range.
+fn first_args_of(bucket: u32) -> u32 {
+    return bucket / arrayLength(&levels) * selection.submesh_count + levels[bucket % arrayLength(&levels)].first_submesh;
 }
 
 // Writes each level draw into its bucket's range of the draw list.
@@ -182,14 +192,33 @@ fn write_entries(@builtin(global_invocation_id) thread: vec3u, @builtin(num_work
             if keeps_no_pixels(draw) {
                 continue;
             }
-            let entry = atomicAdd(&counters.buckets[bucket_index(visible, draw, draw_index, shading_tier)], 1u);
+            let bucket = bucket_index(visible, draw, draw_index, shading_tier);
+            let entry = atomicAdd(&counters.buckets[bucket], 1u);
+            let args = indirect_args[first_args_of(bucket)];
             let shadow_dither_range = select(draw.shadow_dither_range, vec2f(0.0, 1.0), selection.caster_offset > 0u);
             let dither_ranges = pack4x8unorm(1.0 - visible.dither_share + vec4f(draw.dither_range, shadow_dither_range) * visible.dither_share);
             let level_and_fade = draw.level | select(u32(fract(shading_tier) * 65535.0) << 16u, 0u, is_shadow_draw(draw_index));
-            if entry < arrayLength(&draw_list) {
+            if entry - args.first_instance < args.instance_count {
                 let rows = world_from_object_rows(visible.instance);
                 draw_list[entry] = PackedDrawInstance(rows, dither_ranges, draw.amount, normal_bias * visible.instance.scale, level_and_fade);
             }
         }
+    }
+}
+
+// Shortens each bucket's draws to the entries that were written. Under fast math, the same float
+// code can decide differently in `count_entries` and in `write_entries`.
+@compute @workgroup_size(WORKGROUP_SIZE)
+fn trim_buckets(@builtin(global_invocation_id) thread: vec3u) {
+    let level_row = thread.x;
+    let kind = thread.y;
+    if level_row >= arrayLength(&levels) || (kind / kinds_per_view() == LATE_BUCKET_VIEW) != LATE {
+        return;
+    }
+    let bucket = kind * arrayLength(&levels) + level_row;
+    let end = atomicLoad(&counters.buckets[bucket]);
+    for (var submesh = 0u; submesh < levels[level_row].submesh_count; submesh++) {
+        let index = first_args_of(bucket) + submesh;
+        indirect_args[index].instance_count = min(indirect_args[index].instance_count, end - indirect_args[index].first_instance);
     }
 }

@@ -47,13 +47,15 @@ fn try_accept(candidate: Candidate) -> bool {
     }
     let bin_budget = u32(min(counters.knapsack.bin_budget, 1e9));
     let cost = u32(round(min(candidate.cost, 2e9)));
-    if atomicLoad(&counters.knapsack.bin_spent) + cost > bin_budget {
-        return false;
-    } else if atomicAdd(&counters.knapsack.bin_spent, cost) + cost > bin_budget {
-        atomicSub(&counters.knapsack.bin_spent, cost);
-        return false;
+    // Adding first and taking back would let many threads together wrap the sum.
+    var spent = atomicLoad(&counters.knapsack.bin_spent);
+    var is_accepted = false;
+    while !is_accepted && spent + cost <= bin_budget {
+        let exchange = atomicCompareExchangeWeak(&counters.knapsack.bin_spent, spent, spent + cost);
+        is_accepted = exchange.exchanged;
+        spent = exchange.old_value;
     }
-    return true;
+    return is_accepted;
 }
 
 fn remaining_budget() -> f32 {

@@ -67,6 +67,8 @@ struct SelectionUniform {
     submesh_count: u32,
     ground_height: f32,
     has_hlod: u32,
+    // A frame that selects more draws only a share of each bucket, so that it cannot trip the watchdog.
+    max_triangles: f32,
 }
 
 @group(0) @binding(0) var<uniform> selection: SelectionUniform;

@@ -1,5 +1,7 @@
 //! The editor camera, with the controls that Unity, Unreal and Godot share.
 
+use std::collections::HashSet;
+
 use egui::{Key, PointerButton, Pos2, Rect};
 use glam::Vec3;
 
@@ -10,11 +12,25 @@ pub const CONTROLS: [(&str, &str); 7] = [
     ("Right drag", "look"),
     ("W A S D", "move; Shift is faster"),
     ("Q E", "down, up"),
-    ("Wheel", "dolly; while looking, speed"),
+    ("Wheel or pinch", "dolly; while looking, speed"),
     ("Left or Alt drag", "orbit"),
-    ("Middle drag", "pan"),
+    ("Middle or Shift drag", "pan"),
     ("Click, F", "inspect, frame"),
 ];
+
+/// The keys that fly, by their place on a QWERTY keyboard, and where each goes in the camera's space.
+const FLY_KEYS: [(Key, Vec3); 6] = [
+    (Key::W, Vec3::NEG_Z),
+    (Key::S, Vec3::Z),
+    (Key::A, Vec3::NEG_X),
+    (Key::D, Vec3::X),
+    (Key::Q, Vec3::NEG_Y),
+    (Key::E, Vec3::Y),
+];
+
+pub fn is_fly_key(physical_key: Key) -> bool {
+    FLY_KEYS.iter().any(|&(key, _)| key == physical_key)
+}
 
 const DEGREES_PER_POINT: f32 = 0.2;
 const SHIFT_SPEEDUP: f32 = 4.0;
@@ -32,6 +48,8 @@ pub struct CameraControl {
     floor: Option<f32>,
     /// Where the window should move the pointer, when a drag leaves the picture.
     pointer_warp: Option<Pos2>,
+    /// The physical keys that are down. egui itself tracks only the letters that keys type.
+    held_keys: HashSet<Key>,
 }
 
 impl CameraControl {
@@ -49,7 +67,7 @@ impl CameraControl {
                 .layout
                 .is_scattered()
                 .then_some(dimensions.ground_height + 0.1 * dimensions.unit),
-            pointer_warp: None,
+            ..Self::default()
         }
     }
 
@@ -75,7 +93,9 @@ impl CameraControl {
         let drag = self.drag(viewport);
         let pivot = camera.position + camera.forward() * self.pivot_distance;
 
-        if viewport.dragged_by(PointerButton::Middle) {
+        let is_shift_drag = viewport.dragged_by(PointerButton::Primary)
+            && context.input(|input| input.modifiers.shift);
+        if viewport.dragged_by(PointerButton::Middle) || is_shift_drag {
             let units_per_point =
                 context.pixels_per_point() / view.px_per_unit(self.pivot_distance);
             camera.position +=
@@ -88,14 +108,16 @@ impl CameraControl {
             }
         }
 
-        let scroll = if viewport.hovered() || looking {
-            context.input(|input| input.smooth_scroll_delta.y)
+        let zoom = if viewport.hovered() || looking {
+            context.input(|input| {
+                input.zoom_delta()
+                    * (input.smooth_scroll_delta.y / SCROLL_POINTS_PER_DOUBLING).exp2()
+            })
         } else {
-            0.0
+            1.0
         };
-        let zoom = (scroll / SCROLL_POINTS_PER_DOUBLING).exp2();
         match &mut lens.ortho_height {
-            _ if scroll == 0.0 => {}
+            _ if zoom == 1.0 => {}
             _ if looking => self.speed = (self.speed * zoom).clamp(1e-9, 1e9),
             Some(height) => {
                 let limits = ViewSettings::ortho_height.limits();
@@ -109,24 +131,38 @@ impl CameraControl {
         }
 
         context.input(|input| {
-            // On a slow frame a key can go down and up again unseen by `key_down`.
-            let held = |key| {
-                let tapped = |event: &egui::Event| {
-                    matches!(*event, egui::Event::Key { key: own, pressed: true, modifiers, .. }
-                        if own == key && !modifiers.command)
-                };
-                let down = input.key_down(key) && !input.modifiers.command;
-                f32::from(!typing && (down || input.events.iter().any(tapped)))
-            };
-            let sideways = camera.rotation()
-                * Vec3::new(held(Key::D) - held(Key::A), 0.0, held(Key::S) - held(Key::W));
-            let heading = (sideways + Vec3::Y * (held(Key::E) - held(Key::Q))).normalize_or_zero();
+            let keys = self.active_keys(input);
+            let flown = FLY_KEYS.iter().filter(|(key, _)| !typing && keys.contains(key));
+            let way: Vec3 = flown.map(|(_, way)| way).sum();
+            let heading =
+                (camera.rotation() * way.with_y(0.0) + Vec3::Y * way.y).normalize_or_zero();
             let speedup = if input.modifiers.shift { SHIFT_SPEEDUP } else { 1.0 };
             let lowest = self.floor.map_or(f32::NEG_INFINITY, |floor| floor.min(camera.position.y));
             camera.position += heading * self.speed * speedup * input.unstable_dt.min(0.25);
             camera.position.y = camera.position.y.max(lowest);
         });
         *camera != before
+    }
+
+    /// The physical keys that are down, and those that went down and up again within a slow frame.
+    fn active_keys(&mut self, input: &egui::InputState) -> HashSet<Key> {
+        // A key's release goes unseen while the picture is hidden, or the window has no focus.
+        if input.keys_down.is_empty() {
+            self.held_keys.clear();
+        }
+        let mut tapped = HashSet::new();
+        for event in &input.events {
+            if let &egui::Event::Key { key, physical_key, pressed, modifiers, .. } = event {
+                let key = physical_key.unwrap_or(key);
+                if pressed && !modifiers.command {
+                    self.held_keys.insert(key);
+                    tapped.insert(key);
+                } else {
+                    self.held_keys.remove(&key);
+                }
+            }
+        }
+        &self.held_keys | &tapped
     }
 
     /// This frame's drag. The pointer wraps around the picture, so that a turn has no end.

@@ -10,7 +10,8 @@ use crate::settings::{Settings, ViewSettings};
 #[derive(Clone)]
 pub struct Document {
     pub file: Option<PathBuf>,
-    saved: Workspace,
+    /// `None` if the workspace has changes whatever it holds.
+    saved: Option<Workspace>,
     history: Undoer<Workspace>,
 }
 
@@ -18,16 +19,21 @@ impl Document {
     pub fn new(file: Option<PathBuf>, workspace: &Workspace) -> Self {
         let mut history = Undoer::with_settings(undoer::Settings::default());
         history.add_undo(&undoable_part(workspace));
-        Self { file, saved: part_worth_saving(workspace), history }
+        Self { file, saved: Some(part_worth_saving(workspace)), history }
+    }
+
+    /// A document whose workspace is not what its file holds.
+    pub fn unsaved(file: Option<PathBuf>, workspace: &Workspace) -> Self {
+        Self { saved: None, ..Self::new(file, workspace) }
     }
 
     pub fn has_unsaved_changes(&self, workspace: &Workspace) -> bool {
-        self.saved != part_worth_saving(workspace)
+        self.saved != Some(part_worth_saving(workspace))
     }
 
     pub fn mark_saved(&mut self, file: PathBuf, workspace: &Workspace) {
         self.file = Some(file);
-        self.saved = part_worth_saving(workspace);
+        self.saved = Some(part_worth_saving(workspace));
     }
 
     /// Records whatever has changed as one step of undo. Call it between edits, not during a drag.

@@ -2,22 +2,26 @@
 
 use std::sync::Arc;
 
+use image::RgbaImage;
+
 use super::messages::Messages;
+use super::preview::Preview;
 use crate::cache::Cache;
 use crate::jobs::{Content, DebugColors, Job, Watch};
+use crate::mesh::Model;
 use crate::pipeline::{self, BuildContext, BuildSettings, Library};
 use crate::render::Gpu;
 use crate::scene::Workspace;
 
 /// What the content on screen should be built from.
 #[derive(Clone, PartialEq)]
-pub struct LoadRequest {
+struct LoadRequest {
     build_settings: BuildSettings,
     debug_colors: Option<DebugColors>,
 }
 
 impl LoadRequest {
-    pub fn of(workspace: &Workspace) -> Self {
+    fn of(workspace: &Workspace) -> Self {
         Self {
             build_settings: BuildSettings::of(workspace),
             debug_colors: DebugColors::for_view(workspace.settings.view.mode),
@@ -38,6 +42,8 @@ pub struct Loader {
 struct Load {
     request: LoadRequest,
     job: Job<Content>,
+    /// Set if the first model is not the one on screen.
+    preview: Option<Preview>,
     /// Whether the files have changed on disk, so that no existing library can serve instead.
     files_changed: bool,
     /// Whether only the files have changed, so that a failure can keep the content on screen.
@@ -49,16 +55,17 @@ impl Loader {
         Self { cache: cache.with_memory(), ..Self::default() }
     }
 
-    /// Starts whatever work `wanted` needs, unless `hold` is set, and returns its result when there
+    /// Starts whatever work `workspace` needs, unless `hold` is set, and returns its result when there
     /// is one.
     pub fn update(
         &mut self,
-        wanted: LoadRequest,
+        workspace: &Workspace,
         current: Option<&Content>,
         hold: bool,
         gpu: &Gpu,
         messages: &mut Messages,
     ) -> Option<Result<Content, pipeline::Error>> {
+        let wanted = LoadRequest::of(workspace);
         let dropped = self.running.take_if(|running| running.request != wanted);
         let missed_a_change = dropped.is_some_and(|running| running.files_changed);
         let library = current
@@ -68,8 +75,8 @@ impl Loader {
             && current.is_some_and(|content| content.debug_colors == wanted.debug_colors);
         if self.watch.as_ref().is_some_and(Watch::changed) || missed_a_change {
             self.previous = None;
-            let running = Load::start(wanted, None, gpu, &self.cache, up_to_date);
-            self.running = Some(Load { files_changed: true, ..running });
+            let running = Load::start(wanted, None, None, gpu, &self.cache);
+            self.running = Some(Load { files_changed: true, is_reload: up_to_date, ..running });
         } else if !up_to_date && self.running.is_none() && !hold {
             let built = library.cloned().or(self
                 .previous
@@ -80,7 +87,10 @@ impl Loader {
                     .map(|content| Arc::clone(&content.library))
                     .filter(|old| old.build_settings.has_same_sources(&wanted.build_settings));
             }
-            self.running = Some(Load::start(wanted, built, gpu, &self.cache, false));
+            let shown = current.and_then(|content| content.library.build_settings.inputs.first());
+            let is_new = shown != wanted.build_settings.inputs.first();
+            let preview = is_new.then(|| Preview::new(gpu, &workspace.settings.view));
+            self.running = Some(Load::start(wanted, built, preview, gpu, &self.cache));
         }
 
         let result = self.running.as_mut()?.job.poll()?;
@@ -118,6 +128,11 @@ impl Loader {
         self.running.as_ref().map(|running| running.job.fraction())
     }
 
+    /// A picture of the model whose levels are being built.
+    pub fn preview(&self) -> Option<&Arc<RgbaImage>> {
+        self.running.as_ref()?.preview.as_ref()?.picture()
+    }
+
     pub fn cancel(&mut self) {
         self.running = None;
     }
@@ -128,26 +143,29 @@ impl Load {
     fn start(
         request: LoadRequest,
         library: Option<Arc<Library>>,
+        preview: Option<Preview>,
         gpu: &Gpu,
         cache: &Cache,
-        is_reload: bool,
     ) -> Self {
         let LoadRequest { build_settings, debug_colors } = request.clone();
         let gpu = gpu.clone();
         let cache = cache.clone();
+        let shared_preview = preview.clone();
+        let on_read = move |model: &Model| shared_preview.iter().for_each(|own| own.start(model));
         let job = Job::spawn(move |progress| {
             let building = if library.is_some() { 0.0 } else { 0.9 };
             let library = match library {
                 Some(library) => library,
                 None => {
                     cache.start_build();
-                    let context = BuildContext { impostors: Some(&gpu), cache };
+                    let context =
+                        BuildContext { impostors: Some(&gpu), cache, on_read: Some(&on_read) };
                     Library::build(build_settings, &context, &progress.stage(building))?.into()
                 }
             };
             Content::prepare(library, debug_colors, Some(&gpu), &progress.stage(1.0 - building))
         });
-        Self { request, job, files_changed: false, is_reload }
+        Self { request, job, preview, files_changed: false, is_reload: false }
     }
 }
 

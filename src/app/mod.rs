@@ -1,6 +1,7 @@
 //! The window. [`Session`] holds what is open and draws it; the panels are thin views of it.
 
 mod adapter_defaults;
+pub mod autosave;
 mod camera_control;
 mod dialogs;
 mod document;
@@ -10,6 +11,7 @@ mod loader;
 mod messages;
 mod panels;
 mod presets;
+mod preview;
 pub mod recent;
 mod session;
 mod shortcuts;
@@ -49,10 +51,17 @@ pub struct Launch {
     pub adapter: crate::settings::AdapterChoice,
     /// The file that stores the list of recent files.
     pub recent_list: Option<std::path::PathBuf>,
+    pub autosave_folder: Option<std::path::PathBuf>,
+    /// The refresh rate of the window's display, if it is known.
+    pub refresh_hz: Option<f32>,
 }
 
 pub fn run(launch: Launch) -> anyhow::Result<()> {
-    let event_loop = EventLoop::new().map_err(|_| {
+    let builder = &mut EventLoop::builder();
+    // The default menu's Cmd Q ends the process without asking about unsaved changes.
+    #[cfg(target_os = "macos")]
+    winit::platform::macos::EventLoopBuilderExtMacOS::with_default_menu(builder, false);
+    let event_loop = builder.build().map_err(|_| {
         anyhow!("there is no display to open a window on; `lodscope render -o picture.png` draws without one")
     })?;
     let mut app = Application { launch: Some(launch), running: None, outcome: Ok(()) };
@@ -79,6 +88,7 @@ impl ApplicationHandler for Application {
         match Window::open(event_loop, launch.workspace.settings.view.size, launch.adapter.clone())
         {
             Ok(window) => {
+                let launch = Launch { refresh_hz: window.refresh_hz(), ..launch };
                 let session = Session::new(window.gpu().clone(), launch);
                 self.running = Some((window, session));
             }
@@ -87,6 +97,17 @@ impl ApplicationHandler for Application {
     }
 
     fn window_event(&mut self, event_loop: &ActiveEventLoop, _: WindowId, event: WindowEvent) {
+        if let Some((window, mut session)) =
+            self.running.take_if(|(window, _)| window.has_lost_its_device())
+        {
+            match window.recover(&mut session) {
+                Ok(window) => self.running = Some((window, session)),
+                Err(error) => {
+                    let context = "the graphics device was lost, and no other could be started";
+                    self.fail(event_loop, error.context(context));
+                }
+            }
+        }
         let Some((window, session)) = &mut self.running else { return };
         match event {
             WindowEvent::CloseRequested => session.request_close(session::CloseAction::Quit),

@@ -3,6 +3,7 @@
 use clap::ValueEnum;
 use egui::Key;
 
+use super::camera_control::is_fly_key;
 use super::session::{CloseAction, Session};
 use crate::settings::{Policy, Representation, ViewMode};
 
@@ -22,6 +23,11 @@ pub const SHORTCUTS: [(&str, &str); 14] = [
     ("Ctrl +  -  0", "size of the panels"),
     ("H", "hide this list"),
 ];
+
+/// The names of keys as this system's keyboards have them.
+pub fn for_this_system(keys: &str) -> String {
+    keys.replace("Ctrl", if cfg!(target_os = "macos") { "Cmd" } else { "Ctrl" })
+}
 
 pub fn handle(context: &egui::Context, session: &mut Session) {
     let dropped: Vec<_> = context
@@ -86,8 +92,16 @@ pub fn pressed(context: &egui::Context) -> Vec<(Key, bool)> {
         return Vec::new();
     }
     let press = |event: &egui::Event| match *event {
-        egui::Event::Key { key, pressed: true, repeat: false, modifiers, .. } => {
-            Some((key, modifiers.command))
+        egui::Event::Key { key, physical_key, pressed: true, repeat: false, modifiers } => {
+            match physical_key.unwrap_or(key) {
+                // Whichever letter a key that flies has on this keyboard, it does nothing else.
+                physical if is_fly_key(physical) && !modifiers.command => None,
+                // On some keyboards, digits need Shift.
+                digit @ (Key::Num1 | Key::Num2 | Key::Num3 | Key::Num4) => {
+                    Some((digit, modifiers.command))
+                }
+                _ => Some((key, modifiers.command)),
+            }
         }
         _ => None,
     };

@@ -1,6 +1,7 @@
 //! A window's swap chain, its graphics device, and the egui renderer that paints into it.
 
 use std::sync::Arc;
+use std::time::{Duration, Instant};
 
 use anyhow::Context;
 use glam::UVec2;
@@ -10,6 +11,8 @@ use winit::window::Window;
 
 use crate::render::{Gpu, GpuError, Renderer};
 use crate::settings::AdapterChoice;
+
+const MAX_RECOVERY_TIME: Duration = Duration::from_secs(10);
 
 pub struct Swapchain {
     pub gpu: Gpu,
@@ -72,11 +75,19 @@ impl Swapchain {
         })
     }
 
-    /// Creates a new device and swap chain for the same window.
-    pub fn renew(&mut self, choice: &AdapterChoice) -> anyhow::Result<()> {
-        self.surface = None;
-        *self = Self::new(self.instance.clone(), Arc::clone(&self.window), choice)?;
-        Ok(())
+    /// Drops the device, and then creates a new one and a swap chain for the same window. That is
+    /// tried for a while, since the driver may still be resetting, and a cancelled job may still
+    /// hold the old device.
+    pub fn renew(self, choice: &AdapterChoice) -> anyhow::Result<Self> {
+        let (instance, window) = (self.instance.clone(), Arc::clone(&self.window));
+        drop(self);
+        let deadline = Instant::now() + MAX_RECOVERY_TIME;
+        loop {
+            match Self::new(instance.clone(), Arc::clone(&window), choice) {
+                Err(_) if Instant::now() < deadline => std::thread::sleep(MAX_RECOVERY_TIME / 40),
+                outcome => return outcome,
+            }
+        }
     }
 
     /// Acquires the next frame, or none if the window is hidden. The wait for vsync happens here,

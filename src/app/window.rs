@@ -88,6 +88,14 @@ impl Window {
         self.swapchain.scene_gpu.as_ref().unwrap_or(&self.swapchain.gpu)
     }
 
+    pub fn has_lost_its_device(&self) -> bool {
+        self.swapchain.gpu.is_lost() || self.gpu().is_lost()
+    }
+
+    pub fn refresh_hz(&self) -> Option<f32> {
+        Some(self.window.current_monitor()?.refresh_rate_millihertz()? as f32 / 1000.0)
+    }
+
     pub fn handle(&mut self, event: &WindowEvent) {
         let _ = self.input.on_window_event(&self.window, event);
         // The request also restarts drawing after the window was minimised.
@@ -95,10 +103,6 @@ impl Window {
     }
 
     pub fn redraw(&mut self, session: &mut Session) -> anyhow::Result<()> {
-        if self.swapchain.gpu.is_lost() || self.gpu().is_lost() {
-            self.recover(session)
-                .context("the graphics device was lost, and no other could be started")?;
-        }
         let Some(frame) = self.swapchain.next_frame()? else { return Ok(()) };
         let context = self.input.egui_ctx().clone();
         self.fit_panels(&context);
@@ -152,11 +156,13 @@ impl Window {
     }
 
     /// Replaces a lost device. egui is restarted too, since its font textures were on the old one.
-    fn recover(&mut self, session: &mut Session) -> anyhow::Result<()> {
-        self.swapchain.renew(&self.adapter)?;
+    pub fn recover(mut self, session: &mut Session) -> anyhow::Result<Self> {
+        let suspended = session.release_device();
+        self.swapchain = self.swapchain.renew(&self.adapter)?;
         self.input = new_input(&self.window, &self.swapchain.gpu);
         self.fitting_zoom = 1.0;
-        session.replace_device(self.gpu().clone())
+        session.resume_on(self.gpu().clone(), suspended)?;
+        Ok(self)
     }
 
     fn fit_panels(&mut self, context: &egui::Context) {

@@ -13,6 +13,7 @@ pub enum Command {
     Bench(AnyArguments),
     Pops(AnyArguments),
     Tune(AnyArguments),
+    Doctor(AnyArguments),
 }
 
 /// Not in this build, which lacks the `gpu` feature

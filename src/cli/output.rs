@@ -101,7 +101,8 @@ pub fn finish_batch(Failures { mut list, batch_size }: Failures) -> anyhow::Resu
     }
     for Failure { input, error } in &list {
         let cause = error.to_string();
-        let line = if cause.contains(&printable(input)) { cause } else { format!("{input}: {cause}") };
+        let line =
+            if cause.contains(&printable(input)) { cause } else { format!("{input}: {cause}") };
         log(format_args!("failed: {line}"));
     }
     let failed = list.len();

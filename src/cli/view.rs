@@ -23,6 +23,8 @@ pub fn run(flags: SettingsFlags, cache: Cache) -> anyhow::Result<()> {
         preset_folder: formats::user_profile_folder(),
         adapter: flags.gpu.clone(),
         recent_list: app::recent::default_list_file(),
+        autosave_folder: app::autosave::default_folder(),
+        refresh_hz: None,
         workspace: flags.into_workspace()?,
     };
     // The window does not take the target display's size, which may be larger than the screen.

@@ -26,7 +26,9 @@ pub struct CameraPathError {
 
 pub fn read_camera_path(path: &Path) -> Result<CameraPath, CameraPathError> {
     let bytes = std::fs::read(path).map_err(|error| error.to_string());
-    bytes.and_then(|bytes| parse(&super::inputs::text(&bytes))).map_err(|cause| CameraPathError { path: path.into(), cause })
+    bytes
+        .and_then(|bytes| parse(&super::inputs::text(&bytes)))
+        .map_err(|cause| CameraPathError { path: path.into(), cause })
 }
 
 pub fn write_camera_path(path: &Path, camera_path: &CameraPath) -> Result<(), WriteError> {

@@ -13,6 +13,9 @@ use crate::mesh::{EncodedImage, Image};
 
 const KTX2_SIGNATURE: &[u8] = b"\xabKTX 20\xbb\r\n\x1a\n";
 
+/// Where the level index has the first mip's `uncompressedByteLength`.
+const KTX2_FIRST_MIP_LENGTH_OFFSET: usize = 96;
+
 /// Decodes one model's images, on any number of threads.
 #[derive(Default)]
 pub struct ImageDecoder {
@@ -52,6 +55,13 @@ impl ImageDecoder {
         let transcoder = Transcoder::new(bytes).map_err(|_| damaged())?;
         let (width, height) = transcoder.base_dimensions();
         self.check_size(width, height)?;
+        // The transcoder allocates whatever length the file gives its first mip. A block of 4×4
+        // texels takes at most 16 bytes.
+        let length = bytes.get(KTX2_FIRST_MIP_LENGTH_OFFSET..).and_then(<[u8]>::first_chunk);
+        let max_length = 16 * u64::from(width.div_ceil(4)) * u64::from(height.div_ceil(4));
+        if length.is_none_or(|&length| u64::from_le_bytes(length) > max_length) {
+            return Err(damaged());
+        }
         let texels = transcoder.transcode(0, TargetFormat::Rgba32, DecodeFlags::NONE).ok();
         let pixels = texels.and_then(|texels| RgbaImage::from_raw(width, height, texels));
         Ok(Image { ktx2: Some(bytes.into()), ..Image::new(name, pixels.ok_or_else(damaged)?) })

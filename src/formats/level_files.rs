@@ -8,12 +8,12 @@ use rustc_hash::FxHashMap;
 
 use super::binding::Skeleton;
 use super::error::{Fault, ReadError, invalid, quoted};
-use crate::units::printable;
 use super::level_names::LevelName;
 use super::{extension, flatten, read_one_file};
 use crate::diagnostic::{Code, Diagnostic};
 use crate::mesh::{Influences, Joint, Mesh, Model, Object};
 use crate::settings::{ImportSettings, LevelFile, MAX_LEVELS};
+use crate::units::printable;
 
 /// If `path` is named as level 0, adds the files beside it that are named as further levels.
 pub fn add_siblings(

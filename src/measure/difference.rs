@@ -5,11 +5,17 @@
 use glam::UVec2;
 use image::{Rgb, RgbImage};
 
+use crate::scene::PixelRect;
+
 /// The side of the square window that errors are averaged over.
 pub const WINDOW_PX: u32 = 8;
-/// The margin that is scored around the changed pixels. FLIP's filters spread a change by 10
-/// pixels, and the worst window may extend a little beyond that.
-const MARGIN_PX: u32 = 16;
+/// How far FLIP's filters spread a change.
+pub const FILTER_RADIUS_PX: u32 = 10;
+/// The margin that is scored around the changed pixels. The worst window may extend a little beyond
+/// the filters' reach.
+const MARGIN_PX: u32 = FILTER_RADIUS_PX + 6;
+/// The side of the squares in each of which the worst window is a peak.
+const PEAK_SPACING_PX: u32 = 16;
 
 /// FLIP's error over the part of the picture that changed.
 #[derive(Clone, Debug, Default)]
@@ -49,8 +55,45 @@ impl Difference {
         let errors = flip_rs::ldr_flip(&before, &after, flip_rs::DEFAULT_PPD)
             .expect("two pictures of one size")
             .into_pixels();
-        let (score, window) = worst_window(&errors, size);
-        Self { score, window: origin + window, origin, size, errors }
+        Self { origin, size, errors, ..Self::default() }.among(PixelRect { origin, size })
+    }
+
+    /// The same errors, scored only by the windows whose top left corner is in `corners`.
+    pub fn among(self, corners: PixelRect) -> Self {
+        let inside = self.windows().filter(|&(_, corner)| corners.contains(corner));
+        let (score, window) = inside.max_by(|a, b| a.0.total_cmp(&b.0)).unwrap_or_default();
+        Self { score, window, ..self }
+    }
+
+    /// The score and corner of the worst window in each square of a grid. There is at least one.
+    pub fn peaks(&self) -> Vec<(f32, UVec2)> {
+        let squares = self.size / PEAK_SPACING_PX + 1;
+        let mut peaks = vec![(0.0, self.window); squares.element_product() as usize];
+        for (score, corner) in self.windows() {
+            let square = (corner - self.origin) / PEAK_SPACING_PX;
+            let peak = &mut peaks[(square.y * squares.x + square.x) as usize];
+            if score > peak.0 {
+                *peak = (score, corner);
+            }
+        }
+        peaks
+    }
+
+    /// Each window's mean error, and its top left corner.
+    fn windows(&self) -> impl Iterator<Item = (f32, UVec2)> {
+        let width = self.size.x as usize;
+        let window = self.size.min(UVec2::splat(WINDOW_PX));
+        let rows = if self.errors.is_empty() { 0 } else { self.size.y - window.y + 1 };
+        (0..rows).flat_map(move |y| {
+            let mut column_sums = vec![0.0; width];
+            for row in self.errors.chunks(width).skip(y as usize).take(window.y as usize) {
+                column_sums.iter_mut().zip(row).for_each(|(sum, error)| *sum += error);
+            }
+            (0..=self.size.x - window.x).map(move |x| {
+                let sum: f32 = column_sums[x as usize..][..window.x as usize].iter().sum();
+                (sum / (WINDOW_PX * WINDOW_PX) as f32, self.origin + UVec2::new(x, y))
+            })
+        })
     }
 
     /// The errors in FLIP's usual colours, over a picture of this size, with the worst window framed.
@@ -75,21 +118,6 @@ impl Difference {
                 .map(|channel| (channel * 255.0) as u8))
         })
     }
-}
-
-/// The greatest mean error of any window, and that window's top left corner.
-fn worst_window(errors: &[f32], size: UVec2) -> (f32, UVec2) {
-    let window = size.min(UVec2::splat(WINDOW_PX));
-    let row_sums: Vec<Vec<f32>> = errors
-        .chunks(size.x as usize)
-        .map(|row| row.windows(window.x as usize).map(|run| run.iter().sum()).collect())
-        .collect();
-    let sums = (0..).zip(row_sums.windows(window.y as usize)).flat_map(|(y, rows)| {
-        (0..rows[0].len())
-            .map(move |x| (rows.iter().map(|row| row[x]).sum::<f32>(), UVec2::new(x as u32, y)))
-    });
-    let (sum, corner) = sums.max_by(|a, b| a.0.total_cmp(&b.0)).unwrap_or_default();
-    (sum / (WINDOW_PX * WINDOW_PX) as f32, corner)
 }
 
 #[cfg(test)]

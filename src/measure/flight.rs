@@ -91,11 +91,10 @@ impl Flight {
         let camera = self.path.at(frame as f32 / (self.frames - 1).max(1) as f32);
         let input = FrameInput {
             camera,
-            frozen: None,
-            inspected: None,
             replay: self.replay,
             seconds: FRAME_SECONDS,
             animation_seconds: frame as f32 * FRAME_SECONDS,
+            ..FrameInput::default()
         };
         let stats = viewer.frame(&settings, &input)?;
         if let Some(flown) = &mut self.flown {

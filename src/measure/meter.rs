@@ -1,39 +1,43 @@
-//! The pop meter: each switch, drawn at its real size on the target display from many directions,
-//! and scored by the largest change from one frame to the next at 60 Hz.
+//! The pop meter: each switch, seen from many directions, is scored by the largest change from one
+//! frame to the next at 60 Hz.
+//!
+//! A score is that of one small window, so most of what could be drawn is of no use. Drafts of the
+//! whole object find the candidates, and only a tile around each of those is drawn in full.
 
 use std::sync::Arc;
 
 use clap::ValueEnum;
-use glam::{UVec2, Vec3};
+use glam::{UVec2, Vec2, Vec3};
 use image::RgbImage;
-use image::buffer::ConvertBuffer;
 use rayon::prelude::*;
 
-use super::FRAME_SECONDS;
-use super::difference::Difference;
+use super::difference::{Difference, FILTER_RADIUS_PX, WINDOW_PX};
+use super::switch_frames::{FramePair, Sampling, SwitchRenderer, SwitchSite};
 use crate::jobs::Content;
 use crate::lod::Origin;
 use crate::pipeline::{self, Library};
 use crate::progress::Progress;
-use crate::raster::mirrored_above;
 use crate::render::{Gpu, GpuError};
-use crate::scene::Camera;
+use crate::scene::PixelRect;
 use crate::select::Switch;
-use crate::settings::{Settings, TargetDisplay, Transition, ViewMode};
-use crate::viewer::{FrameInput, ObjectViewer};
+use crate::settings::{Settings, Transition};
 
-/// Two by two pixels of four samples each make sixteen samples a pixel.
-const SUPERSAMPLING: u32 = 2;
-/// Room around the object for FLIP's filters, and for a coarse level that stands out of the sphere.
-const MARGIN_PX: f32 = 14.0;
+/// The side of the tile that is drawn around a candidate.
+const TILE_PX: u32 = 160;
 
-/// One switch of one object, from a level to the next, and the distance at which it is measured.
-#[derive(Clone, Copy, Debug)]
-pub struct SwitchSite {
-    pub object: usize,
-    pub from: usize,
-    /// From the eye to the sphere's centre.
-    pub distance: f32,
+pub fn knob(name: &str, default: f32) -> f32 {
+    std::env::var(name).map_or(default, |v| v.parse().unwrap())
+}
+
+/// A place on an object that may pop, as seen from one direction at any distance.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Candidate {
+    /// The direction in which the camera looks, in the object's space.
+    pub direction: Vec3,
+    /// From the sphere's centre, across and down the picture, in world units.
+    offset: Vec2,
+    /// Its score in the draft that found it.
+    pub draft_score: f32,
 }
 
 /// The worst pair of frames of one transition.
@@ -42,7 +46,8 @@ pub struct Pop {
     pub difference: Difference,
     /// The direction in which the camera looked, in the object's space.
     pub direction: Vec3,
-    pub frames: [Arc<RgbImage>; 2],
+    /// A tile of each frame, around the worst window.
+    pub frames: FramePair,
 }
 
 #[derive(Clone, Debug)]
@@ -57,6 +62,8 @@ pub struct SwitchPops {
     pub origin: Origin,
     /// Whether the model's file has the coarser level.
     pub is_in_file: bool,
+    /// Whether it was seen from too few directions for its scores to be final.
+    pub is_draft: bool,
     /// One for each style of transition, in the order of [`Transition`].
     pops: Vec<Pop>,
 }
@@ -94,10 +101,7 @@ pub fn directions(count: u32, rotation: f32) -> Vec<Vec3> {
 }
 
 pub struct PopMeter {
-    viewer: ObjectViewer,
-    library: Arc<Library>,
-    /// The user's settings, from which each picture's are derived.
-    settings: Settings,
+    renderer: SwitchRenderer,
 }
 
 impl PopMeter {
@@ -107,130 +111,204 @@ impl PopMeter {
         settings: &Settings,
     ) -> Result<Self, pipeline::Error> {
         // The meter uploads the library again, since the window poses the copy that it draws.
-        let content =
-            Content::prepare(Arc::clone(&library), None, Some(gpu), &Progress::default())?;
-        Ok(Self { viewer: ObjectViewer::new(gpu, content), library, settings: settings.clone() })
+        let content = Content::prepare(library, None, Some(gpu), &Progress::default())?;
+        Ok(Self { renderer: SwitchRenderer::new(gpu, content, settings) })
     }
 
     pub fn library(&self) -> Arc<Library> {
-        Arc::clone(&self.library)
+        Arc::clone(&self.renderer.library)
     }
 
     /// Every switch that the settings use.
     pub fn switch_sites(&self) -> Vec<SwitchSite> {
-        let select = &self.settings.select;
-        let of_object = self.library.lod_infos.iter().enumerate().flat_map(|(object, lod_info)| {
-            lod_info.switches(select).enumerate().map(move |(from, switch)| SwitchSite {
-                object,
-                from,
-                distance: switch.distance,
-            })
-        });
+        let SwitchRenderer { library, settings, .. } = &self.renderer;
+        let of_object =
+            library.lod_infos.iter().enumerate().flat_map(|(object, lod_info)| {
+                lod_info.switches(&settings.select).enumerate().map(move |(from, switch)| {
+                    SwitchSite { object, from, distance: switch.distance }
+                })
+            });
         of_object.collect()
     }
 
-    /// Scores each switch under every style of transition.
-    pub fn measure(
+    /// Reports a draft of every switch, from one direction, and then its final scores. The farthest
+    /// switches come first, since their pictures are the smallest.
+    pub fn measure_in_steps(
         &mut self,
-        sites: &[SwitchSite],
         directions: &[Vec3],
+        report: impl Fn(SwitchPops),
         progress: &Progress,
-    ) -> Result<Vec<SwitchPops>, pipeline::Error> {
-        let styles = Transition::value_variants();
-        let mut measure_site = |&site: &SwitchSite| {
-            let mut pops = vec![Pop::default(); styles.len()];
-            for &direction in directions {
-                let seen = self.measure_from(site, direction, styles)?;
-                pops = pops.into_iter().zip(seen).map(|(worst, pop)| worst.worse(pop)).collect();
-                progress.advance(1.0 / (sites.len() * directions.len()) as f32)?;
+    ) -> Result<(), pipeline::Error> {
+        let sites = self.switch_sites();
+        let level_direction = &directions[directions.len() / 2..][..1];
+        for (directions, is_draft, share) in
+            [(level_direction, true, 0.2), (directions, false, 0.8)]
+        {
+            let progress = progress.stage(share / sites.len().max(1) as f32);
+            for &site in sites.iter().rev() {
+                report(SwitchPops { is_draft, ..self.measure(site, directions, &progress)? });
             }
-            let lod_info = &self.library.lod_infos[site.object];
-            let (asset, index) = self.library.asset_of(site.object);
-            let coarser = &asset.lods.chains()[index].levels[site.from + 1];
-            let own = &asset.model.objects[index];
-            let mut in_file = own.levels.iter().chain(own.replacements.values());
-            Ok(SwitchPops {
-                object: site.object,
-                name: lod_info.name.clone(),
-                from: site.from,
-                switch: Switch::at_distance(
-                    site.distance,
-                    lod_info,
-                    site.from + 1,
-                    self.settings.select.threshold_display,
-                ),
-                triangles: [site.from, site.from + 1].map(|level| lod_info.levels[level].triangles),
-                origin: coarser.origin,
-                is_in_file: in_file.any(|mesh| Arc::ptr_eq(mesh, &coarser.mesh)),
-                pops,
-            })
-        };
-        sites.iter().map(&mut measure_site).collect()
+        }
+        Ok(())
     }
 
-    /// The pop under each of `styles`, from one direction.
-    pub fn measure_from(
+    /// Scores a switch under every style of transition.
+    pub fn measure(
         &mut self,
         site: SwitchSite,
+        directions: &[Vec3],
+        progress: &Progress,
+    ) -> Result<SwitchPops, pipeline::Error> {
+        let styles = Transition::value_variants();
+        let mut pops = vec![Pop::default(); styles.len()];
+        let t0 = std::time::Instant::now();
+        let all = self.find_candidates(site, directions, styles, &progress.stage(0.7))?;
+        let size = self.renderer.picture_size(site);
+        eprintln!("SITE {} {size} drafts {:?}", site.from, t0.elapsed());
+        for (index, candidates) in all.iter().enumerate() {
+            let t0 = std::time::Instant::now();
+            let own = if index == 0 { &styles[..] } else { &styles[index..=index] };
+            let mut line = String::new();
+            for &candidate in candidates.iter().take(knob("K", 12.0) as usize) {
+                let seen = self.score(site, candidate, own)?;
+                line += &format!(" {:.4}", candidate.draft_score);
+                for (&style, pop) in own.iter().zip(seen) {
+                    line += &format!("/{:.4}", pop.score());
+                    pops[style as usize] = std::mem::take(&mut pops[style as usize]).worse(pop);
+                }
+            }
+            eprintln!("LIST {} {index} {}{line}", site.from, t0.elapsed().as_secs_f32());
+        }
+        Ok(self.describe(site, pops))
+    }
+
+    /// Scores a switch under every style of transition, at these candidates alone.
+    pub fn measure_at(
+        &mut self,
+        site: SwitchSite,
+        candidates: &[Candidate],
+    ) -> Result<SwitchPops, GpuError> {
+        let styles = Transition::value_variants();
+        let mut pops = vec![Pop::default(); styles.len()];
+        for &candidate in candidates {
+            let seen = self.score(site, candidate, styles)?;
+            pops = pops.into_iter().zip(seen).map(|(worst, pop)| worst.worse(pop)).collect();
+        }
+        Ok(self.describe(site, pops))
+    }
+
+    /// For each of `styles`, its candidates from the worst down. No two share a tile, and there is
+    /// at least one.
+    pub fn find_candidates(
+        &mut self,
+        site: SwitchSite,
+        directions: &[Vec3],
+        styles: &[Transition],
+        progress: &Progress,
+    ) -> Result<Vec<Vec<Candidate>>, pipeline::Error> {
+        let mut by_style = vec![Vec::new(); styles.len()];
+        for &direction in directions {
+            let direction = self.renderer.allowed_direction(site.object, direction);
+            let rect = self.renderer.covered_rect(site, direction);
+            let drafts = self.renderer.draw(site, direction, rect, Sampling::Draft, styles)?;
+            let peaks_of = |[before, after]: &FramePair| Difference::between(before, after).peaks();
+            let peaks =
+                drafts.par_iter().map(|pairs| pairs.par_iter().flat_map(peaks_of).collect());
+            for (candidates, peaks) in by_style.iter_mut().zip(peaks.collect::<Vec<_>>()) {
+                candidates.extend(self.candidates_among(site, direction, rect, peaks));
+            }
+            progress.advance(1.0 / directions.len() as f32)?;
+        }
+        for candidates in &mut by_style {
+            candidates.sort_by(|a, b| b.draft_score.total_cmp(&a.draft_score));
+        }
+        Ok(by_style)
+    }
+
+    /// The peaks of a draft of `rect`, without those that lie in the tile of a higher one.
+    fn candidates_among(
+        &self,
+        site: SwitchSite,
         direction: Vec3,
+        rect: PixelRect,
+        mut peaks: Vec<(f32, UVec2)>,
+    ) -> Vec<Candidate> {
+        peaks.sort_by(|a, b| b.0.total_cmp(&a.0));
+        let size = self.renderer.picture_size(site);
+        let mut scored: Vec<PixelRect> = Vec::new();
+        let mut candidates = Vec::new();
+        for (draft_score, window) in peaks {
+            let window = rect.origin + window;
+            if !scored.iter().any(|windows| windows.contains(window)) {
+                let offset_px = (window + WINDOW_PX / 2).as_vec2() - size.as_vec2() / 2.0;
+                let offset = offset_px * site.distance / self.renderer.focal_px();
+                let candidate = Candidate { direction, offset, draft_score };
+                scored.push(scored_windows(self.tile_of(site, candidate), size));
+                candidates.push(candidate);
+            }
+        }
+        candidates
+    }
+
+    fn tile_of(&self, site: SwitchSite, candidate: Candidate) -> PixelRect {
+        let middle = self.renderer.picture_size(site).as_vec2() / 2.0;
+        let pixel = middle + candidate.offset * self.renderer.focal_px() / site.distance;
+        self.renderer.tile_around(
+            site,
+            pixel.round().as_uvec2(),
+            knob("TILE", TILE_PX as f32) as u32,
+        )
+    }
+
+    /// The pop in a candidate's tile, under each of `styles`.
+    pub fn score(
+        &mut self,
+        site: SwitchSite,
+        candidate: Candidate,
         styles: &[Transition],
     ) -> Result<Vec<Pop>, GpuError> {
-        let (asset, index) = self.library.asset_of(site.object);
-        let up = asset.model.seen_only_from(index, self.settings.chain.views);
-        let direction = -mirrored_above(-direction, up);
-        let mut settings = self.settings_framing(site);
-        let input = FrameInput {
-            camera: Camera::looking_along(direction).facing(Vec3::ZERO, site.distance),
-            ..FrameInput::default()
-        };
-        let mut render_at = |style, t: f32| -> Result<Arc<RgbImage>, GpuError> {
-            settings.transition.style = style;
-            let picture = self.viewer.draw(site.object, site.from as f32 + t, &settings, &input)?;
-            Ok(Arc::new(crate::mesh::mips::half_size(&picture).convert()))
-        };
-
-        let ends = [render_at(Transition::Hard, 0.0)?, render_at(Transition::Hard, 1.0)?];
-        let frame = FRAME_SECONDS / self.settings.transition.seconds;
-        let mut pairs = Vec::new();
-        for &style in styles {
-            pairs.push(if style == Transition::Hard || frame >= 1.0 {
-                vec![ends.clone()]
-            } else {
-                // Whatever jumps does so where a transition starts, ends, or swaps its two levels.
-                vec![
-                    [Arc::clone(&ends[0]), render_at(style, frame)?],
-                    [render_at(style, 0.5 - frame / 2.0)?, render_at(style, 0.5 + frame / 2.0)?],
-                    [render_at(style, 1.0 - frame)?, Arc::clone(&ends[1])],
-                ]
-            });
-        }
-        let score = |frames: [Arc<RgbImage>; 2]| Pop {
-            difference: Difference::between(&frames[0], &frames[1]),
+        let direction = candidate.direction;
+        let tile = self.tile_of(site, candidate);
+        let windows = scored_windows(tile, self.renderer.picture_size(site));
+        let windows = PixelRect { origin: windows.origin - tile.origin, ..windows };
+        let score = |frames: FramePair| Pop {
+            difference: Difference::between(&frames[0], &frames[1]).among(windows),
             direction,
             frames,
         };
-        Ok(pairs
-            .into_par_iter()
-            .map(|pairs| pairs.into_par_iter().map(score).reduce(Pop::default, Pop::worse))
-            .collect())
+        let worst = |pairs: Vec<_>| pairs.into_par_iter().map(score).reduce_with(Pop::worse);
+        let by_style = self.renderer.draw(site, direction, tile, Sampling::Full, styles)?;
+        Ok(by_style.into_par_iter().filter_map(worst).collect())
     }
 
-    /// The settings for a picture of the middle of the target display, cropped to the object.
-    fn settings_framing(&self, site: SwitchSite) -> Settings {
-        let display: TargetDisplay = self.settings.select.threshold_display;
-        let radius = self.library.lod_infos[site.object].placed_radius();
-        let radius_px =
-            radius * display.focal_px() / (site.distance.powi(2) - radius.powi(2)).max(0.0).sqrt();
-        let side = (1.05 * radius_px + MARGIN_PX).min(1e5) as u32 * 2;
-        let size = display.size.min(UVec2::splat(side));
-
-        let mut settings = self.settings.clone();
-        let view = &mut settings.view;
-        view.size = size * SUPERSAMPLING;
-        view.fov_deg = display.matching_fov_deg(size.y);
-        view.mode = ViewMode::Shaded;
-        view.msaa = true;
-        view.dither_px = SUPERSAMPLING;
-        settings
+    fn describe(&self, site: SwitchSite, pops: Vec<Pop>) -> SwitchPops {
+        let SwitchRenderer { library, settings, .. } = &self.renderer;
+        let lod_info = &library.lod_infos[site.object];
+        let (asset, index) = library.asset_of(site.object);
+        let coarser = &asset.lods.chains()[index].levels[site.from + 1];
+        let own = &asset.model.objects[index];
+        let mut in_file = own.levels.iter().chain(own.replacements.values());
+        let display = settings.select.threshold_display;
+        SwitchPops {
+            object: site.object,
+            name: lod_info.name.clone(),
+            from: site.from,
+            switch: Switch::at_distance(site.distance, lod_info, site.from + 1, display),
+            triangles: [site.from, site.from + 1].map(|level| lod_info.levels[level].triangles),
+            origin: coarser.origin,
+            is_in_file: in_file.any(|mesh| Arc::ptr_eq(mesh, &coarser.mesh)),
+            is_draft: false,
+            pops,
+        }
     }
+}
+
+/// The top left corners of the windows whose scores in a tile are those in the whole picture.
+/// FLIP's filters would reach out of the tile from the others.
+fn scored_windows(tile: PixelRect, picture_size: UVec2) -> PixelRect {
+    let start =
+        UVec2::select(tile.origin.cmpeq(UVec2::ZERO), UVec2::ZERO, tile.origin + FILTER_RADIUS_PX);
+    let inner_end = tile.end().saturating_sub(UVec2::splat(FILTER_RADIUS_PX + WINDOW_PX));
+    let end = UVec2::select(tile.end().cmpeq(picture_size), picture_size, inner_end);
+    PixelRect { origin: start, size: end - start }
 }

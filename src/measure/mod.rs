@@ -1,13 +1,17 @@
 //! Measurements, all of which drive the viewer's own frame function.
 
 mod difference;
+mod distance_search;
+mod doctor;
 mod flight;
 mod meter;
 mod plot;
 mod report;
 mod summary;
+mod switch_frames;
 mod tuner;
 
+pub use doctor::{Check, CheckStatus, check_adapter};
 pub use flight::{FRAME_SECONDS, Flight, POLICIES, Trace, policy_color};
 pub use meter::{PopMeter, SwitchPops, directions};
 pub use plot::{MAX_PLOTTED_ERROR_PX, plot};

@@ -1,29 +1,23 @@
 //! Finding the nearest switch distances whose pops stay within a budget.
 
-use glam::Vec3;
 use serde::Serialize;
 
-use super::meter::{PopMeter, SwitchPops, SwitchSite, directions};
+use super::distance_search::DistanceSearch;
+use super::meter::{PopMeter, SwitchPops};
+use super::switch_frames::SwitchSite;
 use crate::pipeline;
 use crate::progress::Progress;
 use crate::select::LodInfo;
-use crate::settings::{Metric, SelectSettings, Settings, Transition};
+use crate::settings::{Metric, SelectSettings, Settings};
 
-/// The search moves by this factor until it has passed the budget, and then bisects this many
-/// times.
-const SEARCH_FACTOR: f32 = 1.5;
-const BISECTIONS: usize = 3;
 /// The least ratio between two switch distances. Any closer, and they would be seen as one switch,
 /// whose pop nobody measured.
 const MIN_SPACING: f32 = 1.2;
-/// The tuner looks from half as many directions again as the meter, and from none of the same.
-/// So the meter is a fair check of it.
-const DIRECTION_ROTATION: f32 = 1.0;
 /// A level is worth its memory if it saves this share of the triangles along a dolly.
 const MIN_SAVING: f32 = 0.03;
 
 pub struct Tuning {
-    /// The switches, as scored from the tuner's own directions.
+    /// The switches, as scored from the worst directions that the tuner found.
     pub switches: Vec<SwitchPops>,
     pub weak_levels: Vec<WeakLevel>,
 }
@@ -56,18 +50,12 @@ impl Tuning {
         progress: &Progress,
     ) -> Result<Self, pipeline::Error> {
         let library = meter.library();
-        let mut search = DistanceSearch {
-            meter,
-            directions: directions(settings.pops.directions * 3 / 2, DIRECTION_ROTATION),
-            style: settings.transition.style,
-            budget: settings.pops.max_pop,
-            progress: progress.clone(),
-        };
-        let switches: usize = library.lod_infos.iter().map(LodInfo::coarsest).sum();
-        let mut sites = Vec::new();
+        let switch_count: usize = library.lod_infos.iter().map(LodInfo::coarsest).sum();
+        let progress = progress.stage(1.0 / switch_count.max(1) as f32);
+        let focal_px = settings.select.threshold_display.focal_px();
+        let mut switches = Vec::new();
         let mut weak_levels = Vec::new();
         for (object, lod_info) in library.lod_infos.iter().enumerate() {
-            let focal_px = settings.select.threshold_display.focal_px();
             let mut distances: Vec<f32> = Vec::new();
             for from in 0..lod_info.coarsest() {
                 let nearest = distances
@@ -76,20 +64,14 @@ impl Tuning {
                 // The first guess is where the level's error covers one pixel.
                 let guess =
                     lod_info.scale * (lod_info.radius + lod_info.levels[from + 1].error * focal_px);
-                search.progress = progress.stage(0.6 / switches as f32);
-                let distance = search
-                    .nearest(SwitchSite { object, from, distance: guess.max(nearest) }, nearest)?;
-                distances.push(distance);
-                sites.push(SwitchSite { object, from, distance });
-                search.progress.advance(1.0)?;
+                let guess = SwitchSite { object, from, distance: guess.max(nearest) };
+                let pops = DistanceSearch::new(meter, settings, guess, nearest).run(&progress)?;
+                distances.push(pops.switch.distance);
+                switches.push(pops);
             }
             weak_levels.extend(weak_levels_of(lod_info, &distances, &settings.select));
         }
-        let DistanceSearch { meter, directions, .. } = search;
-        Ok(Self {
-            switches: meter.measure(&sites, &directions, &progress.stage(0.4))?,
-            weak_levels,
-        })
+        Ok(Self { switches, weak_levels })
     }
 
     /// Stores the switches as screen sizes, which hold for any scale of instance and any zoom.
@@ -99,72 +81,6 @@ impl Tuning {
             select.set_thresholds(&switches[0].name, Metric::Size, sizes.collect());
         }
         select.target_display = Some(select.threshold_display);
-    }
-}
-
-struct DistanceSearch<'a> {
-    meter: &'a mut PopMeter,
-    directions: Vec<Vec3>,
-    style: Transition,
-    budget: f32,
-    /// What is left of the current switch's share.
-    progress: Progress,
-}
-
-impl DistanceSearch<'_> {
-    /// Pops shrink with distance on the whole, though not steadily. So this moves out from the
-    /// guess until a pop fits the budget, or in until one does not, and then bisects.
-    fn nearest(&mut self, guess: SwitchSite, nearest: f32) -> Result<f32, pipeline::Error> {
-        let mut is_within_budget =
-            |distance| self.is_within_budget(SwitchSite { distance, ..guess });
-        let mut far = guess.distance;
-        let mut near;
-        if is_within_budget(far)? {
-            loop {
-                near = (far / SEARCH_FACTOR).max(nearest);
-                if near == far {
-                    return Ok(far);
-                } else if !is_within_budget(near)? {
-                    break;
-                }
-                far = near;
-            }
-        } else {
-            // The loop ends, since an object that covers no sample cannot pop.
-            loop {
-                near = far;
-                far *= SEARCH_FACTOR;
-                if is_within_budget(far)? {
-                    break;
-                }
-            }
-        }
-        for _ in 0..BISECTIONS {
-            let middle = (near * far).sqrt();
-            if is_within_budget(middle)? {
-                far = middle;
-            } else {
-                near = middle;
-            }
-        }
-        Ok(far)
-    }
-
-    fn is_within_budget(&mut self, site: SwitchSite) -> Result<bool, pipeline::Error> {
-        for index in 0..self.directions.len() {
-            // How many pictures a search takes is not known, so each takes a share of what is left.
-            let share = 0.4 / self.directions.len() as f32;
-            self.progress.advance(share)?;
-            self.progress = self.progress.stage(1.0 - share);
-            if self.meter.measure_from(site, self.directions[index], &[self.style])?[0].score()
-                > self.budget
-            {
-                // This direction is the likeliest to fail next time too, so it moves to the front.
-                self.directions[..=index].rotate_right(1);
-                return Ok(false);
-            }
-        }
-        Ok(true)
     }
 }
 

@@ -4,7 +4,7 @@
 use std::sync::LazyLock;
 
 use glam::{UVec2, Vec3};
-use image::RgbaImage;
+use image::{RgbImage, RgbaImage};
 use rayon::prelude::*;
 
 /// What an image's texels mean, which decides how they are averaged.
@@ -34,9 +34,23 @@ pub fn linear_from_srgb(code: u8) -> f32 {
     LINEAR[usize::from(code)]
 }
 
+/// The light from which on each code's successor is the nearer. The last is never reached.
+static CODE_BOUNDARIES: LazyLock<[f32; 256]> = LazyLock::new(|| {
+    let boundary = |code: usize| Some(LINEAR[code].midpoint(*LINEAR.get(code + 1)?));
+    std::array::from_fn(|code| boundary(code).unwrap_or(f32::INFINITY))
+});
+/// Even steps of light, each less than that between any two codes.
+const LIGHT_STEPS: usize = 4096;
+/// The code that is nearest to the start of each step.
+static CODE_AT_STEP: LazyLock<[u8; LIGHT_STEPS]> = LazyLock::new(|| {
+    let code_at = |light| CODE_BOUNDARIES.partition_point(|&boundary| boundary <= light) as u8;
+    std::array::from_fn(|step| code_at(step as f32 / LIGHT_STEPS as f32))
+});
+
 pub fn srgb_from_linear(light: f32) -> u8 {
-    let above = LINEAR.partition_point(|&value| value < light).clamp(1, 255);
-    (if light - LINEAR[above - 1] < LINEAR[above] - light { above - 1 } else { above }) as u8
+    let step = ((light * LIGHT_STEPS as f32) as usize).min(LIGHT_STEPS - 1);
+    let code = CODE_AT_STEP[step];
+    code.saturating_add(u8::from(light >= CODE_BOUNDARIES[usize::from(code)]))
 }
 
 /// The mip chain of an image, without the mips that have a side over `max_side`.
@@ -56,9 +70,22 @@ pub fn chain(image: &RgbaImage, content: TexelKind, max_side: u32) -> Vec<RgbaIm
     mips
 }
 
-/// Downsamples an sRGB image by two, averaging in linear light.
-pub fn half_size(image: &RgbaImage) -> RgbaImage {
-    downsample(image, TexelKind::Color)
+/// Downsamples an opaque sRGB picture by two, averaging in linear light.
+pub fn half_size(image: &RgbaImage) -> RgbImage {
+    let linear = &*LINEAR;
+    let mut half = RgbImage::new(image.width() / 2, image.height() / 2);
+    let mut rows = image.as_chunks::<4>().0.chunks(image.width() as usize);
+    for out_row in half.rows_mut() {
+        let (Some(upper), Some(lower)) = (rows.next(), rows.next()) else { break };
+        let boxes = upper.as_chunks::<2>().0.iter().zip(lower.as_chunks::<2>().0);
+        for (out, ([a, b], [c, d])) in out_row.zip(boxes) {
+            for channel in 0..3 {
+                let light = |texel: &[u8; 4]| linear[usize::from(texel[channel])];
+                out[channel] = srgb_from_linear((light(a) + light(b) + light(c) + light(d)) / 4.0);
+            }
+        }
+    }
+    half
 }
 
 fn downsample(image: &RgbaImage, content: TexelKind) -> RgbaImage {
@@ -119,6 +146,15 @@ mod tests {
     use image::Rgba;
 
     use super::*;
+
+    #[test]
+    fn light_gets_the_nearest_code() {
+        for light in (-10..=20_010).map(|step| step as f32 / 20_000.0) {
+            let gap = |code: u8| (linear_from_srgb(code) - light).abs();
+            let least = (0..=255).map(gap).fold(f32::INFINITY, f32::min);
+            assert!(gap(srgb_from_linear(light)) <= least + 1e-7, "{light}");
+        }
+    }
 
     #[test]
     fn black_and_white_average_to_half_the_light() {

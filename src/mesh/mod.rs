@@ -16,7 +16,7 @@ mod poses;
 mod rig;
 mod root_motion;
 mod rows;
-#[cfg(test)]
+#[cfg(any(test, feature = "gpu"))]
 pub mod shapes;
 mod tangents;
 mod vertices;

@@ -1,6 +1,8 @@
-//! Simple meshes for tests.
+//! Simple meshes for tests and for the checks of an adapter.
 
-use glam::{Vec2, Vec3};
+#[cfg(test)]
+use glam::Vec2;
+use glam::Vec3;
 use rustc_hash::FxHashMap;
 
 use super::{Mesh, Vertices};
@@ -41,6 +43,7 @@ pub fn icosphere(subdivisions: u32) -> Mesh {
 
 /// A sheet of `columns` × `rows` quads over the unit square, which also gives its UVs. The front is
 /// the side that ∂/∂u × ∂/∂v points to.
+#[cfg(test)]
 pub fn sheet(columns: u32, rows: u32, position: impl Fn(Vec2) -> Vec3) -> Mesh {
     let cells = Vec2::new(columns as f32, rows as f32);
     let uvs: Vec<_> = (0..=rows)
@@ -58,6 +61,7 @@ pub fn sheet(columns: u32, rows: u32, position: impl Fn(Vec2) -> Vec3) -> Mesh {
 }
 
 /// A cube of six quads, from −1 to 1.
+#[cfg(test)]
 pub fn cube() -> Mesh {
     let mut mesh = Mesh::of_box(super::Aabb { min: Vec3::NEG_ONE, max: Vec3::ONE });
     mesh.parts[0].faces =
@@ -66,12 +70,14 @@ pub fn cube() -> Mesh {
 }
 
 /// A tetrahedron on four corners of [`cube`].
+#[cfg(test)]
 pub fn tetrahedron() -> Mesh {
     let vertices = cube().vertices.gather(&[7, 1, 2, 4]);
     Mesh::new(vertices, vec![[0, 1, 2], [0, 3, 1], [0, 2, 3], [1, 3, 2]])
 }
 
 /// The number of edges whose two directions are not used equally often. A closed mesh has none.
+#[cfg(test)]
 pub fn open_edges(triangles: impl Iterator<Item = [Vec3; 3]>) -> usize {
     let mut balances = rustc_hash::FxHashMap::<_, i32>::default();
     for [a, b, c] in triangles.map(|corners| corners.map(super::weld::position_key)) {

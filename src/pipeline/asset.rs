@@ -26,6 +26,8 @@ pub struct BuildContext<'a> {
     /// It is needed only if the settings ask for impostors.
     pub impostors: Option<&'a dyn ImpostorBackend>,
     pub cache: Cache,
+    /// Called with the first input's model, before its levels are built.
+    pub on_read: Option<&'a (dyn Fn(&Model) + Sync)>,
 }
 
 #[derive(Debug)]
@@ -62,6 +64,9 @@ impl Asset {
         } else {
             (formats::read_model(path, import)?, FxHashMap::default())
         };
+        if let Some(on_read) = context.on_read.filter(|_| input == 0) {
+            on_read(&model);
+        }
         progress.advance(0.1)?;
         let asset = Self::build(model, settings, context, &progress.stage(0.9))?;
         Ok(Self { input, tiles, ..asset })

@@ -56,7 +56,7 @@ impl Library {
         let inputs = build_settings.inputs.par_iter().enumerate();
         let mut assets = inputs.map(read).collect::<Result<Vec<_>, _>>()?;
         let generate = |species: &Species| {
-            let model = context.cache.keyed(species).memoize(|| Ok::<_, Error>(species.model()))?;
+            let model = species.model(&context.cache);
             Asset::build(model, &build_settings.settings, context, &share)
         };
         let built_in = build_settings.species.par_iter().map(generate);

@@ -13,6 +13,9 @@ const SAMPLE_FACTOR: f32 = 23.0;
 const MIN_SAMPLES_PER_TRIANGLE: f32 = 0.5;
 /// A pixel that is this much covered counts as covered. A fence needs no finer samples than a wall.
 const SPARSE_COVERAGE: f32 = 0.25;
+/// Where a surface lies more layers deep than this, as stacked duplicates do, samples are spaced
+/// wider. Otherwise both the samples and the layers under each would grow with the triangles.
+const MAX_DEPTH_COMPLEXITY: f32 = 32.0;
 /// The views from which the covered area is estimated.
 const SURVEY_VIEWS: usize = 4;
 /// The range of the samples across an object.
@@ -29,6 +32,8 @@ pub struct SourceViews<'a> {
     pub diameter: f32,
     /// The area that the source covers in an average view.
     covered_area: f32,
+    /// The same with every layer counted, hidden or not.
+    drawn_area: f32,
     /// The share of the source's picture whose material has an alpha mask.
     pub masked_share: f32,
 }
@@ -44,13 +49,20 @@ impl<'a> SourceViews<'a> {
         let sphere = Sphere::of(source.vertices.positions.iter().copied());
         let diameter = (2.0 * sphere.radius).max(1e-15);
         let up = materials.model.seen_only_from(object, views);
-        let mut views =
-            Self { source, materials, up, diameter, covered_area: 0.0, masked_share: 0.0 };
+        let mut views = Self {
+            source,
+            materials,
+            up,
+            diameter,
+            covered_area: 0.0,
+            drawn_area: 0.0,
+            masked_share: 0.0,
+        };
         views.survey();
         views
     }
 
-    /// Estimates the covered area and the masked share.
+    /// Estimates the two areas and the masked share.
     fn survey(&mut self) {
         let pixel_size = self.diameter / MIN_SAMPLES_ACROSS;
         let is_masked = |&triangle: &usize| {
@@ -58,11 +70,16 @@ impl<'a> SourceViews<'a> {
             !sampler.is_opaque && sampler.material.alpha != Alpha::Blend
         };
         let mut pixels = 0.0;
+        let mut fragments = 0u64;
         let mut samples = 0;
         let mut masked_samples = 0;
         for to_eye in view_directions(SURVEY_VIEWS, self.up) {
             let view = self.view(&self.source.vertices, to_eye, pixel_size / 2.0);
-            let buffer = self.draw(self.source, &view);
+            let buffer =
+                VisibilityBuffer::draw_where(self.raster_mesh(self.source), &view, |_, _| {
+                    fragments += 1;
+                    true
+                });
             samples += buffer.seen_triangles().count();
             masked_samples += buffer.seen_triangles().filter(is_masked).count();
             for pixel in Picture::of(&buffer).halved().pixels {
@@ -70,6 +87,7 @@ impl<'a> SourceViews<'a> {
             }
         }
         self.covered_area = pixels * pixel_size * pixel_size / SURVEY_VIEWS as f32;
+        self.drawn_area = fragments as f32 * (pixel_size / 2.0).powi(2) / SURVEY_VIEWS as f32;
         self.masked_share = masked_samples as f32 / samples.max(1) as f32;
     }
 
@@ -78,7 +96,8 @@ impl<'a> SourceViews<'a> {
     pub fn spacing_for(&self, triangles: usize) -> f32 {
         let root = (triangles.max(1) as f32).sqrt();
         let samples = SAMPLE_FACTOR * root * root.sqrt();
-        self.clamp_spacing((self.covered_area / samples).sqrt())
+        let area = self.covered_area.max(self.drawn_area / MAX_DEPTH_COMPLEXITY);
+        self.clamp_spacing((area / samples).sqrt())
     }
 
     /// A spacing within the range that views are drawn at.

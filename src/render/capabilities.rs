@@ -14,11 +14,17 @@ impl Gpu {
 
     /// How GPU time is measured.
     pub fn timing(&self) -> &'static str {
-        if self.has_timestamps() { "timestamp queries" } else { "submit to done" }
+        if self.has_timestamps() {
+            "timestamp queries"
+        } else if self.distrusts_timestamps() {
+            "submit to done, since the timestamps were not believable"
+        } else {
+            "submit to done"
+        }
     }
 
     pub fn has_timestamps(&self) -> bool {
-        self.device.features().contains(Features::TIMESTAMP_QUERY)
+        self.device.features().contains(Features::TIMESTAMP_QUERY) && !self.distrusts_timestamps()
     }
 
     /// Whether it has compute shaders that can bind this many storage buffers.

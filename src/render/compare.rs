@@ -17,7 +17,8 @@ pub struct CompareUniform {
 
 pub struct ComparePass {
     layout: wgpu::BindGroupLayout,
-    pipeline: wgpu::RenderPipeline,
+    /// Made by the first comparison.
+    pipeline: Option<wgpu::RenderPipeline>,
     uniform: wgpu::Buffer,
     copies: Option<ComparedTextures>,
     /// The share of the width that the reference takes. It is set while a reference waits for its
@@ -34,8 +35,17 @@ struct ComparedTextures {
 
 impl ComparePass {
     pub fn new(gpu: &Gpu) -> Self {
-        let layout = bindings::layout(gpu, "compare", 2);
-        let shape = RenderPipelineOptions {
+        Self {
+            layout: bindings::layout(gpu, "compare", 2),
+            pipeline: None,
+            uniform: gpu.empty_buffer("comparison", wgpu::BufferUsages::UNIFORM, 16),
+            copies: None,
+            wipe: None,
+        }
+    }
+
+    fn create_pipeline(gpu: &Gpu, layout: &wgpu::BindGroupLayout) -> wgpu::RenderPipeline {
+        let options = RenderPipelineOptions {
             entry_points: ["vertex", "fragment"],
             constants: &[],
             buffers: &[],
@@ -43,13 +53,7 @@ impl ComparePass {
             output: PipelineOutput::ColorOnly,
             samples: 1,
         };
-        Self {
-            pipeline: Shader::new(gpu, "compare", &[&layout]).render_pipeline(gpu, &shape),
-            layout,
-            uniform: gpu.empty_buffer("comparison", wgpu::BufferUsages::UNIFORM, 16),
-            copies: None,
-            wipe: None,
-        }
+        Shader::new(gpu, "compare", &[layout]).render_pipeline(gpu, &options)
     }
 
     /// Takes what has just been drawn as the next frame's reference.
@@ -103,7 +107,9 @@ impl ComparePass {
             })],
             ..Default::default()
         });
-        commands.set_pipeline(&self.pipeline);
+        commands.set_pipeline(
+            self.pipeline.get_or_insert_with(|| Self::create_pipeline(gpu, &self.layout)),
+        );
         commands.set_bind_group(0, &copies.group, &[]);
         commands.draw(0..3, 0..1);
     }

@@ -18,6 +18,8 @@ pub struct FrameContext<'a> {
     pub selects_on_gpu: bool,
     /// The instance whose level the GPU should report.
     pub inspected: Option<usize>,
+    /// The most triangles that may be drawn.
+    pub max_triangles: u64,
 }
 
 /// Why a frame is drawn.

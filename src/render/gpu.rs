@@ -6,6 +6,7 @@ use std::sync::{Arc, Mutex};
 use wgpu::Features;
 
 use super::adapters;
+use super::pipeline_cache::PipelineCache;
 use crate::settings::AdapterChoice;
 
 /// Clones share one device.
@@ -18,6 +19,10 @@ pub struct Gpu {
     /// The first error since the last check; those after it are only its consequences.
     first_error: Arc<Mutex<Option<GpuError>>>,
     is_lost: Arc<AtomicBool>,
+    distrusts_timestamps: Arc<AtomicBool>,
+    pub(super) pipelines: Arc<PipelineCache>,
+    #[cfg(test)]
+    pub(super) fault: Option<super::fault::Fault>,
 }
 
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
@@ -31,6 +36,8 @@ pub enum GpuError {
     OutOfMemory,
     #[error("the graphics device was lost")]
     Lost,
+    #[error("a frame of {0} triangles is refused")]
+    TooManyTriangles(u64),
     #[error("{0}")]
     Unsupported(String),
     #[error("cannot use the environment {0}")]
@@ -69,6 +76,18 @@ impl Gpu {
         Self::open(self.adapter.clone(), Features::empty()).unwrap()
     }
 
+    /// This device, as it would be with a faulty driver.
+    #[cfg(test)]
+    pub fn with_fault(&self, fault: super::fault::Fault) -> Self {
+        Self { fault: Some(fault), distrusts_timestamps: Arc::default(), ..self.clone() }
+    }
+
+    /// How many clones there are, this one included.
+    #[cfg(test)]
+    pub fn clone_count(&self) -> usize {
+        Arc::strong_count(&self.pipelines)
+    }
+
     fn open(adapter: wgpu::Adapter, wanted: Features) -> Result<Self, GpuError> {
         let descriptor = wgpu::DeviceDescriptor {
             required_features: adapter.features() & wanted,
@@ -88,7 +107,27 @@ impl Gpu {
         let is_lost = Arc::<AtomicBool>::default();
         let flag = Arc::clone(&is_lost);
         device.set_device_lost_callback(move |_, _| flag.store(true, Relaxed));
-        Ok(Self { info: adapter.get_info(), adapter, device, queue, first_error, is_lost })
+        Ok(Self {
+            info: adapter.get_info(),
+            adapter,
+            device,
+            queue,
+            first_error,
+            is_lost,
+            distrusts_timestamps: Arc::default(),
+            pipelines: Arc::default(),
+            #[cfg(test)]
+            fault: None,
+        })
+    }
+
+    /// Has frames timed by the wall clock from now on.
+    pub(super) fn distrust_timestamps(&self) {
+        self.distrusts_timestamps.store(true, Relaxed);
+    }
+
+    pub fn distrusts_timestamps(&self) -> bool {
+        self.distrusts_timestamps.load(Relaxed)
     }
 
     pub fn is_software(&self) -> bool {

@@ -14,6 +14,8 @@ mod compare;
 mod depth_pyramid;
 mod draw;
 mod environment;
+#[cfg(test)]
+pub mod fault;
 mod frame;
 mod geometry;
 mod gpu;
@@ -25,6 +27,7 @@ mod impostor_baker;
 mod instance_buffer;
 mod materials;
 mod mesh_shader;
+pub mod pipeline_cache;
 mod pipeline_key;
 mod pipelines;
 mod progressive;

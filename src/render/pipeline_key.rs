@@ -16,6 +16,8 @@ pub struct PassContext<'a> {
     pub has_shadows: bool,
     pub has_environment_map: bool,
     pub has_shading_lod: bool,
+    /// Whether instances come in a steady order. On the GPU, atomics decide it anew in each frame.
+    pub is_sorted: bool,
 }
 
 impl<'a> PassContext<'a> {
@@ -28,6 +30,7 @@ impl<'a> PassContext<'a> {
             has_shadows: false,
             has_environment_map: false,
             has_shading_lod: false,
+            is_sorted: false,
         }
     }
 }
@@ -72,6 +75,8 @@ pub enum AlphaTest {
     KeepTranslucent,
     /// Keeps each texel with the probability of its alpha.
     Stochastic,
+    /// Keeps that share of the pixels in an ordered dither, which looks the same in any draw order.
+    ScreenDoor,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -113,7 +118,7 @@ impl PipelineKey {
         layer: Layer,
     ) -> Option<Self> {
         let shading = shading_mode(pass.kind, technique, material, layer);
-        let (alpha_test, output) = alpha_handling(pass.kind, shading, material, layer)?;
+        let (alpha_test, output) = alpha_handling(pass, shading, material, layer)?;
         let is_lit = shading == ShadingMode::Lit;
         let is_caster = shading == ShadingMode::ShadowCaster;
         let tier = technique
@@ -218,7 +223,7 @@ fn shading_mode(
 /// Exporters often mark a mostly opaque material as blended. So a blended material's opaque texels
 /// go first and write depth, and it does not show its own far side.
 fn alpha_handling(
-    pass: PassKind,
+    &PassContext { kind: pass, is_sorted, .. }: &PassContext,
     shading: ShadingMode,
     material: &BoundMaterial,
     layer: Layer,
@@ -230,11 +235,14 @@ fn alpha_handling(
         Layer::Opaque(output) if is_blended && matches!(pass, PassKind::Offscreen(_)) => {
             Some((AlphaTest::Stochastic, output))
         }
+        Layer::Opaque(output) if shows_translucency && !is_sorted => {
+            Some((AlphaTest::ScreenDoor, output))
+        }
         Layer::Opaque(_) if shows_translucency && material.is_wholly_translucent => None,
         Layer::Opaque(output) if shows_translucency => Some((AlphaTest::KeepOpaque, output)),
         Layer::Opaque(output) if material.alpha == Alpha::Opaque => Some((AlphaTest::None, output)),
         Layer::Opaque(output) => Some((AlphaTest::Cutoff, output)),
-        Layer::Overlay if shows_translucency => {
+        Layer::Overlay if shows_translucency && is_sorted => {
             Some((AlphaTest::KeepTranslucent, PipelineOutput::Blended))
         }
         Layer::Overlay if shading == ShadingMode::Wireframe => {

@@ -15,6 +15,7 @@ pub struct Shader {
 }
 
 /// What differs between the pipelines that draw into the frame's targets.
+#[derive(Debug)]
 pub struct RenderPipelineOptions<'a> {
     /// Vertex, then fragment.
     pub entry_points: [&'a str; 2],
@@ -69,7 +70,7 @@ impl Shader {
         entry_point: &str,
         constants: &[(&str, f64)],
     ) -> wgpu::ComputePipeline {
-        gpu.device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
+        let descriptor = wgpu::ComputePipelineDescriptor {
             label: Some(entry_point),
             layout: Some(&self.layout),
             module: &self.module,
@@ -79,10 +80,25 @@ impl Shader {
                 ..Default::default()
             },
             cache: None,
-        })
+        };
+        let description = format!("{} {entry_point} {constants:?}", self.name);
+        gpu.pipelines
+            .compute
+            .get_or_compile(description, || gpu.device.create_compute_pipeline(&descriptor))
     }
 
     pub fn render_pipeline(
+        &self,
+        gpu: &Gpu,
+        options: &RenderPipelineOptions,
+    ) -> wgpu::RenderPipeline {
+        let description = format!("{} {options:?}", self.name);
+        gpu.pipelines
+            .render
+            .get_or_compile(description, || self.compile_render_pipeline(gpu, options))
+    }
+
+    fn compile_render_pipeline(
         &self,
         gpu: &Gpu,
         options: &RenderPipelineOptions,

@@ -118,8 +118,9 @@ impl Renderer {
         let gpu = &self.gpu;
         let view = &frame.settings.view;
         let samples = if view.msaa && view.mode != ViewMode::Mask { 4 } else { 1 };
-        if self.targets.size != view.size || self.targets.samples != samples {
-            self.targets = Targets::new(gpu, view.size, samples);
+        let size = frame.selection.view.size_px.as_uvec2();
+        if self.targets.size != size || self.targets.samples != samples {
+            self.targets = Targets::new(gpu, size, samples);
             self.depth_pyramid = None;
         }
         if culls_occluded && self.depth_pyramid.is_none() {
@@ -227,13 +228,14 @@ impl Renderer {
             has_shadows: !frame.selection.cascades.is_empty(),
             has_environment_map: frame.settings.view.environment != Environment::Sky,
             has_shading_lod: frame.selection.shading_tiers() > 1,
+            is_sorted: !frame.selects_on_gpu,
         }
     }
 
-    /// The submission number and time of the oldest frame not yet reported, if the GPU has
-    /// finished it.
-    pub fn next_time(&mut self) -> Option<(u64, GpuTime)> {
-        self.timer.next_time(&self.gpu)
+    /// The submission number and time of the oldest frame not yet reported. Without `waits`, there
+    /// is none unless the GPU has finished it.
+    pub fn next_time(&mut self, waits: bool) -> Option<(u64, GpuTime)> {
+        self.timer.next_time(&self.gpu, waits)
     }
 
     /// Waits until at most this many frames are unfinished. Returns false on a timeout.

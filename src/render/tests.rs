@@ -70,6 +70,32 @@ fn assert_declares_u32(file: &str, constant: &str, value: usize) {
     assert_declares(file, constant, format_args!("{value}u"));
 }
 
+/// Tint is given the programs as naga composes them, and one that is wrong on purpose.
+#[test]
+fn a_second_wgsl_compiler_accepts_every_shader() {
+    use naga::valid::{Capabilities, ValidationFlags, Validator};
+    let folder = tempfile::tempdir().unwrap();
+    let composed = PROGRAMS.iter().map(|(name, _)| {
+        let module = shaders::module(name);
+        let info = Validator::new(ValidationFlags::all(), Capabilities::all()).validate(&module).unwrap();
+        naga::back::wgsl::write_string(&module, &info, naga::back::wgsl::WriterFlags::empty()).unwrap()
+    });
+    let mut node = std::process::Command::new("node");
+    node.arg(Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/node/compile-wgsl.mjs"));
+    for (index, text) in composed.chain(["const wrong: u32 = 0.5;".into()]).enumerate() {
+        let file = folder.path().join(format!("{index}.wgsl"));
+        std::fs::write(&file, text).unwrap();
+        node.arg(file);
+    }
+    let output = node.output().expect("Node is installed");
+    let errors: Vec<Vec<String>> = serde_json::from_slice(&output.stdout)
+        .unwrap_or_else(|_| panic!("{}", String::from_utf8_lossy(&output.stderr)));
+    for ((name, _), errors) in PROGRAMS.iter().zip(&errors) {
+        assert!(errors.is_empty(), "{name}: {errors:?}");
+    }
+    assert!(!errors[PROGRAMS.len()].is_empty());
+}
+
 #[test]
 fn every_shader_is_valid_and_in_use() {
     for (name, _) in PROGRAMS {
@@ -124,7 +150,7 @@ fn selection_reads_and_writes_what_rust_does() {
         hysteresis, hysteresis_weight, cull_px, draw_distance, transition_style, transition_step, transition_band,
         focus, motion_per_px, drops_instances, frustum_culling, occlusion_culling, caster_offset,
         uses_normal_bias, view_count, shading_tiers, frame_number, submesh_count, ground_height,
-        has_hlod);
+        has_hlod, max_triangles);
     assert_same_layout!("select/bindings", Instance: center, scale, turn, object, basis_and_mirror);
     assert_same_layout!("select/bindings", ObjectRow: box_center, radius, box_half, disc_coverage,
         first_level, coarsest_level, coarsest_level_in_use, cheapest_level, metric, follows_scale,
@@ -286,6 +312,7 @@ fn enums_have_the_values_of_their_constants() {
         ("ALPHA_TEST_KEEP_OPAQUE", AlphaTest::KeepOpaque),
         ("ALPHA_TEST_KEEP_TRANSLUCENT", AlphaTest::KeepTranslucent),
         ("ALPHA_TEST_STOCHASTIC", AlphaTest::Stochastic),
+        ("ALPHA_TEST_SCREEN_DOOR", AlphaTest::ScreenDoor),
     ] {
         assert_declares_u32("pipeline", name, test as usize);
     }

@@ -1,7 +1,7 @@
 //! GPU time for each frame and pass, read back without stalling.
 
 use std::collections::VecDeque;
-use std::sync::mpsc::{Receiver, TryRecvError};
+use std::sync::mpsc::Receiver;
 use std::time::{Duration, Instant};
 
 use super::Gpu;
@@ -23,6 +23,12 @@ pub const PASS_NAMES: [&str; 6] =
 /// Each pass takes two queries. There is a pass for each cascade, and a second opaque one after
 /// occlusion culling.
 const QUERIES: u32 = 2 * (PASS_NAMES.len() + CASCADES) as u32;
+/// At this much distrust, the wall clock takes over: after four bad frames in a row, or sooner or
+/// later if over a fifth of all are bad.
+const MAX_DISTRUST: u32 = 16;
+/// The most by which the GPU's clock may run faster than the wall clock.
+const CLOCK_TOLERANCE: f64 = 1.25;
+const MAX_RESOLVE_WAIT: Duration = Duration::from_millis(20);
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct GpuTime {
@@ -42,23 +48,43 @@ impl GpuTime {
 /// One frame's timestamp queries, if the adapter has them and the frame is timed.
 pub struct FrameQueries(Option<QueryBuffers>);
 
+/// The stamps at the beginning and end of each pass.
+pub(super) type Ticks = [[u64; 2]; QUERIES as usize / 2];
+
+#[derive(Clone)]
 struct QueryBuffers {
     set: wgpu::QuerySet,
     resolved: wgpu::Buffer,
     readable: wgpu::Buffer,
     /// What each pair of queries timed.
     passes: Vec<Pass>,
+    /// What these queries held after their last use.
+    last_ticks: Ticks,
 }
 
 enum FrameTime {
-    Pending(QueryBuffers, Receiver<()>),
+    /// The frame is running, and was submitted at this instant.
+    Sampling(QueryBuffers, Instant),
+    Resolving(QueryBuffers, Resolve),
     Known(GpuTime),
+}
+
+/// A finished frame's stamps on their way to the CPU.
+struct Resolve {
+    submission: wgpu::SubmissionIndex,
+    mapped: Receiver<()>,
+    /// From the frame's submission until it was seen to have finished.
+    wall_ms: f64,
 }
 
 #[derive(Default)]
 pub struct GpuTimer {
     in_flight: VecDeque<(u64, wgpu::SubmissionIndex, FrameTime)>,
     spare: Vec<QueryBuffers>,
+    /// It stands in for the time of a frame whose stamps are not believable.
+    last_believable: Option<GpuTime>,
+    /// Such a frame adds four, and any other takes one off.
+    distrust: u32,
 }
 
 impl FrameQueries {
@@ -102,62 +128,86 @@ impl GpuTimer {
     pub fn submit(
         &mut self,
         gpu: &Gpu,
-        mut encoder: wgpu::CommandEncoder,
+        encoder: wgpu::CommandEncoder,
         queries: FrameQueries,
         number: u64,
     ) {
-        let Some(queries) = queries.0 else {
-            // Completion is only noticed when polled, so an honest figure has to wait for it.
-            let commands = encoder.finish();
-            let start = Instant::now();
-            let submission = gpu.queue.submit([commands]);
-            wait(gpu, &submission, None);
-            let time = GpuTime { total_ms: start.elapsed().as_secs_f64() * 1e3, passes_ms: None };
-            return self.in_flight.push_back((number, submission, FrameTime::Known(time)));
+        let commands = encoder.finish();
+        let start = Instant::now();
+        let submission = gpu.queue.submit([commands]);
+        let time = match queries.0 {
+            Some(queries) => FrameTime::Sampling(queries, start),
+            None => {
+                // Completion is only noticed when polled, so an honest figure has to wait for it.
+                wait(gpu, &submission, None);
+                FrameTime::Known(GpuTime { total_ms: elapsed_ms(start), passes_ms: None })
+            }
         };
-        encoder.resolve_query_set(
-            &queries.set,
-            0..2 * queries.passes.len() as u32,
-            &queries.resolved,
-            0,
-        );
-        encoder.copy_buffer_to_buffer(&queries.resolved, 0, &queries.readable, 0, None);
-        let mapped = map_on_submit(&mut encoder, &queries.readable);
-        let submission = gpu.queue.submit([encoder.finish()]);
-        self.in_flight.push_back((number, submission, FrameTime::Pending(queries, mapped)));
+        self.in_flight.push_back((number, submission, time));
     }
 
     /// Waits until at most this many frames are unfinished. Returns false if that takes longer than
     /// `timeout`.
     pub fn throttle(&self, gpu: &Gpu, frames_in_flight: usize, timeout: Option<Duration>) -> bool {
-        for (_, submission, time) in self.in_flight.iter().rev().skip(frames_in_flight) {
-            if !wait(gpu, submission, timeout) {
-                return false;
-            }
-            if let FrameTime::Pending(_, mapped) = time {
-                let _ = mapped.recv();
-            }
-        }
-        true
+        let newest = self.in_flight.iter().rev().nth(frames_in_flight);
+        newest.is_none_or(|(_, submission, _)| wait(gpu, submission, timeout))
     }
 
-    /// The number and time of the oldest frame not yet reported, if the GPU has finished it.
-    pub fn next_time(&mut self, gpu: &Gpu) -> Option<(u64, GpuTime)> {
-        // A lost device is reported by the next draw.
-        let _ = gpu.device.poll(wgpu::PollType::Poll);
+    /// The number and time of the oldest frame not yet reported. Without `waits`, there is none
+    /// unless the GPU has finished it.
+    pub fn next_time(&mut self, gpu: &Gpu, waits: bool) -> Option<(u64, GpuTime)> {
+        self.resolve_finished_frames(gpu, (!waits).then_some(Duration::ZERO));
+        // With no frame left to run before it, a resolve takes next to no time.
+        let is_busy = matches!(self.in_flight.back()?, (_, _, FrameTime::Sampling(..)));
+        let timeout = (!waits).then_some(if is_busy { Duration::ZERO } else { MAX_RESOLVE_WAIT });
         let (number, _, time) = self.in_flight.pop_front_if(|(_, _, time)| match time {
-            FrameTime::Pending(_, mapped) => mapped.try_recv() != Err(TryRecvError::Empty),
+            FrameTime::Sampling(..) => false,
+            FrameTime::Resolving(_, resolve) => wait(gpu, &resolve.submission, timeout),
             FrameTime::Known(_) => true,
         })?;
         match time {
+            FrameTime::Sampling(..) => None,
+            FrameTime::Resolving(queries, resolve) => {
+                Some((number, self.read(gpu, queries, resolve)?))
+            }
             FrameTime::Known(time) => Some((number, time)),
-            FrameTime::Pending(mut queries, _) => {
-                let time = queries.read(gpu)?;
-                queries.passes.clear();
-                self.spare.push(queries);
-                Some((number, time))
+        }
+    }
+
+    /// On Apple's GPUs, a resolve in the submission that samples the stamps runs before most of them
+    /// are written. So a frame's are resolved only once it has finished.
+    fn resolve_finished_frames(&mut self, gpu: &Gpu, timeout: Option<Duration>) {
+        for (_, submission, time) in &mut self.in_flight {
+            if let FrameTime::Sampling(queries, start) = time
+                && wait(gpu, submission, timeout)
+            {
+                *time =
+                    FrameTime::Resolving(queries.clone(), queries.resolve(gpu, elapsed_ms(*start)));
             }
         }
+    }
+
+    /// Returns `None` if the device was lost.
+    fn read(&mut self, gpu: &Gpu, mut queries: QueryBuffers, resolve: Resolve) -> Option<GpuTime> {
+        let _ = resolve.mapped.recv();
+        let ticks: Ticks =
+            bytemuck::pod_read_unaligned(&queries.readable.get_mapped_range(..).ok()?);
+        queries.readable.unmap();
+        #[cfg(test)]
+        let ticks = gpu.fault.map_or(ticks, |fault| fault.corrupt(ticks, queries.last_ticks));
+        let ms_per_tick = f64::from(gpu.queue.get_timestamp_period()) / 1e6;
+        let time = queries.believable_time(&ticks, ms_per_tick, resolve.wall_ms);
+        queries.last_ticks = ticks;
+        queries.passes.clear();
+        self.spare.push(queries);
+
+        self.distrust =
+            if time.is_some() { self.distrust.saturating_sub(1) } else { self.distrust + 4 };
+        if self.distrust >= MAX_DISTRUST {
+            gpu.distrust_timestamps();
+        }
+        self.last_believable = time.or(self.last_believable);
+        Some(self.last_believable.unwrap_or(GpuTime { total_ms: resolve.wall_ms, passes_ms: None }))
     }
 }
 
@@ -165,6 +215,10 @@ impl GpuTimer {
 fn wait(gpu: &Gpu, submission: &wgpu::SubmissionIndex, timeout: Option<Duration>) -> bool {
     let until_done = wgpu::PollType::Wait { submission_index: Some(submission.clone()), timeout };
     !matches!(gpu.device.poll(until_done), Err(wgpu::PollError::Timeout))
+}
+
+fn elapsed_ms(since: Instant) -> f64 {
+    since.elapsed().as_secs_f64() * 1e3
 }
 
 impl QueryBuffers {
@@ -184,24 +238,35 @@ impl QueryBuffers {
             ),
             readable: gpu.empty_buffer("timestamps", wgpu::BufferUsages::MAP_READ, bytes),
             passes: Vec::new(),
+            last_ticks: Ticks::default(),
         }
     }
 
-    fn read(&self, gpu: &Gpu) -> Option<GpuTime> {
-        let ticks: [[u64; 2]; QUERIES as usize / 2] =
-            bytemuck::pod_read_unaligned(&self.readable.get_mapped_range(..).ok()?);
-        self.readable.unmap();
-        let ticks = &ticks[..self.passes.len()];
-        let ms = |[begin, end]: [u64; 2]| {
-            end.saturating_sub(begin) as f64 * f64::from(gpu.queue.get_timestamp_period()) / 1e6
-        };
-        // Some drivers leave the stamps of an empty pass at zero.
-        let stamps = || ticks.as_flattened().iter().copied().filter(|&tick| tick != 0);
-        let span = [stamps().min().unwrap_or(0), stamps().max().unwrap_or(0)];
+    fn resolve(&self, gpu: &Gpu, wall_ms: f64) -> Resolve {
+        let mut encoder = gpu.device.create_command_encoder(&Default::default());
+        encoder.resolve_query_set(&self.set, 0..2 * self.passes.len() as u32, &self.resolved, 0);
+        encoder.copy_buffer_to_buffer(&self.resolved, 0, &self.readable, 0, None);
+        let mapped = map_on_submit(&mut encoder, &self.readable);
+        Resolve { submission: gpu.queue.submit([encoder.finish()]), mapped, wall_ms }
+    }
+
+    /// The frame's time, unless its stamps are missing, out of order or longer than the wall clock
+    /// allows.
+    fn believable_time(&self, ticks: &Ticks, ms_per_tick: f64, wall_ms: f64) -> Option<GpuTime> {
         let mut passes_ms = [0.0; PASS_NAMES.len()];
-        for (&pass, &span) in self.passes.iter().zip(ticks) {
-            passes_ms[pass as usize] += ms(span);
+        let (mut first, mut last) = (u64::MAX, 0);
+        for ((&pass, &[begin, end]), previous) in self.passes.iter().zip(ticks).zip(self.last_ticks)
+        {
+            // The stamps of an empty pass may be left at zero, or under Metal at what they were.
+            let is_written =
+                [begin, end].iter().zip(previous).all(|(&now, before)| now != 0 && now != before);
+            if is_written {
+                passes_ms[pass as usize] += end.checked_sub(begin)? as f64 * ms_per_tick;
+                (first, last) = (first.min(begin), last.max(end));
+            }
         }
-        Some(GpuTime { total_ms: ms(span), passes_ms: Some(passes_ms) })
+        let total_ms = last.checked_sub(first)? as f64 * ms_per_tick;
+        let is_believable = total_ms > 0.0 && total_ms <= CLOCK_TOLERANCE * wall_ms + 1.0;
+        is_believable.then_some(GpuTime { total_ms, passes_ms: Some(passes_ms) })
     }
 }

@@ -26,7 +26,7 @@ pub use layout::TooManyInstances;
 pub use path::{CameraPath, Key, PathChoice, PresetPath};
 pub use preset::Preset;
 pub use prototype::{Prototype, Role};
-pub use view::View;
+pub use view::{PixelRect, View};
 
 use crate::mesh::{HeightField, Sphere};
 use crate::settings::{Layout, Settings};

@@ -1,7 +1,7 @@
 //! A camera with its projection and viewport: the frustum, and the size of things on screen.
 
 use glam::camera::rh::proj::directx;
-use glam::{Mat3, Mat4, Vec2, Vec3, Vec4};
+use glam::{Mat3, Mat4, UVec2, Vec2, Vec3, Vec4};
 
 use super::{Camera, SceneDimensions};
 use crate::settings::ViewSettings;
@@ -9,6 +9,27 @@ use crate::settings::ViewSettings;
 /// The near plane's distance, in radii of a typical model. Reversed-Z keeps depth precise however
 /// near it is.
 const NEAR_IN_UNITS: f32 = 1e-3;
+
+/// A rectangle of a picture's pixels, from its top left corner.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct PixelRect {
+    pub origin: UVec2,
+    pub size: UVec2,
+}
+
+impl PixelRect {
+    pub fn whole(size: UVec2) -> Self {
+        Self { origin: UVec2::ZERO, size }
+    }
+
+    pub fn end(self) -> UVec2 {
+        self.origin + self.size
+    }
+
+    pub fn contains(self, pixel: UVec2) -> bool {
+        pixel.wrapping_sub(self.origin).cmplt(self.size).all()
+    }
+}
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct View {
@@ -72,6 +93,16 @@ impl View {
             frustum_planes: [w + x, w - x, w + y, w - y]
                 .map(|plane| plane / plane.truncate().length()),
         }
+    }
+
+    /// The off-axis view of a part of this one. It culls by the whole frustum.
+    pub fn cropped(self, rect: PixelRect) -> Self {
+        let size_px = rect.size.as_vec2();
+        let middle = rect.origin.as_vec2() + size_px / 2.0;
+        let shift = (self.size_px - 2.0 * middle) * Vec2::new(1.0, -1.0) / size_px;
+        let cropped_from_clip = Mat4::from_translation(shift.extend(0.0))
+            * Mat4::from_scale((self.size_px / size_px).extend(1.0));
+        Self { size_px, clip_from_offset: cropped_from_clip * self.clip_from_offset, ..self }
     }
 
     pub fn forward(&self) -> Vec3 {

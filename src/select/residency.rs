@@ -17,6 +17,9 @@ const PINNED: u32 = u32::MAX;
 pub struct Residency {
     pages: Vec<PageState>,
     parents: Rows<u32>,
+    roots: Vec<u32>,
+    /// The pages whose priority is above zero. A frame's work grows with these, and not with all.
+    needed: Vec<u32>,
     pool: RangeAllocator<u32>,
     /// Counts the calls of [`Self::set_priorities`].
     frame: u32,
@@ -44,32 +47,34 @@ pub struct PagePlan {
 impl Residency {
     /// `pool` and `sizes` are in words.
     pub fn new(pool: u32, sizes: impl Iterator<Item = u32>, parents: Rows<u32>) -> Self {
-        let pages = sizes.map(|words| PageState { words, ..PageState::default() }).collect();
-        let mut residency = Self { pages, parents, pool: RangeAllocator::new(0..pool), frame: 0 };
-        residency.set_priorities(&vec![0; residency.pages.len()]);
+        let pages: Vec<_> =
+            sizes.map(|words| PageState { words, ..PageState::default() }).collect();
+        let is_root = |&page: &u32| parents[page as usize].is_empty();
+        let roots = (0..pages.len() as u32).filter(is_root).collect();
+        let pool = RangeAllocator::new(0..pool);
+        let mut residency = Self { pages, parents, roots, needed: Vec::new(), pool, frame: 0 };
+        residency.set_priorities(&[]);
         residency
     }
 
-    /// Takes in each page's priority in the last frame, where 0 is not needed.
-    pub fn set_priorities(&mut self, priorities: &[u32]) {
+    /// Takes in the pages that the last frame needed, each with a priority above zero.
+    pub fn set_priorities(&mut self, requests: &[(u32, u32)]) {
         self.frame += 1;
-        for (page, &priority) in self.pages.iter_mut().zip(priorities) {
-            page.priority = priority;
+        for page in self.needed.drain(..) {
+            self.pages[page as usize].priority = 0;
         }
-        for (index, parents) in self.parents.iter().enumerate() {
-            let page = &mut self.pages[index];
-            if page.is_unreadable {
-                page.priority = 0;
-            } else if parents.is_empty() {
-                page.priority = PINNED;
-            }
-            if page.priority > 0 {
+        let roots = self.roots.iter().map(|&root| (root, PINNED));
+        let mut requests: Vec<_> = requests.iter().copied().chain(roots).collect();
+        // The highest priority reaches a page first, so no page is visited twice.
+        requests.sort_unstable_by_key(|&(_, priority)| priority);
+        while let Some((index, priority)) = requests.pop() {
+            let page = &mut self.pages[index as usize];
+            if page.priority == 0 && !page.is_unreadable {
+                page.priority = priority;
                 page.last_used = self.frame;
-            }
-            let priority = page.priority;
-            for &parent in parents {
-                let parent = &mut self.pages[parent as usize];
-                parent.priority = parent.priority.max(priority);
+                self.needed.push(index);
+                requests
+                    .extend(self.parents[index as usize].iter().map(|&parent| (parent, priority)));
             }
         }
     }
@@ -77,21 +82,10 @@ impl Residency {
     /// Makes room for the missing pages of the highest priority, by evicting those of a lower one.
     /// Every load of the last plan must have finished or failed.
     pub fn plan(&mut self) -> PagePlan {
-        let key = |&index: &u32| {
-            (self.pages[index as usize].priority, self.pages[index as usize].last_used, index)
-        };
-        let having = |test: fn(&PageState) -> bool| {
-            Vec::from_iter(
-                (0..self.pages.len() as u32).filter(|&index| test(&self.pages[index as usize])),
-            )
-        };
-        let mut missing = having(|page| page.allocation.is_none() && page.priority > 0);
-        let mut resident =
-            if missing.is_empty() { Vec::new() } else { having(|page| page.allocation.is_some()) };
-        // In this order, a child leaves before its parents and comes after them.
-        missing.sort_unstable_by_key(|index| Reverse(key(index)));
-        resident.sort_unstable_by_key(|index| Reverse(key(index)));
-
+        let is_missing = |page: &PageState| page.allocation.is_none() && page.priority > 0;
+        let missing = self.most_needed_first(self.needed.iter().copied(), is_missing);
+        // The resident pages are listed only once the pool is full.
+        let mut resident = None;
         let mut plan = PagePlan::default();
         let mut words = 0;
         for index in missing {
@@ -109,6 +103,11 @@ impl Residency {
                 if let Ok(allocation) = self.pool.allocate_range(size) {
                     break allocation;
                 }
+                let resident = resident.get_or_insert_with(|| {
+                    self.most_needed_first(0..self.pages.len() as u32, |page| {
+                        page.allocation.is_some()
+                    })
+                });
                 let Some(victim) =
                     resident.pop_if(|victim| self.pages[*victim as usize].priority < priority)
                 else {
@@ -122,6 +121,21 @@ impl Residency {
             self.pages[index as usize].allocation = Some(allocation);
         }
         plan
+    }
+
+    /// In this order, a child is loaded after its parents, and is evicted before them.
+    fn most_needed_first(
+        &self,
+        pages: impl Iterator<Item = u32>,
+        includes: impl Fn(&PageState) -> bool,
+    ) -> Vec<u32> {
+        let mut pages: Vec<_> =
+            pages.filter(|&index| includes(&self.pages[index as usize])).collect();
+        pages.sort_unstable_by_key(|&index| {
+            let page = &self.pages[index as usize];
+            Reverse((page.priority, page.last_used, index))
+        });
+        pages
     }
 
     /// Gives up a page that cannot be read, and all its descendants.
@@ -170,8 +184,8 @@ mod tests {
         let sizes: Vec<_> = (0..200).map(|_| random.u32(5..60)).collect();
         let mut residency = Residency::new(1500, sizes.into_iter(), parents.clone());
         for round in 0..300 {
-            let priorities: Vec<_> =
-                (0..200).map(|_| random.u32(..40).saturating_sub(32)).collect();
+            let priorities = (0..200).map(|page| (page, random.u32(..40).saturating_sub(32)));
+            let priorities: Vec<_> = priorities.filter(|&(_, priority)| priority > 0).collect();
             let mut plans = (0..50).map(|_| {
                 residency.set_priorities(&priorities);
                 residency.plan()

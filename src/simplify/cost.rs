@@ -15,6 +15,9 @@ const REGULARIZATION: f32 = 1e-5;
 /// Makes short edges go first in flat regions, where equal costs would grow one huge fan.
 const TIE_BREAK: f32 = 1e-7;
 
+/// The most triangles on one edge whose wedges are costed. A non-manifold edge may have thousands.
+const MAX_EDGE_TRIANGLES: usize = 16;
+
 /// Where a collapse puts the merged point, and what that costs.
 #[derive(Clone, Copy, Debug)]
 pub struct CollapsePlan {
@@ -100,7 +103,8 @@ impl Collapser<'_> {
         for &edge in group.array_windows::<2>().filter(|_| !self.attribute_quadrics.is_empty()) {
             let mut last = None;
             let edge = self.adjacency.smaller_first(edge);
-            for (triangle, points) in self.fan(edge[0]).filter(|(_, t)| t.contains(&edge[1])) {
+            let on_edge = self.fan(edge[0]).filter(|(_, t)| t.contains(&edge[1]));
+            for (triangle, points) in on_edge.take(MAX_EDGE_TRIANGLES) {
                 let wedges = self.surface.triangle_wedges[triangle as usize];
                 let pair = [wedges[corner_of(points, edge[0])], wedges[corner_of(points, edge[1])]];
                 if last.replace(pair) != Some(pair) {

@@ -45,6 +45,8 @@ pub struct CollapseQueue<'a, 'b> {
     finder: CandidateFinder,
     candidates: Vec<Candidate>,
     target: usize,
+    /// Whether any point began the round with more than [`MAX_CHOICES`] triangles.
+    has_huge_fans: bool,
     scratch: Scratch,
     /// The number of collapse costs evaluated.
     pub evaluations: u64,
@@ -55,7 +57,17 @@ impl<'a, 'b> CollapseQueue<'a, 'b> {
         let unevaluated =
             Candidate { cost: f32::INFINITY, choice: 0, is_stale: true, checks_legality: false };
         let candidates = vec![unevaluated; collapser.surface.positions.len()];
-        Self { collapser, finder, candidates, target, scratch: Scratch::default(), evaluations: 0 }
+        let is_huge_fan = |point| collapser.adjacency.around(point).len() > MAX_CHOICES;
+        let has_huge_fans = (0..candidates.len() as u32).any(is_huge_fan);
+        Self {
+            collapser,
+            finder,
+            candidates,
+            target,
+            has_huge_fans,
+            scratch: Scratch::default(),
+            evaluations: 0,
+        }
     }
 
     /// Collapses until the target is met or no legal collapse is left.
@@ -150,11 +162,19 @@ impl<'a, 'b> CollapseQueue<'a, 'b> {
         let mut chosen = vec![0u64; self.candidates.len().div_ceil(64)];
         let mut removed = 0;
         let excess = self.excess();
+        let has_huge_fans = self.has_huge_fans;
         for point in keys.iter().map(|&key| key as u32) {
             let group =
                 self.finder.group(self.collapser, point, self.candidates[point as usize].choice);
+            // Around the centre of a huge fan, one collapse a pass would take a pass a triangle.
+            let is_shared =
+                |member: u32| self.collapser.adjacency.around(member).len() > MAX_CHOICES;
             let is_free =
-                group.iter().fold(true, |all, &member| all & !is_claimed[member as usize]);
+                group.iter().fold(true, |all, &member| all & !is_claimed[member as usize])
+                    || has_huge_fans
+                        && group
+                            .iter()
+                            .all(|&member| !is_claimed[member as usize] || is_shared(member));
             for &member in group.iter() {
                 is_claimed[member as usize] |= is_free;
             }

@@ -7,6 +7,10 @@ use glam::Vec3;
 use crate::mesh::distance::closest_on_triangle;
 use crate::mesh::weld::{TriangleAdjacency, corner_values};
 
+/// A walk ends at a fan of more triangles than this. Trying them all, for every sample near it,
+/// would take quadratic time.
+const MAX_FAN: usize = 64;
+
 pub struct Walker {
     pub triangles: Vec<[u32; 3]>,
     pub adjacency: TriangleAdjacency,
@@ -42,10 +46,11 @@ impl Walker {
             let mut others = [1, 2].into_iter().map(|turn| (heaviest + turn) % 3);
             let other = others.find(|&corner| best.barycentrics[corner] > 0.0).unwrap_or(heaviest);
             let pivot = self.adjacency.smaller_first([corners[heaviest], corners[other]]);
-            if last_pivot.replace(pivot) == Some(pivot) {
+            let fan = self.adjacency.around(pivot[0]);
+            if last_pivot.replace(pivot) == Some(pivot) || fan.len() > MAX_FAN {
                 break;
             }
-            for &triangle in self.adjacency.around(pivot[0]) {
+            for &triangle in fan {
                 if triangle != from && self.triangles[triangle as usize].contains(&pivot[1]) {
                     let next = on(triangle);
                     if next.squared_distance < best.squared_distance {

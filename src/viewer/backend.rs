@@ -55,12 +55,7 @@ impl RenderBackend {
     /// The submission number and time of the oldest finished frame that is not yet reported.
     pub(super) fn next_time(&mut self, wait: bool) -> Option<(u64, GpuTime)> {
         match self {
-            Self::Gpu(renderer) => {
-                if wait {
-                    renderer.throttle(0, None);
-                }
-                renderer.next_time()
-            }
+            Self::Gpu(renderer) => renderer.next_time(wait),
             Self::Simulated(simulator) => {
                 simulator.next_time(if wait { 0 } else { FRAMES_IN_FLIGHT })
             }

@@ -1,7 +1,7 @@
 //! What goes into a frame, and what is known of it afterwards.
 
 use crate::render::GpuTime;
-use crate::scene::{Camera, Cascades, Scene, View};
+use crate::scene::{Camera, Cascades, PixelRect, Scene, View};
 use crate::select::{Rule, SelectionInput, SelectionStats};
 use crate::settings::{Policy, Processor, Settings, Transition, TransitionSettings};
 
@@ -18,6 +18,8 @@ pub struct FrameInput {
     pub inspected: Option<usize>,
     /// Draws what the CPU selected last, with no culling, selection or upload.
     pub replay: bool,
+    /// The only part of the picture that is drawn, if not all of it is.
+    pub crop: Option<PixelRect>,
 }
 
 /// The camera's view, and the shadow cascades that cover it.
@@ -30,6 +32,11 @@ impl FrameViews {
     pub fn new(camera: &Camera, settings: &Settings, scene: &Scene) -> Self {
         let camera = View::new(camera, &settings.view, &scene.dimensions);
         Self { cascades: Cascades::new(&camera, &settings.view, &scene.dimensions), camera }
+    }
+
+    /// Crops the camera's view. The cascades stay, so that shadows are as in the whole picture.
+    pub fn cropped(self, crop: Option<PixelRect>) -> Self {
+        Self { camera: crop.map_or(self.camera, |rect| self.camera.cropped(rect)), ..self }
     }
 
     /// The input to selection. It has no transitions and chooses levels for the camera's view,

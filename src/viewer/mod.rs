@@ -100,7 +100,7 @@ impl Viewer {
         }
         self.selected_on_gpu = Some(selected_on_gpu);
 
-        let views = FrameViews::new(&input.camera, settings, &self.scene);
+        let views = FrameViews::new(&input.camera, settings, &self.scene).cropped(input.crop);
         let rule = self.controller.rule(settings, input.frozen.is_some());
         let selection = SelectionInput {
             lod_view: &input.frozen.unwrap_or_else(|| self.lod_view(&input.camera, settings)),
@@ -152,6 +152,17 @@ impl Viewer {
     /// Waits up to [`Self::max_wait`] for the adapter to be ready for another frame.
     pub fn await_adapter(&mut self) {
         self.is_behind = !self.scene_renderer.backend.throttle(self.max_wait);
+    }
+
+    /// Bounds the triangles of every frame from now on.
+    pub fn set_max_triangles(&mut self, triangles: u64) {
+        self.scene_renderer.max_triangles = triangles;
+    }
+
+    /// Whether the next frame will be selected on the GPU.
+    pub fn selects_on_gpu(&mut self, settings: &Settings) -> bool {
+        let kind = FrameKind::Visible { replay: false };
+        self.scene_renderer.selects_on_gpu(kind, &self.scene, settings) == Ok(true)
     }
 
     /// Whether the last wait for the adapter timed out.

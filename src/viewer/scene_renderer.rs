@@ -20,6 +20,8 @@ pub struct SceneRenderer {
     pub backend: RenderBackend,
     pub content: Content,
     pub techniques: TechniqueList,
+    /// A frame that the CPU selects more triangles for is refused. One that the GPU does is cut short.
+    pub max_triangles: u64,
     poser: Poser,
     next_submission: u64,
 }
@@ -44,7 +46,14 @@ pub struct FinishedFrame {
 impl SceneRenderer {
     pub fn new(backend: RenderBackend, content: Content) -> Self {
         let techniques = TechniqueList::new(&content.library, backend.gpu());
-        Self { backend, content, techniques, poser: Poser::default(), next_submission: 0 }
+        Self {
+            backend,
+            content,
+            techniques,
+            max_triangles: u64::MAX,
+            poser: Poser::default(),
+            next_submission: 0,
+        }
     }
 
     /// Whether a frame of this kind is selected on the GPU.
@@ -83,6 +92,7 @@ impl SceneRenderer {
             resources: &self.content.resources,
             selects_on_gpu,
             inspected: input.inspected,
+            max_triangles: self.max_triangles,
         };
         let mut techniques: Vec<_> =
             self.techniques.iter_mut().filter(|t| t.takes_part(&frame)).collect();
@@ -95,6 +105,9 @@ impl SceneRenderer {
             cpu_stats = stats.combined_with(cpu_stats);
         }
         let select_ms = elapsed_ms(start);
+        if cpu_stats.drawn.triangles > self.max_triangles {
+            return Err(GpuError::TooManyTriangles(cpu_stats.drawn.triangles));
+        }
 
         match &mut self.backend {
             RenderBackend::Gpu(renderer) => {

@@ -50,7 +50,7 @@ fn every_report_gives_a_fault_in_a_file_the_same_code_and_subject() {
         let expected = json!({
             "code": "unreadable-texture",
             "severity": "warning",
-            "message": "texture \"absent.png\" is left out: it was not found",
+            "message": "texture \"absent.png\" is not drawn: it was not found",
             "subject": { "file": "sign.obj", "texture": "absent.png" },
         });
         assert_eq!(*with_code(&diagnostics, "unreadable-texture"), expected, "{words}");

@@ -172,7 +172,7 @@ fn each_mistake_gets_one_message_and_its_status() {
         ("render ring.obj -o a.png --animation walk", 2, "no animation named \"walk\""),
         ("bench ring.obj --path sideways", 2, "dolly, orbit"),
         ("bench ring.obj --clock simulated --csv ring.obj", 1, "ring.obj"),
-        ("bake ring.obj -o ring.fbx", 2, ".glb"),
+        ("bake ring.obj -o ring.dae", 2, ".glb"),
     ] {
         let message = dir.run(words).stderr_on_exit(status);
         assert!(

@@ -118,7 +118,8 @@ impl ExportPanel {
                 save_button(ui, session, file);
                 let by_key =
                     crate::app::shortcuts::pressed(ui.ctx()).contains(&(egui::Key::D, true));
-                if ui.button("Discard").on_hover_text("Ctrl D").clicked() || by_key {
+                let keys = crate::app::shortcuts::for_this_system("Ctrl D");
+                if ui.button("Discard").on_hover_text(keys).clicked() || by_key {
                     session.close(action);
                 }
                 ui.button("Keep working").clicked()

@@ -257,9 +257,7 @@ fn pop(ui: &mut Ui, session: &Session, from: Option<usize>) {
     match switch
         .map(|(from, switch)| session.tasks.pops_of(session.focus.object, from, switch, settings))
     {
-        Some(Some(pops)) => {
-            ui.label(widgets::pop_score(pops.under(style).score(), style, settings))
-        }
+        Some(Some(pops)) => ui.label(widgets::pop_score(pops, style, settings)),
         Some(None) => ui.weak("?").on_hover_text("Not measured at this threshold"),
         None => ui.label(""),
     };

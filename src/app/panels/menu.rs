@@ -73,7 +73,8 @@ fn view_modes(ui: &mut Ui, session: &mut Session) {
 
 /// A menu item. Returns whether it was clicked.
 fn item(ui: &mut Ui, name: &str, keys: &str, why_disabled: Option<&str>) -> bool {
-    let response = ui.add_enabled(why_disabled.is_none(), Button::new(name).shortcut_text(keys));
+    let button = Button::new(name).shortcut_text(crate::app::shortcuts::for_this_system(keys));
+    let response = ui.add_enabled(why_disabled.is_none(), button);
     widgets::name(&response, name);
     response.on_disabled_hover_text(why_disabled.unwrap_or_default()).clicked()
 }

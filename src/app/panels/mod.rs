@@ -247,8 +247,12 @@ impl Panels {
         session.workspace.settings.view.size =
             glam::vec2(pixels.width(), pixels.height()).as_uvec2();
         let response = ui.allocate_rect(pixels / scale, egui::Sense::CLICK | egui::Sense::DRAG);
-        if let Some(view) = session.view() {
-            let whole = egui::Rect::from_min_max(egui::Pos2::ZERO, egui::pos2(1.0, 1.0));
+        let whole = egui::Rect::from_min_max(egui::Pos2::ZERO, egui::pos2(1.0, 1.0));
+        if let Some(preview) = session.loader.preview() {
+            let texture = textures::texture(ui.ctx(), preview, egui::TextureOptions::LINEAR);
+            let image = egui::Image::new(texture).alt_text("Level 0");
+            ui.put(response.rect, image.fit_to_exact_size(response.rect.size()));
+        } else if let Some(view) = session.view() {
             ui.painter().image(picture, response.rect, whole, Color32::WHITE);
             let lens = &mut session.workspace.settings.view;
             let steers = ui.ctx().current_pass_index() == 0 && session.pending_close.is_none();

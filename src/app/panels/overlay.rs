@@ -30,6 +30,9 @@ pub fn show(ui: &Ui, picture: Rect, session: &mut Session, show_controls: bool) 
     if let Some(&Tour { stop, cured, .. }) = session.tour.as_ref() {
         card(ui, picture, Align2::RIGHT_TOP, true, |ui| tour_card(ui, session, stop, cured));
     }
+    if session.autosave.leftover.is_some() && session.open.is_some() {
+        card(ui, picture, Align2::CENTER_TOP, true, |ui| offer_leftover(ui, session));
+    }
     let loading = session.loader.progress().map(|fraction| ("Building levels", fraction));
     let auditing = session.audit.progress().map(|fraction| ("Auditing", fraction));
     if let Some((label, fraction)) = auditing.or(loading).or(session.tasks.progress()) {
@@ -55,6 +58,22 @@ pub fn show(ui: &Ui, picture: Rect, session: &mut Session, show_controls: bool) 
                 .sense(egui::Sense::click());
             backing().show(ui, |ui| ui.add(label).on_hover_text("Click to dismiss").clicked()).inner
         });
+    });
+}
+
+fn offer_leftover(ui: &mut Ui, session: &mut Session) {
+    let Some(leftover) = &session.autosave.leftover else { return };
+    let files = leftover.file.as_ref().map_or(&leftover.workspace.inputs[..], std::slice::from_ref);
+    let name = crate::app::recent::names(files).next().unwrap_or("a built-in scene".into());
+    ui.spacing_mut().item_spacing.y = 4.0;
+    ui.label(format!("lodscope last closed with unsaved changes to {name}."));
+    ui.horizontal(|ui| {
+        if ui.button("Restore them").clicked() {
+            session.request_close(crate::app::session::CloseAction::Restore);
+        }
+        if ui.button("Discard them").clicked() {
+            session.autosave.discard_leftover();
+        }
     });
 }
 
@@ -157,6 +176,10 @@ fn statistics(
 fn notes(ui: &mut Ui, selection: &SelectionStats, session: &Session) {
     let notes = [
         session.calibrating.then(|| "Fitting the cost model…".into()),
+        session.warm_up.is_running().then(|| "Compiling shaders…".into()),
+        (session.gpu.distrusts_timestamps()).then(|| {
+            "This GPU's timestamps are not believable, so the wall clock times frames".into()
+        }),
         session.frozen.map(|_| "The LOD camera is frozen".into()),
         session.flights.status(),
         selection
@@ -207,7 +230,7 @@ fn tour_card(ui: &mut Ui, session: &mut Session, number: usize, cured: bool) {
 fn controls(ui: &mut Ui) {
     egui::Grid::new("controls").spacing([8.0, 0.0]).min_row_height(0.0).show(ui, |ui| {
         for (keys, action) in camera_control::CONTROLS.into_iter().chain(shortcuts::SHORTCUTS) {
-            ui.label(RichText::new(keys).strong());
+            ui.label(RichText::new(shortcuts::for_this_system(keys)).strong());
             ui.label(action);
             ui.end_row();
         }

@@ -40,6 +40,9 @@ impl PopsPanel {
         setting(PopSettings::max_pop).show(ui, session);
         ui.horizontal(|ui| self.actions(ui, session, has_switches));
         self.table(ui, session, unit);
+        if session.tasks.pops.iter().any(|pops| pops.is_draft) {
+            ui.weak("A score with ~ is a draft, from one direction.");
+        }
         self.heat_map(ui, session);
         for level in &session.tasks.weak_levels {
             ui.colored_label(ui.visuals().warn_fg_color, level.to_string());
@@ -110,11 +113,11 @@ impl PopsPanel {
                     }
                     ui.label(unit.text(values[from]));
                     for &style in Transition::value_variants() {
-                        let Some(score) = pops.map(|pops| pops.under(style).score()) else {
+                        let Some(pops) = pops else {
                             ui.weak("-").on_hover_text("Not measured at this threshold");
                             continue;
                         };
-                        ui.label(widgets::pop_score(score, style, settings));
+                        ui.label(widgets::pop_score(pops, style, settings));
                     }
                     ui.end_row();
                 }

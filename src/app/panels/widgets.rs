@@ -8,6 +8,7 @@ use egui::emath::Numeric;
 use egui::{Color32, PopupCloseBehavior, Response, Slider, Ui};
 use glam::UVec2;
 
+use crate::measure::SwitchPops;
 use crate::settings::{Limits, Settings, Transition, name_of};
 use crate::units::significant;
 
@@ -287,8 +288,10 @@ pub fn name(response: &Response, name: &str) {
 
 /// Formats a pop score. The score of the transition in use is green within the budget, and red over
 /// it.
-pub fn pop_score(score: f32, style: Transition, settings: &Settings) -> egui::RichText {
-    let text = egui::RichText::new(format!("{score:.3}"));
+pub fn pop_score(pops: &SwitchPops, style: Transition, settings: &Settings) -> egui::RichText {
+    let score = pops.under(style).score();
+    let about = if pops.is_draft { "~" } else { "" };
+    let text = egui::RichText::new(format!("{about}{score:.3}"));
     if style != settings.transition.style {
         text
     } else if score > settings.pops.max_pop {

@@ -22,7 +22,7 @@ impl Session {
     }
 
     pub fn shows_scene(&self) -> bool {
-        !self.shows_grid() && !self.audit.is_shown
+        !self.shows_grid() && !self.audit.is_shown && self.loader.preview().is_none()
     }
 
     /// Draws a frame, unless the last is unfinished. A view that cannot be drawn is taken back.
@@ -31,20 +31,32 @@ impl Session {
         let is_hidden = !self.shows_scene();
         let Some(open) = &mut self.open else { return };
         open.viewer.max_wait = interaction.max_wait;
+        open.viewer.set_max_triangles(self.max_triangles);
         if open.viewer.is_behind() {
             open.viewer.await_adapter();
-        } else if is_hidden || is_slow && interaction.uses_panels {
+        } else if is_hidden
+            || is_slow && interaction.uses_panels
+            || !self.warm_up.is_ready(&self.gpu, &mut open.viewer, &self.workspace.settings)
+        {
             self.advance_time();
             // Nothing else may pace the window's loop.
             std::thread::sleep(Duration::from_millis(5));
         } else if let Some(error) = self.draw_frame().err().filter(|_| !self.gpu.is_lost()) {
-            self.take_view_back(error);
+            match error {
+                GpuError::TooManyTriangles(triangles) => self.bound_the_frame(triangles),
+                error => self.take_view_back(error),
+            }
         }
+        let mut most_triangles = 0;
         // A comparison of policies takes the times of its own frames.
         if let Some(open) = self.open.as_mut().filter(|_| !self.flights.is_comparing()) {
             while let Some(stats) = open.viewer.timed(&self.workspace.settings, false) {
+                most_triangles = most_triangles.max(stats.selection.drawn.triangles);
                 self.history.push(stats);
             }
+        }
+        if most_triangles > self.max_triangles {
+            self.bound_the_frame(most_triangles);
         }
     }
 
@@ -100,7 +112,7 @@ impl Session {
             seconds,
             animation_seconds: self.animation_seconds,
             inspected,
-            replay: false,
+            ..FrameInput::default()
         };
         self.history.note_settings(settings);
         open.latest = Some(open.viewer.frame(settings, &input)?);
@@ -116,7 +128,8 @@ impl Session {
     }
 
     pub fn picture(&self) -> Option<&wgpu::TextureView> {
-        Some(self.open.as_ref()?.viewer.renderer()?.picture())
+        let open = self.open.as_ref().filter(|open| open.latest.is_some())?;
+        Some(open.viewer.renderer()?.picture())
     }
 
     /// Reads the picture back, once for each frame and only when that has finished.

@@ -16,6 +16,8 @@ use crate::settings::{HeightmapSettings, Layout};
 pub enum CloseAction {
     Quit,
     Open(Vec<PathBuf>),
+    /// Opens the unsaved work that an earlier run has left.
+    Restore,
 }
 
 impl Session {
@@ -49,13 +51,40 @@ impl Session {
     pub fn close(&mut self, action: CloseAction) {
         self.pending_close = None;
         match action {
-            CloseAction::Quit => self.quit = true,
+            CloseAction::Quit => {
+                self.autosave.clear();
+                self.quit = true;
+            }
+            CloseAction::Restore => self.restore_leftover(),
             CloseAction::Open(files) => {
                 if let Err(error) = self.open_files(files) {
                     self.messages.show_error(error);
                 }
             }
         }
+    }
+
+    /// Keeps the copy on disk up to date. It stays as it is during the tour and a load, which set
+    /// the user's workspace aside.
+    pub(super) fn update_autosave(&mut self) {
+        if self.quit || self.tour.is_some() || self.previous_document.is_some() {
+            return;
+        } else if !self.document.has_unsaved_changes(&self.workspace) {
+            return self.autosave.clear();
+        }
+        let mut stored = self.workspace.clone();
+        stored.settings.copy_from(&Default::default(), |info| info.is_transient);
+        self.adapter_defaults.remove(&mut stored.settings);
+        if let Err(error) = self.autosave.write(stored, self.document.file.as_deref()) {
+            self.messages.show_error(error.context("Unsaved changes would not survive a crash"));
+        }
+    }
+
+    fn restore_leftover(&mut self) {
+        let Some((mut workspace, file)) = self.autosave.restore_leftover() else { return };
+        self.adapter_defaults.apply(&mut workspace.settings);
+        let document = Document::unsaved(file, &workspace);
+        self.switch_to(DocumentState { workspace, document, tour: None });
     }
 
     /// Opens `files`. The current document stays on screen until they have loaded, and is restored

@@ -1,6 +1,7 @@
 //! What is open in the window, kept up to date with the workspace. Nothing here knows of winit.
 
 mod audit;
+mod device;
 mod drawing;
 mod editing;
 mod files;
@@ -11,11 +12,13 @@ mod levels;
 mod seen_switches;
 mod tasks;
 pub mod tour;
+mod warm_up;
 
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use self::audit::FolderAudit;
+use self::device::DeviceSlot;
 pub use self::files::CloseAction;
 use self::focus::Focus;
 pub use self::grid::GridRequest;
@@ -26,14 +29,16 @@ pub use self::seen_switches::FLASH_SECONDS;
 use self::seen_switches::SeenSwitches;
 use self::tasks::Tasks;
 use self::tour::Tour;
+use self::warm_up::WarmUp;
 use super::Launch;
 use super::adapter_defaults::AdapterDefaults;
+use super::autosave::Autosave;
 use super::camera_control::CameraControl;
 use super::dialogs::Dialogs;
 use super::document::Document;
 use super::flights::Flights;
 use super::history::History;
-use super::loader::{LoadRequest, Loader};
+use super::loader::Loader;
 use super::messages::Messages;
 use super::presets::Presets;
 use super::recent::{self, Recent};
@@ -56,7 +61,11 @@ pub struct Interaction {
 }
 
 pub struct Session {
-    pub gpu: Gpu,
+    pub gpu: DeviceSlot,
+    /// The most that a frame may have.
+    pub max_triangles: u64,
+    pub warm_up: WarmUp,
+    pub autosave: Autosave,
     pub workspace: Workspace,
     pub document: Document,
     /// The close that is waiting for an answer about unsaved changes.
@@ -115,6 +124,10 @@ pub struct LoadedScene {
 }
 
 impl LoadedScene {
+    fn new(viewer: Viewer, built_from: Workspace) -> Self {
+        let last_drawn_view = ViewSettings::default();
+        Self { viewer, latest: None, built_from, last_drawn_view, has_new_picture: false }
+    }
     /// The settings that the scene was laid out with.
     pub fn layout(&self) -> &settings::SceneSettings {
         &self.built_from.settings.scene
@@ -137,6 +150,7 @@ impl Session {
             recent_list,
             cache,
             preset_folder,
+            autosave_folder,
             profile,
             ..
         } = launch;
@@ -153,7 +167,10 @@ impl Session {
             ));
         }
         Self {
-            gpu,
+            max_triangles: device::max_triangles_on(&gpu),
+            warm_up: WarmUp::new(&gpu),
+            gpu: DeviceSlot(Some(gpu)),
+            autosave: Autosave::new(autosave_folder),
             document: Document::new(workspace_file, &workspace),
             valid_settings: workspace.settings.clone(),
             workspace,
@@ -199,9 +216,10 @@ impl Session {
         self.poll_task();
         self.revert_invalid_settings();
         self.update_lod_display();
-        let wanted = LoadRequest::of(&self.workspace);
+
         let current = self.open.as_ref().map(|open| open.viewer.content());
-        let loaded = self.loader.update(wanted, current, dragging, &self.gpu, &mut self.messages);
+        let loaded =
+            self.loader.update(&self.workspace, current, dragging, &self.gpu, &mut self.messages);
         if let Some(Err(error)) = loaded.map(|content| self.adopt(content?)) {
             self.revert_failed_build(error)?;
         }
@@ -217,6 +235,9 @@ impl Session {
             if !dragging {
                 self.document.checkpoint(&self.workspace);
             }
+        }
+        if !dragging {
+            self.update_autosave();
         }
         self.poll_audit();
         if !self.is_paused() {
@@ -265,6 +286,7 @@ impl Session {
                 self.focus.object.min(viewer.library().lod_infos.len().saturating_sub(1));
         }
         self.grid.forget_content();
+        self.warm_up.forget_content();
         self.seen.forget();
         self.loader.watch_files_of(viewer.content(), &mut self.messages);
         self.recent
@@ -283,13 +305,7 @@ impl Session {
             .open
             .as_ref()
             .is_some_and(|open| subject(&open.built_from) == subject(&self.workspace));
-        self.open = Some(LoadedScene {
-            viewer,
-            latest: None,
-            built_from: self.workspace.clone(),
-            last_drawn_view: ViewSettings::default(),
-            has_new_picture: false,
-        });
+        self.open = Some(LoadedScene::new(viewer, self.workspace.clone()));
         if !same_subject {
             self.reset_for_new_scene();
         }
@@ -398,31 +414,6 @@ impl Session {
         if let Some(tour) = &mut self.tour {
             tour.seconds = None;
         }
-    }
-
-    /// Continues on another device in place of one that was lost. All that is open stays open.
-    pub fn replace_device(&mut self, gpu: Gpu) -> anyhow::Result<()> {
-        self.gpu = gpu;
-        self.loader.cancel();
-        self.tasks.cancel();
-        self.grid.forget_content();
-        self.flights.stop();
-        if let Some(open) = &mut self.open {
-            let Content { library, debug_colors, .. } = open.viewer.content();
-            let content = Content::prepare(
-                Arc::clone(library),
-                *debug_colors,
-                Some(&self.gpu),
-                &Default::default(),
-            )?;
-            open.viewer = Viewer::of_scene(
-                RenderBackend::real(&self.gpu),
-                content,
-                open.viewer.scene().clone(),
-            );
-        }
-        self.messages.show_info("The graphics device was lost, and has been started again.");
-        Ok(())
     }
 
     /// The techniques that the settings ask for, and terrain if the open scene has any.

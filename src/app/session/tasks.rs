@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::sync::mpsc::{self, Receiver};
 
 use super::Session;
 use crate::formats::{self, ExportFormat};
@@ -17,6 +18,8 @@ use crate::settings::{ExportSettings, Settings, TargetDisplay};
 pub struct Tasks {
     running: Option<(Task, Job<TaskResult>)>,
     pub pops: Vec<SwitchPops>,
+    /// The running measurement's scores as they come. A later one replaces a switch's draft.
+    arriving_pops: Option<Receiver<SwitchPops>>,
     pub weak_levels: Vec<WeakLevel>,
     /// The display and the transition time that the pops were scored for.
     conditions: (TargetDisplay, f32),
@@ -30,7 +33,7 @@ enum Task {
 }
 
 enum TaskResult {
-    Measured(Vec<SwitchPops>),
+    Measured,
     Tuned(Tuning),
     Exported(String),
 }
@@ -49,6 +52,14 @@ impl Tasks {
 
     pub fn cancel(&mut self) {
         self.running = None;
+        self.arriving_pops = None;
+    }
+
+    fn receive_pops(&mut self) {
+        for new in self.arriving_pops.iter().flat_map(Receiver::try_iter) {
+            self.pops.retain(|old| (old.object, old.from) != (new.object, new.from));
+            self.pops.push(new);
+        }
     }
 
     /// Drops all measurements, and cancels one that is running, since the chains have changed. An
@@ -76,10 +87,17 @@ impl Tasks {
 impl Session {
     pub fn measure_pops(&mut self) {
         let gpu = self.gpu.clone();
+        let (sender, receiver) = mpsc::channel();
+        self.tasks.arriving_pops = Some(receiver);
         self.start(Task::Measuring, move |library, settings, progress| {
-            let mut meter = PopMeter::new(&gpu, library, settings)?;
             let directions = measure::directions(settings.pops.directions, 0.0);
-            Ok(TaskResult::Measured(meter.measure(&meter.switch_sites(), &directions, progress)?))
+            let report = |pops| drop(sender.send(pops));
+            PopMeter::new(&gpu, library, settings)?.measure_in_steps(
+                &directions,
+                report,
+                progress,
+            )?;
+            Ok(TaskResult::Measured)
         });
     }
 
@@ -162,12 +180,12 @@ impl Session {
     }
 
     pub(super) fn poll_task(&mut self) {
-        let Some(outcome) = self.tasks.running.as_mut().and_then(|(_, job)| job.poll()) else {
-            return;
-        };
+        let outcome = self.tasks.running.as_mut().and_then(|(_, job)| job.poll());
+        self.tasks.receive_pops();
+        let Some(outcome) = outcome else { return };
         self.tasks.running = None;
         match outcome {
-            Ok(TaskResult::Measured(pops)) => self.tasks.pops = pops,
+            Ok(TaskResult::Measured) => {}
             Ok(TaskResult::Tuned(tuning)) => {
                 tuning.apply(&mut self.workspace.settings.select);
                 let select = &self.workspace.settings.select;
@@ -175,7 +193,7 @@ impl Session {
                     self.lod_info().and_then(|lod_info| lod_info.late_switch_diagnostic(select));
                 let note = late.map(|late| format!("\nNote: {late}.")).unwrap_or_default();
                 self.messages.show_info(format!(
-                    "The thresholds are tuned. Ctrl Z brings back the old ones.{note}"
+                    "The thresholds are tuned. Undo brings back the old ones.{note}"
                 ));
                 self.tasks.pops = tuning.switches;
                 self.tasks.weak_levels = tuning.weak_levels;

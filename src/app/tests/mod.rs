@@ -1,6 +1,7 @@
 //! The whole window without winit: panels are clicked by their labels, over a real session.
 
 mod levels;
+mod machines;
 mod recovery;
 mod soak;
 
@@ -31,7 +32,10 @@ fn write_ball(path: &Path, subdivisions: u32) {
 
 impl App {
     fn with_a_ball() -> Self {
-        let folder = tempfile::tempdir().unwrap();
+        Self::with_a_ball_in(tempfile::tempdir().unwrap())
+    }
+
+    fn with_a_ball_in(folder: tempfile::TempDir) -> Self {
         let mut workspace =
             Workspace { inputs: vec![folder.path().join("ball.glb")], ..Workspace::default() };
         workspace.settings.scene.layout = Layout::Single;
@@ -40,6 +44,7 @@ impl App {
             workspace,
             recent_list: Some(folder.path().join("recent.json")),
             preset_folder: Some(folder.path().join("presets")),
+            autosave_folder: Some(folder.path().join("autosave")),
             ..Launch::default()
         };
         let mut panels = Panels::default();
@@ -458,7 +463,10 @@ fn a_lost_device_is_replaced_with_the_workspace_and_the_picture_intact() {
         app.session().gpu.device.poll(wgpu::PollType::wait_indefinitely()).unwrap();
         assert!(app.session().gpu.is_lost());
         app.step();
-        app.session().replace_device(Gpu::headless(&Default::default()).unwrap()).unwrap();
+        let lost = app.session().gpu.clone();
+        let suspended = app.session().release_device();
+        assert_eq!(lost.clone_count(), 1, "the session holds the lost device");
+        app.session().resume_on(Gpu::headless(&Default::default()).unwrap(), suspended).unwrap();
         app.until("it is drawn again", |app| picture(app).is_ok_and(|now| now == before));
         assert!(app.session().workspace == workspace && app.shows("started again"));
     }

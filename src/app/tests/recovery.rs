@@ -36,7 +36,8 @@ fn a_workspace_whose_view_the_adapter_refuses_keeps_its_other_settings() {
     workspace.settings.select.tau_px = 7.0;
     formats::write_workspace(&file, &workspace).unwrap();
     let lesser = app.session().gpu.without_optional_features();
-    app.session().replace_device(lesser).unwrap();
+    let suspended = app.session().release_device();
+    app.session().resume_on(lesser, suspended).unwrap();
     app.session().close(CloseAction::Open(vec![file]));
     app.until("it is refused", |app| app.shows("cannot draw wireframes"));
     assert_eq!(app.session().workspace.settings.select.tau_px, 7.0);

@@ -18,7 +18,11 @@ pub fn viewer(
     cache: Cache,
 ) -> anyhow::Result<Viewer> {
     let settings = &workspace.settings;
-    let context = &BuildContext { impostors: gpu.map(|gpu| gpu as &dyn ImpostorBackend), cache };
+    let context = &BuildContext {
+        impostors: gpu.map(|gpu| gpu as &dyn ImpostorBackend),
+        cache,
+        on_read: None,
+    };
     let gpu = gpu.filter(|_| clock == Clock::Real);
     if let Some(reason) = gpu.and_then(|gpu| gpu.why_unsupported(settings)) {
         anyhow::bail!(reason);

@@ -1,6 +1,7 @@
 //! The commands that draw without a window. `no_gpu.rs` stands in without the `gpu` feature.
 
 mod bench;
+mod doctor;
 mod headless;
 mod pops;
 mod render;
@@ -18,6 +19,7 @@ pub enum Command {
     Bench(bench::Command),
     Pops(pops::Command),
     Tune(tune::Command),
+    Doctor(doctor::Command),
 }
 
 impl Command {
@@ -27,6 +29,7 @@ impl Command {
             Self::Bench(command) => command.run(cache),
             Self::Pops(command) => command.run(cache),
             Self::Tune(command) => command.run(cache),
+            Self::Doctor(command) => command.run(),
         }
     }
 }

@@ -65,7 +65,7 @@ impl Command {
         }
         let directions = measure::directions(settings.pops.directions, 0.0);
         let gpu = Gpu::headless(&adapter)?;
-        let context = &BuildContext { impostors: Some(&gpu), cache };
+        let context = &BuildContext { impostors: Some(&gpu), cache, on_read: None };
         let check_report_path = |inputs: &[PathBuf]| match &self.report {
             Some(report) => formats::refuse_overwriting(report, inputs),
             None => Ok(()),
@@ -80,8 +80,10 @@ impl Command {
             check_report_path(&library.files())?;
             output::warn_all(library.assets[0].diagnostics());
             let mut meter = PopMeter::new(&gpu, library, settings)?;
-            let switches =
-                meter.measure(&meter.switch_sites(), &directions, &progress.stage(0.8))?;
+            let sites = meter.switch_sites();
+            let progress = progress.stage(0.8 / sites.len().max(1) as f32);
+            let measure_site = |site| meter.measure(site, &directions, &progress);
+            let switches = sites.into_iter().map(measure_site).collect::<Result<Vec<_>, _>>()?;
             Ok((path.display().to_string(), switches))
         };
         let files = model_files::find(&build_settings.inputs)?;

@@ -61,7 +61,11 @@ impl Command {
 
         let gpu = Gpu::headless(&adapter)?;
         let library = Arc::new(output::with_progress_bar("Building chains", |progress| {
-            Library::build(build_settings, &BuildContext { impostors: Some(&gpu), cache }, progress)
+            Library::build(
+                build_settings,
+                &BuildContext { impostors: Some(&gpu), cache, on_read: None },
+                progress,
+            )
         })?);
         output::warn_all(library.assets.iter().flat_map(Asset::diagnostics));
         let mut meter = PopMeter::new(&gpu, Arc::clone(&library), &workspace.settings)?;

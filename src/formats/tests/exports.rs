@@ -129,7 +129,8 @@ fn flat_formats_keep_the_shape_and_say_what_they_lose() {
         let back = round_trip(&model, name);
         assert_bounds(back.bounds().0, [-1.0; 3], [1.0, 3.0, 1.0]);
         assert!((volume(&back) - volume(&model)).abs() < 1e-4);
-        assert!(losses(name.as_ref(), &model).unwrap().message.contains("skins, animations"));
+        let message = losses(name.as_ref(), &model).unwrap().message;
+        assert!(message.contains("skins") && message.contains("animations"), "{message}");
     }
     assert_eq!(losses("out.glb".as_ref(), &model), None);
 }

@@ -114,11 +114,7 @@ fn a_binary_stl_may_begin_with_the_word_solid() {
 fn damage_is_refused_with_its_cause() {
     let whole = ply("", "", "0 0 0 1 0 0 0 1 0 3 0 1 2");
     let cases = [
-        (
-            "a.obj",
-            "v 0 0 0\nv 1;5 0 0".into(),
-            "line 2: \"1;5\" is not a number",
-        ),
+        ("a.obj", "v 0 0 0\nv 1;5 0 0".into(), "line 2: \"1;5\" is not a number"),
         ("a.obj", "v 0 0 0\nf 1 2 3".into(), "vertex index 2 is out of range"),
         ("a.obj", "v 0 nan 0".into(), "line 1: a position is NaN"),
         ("a.obj", "v 0 0 0\nv 1 0 0\nl 1 2".into(), "no triangles; lines"),

@@ -103,7 +103,7 @@ impl GroupSimplifier<'_> {
         let source_vertices =
             members.iter().flat_map(|member| member.source_vertices.iter().copied());
         for (source_vertex, (triangle, distance)) in
-            source_vertices.clone().zip(index.closest_to_each(source_vertices))
+            source_vertices.clone().zip(index.closest_to_each(source_vertices, at_least))
         {
             made[owners[triangle]].source_vertices.push(source_vertex);
             error = error.max(distance);

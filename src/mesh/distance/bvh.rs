@@ -1,9 +1,10 @@
 //! A four-way bounding volume hierarchy that finds the closest point of a surface, and where a ray
 //! hits it.
 
-use glam::{Vec3, Vec3A, Vec4};
+use glam::{Vec3, Vec3A, Vec3Swizzles, Vec4};
 use rayon::prelude::*;
 
+use super::oriented_box::OrientedBoxes;
 use super::simd::{Vec3x4, closest_on_triangle};
 use crate::mesh::weld::corner_values;
 use crate::mesh::{Aabb, Mesh};
@@ -11,11 +12,17 @@ use crate::mesh::{Aabb, Mesh};
 /// Below this many triangles, handing work to another thread costs more than doing it.
 const PARALLEL_TRIANGLES: usize = 4096;
 
+/// A surface consists of slivers if its leaves' boxes have this many times the area of their
+/// triangles. Even triangles have two or three times.
+const SLIVER_BOX_AREA: f32 = 24.0;
+
 /// A BVH for closest-point and ray queries on triangles. It keeps its own copy of the geometry.
 ///
 /// A *slot* is a triangle's position in the BVH: four times its leaf, plus its SIMD lane.
 pub struct TriangleBvh {
     nodes: Vec<BvhNode>,
+    /// Tighter boxes around each node's children. It is empty unless the surface consists of slivers.
+    oriented_boxes: Vec<OrientedBoxes>,
     /// Each leaf holds four neighbouring triangles. The last leaf repeats a triangle to fill its
     /// lanes.
     leaves: Vec<[Vec3x4; 3]>,
@@ -67,8 +74,13 @@ impl TriangleBvh {
         if let Some(&last) = order.last() {
             order.resize(order.len().next_multiple_of(4), last);
         }
-        let mut bvh =
-            Self { nodes: Vec::new(), leaves: Vec::new(), triangles: order, bounds: Aabb::EMPTY };
+        let mut bvh = Self {
+            nodes: Vec::new(),
+            oriented_boxes: Vec::new(),
+            leaves: Vec::new(),
+            triangles: order,
+            bounds: Aabb::EMPTY,
+        };
         bvh.refit(positions, triangles);
         bvh
     }
@@ -87,7 +99,21 @@ impl TriangleBvh {
         let fours = self.triangles.par_chunks(4).with_min_len(PARALLEL_TRIANGLES / 4);
         fours.map(leaf).collect_into_vec(&mut self.leaves);
         self.nodes.clear();
-        self.bounds = self.add_node(0, self.leaves.len());
+        self.oriented_boxes.clear();
+        self.bounds = self.add_node(0, self.leaves.len(), self.has_slivers());
+    }
+
+    fn has_slivers(&self) -> bool {
+        let mut box_area = 0.0;
+        let mut triangle_area = 0.0;
+        for leaf in (0..self.leaves.len()).step_by(self.leaves.len() / 64 + 1) {
+            let size = leaf_bounds(&self.leaves[leaf]).size();
+            box_area += size.dot(size.yzx());
+            for [a, b, c] in (0..4).map(|lane| self.corners(4 * leaf + lane)) {
+                triangle_area += (b - a).cross(c - a).length() / 2.0;
+            }
+        }
+        box_area > SLIVER_BOX_AREA * triangle_area
     }
 
     /// The closest point, unless the surface has no triangles.
@@ -125,7 +151,7 @@ impl TriangleBvh {
     ) -> Option<(usize, f32)> {
         let (origin, direction) = (Vec3x4::splat(origin), Vec3x4::splat(direction));
         let (slot, distance) = self.traverse(
-            |node| origin.ray_distances_to_boxes(direction, node.min, node.max),
+            |_, node| origin.ray_distances_to_boxes(direction, node.min, node.max),
             |leaf| origin.ray_distances_to_triangles(direction, leaf),
             max_distance,
             0.0,
@@ -134,15 +160,16 @@ impl TriangleBvh {
         Some((self.triangle(slot), distance))
     }
 
-    /// The closest triangle to each point, and its distance. This is fastest if consecutive points
-    /// are near each other. The BVH must not be empty.
+    /// The closest triangle to each point, or any within `enough`, and its distance. This is fastest
+    /// if consecutive points are near each other. The BVH must not be empty.
     pub fn closest_to_each(
         &self,
         points: impl Iterator<Item = Vec3>,
+        enough: f32,
     ) -> impl Iterator<Item = (usize, f32)> {
-        points.scan(0, |last, point| {
+        points.scan(0, move |last, point| {
             let squared;
-            (*last, squared) = self.nearest_slot(point, *last, 0.0);
+            (*last, squared) = self.nearest_slot(point, *last, enough);
             Some((self.triangle(*last), squared.sqrt()))
         })
     }
@@ -189,7 +216,11 @@ impl TriangleBvh {
     ) -> Option<(usize, f32)> {
         let point = Vec3x4::splat(point);
         self.traverse(
-            |node| point.squared_distances_to_boxes(node.min, node.max),
+            |index, node| {
+                let aligned = point.squared_distances_to_boxes(node.min, node.max);
+                let oriented = self.oriented_boxes.get(index);
+                oriented.map_or(aligned, |boxes| aligned.max(boxes.squared_distances(point)))
+            },
             |leaf| point.squared_distances_to_triangles(leaf),
             best,
             enough,
@@ -202,7 +233,7 @@ impl TriangleBvh {
     #[inline(always)]
     fn traverse(
         &self,
-        to_children: impl Fn(&BvhNode) -> Vec4,
+        to_children: impl Fn(usize, &BvhNode) -> Vec4,
         to_triangles: impl Fn(&[Vec3x4; 3]) -> Vec4,
         mut best: f32,
         enough: f32,
@@ -230,7 +261,7 @@ impl TriangleBvh {
                 continue;
             }
             let node = &self.nodes[child as usize];
-            let distances = to_children(node);
+            let distances = to_children(child as usize, node);
             let first = count;
             for lane in lanes_below(distances, best) {
                 stack[count] = (node.children[lane], distances[lane]);
@@ -244,12 +275,17 @@ impl TriangleBvh {
     }
 
     /// Adds the subtree over `count` leaves, split as [`sort_into_leaves`] did, and returns its box.
-    fn add_node(&mut self, first: usize, count: usize) -> Aabb {
+    fn add_node(&mut self, first: usize, count: usize, has_slivers: bool) -> Aabb {
         let node = self.nodes.len();
         let zero = Vec3x4::splat(Vec3::ZERO);
         self.nodes.push(BvhNode { min: zero, max: zero, children: [0; 4] });
         let half = count.div_ceil(2);
         let splits = [0, half.div_ceil(2), half, half + (count - half).div_ceil(2), count];
+        if has_slivers {
+            let runs =
+                [0, 1, 2, 3].map(|lane| &self.leaves[first..][splits[lane]..splits[lane + 1]]);
+            self.oriented_boxes.push(OrientedBoxes::around(runs));
+        }
         let mut boxes = [Aabb::EMPTY; 4];
         let mut children = [0; 4];
         for lane in 0..4 {
@@ -260,7 +296,7 @@ impl TriangleBvh {
                 boxes[lane] = leaf_bounds(&self.leaves[first]);
             } else if count > 1 {
                 children[lane] = self.nodes.len() as u32;
-                boxes[lane] = self.add_node(first, count);
+                boxes[lane] = self.add_node(first, count, has_slivers);
             }
         }
         let (min, max) = (Vec3x4::of(boxes.map(|b| b.min)), Vec3x4::of(boxes.map(|b| b.max)));
@@ -328,6 +364,22 @@ mod tests {
                 assert!((found.distance - expected).abs() < 1e-5);
                 assert!((found.position.distance(point) - expected).abs() < 1e-5);
             }
+        }
+    }
+
+    #[test]
+    fn oriented_boxes_around_slivers_lose_no_closest_point() {
+        let turn = glam::Quat::from_axis_angle(Vec3::new(1.0, 2.0, 3.0).normalize(), 0.9);
+        let wavy = |uv: glam::Vec2| turn * Vec3::new(uv.x, 0.05 * (20.0 * uv.x).sin(), uv.y);
+        let strip = crate::mesh::shapes::sheet(500, 1, wavy);
+        let bvh = TriangleBvh::of(&strip);
+        assert!(!bvh.oriented_boxes.is_empty());
+        let mut rng = fastrand::Rng::with_seed(1);
+        for _ in 0..300 {
+            let point = wavy(glam::Vec2::new(rng.f32(), rng.f32())) + 0.1 * rng.f32().powi(4);
+            let to = |&triangle: &[u32; 3]| closest_on_triangle(point, strip.corners(triangle)).1;
+            let expected = strip.triangles.iter().map(to).fold(f32::MAX, f32::min).sqrt();
+            assert!((bvh.closest(point).unwrap().distance - expected).abs() < 1e-6);
         }
     }
 

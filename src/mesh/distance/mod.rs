@@ -2,6 +2,7 @@
 
 mod bvh;
 mod hausdorff;
+mod oriented_box;
 mod polygon;
 mod simd;
 

@@ -95,7 +95,7 @@ impl Vec3x4 {
     }
 
     #[inline]
-    fn dot(self, other: Self) -> Vec4 {
+    pub fn dot(self, other: Self) -> Vec4 {
         self.x * other.x + self.y * other.y + self.z * other.z
     }
 

@@ -44,7 +44,8 @@ pub fn write_fixed(
     progress: &Progress,
 ) -> Result<(), Error> {
     let model = formats::read_model(input, &audit.settings.import)?;
-    let context = BuildContext { impostors: None, cache: audit.cache.clone().with_memory() };
+    let context =
+        BuildContext { cache: audit.cache.clone().with_memory(), ..BuildContext::default() };
     let measured =
         MeasuredModel::new(model.clone(), audit.settings, &context.cache, &progress.stage(0.1))?;
     let mut fixes = ObjectFix::all(&measured, input, audit);

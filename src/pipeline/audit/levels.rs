@@ -55,7 +55,7 @@ impl MeasuredModel {
             placements[placement.object] += 1;
         }
         let chain = chain_settings(&model, &placements, &settings.chain);
-        let context = BuildContext { impostors: None, cache: cache.clone() };
+        let context = BuildContext { cache: cache.clone(), ..BuildContext::default() };
         let asset =
             Asset::build(model, &Settings { chain, ..Settings::default() }, &context, progress)?;
 

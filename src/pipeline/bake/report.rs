@@ -12,7 +12,7 @@ use crate::mesh::DrawCost;
 use crate::pipeline::Asset;
 use crate::pipeline::batch::Failures;
 use crate::settings::SelectSettings;
-use crate::units::{printable, length, percent};
+use crate::units::{length, percent, printable};
 
 #[derive(Default, Serialize)]
 pub struct BakeReport {

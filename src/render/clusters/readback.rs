@@ -42,8 +42,8 @@ pub struct ClusterStatCounters {
 /// What streaming and the next traversal learn from a frame.
 #[derive(Clone, Debug)]
 pub struct StreamingFeedback {
-    /// Indexed by group: its greatest quantised error in any instance, or 0 if it was not needed.
-    pub priorities: Vec<u32>,
+    /// Each group that was needed, and its greatest quantised error in any instance.
+    pub priorities: Vec<(u32, u32)>,
     /// The next [`ClusterScene::traversal_threshold`].
     pub traversal_threshold: u32,
     /// Whether the traversal's threshold, and not the budget, limited the detail.
@@ -81,7 +81,9 @@ impl ClusterReadback {
     pub fn finish(self) -> Option<(SelectionStats, StreamingFeedback)> {
         self.readback.read(|bytes| {
             let counters = bytemuck::pod_read_unaligned(&bytes[..size_of::<ClusterStatCounters>()]);
-            let priorities = bytemuck::pod_collect_to_vec(&bytes[COUNTS_OFFSET..]);
+            let words =
+                bytes[COUNTS_OFFSET..].as_chunks().0.iter().copied().map(u32::from_le_bytes);
+            let priorities = (0..).zip(words).filter(|&(_, priority)| priority > 0).collect();
             (self.stats(&counters), self.feedback(&counters, priorities))
         })
     }
@@ -128,7 +130,11 @@ impl ClusterReadback {
         stats
     }
 
-    fn feedback(&self, counters: &ClusterStatCounters, priorities: Vec<u32>) -> StreamingFeedback {
+    fn feedback(
+        &self,
+        counters: &ClusterStatCounters,
+        priorities: Vec<(u32, u32)>,
+    ) -> StreamingFeedback {
         let could_be_finer = counters.cut_threshold == self.traversal_threshold
             && self.traversal_threshold > 0
             && !matches!(self.rule, Rule::ValueThreshold(..));

@@ -188,6 +188,7 @@ impl GpuSelector {
             }),
             frame_number: self.frame_number,
             submesh_count: self.tables.submesh_count,
+            max_triangles: frame.max_triangles as f32,
             ..SelectionUniform::new(input, previous_lod_view.as_ref().unwrap_or(input.lod_view))
         };
         gpu.queue.write_buffer(&self.uniform, 0, bytemuck::bytes_of(&uniform));

@@ -31,6 +31,9 @@ pub struct DrawListPipelines {
     count_entries: wgpu::ComputePipeline,
     allocate_buckets: wgpu::ComputePipeline,
     write_entries: wgpu::ComputePipeline,
+    trim_buckets: wgpu::ComputePipeline,
+    #[cfg(test)]
+    fault: Option<crate::render::fault::Fault>,
 }
 
 impl SelectionPipelines {
@@ -61,6 +64,9 @@ impl SelectionPipelines {
                 count_entries: pipeline("count_entries"),
                 allocate_buckets: pipeline("allocate_buckets"),
                 write_entries: pipeline("write_entries"),
+                trim_buckets: pipeline("trim_buckets"),
+                #[cfg(test)]
+                fault: gpu.fault,
             }
         };
         Self {
@@ -128,7 +134,13 @@ impl PassRecorder<'_, '_> {
         self.dispatch_over_instances(&pipelines.count_entries);
         let per_bucket = [self.level_count.div_ceil(WORKGROUP_SIZE), self.bucket_kinds];
         self.dispatch(&pipelines.allocate_buckets, per_bucket);
+        #[cfg(not(test))]
         self.dispatch_over_instances(&pipelines.write_entries);
+        #[cfg(test)]
+        for _ in 0..pipelines.fault.map_or(1, |fault| fault.entry_writes()) {
+            self.dispatch_over_instances(&pipelines.write_entries);
+        }
+        self.dispatch(&pipelines.trim_buckets, per_bucket);
     }
 
     fn dispatch_over_instances(&mut self, pipeline: &wgpu::ComputePipeline) {

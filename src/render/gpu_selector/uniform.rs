@@ -62,7 +62,8 @@ pub struct SelectionUniform {
     pub submesh_count: u32,
     pub ground_height: f32,
     pub has_hlod: u32,
-    pub _padding: [u32; 3],
+    pub max_triangles: f32,
+    pub _padding: [u32; 2],
 }
 
 impl ViewUniform {
@@ -80,7 +81,7 @@ impl ViewUniform {
 }
 
 impl SelectionUniform {
-    /// Leaves `inspected`, `frame_number` and `submesh_count` zero, which only chains need.
+    /// Leaves `inspected`, `frame_number`, `submesh_count` and `max_triangles` zero, which only chains need.
     pub fn new(input: &SelectionInput, previous_lod_view: &View) -> Self {
         let &SelectionInput { view, cascades, lod_view, settings, transition, .. } = input;
         let (model, weights) = match input.rule {

@@ -9,6 +9,7 @@ mod surface_nets;
 mod town;
 mod trees;
 
+use std::convert::Infallible;
 use std::sync::Arc;
 
 use glam::{Affine3A, Vec2, Vec3};
@@ -18,6 +19,7 @@ pub use landscape::landscape;
 pub use sdf::noise;
 
 use super::Role;
+use crate::cache::Cache;
 use crate::mesh::{Image, Material, Mesh, Model, Object, Placement, Texture};
 
 /// One built-in model, and how it is scattered.
@@ -72,7 +74,7 @@ impl Default for Species {
 
 impl Species {
     /// A model with an object for each variant, whose origin is on the ground.
-    pub fn model(&self) -> Model {
+    pub fn model(&self, cache: &Cache) -> Model {
         let roughness = match self.shape {
             BuiltinShape::Statue | BuiltinShape::Car => 0.45,
             BuiltinShape::Rock => 0.85,
@@ -81,14 +83,26 @@ impl Species {
         let materials =
             vec![Material { name: self.name.clone(), roughness, ..Material::default() }];
         let mut model = Model { name: self.name.clone(), materials, ..Model::default() };
-        let random = &mut fastrand::Rng::with_seed(self.seed);
-        for object in 0..self.variants as usize {
+        let Ok(variants) = cache.keyed(self).get_or_build(|| {
+            let random = &mut fastrand::Rng::with_seed(self.seed);
+            let variants = (0..self.variants as usize).map(|index| self.variant(random, index));
+            Ok::<Vec<_>, Infallible>(variants.collect())
+        });
+        for (object, (mesh, facade)) in variants.into_iter().enumerate() {
             let name = match self.variants {
                 1 => self.name.clone(),
                 _ => format!("{} {}", self.name, object + 1),
             };
-            let levels = vec![Arc::new(self.mesh(random, &name, &mut model))];
-            model.objects.push(Object { name, levels, ..Object::default() });
+            if let Some(facade) = facade {
+                let base_color_map = Some(Texture { image: object, ..Texture::default() });
+                model.images.push(Image { name: name.clone(), ..facade });
+                model.materials.push(Material {
+                    name: name.clone(),
+                    base_color_map,
+                    ..Material::default()
+                });
+            }
+            model.objects.push(Object { name, levels: vec![mesh], ..Object::default() });
             model.placements.push(Placement {
                 object,
                 model_from_object: Affine3A::IDENTITY,
@@ -98,13 +112,13 @@ impl Species {
         model
     }
 
-    /// The mesh of one variant. A building also adds its facade's material and image to `model`.
-    fn mesh(&self, random: &mut fastrand::Rng, name: &str, model: &mut Model) -> Mesh {
+    /// The mesh of one variant. A building also has a facade, whose material follows the common one.
+    fn variant(&self, random: &mut fastrand::Rng, index: usize) -> (Arc<Mesh>, Option<Image>) {
         let sized = |mut mesh: Mesh| {
             mesh.transform(Affine3A::from_scale(Vec3::splat(self.size)));
             mesh
         };
-        match self.shape {
+        let mesh = match self.shape {
             BuiltinShape::Conifer => sized(trees::conifer(random, self.color)),
             BuiltinShape::Broadleaf => sized(trees::broadleaf(random, self.color)),
             BuiltinShape::Rock => sized(rock::rock(random, self.color)),
@@ -113,18 +127,11 @@ impl Species {
             BuiltinShape::Lamp => town::lamp(self.color),
             BuiltinShape::Car => town::car(random),
             BuiltinShape::Building => {
-                let (mesh, facade) = town::building(random, model.materials.len());
-                let base_color_map =
-                    Some(Texture { image: model.images.len(), ..Texture::default() });
-                model.images.push(Image::new(name, facade));
-                model.materials.push(Material {
-                    name: name.into(),
-                    base_color_map,
-                    ..Material::default()
-                });
-                mesh
+                let (mesh, facade) = town::building(random, 1 + index);
+                return (mesh.into(), Some(Image::new("facade", facade)));
             }
-        }
+        };
+        (mesh.into(), None)
     }
 }
 
@@ -137,7 +144,7 @@ mod tests {
     fn every_species_is_a_detailed_solid_that_faces_outwards() {
         let wild = [Layout::Single, Layout::Field, Layout::Forest];
         for species in wild.into_iter().flat_map(|layout| &Preset::of(layout).species) {
-            let mesh = &species.model().objects[0].levels[0];
+            let mesh = &species.model(&Default::default()).objects[0].levels[0];
             let count = mesh.triangles.len();
             assert!((10_000..=100_000).contains(&count), "{} has {count} triangles", species.name);
             let volume: f32 = mesh

@@ -202,7 +202,7 @@ fn the_gpu_says_what_it_did_about_a_budget_that_nothing_fits() {
 
 #[test]
 fn occlusion_culling_changes_no_pixel_and_halves_a_field_of_rocks() {
-    let rock = Preset::of(Layout::Field).species[1].model();
+    let rock = Preset::of(Layout::Field).species[1].model(&Default::default());
     let [mut plain, mut culled] = [false, true].map(|occlusion_culling| {
         let mut tester = TestViewer::with(rock.clone(), &GPU, |settings| {
             settings.scene.layout = Layout::Field;

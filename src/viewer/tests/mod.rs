@@ -3,6 +3,7 @@
 mod clusters;
 mod continuous;
 mod controllers;
+mod faults;
 mod fixtures;
 mod gpu_selection;
 mod hlod;
