@@ -16,7 +16,7 @@ fn main() {
 
 fn models() {
     let cache = tempfile::tempdir().expect("a folder");
-    
+
     for run in ["first", "second"] {
         let start = Instant::now();
         let mut command = common::command("audit", Some(&common::real_model("")), "--cache on");

@@ -14,7 +14,8 @@ use common::number;
 use glam::{Quat, Vec3};
 use serde_json::Value;
 
-const MODELS: [&str; 3] = ["scans/plane_holes.obj", "scans/scorpion.obj", "scans/pizza.obj"];
+/// The first switch of one is large on screen, and that of the other is small and dense.
+const MODELS: [&str; 2] = ["scans/plane_holes.obj", "scans/pizza.obj"];
 
 fn main() {
     let sections = [("pops", pops as fn()), ("tune", tune), ("reopen", reopen), ("shapes", shapes)];
@@ -29,24 +30,28 @@ fn timed<T>(work: impl FnOnce() -> T) -> (T, f64) {
 fn baseline(subcommand: &str, input: Option<&Path>, words: &str) -> Value {
     let executable = std::env::var_os("LODSCOPE_BASELINE").expect("LODSCOPE_BASELINE is set");
     let mut command = Command::new(executable);
-    common::report_of(command.args([subcommand, "--json"]).args(input).args(words.split_whitespace()))
+    common::report_of(
+        command.args([subcommand, "--json"]).args(input).args(words.split_whitespace()),
+    )
 }
 
 /// Runs a command of both builds on each model's levels, as the earlier one bakes them, and prints
-/// the largest change of each of these values of a switch.
-fn compare(subcommand: &str, words: &str, values: &[&str]) {
+/// the ratios of these values for each switch.
+fn compare(subcommand: &str, size: &str, words: &str, values: &[&str]) {
     let folder = tempfile::tempdir().expect("a folder");
     let baked = folder.path().join("baked.glb");
     for name in MODELS {
-        let bake = format!("--size 1920x1080 -o {}", baked.display());
+        let bake = format!("--size {size} -o {}", baked.display());
         baseline("bake", Some(&common::real_model(name)), &bake);
-        let words = words.replace("FOLDER", &folder.path().display().to_string()) + " --size 1920x1080";
+        let words =
+            words.replace("FOLDER", &folder.path().display().to_string()) + " --size " + size;
         let (before, long) = timed(|| baseline(subcommand, Some(&baked), &words));
         let words = words + " --error-model shape";
         let (now, short) = timed(|| common::lodscope(subcommand, Some(&baked), &words));
         println!("{name}: {short:.1} s against {long:.1}, {:.1} times as fast", long / short);
         for value in values {
-            let [before, now] = [&before, &now].map(|report| report["switches"].as_array().expect("switches"));
+            let [before, now] =
+                [&before, &now].map(|report| report["switches"].as_array().expect("switches"));
             let ratios = before.iter().zip(now).map(|(a, b)| number(b, value) / number(a, value));
             println!("  {value}: {:.3?}", Vec::from_iter(ratios));
         }
@@ -54,18 +59,24 @@ fn compare(subcommand: &str, words: &str, values: &[&str]) {
 }
 
 fn pops() {
-    compare("pops", "", &["/pop/hard", "/pop/dither", "/pop/blend", "/pop/morph"]);
+    compare("pops", "1920x1080", "", &["/pop/hard", "/pop/dither", "/pop/blend", "/pop/morph"]);
 }
 
 fn tune() {
-    compare("tune", "--max-pop 0.05 -o FOLDER/tuned.toml", &["/distance"]);
+    compare(
+        "tune",
+        "1280x720",
+        "--transition hard --max-pop 0.15 -o FOLDER/tuned.toml",
+        &["/distance"],
+    );
 }
 
 /// The time to a small first picture.
 fn reopen() {
     let folder = tempfile::tempdir().expect("a folder");
     let words = format!("--size 64x64 -o {}", folder.path().join("a.png").display());
-    let real = ["scans/scorpion.obj", "assets/flight_helmet/FlightHelmet.gltf"].map(common::real_model);
+    let real =
+        ["scans/scorpion.obj", "assets/flight_helmet/FlightHelmet.gltf"].map(common::real_model);
     for model in [None, Some(real[0].as_path()), Some(&real[1])] {
         let (_, before) = timed(|| baseline("render", model, &words));
         let [first, again] = [(); 2].map(|()| {
@@ -73,7 +84,10 @@ fn reopen() {
             timed(|| common::report_of(command.env("LODSCOPE_CACHE_DIR", folder.path()))).1
         });
         let name = model.and_then(Path::file_name).unwrap_or("forest".as_ref()).display();
-        println!("{name}: {first:.2} s, and again {again:.2} s against {before:.2}: {:.1} times as fast", before / again);
+        println!(
+            "{name}: {first:.2} s, and again {again:.2} s against {before:.2}: {:.1} times as fast",
+            before / again
+        );
     }
 }
 
@@ -99,7 +113,10 @@ fn shapes() {
             let words = format!("-o {}", model.with_extension("glb").display());
             timed(|| common::lodscope("bake", Some(&model), &words)).1
         });
-        println!("{name}: {small:.2} s for {size}, and {:.1} times that for ten times as many", large / small);
+        println!(
+            "{name}: {small:.2} s for {size}, and {:.1} times that for ten times as many",
+            large / small
+        );
     }
 }
 
@@ -113,7 +130,9 @@ fn write_obj(path: &Path, (vertices, faces): Polygons) {
 }
 
 fn ring(count: usize, height: f32) -> impl Iterator<Item = Vec3> {
-    (0..count).map(move |index| Quat::from_rotation_y(TAU * index as f32 / count as f32) * Vec3::new(1.0, height, 0.0))
+    (0..count).map(move |index| {
+        Quat::from_rotation_y(TAU * index as f32 / count as f32) * Vec3::new(1.0, height, 0.0)
+    })
 }
 
 /// A wavy strip of long triangles, turned off the axes.
@@ -136,7 +155,8 @@ fn cylinder(sides: usize) -> Polygons {
 }
 
 fn duplicated_cubes(count: usize) -> Polygons {
-    const FACES: [[usize; 4]; 6] = [[0, 2, 3, 1], [4, 5, 7, 6], [0, 1, 5, 4], [2, 6, 7, 3], [0, 4, 6, 2], [1, 3, 7, 5]];
+    const FACES: [[usize; 4]; 6] =
+        [[0, 2, 3, 1], [4, 5, 7, 6], [0, 1, 5, 4], [2, 6, 7, 3], [0, 4, 6, 2], [1, 3, 7, 5]];
     let corner = |index: usize| Vec3::from([0, 1, 2].map(|axis| (index >> axis & 1) as f32));
     let cube = |cube: usize| FACES.map(|face| face.map(|corner| 8 * cube + corner).to_vec());
     ((0..8 * count).map(corner).collect(), (0..count).flat_map(cube).collect())
@@ -153,7 +173,8 @@ fn fan(count: usize) -> Polygons {
 }
 
 fn quads(corners: impl Iterator<Item = Vec3>) -> Polygons {
-    let quad = |corner: Vec3| [Vec3::ZERO, Vec3::Z, Vec3::X + Vec3::Z, Vec3::X].map(|to| corner + to);
+    let quad =
+        |corner: Vec3| [Vec3::ZERO, Vec3::Z, Vec3::X + Vec3::Z, Vec3::X].map(|to| corner + to);
     let vertices: Vec<_> = corners.flat_map(quad).collect();
     let faces = (0..vertices.len() / 4).map(|quad| (4 * quad..4 * quad + 4).collect()).collect();
     (vertices, faces)

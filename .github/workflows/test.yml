@@ -17,7 +17,7 @@ jobs:
       - uses: Swatinem/rust-cache@v2
 
       - if: runner.os == 'Linux'
-        run: scripts/test
+        run: scripts/test && scripts/test-features target/release/lodscope
 
       # These draw with whichever adapter the runner has, which on Windows is WARP.
       - if: runner.os != 'Linux'

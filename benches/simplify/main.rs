@@ -75,14 +75,16 @@ fn methods() -> Result<()> {
 }
 
 fn large() -> Result<()> {
-    println!("\n`fast` on 2 million triangles, as a ratio to meshopt::simplify_with_update");
-    println!("{:26}{:>7}{:>7}{:>7}  seconds", "", "RMS", "max", "time");
-    let model = rough_torus(2_000_000)?;
+    println!("\n`fast` on a million triangles, as a ratio to meshopt::simplify_with_update");
+    println!("{:26}{:>7}{:>7}{:>7}{:>7}  seconds", "", "RMS", "max", "time", "1 core");
+    let model = rough_torus(1_000_000)?;
     let mut rows = Vec::new();
     for divisor in DIVISORS {
         let theirs = peer(&model, triangle_count(&model) / divisor, 2)?;
         let fast = ours(&model, theirs.triangles, "quality = 'fast'", 2)?;
-        let row = fast.ratios_to(&theirs).to_vec();
+        let one_core = rayon::ThreadPoolBuilder::new().num_threads(1).build()?;
+        let alone = one_core.install(|| ours(&model, theirs.triangles, "quality = 'fast'", 2))?;
+        let row = [&fast.ratios_to(&theirs)[..], &[alone.seconds / theirs.seconds]].concat();
         println!(
             "1/{divisor:<24}{}  {:.2} against {:.2}",
             columns(&row),

@@ -17,6 +17,9 @@ const MARGIN_PX: u32 = FILTER_RADIUS_PX + 6;
 /// The side of the squares in each of which the worst window is a peak.
 const PEAK_SPACING_PX: u32 = 16;
 
+/// How many blocks of a large picture are scored.
+const LIKELY_BLOCKS: usize = 16;
+
 /// FLIP's error over the part of the picture that changed.
 #[derive(Clone, Debug, Default)]
 pub struct Difference {
@@ -47,10 +50,12 @@ impl Difference {
         let size = (max + 1 + MARGIN_PX).min(before.dimensions().into()) - origin;
 
         let [before, after] = [before, after].map(|picture| {
-            let crop =
-                image::imageops::crop_imm(picture, origin.x, origin.y, size.x, size.y).to_image();
-            flip_rs::RgbImage::new(size.x as usize, size.y as usize, crop.into_raw())
-                .expect("a whole image")
+            flip_rs::RgbImage::new(
+                size.x as usize,
+                size.y as usize,
+                crop(picture, origin, size).into_raw(),
+            )
+            .expect("a whole image")
         });
         let errors = flip_rs::ldr_flip(&before, &after, flip_rs::DEFAULT_PPD)
             .expect("two pictures of one size")
@@ -77,6 +82,25 @@ impl Difference {
             }
         }
         peaks
+    }
+
+    /// As [`Self::peaks`], but only around the blocks whose codes change the most. FLIP on the whole
+    /// of a large picture takes longer than drawing it.
+    pub fn likely_peaks(before: &RgbImage, after: &RgbImage) -> Vec<(f32, UVec2)> {
+        let size = UVec2::from(before.dimensions());
+        let score_around = |block: UVec2| {
+            let origin = block.saturating_sub(UVec2::splat(WINDOW_PX + FILTER_RADIUS_PX));
+            let end = (block + 2 * WINDOW_PX + FILTER_RADIUS_PX).min(size);
+            let [before, after] =
+                [before, after].map(|picture| crop(picture, origin, end - origin));
+            let overlapping = PixelRect {
+                origin: block.saturating_sub(UVec2::splat(WINDOW_PX)) - origin,
+                size: UVec2::splat(2 * WINDOW_PX),
+            };
+            let difference = Self::between(&before, &after).among(overlapping);
+            (difference.score, origin + difference.window)
+        };
+        most_changed_blocks(before, after).into_iter().map(score_around).collect()
     }
 
     /// Each window's mean error, and its top left corner.
@@ -118,6 +142,30 @@ impl Difference {
                 .map(|channel| (channel * 255.0) as u8))
         })
     }
+}
+
+fn crop(picture: &RgbImage, origin: UVec2, size: UVec2) -> RgbImage {
+    image::imageops::crop_imm(picture, origin.x, origin.y, size.x, size.y).to_image()
+}
+
+/// The top left corners of the window-sized blocks with the greatest sum of changes.
+fn most_changed_blocks(before: &RgbImage, after: &RgbImage) -> Vec<UVec2> {
+    let columns = before.width().div_ceil(WINDOW_PX);
+    let mut changes = vec![0u32; (columns * before.height().div_ceil(WINDOW_PX)) as usize];
+    let (row_bytes, block_bytes) = (3 * before.width() as usize, 3 * WINDOW_PX as usize);
+    for (y, (before, after)) in (0..).zip(before.chunks(row_bytes).zip(after.chunks(row_bytes))) {
+        let runs = before.chunks(block_bytes).zip(after.chunks(block_bytes));
+        for (change, (before, after)) in
+            changes[(y / WINDOW_PX * columns) as usize..].iter_mut().zip(runs)
+        {
+            *change +=
+                before.iter().zip(after).map(|(a, b)| u32::from(a.abs_diff(*b))).sum::<u32>();
+        }
+    }
+    let mut blocks: Vec<_> = (0..changes.len() as u32).collect();
+    blocks.sort_by_key(|&block| std::cmp::Reverse(changes[block as usize]));
+    let corner = |block: u32| UVec2::new(block % columns, block / columns) * WINDOW_PX;
+    blocks.into_iter().take(LIKELY_BLOCKS).map(corner).collect()
 }
 
 #[cfg(test)]

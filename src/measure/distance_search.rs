@@ -1,12 +1,12 @@
 //! The search for one switch's nearest distance within the pop budget.
 //!
-//! The distance is searched for against a few candidates, which are cheap to score. Drafts at that
-//! distance then add candidates, and the two steps repeat until the distance has settled.
+//! The distance is searched for against a few candidates, which are cheap to score. A survey of every
+//! direction at that distance then adds candidates, and the two steps repeat until the distance has settled.
 
 use glam::Vec3;
 use rustc_hash::FxHashMap;
 
-use super::meter::{Candidate, PopMeter, SwitchPops, directions, knob};
+use super::meter::{Candidate, PopMeter, SwitchPops, directions};
 use super::switch_frames::SwitchSite;
 use crate::pipeline::Error;
 use crate::progress::Progress;
@@ -19,15 +19,15 @@ const BISECTIONS: usize = 3;
 /// The tuner starts from half as many directions again as the meter, and from none of the same.
 /// So the meter is a fair check of it.
 const DIRECTION_ROTATION: f32 = 1.0;
-/// Drafts hold for distances within this factor of the one that they were drawn at.
-const DRAFT_RANGE: f32 = 1.3;
+/// A survey holds for distances within this factor of the one that it was made at.
+const SURVEY_RANGE: f32 = 1.3;
 /// The steps, in radians, by which the search for the worst direction turns.
 const TURNS: [f32; 2] = [0.3, 0.15];
 /// A direction that was searched for may exceed the budget by this factor. Holding the very worst
 /// direction to the budget would move every switch out for views that a player hardly ever has.
 const SEARCHED_DIRECTION_SLACK: f32 = 1.1;
-/// The final scores are from this many of the worst directions.
-const REPORTED_DIRECTIONS: usize = 3;
+/// The final scores are those of this many of the worst candidates.
+const REPORTED_CANDIDATES: usize = 2;
 
 pub struct DistanceSearch<'a> {
     meter: &'a mut PopMeter,
@@ -75,27 +75,21 @@ impl<'a> DistanceSearch<'a> {
 
         // The number of rounds is not known, so the first takes their whole share of the progress.
         let mut stage = progress.stage(0.6);
-        let mut drafted_at: Vec<f32> = Vec::new();
+        let mut surveyed_at: Vec<f32> = Vec::new();
         let mut worst = candidates[0];
-        while !drafted_at.iter().any(|&at| (at / distance).ln().abs() < DRAFT_RANGE.ln()) {
+        while !surveyed_at.iter().any(|&at| (at / distance).ln().abs() < SURVEY_RANGE.ln()) {
             let candidates = self.candidates(distance, &self.directions.clone(), &stage)?;
             self.constrain(&candidates, self.budget);
             worst = candidates[0];
-            drafted_at.push(distance);
+            surveyed_at.push(distance);
             distance = self.search(progress)?;
             stage = progress.stage(0.0);
-            if knob("V", 0.0) > 0.0 {
-                eprintln!("drafted {drafted_at:?} -> {distance}");
-            }
         }
 
-        let drafted_last = drafted_at[drafted_at.len() - 1];
-        let turned = self.turn_to_worst_direction(worst, drafted_last, &progress.stage(0.2))?;
+        let last_surveyed = surveyed_at[surveyed_at.len() - 1];
+        let turned = self.turn_to_worst_direction(worst, last_surveyed, &progress.stage(0.2))?;
         self.constrain(&turned, SEARCHED_DIRECTION_SLACK * self.budget);
         distance = self.search(progress)?;
-        if knob("V", 0.0) > 0.0 {
-            eprintln!("turned {} -> {distance}", turned.len());
-        }
         self.report(distance, &progress.stage(0.1))
     }
 
@@ -111,10 +105,7 @@ impl<'a> DistanceSearch<'a> {
         progress: &Progress,
     ) -> Result<Vec<Candidate>, Error> {
         let site = self.site_at(distance);
-        let mut candidates =
-            self.meter.find_candidates(site, directions, &[self.style], progress)?.remove(0);
-        candidates.truncate(knob("K", 6.0) as usize);
-        Ok(candidates)
+        Ok(self.meter.find_candidates(site, directions, &[self.style], progress)?.remove(0))
     }
 
     fn constrain(&mut self, candidates: &[Candidate], limit: f32) {
@@ -122,7 +113,7 @@ impl<'a> DistanceSearch<'a> {
         self.constraints.extend(candidates.iter().map(constraint));
     }
 
-    /// Pattern search over directions, by draft scores. Returns each candidate that was worse than
+    /// Pattern search over directions. Returns each candidate that was worse than
     /// all before it.
     fn turn_to_worst_direction(
         &mut self,
@@ -137,7 +128,7 @@ impl<'a> DistanceSearch<'a> {
             let around =
                 [across, -across, up, -up].map(|side| (worst.direction + side * turn).normalize());
             let best = self.candidates(distance, &around, &progress)?[0];
-            if best.draft_score > worst.draft_score {
+            if best.score > worst.score {
                 worst = best;
                 found.push(best);
             }
@@ -210,7 +201,7 @@ impl<'a> DistanceSearch<'a> {
         let score = |own: &Constraint| own.scores[&distance.to_bits()];
         self.constraints.retain(|own| own.limit == self.budget);
         self.constraints.sort_by(|a, b| score(b).total_cmp(&score(a)));
-        let worst = self.constraints.iter().take(REPORTED_DIRECTIONS).map(|own| own.candidate);
+        let worst = self.constraints.iter().take(REPORTED_CANDIDATES).map(|own| own.candidate);
         let pops = self.meter.measure_at(site, &Vec::from_iter(worst))?;
         progress.advance(1.0)?;
         Ok(pops)

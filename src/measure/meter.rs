@@ -1,8 +1,8 @@
 //! The pop meter: each switch, seen from many directions, is scored by the largest change from one
 //! frame to the next at 60 Hz.
 //!
-//! A score is that of one small window, so most of what could be drawn is of no use. Drafts of the
-//! whole object find the candidates, and only a tile around each of those is drawn in full.
+//! A score is that of one small window. A survey of the whole object finds the candidates for it,
+//! and a tile around each of those is then scored. A large picture is surveyed in drafts.
 
 use std::sync::Arc;
 
@@ -25,9 +25,12 @@ use crate::settings::{Settings, Transition};
 /// The side of the tile that is drawn around a candidate.
 const TILE_PX: u32 = 160;
 
-pub fn knob(name: &str, default: f32) -> f32 {
-    std::env::var(name).map_or(default, |v| v.parse().unwrap())
-}
+/// How many candidates a survey gives. Among a draft's, the worst is nearly always in the first five.
+const CANDIDATES: usize = 5;
+/// A picture is surveyed in drafts from this many tiles, and this many pixels a triangle. In a smaller
+/// or a denser one, triangles cost more than samples, and a draft saves less than its tiles take.
+const MIN_DRAFT_TILES: u32 = 4;
+const MIN_DRAFT_PX_PER_TRIANGLE: u32 = 8;
 
 /// A place on an object that may pop, as seen from one direction at any distance.
 #[derive(Clone, Copy, Debug, Default)]
@@ -36,8 +39,8 @@ pub struct Candidate {
     pub direction: Vec3,
     /// From the sphere's centre, across and down the picture, in world units.
     offset: Vec2,
-    /// Its score in the draft that found it.
-    pub draft_score: f32,
+    /// Its score in the survey that found it.
+    pub score: f32,
 }
 
 /// The worst pair of frames of one transition.
@@ -160,26 +163,32 @@ impl PopMeter {
         progress: &Progress,
     ) -> Result<SwitchPops, pipeline::Error> {
         let styles = Transition::value_variants();
-        let mut pops = vec![Pop::default(); styles.len()];
-        let t0 = std::time::Instant::now();
-        let all = self.find_candidates(site, directions, styles, &progress.stage(0.7))?;
-        let size = self.renderer.picture_size(site);
-        eprintln!("SITE {} {size} drafts {:?}", site.from, t0.elapsed());
-        for (index, candidates) in all.iter().enumerate() {
-            let t0 = std::time::Instant::now();
-            let own = if index == 0 { &styles[..] } else { &styles[index..=index] };
-            let mut line = String::new();
-            for &candidate in candidates.iter().take(knob("K", 12.0) as usize) {
-                let seen = self.score(site, candidate, own)?;
-                line += &format!(" {:.4}", candidate.draft_score);
-                for (&style, pop) in own.iter().zip(seen) {
-                    line += &format!("/{:.4}", pop.score());
-                    pops[style as usize] = std::mem::take(&mut pops[style as usize]).worse(pop);
-                }
+        let by_style = self.find_candidates(site, directions, styles, &progress.stage(0.85))?;
+        let sampling = self.survey_sampling(site);
+        let mut pops = Vec::new();
+        for (&style, candidates) in styles.iter().zip(by_style) {
+            let scored = match (sampling, style) {
+                (Sampling::Draft, _) => CANDIDATES,
+                // A composited blend lacks the rounding of each sample, which can reorder them.
+                (_, Transition::Blend) => 3,
+                _ => 1,
+            };
+            let mut seen = Vec::new();
+            for candidate in candidates.into_iter().take(scored) {
+                seen.extend(self.score(site, candidate, &[style])?);
             }
-            eprintln!("LIST {} {index} {}{line}", site.from, t0.elapsed().as_secs_f32());
+            pops.extend(seen.into_iter().reduce(Pop::worse));
+            progress.advance(0.15 / styles.len() as f32)?;
         }
         Ok(self.describe(site, pops))
+    }
+
+    fn survey_sampling(&self, site: SwitchSite) -> Sampling {
+        let triangles = self.renderer.library.lod_infos[site.object].levels[site.from].triangles;
+        let pixels = self.renderer.picture_size(site).element_product();
+        let is_large = pixels >= MIN_DRAFT_TILES * TILE_PX * TILE_PX;
+        let is_sparse = pixels / MIN_DRAFT_PX_PER_TRIANGLE >= triangles;
+        if is_large && is_sparse { Sampling::Draft } else { Sampling::Survey }
     }
 
     /// Scores a switch under every style of transition, at these candidates alone.
@@ -206,26 +215,37 @@ impl PopMeter {
         styles: &[Transition],
         progress: &Progress,
     ) -> Result<Vec<Vec<Candidate>>, pipeline::Error> {
+        let sampling = self.survey_sampling(site);
+        let size = self.renderer.picture_size(site);
         let mut by_style = vec![Vec::new(); styles.len()];
         for &direction in directions {
             let direction = self.renderer.allowed_direction(site.object, direction);
-            let rect = self.renderer.covered_rect(site, direction);
-            let drafts = self.renderer.draw(site, direction, rect, Sampling::Draft, styles)?;
-            let peaks_of = |[before, after]: &FramePair| Difference::between(before, after).peaks();
+            // A crop moves samples by a rounding error, which shows in the score of a tiny object.
+            let rect = if size.max_element() <= TILE_PX {
+                PixelRect::whole(size)
+            } else {
+                self.renderer.covered_rect(site, direction)
+            };
+            let frames = self.renderer.draw(site, direction, rect, sampling, styles)?;
+            let peaks_of = |[before, after]: &FramePair| match sampling {
+                Sampling::Draft => Difference::likely_peaks(before, after),
+                _ => Difference::between(before, after).peaks(),
+            };
             let peaks =
-                drafts.par_iter().map(|pairs| pairs.par_iter().flat_map(peaks_of).collect());
+                frames.par_iter().map(|pairs| pairs.par_iter().flat_map(peaks_of).collect());
             for (candidates, peaks) in by_style.iter_mut().zip(peaks.collect::<Vec<_>>()) {
                 candidates.extend(self.candidates_among(site, direction, rect, peaks));
             }
             progress.advance(1.0 / directions.len() as f32)?;
         }
         for candidates in &mut by_style {
-            candidates.sort_by(|a, b| b.draft_score.total_cmp(&a.draft_score));
+            candidates.sort_by(|a, b| b.score.total_cmp(&a.score));
+            candidates.truncate(CANDIDATES);
         }
         Ok(by_style)
     }
 
-    /// The peaks of a draft of `rect`, without those that lie in the tile of a higher one.
+    /// The peaks in `rect`, without those that lie in the tile of a higher one.
     fn candidates_among(
         &self,
         site: SwitchSite,
@@ -237,12 +257,12 @@ impl PopMeter {
         let size = self.renderer.picture_size(site);
         let mut scored: Vec<PixelRect> = Vec::new();
         let mut candidates = Vec::new();
-        for (draft_score, window) in peaks {
+        for (score, window) in peaks {
             let window = rect.origin + window;
             if !scored.iter().any(|windows| windows.contains(window)) {
                 let offset_px = (window + WINDOW_PX / 2).as_vec2() - size.as_vec2() / 2.0;
                 let offset = offset_px * site.distance / self.renderer.focal_px();
-                let candidate = Candidate { direction, offset, draft_score };
+                let candidate = Candidate { direction, offset, score };
                 scored.push(scored_windows(self.tile_of(site, candidate), size));
                 candidates.push(candidate);
             }
@@ -253,11 +273,7 @@ impl PopMeter {
     fn tile_of(&self, site: SwitchSite, candidate: Candidate) -> PixelRect {
         let middle = self.renderer.picture_size(site).as_vec2() / 2.0;
         let pixel = middle + candidate.offset * self.renderer.focal_px() / site.distance;
-        self.renderer.tile_around(
-            site,
-            pixel.round().as_uvec2(),
-            knob("TILE", TILE_PX as f32) as u32,
-        )
+        self.renderer.tile_around(site, pixel.round().as_uvec2(), TILE_PX)
     }
 
     /// The pop in a candidate's tile, under each of `styles`.

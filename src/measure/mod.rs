@@ -1,5 +1,6 @@
 //! Measurements, all of which drive the viewer's own frame function.
 
+mod compositing;
 mod difference;
 mod distance_search;
 mod doctor;

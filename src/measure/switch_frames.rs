@@ -6,7 +6,7 @@ use glam::{UVec2, Vec2, Vec3};
 use image::RgbImage;
 use image::buffer::ConvertBuffer;
 
-use super::FRAME_SECONDS;
+use super::{FRAME_SECONDS, compositing};
 use crate::jobs::Content;
 use crate::mesh::mips;
 use crate::pipeline::Library;
@@ -30,11 +30,14 @@ pub struct SwitchSite {
     pub distance: f32,
 }
 
-#[derive(Clone, Copy)]
+/// How frames are made, from the quickest way to the exact one.
+#[derive(Clone, Copy, PartialEq)]
 pub enum Sampling {
     /// Four samples a pixel.
     Draft,
     /// Two by two pixels of four samples each, which make sixteen samples a pixel.
+    Survey,
+    /// Likewise, and a blend's frames are drawn, not composited.
     Full,
 }
 
@@ -116,8 +119,9 @@ impl SwitchRenderer {
     ) -> Result<Vec<Vec<FramePair>>, GpuError> {
         let scale = match sampling {
             Sampling::Draft => 1,
-            Sampling::Full => 2,
+            Sampling::Survey | Sampling::Full => 2,
         };
+        let is_composited = self.can_composite(site);
         let mut settings = self.picture_settings(site, scale);
         let input = FrameInput {
             camera: Camera::looking_along(direction).facing(Vec3::ZERO, site.distance),
@@ -129,7 +133,7 @@ impl SwitchRenderer {
             let picture = self.viewer.draw(site.object, site.from as f32 + t, &settings, &input)?;
             Ok(Arc::new(match sampling {
                 Sampling::Draft => picture.convert(),
-                Sampling::Full => mips::half_size(&picture),
+                Sampling::Survey | Sampling::Full => mips::half_size(&picture),
             }))
         };
 
@@ -139,14 +143,35 @@ impl SwitchRenderer {
             if style == Transition::Hard || frame >= 1.0 {
                 return Ok(vec![ends.clone()]);
             }
+            let levels = [&*ends[0], &*ends[1]];
+            let middle =
+                (is_composited && style == Transition::Blend && sampling != Sampling::Full)
+                    .then(|| render_at(style, 0.5));
+            let middle = middle.transpose()?;
+            let mut frame_at = |t| match &middle {
+                Some(middle) => Ok(compositing::blend(levels, middle, t).into()),
+                None if is_composited && style == Transition::Dither => {
+                    Ok(compositing::dither(levels, t).into())
+                }
+                None => render_at(style, t),
+            };
             // Whatever jumps does so where a transition starts, ends, or swaps its two levels.
             Ok(vec![
-                [Arc::clone(&ends[0]), render_at(style, frame)?],
-                [render_at(style, 0.5 - frame / 2.0)?, render_at(style, 0.5 + frame / 2.0)?],
-                [render_at(style, 1.0 - frame)?, Arc::clone(&ends[1])],
+                [Arc::clone(&ends[0]), frame_at(frame)?],
+                [frame_at(0.5 - frame / 2.0)?, frame_at(0.5 + frame / 2.0)?],
+                [frame_at(1.0 - frame)?, Arc::clone(&ends[1])],
             ])
         };
         styles.iter().map(pairs_of).collect()
+    }
+
+    /// Whether a dither's and a blend's frames follow from the pictures of their levels. They do not
+    /// where shadows dither too, where layers show through each other, or into an impostor.
+    fn can_composite(&self, site: SwitchSite) -> bool {
+        let lod_info = &self.library.lod_infos[site.object];
+        !self.settings.view.shadows
+            && !lod_info.blended
+            && !lod_info.levels[site.from + 1].is_impostor
     }
 
     /// The settings for a picture that will be scaled down by `scale`.
@@ -167,4 +192,60 @@ impl SwitchRenderer {
 fn crop(start: UVec2, end: UVec2) -> PixelRect {
     let origin = start / DITHER_PERIOD_PX * DITHER_PERIOD_PX;
     PixelRect { origin, size: end - origin }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::mesh::{Material, Model, shapes};
+    use crate::pipeline::{Asset, BuildSettings};
+    use crate::scene::Workspace;
+
+    const SITE: SwitchSite = SwitchSite { object: 0, from: 1, distance: 8.0 };
+    const STYLES: [Transition; 3] = [Transition::Hard, Transition::Dither, Transition::Blend];
+
+    /// With `is_blended`, the ball is said to be translucent, so that all its frames are drawn.
+    fn renderer_of_a_ball(gpu: &Gpu, is_blended: bool) -> SwitchRenderer {
+        let workspace = Workspace { inputs: vec!["ball".into()], ..Workspace::default() };
+        let model = Model::from_mesh(
+            "ball",
+            shapes::icosphere(3).with_smooth_normals(),
+            vec![Material::default()],
+        );
+        let asset =
+            Asset::build(model, &workspace.settings, &Default::default(), &Default::default());
+        let mut library = Library::new(BuildSettings::of_models(&workspace), vec![asset.unwrap()]);
+        library.lod_infos[0].blended = is_blended;
+        let content = Content::prepare(library.into(), None, Some(gpu), &Default::default());
+        SwitchRenderer::new(gpu, content.unwrap(), &workspace.settings)
+    }
+
+    fn frames(renderer: &mut SwitchRenderer, rect: PixelRect) -> Vec<Arc<RgbImage>> {
+        renderer
+            .draw(SITE, Vec3::new(0.6, 0.0, 0.8), rect, Sampling::Survey, &STYLES)
+            .unwrap()
+            .concat()
+            .concat()
+    }
+
+    fn differing_share(a: &RgbImage, b: &RgbImage) -> f32 {
+        a.iter().zip(b.iter()).filter(|(a, b)| a.abs_diff(**b) > 2).count() as f32 / a.len() as f32
+    }
+
+    #[test]
+    fn a_tile_of_composited_frames_is_that_part_of_the_drawn_ones() {
+        let gpu = Gpu::headless(&Default::default()).unwrap();
+        let [mut composited, mut drawn] =
+            [false, true].map(|is_blended| renderer_of_a_ball(&gpu, is_blended));
+        let tile = composited.tile_around(SITE, UVec2::new(141, 53), 64);
+        let whole = PixelRect::whole(drawn.picture_size(SITE));
+        let (tiles, wholes) = (frames(&mut composited, tile), frames(&mut drawn, whole));
+        assert!(differing_share(&tiles[0], &tiles[1]) > 0.05);
+        for (index, (part, whole)) in tiles.iter().zip(wholes).enumerate() {
+            let PixelRect { origin, size } = tile;
+            let expected = image::imageops::crop_imm(&*whole, origin.x, origin.y, size.x, size.y);
+            let share = differing_share(part, &expected.to_image());
+            assert!(share < 0.001, "frame {index}: {share}");
+        }
+    }
 }

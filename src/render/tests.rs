@@ -77,8 +77,10 @@ fn a_second_wgsl_compiler_accepts_every_shader() {
     let folder = tempfile::tempdir().unwrap();
     let composed = PROGRAMS.iter().map(|(name, _)| {
         let module = shaders::module(name);
-        let info = Validator::new(ValidationFlags::all(), Capabilities::all()).validate(&module).unwrap();
-        naga::back::wgsl::write_string(&module, &info, naga::back::wgsl::WriterFlags::empty()).unwrap()
+        let info =
+            Validator::new(ValidationFlags::all(), Capabilities::all()).validate(&module).unwrap();
+        naga::back::wgsl::write_string(&module, &info, naga::back::wgsl::WriterFlags::empty())
+            .unwrap()
     });
     let mut node = std::process::Command::new("node");
     node.arg(Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/node/compile-wgsl.mjs"));

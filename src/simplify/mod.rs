@@ -58,11 +58,16 @@ pub use sequence::CollapseSequence;
 pub use source::{PartOptions, SourceMesh};
 pub use stop_reason::StopReason;
 
+use rustc_hash::FxHashSet;
+
 use crate::progress::{Cancelled, Progress};
 use crate::settings::Quality;
 use foliage::FoliageReducer;
 use history::CollapseHistory;
 use reducer::Reducer;
+
+/// A closed surface has two triangles a point, and one that is modelled back to back has four.
+const MAX_TRIANGLES_PER_POINT: usize = 6;
 
 /// The state of one mesh's simplification. Each reduction continues from the last, so that levels
 /// nest. Clone it to try a reduction out.
@@ -123,6 +128,27 @@ impl<'a> Simplifier<'a> {
         self.drop_triangles(|triangle| source.is_hidden_solid(triangle));
     }
 
+    /// Removes triangles that a later one repeats, if there are so many that no collapse could
+    /// remove them a few at a time.
+    fn drop_duplicates(&mut self) {
+        let surface = &self.solid.surface;
+        if surface.triangles.len() <= MAX_TRIANGLES_PER_POINT * surface.positions.len() {
+            return;
+        }
+        let mut seen = FxHashSet::default();
+        let mut duplicates = FxHashSet::default();
+        for (&(mut points), &triangle) in
+            surface.triangles.iter().zip(&surface.source_triangles).rev()
+        {
+            let lowest = (0..3).min_by_key(|&corner| points[corner]).unwrap_or(0);
+            points.rotate_left(lowest);
+            if !seen.insert((points, self.source.mesh.part_of(triangle as usize).material)) {
+                duplicates.insert(triangle);
+            }
+        }
+        self.drop_triangles(|triangle| duplicates.contains(&triangle));
+    }
+
     /// Removes source triangles. Returns false, and keeps them, if nothing else is left.
     fn drop_triangles(&mut self, should_drop: impl Fn(u32) -> bool + Copy) -> bool {
         if self
@@ -146,6 +172,9 @@ impl<'a> Simplifier<'a> {
         target: usize,
         progress: &Progress,
     ) -> Result<(Reduction, StopReason), Cancelled> {
+        if self.triangle_count() > target {
+            self.drop_duplicates();
+        }
         if self.triangle_count() > target && self.source.has_visibility() {
             self.drop_hidden();
         }

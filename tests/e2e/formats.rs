@@ -244,7 +244,9 @@ fn survive_mutations(samples: Vec<(&str, Vec<u8>)>, usual_count: u64) {
                 .env("RAYON_NUM_THREADS", "1")
                 .output()
                 .unwrap();
-            let message = String::from_utf8_lossy(&output.stderr);
+            let stderr = String::from_utf8_lossy(&output.stderr);
+            let lines = stderr.split_inclusive('\n').filter(|line| !line.starts_with("progress: "));
+            let message: String = lines.collect();
             let cause = if is_workspace { "cannot read the workspace " } else { "" };
             let is_clear = message.starts_with(&format!("error: {cause}{}: ", path.display()))
                 && message.lines().count() == 1;

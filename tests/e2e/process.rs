@@ -6,6 +6,44 @@ use crate::headless::TestDir;
 use crate::support::{Run, lodscope};
 
 #[test]
+fn the_doctor_passes_this_machines_adapter() {
+    let report = lodscope().arg("doctor").json();
+    let checks = report["checks"].as_array().unwrap();
+    assert!(checks.iter().filter(|check| check["status"] == "passed").count() >= 11, "{report}");
+}
+
+#[test]
+#[cfg(unix)]
+fn a_name_with_control_characters_is_escaped_on_the_terminal() {
+    let dir = crate::headless::TestDir::new();
+    let name = "a\x1b[2J\nb.obj";
+    std::fs::rename(dir.path("ring.obj"), dir.path(name)).unwrap();
+    for words in ["info", "bake --levels 2 -o out", "pops --levels 2 --size 64x64", "audit"] {
+        let output = dir.run(words).arg(name).output().unwrap();
+        let text = String::from_utf8([output.stdout, output.stderr].concat()).unwrap();
+        assert!(output.status.success() && text.contains("[2J"), "{words}: {text}");
+        assert!(!text.contains('\x1b') && !text.contains("\nb"), "{words}: {text}");
+    }
+}
+
+/// The job would take an hour, and is killed at its first line.
+#[test]
+fn a_long_job_logs_its_progress_where_there_is_no_terminal() {
+    use std::io::BufRead;
+    let dir = crate::headless::TestDir::new();
+
+    let mut job = dir
+        .run("pops ring.obj --levels 2 --distances 2 --size 2000x2000 --directions 500")
+        .stderr(std::process::Stdio::piped())
+        .spawn()
+        .unwrap();
+    let line = std::io::BufReader::new(job.stderr.take().unwrap()).lines().next().unwrap().unwrap();
+    job.kill().unwrap();
+    job.wait().unwrap();
+    assert!(line.starts_with("progress: ") && line.ends_with('%'), "{line}");
+}
+
+#[test]
 fn a_closed_pipe_is_no_failure() {
     let dir = TestDir::new();
     for words in ["info ring.obj", "info ring.obj --json", "completions bash", "--help"] {

@@ -62,7 +62,9 @@ pub fn impostors(scenes: &Scenes) -> Result<String> {
     let lod_info = &ball.viewer.library().lod_infos[0];
     ensure!(lod_info.levels[lod_info.coarsest()].is_impostor, "no impostor was baked");
     ball.settings.select.forced_level = Some(lod_info.coarsest() as f32);
-    check_disc(&mut ball)
+    // Its outline is dithered, and only as fine as its atlas.
+    let (covered_px, disc_px) = draw_disc(&mut ball)?;
+    compare_coverage(covered_px, disc_px, 3.0 * TOLERANCE)
 }
 
 pub fn progressive(scenes: &Scenes) -> Result<String> {
@@ -154,12 +156,18 @@ fn check_representation(scenes: &Scenes, kind: Representation) -> Result<String>
 
 /// The ball must cover the disc that its perspective projection is.
 fn check_disc(ball: &mut Setup) -> Result<String> {
+    let (covered_px, disc_px) = draw_disc(ball)?;
+    compare_coverage(covered_px, disc_px, TOLERANCE)
+}
+
+/// The pixels that the ball covers, and those that it should.
+fn draw_disc(ball: &mut Setup) -> Result<(f32, f32)> {
     const DISTANCE: f32 = 10.0;
     ball.settings.view.fov_deg = 15.0;
     ball.camera = ball.camera.facing(ball.viewer.scene().dimensions.bounds.center, DISTANCE);
     let focal_px = PICTURE_PX as f32 / 2.0 / (ball.settings.view.fov_deg / 2.0).to_radians().tan();
     let disc_px = std::f32::consts::PI * focal_px.powi(2) / (DISTANCE.powi(2) - 1.0);
-    compare_coverage(covered_px(&ball.draw()?.0), disc_px, TOLERANCE)
+    Ok((covered_px(&ball.draw()?.0), disc_px))
 }
 
 fn compare_coverage(covered_px: f32, expected_px: f32, tolerance: f32) -> Result<String> {
