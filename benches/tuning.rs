@@ -1,6 +1,6 @@
 //! The pop meter on real models, and the tuner against the customary halving screen sizes.
 //!
-//! `cargo bench --bench tuning -- [pops] [thresholds]`, with `LODSCOPE_MODELS` naming their folder.
+//! `cargo bench --bench tuning -- [pops] [budget] [thresholds]`, with `LODSCOPE_MODELS` naming their folder.
 
 mod common;
 
@@ -21,9 +21,10 @@ const MODELS: [&str; 7] = [
 ];
 const CUSTOMARY_SIZES: [f64; 3] = [0.5, 0.25, 0.125];
 const BUDGET: f64 = 0.15;
+const HARD_SWITCHES: &str = "--error-model shape --levels 4 --transition hard";
 
 fn main() {
-    common::run_sections(&[("pops", pops), ("thresholds", thresholds)]);
+    common::run_sections(&[("pops", pops), ("budget", budget), ("thresholds", thresholds)]);
 }
 
 fn models() -> impl Iterator<Item = (&'static str, PathBuf)> {
@@ -59,6 +60,24 @@ fn pops() {
     }
 }
 
+/// Tunes a model into `workspace`, and returns its worst pop from the meter's own directions.
+fn tune_and_check(model: &Path, workspace: &Path) -> f64 {
+    lodscope(
+        "tune",
+        Some(model),
+        &format!("{HARD_SWITCHES} --max-pop {BUDGET} -o {}", workspace.display()),
+    );
+    worst_hard(&lodscope("pops", Some(workspace), ""))
+}
+
+fn budget() {
+    let folder = tempfile::tempdir().expect("a folder");
+    for (name, model) in models() {
+        let worst = tune_and_check(&model, &folder.path().join("tuned.toml"));
+        println!("{name}: from other directions {:.2} times the budget", worst / BUDGET);
+    }
+}
+
 /// Compares the triangles of tuned and of customary thresholds, for hard switches between four
 /// levels at the same worst pop.
 fn thresholds() {
@@ -76,17 +95,11 @@ fn thresholds() {
     };
     let mut log_shares = Vec::new();
     for (name, model) in models() {
-        let common = "--error-model shape --levels 4 --transition hard";
-        lodscope(
-            "tune",
-            Some(&model),
-            &format!("{common} --max-pop {BUDGET} -o {}", workspace.display()),
-        );
-        let worst = worst_hard(&lodscope("pops", Some(&workspace), ""));
+        let worst = tune_and_check(&model, &workspace);
 
         let scaled = |scale: f64| {
             format!(
-                "{common} --screen-sizes {}",
+                "{HARD_SWITCHES} --screen-sizes {}",
                 CUSTOMARY_SIZES.map(|size| (size * scale).to_string()).join(",")
             )
         };
@@ -104,8 +117,7 @@ fn thresholds() {
         let customary = along_a_dolly(&model, &scaled(fits));
         log_shares.push((tuned / customary).ln());
         println!(
-            "{name}: from other directions {:.2} times the budget; {tuned:.0} triangles against {customary:.0} for the customary sizes × {fits:.2} ({:.0}% fewer)",
-            worst / BUDGET,
+            "{name}: {tuned:.0} triangles against {customary:.0} for the customary sizes × {fits:.2} ({:.0}% fewer)",
             100.0 * (1.0 - tuned / customary)
         );
     }

@@ -25,6 +25,7 @@ pub fn command(subcommand: &str, input: Option<&Path>, words: &str) -> Command {
     command
 }
 
+#[allow(dead_code, reason = "not every benchmark needs it")]
 pub fn lodscope(subcommand: &str, input: Option<&Path>, words: &str) -> Value {
     report_of(&mut command(subcommand, input, words))
 }

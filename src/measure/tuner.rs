@@ -38,7 +38,7 @@ impl std::fmt::Display for WeakLevel {
         let percent = 100.0 * self.saving;
         write!(
             f,
-            "level {level} of {object:?} saves only {percent:.1}% of the triangles along a dolly, and could go"
+            "level {level} of {object:?} saves only {percent:.1}% of the triangles over all distances, and could be removed"
         )
     }
 }

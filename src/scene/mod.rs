@@ -8,6 +8,7 @@ mod edits;
 mod ground;
 mod instance;
 mod layout;
+mod line_of_sight;
 mod path;
 mod preset;
 mod prototype;

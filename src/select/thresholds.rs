@@ -104,7 +104,7 @@ impl LodInfo {
         (size_px < USEFUL_PX).then(|| {
             let message = format!(
                 "level 1 of \"{}\" begins only at {size_px:.0} pixels, below {USEFUL_PX}; \
-                 it needs more triangles, or more error allowed",
+                 it needs more triangles, or a larger tolerance or pop budget",
                 self.name
             );
             Diagnostic::new(Code::LateSwitch, message).object(&self.name).level(1)

@@ -14,7 +14,7 @@ settings! {
         /// The GLB or FBX file that the window last exported to.
         file: Option<PathBuf> = None;
         /// Also write NAME_LOD0.glb, NAME_LOD1.glb and so on.
-        level_files: bool = false => label("A file a level");
+        level_files: bool = false => label("Also one file per level");
     }
 }
 

@@ -25,6 +25,16 @@ pub struct Inspection {
 }
 
 impl Viewer {
+    /// Whether other instances probably hide this one. Each is taken for a ball of `solid_share` of
+    /// its radius.
+    pub fn is_hidden_from(&self, eye: glam::Vec3, instance: usize, solid_share: f32) -> bool {
+        let scene = self.scene();
+        let radius_of = |index: usize| {
+            let other = &scene.instances[index];
+            solid_share * other.scale * self.library().lod_infos[other.object as usize].radius
+        };
+        scene.is_hidden_from(eye, instance, radius_of)
+    }
     /// The instance whose surface the ray meets first; or else, since a twig is hard to hit, the
     /// nearest whose sphere it crosses.
     pub fn pick(&self, (origin, direction): (Vec3, Vec3)) -> Option<usize> {

@@ -8,8 +8,9 @@ use egui::{Button, Ui};
 use super::setting_row::setting;
 use super::widgets::{self, Field, row};
 use crate::app::session::Session;
+use crate::formats::engines;
 use crate::pipeline::BuildSettings;
-use crate::settings::{Engine, ExportSettings};
+use crate::settings::{Engine, ExportSettings, Transition, name_of};
 
 const ENGINES: [(Option<Engine>, &str); 7] = [
     (None, "Any: one file only"),
@@ -72,6 +73,16 @@ impl ExportPanel {
 
     pub fn levels(&mut self, ui: &mut Ui, session: &mut Session) {
         engine(ui, &mut session.workspace.settings.export.engine);
+        let transition = session.workspace.settings.transition;
+        if let Some(engine) = session.workspace.settings.export.engine
+            && transition.style == Transition::Morph
+        {
+            let drawn = name_of(engines::transition_in(engine, transition));
+            let note = format!(
+                "No engine morphs. This one gets the transition \"{drawn}\", so tune with that"
+            );
+            ui.colored_label(ui.visuals().warn_fg_color, note);
+        }
         setting(ExportSettings::level_files).show(ui, session);
         ui.weak("The GLB or FBX file to write. An engine's folder goes beside it");
         let stored = session.workspace.settings.export.file.clone();

@@ -258,7 +258,9 @@ fn pop(ui: &mut Ui, session: &Session, from: Option<usize>) {
         .map(|(from, switch)| session.tasks.pops_of(session.focus.object, from, switch, settings))
     {
         Some(Some(pops)) => ui.label(widgets::pop_score(pops, style, settings)),
-        Some(None) => ui.weak("?").on_hover_text("Not measured at this threshold"),
+        Some(None) => {
+            ui.weak("?").on_hover_text("Not measured here. Click Measure pops, under Tune")
+        }
         None => ui.label(""),
     };
 }

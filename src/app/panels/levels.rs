@@ -65,7 +65,7 @@ fn thresholds(ui: &mut Ui, session: &mut Session) {
         Metric::Distance => "distance",
     };
     let source = if session.has_own_thresholds() {
-        "as you set it"
+        "as set or tuned"
     } else if lod_info.fitted.is_some() {
         "as fitted"
     } else if select.authored_thresholds && !lod_info.authored_sizes.is_empty() {

@@ -85,6 +85,8 @@ struct Chart<'a> {
 /// `second` is the quantity that the user has chosen for the second plot.
 pub fn show(ui: &mut Ui, session: &mut Session, second: &mut Quantity) {
     let is_comparing = session.flights.all_traces().next().is_some();
+    // The panel takes the height of its contents, and the plots would leave a little less each frame.
+    ui.set_min_height(ui.available_height());
     ui.add_space(2.0);
     ui.horizontal(|ui| {
         if is_comparing { comparison(ui, session) } else { controller_status::show(ui, session) }
@@ -104,9 +106,9 @@ pub fn show(ui: &mut Ui, session: &mut Session, second: &mut Quantity) {
                 } else {
                     "Triangles a frame"
                 });
-                ui.colored_label(TARGET, "target and its dead band");
+                ui.colored_label(TARGET, "target, and what is close enough");
                 if !is_comparing {
-                    ui.colored_label(MARK, "ticks: levels switch");
+                    ui.colored_label(MARK, "tick: a switch");
                 }
             });
             chart.show(ui, controlled, !is_comparing);
@@ -255,7 +257,7 @@ pub fn color(policy: Policy) -> Color32 {
     Color32::from_rgb(r, g, b)
 }
 
-/// Each policy's mean and worst frame, and the way back to the live plots.
+/// Each policy's error, its mean and worst frame, and the way back to the live plots.
 fn comparison(ui: &mut Ui, session: &mut Session) {
     let is_left = ui.button("Back to live").on_hover_text("Leave the comparison").clicked();
     let (quantity, _) = Quantity::controlled(session);
@@ -263,9 +265,11 @@ fn comparison(ui: &mut Ui, session: &mut Session) {
         let Summary { mean, max, .. } =
             Summary::of(trace.frames.iter().filter_map(|stats| quantity.of(stats)));
         let [mean, worst] = [mean, max].map(|value| quantity.text(value));
+        let errors = trace.frames.iter().filter_map(|stats| Quantity::Error.of(stats));
+        let error = Quantity::Error.text(Summary::of(errors).mean);
         ui.colored_label(
             color(trace.policy),
-            format!("{}\nmean {mean}, worst {worst}", name_of(trace.policy)),
+            format!("{}: {error} of error\nmean {mean}, worst {worst}", name_of(trace.policy)),
         );
     }
     if is_left {

@@ -114,7 +114,7 @@ impl PopsPanel {
                     ui.label(unit.text(values[from]));
                     for &style in Transition::value_variants() {
                         let Some(pops) = pops else {
-                            ui.weak("-").on_hover_text("Not measured at this threshold");
+                            ui.weak("-").on_hover_text("Not measured here. Click Measure pops");
                             continue;
                         };
                         ui.label(widgets::pop_score(pops, style, settings));
@@ -157,7 +157,7 @@ impl PopsPanel {
         ui.add_space(4.0);
         ui.label(
             RichText::new(format!(
-                "{} to {}: its worst two frames in turn, and where they differ",
+                "{} to {}: the frames before and after its worst jump, and where they differ",
                 pops.from,
                 pops.from + 1
             ))

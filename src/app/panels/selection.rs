@@ -19,6 +19,9 @@ pub fn show(ui: &mut Ui, session: &mut Session) {
     setting(SelectSettings::tau_px)
         .only_if(has_thresholds(policy), NO_THRESHOLDS)
         .show(ui, session);
+    if session.has_own_thresholds() {
+        ui.weak("It does not move switches that were set or tuned");
+    }
     setting(ControlSettings::target_ms)
         .only_if(
             session.workspace.settings.control.target_triangles.is_none(),

@@ -136,6 +136,14 @@ impl Session {
             let along = open.viewer.scene().world_from_object(index).transform_vector3(direction);
             self.camera = Camera::looking_along(along).facing(subject.sphere.center, distance);
         }
+        // The camera rises until no other instance is in its way.
+        let is_blocked = |camera: Camera| {
+            let eye = camera.facing(subject.sphere.center, 1.5 * distance).position;
+            open.viewer.is_hidden_from(eye, index, 0.9)
+        };
+        while self.camera.pitch_deg < 80.0 && is_blocked(self.camera) {
+            self.camera.pitch_deg += 10.0;
+        }
         self.look_from_distance(distance);
         self.frozen = None;
         self.focus.instance = is_among_many.then_some(index);

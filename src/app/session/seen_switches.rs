@@ -11,6 +11,8 @@ pub const FLASH_SECONDS: f32 = 0.8;
 /// In a large scene, hundreds of specks switch in every frame. Only this many are followed, the
 /// largest first.
 const MAX_FLASHES: usize = 24;
+/// The share of an instance's radius that is taken to hide what is behind it.
+const SOLID_SHARE: f32 = 0.4;
 /// For this long, a smaller switch does not take the place of a larger one as the last. It is about
 /// the time that it takes to see a pop and press a key.
 const REACTION_SECONDS: f32 = 1.5;
@@ -39,14 +41,18 @@ impl SeenSwitches {
             *age += seconds;
             *age < FLASH_SECONDS
         });
-        self.flashes.extend(viewer.switches().map(|switch| (switch, 0.0)));
+        let mut seen: Vec<_> = viewer.switches().collect();
+        seen.sort_by(|a, b| b.size_px.total_cmp(&a.size_px));
+        seen.truncate(MAX_FLASHES);
+        seen.retain(|switch| !viewer.is_hidden_from(eye, switch.instance, SOLID_SHARE));
+        self.flashes.extend(seen.iter().map(|&switch| (switch, 0.0)));
         self.flashes.sort_by(|a, b| b.0.size_px.total_cmp(&a.0.size_px));
         self.flashes.truncate(MAX_FLASHES);
         if is_looping {
             return;
         }
         self.camera_before_loop = None;
-        let largest = viewer.switches().max_by(|a, b| a.size_px.total_cmp(&b.size_px));
+        let largest = seen.first().copied();
         let outranks = |last: LastSwitch, new: &InstanceSwitch| {
             last.age_seconds < REACTION_SECONDS && last.switch.size_px > new.size_px
         };

@@ -149,7 +149,7 @@ impl Session {
             };
             let folder = engine.map(|engine| {
                 format!(
-                    " Copy {} into your project.",
+                    " Copy {} into your project, and run its script as the script's first lines say.",
                     export::engine_folder(first, engine).display()
                 )
             });

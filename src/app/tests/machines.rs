@@ -2,6 +2,8 @@
 
 use egui::{Event, Key, Modifiers};
 
+use egui_kittest::kittest::Queryable;
+
 use super::App;
 use crate::app::autosave::Autosave;
 use crate::app::session::CloseAction;
@@ -115,6 +117,16 @@ fn keys_fly_by_their_place_on_the_keyboard_and_a_pinch_dollies() {
     app.harness.event(Event::Zoom(1.5));
     app.steps(2);
     assert!(advance(&mut app) > flown);
+}
+
+#[test]
+fn the_plots_keep_their_height() {
+    let mut app = App::with_a_ball();
+    app.click("Fly");
+    let top = |app: &App| app.harness.get_by_label("Frame time").rect().top();
+    let before = top(&app);
+    app.steps(30);
+    assert_eq!(top(&app), before);
 }
 
 #[test]

@@ -23,7 +23,8 @@ use super::output::UniqueStems;
 use super::output_folder::{OutputFolder, replace_folder};
 use super::{WriteError, atlases};
 use crate::mesh::Model;
-use crate::settings::{Engine, Settings, name_of};
+use crate::settings::{Engine, Settings, Transition, TransitionSettings, name_of};
+use crate::settings::{Transition, TransitionSettings};
 pub use support::losses;
 pub use units::{ObjectSwitches, SwitchPoint};
 
@@ -70,6 +71,12 @@ pub fn switch_values(
 ) -> Vec<f32> {
     let fades = EngineSupport::of(engine).cross_fades(settings.transition);
     units::switch_values(switch_points, longest_side, radius, fades, engine, settings)
+}
+
+/// The transition that an engine will draw in place of this one.
+pub fn transition_in(engine: Engine, transition: TransitionSettings) -> Transition {
+    let fades = EngineSupport::of(engine).cross_fades(transition);
+    if fades { Transition::Dither } else { Transition::Hard }
 }
 
 /// Drops what the engine cannot take. [`losses`] warns of it.
