@@ -16,7 +16,7 @@ pub use doctor::{Check, CheckStatus, check_adapter};
 pub use flight::{FRAME_SECONDS, Flight, POLICIES, Trace, policy_color};
 pub use meter::{PopMeter, SwitchPops, directions};
 pub use plot::{MAX_PLOTTED_ERROR_PX, plot};
-pub use report::{around_window, html_report};
+pub use report::html_report;
 pub use summary::Summary;
 pub use tuner::{Tuning, WeakLevel};
 

@@ -8,12 +8,10 @@ use html_escape::encode_safe;
 use image::RgbImage;
 
 use super::SwitchPops;
-use super::difference::WINDOW_PX;
+
 use crate::settings::{Settings, Transition, name_of};
 
 const TEMPLATE: &str = include_str!("../../assets/pop-report.html");
-/// Pictures are cropped to this around the worst window.
-const CROP_PX: u32 = 160;
 
 /// `inputs` holds each input's name with its switches. A score over `budget` is marked.
 pub fn html_report(
@@ -62,30 +60,22 @@ fn row(pops: &SwitchPops, settings: &Settings, budget: Option<f32>) -> String {
         switch.distance,
         switch.screen_size * settings.select.threshold_display.height_px(),
         switch.error_px,
-        hard.frames.iter().map(|frame| picture(frame, hard.difference.window)).collect::<String>(),
+        hard.frames.iter().map(|frame| picture(frame)).collect::<String>(),
     );
     for &style in Transition::value_variants() {
         let pop = pops.under(style);
         let over =
             style == settings.transition.style && budget.is_some_and(|budget| pop.score() > budget);
         let class = if over { "over" } else { "score" };
-        let heat = picture(&pop.heat_map(), pop.difference.window);
+        let heat = picture(&pop.heat_map());
         let _ = write!(row, "<td>{heat}<div class={class}>{:.3}</div>", pop.score());
     }
     row + "\n"
 }
 
-/// The part of a picture around its worst window.
-pub fn around_window(picture: &RgbImage, window: glam::UVec2) -> RgbImage {
-    let whole = glam::UVec2::from(picture.dimensions());
-    let size = whole.min(glam::UVec2::splat(CROP_PX));
-    let corner = (window + WINDOW_PX / 2).saturating_sub(size / 2).min(whole - size);
-    image::imageops::crop_imm(picture, corner.x, corner.y, size.x, size.y).to_image()
-}
-
-fn picture(picture: &RgbImage, window: glam::UVec2) -> String {
+fn picture(picture: &RgbImage) -> String {
     let mut png = Vec::new();
-    around_window(picture, window)
+    picture
         .write_with_encoder(image::codecs::png::PngEncoder::new(&mut png))
         .expect("a picture in memory");
     format!(

@@ -11,7 +11,7 @@ use super::setting_row::setting;
 use super::threshold_unit::ThresholdUnit;
 use super::{textures, widgets};
 use crate::app::session::Session;
-use crate::measure::{SwitchPops, around_window};
+use crate::measure::SwitchPops;
 use crate::settings::{NO_LEVELS, PopSettings, Transition, TransitionSettings, name_of};
 
 const PICTURE_POINTS: f32 = 154.0;
@@ -23,7 +23,7 @@ pub struct PopsPanel {
     pictures: Option<Pictures>,
 }
 
-/// A switch's two worst frames, and the parts of those and of their heat map that are shown.
+/// A switch's two worst frames, and those and their heat map as they are shown.
 type Pictures = ([Arc<RgbImage>; 2], [Arc<RgbaImage>; 3]);
 
 impl PopsPanel {
@@ -148,11 +148,9 @@ impl PopsPanel {
         self.pictures.take_if(|(frames, _)| {
             !(0..2).all(|index| Arc::ptr_eq(&frames[index], &pop.frames[index]))
         });
-        let (_, crops) = self.pictures.get_or_insert_with(|| {
-            let crop = |picture: &RgbImage| {
-                Arc::new(around_window(picture, pop.difference.window).convert())
-            };
-            (pop.frames.clone(), [&*pop.frames[0], &pop.frames[1], &pop.heat_map()].map(crop))
+        let (_, pictures) = self.pictures.get_or_insert_with(|| {
+            let with_alpha = |picture: &RgbImage| Arc::new(picture.convert());
+            (pop.frames.clone(), [&*pop.frames[0], &pop.frames[1], &pop.heat_map()].map(with_alpha))
         });
         ui.add_space(4.0);
         ui.label(
@@ -163,8 +161,9 @@ impl PopsPanel {
             ))
             .small(),
         );
-        let textures =
-            crops.each_ref().map(|crop| textures::texture(ui.ctx(), crop, TextureOptions::NEAREST));
+        let textures = pictures
+            .each_ref()
+            .map(|own| textures::texture(ui.ctx(), own, TextureOptions::NEAREST));
         let shown = (ui.input(|input| input.time) * 2.0) as usize % 2;
         ui.horizontal(|ui| {
             for (texture, name) in [(textures[shown], "Worst frames"), (textures[2], "Heat map")] {

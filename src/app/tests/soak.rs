@@ -27,7 +27,7 @@ fn variant<T: ValueEnum>(index: usize) -> T {
 const PARAMETERS: [Parameter; 26] = [
     (3, |s, n| s.scene.layout = [Layout::Single, Layout::Field, Layout::Lineup][n]),
     (4, |s, n| s.geometry.kind = variant(n)),
-    (11, |s, n| s.view.mode = variant(n)),
+    (13, |s, n| s.view.mode = variant(n)),
     (4, |s, n| s.select.policy = variant(n)),
     (3, |s, n| s.select.metric = variant(n)),
     (4, |s, n| s.transition.style = variant(n)),
@@ -247,6 +247,13 @@ fn random_action(app: &mut App, files: &[PathBuf], random: &mut fastrand::Rng) {
         27 => session.select_instance(Some(random.usize(..40))),
         28 if random.bool() => session.duplicate_instance(),
         28 => session.delete_instance(),
+        29 => {
+            use crate::app::session::LevelEdit::{AddAfter, Fit, Remove, Triangles};
+            let edit = [Triangles(random.usize(1..900)), Fit, AddAfter, Remove][random.usize(..4)];
+            session.edit_level(random.usize(..4), edit);
+        }
+        30 => session.loop_last_switch(),
+        31 => session.warm_up.is_enabled = random.u8(..4) == 0,
         _ => {}
     }
 }

@@ -24,7 +24,6 @@ use super::output_folder::{OutputFolder, replace_folder};
 use super::{WriteError, atlases};
 use crate::mesh::Model;
 use crate::settings::{Engine, Settings, Transition, TransitionSettings, name_of};
-use crate::settings::{Transition, TransitionSettings};
 pub use support::losses;
 pub use units::{ObjectSwitches, SwitchPoint};
 
