@@ -10,6 +10,14 @@ pub struct PipelineCache {
     pub render: Compiled<wgpu::RenderPipeline>,
 }
 
+impl super::Gpu {
+    /// Frees the pipelines that no renderer holds.
+    pub fn forget_pipelines(&self) {
+        self.pipelines.compute.0.lock().expect("never poisoned").clear();
+        self.pipelines.render.0.lock().expect("never poisoned").clear();
+    }
+}
+
 /// Pipelines under a description of all that they were made from.
 pub struct Compiled<T>(Mutex<FxHashMap<String, T>>);
 

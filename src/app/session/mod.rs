@@ -307,6 +307,8 @@ impl Session {
             .is_some_and(|open| subject(&open.built_from) == subject(&self.workspace));
         self.open = Some(LoadedScene::new(viewer, self.workspace.clone()));
         if !same_subject {
+            // The last model's materials decided which pipelines there are.
+            self.gpu.forget_pipelines();
             self.reset_for_new_scene();
         }
         Ok(())

@@ -17,7 +17,8 @@ pub struct WarmUp {
     pub is_enabled: bool,
     /// What has been compiled for the content on screen.
     finished: Vec<PipelineSettings>,
-    running: Option<(PipelineSettings, JoinHandle<()>)>,
+    /// The thread, and what it compiles unless that is for content that has since gone.
+    running: Option<(Option<PipelineSettings>, JoinHandle<()>)>,
 }
 
 /// The settings that decide which pipelines a frame uses.
@@ -59,11 +60,14 @@ impl WarmUp {
     }
 
     pub fn is_running(&self) -> bool {
-        self.running.is_some()
+        self.running.as_ref().is_some_and(|(_, thread)| !thread.is_finished())
     }
 
     pub fn forget_content(&mut self) {
-        *self = Self { is_enabled: self.is_enabled, ..Self::default() };
+        self.finished.clear();
+        if let Some((compiled, _)) = &mut self.running {
+            *compiled = None;
+        }
     }
 
     /// Whether the viewer can draw with these settings and compile nothing. If not, this starts on
@@ -73,7 +77,7 @@ impl WarmUp {
             return true;
         }
         let finished = self.running.take_if(|(_, thread)| thread.is_finished());
-        self.finished.extend(finished.map(|(compiled, _)| compiled));
+        self.finished.extend(finished.and_then(|(compiled, _)| compiled));
         let selects_on_gpu = viewer.selects_on_gpu(settings);
         let needed = PipelineSettings::of(settings, selects_on_gpu);
         let is_ready = self.finished.contains(&needed);
@@ -84,7 +88,7 @@ impl WarmUp {
                 if selects_on_gpu { Processor::Gpu } else { Processor::Cpu };
             // Whatever stops the warm-up also stops the frame, which reports it.
             let thread = std::thread::spawn(move || drop(compile(&gpu, content, settings)));
-            self.running = Some((needed, thread));
+            self.running = Some((Some(needed), thread));
         }
         is_ready
     }

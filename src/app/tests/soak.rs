@@ -294,6 +294,8 @@ fn a_soak_neither_fails_nor_grows() {
             );
         }
         if frame % (frames / 5) == 0 {
+            app.session().warm_up.is_enabled = false;
+            app.until("no warm-up runs", |app| !app.harness.state().warm_up.is_running());
             // The start is reached through another model, so that nothing of the last viewer is
             // left.
             for input in [&files[1], &files[0]] {
