@@ -67,7 +67,9 @@ pub fn spawn(commands: &mut Commands, assets: &AssetServer, folder: &str) -> Ent
     for chain in &data.objects {
         for Placement { reach, groups } in &chain.placements {
             let margin = |[near, far]: [f32; 2]| near * reach..far * reach;
-            for (name, level) in groups.iter().flat_map(|group| group.nodes.iter().zip(&chain.levels)) {
+            for (name, level) in
+                groups.iter().flat_map(|group| group.nodes.iter().zip(&chain.levels))
+            {
                 // Every level's origin is the same point, which the centres of their boxes are not.
                 let range = VisibilityRange {
                     start_margin: margin(level.start_margin),
