@@ -24,7 +24,7 @@ fn assert_has_level(fbx: &Value, glb: &Value, level: usize) -> usize {
         let found = names.iter().map(|name| &fbx[name]["mesh"]).find(|mesh| !mesh.is_null());
         let found = found.unwrap_or_else(|| panic!("{name} is not in {fbx}"));
         assert_eq!(found["shapes"], expected["shapes"], "{name}");
-        // From glTF, Blender drops a few triangles that have no area to speak of.
+        // From glTF, Blender drops one of two triangles that lie back to back.
         let ratio = number(&found["triangles"]) / number(&expected["triangles"]);
         assert!((1.0..1.01).contains(&ratio), "{name}: {ratio}");
         let numbers = |key: &str| list(&expected[key]).iter().map(number).collect::<Vec<_>>();

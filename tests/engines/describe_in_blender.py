@@ -17,7 +17,12 @@ def describe_mesh(own: bpy.types.Object) -> dict[str, object]:
     uv = [0.0, 0.0]
     normal = 0.0
     weights = {group.name: 0.0 for group in own.vertex_groups}
-    for triangle in mesh.loop_triangles:
+    # From glTF, Blender keeps only one of two triangles that lie back to back.
+    distinct = {
+        frozenset(points[vertex].to_tuple(5) for vertex in triangle.vertices): triangle
+        for triangle in reversed(mesh.loop_triangles)
+    }
+    for triangle in distinct.values():
         for loop, vertex in zip(triangle.loops, triangle.vertices, strict=True):
             for layer in mesh.uv_layers:
                 u, v = layer.uv[loop].vector
