@@ -113,16 +113,22 @@ impl<'a> DistanceSearch<'a> {
         self.constraints.extend(candidates.iter().map(constraint));
     }
 
-    /// Pattern search over directions. Returns each candidate that was worse than
-    /// all before it.
+    /// Tries the object's axes, along which bores and flat faces line up, and then turns from the
+    /// worst direction so far. Returns each candidate that was worse than all before it.
     fn turn_to_worst_direction(
         &mut self,
         mut worst: Candidate,
         distance: f32,
         progress: &Progress,
     ) -> Result<Vec<Candidate>, Error> {
-        let progress = progress.stage(1.0 / TURNS.len() as f32);
+        let progress = progress.stage(1.0 / (1 + TURNS.len()) as f32);
+        let axes = Vec3::AXES.map(|axis| [axis, -axis]);
+        let along_an_axis = self.candidates(distance, axes.as_flattened(), &progress)?[0];
         let mut found = Vec::new();
+        if along_an_axis.score > worst.score {
+            worst = along_an_axis;
+            found.push(worst);
+        }
         for turn in TURNS {
             let (across, up) = worst.direction.any_orthonormal_pair();
             let around =
