@@ -45,6 +45,10 @@ pub fn printable(text: &str) -> String {
     text.chars().map(escaped).collect()
 }
 
+pub fn elapsed_ms(since: std::time::Instant) -> f64 {
+    since.elapsed().as_secs_f64() * 1e3
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -140,17 +140,21 @@ fn count_entries(@builtin(global_invocation_id) thread: vec3u, @builtin(num_work
     }
 }
 
+// Whether a thread of a pass over buckets has one in this run. Its x is the row in `levels`, and its y
+// the kind.
+fn has_bucket(thread: vec3u) -> bool {
+    return thread.x < arrayLength(&levels) && (thread.y / kinds_per_view() == LATE_BUCKET_VIEW) == LATE;
+}
+
 // Gives each bucket a range of the draw list, and writes its indirect arguments. Entries that do
 // not fit are left out, but still counted, so that the CPU can grow the list.
 @compute @workgroup_size(WORKGROUP_SIZE)
 fn allocate_buckets(@builtin(global_invocation_id) thread: vec3u) {
-    let level_row = thread.x;
-    let kind = thread.y;
-    if level_row >= arrayLength(&levels) || (kind / kinds_per_view() == LATE_BUCKET_VIEW) != LATE {
+    if !has_bucket(thread) {
         return;
     }
-    let bucket = kind * arrayLength(&levels) + level_row;
-    let level = levels[level_row];
+    let bucket = thread.y * arrayLength(&levels) + thread.x;
+    let level = levels[thread.x];
     let entries = atomicLoad(&counters.buckets[bucket]);
     var start = 0u;
     if entries > 0u {
@@ -163,9 +167,10 @@ fn allocate_buckets(@builtin(global_invocation_id) thread: vec3u) {
     if triangles > selection.max_triangles {
         room = min(room, u32(f32(entries) * (selection.max_triangles / triangles)));
     }
-    for (var submesh = level.first_submesh; submesh < level.first_submesh + level.submesh_count; submesh++) {
-        indirect_args[kind * selection.submesh_count + submesh].instance_count = room;
-        indirect_args[kind * selection.submesh_count + submesh].first_instance = start;
+    for (var submesh = 0u; submesh < level.submesh_count; submesh++) {
+        let index = first_args_of(bucket) + submesh;
+        indirect_args[index].instance_count = room;
+        indirect_args[index].first_instance = start;
     }
 }
 
@@ -210,14 +215,12 @@ fn write_entries(@builtin(global_invocation_id) thread: vec3u, @builtin(num_work
 // code can decide differently in `count_entries` and in `write_entries`.
 @compute @workgroup_size(WORKGROUP_SIZE)
 fn trim_buckets(@builtin(global_invocation_id) thread: vec3u) {
-    let level_row = thread.x;
-    let kind = thread.y;
-    if level_row >= arrayLength(&levels) || (kind / kinds_per_view() == LATE_BUCKET_VIEW) != LATE {
+    if !has_bucket(thread) {
         return;
     }
-    let bucket = kind * arrayLength(&levels) + level_row;
+    let bucket = thread.y * arrayLength(&levels) + thread.x;
     let end = atomicLoad(&counters.buckets[bucket]);
-    for (var submesh = 0u; submesh < levels[level_row].submesh_count; submesh++) {
+    for (var submesh = 0u; submesh < levels[thread.x].submesh_count; submesh++) {
         let index = first_args_of(bucket) + submesh;
         indirect_args[index].instance_count = min(indirect_args[index].instance_count, end - indirect_args[index].first_instance);
     }

@@ -5,7 +5,7 @@ use rustc_hash::FxHashMap;
 
 use super::{Morph, morph};
 use crate::mesh::distance::{ClosestPoint, TriangleBvh};
-use crate::mesh::weld::{first_occurrences, position_key};
+use crate::mesh::weld::{canonical_triangle, first_occurrences, position_key};
 use crate::mesh::{Mesh, Vertices};
 use crate::simplify::{CollapseMap, Destination};
 
@@ -83,13 +83,4 @@ fn with_materials(mesh: &Mesh) -> impl Iterator<Item = (usize, usize)> {
     mesh.parts
         .iter()
         .flat_map(|part| part.triangles.clone().map(|triangle| (triangle, part.material)))
-}
-
-/// Rotates a triangle's points so that the lowest is first, and says which corner that was. Returns
-/// `None` for a degenerate triangle.
-fn canonical_triangle(mut points: [u32; 3]) -> Option<([u32; 3], usize)> {
-    let first = (0..3).min_by_key(|&corner| points[corner])?;
-    points.rotate_left(first);
-    let [a, b, c] = points;
-    (a != b && b != c && c != a).then_some((points, first))
 }

@@ -143,9 +143,9 @@ impl PopMeter {
         progress: &Progress,
     ) -> Result<(), pipeline::Error> {
         let sites = self.switch_sites();
-        let level_direction = &directions[directions.len() / 2..][..1];
+        let nearly_horizontal = &directions[directions.len() / 2..][..1];
         for (directions, is_draft, share) in
-            [(level_direction, true, 0.2), (directions, false, 0.8)]
+            [(nearly_horizontal, true, 0.2), (directions, false, 0.8)]
         {
             let progress = progress.stage(share / sites.len().max(1) as f32);
             for &site in sites.iter().rev() {

@@ -23,6 +23,15 @@ pub fn corner_values<T: Copy>(values: &[T], [a, b, c]: [u32; 3]) -> [T; 3] {
     [values[a as usize], values[b as usize], values[c as usize]]
 }
 
+/// Rotates a triangle's points so that the lowest is first, and says which corner that was. Returns
+/// `None` for a degenerate triangle.
+pub fn canonical_triangle(mut points: [u32; 3]) -> Option<([u32; 3], usize)> {
+    let first = (0..3).min_by_key(|&corner| points[corner])?;
+    points.rotate_left(first);
+    let [a, b, c] = points;
+    (a != b && b != c && c != a).then_some((points, first))
+}
+
 /// For each triangle, a vertex that stands for all the triangles that are connected to it through
 /// shared positions.
 pub fn connected_components(positions: &[Vec3], triangles: &[[u32; 3]]) -> Vec<u32> {

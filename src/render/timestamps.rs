@@ -7,6 +7,7 @@ use std::time::{Duration, Instant};
 use super::Gpu;
 use super::buffers::map_on_submit;
 use crate::scene::CASCADES;
+use crate::units::elapsed_ms;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Pass {
@@ -215,10 +216,6 @@ impl GpuTimer {
 fn wait(gpu: &Gpu, submission: &wgpu::SubmissionIndex, timeout: Option<Duration>) -> bool {
     let until_done = wgpu::PollType::Wait { submission_index: Some(submission.clone()), timeout };
     !matches!(gpu.device.poll(until_done), Err(wgpu::PollError::Timeout))
-}
-
-fn elapsed_ms(since: Instant) -> f64 {
-    since.elapsed().as_secs_f64() * 1e3
 }
 
 impl QueryBuffers {

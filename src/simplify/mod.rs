@@ -60,6 +60,7 @@ pub use stop_reason::StopReason;
 
 use rustc_hash::FxHashSet;
 
+use crate::mesh::weld::canonical_triangle;
 use crate::progress::{Cancelled, Progress};
 use crate::settings::Quality;
 use foliage::FoliageReducer;
@@ -137,11 +138,8 @@ impl<'a> Simplifier<'a> {
         }
         let mut seen = FxHashSet::default();
         let mut duplicates = FxHashSet::default();
-        for (&(mut points), &triangle) in
-            surface.triangles.iter().zip(&surface.source_triangles).rev()
-        {
-            let lowest = (0..3).min_by_key(|&corner| points[corner]).unwrap_or(0);
-            points.rotate_left(lowest);
+        for (&points, &triangle) in surface.triangles.iter().zip(&surface.source_triangles).rev() {
+            let points = canonical_triangle(points).map_or(points, |(rotated, _)| rotated);
             if !seen.insert((points, self.source.mesh.part_of(triangle as usize).material)) {
                 duplicates.insert(triangle);
             }

@@ -38,6 +38,7 @@ use crate::render::{FrameKind, GpuError, GpuSelector, Renderer};
 use crate::scene::{Camera, Scene, TooManyInstances, View};
 use crate::select::{Controller, CostModel, Rule, SelectionInput, SelectionStats};
 use crate::settings::{Compare, HlodSettings, SceneSettings, Settings};
+use crate::units::elapsed_ms;
 
 pub struct Viewer {
     scene_renderer: SceneRenderer,
@@ -393,8 +394,4 @@ impl Viewer {
     pub fn renderer(&self) -> Option<&Renderer> {
         self.scene_renderer.backend.renderer()
     }
-}
-
-fn elapsed_ms(since: Instant) -> f64 {
-    since.elapsed().as_secs_f64() * 1e3
 }

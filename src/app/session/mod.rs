@@ -128,6 +128,7 @@ impl LoadedScene {
         let last_drawn_view = ViewSettings::default();
         Self { viewer, latest: None, built_from, last_drawn_view, has_new_picture: false }
     }
+
     /// The settings that the scene was laid out with.
     pub fn layout(&self) -> &settings::SceneSettings {
         &self.built_from.settings.scene

@@ -8,6 +8,7 @@ use super::scenes::{Scenes, Setup};
 use crate::measure::Summary;
 use crate::render::GpuError;
 use crate::settings::{Policy, ViewMode, ViewSettings};
+use crate::units::elapsed_ms;
 use crate::viewer::FrameStats;
 
 const FRAMES: usize = 9;
@@ -64,5 +65,5 @@ fn timed_frame(setup: &mut Setup) -> Result<(FrameStats, f64)> {
     let start = Instant::now();
     setup.viewer.frame(&setup.settings, &setup.input())?;
     let stats = setup.viewer.timed(&setup.settings, true).context("the frame never finished")?;
-    Ok((stats, start.elapsed().as_secs_f64() * 1e3))
+    Ok((stats, elapsed_ms(start)))
 }
