@@ -1,7 +1,7 @@
 //! Bounding boxes and spheres.
 
 use bytemuck::{Pod, Zeroable};
-use glam::{Affine3A, BVec3, Mat3A, Vec3};
+use glam::{Affine3A, BVec3, Mat3A, Vec3, Vec3A};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
@@ -15,7 +15,10 @@ impl Aabb {
     pub const EMPTY: Self = Self { min: Vec3::INFINITY, max: Vec3::NEG_INFINITY };
 
     pub fn of(points: impl IntoIterator<Item = Vec3>) -> Self {
-        points.into_iter().fold(Self::EMPTY, |all, p| all.union(Self { min: p, max: p }))
+        let grow = |(min, max): (Vec3A, Vec3A), point: Vec3A| (min.min(point), max.max(point));
+        let empty = (Vec3A::INFINITY, Vec3A::NEG_INFINITY);
+        let (min, max) = points.into_iter().map(Vec3A::from).fold(empty, grow);
+        Self { min: min.into(), max: max.into() }
     }
 
     pub fn union(self, other: Self) -> Self {

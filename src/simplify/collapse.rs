@@ -43,13 +43,11 @@ pub struct Collapser<'a> {
 impl<'a> Collapser<'a> {
     pub fn new(source: &'a SourceMesh<'a>, mut surface: WorkingSurface) -> Self {
         let count = surface.positions.len();
-        let adjacency = TriangleAdjacency::new(count, &surface.triangles);
-        let builder = QuadricBuilder {
-            source,
-            surface: &surface,
-            adjacency: &adjacency,
-            edge: surface.typical_edge(),
-        };
+        let (adjacency, edge) = rayon::join(
+            || TriangleAdjacency::new(count, &surface.triangles),
+            || surface.typical_edge(),
+        );
+        let builder = QuadricBuilder { source, surface: &surface, adjacency: &adjacency, edge };
         let (appearance, attribute_quadrics) = builder.appearance_quadrics();
         if surface.quadrics.is_empty() {
             let shapes = builder.points().map(|point| builder.geometry_quadric(point));
@@ -145,8 +143,11 @@ impl<'a> Collapser<'a> {
         if !self.attribute_quadrics.is_empty() {
             self.update_attributes(&wedge_into);
         }
-        history.record(&self.surface, &self.merges, &wedge_into);
-        (self.surface.compacted(), !self.merges.is_empty())
+        let (compacted, ()) = rayon::join(
+            || self.surface.compacted(),
+            || history.record(&self.surface, &self.merges, &wedge_into),
+        );
+        (compacted, !self.merges.is_empty())
     }
 
     /// Merges wedges as their points were merged. With one part and no attributes, each point has

@@ -1,6 +1,6 @@
 //! The quadric cost of a collapse, and the placement of the merged point.
 
-use glam::Vec3A;
+use glam::{Vec3A, Vec4};
 
 use super::StopReason;
 use super::collapse::Collapser;
@@ -25,6 +25,29 @@ pub struct CollapsePlan {
     pub cost: f32,
 }
 
+/// A collapse's cost before the last step, which is taken for four at once: the minimum of `quadric`
+/// is added to `fixed`.
+#[derive(Clone, Copy, Default)]
+pub struct Estimate {
+    quadric: Quadric,
+    fixed: f32,
+}
+
+impl Estimate {
+    /// A cost that is already known. A rejected collapse costs infinity.
+    #[inline(always)]
+    pub fn of(plan: Result<CollapsePlan, StopReason>) -> Self {
+        Self { quadric: Quadric::default(), fixed: plan.map_or(f32::INFINITY, |plan| plan.cost) }
+    }
+
+    #[inline(always)]
+    pub fn costs([a, b, c, d]: &[Self; 4]) -> Vec4 {
+        let quadrics = [&a.quadric, &b.quadric, &c.quadric, &d.quadric];
+        let least = Quadric::min_values(quadrics, REGULARIZATION).max(Vec4::ZERO);
+        least + Vec4::new(a.fixed, b.fixed, c.fixed, d.fixed)
+    }
+}
+
 /// The summed quadric of a group of points, about their centroid.
 struct GroupQuadric {
     quadric: Quadric,
@@ -37,12 +60,14 @@ struct GroupQuadric {
 impl Collapser<'_> {
     /// The cost of merging a group, checking only its locks and no other rule of legality.
     #[inline(always)]
-    pub fn estimate(&self, group: &[u32]) -> Result<f32, StopReason> {
-        let summed = self.sum_group_quadrics(group)?;
-        if summed.anchor.is_none() && self.source.settings.placement == VertexPlacement::Optimal {
-            return Ok(summed.quadric.min_value(REGULARIZATION).max(0.0) + summed.tie_break);
+    pub fn estimate(&self, group: &[u32]) -> Estimate {
+        let is_optimal = self.source.settings.placement == VertexPlacement::Optimal;
+        match self.sum_group_quadrics(group) {
+            Ok(GroupQuadric { quadric, tie_break, anchor: None, .. }) if is_optimal => {
+                Estimate { quadric, fixed: tie_break }
+            }
+            other => Estimate::of(other.map(|summed| self.preferred_placement(group, &summed))),
         }
-        Ok(self.preferred_placement(group, &summed).cost)
     }
 
     /// The cheapest legal placement for merging a group. `star` is left holding the group's

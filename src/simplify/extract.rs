@@ -3,12 +3,16 @@
 use std::sync::Arc;
 
 use glam::{Vec3, Vec4};
+use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use super::surface::WorkingSurface;
 use super::{SourceMesh, transfer};
 use crate::mesh::weld::Renumbering;
-use crate::mesh::{Mesh, Part, Vertices};
+use crate::mesh::{Mesh, Part, Vertices, compact_indices};
+
+/// A part of more triangles is ordered for the vertex cache in runs of this many, one to a thread.
+const MAX_REORDERED_AT_ONCE: usize = 1 << 16;
 
 /// A simplified mesh, and where in the source it came from.
 #[derive(Clone)]
@@ -60,10 +64,11 @@ pub(super) fn extract(
         ..part.clone()
     };
     let parts: Vec<_> = source.mesh.parts.iter().map(part).collect();
-    let mut local = vec![u32::MAX; builder.vertices.len()];
-    for part in &parts {
-        optimize_vertex_cache(&mut builder.triangles[part.triangles.clone()], &mut local);
-    }
+    let vertex_count = builder.vertices.len();
+    let mut rest = &mut builder.triangles[..];
+    let of_parts = parts.iter().flat_map(|part| rest.split_off_mut(..part.triangles.len()));
+    let runs: Vec<_> = of_parts.flat_map(|own| own.chunks_mut(MAX_REORDERED_AT_ONCE)).collect();
+    runs.into_par_iter().for_each(|run| optimize_vertex_cache(run, vertex_count));
 
     let mut used = Renumbering::new(builder.vertices.len());
     let triangles = builder.triangles.iter().map(|(_, t)| t.map(|v| used.number(v))).collect();
@@ -191,23 +196,15 @@ impl MeshBuilder {
     }
 }
 
-/// Reorders one part's triangles for the vertex cache. `local` receives part-local indices for its
-/// vertices, which no other part uses.
-fn optimize_vertex_cache(triangles: &mut [(u32, [u32; 3])], local: &mut [u32]) {
-    let mut count = 0;
-    let mut number = |vertex: u32| {
-        if local[vertex as usize] == u32::MAX {
-            local[vertex as usize] = count;
-            count += 1;
-        }
-        local[vertex as usize]
-    };
-    let before: Vec<_> = triangles.iter().map(|(_, triangle)| triangle.map(&mut number)).collect();
-    let after = meshopt::optimize_vertex_cache(before.as_flattened(), count as usize);
+/// Reorders triangles for the vertex cache.
+fn optimize_vertex_cache(triangles: &mut [(u32, [u32; 3])], vertex_count: usize) {
+    let mut before: Vec<_> = triangles.iter().map(|&(_, triangle)| triangle).collect();
+    let count = compact_indices(&mut before, vertex_count).len();
+    let after = meshopt::optimize_vertex_cache(before.as_flattened(), count);
 
     // meshopt returns the reordered triangles but not the permutation, so each is looked up by its
     // first corner.
-    let mut heads = vec![usize::MAX; count as usize];
+    let mut heads = vec![usize::MAX; count];
     let mut nexts = vec![0; before.len()];
     for (index, triangle) in before.iter().enumerate().rev() {
         nexts[index] = std::mem::replace(&mut heads[triangle[0] as usize], index);

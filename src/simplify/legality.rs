@@ -3,11 +3,12 @@
 
 use std::hint::select_unpredictable;
 
-use glam::Vec3A;
+use glam::{Vec3A, Vec4};
 
 use super::StopReason;
 use super::collapse::{Collapser, SurvivingFace};
 use super::surface::{DEAD, other_points};
+use crate::mesh::distance::Vec3x4;
 use crate::settings::Topology;
 
 /// The cosine of about 75°, the most that one collapse may rotate a face. Nearer to a right angle,
@@ -77,17 +78,26 @@ impl Star {
     /// Whether merging at a position rotates a face too far, or makes it a sliver.
     #[inline]
     pub fn flips(&self, collapser: &Collapser, position: Vec3A) -> bool {
-        let at = |point: u32| collapser.surface.positions[point as usize];
-        self.survivors().iter().fold(false, |any, face| {
-            let b = at(face.opposite_edge[0]);
-            let edge = at(face.opposite_edge[1]) - at(face.opposite_edge[0]);
-            let (before, after) = (edge.cross(at(face.point) - b), edge.cross(position - b));
-            let was = before.length_squared();
-            let is = after.length_squared();
+        let flips_any = |faces: &[SurvivingFace]| {
+            let lanes = |point_of: fn(&SurvivingFace) -> u32| {
+                let at = |lane: usize| {
+                    let face = &faces[lane.min(faces.len() - 1)];
+                    collapser.surface.positions[point_of(face) as usize]
+                };
+                Vec3x4::transposed([at(0), at(1), at(2), at(3)])
+            };
+            let b = lanes(|face| face.opposite_edge[0]);
+            let edge = lanes(|face| face.opposite_edge[1]) - b;
+            let before = edge.cross(lanes(|face| face.point) - b);
+            let after = edge.cross(Vec3x4::splat(position.into()) - b);
+            let was = before.dot(before);
+            let is = after.dot(after);
             let along = before.dot(after) / was;
             // For a face that had no area, `along` is NaN and passes.
-            any | (along * along.abs() * was < MIN_ROTATION_COSINE.powi(2) * is) | (along < 1e-3)
-        })
+            let is_turned = (along * along.abs() * was).cmplt(MIN_ROTATION_COSINE.powi(2) * is);
+            (is_turned | along.cmplt(Vec4::splat(1e-3))).any()
+        };
+        self.survivors().chunks(4).any(flips_any)
     }
 
     /// The extent of any surface that this collapse removes outright, such as a fin or the last of

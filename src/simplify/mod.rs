@@ -21,6 +21,7 @@
 
 mod attribute_quadrics;
 mod by_appearance;
+mod candidates;
 mod channels;
 mod checkpoint;
 mod collapse;

@@ -6,7 +6,7 @@ use glam::{Vec3, Vec3A};
 use rustc_hash::FxHasher;
 
 use crate::mesh::weld::{UnionFind, corner_values, first_occurrences, position_key};
-use crate::mesh::{Mesh, Vertices};
+use crate::mesh::{Mesh, Vertices, meshopt_positions};
 
 /// Open borders nearer than this fraction of the mesh's size are welded. They are a seam that
 /// rounding has opened, as where a lathe's last ring meets its first.
@@ -29,10 +29,11 @@ impl Normalization {
 /// For each vertex, the first vertex that is in the same place in every pose.
 pub fn weld_points(mesh: &Mesh, normalization: Normalization, closes_cracks: bool) -> Vec<u32> {
     let vertices = &mesh.vertices;
-    let key = |(vertex, &position): (usize, &Vec3)| {
-        (position_key(position), deformation_hash(vertices, vertex))
-    };
-    let points = first_occurrences(vertices.positions.iter().enumerate().map(key));
+    let mut points = meshopt::generate_position_remap(&meshopt_positions(&vertices.positions));
+    if vertices.deforms() {
+        let key = |(vertex, &point): (usize, &u32)| (point, deformation_hash(vertices, vertex));
+        points = first_occurrences(points.iter().enumerate().map(key));
+    }
     let open = if closes_cracks { open_points(mesh, &points) } else { Vec::new() };
     if open.is_empty() {
         return points;

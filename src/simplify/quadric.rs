@@ -2,11 +2,14 @@
 
 use std::ops::{Add, AddAssign};
 
-use glam::{Vec3A, Vec3Swizzles};
+use glam::{Vec3A, Vec3Swizzles, Vec4};
+
+use crate::mesh::distance::Vec3x4;
 
 /// Q(x) = xᵀAx + 2bᵀx + c, where x is an offset from the point that owns the quadric. About a
 /// common origin, the small errors of a fine mesh would drown in the rounding of an `f32`.
 #[derive(Clone, Copy, Debug, Default)]
+#[repr(align(64))] // One cache line.
 pub struct Quadric {
     /// The diagonal of A.
     diagonal: Vec3A,
@@ -18,17 +21,47 @@ pub struct Quadric {
     pub area: f32,
 }
 
-/// The factorisation A = LDLᵀ, applied to b.
+/// The factorisation A = LDLᵀ, applied to b, of a quadric in each SIMD lane. Unlike Cramer's rule, it
+/// stays accurate for a nearly flat neighbourhood.
 struct Ldlt {
     /// L below its diagonal.
-    lower: [f32; 3],
+    lower: [Vec4; 3],
     /// D⁻¹L⁻¹b.
-    scaled: [f32; 3],
+    scaled: [Vec4; 3],
     /// bᵀA⁻¹b, which is how far Q falls from the origin to its minimum.
-    decrease: f32,
+    decrease: Vec4,
+}
+
+impl Ldlt {
+    #[inline(always)]
+    fn of([a, b, c, d]: [&Quadric; 4], regularization: f32) -> Self {
+        let lanes = |a: Vec3A, b: Vec3A, c: Vec3A, d: Vec3A| {
+            let Vec3x4 { x, y, z } = Vec3x4::transposed([a, b, c, d]);
+            [x, y, z]
+        };
+        let [xx, yy, zz] = lanes(a.diagonal, b.diagonal, c.diagonal, d.diagonal);
+        let [xy, yz, xz] = lanes(a.off_diagonal, b.off_diagonal, c.off_diagonal, d.off_diagonal);
+        let [bx, by, bz] = lanes(a.linear, b.linear, c.linear, d.linear);
+        let added = (xx + yy + zz) * regularization + f32::MIN_POSITIVE;
+        let over_x = (xx + added).recip();
+        let (yx, zx) = (xy * over_x, xz * over_x);
+        let over_y = (yy + added - yx * xy).recip();
+        let rest = yz - yx * xz;
+        let zy = rest * over_y;
+        let ry = by - yx * bx;
+        let rz = bz - zx * bx - zy * ry;
+        let scaled = [bx * over_x, ry * over_y, rz / (zz + added - zx * xz - zy * rest)];
+        Self {
+            lower: [yx, zx, zy],
+            scaled,
+            decrease: bx * scaled[0] + ry * scaled[1] + rz * scaled[2],
+        }
+    }
 }
 
 impl Quadric {
+    
+
     /// weight·(gradient·x + value)². For a unit gradient, that is the squared distance to a plane.
     #[inline(always)]
     pub fn square_of(gradient: Vec3A, value: f32, weight: f32) -> Self {
@@ -58,39 +91,17 @@ impl Quadric {
     /// That decides the directions in which A is singular, as on a plane or a crease.
     #[inline(always)]
     pub fn minimizer(&self, regularization: f32) -> Vec3A {
-        let Ldlt { lower: [yx, zx, zy], scaled: [x, y, z], .. } = self.factorize(regularization);
+        let Ldlt { lower: [yx, zx, zy], scaled: [x, y, z], .. } = Ldlt::of([self; 4], regularization);
         let y = y - zy * z;
-        let step = -Vec3A::new(x - yx * y - zx * z, y, z);
+        let step = -Vec3A::new((x - yx * y - zx * z).x, y.x, z.x);
         if step.is_finite() { step } else { Vec3A::ZERO }
     }
 
-    /// The value of the regularised Q at [`Self::minimizer`], without computing that point.
+    /// The value of each regularised Q at its [`Self::minimizer`], without computing that point.
     #[inline(always)]
-    pub fn min_value(&self, regularization: f32) -> f32 {
-        self.constant - self.factorize(regularization).decrease
-    }
-
-    /// Factorises A as LDLᵀ, which unlike Cramer's rule stays accurate for a nearly flat
-    /// neighbourhood.
-    #[inline(always)]
-    fn factorize(&self, regularization: f32) -> Ldlt {
-        let regularization = self.diagonal.element_sum() * regularization + f32::MIN_POSITIVE;
-        let [xx, yy, zz] = (self.diagonal + regularization).to_array();
-        let [xy, yz, xz] = self.off_diagonal.to_array();
-        let [bx, by, bz] = self.linear.to_array();
-        let over_x = xx.recip();
-        let (yx, zx) = (xy * over_x, xz * over_x);
-        let over_y = (yy - yx * xy).recip();
-        let rest = yz - yx * xz;
-        let zy = rest * over_y;
-        let ry = by - yx * bx;
-        let rz = bz - zx * bx - zy * ry;
-        let scaled = [bx * over_x, ry * over_y, rz / (zz - zx * xz - zy * rest)];
-        Ldlt {
-            lower: [yx, zx, zy],
-            scaled,
-            decrease: bx * scaled[0] + ry * scaled[1] + rz * scaled[2],
-        }
+    pub fn min_values(quadrics @ [a, b, c, d]: [&Self; 4], regularization: f32) -> Vec4 {
+        let constants = Vec4::new(a.constant, b.constant, c.constant, d.constant);
+        constants - Ldlt::of(quadrics, regularization).decrease
     }
 
     /// A·x.
@@ -165,7 +176,7 @@ mod tests {
     fn a_singular_quadric_stays_near_its_origin() {
         let on_plane = planes_through(Vec3A::ONE, &[Vec3A::Z]);
         assert!(on_plane.minimizer(1e-5).distance(Vec3A::Z) < 1e-4);
-        assert!(on_plane.min_value(1e-5) < 1e-4);
+        assert!(Quadric::min_values([&on_plane; 4], 1e-5).max_element() < 1e-4);
         assert_eq!(Quadric::default().minimizer(1e-5), Vec3A::ZERO);
     }
 }

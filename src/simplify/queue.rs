@@ -3,10 +3,13 @@
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
+use std::hint::select_unpredictable;
+
 
 use rayon::prelude::*;
 
 use super::StopReason;
+use super::candidates::{Candidate, Evaluator, MAX_CHOICES, cost_of, sort_key};
 use super::collapse::Collapser;
 use super::legality::Star;
 use super::operators::CandidateFinder;
@@ -14,30 +17,12 @@ use super::surface::{DEAD, PARALLEL_POINTS};
 use crate::progress::{Cancelled, Progress};
 use crate::settings::{Order, Quality};
 
-/// The most collapses evaluated for one point. Evaluating every edge of a huge fan, each time that
-/// one changes, would take quadratic time.
-const MAX_CHOICES: usize = 64;
+
+
 /// The collapses between two checks for cancellation.
 const COLLAPSES_PER_CHECK: usize = 4096;
 
-/// A point's cheapest collapse. Most collapses are legal, so legality is checked only when one is
-/// performed.
-#[derive(Clone, Copy)]
-struct Candidate {
-    cost: f32,
-    choice: u32,
-    /// Whether the neighbourhood has changed since `cost` was evaluated.
-    is_stale: bool,
-    /// Whether this point's last collapse was rejected. If so, legality is checked along with cost.
-    checks_legality: bool,
-}
 
-/// The buffers with which one thread evaluates collapses without allocating.
-#[derive(Default)]
-struct Scratch {
-    choices: Vec<u32>,
-    star: Star,
-}
 
 /// Picks and performs the collapses of one round, cheapest first.
 pub struct CollapseQueue<'a, 'b> {
@@ -47,16 +32,14 @@ pub struct CollapseQueue<'a, 'b> {
     target: usize,
     /// Whether any point began the round with more than [`MAX_CHOICES`] triangles.
     has_huge_fans: bool,
-    scratch: Scratch,
+    star: Star,
     /// The number of collapse costs evaluated.
     pub evaluations: u64,
 }
 
 impl<'a, 'b> CollapseQueue<'a, 'b> {
     pub fn new(collapser: &'b mut Collapser<'a>, finder: CandidateFinder, target: usize) -> Self {
-        let unevaluated =
-            Candidate { cost: f32::INFINITY, choice: 0, is_stale: true, checks_legality: false };
-        let candidates = vec![unevaluated; collapser.surface.positions.len()];
+        let candidates = vec![Candidate::UNEVALUATED; collapser.surface.positions.len()];
         let is_huge_fan = |point| collapser.adjacency.around(point).len() > MAX_CHOICES;
         let has_huge_fans = (0..candidates.len() as u32).any(is_huge_fan);
         Self {
@@ -65,8 +48,7 @@ impl<'a, 'b> CollapseQueue<'a, 'b> {
             candidates,
             target,
             has_huge_fans,
-            scratch: Scratch::default(),
-            evaluations: 0,
+            star: Star::default(), evaluations: 0,
         }
     }
 
@@ -129,27 +111,36 @@ impl<'a, 'b> CollapseQueue<'a, 'b> {
     fn update_candidates(&mut self, has_moved: &[bool]) -> Vec<u64> {
         let collapser = &*self.collapser;
         let finder = &self.finder;
-        let update = |(chunk, candidates): (usize, &mut [Candidate])| {
-            let mut scratch = Scratch::default();
-            let mut evaluations = 0;
-            let mut keys = Vec::with_capacity(candidates.len());
-            for (point, candidate) in ((chunk * PARALLEL_POINTS) as u32..).zip(candidates) {
-                if collapser.adjacency.around(point).is_empty() {
-                    continue;
-                }
-                let needs_update =
-                    candidate.is_stale | candidate.cost.is_infinite() | !finder.are_pairs();
-                if needs_update || has_moved[point as usize] | has_moved[candidate.choice as usize]
-                {
-                    evaluations +=
-                        evaluate_point(collapser, finder, point, candidate, &mut scratch);
-                }
-                keys.extend(candidate.cost.is_finite().then(|| sort_key(candidate.cost, point)));
+        let update = |evaluator: &mut Evaluator, (chunk, candidates): (usize, &mut [Candidate])| {
+            let first = (chunk * PARALLEL_POINTS) as u32;
+            // Both loops keep what they write by counting it, since a branch is often mispredicted.
+            let mut stale = [0; PARALLEL_POINTS];
+            let mut count = 0;
+            for (point, candidate) in (first..).zip(&mut *candidates) {
+                let is_live = !collapser.adjacency.around(point).is_empty();
+                let needs_update = !finder.are_pairs()
+                    || candidate.is_stale
+                        | candidate.cost.is_infinite()
+                        | has_moved[point as usize]
+                        | has_moved[candidate.choice as usize];
+                candidate.cost = select_unpredictable(is_live, candidate.cost, f32::INFINITY);
+                stale[count] = point;
+                count += usize::from(is_live & needs_update);
             }
+            let evaluations =
+                evaluator.evaluate(collapser, finder, &stale[..count], first, candidates);
+            let mut keys = vec![0; candidates.len()];
+            let mut count = 0;
+            for (point, candidate) in (first..).zip(candidates) {
+                keys[count] = sort_key(candidate.cost, point);
+                count += usize::from(candidate.cost.is_finite());
+            }
+            keys.truncate(count);
             (keys, evaluations)
         };
+        let chunks = self.candidates.par_chunks_mut(PARALLEL_POINTS).enumerate();
         let (keys_by_chunk, evaluations): (Vec<_>, Vec<u64>) =
-            self.candidates.par_chunks_mut(PARALLEL_POINTS).enumerate().map(update).unzip();
+            chunks.map_init(Evaluator::default, update).unzip();
         self.evaluations += evaluations.iter().sum::<u64>();
         keys_by_chunk.concat()
     }
@@ -162,24 +153,17 @@ impl<'a, 'b> CollapseQueue<'a, 'b> {
         let mut chosen = vec![0u64; self.candidates.len().div_ceil(64)];
         let mut removed = 0;
         let excess = self.excess();
-        let has_huge_fans = self.has_huge_fans;
+        
         for point in keys.iter().map(|&key| key as u32) {
-            let group =
-                self.finder.group(self.collapser, point, self.candidates[point as usize].choice);
-            // Around the centre of a huge fan, one collapse a pass would take a pass a triangle.
-            let is_shared =
-                |member: u32| self.collapser.adjacency.around(member).len() > MAX_CHOICES;
-            let is_free =
-                group.iter().fold(true, |all, &member| all & !is_claimed[member as usize])
-                    || has_huge_fans
-                        && group
-                            .iter()
-                            .all(|&member| !is_claimed[member as usize] || is_shared(member));
-            for &member in group.iter() {
-                is_claimed[member as usize] |= is_free;
-            }
+            let choice = self.candidates[point as usize].choice;
+            let (is_free, merges) = if self.finder.are_pairs() {
+                (self.claim(&[point, choice], is_claimed), 1)
+            } else {
+                let group = self.finder.group(self.collapser, point, choice);
+                (self.claim(&group, is_claimed), group.len() - 1)
+            };
             chosen[point as usize / 64] |= u64::from(is_free) << (point % 64);
-            removed += usize::from(is_free) * 2 * (group.len() - 1);
+            removed += usize::from(is_free) * 2 * merges;
             if removed >= excess {
                 break;
             }
@@ -194,6 +178,22 @@ impl<'a, 'b> CollapseQueue<'a, 'b> {
         points
     }
 
+    /// Claims a group's points if they are all free, and returns whether they were.
+    #[inline(always)]
+    fn claim(&self, group: &[u32], is_claimed: &mut [bool]) -> bool {
+        // Around the centre of a huge fan, one collapse a pass would take a pass a triangle.
+        let is_shared =
+            |point| self.has_huge_fans && self.collapser.adjacency.around(point).len() > MAX_CHOICES;
+        let is_free = |all, &point: &u32| all & (!is_claimed[point as usize] | is_shared(point));
+        let are_free = group.iter().fold(true, is_free);
+        for &point in group {
+            is_claimed[point as usize] |= are_free;
+        }
+        are_free
+    }
+
+    
+
     /// Performs collapses from a priority queue. Candidates next to a collapse are re-evaluated at
     /// once if `is_eager`, and otherwise when they reach the front.
     fn run_queue(
@@ -201,9 +201,10 @@ impl<'a, 'b> CollapseQueue<'a, 'b> {
         is_eager: bool,
         reporter: &mut ProgressReporter,
     ) -> Result<(), Cancelled> {
-        let mut queue: BinaryHeap<_> =
-            self.update_candidates(&[]).into_iter().map(Reverse).collect();
+        let none_has_moved = vec![false; self.candidates.len()];
+        let mut queue: BinaryHeap<_> = self.update_candidates(&none_has_moved).into_iter().map(Reverse).collect();
         let mut to_evaluate = Vec::new();
+        let mut evaluator = Evaluator::default();
         while self.excess() > 0
             && let Some(Reverse(front)) = queue.pop()
         {
@@ -233,13 +234,10 @@ impl<'a, 'b> CollapseQueue<'a, 'b> {
             for point in to_evaluate.drain(..) {
                 let candidate = &mut self.candidates[point as usize];
                 if candidate.is_stale {
-                    self.evaluations += evaluate_point(
-                        self.collapser,
-                        &self.finder,
-                        point,
-                        candidate,
-                        &mut self.scratch,
-                    );
+                    
+                    let alone = std::slice::from_mut(candidate);
+                    self.evaluations +=
+                        evaluator.evaluate(self.collapser, &self.finder, &[point], point, alone);
                     queue.extend(
                         candidate
                             .cost
@@ -257,7 +255,7 @@ impl<'a, 'b> CollapseQueue<'a, 'b> {
         let candidate = &mut self.candidates[point as usize];
         candidate.is_stale = true;
         let collapser = &mut *self.collapser;
-        let star = &mut self.scratch.star;
+        let star = &mut self.star;
         let is_taken = if self.finder.are_pairs() {
             collapse_if_within_limit(collapser, &[point, candidate.choice], star, limit)
         } else {
@@ -277,10 +275,11 @@ impl<'a, 'b> CollapseQueue<'a, 'b> {
     fn stop_reason(&mut self) -> StopReason {
         let mut counts =
             [StopReason::Locked, StopReason::Topology, StopReason::Flips].map(|stop| (0, stop));
-        let Scratch { choices, star } = &mut self.scratch;
+        let star = &mut self.star;
+        let mut choices = Vec::new();
         for point in 0..self.candidates.len() as u32 {
-            self.finder.list_choices(self.collapser, point, choices);
-            for &choice in &*choices {
+            self.finder.list_choices(self.collapser, point, &mut choices);
+            for &choice in &choices {
                 let rejection = self
                     .collapser
                     .plan(&self.finder.group(self.collapser, point, choice), star)
@@ -322,43 +321,7 @@ fn collapse_if_within_limit(
     plan.is_some()
 }
 
-/// Finds a point's cheapest collapse, and returns how many collapses that evaluated.
-fn evaluate_point(
-    collapser: &Collapser,
-    finder: &CandidateFinder,
-    point: u32,
-    candidate: &mut Candidate,
-    scratch: &mut Scratch,
-) -> u64 {
-    let Scratch { choices, star } = scratch;
-    finder.list_choices(collapser, point, choices);
-    choices.truncate(MAX_CHOICES);
-    let mut best = sort_key(f32::INFINITY, 0);
-    for &choice in &*choices {
-        let cost = if candidate.checks_legality {
-            collapser.plan(&finder.group(collapser, point, choice), star).map(|plan| plan.cost)
-        } else if finder.are_pairs() {
-            collapser.estimate(&[point, choice])
-        } else {
-            collapser.estimate(&finder.group(collapser, point, choice))
-        };
-        best = best.min(cost.map_or(u64::MAX, |cost| sort_key(cost, choice)));
-    }
-    *candidate =
-        Candidate { cost: cost_of(best), choice: best as u32, is_stale: false, ..*candidate };
-    choices.len() as u64
-}
 
-/// Packs a cost and an index into one key. Costs are never negative, so their bits sort as they do.
-#[inline]
-fn sort_key(cost: f32, index: u32) -> u64 {
-    u64::from(cost.to_bits()) << 32 | u64::from(index)
-}
-
-#[inline]
-fn cost_of(sort_key: u64) -> f32 {
-    f32::from_bits((sort_key >> 32) as u32)
-}
 
 /// Turns the triangles still to be removed into progress.
 struct ProgressReporter<'a> {

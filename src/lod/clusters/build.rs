@@ -16,7 +16,7 @@ use super::{
 };
 use crate::lod::rules;
 use crate::lod::targets::MIN_TRIANGLES;
-use crate::mesh::distance::TriangleBvh;
+use crate::mesh::distance::ConnectedSurface;
 use crate::mesh::{Aabb, Mesh, Model, Rows, Sphere};
 use crate::progress::{Cancelled, Progress};
 use crate::settings::{ChainSettings, SimplifySettings};
@@ -70,7 +70,7 @@ pub fn build(
     let source = timed(&mut times.measure, || {
         let solids = kinds.iter().zip(&triangles).filter(|(kind, _)| kind.cards != Some(true));
         let solids: Vec<_> = solids.flat_map(|(_, (_, own))| own.iter().copied()).collect();
-        TriangleBvh::new(&mesh.vertices.positions, &solids)
+        ConnectedSurface::new(mesh.vertices.positions.clone(), solids)
     });
     let mut pending =
         timed(&mut times.cluster, || finest_clusters(&mesh, &kinds, &mut triangles, &summary));

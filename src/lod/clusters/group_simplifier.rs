@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::cluster::{Cluster, snap};
 use super::grouping::GroupMembers;
 use super::{CLUSTER_TRIANGLES, DagInfo};
-use crate::mesh::distance::{TriangleBvh, one_sided_hausdorff_bound};
+use crate::mesh::distance::ConnectedSurface;
 use crate::mesh::{Mesh, Part};
 use crate::progress::{Cancelled, Progress};
 use crate::settings::SimplifySettings;
@@ -28,8 +28,8 @@ pub struct GroupSimplifier<'a> {
     pub summary: DagInfo,
     /// The options of each kind: a material under one set of rules, as solids or as cards.
     pub kinds: &'a [PartOptions],
-    /// The BVH of the source's triangles, without leaf cards.
-    pub source: TriangleBvh,
+    /// The source's triangles, without leaf cards.
+    pub source: ConnectedSurface,
 }
 
 impl GroupSimplifier<'_> {
@@ -87,36 +87,32 @@ impl GroupSimplifier<'_> {
     pub fn measure(&self, members: &[Cluster], made: &mut [Cluster], at_least: f32) -> f32 {
         let is_solid = |cluster: &&Cluster| self.kinds[cluster.kind].cards != Some(true);
         let has_solids = made.iter().any(|cluster| is_solid(&cluster));
-        let mut corners = Vec::new();
+        let mut positions = Vec::new();
+        let mut triangles = Vec::new();
         let mut owners = Vec::new();
         for (index, cluster) in
             made.iter().enumerate().filter(|(_, cluster)| is_solid(cluster) || !has_solids)
         {
-            corners.extend(cluster.corners().flatten());
-            owners.resize(corners.len() / 3, index);
+            let mesh = &cluster.page.mesh;
+            let first = positions.len() as u32;
+            positions.extend(&mesh.vertices.positions);
+            triangles.extend(mesh.triangles.iter().map(|own| own.map(|vertex| first + vertex)));
+            owners.resize(triangles.len(), index);
         }
-        let triangles: Vec<_> =
-            (0..owners.len() as u32).map(|index| [0, 1, 2].map(|at| 3 * index + at)).collect();
-        let index = TriangleBvh::new(&corners, &triangles);
+        let surface = ConnectedSurface::new(positions, triangles);
 
         let mut error = at_least;
         let source_vertices =
             members.iter().flat_map(|member| member.source_vertices.iter().copied());
         for (source_vertex, (triangle, distance)) in
-            source_vertices.clone().zip(index.closest_to_each(source_vertices, at_least))
+            source_vertices.clone().zip(surface.closest_to_each(source_vertices, at_least))
         {
             made[owners[triangle]].source_vertices.push(source_vertex);
             error = error.max(distance);
         }
-        error = one_sided_hausdorff_bound(
-            members.iter().filter(is_solid).flat_map(Cluster::corners),
-            &index,
-            error,
-        );
-        one_sided_hausdorff_bound(
-            made.iter().filter(is_solid).flat_map(Cluster::corners),
-            &self.source,
-            error,
-        )
+        let [members, made] =
+            [members, made].map(|own| own.iter().filter(is_solid).flat_map(Cluster::corners));
+        error = surface.hausdorff_bound_from(members, error);
+        self.source.hausdorff_bound_from(made, error)
     }
 }

@@ -160,19 +160,7 @@ impl TriangleBvh {
         Some((self.triangle(slot), distance))
     }
 
-    /// The closest triangle to each point, or any within `enough`, and its distance. This is fastest
-    /// if consecutive points are near each other. The BVH must not be empty.
-    pub fn closest_to_each(
-        &self,
-        points: impl Iterator<Item = Vec3>,
-        enough: f32,
-    ) -> impl Iterator<Item = (usize, f32)> {
-        points.scan(0, move |last, point| {
-            let squared;
-            (*last, squared) = self.nearest_slot(point, *last, enough);
-            Some((self.triangle(*last), squared.sqrt()))
-        })
-    }
+    
 
     /// The slot of the closest triangle, or of any triangle within the distance `enough`, and the
     /// squared distance to it. The search is fastest if the slot `guess` is near.

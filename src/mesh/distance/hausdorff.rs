@@ -63,19 +63,7 @@ pub fn hausdorff_bound(
     Ok(at_least.max(bound + margin))
 }
 
-/// An upper bound on the one-sided Hausdorff distance from `triangles` to a surface, or `at_least`
-/// if that is greater. `at_least` must be positive. This runs on one thread.
-pub fn one_sided_hausdorff_bound(
-    triangles: impl Iterator<Item = [Vec3; 3]>,
-    to: &TriangleBvh,
-    at_least: f32,
-) -> f32 {
-    let mut search = BoundSearch::new(to, at_least / TOLERANCE);
-    for corners in triangles {
-        search.bound_triangle(corners);
-    }
-    search.bound.max(at_least)
-}
+
 
 /// A point of one surface that is far from another.
 pub struct FarthestPoint {
@@ -121,12 +109,12 @@ fn sampled_distance(from: &TriangleBvh, to: &TriangleBvh) -> f32 {
 }
 
 /// The state of one task's branch and bound.
-struct BoundSearch<'a> {
+pub(super) struct BoundSearch<'a> {
     to: &'a TriangleBvh,
     /// The true distance is at least this, or the caller does not need it if it is less.
     lower_bound: f32,
     /// No accepted polygon has a point farther than this.
-    bound: f32,
+    pub bound: f32,
     /// The BVH slot that was nearest in the last query, which is the next query's first guess.
     near: usize,
     /// The point that last raised `lower_bound`, and the slot nearest to it.
@@ -139,7 +127,12 @@ impl<'a> BoundSearch<'a> {
         Self { to, lower_bound, bound: 0.0, near: 0, farthest_point: None, polygons: Vec::new() }
     }
 
-    fn bound_triangle(&mut self, corners: [Vec3; 3]) {
+    /// A search that does not tighten a bound of `enough` or less, which must be positive.
+    pub fn down_to(to: &'a TriangleBvh, enough: f32) -> Self {
+        Self::new(to, enough / TOLERANCE)
+    }
+
+    pub fn bound_triangle(&mut self, corners: [Vec3; 3]) {
         let whole = ConvexPolygon::of(corners);
         if self.accept(whole.farthest_from(self.to.corners(self.near)).1) {
             return;

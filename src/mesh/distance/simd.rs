@@ -2,11 +2,11 @@
 
 use std::ops::{Mul, Sub};
 
-use glam::{Vec3, Vec4};
+use glam::{Mat4, Vec3, Vec3A, Vec3Swizzles, Vec4};
 
 /// Four vectors, one in each SIMD lane.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Vec3x4 {
+pub struct Vec3x4 {
     pub x: Vec4,
     pub y: Vec4,
     pub z: Vec4,
@@ -22,6 +22,13 @@ impl Vec3x4 {
     pub fn of([a, b, c, d]: [Vec3; 4]) -> Self {
         let axis = |axis: usize| Vec4::new(a[axis], b[axis], c[axis], d[axis]);
         Self { x: axis(0), y: axis(1), z: axis(2) }
+    }
+
+    /// As [`Self::of`], for vectors that are in SIMD registers already.
+    #[inline(always)]
+    pub fn transposed([a, b, c, d]: [Vec3A; 4]) -> Self {
+        let rows = Mat4::from_cols(a.xyzz(), b.xyzz(), c.xyzz(), d.xyzz()).transpose();
+        Self { x: rows.x_axis, y: rows.y_axis, z: rows.z_axis }
     }
 
     #[inline]
@@ -100,7 +107,7 @@ impl Vec3x4 {
     }
 
     #[inline]
-    fn cross(self, other: Self) -> Self {
+    pub fn cross(self, other: Self) -> Self {
         Self {
             x: self.y * other.z - self.z * other.y,
             y: self.z * other.x - self.x * other.z,
