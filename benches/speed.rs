@@ -141,7 +141,7 @@ fn slivers(count: usize) -> Polygons {
     let turn = Quat::from_axis_angle(Vec3::new(1.0, 2.0, 3.0).normalize(), 0.9);
     let edge = |column: usize| {
         let across = column as f32 / columns as f32;
-        [0.0, 1.0].map(|along| turn * Vec3::new(across, 0.02 * (40.0 * across).sin(), along))
+        [0.0, 100.0].map(|along| turn * Vec3::new(across, 0.05 * (20.0 * across).sin(), along))
     };
     let quad = |column| [0, 1, 3, 2].map(|corner| 2 * column + corner).to_vec();
     ((0..=columns).flat_map(edge).collect(), (0..columns).map(quad).collect())

@@ -180,22 +180,26 @@ fn fragment(in: Fragment) -> Output {
     // Samples stay half a texel of the coarser mip inside their view, or they would bleed into the
     // next.
     let border = 0.5 * exp2(ceil(in.weights.w)) / impostor.view_px;
+    var uvs: array<vec2f, 3>;
+    var weights: vec3f;
     var albedo = vec3f(0.0);
-    var surface = vec4f(0.0);
-    var coverage = 0.0;
     for (var k = 0u; k < 3u; k++) {
         let within = vec2f(in.us[k], in.vs[k]);
-        let uv = (vec2f(in.columns[k], in.rows[k]) + clamp(within, vec2f(border), vec2f(1.0 - border))) / impostor.grid;
-        let color = textureSampleLevel(color_map, color_sampler, uv, in.weights.w);
-        let weight = select(0.0, in.weights[k] * color.a, all(within == saturate(within)));
-        albedo += weight * color.rgb;
-        surface += weight * textureSampleLevel(surface_map, surface_sampler, uv, in.weights.w);
-        coverage += weight;
+        uvs[k] = (vec2f(in.columns[k], in.rows[k]) + clamp(within, vec2f(border), vec2f(1.0 - border))) / impostor.grid;
+        let color = textureSampleLevel(color_map, color_sampler, uvs[k], in.weights.w);
+        weights[k] = select(0.0, in.weights[k] * color.a, all(within == saturate(within)));
+        albedo += weights[k] * color.rgb;
     }
+    let coverage = weights.x + weights.y + weights.z;
     // A fixed cutoff would fatten dense leaves and lose sparse ones.
     let threshold = noise(in.position.xy - vec2f(in.columns.w, in.rows.w), in.normal_z.w);
     if (coverage <= threshold && shading_mode() != SHADING_WIREFRAME) || (dithers() && is_dithered_away(in.position, in.dither_ranges.xy)) {
         discard;
+    }
+    // Most of a quad is empty, so the second map is read only after the discard.
+    var surface = vec4f(0.0);
+    for (var k = 0u; k < 3u; k++) {
+        surface += weights[k] * textureSampleLevel(surface_map, surface_sampler, uvs[k], in.weights.w);
     }
     albedo /= max(coverage, 1e-6);
     surface = 2.0 * surface / max(coverage, 1e-6) - 1.0;

@@ -2,14 +2,12 @@
 
 use std::sync::Arc;
 
-use image::RgbaImage;
-
 use super::messages::Messages;
-use super::preview::Preview;
+use super::preview::{Preview, PreviewPictures};
 use crate::cache::Cache;
 use crate::jobs::{Content, DebugColors, Job, Watch};
-use crate::mesh::Model;
-use crate::pipeline::{self, BuildContext, BuildSettings, Library};
+
+use crate::pipeline::{self, BuildContext, BuildObserver, BuildSettings, Library};
 use crate::render::Gpu;
 use crate::scene::Workspace;
 
@@ -87,8 +85,8 @@ impl Loader {
                     .map(|content| Arc::clone(&content.library))
                     .filter(|old| old.build_settings.has_same_sources(&wanted.build_settings));
             }
-            let shown = current.and_then(|content| content.library.build_settings.inputs.first());
-            let is_new = shown != wanted.build_settings.inputs.first();
+            let shown = current.map(|content| content.library.build_settings.inputs.first());
+            let is_new = shown != Some(wanted.build_settings.inputs.first());
             let preview = is_new.then(|| Preview::new(gpu, &workspace.settings.view));
             self.running = Some(Load::start(wanted, built, preview, gpu, &self.cache));
         }
@@ -128,9 +126,9 @@ impl Loader {
         self.running.as_ref().map(|running| running.job.fraction())
     }
 
-    /// A picture of the model whose levels are being built.
-    pub fn preview(&self) -> Option<&Arc<RgbaImage>> {
-        self.running.as_ref()?.preview.as_ref()?.picture()
+    /// Pictures of the model whose levels are being built.
+    pub fn preview(&self) -> Option<PreviewPictures> {
+        self.running.as_ref()?.preview.as_ref()?.pictures()
     }
 
     pub fn cancel(&mut self) {
@@ -151,15 +149,15 @@ impl Load {
         let gpu = gpu.clone();
         let cache = cache.clone();
         let shared_preview = preview.clone();
-        let on_read = move |model: &Model| shared_preview.iter().for_each(|own| own.start(model));
+
         let job = Job::spawn(move |progress| {
             let building = if library.is_some() { 0.0 } else { 0.9 };
             let library = match library {
                 Some(library) => library,
                 None => {
                     cache.start_build();
-                    let context =
-                        BuildContext { impostors: Some(&gpu), cache, on_read: Some(&on_read) };
+                    let observer = shared_preview.as_ref().map(|own| own as &dyn BuildObserver);
+                    let context = BuildContext { impostors: Some(&gpu), cache, observer };
                     Library::build(build_settings, &context, &progress.stage(building))?.into()
                 }
             };

@@ -44,7 +44,7 @@ impl Command {
         let engine = self.engine.or(settings.export.engine.filter(|_| writes_chains));
         let outputs = Outputs { path: self.output, split: self.split, engine };
         if settings.hlod.enabled {
-            let context = &BuildContext { impostors: None, cache, on_read: None };
+            let context = &BuildContext { impostors: None, cache, observer: None };
             let tileset = output::with_progress_bar("Building chains", |progress| {
                 TilesetBake::build_chains(workspace, outputs, context, progress)
             })?;
@@ -57,7 +57,7 @@ impl Command {
         let plan = Plan::new(&workspace, outputs)?;
         let needs_gpu = workspace.settings.chain.impostors.enabled;
         let impostors = needs_gpu.then(|| gpu::impostor_backend(&adapter)).transpose()?;
-        let context = &BuildContext { impostors: impostors.as_deref(), cache, on_read: None };
+        let context = &BuildContext { impostors: impostors.as_deref(), cache, observer: None };
         let report = output::with_progress_bar("Building", |progress| {
             bake::bake_models(&plan, &workspace, context, progress)
         });

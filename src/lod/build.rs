@@ -16,6 +16,9 @@ use crate::progress::{Cancelled, Progress};
 use crate::raster::MaterialSamplers;
 use crate::settings::ChainSettings;
 
+/// Called with an object's index and its chain so far, each time that a level has been generated.
+pub type OnLevel<'a> = &'a (dyn Fn(&MaterialSamplers, usize, &Chain) + Sync);
+
 /// Narrows `cache` by all of a model that its levels depend on.
 pub fn cache_of_model(cache: &Cache, model: &Model) -> Cache {
     let mut cache = cache.keyed(&(&model.placements, &model.materials, &model.rig));
@@ -36,6 +39,16 @@ pub fn build_chains(
     cache: &Cache,
     progress: &Progress,
 ) -> Result<Vec<Chain>, Cancelled> {
+    build_chains_observed(model, settings, cache, &|_, _, _| {}, progress)
+}
+
+pub(super) fn build_chains_observed(
+    model: &Model,
+    settings: &ChainSettings,
+    cache: &Cache,
+    on_level: OnLevel,
+    progress: &Progress,
+) -> Result<Vec<Chain>, Cancelled> {
     let total = unique_triangles(model);
     let materials = MaterialSamplers::new(model);
     let build = |index: usize| {
@@ -46,7 +59,8 @@ pub fn build_chains(
         let mut chain = keyed_by_chain(&cache, model, index, settings).get_or_build(|| {
             work_left = 0.0;
             let source = SourceObject::new(&materials, index, settings.views);
-            let mut chain = build_chain(&source, settings, &cache, &progress)?;
+            let on_level = |chain: &Chain| on_level(&materials, index, chain);
+            let mut chain = build_chain(&source, settings, &cache, &on_level, &progress)?;
             // The source is not stored, since the model has it.
             if Arc::ptr_eq(&chain.levels[0].mesh, source_mesh) {
                 chain.levels[0].mesh = Arc::default();
@@ -68,6 +82,7 @@ fn build_chain(
     source: &SourceObject,
     settings: &ChainSettings,
     cache: &Cache,
+    on_level: &dyn Fn(&Chain),
     progress: &Progress,
 ) -> Result<Chain, Cancelled> {
     let object = source.object();
@@ -75,9 +90,11 @@ fn build_chain(
     let chain = if object.levels.len() > 1 && !settings.regenerate && !is_planned {
         let authored_share = if settings.extend { 0.3 } else { 0.9 };
         let authored = authored_chain(source, &progress.stage(authored_share))?;
-        generate_levels(authored, source, settings, cache, &progress.stage(1.0 - authored_share))?
+        let progress = progress.stage(1.0 - authored_share);
+        generate_levels(authored, source, settings, cache, on_level, &progress)?
     } else {
-        let generated = generate_levels(source.chain_of_one(), source, settings, cache, progress)?;
+        let generated =
+            generate_levels(source.chain_of_one(), source, settings, cache, on_level, progress)?;
         with_replacements(generated, source, progress)?
     };
     Ok(Chain { error_model: settings.error_model, ..chain })

@@ -23,6 +23,7 @@ pub fn generate_levels(
     source: &SourceObject,
     settings: &ChainSettings,
     cache: &Cache,
+    on_level: &dyn Fn(&Chain),
     progress: &Progress,
 ) -> Result<Chain, Cancelled> {
     let mesh = source.mesh();
@@ -83,6 +84,7 @@ pub fn generate_levels(
         if !generator.add_level(target, &next_stage(0.45))? {
             break;
         }
+        on_level(&generator.chain);
     }
     generator.chain.make_errors_rise();
     progress.advance(1.0).map(|()| generator.chain)

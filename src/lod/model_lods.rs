@@ -5,11 +5,11 @@ use std::sync::Arc;
 
 use rayon::prelude::*;
 
-use super::build::on_threads;
+use super::build::{OnLevel, build_chains_observed, on_threads};
 use super::clusters::{self, Dag};
 use super::progressive::Progressive;
 use super::subdivision::{self, Subdivision};
-use super::{Chain, build_chains, rules, unique_triangles};
+use super::{Chain, rules, unique_triangles};
 use crate::cache::Cache;
 use crate::diagnostic::{Code, Diagnostic};
 use crate::mesh::{Mesh, Model, Sphere};
@@ -44,10 +44,13 @@ impl ModelLods {
         geometry: &GeometrySettings,
         settings: &ChainSettings,
         cache: &Cache,
+        on_level: OnLevel,
         progress: &Progress,
     ) -> Result<Self, Cancelled> {
         Ok(match geometry.kind {
-            Representation::Chain => Self::Chains(build_chains(model, settings, cache, progress)?),
+            Representation::Chain => {
+                Self::Chains(build_chains_observed(model, settings, cache, on_level, progress)?)
+            }
             Representation::Subdivision => {
                 let subdivide = |object, share, progress: &_| {
                     subdivide(model, object, &geometry.subdivision, share, progress)

@@ -3,7 +3,7 @@
 
 use std::sync::LazyLock;
 
-use glam::{UVec2, Vec3};
+use glam::{UVec2, Vec4};
 use image::{RgbImage, RgbaImage};
 use rayon::prelude::*;
 
@@ -91,34 +91,33 @@ pub fn half_size(image: &RgbaImage) -> RgbImage {
 fn downsample(image: &RgbaImage, content: TexelKind) -> RgbaImage {
     let from = UVec2::from(image.dimensions());
     let to = (from / 2).max(UVec2::ONE);
-    let decode =
-        |code: u8| if content == TexelKind::Data { code.into() } else { linear_from_srgb(code) };
-    let encode = |value: f32| {
-        if content == TexelKind::Data { value.round() as u8 } else { srgb_from_linear(value) }
-    };
+    let is_data = content == TexelKind::Data;
+    let decoded = if is_data { std::array::from_fn(|code| code as f32) } else { *LINEAR };
+    let encode = |value: f32| if is_data { (value + 0.5) as u8 } else { srgb_from_linear(value) };
+    // The colour under a transparent texel is arbitrary, and must not bleed out.
+    let is_weighted = matches!(content, TexelKind::Blended | TexelKind::Masked(_));
+    // An odd side makes some boxes three texels wide.
+    let span =
+        |at: u32, from: u32, to: u32| (at * from / to) as usize..((at + 1) * from / to) as usize;
+    let columns = Vec::from_iter((0..to.x).map(|x| span(x, from.x, to.x)));
+    let rows = Vec::from_iter(image.as_chunks::<4>().0.chunks(from.x as usize));
     let mut half = RgbaImage::new(to.x, to.y);
-    half.par_chunks_mut(4 * to.x as usize).enumerate().for_each(|(y, row)| {
-        for (x, out) in row.chunks_mut(4).enumerate() {
-            // An odd side makes some boxes three texels wide.
-            let at = UVec2::new(x as u32, y as u32);
-            let (start, end) = (at * from / to, (at + 1) * from / to);
-            let mut color = Vec3::ZERO;
-            let mut weight = 0.0;
-            let mut alpha = 0.0;
-            for (x, y) in (start.y..end.y).flat_map(|y| (start.x..end.x).map(move |x| (x, y))) {
-                let [r, g, b, a] = image.get_pixel(x, y).0;
-                // The colour under a transparent texel is arbitrary, and must not bleed out.
-                let share = if matches!(content, TexelKind::Data | TexelKind::Color) {
-                    1.0
-                } else {
-                    f32::from(a) + 0.01
-                };
-                color += Vec3::from([r, g, b].map(decode)) * share;
-                weight += share;
-                alpha += f32::from(a);
+    half.par_chunks_mut(4 * to.x as usize).enumerate().for_each(|(y, out_row)| {
+        let rows = &rows[span(y as u32, from.y, to.y)];
+        for (out, columns) in out_row.as_chunks_mut().0.iter_mut().zip(&columns) {
+            let mut sum = Vec4::ZERO;
+            let mut alpha = 0;
+            for row in rows {
+                for &[r, g, b, a] in &row[columns.clone()] {
+                    let value = |code: u8| decoded[usize::from(code)];
+                    let weight = if is_weighted { f32::from(a) + 0.01 } else { 1.0 };
+                    sum += Vec4::new(value(r), value(g), value(b), 1.0) * weight;
+                    alpha += usize::from(a);
+                }
             }
-            out[..3].copy_from_slice(&(color / weight).to_array().map(encode));
-            out[3] = (alpha / (end - start).element_product() as f32).round() as u8;
+            let color = sum / sum.w;
+            let alpha = alpha as f32 / (rows.len() * columns.len()) as f32;
+            *out = [encode(color.x), encode(color.y), encode(color.z), (alpha + 0.5) as u8];
         }
     });
     half

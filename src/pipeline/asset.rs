@@ -15,6 +15,7 @@ use crate::lod::hlod::ProxyKey;
 use crate::lod::{Chain, ModelLods, bake_proxy_levels, cache_of_model};
 use crate::mesh::{Aabb, Model, Object, Placement, Sphere};
 use crate::progress::Progress;
+use crate::raster::MaterialSamplers;
 use crate::scene::builtin::Species;
 use crate::scene::{Prototype, Workspace};
 use crate::select::LodInfo;
@@ -26,8 +27,16 @@ pub struct BuildContext<'a> {
     /// It is needed only if the settings ask for impostors.
     pub impostors: Option<&'a dyn ImpostorBackend>,
     pub cache: Cache,
-    /// Called with the first input's model, before its levels are built.
-    pub on_read: Option<&'a (dyn Fn(&Model) + Sync)>,
+    pub observer: Option<&'a dyn BuildObserver>,
+}
+
+/// What is told of a build's results as they come.
+pub trait BuildObserver: Sync {
+    /// The first input has been read, and has no levels built yet.
+    fn model_read(&self, model: &Model);
+
+    /// A level has been generated, and is the last of this object's `chain` so far.
+    fn level_built(&self, materials: &MaterialSamplers, object: usize, chain: &Chain);
 }
 
 #[derive(Debug)]
@@ -64,8 +73,8 @@ impl Asset {
         } else {
             (formats::read_model(path, import)?, FxHashMap::default())
         };
-        if let Some(on_read) = context.on_read.filter(|_| input == 0) {
-            on_read(&model);
+        if let Some(observer) = context.observer.filter(|_| input == 0) {
+            observer.model_read(&model);
         }
         progress.advance(0.1)?;
         let asset = Self::build(model, settings, context, &progress.stage(0.9))?;
@@ -86,8 +95,13 @@ impl Asset {
         let has_proxies = is_chain && chain.has_proxies();
         let proxy_share = if has_proxies { 0.5 } else { 0.0 };
         let level_share = 1.0 - impostor_share - proxy_share;
-        let mut lods =
-            ModelLods::build(&model, geometry, chain, cache, &progress.stage(level_share))?;
+        let on_level = |materials: &MaterialSamplers, object, chain: &Chain| {
+            if let Some(observer) = context.observer {
+                observer.level_built(materials, object, chain);
+            }
+        };
+        let stage = progress.stage(level_share);
+        let mut lods = ModelLods::build(&model, geometry, chain, cache, &on_level, &stage)?;
         if has_proxies && let ModelLods::Chains(chains) = &mut lods {
             bake_proxy_levels(&mut model, chains, chain, cache, &progress.stage(proxy_share))?;
         }

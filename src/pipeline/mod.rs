@@ -17,7 +17,7 @@ pub mod model_files;
 pub mod proxies;
 pub mod simplify;
 
-pub use asset::{Asset, BuildContext};
+pub use asset::{Asset, BuildContext, BuildObserver};
 pub use build_settings::{BuildSettings, Ground};
 pub use error::Error;
 pub use impostors::{BakeImpostor, ImpostorBackend};

@@ -73,6 +73,11 @@ pub trait Draw {
         matches!(view, ViewMode::Level | ViewMode::Wireframe)
     }
 
+    /// Whether a draw waits for its pipeline. If not, it is left out while another thread compiles that.
+    fn waits_for_pipelines(&self) -> bool {
+        true
+    }
+
     /// A shading tier for all its buckets, whatever shading LOD would choose.
     fn fixed_shading_tier(&self, _has_shadows: bool) -> Option<usize> {
         None

@@ -2,6 +2,7 @@
 
 use glam::{UVec2, Vec2, Vec3Swizzles};
 use image::{Rgba, RgbaImage};
+use rayon::prelude::*;
 
 use super::{Gpu, bindings};
 use crate::mesh::mips::{self, TexelKind};
@@ -19,17 +20,20 @@ pub fn sampled(
 /// Tiling fractal noise: broad in red, fine in green.
 pub fn noise() -> RgbaImage {
     const SIDE: u32 = 256;
-    RgbaImage::from_fn(SIDE, SIDE, |x, y| {
+    let texel = |index: u32| {
         let fractal = |lowest: i32, persistence: f32| {
             let octave = |octave: i32| {
                 let period = lowest << octave;
-                let point = UVec2::new(x, y).as_vec2() * period as f32 / SIDE as f32;
+                let point =
+                    UVec2::new(index % SIDE, index / SIDE).as_vec2() * period as f32 / SIDE as f32;
                 builtin::noise(point.extend(octave as f32), period) * persistence.powi(octave)
             };
             (127.5 + 127.5 * (0..5).map(octave).sum::<f32>() * (1.0 - persistence)) as u8
         };
-        Rgba([fractal(6, 0.52), fractal(8, 0.8), 0, 255])
-    })
+        [fractal(6, 0.52), fractal(8, 0.8), 0, 255]
+    };
+    let texels: Vec<_> = (0..SIDE * SIDE).into_par_iter().map(texel).collect();
+    RgbaImage::from_raw(SIDE, SIDE, texels.into_flattened()).expect("a texel for each place")
 }
 
 /// The side of the square that [`contact`] covers. In a larger one, a model would be under four

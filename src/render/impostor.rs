@@ -4,7 +4,7 @@ use bytemuck::{Pod, Zeroable};
 use glam::Vec3;
 
 use super::materials::BoundMaterial;
-use super::surface::SurfaceShader;
+use super::pipelines::SurfaceShader;
 use super::{Gpu, bindings, mesh_shader};
 use crate::lod;
 use crate::settings::ImpostorLayout;

@@ -4,7 +4,7 @@ use wgpu::{VertexAttribute, VertexBufferLayout, VertexStepMode, vertex_attr_arra
 
 use super::geometry::Vertex;
 use super::materials;
-use super::surface::SurfaceShader;
+use super::pipelines::SurfaceShader;
 use crate::select::DrawInstance;
 
 pub const MESH_SHADER: SurfaceShader = SurfaceShader {

@@ -14,6 +14,15 @@ pub struct Shader {
     overrides: Vec<String>,
 }
 
+/// A shader that draws one kind of geometry, in the picture and in shadow maps alike.
+pub struct SurfaceShader {
+    /// One of [`shaders::PROGRAMS`].
+    pub file: &'static str,
+    /// Groups 1 and up. Group 0 is the frame's, and group 1 the material's.
+    pub bind_group_layouts: fn(&Gpu) -> Vec<wgpu::BindGroupLayout>,
+    pub vertex_buffers: &'static [Option<wgpu::VertexBufferLayout<'static>>],
+}
+
 /// What differs between the pipelines that draw into the frame's targets.
 #[derive(Debug)]
 pub struct RenderPipelineOptions<'a> {

@@ -1,5 +1,7 @@
 //! Drawing a technique's buckets: one instanced draw for each bucket and material.
 
+use std::sync::{Arc, OnceLock};
+
 use rustc_hash::FxHashMap;
 
 use super::frame::FrameBinding;
@@ -8,24 +10,15 @@ use super::impostor::IMPOSTOR_SHADER;
 use super::materials::BoundMaterial;
 use super::mesh_shader::MESH_SHADER;
 use super::pipeline_key::{DrawnFaces, Layer, PassContext, PipelineKey};
-use super::pipelines::{PipelineOutput, Shader};
+use super::pipelines::{PipelineOutput, Shader, SurfaceShader};
 use super::{Draw, Gpu, Resources};
 use crate::select::Bucket;
-
-/// A shader that draws one kind of geometry, in the picture and in shadow maps alike.
-pub struct SurfaceShader {
-    /// One of [`super::shaders::PROGRAMS`].
-    pub file: &'static str,
-    /// Groups 1 and up. Group 0 is the frame's, and group 1 the material's.
-    pub bind_group_layouts: fn(&Gpu) -> Vec<wgpu::BindGroupLayout>,
-    pub vertex_buffers: &'static [Option<wgpu::VertexBufferLayout<'static>>],
-}
 
 /// A cache of the shaders and pipelines that draw surfaces. Each is made when it is first needed.
 #[derive(Default)]
 pub struct SurfacePipelines {
-    shaders: FxHashMap<&'static str, Shader>,
-    pipelines: FxHashMap<(&'static str, PipelineKey), wgpu::RenderPipeline>,
+    shaders: FxHashMap<&'static str, Arc<Shader>>,
+    pipelines: FxHashMap<(&'static str, PipelineKey), Arc<OnceLock<wgpu::RenderPipeline>>>,
 }
 
 impl SurfacePipelines {
@@ -73,20 +66,32 @@ impl SurfacePipelines {
         }
     }
 
+    /// Unless it `waits`, this returns `None` until another thread has compiled the pipeline.
     fn pipeline(
         &mut self,
         gpu: &Gpu,
         shader: &SurfaceShader,
         key: PipelineKey,
-    ) -> &wgpu::RenderPipeline {
-        self.pipelines.entry((shader.file, key)).or_insert_with(|| {
+        waits: bool,
+    ) -> Option<&wgpu::RenderPipeline> {
+        let pipeline = self.pipelines.entry((shader.file, key)).or_insert_with(|| {
             let compiled = self.shaders.entry(shader.file).or_insert_with(|| {
                 let layouts =
                     [vec![FrameBinding::layout(gpu)], (shader.bind_group_layouts)(gpu)].concat();
-                Shader::new(gpu, shader.file, &Vec::from_iter(&layouts))
+                Shader::new(gpu, shader.file, &Vec::from_iter(&layouts)).into()
             });
-            key.create_pipeline(gpu, compiled, shader.vertex_buffers)
-        })
+            let pipeline = Arc::new(OnceLock::new());
+            let (gpu, compiled, result) = (gpu.clone(), compiled.clone(), pipeline.clone());
+            let buffers = shader.vertex_buffers;
+            let compile = move || drop(result.set(key.create_pipeline(&gpu, &compiled, buffers)));
+            if waits {
+                compile();
+            } else {
+                std::thread::spawn(compile);
+            }
+            pipeline
+        });
+        if waits { Some(pipeline.wait()) } else { pipeline.get() }
     }
 }
 
@@ -143,8 +148,9 @@ impl<'a> BucketEncoder<'a, '_> {
                 &[key.faces]
             };
             for &faces in sides {
-                self.set_pipeline(shader, key.with_faces(faces), material);
-                draw(self.commands, index, submesh);
+                if self.set_pipeline(shader, key.with_faces(faces), material) {
+                    draw(self.commands, index, submesh);
+                }
             }
         }
     }
@@ -156,17 +162,26 @@ impl<'a> BucketEncoder<'a, '_> {
         shader: &SurfaceShader,
         material: &BoundMaterial,
     ) -> bool {
-        let Some(key) = self.pipeline_key(material) else { return false };
-        self.set_pipeline(shader, key, material);
-        true
+        self.pipeline_key(material).is_some_and(|key| self.set_pipeline(shader, key, material))
     }
 
     fn pipeline_key(&self, material: &BoundMaterial) -> Option<PipelineKey> {
         PipelineKey::new(self.pass, self.technique, self.bucket, material, self.layer)
     }
 
-    fn set_pipeline(&mut self, shader: &SurfaceShader, key: PipelineKey, material: &BoundMaterial) {
-        self.commands.set_pipeline(self.surface.pipeline(self.gpu, shader, key));
+    /// Returns false, and sets nothing, if the pipeline is still being compiled.
+    fn set_pipeline(
+        &mut self,
+        shader: &SurfaceShader,
+        key: PipelineKey,
+        material: &BoundMaterial,
+    ) -> bool {
+        let waits = self.technique.waits_for_pipelines();
+        let Some(pipeline) = self.surface.pipeline(self.gpu, shader, key, waits) else {
+            return false;
+        };
+        self.commands.set_pipeline(pipeline);
         self.commands.set_bind_group(1, &material.group, &[]);
+        true
     }
 }

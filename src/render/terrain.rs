@@ -5,7 +5,7 @@ use glam::{UVec2, Vec2};
 
 use super::materials::BoundMaterial;
 use super::mesh_shader::buffer_of;
-use super::surface::SurfaceShader;
+use super::pipelines::SurfaceShader;
 use super::{BucketEncoder, Gpu, GpuError, bindings, ground_maps, targets};
 use crate::lod::terrain::PATCH_CELLS;
 use crate::mesh::HeightField;

@@ -2,12 +2,9 @@
 
 use super::collapse::Collapser;
 use super::cost::Estimate;
-use super::legality::Star;
 use super::operators::CandidateFinder;
-
-/// The most collapses evaluated for one point. Evaluating every edge of a huge fan, each time that
-/// one changes, would take quadratic time.
-pub const MAX_CHOICES: usize = 64;
+use super::star::Star;
+use super::surface::HUGE_FAN;
 
 /// A point's cheapest collapse. Most collapses are legal, so legality is checked only when one is
 /// performed.
@@ -49,10 +46,11 @@ impl Evaluator {
     ) -> u64 {
         for &point in points {
             finder.list_choices(collapser, point, &mut self.choices);
-            self.choices.truncate(MAX_CHOICES);
+            self.choices.truncate(HUGE_FAN);
             self.listed.extend(self.choices.iter().map(|&choice| [point, choice]));
             let candidate = &mut candidates[(point - first) as usize];
-            *candidate = Candidate { cost: f32::INFINITY, choice: 0, is_stale: false, ..*candidate };
+            *candidate =
+                Candidate { cost: f32::INFINITY, choice: 0, is_stale: false, ..*candidate };
         }
         let mut estimates = [Estimate::default(); 4];
         for four in self.listed.chunks(4) {
@@ -66,7 +64,8 @@ impl Evaluator {
                     collapser.estimate(&finder.group(collapser, point, choice))
                 };
             }
-            for (&[point, choice], cost) in four.iter().zip(Estimate::costs(&estimates).to_array()) {
+            for (&[point, choice], cost) in four.iter().zip(Estimate::costs(&estimates).to_array())
+            {
                 let candidate = &mut candidates[(point - first) as usize];
                 let best = sort_key(cost, choice).min(sort_key(candidate.cost, candidate.choice));
                 candidate.cost = cost_of(best);

@@ -10,17 +10,9 @@ use super::attribute_quadrics::AttributeQuadrics;
 use super::history::CollapseHistory;
 use super::plane_quadrics::QuadricBuilder;
 use super::quadric::Quadric;
+use super::star::Star;
 use super::surface::{DEAD, WorkingSurface, corner_of};
 use crate::mesh::weld::{TriangleAdjacency, UnionFind};
-
-/// A triangle that survives a collapse, since it has only one corner in the merged group.
-#[derive(Clone, Copy, Default)]
-pub struct SurvivingFace {
-    pub triangle: u32,
-    pub point: u32,
-    /// The triangle's other two points, in winding order.
-    pub opposite_edge: [u32; 2],
-}
 
 /// A surface during one round of collapses.
 pub struct Collapser<'a> {
@@ -81,15 +73,9 @@ impl<'a> Collapser<'a> {
         point
     }
 
-    /// Merges a group at a position. `survivors` and `collapsing` must be all the triangles around it.
+    /// Merges a group at a position. `star` must be the group's.
     #[inline(always)]
-    pub fn apply(
-        &mut self,
-        group: &[u32],
-        survivors: &[SurvivingFace],
-        collapsing: &[u32],
-        position: Vec3A,
-    ) {
+    pub fn apply(&mut self, group: &[u32], star: &Star, position: Vec3A) {
         // The point nearest to `position` is kept, because its id leads back to the source, which
         // should be near. A locked point comes first.
         let distance_key = |point: u32| {
@@ -109,14 +95,14 @@ impl<'a> Collapser<'a> {
             self.sum_about(&self.surface.quadrics, group, position);
         self.surface.positions[kept as usize] = position;
 
-        for &triangle in collapsing {
+        for &triangle in star.collapsing() {
             if !self.appearance.is_empty() {
                 self.merge_wedges(triangle as usize, group, kept);
             }
             let points = std::mem::replace(&mut self.surface.triangles[triangle as usize], DEAD);
             self.live_triangles -= usize::from(points != DEAD);
         }
-        for face in survivors {
+        for face in star.survivors() {
             let points = &mut self.surface.triangles[face.triangle as usize];
             let corner = corner_of(*points, face.point);
             points[corner] = kept;
@@ -131,7 +117,9 @@ impl<'a> Collapser<'a> {
             self.successors[point as usize] = kept;
             self.merges.push([point, kept]);
         }
-        self.adjacency.set(kept, survivors.iter().map(|face| face.triangle));
+        if !star.omits_kept_fan {
+            self.adjacency.set(kept, star.survivors().iter().map(|face| face.triangle));
+        }
     }
 
     /// Ends the round. Returns the compacted surface, and whether anything was merged.

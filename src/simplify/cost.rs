@@ -4,8 +4,8 @@ use glam::{Vec3A, Vec4};
 
 use super::StopReason;
 use super::collapse::Collapser;
-use super::legality::Star;
 use super::quadric::Quadric;
+use super::star::Star;
 use super::surface::corner_of;
 use crate::settings::{Operator, VertexPlacement};
 
@@ -75,7 +75,13 @@ impl Collapser<'_> {
     #[inline(always)]
     pub fn plan(&self, group: &[u32], star: &mut Star) -> Result<CollapsePlan, StopReason> {
         let summed = self.sum_group_quadrics(group)?;
-        star.gather(self, group);
+        if let &[tip, base] = group
+            && summed.anchor.is_none_or(|anchor| anchor == base)
+            && star.gather_fins(self, tip, base)
+        {
+            return Ok(summed.plan_at(self.surface.positions[base as usize]));
+        }
+        star.gather(&self.surface, &self.adjacency, group);
         let mut plan = self.preferred_placement(group, &summed);
         if star.flips(self, plan.position) {
             let is_free = summed.anchor.is_none()

@@ -6,8 +6,9 @@ use std::hint::select_unpredictable;
 use glam::{Vec3A, Vec4};
 
 use super::StopReason;
-use super::collapse::{Collapser, SurvivingFace};
-use super::surface::{DEAD, other_points};
+use super::collapse::Collapser;
+use super::star::{Star, SurvivingFace};
+use super::surface::{HUGE_FAN, other_points};
 use crate::mesh::distance::Vec3x4;
 use crate::settings::Topology;
 
@@ -18,61 +19,25 @@ const MIN_ROTATION_COSINE: f32 = 0.25;
 /// borders.
 const OUTSIDE: u32 = u32::MAX;
 
-/// The star of a group of points: the triangles around it. Its buffers are reused between
-/// collapses.
-#[derive(Default)]
-pub struct Star {
-    /// The triangles that keep their area. Only the first `survivor_count` are valid.
-    survivors: Vec<SurvivingFace>,
-    survivor_count: usize,
-    /// The triangles that the collapse removes. Only the first `collapsing_count` are valid.
-    collapsing: Vec<u32>,
-    collapsing_count: usize,
-}
-
 impl Star {
-    /// Collects the star of a group. Each triangle is written to both lists and counted in at most
-    /// one, since a branch would be mispredicted so often that it doubles the time of a collapse.
+    /// Collects only the triangles of `tip`, and returns whether those are all fins on edges between
+    /// `base` and other huge fans. Visiting such a fan for each of its fins would take quadratic time.
     #[inline(always)]
-    pub fn gather(&mut self, collapser: &Collapser, group: &[u32]) {
-        let capacity =
-            group.iter().map(|&point| collapser.adjacency.around(point).len()).sum::<usize>() + 1;
-        if self.collapsing.len() < capacity {
-            self.collapsing.resize(capacity, 0);
-            self.survivors.resize(capacity, SurvivingFace::default());
+    pub fn gather_fins(&mut self, collapser: &Collapser, tip: u32, base: u32) -> bool {
+        let Collapser { surface, adjacency, source, .. } = collapser;
+        let is_huge = |point: u32| adjacency.around(point).len() > HUGE_FAN;
+        if !is_huge(base) || is_huge(tip) || source.settings.topology == Topology::Keep {
+            return false;
         }
-        let mut survivors = 0;
-        let mut collapsing = 0;
-        for (index, &point) in group.iter().enumerate() {
-            for &triangle in collapser.adjacency.around(point) {
-                let points = collapser.surface.triangles[triangle as usize];
-                let opposite_edge = other_points(points, point);
-                let touches = |members: &[u32]| {
-                    members.iter().fold(false, |any, &p| {
-                        any | (p == opposite_edge[0]) | (p == opposite_edge[1])
-                    })
-                };
-                let is_live = points[0] != DEAD[0];
-                let is_repeat = touches(&group[..index]);
-                let is_removed = touches(&group[index + 1..]);
-                self.survivors[survivors] = SurvivingFace { triangle, point, opposite_edge };
-                self.collapsing[collapsing] = triangle;
-                survivors += usize::from(is_live & !is_repeat & !is_removed);
-                collapsing += usize::from(is_live & !is_repeat & is_removed);
-            }
-        }
-        self.survivor_count = survivors;
-        self.collapsing_count = collapsing;
-    }
-
-    #[inline(always)]
-    pub fn survivors(&self) -> &[SurvivingFace] {
-        &self.survivors[..self.survivor_count]
-    }
-
-    #[inline(always)]
-    pub fn collapsing(&self) -> &[u32] {
-        &self.collapsing[..self.collapsing_count]
+        self.gather(surface, adjacency, &[tip]);
+        let is_fin = |&SurvivingFace { opposite_edge: [a, b], .. }: &SurvivingFace| {
+            (a == base || b == base) && is_huge(a) && is_huge(b)
+        };
+        let are_fins = self.survivors().iter().all(is_fin)
+            && (1..collapser.live_triangles).contains(&self.survivors().len())
+            && surface.positions[tip as usize] != surface.positions[base as usize];
+        self.collapse_survivors();
+        are_fins
     }
 
     /// Whether merging at a position rotates a face too far, or makes it a sliver.
@@ -134,13 +99,13 @@ impl Star {
                 extent = extent.max(surface.positions[tip as usize].distance(position));
             }
         }
-        if self.survivor_count > 0 {
+        if !self.survivors().is_empty() {
             Ok(extent)
         } else if group.iter().any(|&point| surface.locked[point as usize]) {
             Err(StopReason::Locked)
         } else {
             let clearance = collapser.source.clearance(surface.point_ids[group[0] as usize]);
-            let is_last = self.collapsing_count == collapser.live_triangles;
+            let is_last = self.collapsing().len() == collapser.live_triangles;
             clearance
                 .filter(|_| !is_last)
                 .map(|gap| extent.max(2.0 * gap))

@@ -43,6 +43,7 @@ mod reweight;
 mod seams;
 mod sequence;
 mod source;
+mod star;
 mod stop_reason;
 mod surface;
 mod transfer;

@@ -60,8 +60,6 @@ impl Ldlt {
 }
 
 impl Quadric {
-    
-
     /// weight·(gradient·x + value)². For a unit gradient, that is the squared distance to a plane.
     #[inline(always)]
     pub fn square_of(gradient: Vec3A, value: f32, weight: f32) -> Self {
@@ -91,7 +89,8 @@ impl Quadric {
     /// That decides the directions in which A is singular, as on a plane or a crease.
     #[inline(always)]
     pub fn minimizer(&self, regularization: f32) -> Vec3A {
-        let Ldlt { lower: [yx, zx, zy], scaled: [x, y, z], .. } = Ldlt::of([self; 4], regularization);
+        let Ldlt { lower: [yx, zx, zy], scaled: [x, y, z], .. } =
+            Ldlt::of([self; 4], regularization);
         let y = y - zy * z;
         let step = -Vec3A::new((x - yx * y - zx * z).x, y.x, z.x);
         if step.is_finite() { step } else { Vec3A::ZERO }

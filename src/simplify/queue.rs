@@ -5,24 +5,19 @@ use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 use std::hint::select_unpredictable;
 
-
 use rayon::prelude::*;
 
 use super::StopReason;
-use super::candidates::{Candidate, Evaluator, MAX_CHOICES, cost_of, sort_key};
+use super::candidates::{Candidate, Evaluator, cost_of, sort_key};
 use super::collapse::Collapser;
-use super::legality::Star;
 use super::operators::CandidateFinder;
-use super::surface::{DEAD, PARALLEL_POINTS};
+use super::star::Star;
+use super::surface::{DEAD, HUGE_FAN, PARALLEL_POINTS};
 use crate::progress::{Cancelled, Progress};
 use crate::settings::{Order, Quality};
 
-
-
 /// The collapses between two checks for cancellation.
 const COLLAPSES_PER_CHECK: usize = 4096;
-
-
 
 /// Picks and performs the collapses of one round, cheapest first.
 pub struct CollapseQueue<'a, 'b> {
@@ -30,7 +25,7 @@ pub struct CollapseQueue<'a, 'b> {
     finder: CandidateFinder,
     candidates: Vec<Candidate>,
     target: usize,
-    /// Whether any point began the round with more than [`MAX_CHOICES`] triangles.
+    /// Whether any point began the round with a huge fan.
     has_huge_fans: bool,
     star: Star,
     /// The number of collapse costs evaluated.
@@ -40,7 +35,7 @@ pub struct CollapseQueue<'a, 'b> {
 impl<'a, 'b> CollapseQueue<'a, 'b> {
     pub fn new(collapser: &'b mut Collapser<'a>, finder: CandidateFinder, target: usize) -> Self {
         let candidates = vec![Candidate::UNEVALUATED; collapser.surface.positions.len()];
-        let is_huge_fan = |point| collapser.adjacency.around(point).len() > MAX_CHOICES;
+        let is_huge_fan = |point| collapser.adjacency.around(point).len() > HUGE_FAN;
         let has_huge_fans = (0..candidates.len() as u32).any(is_huge_fan);
         Self {
             collapser,
@@ -48,7 +43,8 @@ impl<'a, 'b> CollapseQueue<'a, 'b> {
             candidates,
             target,
             has_huge_fans,
-            star: Star::default(), evaluations: 0,
+            star: Star::default(),
+            evaluations: 0,
         }
     }
 
@@ -153,7 +149,7 @@ impl<'a, 'b> CollapseQueue<'a, 'b> {
         let mut chosen = vec![0u64; self.candidates.len().div_ceil(64)];
         let mut removed = 0;
         let excess = self.excess();
-        
+
         for point in keys.iter().map(|&key| key as u32) {
             let choice = self.candidates[point as usize].choice;
             let (is_free, merges) = if self.finder.are_pairs() {
@@ -183,7 +179,7 @@ impl<'a, 'b> CollapseQueue<'a, 'b> {
     fn claim(&self, group: &[u32], is_claimed: &mut [bool]) -> bool {
         // Around the centre of a huge fan, one collapse a pass would take a pass a triangle.
         let is_shared =
-            |point| self.has_huge_fans && self.collapser.adjacency.around(point).len() > MAX_CHOICES;
+            |point| self.has_huge_fans && self.collapser.adjacency.around(point).len() > HUGE_FAN;
         let is_free = |all, &point: &u32| all & (!is_claimed[point as usize] | is_shared(point));
         let are_free = group.iter().fold(true, is_free);
         for &point in group {
@@ -191,8 +187,6 @@ impl<'a, 'b> CollapseQueue<'a, 'b> {
         }
         are_free
     }
-
-    
 
     /// Performs collapses from a priority queue. Candidates next to a collapse are re-evaluated at
     /// once if `is_eager`, and otherwise when they reach the front.
@@ -202,7 +196,8 @@ impl<'a, 'b> CollapseQueue<'a, 'b> {
         reporter: &mut ProgressReporter,
     ) -> Result<(), Cancelled> {
         let none_has_moved = vec![false; self.candidates.len()];
-        let mut queue: BinaryHeap<_> = self.update_candidates(&none_has_moved).into_iter().map(Reverse).collect();
+        let mut queue: BinaryHeap<_> =
+            self.update_candidates(&none_has_moved).into_iter().map(Reverse).collect();
         let mut to_evaluate = Vec::new();
         let mut evaluator = Evaluator::default();
         while self.excess() > 0
@@ -234,7 +229,6 @@ impl<'a, 'b> CollapseQueue<'a, 'b> {
             for point in to_evaluate.drain(..) {
                 let candidate = &mut self.candidates[point as usize];
                 if candidate.is_stale {
-                    
                     let alone = std::slice::from_mut(candidate);
                     self.evaluations +=
                         evaluator.evaluate(self.collapser, &self.finder, &[point], point, alone);
@@ -316,12 +310,10 @@ fn collapse_if_within_limit(
     // The margin keeps rounding from rejecting a collapse whose estimate was within the limit.
     let plan = collapser.plan(group, star).ok().filter(|plan| plan.cost <= limit * 1.01);
     if let Some(plan) = plan {
-        collapser.apply(group, star.survivors(), star.collapsing(), plan.position);
+        collapser.apply(group, star, plan.position);
     }
     plan.is_some()
 }
-
-
 
 /// Turns the triangles still to be removed into progress.
 struct ProgressReporter<'a> {

@@ -26,6 +26,9 @@ pub struct HlodState {
     pub settings: HlodSettings,
     pub tree: Arc<Tree>,
     pub cut: HlodCut,
+    /// Whether a frame waits for a proxy's pipelines. No warm-up can foresee them, since they depend
+    /// on materials that are yet to be baked.
+    pub waits_for_pipelines: bool,
     /// Indexed by node.
     node_proxies: Vec<NodeProxy>,
     /// Indexed by node: what the cut needs of `node_proxies`.
@@ -66,6 +69,7 @@ impl HlodState {
             settings,
             tree: Arc::new(Tree { nodes: Vec::new(), order: Vec::new() }),
             cut: HlodCut::default(),
+            waits_for_pipelines: true,
             node_proxies: Vec::new(),
             proxy_infos: Vec::new(),
             nodes: FxHashMap::default(),

@@ -1,9 +1,10 @@
 //! One plain sentence on what the policy in force is doing.
 
-use egui::{RichText, Ui};
+use egui::{Color32, RichText, Ui};
 
-use super::plots::{self, Quantity};
+use super::quantity::Quantity;
 use crate::app::session::Session;
+use crate::measure::policy_color;
 use crate::settings::{Policy, name_of};
 use crate::units::percent;
 use crate::viewer::FrameStats;
@@ -11,7 +12,7 @@ use crate::viewer::FrameStats;
 pub fn show(ui: &mut Ui, session: &Session) {
     let policy = session.workspace.settings.select.policy;
     let chip = RichText::new(format!(" {} ", name_of(policy).to_uppercase())).strong();
-    ui.label(chip.color(egui::Color32::BLACK).background_color(plots::color(policy)));
+    ui.label(chip.color(Color32::BLACK).background_color(color(policy)));
     let text = match session.history.frames.back().filter(|stats| stats.policy == policy) {
         _ if session.calibrating => {
             "Timing a few frames, to learn what this adapter can draw.".into()
@@ -23,6 +24,11 @@ pub fn show(ui: &mut Ui, session: &Session) {
         None => "Waiting for a frame.".into(),
     };
     ui.add(egui::Label::new(RichText::new(text).strong()).truncate());
+}
+
+pub fn color(policy: Policy) -> Color32 {
+    let [r, g, b] = policy_color(policy);
+    Color32::from_rgb(r, g, b)
 }
 
 fn sentence(session: &Session, stats: &FrameStats) -> String {

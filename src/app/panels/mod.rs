@@ -24,7 +24,9 @@ mod overlay;
 mod parts;
 mod plots;
 mod pops;
+mod preview;
 mod proxies;
+mod quantity;
 mod scene;
 mod selection;
 mod setting_row;
@@ -80,7 +82,7 @@ pub struct Panels {
     levels: levels::LevelsPanel,
     grid: level_grid::GridPanel,
     audit: audit::AuditPanel,
-    second_plot: plots::Quantity,
+    second_plot: quantity::Quantity,
     has_pointer_in_picture: bool,
 }
 
@@ -248,10 +250,8 @@ impl Panels {
             glam::vec2(pixels.width(), pixels.height()).as_uvec2();
         let response = ui.allocate_rect(pixels / scale, egui::Sense::CLICK | egui::Sense::DRAG);
         let whole = egui::Rect::from_min_max(egui::Pos2::ZERO, egui::pos2(1.0, 1.0));
-        if let Some(preview) = session.loader.preview() {
-            let texture = textures::texture(ui.ctx(), preview, egui::TextureOptions::LINEAR);
-            let image = egui::Image::new(texture).alt_text("Level 0");
-            ui.put(response.rect, image.fit_to_exact_size(response.rect.size()));
+        if let Some(pictures) = session.loader.preview() {
+            preview::show(ui, response.rect, &pictures);
         } else if let Some(view) = session.view() {
             ui.painter().image(picture, response.rect, whole, Color32::WHITE);
             let lens = &mut session.workspace.settings.view;

@@ -1,15 +1,15 @@
 //! The controller at work: the frame's cost against its target, and what that does to the picture.
 
-use clap::ValueEnum;
 use egui::{Align2, Color32, RichText, Ui};
 use egui_plot::{HLine, Line, LineStyle, Plot, PlotPoint, PlotUi, Span, Text, VLine};
 
-use super::{controller_status, widgets};
+use super::controller_status::{self, color};
+use super::quantity::Quantity;
+use super::widgets;
 use crate::app::history::{Change, HISTORY_FRAMES};
 use crate::app::session::Session;
-use crate::measure::{MAX_PLOTTED_ERROR_PX, Summary, policy_color};
+use crate::measure::Summary;
 use crate::settings::{Policy, name_of};
-use crate::units::{count, significant};
 use crate::viewer::FrameStats;
 
 const TARGET: Color32 = Color32::from_rgb(240, 110, 100);
@@ -20,51 +20,6 @@ const FIRST_SHARE: f32 = 0.6;
 const HEADROOM: f64 = 1.3;
 /// The room below a plot, in points, for the lower half of its lowest label.
 const BOTTOM_MARGIN: f32 = 8.0;
-
-/// What a plot shows of each frame.
-#[derive(Clone, Copy, Default, PartialEq, ValueEnum)]
-pub enum Quantity {
-    /// The slower of the CPU and the GPU, without any wait for vsync
-    #[value(name = "Time")]
-    Time,
-    /// The triangles that are drawn
-    #[default]
-    #[value(name = "Triangles")]
-    Triangles,
-    /// The most that any instance differs from level 0 on screen
-    #[value(name = "Error")]
-    Error,
-    /// The detail that reactive selection asks for: c, by which it divides the tolerance
-    #[value(name = "Detail")]
-    Detail,
-}
-
-impl Quantity {
-    fn of(self, stats: &FrameStats) -> Option<f64> {
-        match self {
-            Self::Time => Some(stats.ms),
-            Self::Triangles => Some(stats.selection.drawn.triangles as f64),
-            Self::Error => Some(stats.selection.max_error_px.min(MAX_PLOTTED_ERROR_PX).into()),
-            Self::Detail => stats.c().map(|c| 100.0 * f64::from(c)),
-        }
-    }
-
-    pub fn text(self, value: f64) -> String {
-        match self {
-            Self::Time => significant(value as f32) + " ms",
-            Self::Triangles => count(value as u64),
-            Self::Error => significant(value as f32) + " px",
-            Self::Detail => significant(value as f32) + "%",
-        }
-    }
-
-    /// What the controllers hold, and their target for it.
-    pub fn controlled(session: &Session) -> (Self, f64) {
-        let control = &session.workspace.settings.control;
-        let budget = control.target_triangles.map(|triangles| (Self::Triangles, triangles.into()));
-        budget.unwrap_or((Self::Time, control.target_ms.into()))
-    }
-}
 
 /// The frames of one line, which all have one policy.
 struct Series<'a> {
@@ -250,11 +205,6 @@ fn round_marks(top: f64) -> Vec<egui_plot::GridMark> {
     (0..=(top / step_size).min(9.0) as u32)
         .map(|index| egui_plot::GridMark { value: f64::from(index) * step_size, step_size: top })
         .collect()
-}
-
-pub fn color(policy: Policy) -> Color32 {
-    let [r, g, b] = policy_color(policy);
-    Color32::from_rgb(r, g, b)
 }
 
 /// Each policy's error, its mean and worst frame, and the way back to the live plots.

@@ -98,8 +98,11 @@ impl Session {
         let seconds = self.flights.steer(&mut self.camera, seconds);
         // Calibration waits for background work, which would slow its probes and spoil the cost
         // model.
-        let is_building =
-            open.viewer.update_hlod(&settings.hlod).is_some_and(|hlod| hlod.progress().is_some());
+        let mut is_building = false;
+        if let Some(hlod) = open.viewer.update_hlod(&settings.hlod) {
+            hlod.waits_for_pipelines = !self.warm_up.is_enabled;
+            is_building = hlod.progress().is_some();
+        }
         for problem in open.viewer.take_errors() {
             self.messages.show_error(problem);
         }

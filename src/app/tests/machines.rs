@@ -76,6 +76,25 @@ fn no_pipeline_is_compiled_on_the_thread_of_the_window() {
 }
 
 #[test]
+fn the_pipelines_of_hlod_proxies_are_not_compiled_there_either() {
+    let mut app = App::with_a_ball();
+    app.session().warm_up.is_enabled = true;
+    let compiled = COMPILED_BY_THIS_THREAD.get();
+    let settings = &mut app.session().workspace.settings;
+    settings.scene.layout = Layout::Field;
+    settings.scene.instances = 60;
+    settings.select.tau_px = 64.0;
+    settings.hlod.enabled = true;
+    settings.hlod.leaf_size = Some(6);
+    settings.hlod.proxy_triangles = 200;
+    app.until("a proxy is drawn", |app| {
+        let open = app.harness.state().open.as_ref().unwrap();
+        open.latest.is_some_and(|stats| stats.selection.proxies.count > 0)
+    });
+    assert_eq!(COMPILED_BY_THIS_THREAD.get(), compiled);
+}
+
+#[test]
 fn a_frame_that_could_trip_the_watchdog_gives_way_to_predictive_selection() {
     for processor in [Processor::Cpu, Processor::Gpu] {
         let mut app = App::with_a_ball();
@@ -130,11 +149,12 @@ fn the_plots_keep_their_height() {
 }
 
 #[test]
-fn level_0_of_a_new_model_shows_before_its_levels_are_built() {
+fn a_new_model_shows_before_its_levels_are_built_and_then_each_level_as_it_comes() {
     let mut app = App::with_a_ball();
     let large = app.folder.path().join("large.glb");
     super::write_ball(&large, 6);
     app.session().close(CloseAction::Open(vec![large]));
-    app.until("there is a preview", |app| app.harness.state().loader.preview().is_some());
-    assert!(app.shows("Level 0") && app.triangles() == Some(1280));
+    app.until("the model shows", |app| app.shows("The model"));
+    app.until("its first level shows", |app| app.shows("Level 1"));
+    assert_eq!(app.triangles(), Some(1280));
 }

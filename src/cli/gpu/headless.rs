@@ -21,7 +21,7 @@ pub fn viewer(
     let context = &BuildContext {
         impostors: gpu.map(|gpu| gpu as &dyn ImpostorBackend),
         cache,
-        on_read: None,
+        observer: None,
     };
     let gpu = gpu.filter(|_| clock == Clock::Real);
     if let Some(reason) = gpu.and_then(|gpu| gpu.why_unsupported(settings)) {

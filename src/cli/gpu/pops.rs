@@ -65,7 +65,7 @@ impl Command {
         }
         let directions = measure::directions(settings.pops.directions, 0.0);
         let gpu = Gpu::headless(&adapter)?;
-        let context = &BuildContext { impostors: Some(&gpu), cache, on_read: None };
+        let context = &BuildContext { impostors: Some(&gpu), cache, observer: None };
         let check_report_path = |inputs: &[PathBuf]| match &self.report {
             Some(report) => formats::refuse_overwriting(report, inputs),
             None => Ok(()),

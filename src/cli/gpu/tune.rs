@@ -63,7 +63,7 @@ impl Command {
         let library = Arc::new(output::with_progress_bar("Building chains", |progress| {
             Library::build(
                 build_settings,
-                &BuildContext { impostors: Some(&gpu), cache, on_read: None },
+                &BuildContext { impostors: Some(&gpu), cache, observer: None },
                 progress,
             )
         })?);

@@ -1,6 +1,6 @@
 //! Chooses among a proxy's candidates, and fits the best one's texels and vertices to pictures.
 
-use super::geometry::Candidate;
+use super::candidate::Candidate;
 use super::{ProxyRequest, TEXELS_PER_PIXEL};
 use crate::atlas::{Atlas, BakeSource, Layer, Layout, Maps};
 use crate::lod::StopReason;

@@ -4,8 +4,8 @@
 use glam::Vec3;
 use rayon::prelude::*;
 
+use super::candidate::Candidate;
 use super::card_planes::{Clustering, WeightedTriangle};
-use super::geometry::Candidate;
 use crate::atlas::Layer;
 use crate::mesh::weld::connected_components;
 use crate::mesh::{Mesh, Vertices};

@@ -6,6 +6,7 @@ use glam::Vec3;
 use meshopt::RemeshOptions;
 use rayon::prelude::*;
 
+use super::candidate::Candidate;
 use super::cards::Cards;
 use crate::atlas::Layer;
 use crate::lod::source_object::SourceObject;
@@ -27,30 +28,6 @@ const MIN_FACING_COSINE: f32 = -0.3;
 
 /// The share that is assumed to be seen of a cavity that no view looked into.
 const CAVITY_SHARE: f32 = 0.01;
-
-/// A mesh without shading attributes, and what each of its triangles is baked from.
-pub struct Candidate {
-    pub mesh: Mesh,
-    pub layers: Vec<Layer>,
-    /// The layer of each of the source's triangles.
-    pub source_layers: Vec<Layer>,
-    pub stopped_by: StopReason,
-}
-
-impl Candidate {
-    fn with_blended_cards(&self) -> Self {
-        let blended = |&layer: &Layer| match layer {
-            Layer::Card(number) => Layer::BlendedCard(number),
-            other => other,
-        };
-        Self {
-            mesh: self.mesh.clone(),
-            layers: self.layers.iter().map(blended).collect(),
-            source_layers: self.source_layers.iter().map(blended).collect(),
-            stopped_by: self.stopped_by,
-        }
-    }
-}
 
 /// Triangles that the simplifier treats alike.
 struct Piece {

@@ -5,6 +5,7 @@
 
 mod alone;
 mod baker;
+mod candidate;
 mod card_planes;
 mod cards;
 mod geometry;

@@ -160,8 +160,6 @@ impl TriangleBvh {
         Some((self.triangle(slot), distance))
     }
 
-    
-
     /// The slot of the closest triangle, or of any triangle within the distance `enough`, and the
     /// squared distance to it. The search is fastest if the slot `guess` is near.
     #[inline]

@@ -85,7 +85,7 @@ impl ConnectedSurface {
         let mut fill = FloodFill::default();
         for corners @ [a, b, c] in triangles {
             let limit = search.bound.max(at_least);
-            
+
             cursor.move_to((a + b + c) / 3.0, limit);
             if !self.covers(corners, limit, cursor.triangle, &mut fill) {
                 search.bound_triangle(corners);
@@ -121,7 +121,9 @@ impl ConnectedSurface {
             for ([from, to], neighbour) in [[b, c], [c, a], [a, b]].into_iter().zip(neighbours) {
                 match prism::height_along_edge(from, to) {
                     None => is_surrounded ^= prism::crosses_ray_from_centroid(from, to),
-                    Some(height) if height <= max_height && neighbour != NONE => fill.reach(neighbour),
+                    Some(height) if height <= max_height && neighbour != NONE => {
+                        fill.reach(neighbour)
+                    }
                     Some(_) => return false,
                 }
             }

@@ -63,8 +63,6 @@ pub fn hausdorff_bound(
     Ok(at_least.max(bound + margin))
 }
 
-
-
 /// A point of one surface that is far from another.
 pub struct FarthestPoint {
     pub position: Vec3,

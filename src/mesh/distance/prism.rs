@@ -27,8 +27,12 @@ impl Prism {
         let up = normal * scale;
         let (towards_b, towards_c) = (ac.cross(up) * scale, up.cross(ab) * scale);
         let towards_a = (-towards_b - towards_c).extend(1.0);
-        let rows =
-            Mat4::from_cols(towards_a, towards_b.extend(0.0), towards_c.extend(0.0), up.extend(0.0));
+        let rows = Mat4::from_cols(
+            towards_a,
+            towards_b.extend(0.0),
+            towards_c.extend(0.0),
+            up.extend(0.0),
+        );
         (twice_area > MIN_ASPECT * longest_squared).then(|| Self {
             origin: a,
             from_offset: rows.transpose(),

@@ -19,7 +19,7 @@ pub use self::passes::ClusterPipelines;
 use self::readback::COUNTS_OFFSET;
 pub use self::readback::{ClusterReadback, StreamingFeedback};
 use super::gpu_selector::uniform::SelectionUniform;
-use super::surface::SurfaceShader;
+use super::pipelines::SurfaceShader;
 use super::{
     BucketEncoder, DepthPyramid, FrameContext, FrameKind, Gpu, GpuError, bindings, materials,
 };

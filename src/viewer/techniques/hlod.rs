@@ -76,6 +76,10 @@ impl Draw for Hlod {
         view == ViewMode::Proxies
     }
 
+    fn waits_for_pipelines(&self) -> bool {
+        self.state.waits_for_pipelines
+    }
+
     /// A proxy's faces are a few pixels wide, so it is lit at the vertices. With shadows, which do
     /// vary across a face, it is matte.
     fn fixed_shading_tier(&self, has_shadows: bool) -> Option<usize> {
