@@ -177,7 +177,6 @@ fn an_fbx_file_has_its_own_units_and_axes_unless_flags_say_otherwise() {
 }
 
 /// Truncates, or overwrites, removes or repeats a few bytes, or swaps a number for an awkward one.
-#[cfg(unix)]
 fn mutate(bytes: &mut Vec<u8>, random: &mut fastrand::Rng) {
     const NUMBERS: [&str; 12] =
         ["0", "1", "2", "3", "4", "-1", "255", "65536", "99999999", "4294967295", "1e38", "nan"];
@@ -209,13 +208,17 @@ fn mutate(bytes: &mut Vec<u8>, random: &mut fastrand::Rng) {
     }
 }
 
+/// `LODSCOPE_MUTATIONS` sets the number for each sample.
+fn mutation_count(usual: u64) -> u64 {
+    std::env::var("LODSCOPE_MUTATIONS").map_or(usual, |text| text.parse().unwrap())
+}
+
 /// Each damaged file must load or be refused in one line, within 10 CPU seconds and 1 GiB.
-/// `LODSCOPE_MUTATIONS` sets the number for each sample. macOS refuses the limit on memory.
+/// macOS refuses the limit on memory.
 #[cfg(unix)]
 fn survive_mutations(samples: Vec<(&str, Vec<u8>)>, usual_count: u64) {
     use rayon::prelude::*;
-    let count =
-        std::env::var("LODSCOPE_MUTATIONS").map_or(usual_count, |text| text.parse().unwrap());
+    let count = mutation_count(usual_count);
     samples.into_par_iter().for_each(|(name, whole)| {
         let folder = tempfile::tempdir().unwrap();
         let path = folder.path().join(name.rsplit('/').next().unwrap());
@@ -285,6 +288,46 @@ fn damaged_workspaces_cluster_files_and_heightmaps_load_or_are_refused() {
         ("a.tif", encoded(image::ImageFormat::Tiff)),
     ];
     survive_mutations(samples.into(), 1000);
+}
+
+/// A damaged file that still loads may hold what no writer, baker or audit expects.
+#[test]
+fn no_command_panics_on_a_damaged_model_profile_camera_path_or_environment() {
+    use rayon::prelude::*;
+    let gltf = binary_samples().swap_remove(0).1;
+    let baked = include_bytes!("../fixtures/baked-1.glb");
+    let profile = include_bytes!("../../assets/profiles/vrchat-mobile.toml");
+    let path = include_bytes!("../fixtures/camera-path-1.toml");
+    let hdr = [&b"#?RADIANCE\nFORMAT=32-bit_rle_rgbe\n\n-Y 2 +X 4\n"[..], &[129; 32]].concat();
+    let cases: [(&str, &[u8], &str); 9] = [
+        ("a.glb", &gltf, "bake a.glb -o out.glb"),
+        ("a.glb", &gltf, "bake a.glb --engine unity -o out.fbx"),
+        ("a.fbx", FBX.as_bytes(), "bake a.fbx -o out.fbx"),
+        ("a.obj", OBJ.as_bytes(), "simplify a.obj --triangles 2 --proxy --atlas 32 -o out.glb"),
+        ("a.glb", baked, "audit a.glb --report out.html --fix fixed"),
+        ("a.glb", baked, "bake a.glb --clusters -o out.lodc"),
+        ("a.toml", profile, "audit whole.obj --profile a.toml"),
+        ("a.toml", path, "bench whole.obj --path a.toml --clock simulated --frames 3"),
+        ("a.hdr", &hdr, "render whole.obj --environment a.hdr --size 16x16 -o out.png"),
+    ];
+    cases.into_par_iter().for_each(|(name, whole, words)| {
+        let dir = crate::headless::TestDir::new();
+        fs::write(dir.path("whole.obj"), OBJ).unwrap();
+        let mut succeeded = 0;
+        for seed in 0..mutation_count(40) {
+            let mut bytes = whole.to_vec();
+            mutate(&mut bytes, &mut fastrand::Rng::with_seed(seed));
+            fs::write(dir.path(name), bytes).unwrap();
+            let mut command = std::process::Command::new(env!("CARGO_BIN_EXE_lodscope"));
+            command.args(words.split(' ')).args(["--cache", "off"]).current_dir(dir.path(""));
+            let output = command.output().unwrap();
+            let stderr = String::from_utf8_lossy(&output.stderr);
+            let has_ended = matches!(output.status.code(), Some(0..=3));
+            assert!(has_ended && !stderr.contains("panicked"), "{words}, seed {seed}: {stderr}");
+            succeeded += u64::from(output.status.success());
+        }
+        assert!(succeeded > 0, "{words} never succeeded");
+    });
 }
 
 #[test]

@@ -22,11 +22,12 @@ fn distances(switches: &Value) -> Vec<f64> {
     switches.as_array().unwrap().iter().map(|switch| number(&switch["distance"])).collect()
 }
 
-fn assert_a_morph_hides_the_pop(report: &Value) {
+/// `max_share` is of a hard switch's pop, for a switch of 100 pixels or more.
+fn assert_a_morph_hides_the_pop(report: &Value, max_share: f64) {
     for switch in switches(report) {
         let [hard, morph] = ["hard", "morph"].map(|style| number(&switch["pop"][style]));
         assert!(
-            morph < hard / if number(&switch["size_px"]) >= 100.0 { 5.0 } else { 1.0 },
+            morph < hard * if number(&switch["size_px"]) >= 100.0 { max_share } else { 1.0 },
             "{switch}"
         );
     }
@@ -74,7 +75,7 @@ fn every_transition_softens_a_pop_and_the_budget_sets_the_status() {
     let pops = |more: &str| dir.run(&format!("pops ring.obj {SMALL} --distances 4,8 {more}"));
     let report = pops("--max-pop 1").json();
     assert_eq!(distances(&report["switches"]), [4.0, 8.0]);
-    assert_a_morph_hides_the_pop(&report);
+    assert_a_morph_hides_the_pop(&report, 0.2);
     let hard = scores(&report, "hard");
     for style in ["dither", "blend"] {
         assert!(
@@ -94,10 +95,13 @@ fn every_transition_softens_a_pop_and_the_budget_sets_the_status() {
 
 #[test]
 #[ignore = "needs LODSCOPE_MODELS"]
-fn a_morph_hides_the_pops_of_a_scan() {
-    assert_a_morph_hides_the_pop(
-        &lodscope().words("pops --size 640x360").arg(real_model("scans/plane_holes.obj")).json(),
-    );
+fn a_morph_hides_the_pops_of_scans() {
+    // The pizza is the worst of the scans.
+    for (scan, max_share) in [("scans/plane_holes.obj", 0.2), ("scans/pizza.obj", 0.35)] {
+        let report =
+            lodscope().words("pops --size 640x360 --levels 3").arg(real_model(scan)).json();
+        assert_a_morph_hides_the_pop(&report, max_share);
+    }
 }
 
 #[test]

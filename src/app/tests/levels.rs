@@ -281,6 +281,29 @@ fn a_switch_flashes_is_looped_by_one_key_and_escape_cancels_a_job() {
     assert!(app.session().tasks.progress().is_none() && app.session().tasks.pops.is_empty());
 }
 
+/// With `--nocapture`, this is also the benchmark of how soon the first scores come.
+#[test]
+#[ignore = "needs LODSCOPE_MODELS"]
+fn the_first_scores_of_a_real_model_are_drafts() {
+    let models = std::path::PathBuf::from(std::env::var_os("LODSCOPE_MODELS").unwrap());
+    for name in
+        ["scans/plane_holes.obj", "scans/scorpion.obj", "assets/flight_helmet/FlightHelmet.gltf"]
+    {
+        let mut app = App::with_a_ball();
+        app.session().close(crate::app::session::CloseAction::Open(vec![models.join(name)]));
+        app.until("it is open", |app| app.triangles() != Some(1280));
+        let switches = app.session().lod_info().unwrap().coarsest();
+        let start = std::time::Instant::now();
+        app.session().measure_pops();
+        let [first, all] = [1, switches].map(|count| {
+            app.until("scores arrive", |app| app.harness.state().tasks.pops.len() >= count);
+            assert!(app.session().tasks.pops.iter().any(|pops| pops.is_draft));
+            start.elapsed()
+        });
+        println!("{name}: the first draft after {first:.2?}, and all {switches} after {all:.2?}");
+    }
+}
+
 #[test]
 fn the_plots_keep_each_frames_policy_mark_the_change_and_say_what_happens() {
     let mut app = App::with_a_ball();

@@ -3,8 +3,9 @@
 use glam::{Affine3A, UVec2, Vec2, Vec3};
 
 use super::fixtures::{FOREST, GPU, TestViewer, covered, differing, largest_change, square};
-use crate::mesh::{Material, Model};
-use crate::scene::{Camera, Preset};
+use crate::mesh::{Material, Model, shapes};
+use crate::pipeline::{Asset, BuildSettings, Library};
+use crate::scene::{Camera, Preset, Workspace};
 use crate::select::{CostModel, DrawInstance, Sample, SelectionStats, Shortfall, Workload};
 use crate::settings::{
     CasterLevel, Layout, Metric, Overload, Policy, Processor, Settings, Transition, ViewMode,
@@ -198,6 +199,29 @@ fn the_gpu_says_what_it_did_about_a_budget_that_nothing_fits() {
         assert_eq!(gpu.shortfall == Some(Shortfall::Overran), overload == Overload::Overrun);
         assert_eq!(cpu.shortfall, gpu.shortfall);
     }
+}
+
+#[test]
+fn many_huge_upgrades_of_equal_value_do_not_wrap_the_sum_that_is_spent() {
+    let ball = shapes::icosphere(2).with_smooth_normals();
+    let ball = Model::from_mesh("ball", ball, vec![Material::default()]);
+    let mut workspace = Workspace { inputs: vec!["ball".into()], ..Workspace::default() };
+    let settings = &mut workspace.settings;
+    settings.scene.layout = Layout::Single;
+    settings.chain.levels = Some(2);
+    settings.select.processor = Processor::Gpu;
+    settings.select.policy = Policy::Predictive;
+    settings.transition.style = Transition::Hard;
+    settings.control.target_triangles = Some(990_000_000);
+    let asset = Asset::build(ball, settings, &Default::default(), &Default::default()).unwrap();
+    let mut library = Library::new(BuildSettings::of(&workspace), vec![asset]);
+    // Five of these pass 2³².
+    library.lod_infos[0].levels[0].triangles = 860_000_000;
+    let mut tester = TestViewer::of(&library.into(), &GPU, workspace.settings);
+    let mut scene = tester.viewer.scene().clone();
+    scene.instances = vec![scene.instances[0]; 64];
+    tester.viewer.set_scene(scene);
+    assert_eq!(tester.step().selection.instances_per_level[..2], [1, 63]);
 }
 
 #[test]
