@@ -116,7 +116,7 @@ impl TriangleBvh {
         box_area > SLIVER_BOX_AREA * triangle_area
     }
 
-    /// The closest point, unless the surface has no triangles.
+    /// The closest point, unless the surface has no triangles or `point` is not finite.
     pub fn closest(&self, point: Vec3) -> Option<ClosestPoint> {
         self.closest_filtered(point, f32::INFINITY, |_| true)
     }
@@ -128,6 +128,10 @@ impl TriangleBvh {
         max_distance: f32,
         accepts: impl Fn(usize) -> bool,
     ) -> Option<ClosestPoint> {
+        // NaN would be at no distance from the empty box of an unused child.
+        if point.is_nan() {
+            return None;
+        }
         let accepts = |slot: usize| accepts(self.triangles[slot] as usize);
         let (slot, _) = self.search(point, max_distance * max_distance, 0.0, accepts)?;
         let [a, b, c] = self.corners(slot);
@@ -341,6 +345,7 @@ mod tests {
             let positions: Vec<_> = (0..count * 3).map(|_| on_grid()).collect();
             let triangles: Vec<_> = (0..count).map(|t| [3 * t, 3 * t + 1, 3 * t + 2]).collect();
             let bvh = TriangleBvh::new(&positions, &triangles);
+            assert!(bvh.closest(Vec3::NAN).is_none());
             for _ in 0..100 {
                 let point = on_grid() * 1.3 - 0.7;
                 let to =
