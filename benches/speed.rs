@@ -1,6 +1,6 @@
 //! How soon an answer comes, beside an earlier build, and how time grows on awkward shapes.
 //!
-//! `cargo bench --bench speed -- [pops] [tune] [reopen] [shapes]`. `LODSCOPE_BASELINE` names the
+//! `cargo bench --bench speed -- [pops] [tune] [reopen] [clusters] [shapes]`. `LODSCOPE_BASELINE` names the
 //! earlier build's executable, and `LODSCOPE_MODELS` the folder of real models.
 
 mod common;
@@ -14,11 +14,17 @@ use common::number;
 use glam::{Quat, Vec3};
 use serde_json::Value;
 
-/// The first switch of one is large on screen, and that of the other is small and dense.
-const MODELS: [&str; 2] = ["scans/plane_holes.obj", "scans/pizza.obj"];
+/// The first switch of the first is large on screen, and those of the others are small and dense.
+const MODELS: [&str; 3] = ["scans/plane_holes.obj", "scans/pizza.obj", "scans/scorpion.obj"];
 
 fn main() {
-    let sections = [("pops", pops as fn()), ("tune", tune), ("reopen", reopen), ("shapes", shapes)];
+    let sections = [
+        ("pops", pops as fn()),
+        ("tune", tune),
+        ("reopen", reopen),
+        ("clusters", clusters),
+        ("shapes", shapes),
+    ];
     common::run_sections(&sections);
 }
 
@@ -89,6 +95,18 @@ fn reopen() {
             before / again
         );
     }
+}
+
+fn clusters() {
+    let folder = tempfile::tempdir().expect("a folder");
+    let model = folder.path().join("hills.ply");
+    let (positions, triangles) = common::hills(10_000_000);
+    let hills = lodscope::Model::from_triangles(&positions, &triangles).expect("a whole mesh");
+    hills.save(&model).expect("room for the file");
+    let words = format!("--clusters --quality fast -o {}", model.with_extension("lodc").display());
+    let (_, long) = timed(|| baseline("bake", Some(&model), &words));
+    let (_, short) = timed(|| common::lodscope("bake", Some(&model), &words));
+    println!("{short:.1} s against {long:.1}, {:.2} times as fast", long / short);
 }
 
 /// Vertices, and the faces between them.

@@ -19,6 +19,17 @@ const MODELS: [&str; 7] = [
     "scans/scorpion.obj",
     "assets/flight_helmet/FlightHelmet.gltf",
 ];
+/// The tuner's budget is checked on these too.
+const GAME_ASSETS: [&str; 8] = [
+    "assets/bell_tower.glb",
+    "assets/bush/Bush_Common_Flowers.gltf",
+    "assets/castle/building_castle_blue.gltf",
+    "assets/mannequiny.glb",
+    "assets/shoe/MaterialsVariantsShoe.gltf",
+    "assets/snapper.glb",
+    "assets/tree/CommonTree_1.gltf",
+    "assets/tree_blend/scene.gltf",
+];
 const CUSTOMARY_SIZES: [f64; 3] = [0.5, 0.25, 0.125];
 const BUDGET: f64 = 0.15;
 const HARD_SWITCHES: &str = "--error-model shape --levels 4 --transition hard";
@@ -72,8 +83,8 @@ fn tune_and_check(model: &Path, workspace: &Path) -> f64 {
 
 fn budget() {
     let folder = tempfile::tempdir().expect("a folder");
-    for (name, model) in models() {
-        let worst = tune_and_check(&model, &folder.path().join("tuned.toml"));
+    for name in GAME_ASSETS.into_iter().chain(MODELS) {
+        let worst = tune_and_check(&common::real_model(name), &folder.path().join("tuned.toml"));
         println!("{name}: from other directions {:.2} times the budget", worst / BUDGET);
     }
 }

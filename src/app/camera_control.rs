@@ -35,7 +35,7 @@ pub fn is_fly_key(physical_key: Key) -> bool {
 const DEGREES_PER_POINT: f32 = 0.2;
 const SHIFT_SPEEDUP: f32 = 4.0;
 /// The points of scrolling that double a speed or a distance.
-const SCROLL_POINTS_PER_DOUBLING: f32 = 200.0;
+pub const SCROLL_POINTS_PER_DOUBLING: f32 = 200.0;
 
 #[derive(Default)]
 pub struct CameraControl {

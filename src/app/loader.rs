@@ -6,7 +6,6 @@ use super::messages::Messages;
 use super::preview::{Preview, PreviewPictures};
 use crate::cache::Cache;
 use crate::jobs::{Content, DebugColors, Job, Watch};
-
 use crate::pipeline::{self, BuildContext, BuildObserver, BuildSettings, Library};
 use crate::render::Gpu;
 use crate::scene::Workspace;
@@ -149,7 +148,6 @@ impl Load {
         let gpu = gpu.clone();
         let cache = cache.clone();
         let shared_preview = preview.clone();
-
         let job = Job::spawn(move |progress| {
             let building = if library.is_some() { 0.0 } else { 0.9 };
             let library = match library {

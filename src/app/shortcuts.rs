@@ -16,7 +16,7 @@ pub const SHORTCUTS: [(&str, &str); 14] = [
     ("K", "chains or clusters"),
     ("C  M", "freeze LOD, magnifier"),
     ("G  Ins  Del", "move it here, copy it, delete it"),
-    ("Esc", "cancel a job, or let go of the instance"),
+    ("Esc", "cancel a job, close the grid, stop a flight or deselect"),
     ("P", "screenshot"),
     ("Ctrl O  S  Q", "open, save, quit"),
     ("Ctrl Z  Y", "undo, redo"),

@@ -15,7 +15,7 @@ const PIXELS: Limits<f32> = Limits::new(1.0, 100_000.0);
 pub struct Command {
     /// A glTF, GLB, OBJ, PLY, STL or FBX file
     model: PathBuf,
-    /// Where to write: a .glb, .obj, .ply or .stl file
+    /// Where to write: a .glb, .fbx, .obj, .ply or .stl file
     #[arg(short, long = "output", value_name = "OUT")]
     out: PathBuf,
     #[command(flatten)]

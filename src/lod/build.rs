@@ -97,7 +97,7 @@ fn build_chain(
             generate_levels(source.chain_of_one(), source, settings, cache, on_level, progress)?;
         with_replacements(generated, source, progress)?
     };
-    Ok(Chain { error_model: settings.error_model, ..chain })
+    Ok(Chain { error_model: settings.error_model_in_force(), ..chain })
 }
 
 /// Narrows an object's `cache` by all that decides its chain. Proxies and impostors come later.

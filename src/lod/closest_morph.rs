@@ -5,7 +5,7 @@ use rustc_hash::FxHashMap;
 
 use super::{Morph, morph};
 use crate::mesh::distance::{ClosestPoint, TriangleBvh};
-use crate::mesh::weld::{canonical_triangle, first_occurrences, position_key};
+use crate::mesh::weld::{canonical_triangle, weld_positions};
 use crate::mesh::{Mesh, Vertices};
 use crate::simplify::{CollapseMap, Destination};
 
@@ -32,7 +32,7 @@ fn snap_to_corners(finer: &Mesh, coarser: &Mesh, closest: &[ClosestPoint]) -> Op
     if attribute_layout(&finer.vertices) != attribute_layout(&coarser.vertices) {
         return None;
     }
-    let points = first_occurrences(coarser.vertices.positions.iter().copied().map(position_key));
+    let points = weld_positions(&coarser.vertices.positions);
     let nearest_corner =
         |point: &ClosestPoint| coarser.triangles[point.triangle][point.barycentrics.max_position()];
     let ends: Vec<_> = closest.iter().map(nearest_corner).collect();

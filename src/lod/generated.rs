@@ -34,7 +34,7 @@ pub fn generate_levels(
     let viewed = viewing.map(|own| ViewedObject::new(own, source.model(), source.index, &chain));
     let (first, targets) = match plan {
         Some(plan) => {
-            let mut targets = LevelTarget::of_plan(plan, settings.error_model);
+            let mut targets = LevelTarget::of_plan(plan, settings.error_model_in_force());
             (targets.next().and_then(LevelTarget::reduction), targets.collect())
         }
         None => {
@@ -157,9 +157,10 @@ impl LevelGenerator<'_> {
         let (reduction, fitted_to) = match target {
             LevelTarget::Authored(own) => return self.add_authored(own, progress).map(|()| true),
             LevelTarget::Reduced(reduction) => (reduction, None),
-            LevelTarget::Fitted { max_error, switch_point } => {
-                (ReductionTarget::Error(self.settings.error_model, max_error), Some(switch_point))
-            }
+            LevelTarget::Fitted { max_error, switch_point } => (
+                ReductionTarget::Error(self.settings.error_model_in_force(), max_error),
+                Some(switch_point),
+            ),
         };
         self.remove_parts(number);
         let mut measured = self.builder.next_level(reduction, progress)?;
@@ -187,13 +188,13 @@ impl LevelGenerator<'_> {
             }
             return Ok(obstacle.is_none());
         };
-        let error = measured.error_under(self.settings.error_model);
+        let error = measured.error_under(self.settings.error_model_in_force());
         if self.viewed.is_some_and(|viewed| !viewed.is_ever_drawn(error)) {
             return Ok(false);
         }
 
         let is_previous_brief = fitted_to.is_none()
-            && self.settings.error_model == ErrorModel::Visible
+            && self.settings.error_model_in_force() == ErrorModel::Visible
             && number > self.given_levels
             && is_brief(self.chain.sphere.radius, previous.visible_error, measured.visible_error);
         if is_previous_brief && self.may_omit_levels {

@@ -51,7 +51,7 @@ fn curve(
     {
         count = measured.reduction.mesh.triangles.len();
         progress = progress.stage(0.5);
-        curve.push((count as f32, measured.error_under(settings.error_model) * scale));
+        curve.push((count as f32, measured.error_under(settings.error_model_in_force()) * scale));
     }
     Ok(curve)
 }

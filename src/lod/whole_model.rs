@@ -48,7 +48,7 @@ pub fn simplify_model(
     progress: &Progress,
 ) -> Result<Simplified, Cancelled> {
     let error_model = match target {
-        ReductionTarget::Triangles(_) => settings.error_model,
+        ReductionTarget::Triangles(_) => settings.error_model_in_force(),
         ReductionTarget::Error(error_model, _) => error_model,
     };
     let settings = &ChainSettings { error_model, ..settings.clone() };

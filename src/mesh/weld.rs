@@ -12,6 +12,11 @@ pub fn first_occurrences<K: Hash + Eq>(keys: impl ExactSizeIterator<Item = K>) -
     keys.zip(0..).map(|(key, index)| *firsts.entry(key).or_insert(index)).collect()
 }
 
+/// For each position, the index of the first that equals it.
+pub fn weld_positions(positions: &[Vec3]) -> Vec<u32> {
+    meshopt::generate_position_remap(&super::meshopt_positions(positions))
+}
+
 /// A hash key for a position, in which 0 and −0 are equal.
 pub fn position_key(position: Vec3) -> [u32; 3] {
     (position + 0.0).to_array().map(f32::to_bits)
@@ -35,7 +40,7 @@ pub fn canonical_triangle(mut points: [u32; 3]) -> Option<([u32; 3], usize)> {
 /// For each triangle, a vertex that stands for all the triangles that are connected to it through
 /// shared positions.
 pub fn connected_components(positions: &[Vec3], triangles: &[[u32; 3]]) -> Vec<u32> {
-    let points = first_occurrences(positions.iter().copied().map(position_key));
+    let points = weld_positions(positions);
     let over_points = triangles.iter().map(|&triangle| corner_values(&points, triangle));
     let roots = UnionFind::connected(points.len(), over_points.clone()).into_roots();
     over_points.map(|[point, ..]| roots[point as usize]).collect()

@@ -32,7 +32,7 @@ pub struct BuildContext<'a> {
 
 /// What is told of a build's results as they come.
 pub trait BuildObserver: Sync {
-    /// The first input has been read, and has no levels built yet.
+    /// A model has been read, and has no levels built yet.
     fn model_read(&self, model: &Model);
 
     /// A level has been generated, and is the last of this object's `chain` so far.
@@ -73,7 +73,7 @@ impl Asset {
         } else {
             (formats::read_model(path, import)?, FxHashMap::default())
         };
-        if let Some(observer) = context.observer.filter(|_| input == 0) {
+        if let Some(observer) = context.observer {
             observer.model_read(&model);
         }
         progress.advance(0.1)?;

@@ -50,13 +50,17 @@ impl Library {
         };
         let asset_count = build_settings.inputs.len() + build_settings.species.len();
         let share = progress.stage(1.0 / asset_count.max(1) as f32);
+        // The observer follows the first input, or without one the built-in models.
+        let unobserved = &BuildContext { observer: None, ..context.clone() };
+        let context_if = |is_observed| if is_observed { context } else { unobserved };
         let read = |(input, path): (usize, &PathBuf)| {
-            Asset::read(path, input, &build_settings, context, &share)
+            Asset::read(path, input, &build_settings, context_if(input == 0), &share)
         };
         let inputs = build_settings.inputs.par_iter().enumerate();
         let mut assets = inputs.map(read).collect::<Result<Vec<_>, _>>()?;
         let generate = |species: &Species| {
             let model = species.model(&context.cache);
+            let context = context_if(build_settings.inputs.is_empty());
             Asset::build(model, &build_settings.settings, context, &share)
         };
         let built_in = build_settings.species.par_iter().map(generate);

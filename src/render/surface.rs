@@ -74,24 +74,24 @@ impl SurfacePipelines {
         key: PipelineKey,
         waits: bool,
     ) -> Option<&wgpu::RenderPipeline> {
-        let pipeline = self.pipelines.entry((shader.file, key)).or_insert_with(|| {
+        let mut compiler = || {
             let compiled = self.shaders.entry(shader.file).or_insert_with(|| {
                 let layouts =
                     [vec![FrameBinding::layout(gpu)], (shader.bind_group_layouts)(gpu)].concat();
                 Shader::new(gpu, shader.file, &Vec::from_iter(&layouts)).into()
             });
+            let (gpu, compiled, buffers) = (gpu.clone(), compiled.clone(), shader.vertex_buffers);
+            move || key.create_pipeline(&gpu, &compiled, buffers)
+        };
+        let pipeline = self.pipelines.entry((shader.file, key)).or_insert_with(|| {
             let pipeline = Arc::new(OnceLock::new());
-            let (gpu, compiled, result) = (gpu.clone(), compiled.clone(), pipeline.clone());
-            let buffers = shader.vertex_buffers;
-            let compile = move || drop(result.set(key.create_pipeline(&gpu, &compiled, buffers)));
-            if waits {
-                compile();
-            } else {
-                std::thread::spawn(compile);
+            if !waits {
+                let (pipeline, compile) = (Arc::clone(&pipeline), compiler());
+                std::thread::spawn(move || _ = pipeline.get_or_init(compile));
             }
             pipeline
         });
-        if waits { Some(pipeline.wait()) } else { pipeline.get() }
+        if waits { Some(pipeline.get_or_init(|| compiler()())) } else { pipeline.get() }
     }
 }
 

@@ -100,7 +100,7 @@ impl LodInfo {
     pub fn late_switch_diagnostic(&self, settings: &SelectSettings) -> Option<Diagnostic> {
         const USEFUL_PX: f32 = 32.0;
         let first = self.switches(settings).next()?;
-        let size_px = first.screen_size * settings.threshold_display.height_px();
+        let size_px = (first.screen_size * settings.threshold_display.height_px()).round();
         (size_px < USEFUL_PX).then(|| {
             let message = format!(
                 "level 1 of \"{}\" begins only at {size_px:.0} pixels, below {USEFUL_PX}; \

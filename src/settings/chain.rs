@@ -92,10 +92,14 @@ impl ChainSettings {
 
     /// Whether levels are built to look like level 0, rather than to lie near it.
     pub fn builds_by_appearance(&self) -> bool {
-        self.error_model == ErrorModel::Visible
+        self.error_model_in_force() == ErrorModel::Visible
             && self.simplify.quality == Quality::Best
-            && !self.simplify.positions_only
             && self.errors.is_empty()
+    }
+
+    /// A level of positions alone never looks like its source, so it is judged by its shape.
+    pub fn error_model_in_force(&self) -> ErrorModel {
+        if self.simplify.positions_only { ErrorModel::Shape } else { self.error_model }
     }
 
     pub fn has_proxies(&self) -> bool {

@@ -26,7 +26,7 @@ settings! {
         /// The height of a sample whose value is 1.
         height_scale: f32 = 1.0 =>
             range(1e-9, 1e6), flag(Heading::Heightmaps, "--height-scale H"), label("Height scale"), unit("m");
-        /// The columns and rows of a file that has no header, which it needs to be opened.
+        /// The columns and rows of a file that has no header, unless it is square.
         raw_size: Option<UVec2> = None =>
             within(Self::SIDE), flag(Heading::Heightmaps, "--raw-size WxH"), label("Raw size"),
             suggest(1025);

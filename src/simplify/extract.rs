@@ -71,7 +71,7 @@ pub(super) fn extract(
     runs.into_par_iter().for_each(|run| optimize_vertex_cache(run, vertex_count));
 
     let mut used = Renumbering::new(builder.vertices.len());
-    let triangles = builder.triangles.iter().map(|(_, t)| t.map(|v| used.number(v))).collect();
+    let triangles = builder.triangles.iter().map(|(_, t)| used.number_all(*t)).collect();
     Reduction {
         mesh: Arc::new(Mesh {
             vertices: builder.vertices.gather(&used.old_from_new),

@@ -20,24 +20,30 @@ const MIN_ROTATION_COSINE: f32 = 0.25;
 const OUTSIDE: u32 = u32::MAX;
 
 impl Star {
-    /// Collects only the triangles of `tip`, and returns whether those are all fins on edges between
-    /// `base` and other huge fans. Visiting such a fan for each of its fins would take quadratic time.
+    /// Collects only the triangles of `tip`, and returns whether those are all fins on an edge of `base`
+    /// that stays. Visiting a huge fan for each of its fins would take quadratic time.
     #[inline(always)]
     pub fn gather_fins(&mut self, collapser: &Collapser, tip: u32, base: u32) -> bool {
         let Collapser { surface, adjacency, source, .. } = collapser;
-        let is_huge = |point: u32| adjacency.around(point).len() > HUGE_FAN;
-        if !is_huge(base) || is_huge(tip) || source.settings.topology == Topology::Keep {
+        let fan = adjacency.around(base);
+        if fan.len() <= HUGE_FAN || source.settings.topology == Topology::Keep {
             return false;
         }
-        self.gather(surface, adjacency, &[tip]);
-        let is_fin = |&SurvivingFace { opposite_edge: [a, b], .. }: &SurvivingFace| {
-            (a == base || b == base) && is_huge(a) && is_huge(b)
+        let stays = |end: u32| {
+            [fan[0], fan[fan.len() - 1]].into_iter().any(|triangle| {
+                let points = surface.triangles[triangle as usize];
+                points.contains(&end) && !points.contains(&tip)
+            })
         };
-        let are_fins = self.survivors().iter().all(is_fin)
-            && (1..collapser.live_triangles).contains(&self.survivors().len())
-            && surface.positions[tip as usize] != surface.positions[base as usize];
+        let is_fin = |face: &SurvivingFace| {
+            face.opposite_edge.contains(&base) && face.opposite_edge.into_iter().all(stays)
+        };
+        self.gather(surface, adjacency, &[tip]);
+        let are_fins = !self.survivors().is_empty() && self.survivors().iter().all(is_fin);
         self.collapse_survivors();
-        are_fins
+        // Of two points in one place, either might be kept.
+        let [tip, base] = [tip, base].map(|point| surface.positions[point as usize]);
+        are_fins && tip.distance_squared(base) > 0.0
     }
 
     /// Whether merging at a position rotates a face too far, or makes it a sliver.

@@ -5,8 +5,10 @@ use std::hash::{Hash, Hasher};
 use glam::{Vec3, Vec3A};
 use rustc_hash::FxHasher;
 
-use crate::mesh::weld::{UnionFind, corner_values, first_occurrences, position_key};
-use crate::mesh::{Mesh, Vertices, meshopt_positions};
+use crate::mesh::weld::{
+    UnionFind, corner_values, first_occurrences, position_key, weld_positions,
+};
+use crate::mesh::{Mesh, Vertices};
 
 /// Open borders nearer than this fraction of the mesh's size are welded. They are a seam that
 /// rounding has opened, as where a lathe's last ring meets its first.
@@ -29,7 +31,7 @@ impl Normalization {
 /// For each vertex, the first vertex that is in the same place in every pose.
 pub fn weld_points(mesh: &Mesh, normalization: Normalization, closes_cracks: bool) -> Vec<u32> {
     let vertices = &mesh.vertices;
-    let mut points = meshopt::generate_position_remap(&meshopt_positions(&vertices.positions));
+    let mut points = weld_positions(&vertices.positions);
     if vertices.deforms() {
         let key = |(vertex, &point): (usize, &u32)| (point, deformation_hash(vertices, vertex));
         points = first_occurrences(points.iter().enumerate().map(key));

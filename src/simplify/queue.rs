@@ -204,7 +204,7 @@ impl<'a, 'b> CollapseQueue<'a, 'b> {
             && let Some(Reverse(front)) = queue.pop()
         {
             let point = front as u32;
-            let candidate = self.candidates[front as u32 as usize];
+            let candidate = self.candidates[point as usize];
             if cost_of(front) != candidate.cost {
                 continue;
             }

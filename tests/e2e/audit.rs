@@ -212,6 +212,12 @@ fn budgets_are_found_exceeded_met_by_the_fix_and_may_be_accepted() {
     fs::write(library.path("ours.toml"), budgets.to_owned() + &accept("over-budget")).unwrap();
     library.run("audit assets --profile ours.toml --fail-on error").stderr_on_exit(0);
     library.run("audit assets --profile ours.toml --fail-on warning").stderr_on_exit(3);
+
+    // The ball is culled before it is small enough for this budget.
+    let beyond = "draw_distance = 20\n[[budgets]]\nbelow = 0.01\nvertices = 1\n";
+    fs::write(library.path("ours.toml"), beyond).unwrap();
+    let report = library.run("audit assets --profile ours.toml").json();
+    assert!(!codes(&report)["painted"].contains("over-budget"));
 }
 
 #[test]

@@ -4,6 +4,7 @@ use egui::{Align2, Color32, FontId, Rect, TextureOptions, Ui, Vec2};
 
 use super::threshold_unit::ThresholdUnit;
 use super::{textures, widgets};
+use crate::app::camera_control::SCROLL_POINTS_PER_DOUBLING;
 use crate::app::session::{GridRequest, Session};
 use crate::scene::Camera;
 use crate::settings::{Limits, TargetDisplay, ViewSettings};
@@ -11,7 +12,7 @@ use crate::settings::{Limits, TargetDisplay, ViewSettings};
 const CAPTION_POINTS: f32 = 32.0;
 const GAP_POINTS: f32 = 2.0;
 const DEGREES_PER_POINT: f32 = 0.4;
-const SCROLL_POINTS_PER_DOUBLING: f32 = 200.0;
+
 const ZOOM: Limits<f32> = Limits::new(1.0, 16.0);
 /// A long lens, so that a level is not distorted when it fills its cell.
 const ENLARGED_FOV_DEG: f32 = 25.0;

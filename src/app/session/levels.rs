@@ -156,7 +156,7 @@ impl Session {
             Metric::Error => metric,
             in_force => in_force,
         };
-        if metric != select.metric {
+        if metric != select.metric && metric != Metric::Error {
             let by = if metric == Metric::Size { "screen size" } else { "distance" };
             self.messages.show_info(format!(
                 "Levels now switch by {by}, so each stays where you put it. \

@@ -4,6 +4,7 @@ use glam::Vec3;
 
 use super::MAX_GROUP_CLUSTERS;
 use super::cluster::Cluster;
+use crate::mesh::weld::weld_positions;
 use crate::mesh::{Rows, meshopt_positions, morton_order};
 
 /// The clusters of one group, sorted by kind.
@@ -19,10 +20,7 @@ pub fn group(clusters: Vec<Cluster>, size: usize) -> Vec<GroupMembers> {
     for cluster in &clusters {
         positions.push(cluster.page.mesh.vertices.positions.iter().copied());
     }
-    let points = Rows {
-        items: meshopt::generate_position_remap(&meshopt_positions(&positions.items)),
-        starts: positions.starts.clone(),
-    };
+    let points = Rows { items: weld_positions(&positions.items), starts: positions.starts.clone() };
     let mut group_of = vec![0; clusters.len()];
     let mut count = 1;
     if clusters.len() > size + size / 2 {

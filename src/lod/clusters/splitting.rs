@@ -4,7 +4,7 @@ use glam::Vec3;
 use rayon::prelude::*;
 
 use super::CLUSTER_TRIANGLES;
-use crate::mesh::weld::{TriangleAdjacency, corner_values};
+use crate::mesh::weld::{TriangleAdjacency, corner_values, weld_positions};
 use crate::mesh::{Aabb, Mesh, Part, Vertices, compact_indices, meshopt_positions};
 
 /// meshoptimizer works on one thread, so more triangles than this are first split at the median.
@@ -38,7 +38,7 @@ fn split_at_once(vertices: &Vertices, triangles: &[[u32; 3]], material: usize) -
     let used = compact_indices(&mut local, vertices.len());
     let positions: Vec<_> =
         used.iter().map(|&vertex| vertices.positions[vertex as usize]).collect();
-    let points = meshopt::generate_position_remap(&meshopt_positions(&positions));
+    let points = weld_positions(&positions);
     let over_points: Vec<_> =
         local.iter().map(|&triangle| corner_values(&points, triangle)).collect();
     let meshlets = meshopt::build_meshlets(

@@ -3,7 +3,7 @@
 use std::collections::BinaryHeap;
 
 use crate::mesh::distance::{FarthestPoint, TriangleBvh, closest_on_triangle, farthest_points};
-use crate::mesh::weld::{corner_values, first_occurrences, position_key};
+use crate::mesh::weld::{corner_values, weld_positions};
 use crate::mesh::{Mesh, Vertices};
 use crate::progress::{Cancelled, Progress};
 use crate::settings::{Foliage, Quality, SimplifySettings};
@@ -22,7 +22,7 @@ impl ProxyGeometry {
     /// Every triangle of the merged mesh, welded by position.
     pub fn whole(merged: &Mesh) -> Self {
         let positions = &merged.vertices.positions;
-        let points = first_occurrences(positions.iter().map(|&position| position_key(position)));
+        let points = weld_positions(positions);
         let triangles = merged.triangles.iter().map(|&triangle| corner_values(&points, triangle));
         Self {
             mesh: Mesh::new(Vertices::from_positions(positions.clone()), triangles.collect()),

@@ -13,7 +13,7 @@ use crate::lod::source_object::SourceObject;
 use crate::lod::visibility::{Visibility, triangle_visibility};
 use crate::lod::{StopReason, rules};
 use crate::mesh::distance::TriangleBvh;
-use crate::mesh::weld::{connected_components, first_occurrences, position_key};
+use crate::mesh::weld::{connected_components, weld_positions};
 use crate::mesh::{Aabb, Material, Mesh, Model, Poses, Vertices, meshopt_positions};
 use crate::progress::{Cancelled, Progress};
 use crate::raster::{MaterialSamplers, SourceViews};
@@ -180,7 +180,7 @@ impl<'a> CandidateBuilder<'a> {
             RemeshOptions::Solve,
         );
         let positions: Vec<_> = corners.into_iter().map(Vec3::from).collect();
-        let points = first_occurrences(positions.iter().copied().map(position_key));
+        let points = weld_positions(&positions);
         let shell = Mesh::new(Vertices::from_positions(positions), points.as_chunks().0.to_vec());
 
         // The remesher gives a sheet two sides, although the source may draw only one.

@@ -5,7 +5,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::cage::{Cage, CageTopology};
 use crate::mesh::Mesh;
-use crate::mesh::weld::{Renumbering, UnionFind, corner_values, first_occurrences, position_key};
+use crate::mesh::weld::{Renumbering, UnionFind, corner_values, weld_positions};
 
 /// The cosine of about 2°, within which two normals count as equal.
 const EQUAL_NORMAL_COSINE: f32 = 0.9994;
@@ -20,8 +20,7 @@ pub struct ControlMesh {
 
 impl ControlMesh {
     pub fn of(mesh: &Mesh, keeps_polygons: bool) -> Self {
-        let point_ids =
-            first_occurrences(mesh.vertices.positions.iter().copied().map(position_key));
+        let point_ids = weld_positions(&mesh.vertices.positions);
         let mut numbers = Renumbering::new(point_ids.len());
         let mut cage = Cage::default();
         let mut vertices = Vec::new();

@@ -5,6 +5,8 @@ use glam::{Affine3A, Vec2, Vec4};
 use super::*;
 use crate::lod::{StopReason, VertexClass, vertex_classes, vertex_deviations};
 use crate::mesh::distance::TriangleBvh;
+use crate::mesh::weld::position_key;
+use crate::simplify::{PartOptions, Simplifier, SourceMesh};
 
 /// Reduces a mesh to a fraction of its triangles at each quality, and asserts that the target is
 /// met.
@@ -372,4 +374,27 @@ fn locks_that_put_a_target_out_of_reach_do_not_wreck_the_rest() {
     let level = chain_of(mesh, "ratios = [0.2]; simplify.lock_border = true").levels.remove(1);
     assert_eq!(level.stopped_by, StopReason::Locked);
     assert!(level.error < 0.1, "{}", level.error);
+}
+
+#[test]
+fn fins_on_one_edge_go_one_by_one_but_the_last_stays_with_its_locked_edge() {
+    const FINS: u32 = 300;
+    let tip = |index: u32| Vec3::X * 2.0 + 1e-4 * Vec2::from_angle(index as f32).extend(0.0);
+    let edge = [Vec3::new(2.0, 0.0, -1e-4), Vec3::new(2.0, 0.0, 1e-4)];
+    let positions = edge.into_iter().chain((0..FINS).map(tip)).collect();
+    let triangles = (0..FINS).map(|index| [0, 1, 2 + index]).collect();
+    let mut mesh = Mesh::new(Vertices::from_positions(positions), triangles);
+    mesh.append(&shapes::icosphere(3));
+    let mesh = Mesh::new(mesh.vertices, mesh.triangles);
+    let options = vec![PartOptions { cards: Some(false), ..PartOptions::default() }];
+    let source = SourceMesh::with_shared_vertices(&mesh, settings("").simplify, options, &[0, 1]);
+    let (level, _) = Simplifier::new(&source).reduce(800, &Progress::default()).unwrap();
+    let fins = level.source_triangles.iter().filter(|&&triangle| triangle < FINS).count();
+    assert!((1..10).contains(&fins), "{fins}");
+}
+
+#[test]
+fn levels_of_positions_alone_are_chosen_by_their_shape() {
+    let chain = chain_of(bumpy_sphere(3), "simplify.positions_only = true");
+    assert_eq!(chain.error_model, crate::settings::ErrorModel::Shape);
 }

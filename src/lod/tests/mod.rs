@@ -12,7 +12,7 @@ use glam::Vec3;
 use rustc_hash::FxHashMap;
 
 use super::{Chain, Level, build_chains};
-use crate::mesh::weld::{first_occurrences, position_key};
+use crate::mesh::weld::weld_positions;
 use crate::mesh::{Material, Mesh, Model, Vertices, shapes};
 use crate::progress::Progress;
 use crate::settings::ChainSettings;
@@ -71,7 +71,7 @@ fn assert_morph_is_exact(finer: &Level, coarser: &Mesh) {
 }
 
 fn welded_triangles(mesh: &Mesh) -> Vec<[u32; 3]> {
-    let points = first_occurrences(mesh.vertices.positions.iter().map(|&p| position_key(p)));
+    let points = weld_positions(&mesh.vertices.positions);
     mesh.triangles.iter().map(|triangle| triangle.map(|vertex| points[vertex as usize])).collect()
 }
 

@@ -10,8 +10,7 @@ use rustc_hash::FxHashSet;
 use super::hausdorff::BoundSearch;
 use super::prism::{self, Prism};
 use super::{TriangleBvh, closest_on_triangle};
-use crate::mesh::meshopt_positions;
-use crate::mesh::weld::{TriangleAdjacency, corner_values};
+use crate::mesh::weld::{TriangleAdjacency, corner_values, weld_positions};
 
 const NONE: u32 = u32::MAX;
 /// An edge between two larger fans has no neighbour. Searching them would take quadratic time.
@@ -47,10 +46,8 @@ struct FloodFill {
 impl ConnectedSurface {
     /// Triangles are connected where their corners have equal positions.
     pub fn new(positions: Vec<Vec3>, mut triangles: Vec<[u32; 3]>) -> Self {
-        let (bvh, points) = rayon::join(
-            || TriangleBvh::new(&positions, &triangles),
-            || meshopt::generate_position_remap(&meshopt_positions(&positions)),
-        );
+        let (bvh, points) =
+            rayon::join(|| TriangleBvh::new(&positions, &triangles), || weld_positions(&positions));
         for triangle in &mut triangles {
             *triangle = corner_values(&points, *triangle);
         }

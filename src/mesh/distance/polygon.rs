@@ -40,9 +40,7 @@ impl ConvexPolygon {
         let triangle = [Vec3x4::splat(a), Vec3x4::splat(b), Vec3x4::splat(c)];
         let mut farthest = (self.corners[0], 0.0);
         for four in &self.corners.as_chunks::<4>().0[..self.len.div_ceil(4)] {
-            let points =
-                Vec3x4::of([four[0].into(), four[1].into(), four[2].into(), four[3].into()]);
-            let distances = points.squared_distances_to_triangles(&triangle);
+            let distances = Vec3x4::transposed(*four).squared_distances_to_triangles(&triangle);
             if distances.max_element() > farthest.1 {
                 farthest = (four[distances.max_position()], distances.max_element());
             }

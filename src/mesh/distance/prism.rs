@@ -19,7 +19,8 @@ impl Prism {
     #[inline]
     pub fn of([a, b, c]: [Vec3; 3]) -> Option<Self> {
         let (ab, ac) = ((b - a).to_vec3a(), (c - a).to_vec3a());
-        let normal = ab.cross(ac);
+        // In single precision, the plane of a sliver would miss its own corners.
+        let normal = ab.as_dvec3().cross(ac.as_dvec3()).as_vec3a();
         let twice_area = normal.length();
         let longest_squared =
             ab.length_squared().max(ac.length_squared()).max(ab.distance_squared(ac));

@@ -1,7 +1,7 @@
 //! Which limits of a budget a level exceeds.
 
-use super::levels::LevelFacts;
-use crate::settings::Budget;
+use super::levels::{LevelFacts, MeasuredObject};
+use crate::settings::{Budget, Settings};
 use crate::units::{self, percent};
 
 /// Small on screen, a draw call costs more than the triangles in it. This budget holds under every
@@ -20,6 +20,12 @@ const SIZE_ROUNDING: f32 = 0.99;
 impl Budget {
     pub(super) fn size(&self) -> f32 {
         self.below.unwrap_or(f32::INFINITY)
+    }
+
+    /// Whether the object is still within the draw distance when it is small enough for the budget.
+    pub(super) fn applies_to(&self, object: &MeasuredObject, settings: &Settings) -> bool {
+        let begins = object.size_times_distance / self.size();
+        settings.select.draw_distance.is_none_or(|farthest| begins < farthest)
     }
 
     pub(super) fn texture_bytes(&self) -> Option<u64> {

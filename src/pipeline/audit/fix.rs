@@ -125,8 +125,10 @@ impl ObjectFix {
             let mut findings =
                 judge::findings(model, &materials, index, settings, &profile.budgets);
             findings.retain(|finding| !is_accepted(finding.diagnostic.code));
-            let levels = propose(&model.objects[index], &findings, settings);
-            (!findings.is_empty()).then(|| Self { index, levels, budgets: budgets.clone() })
+            let object = &model.objects[index];
+            let levels = propose(object, &findings, settings);
+            let applying = budgets.iter().copied().filter(|own| own.applies_to(object, settings));
+            (!findings.is_empty()).then(|| Self { index, levels, budgets: applying.collect() })
         };
         (0..model.objects.len()).filter_map(fix).collect()
     }

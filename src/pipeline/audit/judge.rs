@@ -180,6 +180,9 @@ impl Judge<'_> {
 
     /// Finds the first level that exceeds a budget where that holds.
     fn budget(&mut self, budget: &Budget, code: Code, remedy: &str) {
+        if !budget.applies_to(self.object, self.settings) {
+            return;
+        }
         let own = self.object.own_levels();
         let first = match &self.object.stated_sizes {
             Some(sizes) => budget.first_level(sizes.iter().copied()),

@@ -81,7 +81,7 @@ impl Display for AuditReport {
         }
         writeln!(f, "\n{}", self.summary())?;
         if failing.iter().any(|asset| asset.fixed.is_some()) {
-            writeln!(f, "{} of them were fixed.", self.totals.fixed)?;
+            writeln!(f, "Fixed: {}.", self.totals.fixed)?;
         }
         writeln!(f, "{}", self.conditions())
     }

@@ -20,7 +20,7 @@ use self::normals::SharedNormals;
 use super::quadric::Quadric;
 use super::{Reduction, SourceMesh};
 use crate::mesh::Mesh;
-use crate::mesh::weld::{Renumbering, corner_values, first_occurrences, position_key};
+use crate::mesh::weld::{Renumbering, corner_values, weld_positions};
 use crate::progress::{Cancelled, Progress};
 use crate::raster::{Comparer, Comparison, RasterMesh};
 
@@ -110,7 +110,7 @@ pub fn fit_positions(
 ) -> Result<Vec<Vec3>, Cancelled> {
     let mesh = level.mesh;
     let mut posed = mesh.vertices.clone();
-    let point_of_vertex = first_occurrences(posed.positions.iter().copied().map(position_key));
+    let point_of_vertex = weld_positions(&posed.positions);
     let triangles: Vec<_> =
         mesh.triangles.iter().map(|&triangle| corner_values(&point_of_vertex, triangle)).collect();
     let point = |&position| Point { is_fixed: false, ..Point::at(position) };
