@@ -20,6 +20,10 @@ const FULL_SIZE_POINTS: egui::Vec2 = egui::vec2(1024.0, 576.0);
 
 /// The user counts as working the panels for this long after the pointer has moved or clicked there.
 const PANEL_USE: Duration = Duration::from_millis(400);
+/// The waits between repaints while only a job runs. A software adapter paints on the cores that the job
+/// needs, so it takes the long one while the window is left alone.
+const SHORT_PAUSE: Duration = Duration::from_millis(20);
+const LONG_PAUSE: Duration = Duration::from_millis(250);
 /// The longest waits for a frame, while the panels are in use and while they are not. Painting them
 /// takes a software adapter's cores, and so would show in the time of a frame that runs meanwhile.
 const MAX_WAIT_IN_USE: Duration = Duration::from_millis(15);
@@ -117,7 +121,8 @@ impl Window {
             let _ = self.window.set_cursor_position(winit::dpi::PhysicalPosition::new(to.x, to.y));
         }
 
-        session.update(self.interaction(&context))?;
+        let interaction = self.interaction(&context);
+        session.update(interaction)?;
         // egui's painter would panic on the buffers of a lost device.
         if !self.swapchain.gpu.is_lost() {
             if self.swapchain.scene_gpu.is_none() {
@@ -127,8 +132,10 @@ impl Window {
             }
             self.swapchain.present(&context, output, frame);
         }
-        if session.is_paused() {
-            std::thread::sleep(Duration::from_millis(50));
+        if session.is_paused() || session.open.is_none() {
+            let is_in_use = interaction.uses_panels || context.input(|own| !own.events.is_empty());
+            let is_costly = self.swapchain.gpu.is_software() && !is_in_use;
+            std::thread::sleep(if is_costly { LONG_PAUSE } else { SHORT_PAUSE });
         }
 
         let title = session.title();

@@ -16,7 +16,7 @@ use crate::progress::{Cancelled, Progress};
 use crate::raster::MaterialSamplers;
 use crate::settings::ChainSettings;
 
-/// Called with an object's index and its chain so far, each time that a level has been generated.
+/// Called with an object's index and its chain so far, before and after each level that is generated.
 pub type OnLevel<'a> = &'a (dyn Fn(&MaterialSamplers, usize, &Chain) + Sync);
 
 /// Narrows `cache` by all of a model that its levels depend on.

@@ -49,6 +49,7 @@ pub fn generate_levels(
         return progress.advance(1.0).map(|()| chain);
     }
 
+    on_level(&chain);
     let prepared = source.prepare(settings, 0.0, &progress.stage(0.05))?;
     // Removals and replacements name levels by their numbers, which must then stay as they are.
     let may_omit_levels = settings.has_default_targets()

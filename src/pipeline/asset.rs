@@ -35,7 +35,7 @@ pub trait BuildObserver: Sync {
     /// A model has been read, and has no levels built yet.
     fn model_read(&self, model: &Model);
 
-    /// A level has been generated, and is the last of this object's `chain` so far.
+    /// The last level of this object's `chain` so far is new.
     fn level_built(&self, materials: &MaterialSamplers, object: usize, chain: &Chain);
 }
 
