@@ -17,10 +17,10 @@ jobs:
       - uses: Swatinem/rust-cache@v2
 
       - if: runner.os == 'Linux'
-        run: scripts/test && scripts/test-features target/release/lodscope
+        run: scripts/test && scripts/test-features target/testing/lodscope
 
       # These draw with whichever adapter the runner has, which on Windows is WARP.
       - if: runner.os != 'Linux'
         run: npm ci --prefix tests/node --ignore-scripts
       - if: runner.os != 'Linux'
-        run: cargo test --release --locked --no-fail-fast
+        run: cargo test --profile testing --locked --no-fail-fast

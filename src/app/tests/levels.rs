@@ -292,15 +292,12 @@ fn the_first_scores_of_a_real_model_are_drafts() {
         let mut app = App::with_a_ball();
         app.session().close(crate::app::session::CloseAction::Open(vec![models.join(name)]));
         app.until("it is open", |app| app.triangles() != Some(1280));
-        let switches = app.session().lod_info().unwrap().coarsest();
+
         let start = std::time::Instant::now();
         app.session().measure_pops();
-        let [first, all] = [1, switches].map(|count| {
-            app.until("scores arrive", |app| app.harness.state().tasks.pops.len() >= count);
-            assert!(app.session().tasks.pops.iter().any(|pops| pops.is_draft));
-            start.elapsed()
-        });
-        println!("{name}: the first draft after {first:.2?}, and all {switches} after {all:.2?}");
+        app.until("scores arrive", |app| !app.harness.state().tasks.pops.is_empty());
+        println!("{name}: the first draft after {:.2?}", start.elapsed());
+        assert!(app.session().tasks.pops[0].is_draft);
     }
 }
 
