@@ -14,8 +14,8 @@ use common::number;
 use glam::{Quat, Vec3};
 use serde_json::Value;
 
-/// The first switch of the first is large on screen, and those of the others are small and dense.
-const MODELS: [&str; 3] = ["scans/plane_holes.obj", "scans/pizza.obj", "scans/scorpion.obj"];
+/// The first switch of one is large on screen, and that of the other is small and dense.
+const MODELS: [&str; 2] = ["scans/plane_holes.obj", "scans/pizza.obj"];
 
 fn main() {
     let sections = [
