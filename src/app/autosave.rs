@@ -94,7 +94,9 @@ fn newest_leftover(root: &Path) -> Option<Leftover> {
     folders.sort_by_key(|entry| entry.metadata().and_then(|own| own.modified()).ok());
     folders.iter().rev().find_map(|entry| {
         let folder = LockedFolder::lock(entry.path()).ok()?;
-        let workspace = formats::read_workspace(&folder.path.join(WORKSPACE_FILE)).ok()?;
+        let mut workspace = formats::read_workspace(&folder.path.join(WORKSPACE_FILE)).ok()?;
+        // The folder is removed once the work is saved.
+        formats::resolve_referenced_files(&mut workspace).ok()?;
         let origin = fs::read(folder.path.join(ORIGIN_FILE)).unwrap_or_default();
         Some(Leftover { workspace, file: serde_json::from_slice(&origin).unwrap_or(None), folder })
     })

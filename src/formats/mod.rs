@@ -65,7 +65,7 @@ pub use tileset::{
     ProxyTile, Tileset, is_tileset, read_tile, read_tileset_with_scene, scene_of_tileset,
     write_tile, write_tileset,
 };
-pub use workspace::{is_workspace, read_workspace, write_workspace};
+pub use workspace::{is_workspace, read_workspace, resolve_referenced_files, write_workspace};
 
 /// The extensions that [`read_model`] takes, in any letter case.
 pub const MODEL_EXTENSIONS: &[&str] = &["gltf", "glb", "obj", "ply", "stl", "fbx"];

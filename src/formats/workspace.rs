@@ -69,9 +69,9 @@ pub fn write_workspace(path: &Path, workspace: &Workspace) -> Result<(), WriteEr
         check(workspace).map_err(io::Error::other)?;
         let mut workspace = workspace.clone();
         let folder = real_folder(path)?;
+        resolve_referenced_files(&mut workspace)?;
         for file in referenced_files(&mut workspace) {
-            let absolute = real_folder(file)?.join(file.file_name().unwrap_or_default());
-            let relative = relative_path(&absolute, &folder);
+            let relative = relative_path(file, &folder);
             let text = relative
                 .to_str()
                 .ok_or_else(|| io::Error::other(format!("{} is not Unicode", file.display())))?;
@@ -83,6 +83,14 @@ pub fn write_workspace(path: &Path, workspace: &Workspace) -> Result<(), WriteEr
             toml::to_string(&WorkspaceFile::from(workspace)).map_err(io::Error::other)?.as_bytes(),
         )
     })
+}
+
+/// Makes a workspace's paths absolute, so that none leads through the folder that it was read from.
+pub fn resolve_referenced_files(workspace: &mut Workspace) -> io::Result<()> {
+    for file in referenced_files(workspace) {
+        *file = real_folder(file)?.join(file.file_name().unwrap_or_default());
+    }
+    Ok(())
 }
 
 /// The path from `folder` to `file`. On another drive there is none, and `file` stays absolute.

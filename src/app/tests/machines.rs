@@ -33,6 +33,7 @@ fn unsaved_work_survives_a_crash_until_it_is_saved_or_discarded() {
         app = app.crash_and_restart();
         assert!(app.shows("unsaved changes to work.toml"));
         app.click("Restore them");
+        app.until("it has loaded", |app| !app.harness.state().is_paused());
         let session = app.session();
         assert_eq!(session.workspace.settings.select.tau_px, 7.0);
         assert_eq!(session.document.file.as_ref(), Some(&file));
@@ -40,6 +41,7 @@ fn unsaved_work_survives_a_crash_until_it_is_saved_or_discarded() {
     }
     app.session().save();
     app.steps(2);
+    assert!(app.session().workspace.inputs[0].exists());
     app = app.crash_and_restart();
     assert!(!app.shows("unsaved changes"));
 
