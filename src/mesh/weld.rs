@@ -137,6 +137,10 @@ impl Renumbering {
     }
 }
 
+/// A fan of more triangles is huge. Visiting all of one for each of its triangles, or for each sample
+/// near it, would take quadratic time.
+pub const HUGE_FAN: usize = 64;
+
 /// The triangles around each vertex.
 #[derive(Clone, Debug, Default)]
 pub struct TriangleAdjacency {

@@ -4,7 +4,7 @@ use super::collapse::Collapser;
 use super::cost::Estimate;
 use super::operators::CandidateFinder;
 use super::star::Star;
-use super::surface::HUGE_FAN;
+use crate::mesh::weld::HUGE_FAN;
 
 /// A point's cheapest collapse. Most collapses are legal, so legality is checked only when one is
 /// performed.

@@ -8,8 +8,9 @@ use glam::{Vec3A, Vec4};
 use super::StopReason;
 use super::collapse::Collapser;
 use super::star::{Star, SurvivingFace};
-use super::surface::{HUGE_FAN, other_points};
+use super::surface::other_points;
 use crate::mesh::distance::Vec3x4;
+use crate::mesh::weld::HUGE_FAN;
 use crate::settings::Topology;
 
 /// The cosine of about 75°, the most that one collapse may rotate a face. Nearer to a right angle,

@@ -14,10 +14,10 @@
 //! are not on leaf cards.
 //!
 //! [`SourceMesh`] welds and analyses the input. [`Simplifier`] then drives a `Reducer`, which runs
-//! rounds of collapses: `queue` orders the candidates that `operators` lists, `cost` and `legality`
-//! judge them, and `collapse` performs them. `fit` moves the result closer to the source, and
-//! `extract` makes a mesh of it. A source that is judged by pictures goes through `by_appearance`,
-//! where `reweight` corrects the costs, and `refine` the result.
+//! rounds of collapses: `operators` lists them, `cost` and `legality` judge them, `candidates` finds
+//! each point's cheapest, `queue` orders those, and `collapse` performs them. `fit` moves the result
+//! closer to the source, and `extract` makes a mesh of it. A source that is judged by pictures goes
+//! through `by_appearance`, where `reweight` corrects the costs, and `refine` the result.
 
 mod attribute_quadrics;
 mod by_appearance;

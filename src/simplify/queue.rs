@@ -12,7 +12,8 @@ use super::candidates::{Candidate, Evaluator, cost_of, sort_key};
 use super::collapse::Collapser;
 use super::operators::CandidateFinder;
 use super::star::Star;
-use super::surface::{DEAD, HUGE_FAN, PARALLEL_POINTS};
+use super::surface::{DEAD, PARALLEL_POINTS};
+use crate::mesh::weld::HUGE_FAN;
 use crate::progress::{Cancelled, Progress};
 use crate::settings::{Order, Quality};
 

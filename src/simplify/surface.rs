@@ -8,9 +8,7 @@ use crate::mesh::weld::{Renumbering, corner_values};
 
 /// Fewer points than this are not worth handing to another thread.
 pub const PARALLEL_POINTS: usize = 512;
-/// A fan of more triangles is huge. Visiting all of one each time that it changes would take quadratic
-/// time.
-pub const HUGE_FAN: usize = 64;
+
 /// Marks a collapsed triangle in `WorkingSurface::triangles`.
 pub const DEAD: [u32; 3] = [u32::MAX; 3];
 

@@ -5,11 +5,7 @@
 use glam::Vec3;
 
 use crate::mesh::distance::closest_on_triangle;
-use crate::mesh::weld::{TriangleAdjacency, corner_values};
-
-/// A walk ends at a fan of more triangles than this. Trying them all, for every sample near it,
-/// would take quadratic time.
-const MAX_FAN: usize = 64;
+use crate::mesh::weld::{HUGE_FAN, TriangleAdjacency, corner_values};
 
 pub struct Walker {
     pub triangles: Vec<[u32; 3]>,
@@ -29,7 +25,8 @@ impl Walker {
         Self { adjacency: TriangleAdjacency::new(vertex_count, &triangles), triangles }
     }
 
-    /// Walks from the triangle `start` towards `goal` for as long as the distance falls.
+    /// Walks from the triangle `start` towards `goal` for as long as the distance falls, or up to a
+    /// huge fan.
     pub fn walk(&self, positions: &[Vec3], start: u32, goal: Vec3) -> WalkHit {
         let on = |triangle: u32| {
             let corners = corner_values(positions, self.triangles[triangle as usize]);
@@ -47,7 +44,7 @@ impl Walker {
             let other = others.find(|&corner| best.barycentrics[corner] > 0.0).unwrap_or(heaviest);
             let pivot = self.adjacency.smaller_first([corners[heaviest], corners[other]]);
             let fan = self.adjacency.around(pivot[0]);
-            if last_pivot.replace(pivot) == Some(pivot) || fan.len() > MAX_FAN {
+            if last_pivot.replace(pivot) == Some(pivot) || fan.len() > HUGE_FAN {
                 break;
             }
             for &triangle in fan {

@@ -157,6 +157,10 @@ fn a_new_model_shows_before_its_levels_are_built_and_then_each_level_as_it_comes
     super::write_ball(&large, 6);
     app.session().close(CloseAction::Open(vec![large]));
     app.until("the model shows", |app| app.shows("The model"));
-    app.until("its first level shows", |app| app.shows("Level 1"));
     assert_eq!(app.triangles(), Some(1280));
+    // The panels name the levels of the scene that is still open, too.
+    app.until("its first level shows", |app| {
+        let preview = app.harness.state().loader.preview();
+        preview.is_some_and(|pictures| pictures.levels.len() > 1) && app.shows("Level 1")
+    });
 }

@@ -10,11 +10,10 @@ use rustc_hash::FxHashSet;
 use super::hausdorff::BoundSearch;
 use super::prism::{self, Prism};
 use super::{TriangleBvh, closest_on_triangle};
-use crate::mesh::weld::{TriangleAdjacency, corner_values, weld_positions};
+use crate::mesh::weld::{HUGE_FAN, TriangleAdjacency, corner_values, weld_positions};
 
 const NONE: u32 = u32::MAX;
-/// An edge between two larger fans has no neighbour. Searching them would take quadratic time.
-const MAX_FAN: usize = 64;
+
 /// After this many steps, a walk leaves the search to the BVH.
 const MAX_STEPS: usize = 24;
 /// A triangle's outline is inset by this share of the allowed distance, so that a border that both
@@ -25,6 +24,7 @@ pub struct ConnectedSurface {
     positions: Vec<Vec3>,
     triangles: Vec<[u32; 3]>,
     /// The triangle across the edge opposite each corner, or `NONE` unless exactly two share the edge.
+    /// An edge between two huge fans has none either.
     neighbours: Vec<[u32; 3]>,
     bvh: TriangleBvh,
 }
@@ -200,7 +200,7 @@ fn neighbours(point_count: usize, triangles: &[[u32; 3]]) -> Vec<[u32; 3]> {
     let across = |own: u32, edge: [u32; 2]| {
         let [pivot, end] = adjacency.smaller_first(edge);
         let fan = adjacency.around(pivot);
-        if fan.len() > MAX_FAN {
+        if fan.len() > HUGE_FAN {
             return NONE;
         }
         // A triangle with two corners at one point is twice in its fan, or has this edge twice.
